@@ -1,0 +1,38 @@
+import type { JsonObject } from './json.ts';
+
+/** Every code that the API answers with, and its HTTP status. */
+export const ERROR_STATUS = {
+  malformed_json: 400,
+  invalid_report: 400,
+  unauthorized: 401,
+  policy_gone: 403,
+  decision_not_offered: 403,
+  not_found: 404,
+  chat_busy: 409,
+  unknown_approval: 409,
+  body_too_large: 413,
+  unsupported_media_type: 415,
+  invalid_request: 422,
+  unknown_model: 422,
+  rate_limited: 429,
+  too_many_turns: 429,
+  invalid_setting: 500,
+  internal_error: 500,
+  store_unavailable: 503,
+  shutting_down: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+/** A refusal whose message is safe to show: it says what was found and what to change. */
+export class TurnpikeError extends Error {
+  override readonly name = 'TurnpikeError';
+  readonly code: ErrorCode;
+  readonly details?: JsonObject;
+
+  constructor(code: ErrorCode, message: string, options: { details?: JsonObject; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.code = code;
+    this.details = options.details;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Json, JsonObject } from '../json.ts';
+
+/** A tool as a model is offered it. The same object comes back turn after turn, so adapters may cache by identity. */
+export interface ModelTool {
+  /** Matches `^[A-Za-z_][A-Za-z0-9_-]{0,63}$`, which every provider accepts. */
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: JsonObject;
+}
+
+interface Produced {
+  /** What the model needs back unchanged, such as signatures. It goes only to the model that made the part. */
+  providerData?: JsonObject;
+}
+
+export interface TextPart extends Produced {
+  type: 'text';
+  text: string;
+}
+
+export interface ReasoningPart extends Produced {
+  type: 'reasoning';
+  text: string;
+}
+
+/** A tool call as the model made it. */
+export interface CallPart extends Produced {
+  type: 'call';
+  name: string;
+  input: JsonObject;
+  /** Why the arguments could not be read. `input` is then empty and the call must not run. */
+  malformed?: string;
+}
+
+/** A past call always carries its result, so no request can hold one without the other. */
+export interface AnsweredCall extends CallPart {
+  /** Turnpike's own id: letters, digits and `_`, at most 40 characters. */
+  id: string;
+  result: { text: string; isError: boolean };
+}
+
+export type ModelMessage =
+  | { role: 'user'; parts: TextPart[] }
+  /** `model` is the id of the model that wrote it; absent for text that a client supplied. */
+  | { role: 'assistant'; model?: string; parts: (TextPart | ReasoningPart | AnsweredCall)[] };
+
+export interface ModelRequest {
+  instructions: string;
+  /** Starts with a user message, and ends with one or with answered calls. A role may repeat. */
+  messages: ModelMessage[];
+  tools: readonly ModelTool[];
+  /** False when the visitor turned reasoning off. */
+  thinking: boolean;
+  /** Opaque; equal for requests that are likely to share a prefix. */
+  cacheKey: string;
+  signal: AbortSignal;
+}
+
+export interface Usage {
+  /** All input, cached tokens included. */
+  promptTokens: number;
+  /** All output, reasoning included. */
+  completionTokens: number;
+  cachedTokens: number;
+}
+
+export interface ModelReply {
+  parts: (TextPart | ReasoningPart | CallPart)[];
+  finish: 'stop' | 'length';
+  usage: Usage;
+}
+
+/** Called synchronously for each non-empty piece of visible output. */
+export type DeltaSink = (type: 'text' | 'reasoning', delta: string) => void;
+
+export interface Model {
+  /** Such as `anthropic/claude-sonnet-5-5`. */
+  readonly id: string;
+  readonly label: string;
+  /** Other names by which a request may choose this model. */
+  readonly aliases: readonly string[];
+  readonly protocol: string;
+  readonly supportsThinking: boolean;
+  readonly contextTokens: number;
+  /** One step. Rejects with a `ModelError`, or with the signal's reason once that aborts. */
+  stream(request: ModelRequest, onDelta: DeltaSink): Promise<ModelReply>;
+}
+
+export type ModelErrorCode = 'rate_limited' | 'overloaded' | 'insufficient_credits' | 'context_overflow' | 'llm_error';
+
+/** A failed step. `message` is safe for the browser; `detail` is the provider's own account, for the log alone. */
+export class ModelError extends Error {
+  override readonly name = 'ModelError';
+  readonly code: ModelErrorCode;
+  readonly detail?: Json;
+
+  constructor(code: ModelErrorCode, message: string, detail?: Json) {
+    super(message);
+    this.code = code;
+    this.detail = detail;
+  }
+}

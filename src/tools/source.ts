@@ -1,0 +1,92 @@
+import type { Json, JsonObject } from '../json.ts';
+import type { ModelTool } from '../models/model.ts';
+
+export type SourceKind = 'host' | 'server' | 'app' | 'page' | 'builtin';
+
+/** One tool, checked and named. Immutable, and shared by everyone whose source lists the same definition. */
+export interface Tool extends ModelTool {
+  /** The source's own name for it. `name` is what models and events use. */
+  readonly originalName: string;
+  /** For people, on cards. */
+  readonly title: string;
+  readonly mode: 'read' | 'write' | 'delete';
+  readonly domain: string;
+  /** The source demands confirmation of every call. */
+  readonly alwaysAsks: boolean;
+  /** Offered even when the rest of a large catalog waits behind search. */
+  readonly alwaysLoaded: boolean;
+  /** Digest of the whole definition as the source gave it, whatever the order of its keys. */
+  readonly digest: string;
+  /** Size of name, description and schema as JSON. */
+  readonly bytes: number;
+}
+
+/** Something in a source's list that was dropped or rewritten, and why. */
+export interface ToolChange {
+  /** The source's own name for the tool. */
+  tool: string;
+  action: 'dropped' | 'changed';
+  reason: string;
+  message: string;
+}
+
+export interface Listing {
+  readonly tools: readonly Tool[];
+  readonly changes: readonly ToolChange[];
+  /** Guidance for the model, from a trusted server. */
+  readonly instructions?: string;
+  /** Equal for equal listings. */
+  readonly digest: string;
+}
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+export interface CallContext {
+  /** Globally unique, and the same if the call is ever looked at again. */
+  callId: string;
+  /** Aborts when the turn is stopped. Absent for a write, which is seen through. */
+  signal?: AbortSignal;
+  onProgress(progress: Progress): void;
+}
+
+export type CallOutcome =
+  | { kind: 'ok'; value: Json }
+  /** The source reported a failure, refused the call, or never got it. */
+  | { kind: 'failed'; error: string }
+  /** The call may have been carried out, but no usable answer came. */
+  | { kind: 'lost'; error: string };
+
+/** Where tools come from, for one visitor in one turn. */
+export interface Source {
+  /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page` or `builtin`. */
+  readonly id: string;
+  readonly kind: SourceKind;
+  /** For people and the model. */
+  readonly name: string;
+  /** Where calls go. Grants and cards lapse when it changes. Never shown or logged. */
+  readonly address: string;
+  /** How much of a result the model is given. */
+  readonly resultChars: number;
+  /**
+   * Rejects with a `SourceError`, or with the signal's reason once that aborts.
+   * `fresh` asks the source itself, past any cache or skip.
+   */
+  list(options: { signal: AbortSignal; fresh?: boolean }): Promise<Listing>;
+  /** Never rejects. Absent where the browser runs the tools. */
+  call?(tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome>;
+}
+
+/** A source could not be listed. The message is safe for the model and the browser. */
+export class SourceError extends Error {
+  override readonly name = 'SourceError';
+  readonly code: 'source_unavailable' | 'source_unauthorized';
+
+  constructor(code: SourceError['code'], message: string) {
+    super(message);
+    this.code = code;
+  }
+}
