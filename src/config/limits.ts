@@ -1,0 +1,57 @@
+import { z } from 'zod';
+
+const KB = 1024;
+const MB = 1024 * KB;
+
+/** Timers overflow past 2^31 ms, and no other limit needs more. */
+const limit = (fallback: number) =>
+  z
+    .int()
+    .positive()
+    .max(2 ** 31 - 1)
+    .default(fallback);
+
+/** What one remote source may cost. */
+const hostLimits = z.strictObject({
+  listTimeoutMs: limit(8_000),
+  listPages: limit(20),
+  listBytes: limit(8 * MB),
+  callTimeoutMs: limit(30_000),
+  callBytes: limit(4 * MB),
+  resultChars: limit(16_000),
+  cacheMs: limit(300_000),
+  skipMs: limit(60_000),
+  tools: limit(10_000),
+  nameChars: limit(64),
+  descriptionChars: limit(8_000),
+  schemaBytes: limit(128 * KB),
+  offeredTools: limit(48),
+  offeredBytes: limit(96 * KB),
+});
+
+export const limitsSchema = z.strictObject({
+  bodyBytes: limit(8 * MB),
+  messageChars: limit(200_000),
+  pageContextBytes: limit(24_000),
+  clientTools: limit(64),
+  steps: limit(30),
+  callsPerStep: limit(32),
+  answerChars: limit(1_000_000),
+  turns: limit(4_096),
+  turnsPerVisitor: limit(16),
+  visitorRequestsPerMinute: limit(1_200),
+  hostRequestsPerMinute: limit(120_000),
+  tokenLifetimeSeconds: limit(3_600).pipe(z.int().min(60)),
+  approvalLifetimeMs: limit(24 * 3_600_000),
+  leaseMs: limit(15_000),
+  keepAliveMs: limit(15_000),
+  stalledReaderMs: limit(60_000),
+  shutdownGraceMs: limit(20_000),
+  modelFirstOutputMs: limit(60_000),
+  modelSilenceMs: limit(120_000),
+  catalogCacheBytes: limit(64 * MB),
+  host: hostLimits.prefault({}),
+});
+
+export type Limits = z.output<typeof limitsSchema>;
+export type SourceLimits = z.output<typeof hostLimits>;
