@@ -1,0 +1,81 @@
+import type { SourceLimits } from '../config/limits.ts';
+import { isObject, type Json, type JsonObject, jsonDigest } from '../json.ts';
+import { cut, oneLine } from '../text.ts';
+import { type Note, Unusable } from './schema/findings.ts';
+import { readSchema } from './schema/read.ts';
+import type { SourceKind, Tool } from './source.ts';
+
+const TITLE_CHARS = 100;
+const DOMAIN_CHARS = 64;
+const CONFIRM_SCOPES = ['always', 'batch', 'once_per_chat', 'once_per_course_per_chat'];
+const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** A tool that still lacks the name by which the model will know it. */
+export type Definition = Omit<Tool, 'name' | 'bytes'>;
+
+export interface DefinitionRules {
+  kind: SourceKind;
+  limits: Pick<SourceLimits, 'descriptionChars' | 'schemaBytes'>;
+}
+
+/** Reads one tool in MCP's shape. Throws `Unusable` if it has to be dropped. */
+export function readDefinition(originalName: string, raw: JsonObject, rules: DefinitionRules, note: Note): Definition {
+  if (members(raw.execution).taskSupport === 'required') {
+    throw new Unusable(
+      'task_required',
+      'The tool runs only as an MCP task, which Turnpike does not start. Set execution.taskSupport to "optional".',
+    );
+  }
+  const inputSchema = readSchema(raw.inputSchema, rules.limits.schemaBytes, note);
+  const annotations = members(raw.annotations);
+  const meta = rules.kind === 'app' ? {} : members(raw._meta);
+  const title = label(raw.title, TITLE_CHARS) || label(annotations.title, TITLE_CHARS);
+  const description = (typeof raw.description === 'string' && raw.description.trim()) || title || originalName;
+  const { descriptionChars } = rules.limits;
+  if (description.length > descriptionChars) {
+    note(
+      'description_cut',
+      `The description has ${description.length} characters, and the model sees the first ${descriptionChars}. Shorten it.`,
+    );
+  }
+  return {
+    originalName,
+    title: title || label(originalName, TITLE_CHARS) || 'Unnamed tool',
+    description: cut(description, descriptionChars),
+    inputSchema,
+    mode: readMode(annotations, meta, note),
+    domain: label(meta.domain, DOMAIN_CHARS) || 'other',
+    alwaysAsks: word(meta.confirmation) === 'required' || CONFIRM_SCOPES.includes(word(meta.confirm)),
+    alwaysLoaded: meta['ai.sveda/alwaysLoaded'] === true,
+    digest: jsonDigest(raw),
+  };
+}
+
+function readMode({ readOnlyHint, destructiveHint }: JsonObject, meta: JsonObject, note: Note): Tool['mode'] {
+  const declared = word(meta.mode);
+  if (declared === 'delete') return 'delete';
+  if (readOnlyHint !== true && declared !== 'read') return 'write';
+
+  const contradicted =
+    (destructiveHint ?? false) !== false || (readOnlyHint ?? true) !== true || (declared || 'read') !== 'read';
+  if (!contradicted) return 'read';
+  note(
+    'mode_contradictory',
+    'The tool is marked both as read-only and as making changes, so it counts as a write. ' +
+      'Make readOnlyHint, destructiveHint and any _meta.mode agree.',
+  );
+  return 'write';
+}
+
+function members(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+function word(value: Json | undefined): string {
+  return typeof value === 'string' ? value.trim().toLowerCase() : '';
+}
+
+/** One line that shows a person all that it holds, in the order it holds it. */
+function label(value: Json | undefined, length: number): string {
+  return typeof value === 'string' ? oneLine(value.replace(INVISIBLE, ''), length) : '';
+}

@@ -1,0 +1,155 @@
+import { LRUCache } from 'lru-cache';
+import type { SourceLimits } from '../config/limits.ts';
+import { isObject, MAX_JSON_DEPTH, sha256 } from '../json.ts';
+import { cut, oneLine } from '../text.ts';
+import { type Definition, readDefinition } from './definition.ts';
+import { assignNames, compareText, withPrefix } from './naming.ts';
+import { type Note, quote, Unusable } from './schema/findings.ts';
+import { deserialize, serialize } from './schema/plain.ts';
+import type { Listing, SourceKind, Tool, ToolChange } from './source.ts';
+
+const INSTRUCTIONS_CHARS = 16_000;
+const ORIGINAL_NAME_CHARS = 512;
+const CHANGES_PER_ACTION = 100;
+const CHANGES_PER_TOOL = 8;
+const MESSAGE_CHARS = 500;
+const CACHE_CHARS = 48 * 1024 * 1024;
+
+export interface ListingRules {
+  kind: SourceKind;
+  /** A slug, from `slugify`. Tools are then named `<prefix>__<tool>`. */
+  prefix?: string;
+  limits: Pick<SourceLimits, 'tools' | 'nameChars' | 'descriptionChars' | 'schemaBytes'>;
+}
+
+/** Keyed both by input and by the listing's own digest, so that a shuffled list finds the same listing too. */
+const listings = new LRUCache<string, Listing>({ maxSize: CACHE_CHARS });
+
+/**
+ * Checks and names a source's tools, which are in MCP's shape and untrusted. Never throws: a bad tool is dropped
+ * alone. Equal input gives the very same listing for as long as it stays in use.
+ */
+export function buildListing(rawTools: readonly unknown[], rules: ListingRules, instructions?: string): Listing {
+  const { kind, prefix, limits } = rules;
+  const guidance = kind === 'app' ? '' : (instructions ?? '').trim();
+  const { tools, nameChars, descriptionChars, schemaBytes } = limits;
+  const setting = JSON.stringify([kind, prefix, tools, nameChars, descriptionChars, schemaBytes, guidance]);
+  const texts = rawTools.map(serialize);
+  const input = `${setting}\n${texts.map((text, index) => text ?? quote(nameOf(rawTools[index]))).join('\n')}`;
+  const key = sha256(input);
+  const known = listings.get(key);
+  if (known) return known;
+
+  const changes = new Changes();
+  const definitions = readDefinitions(rawTools, texts, rules, changes);
+  const content = {
+    tools: nameTools(definitions, rules, changes),
+    ...(guidance && { instructions: readInstructions(guidance, changes.noteFor('')) }),
+    changes: changes.list(),
+  };
+  const digest = sha256(JSON.stringify([setting, content.tools.map((tool) => tool.digest), content.changes]));
+  const listing = listings.get(digest) ?? { ...content, digest };
+  const size = input.length + (1 + listing.changes.length) * MESSAGE_CHARS;
+  listings.set(digest, listing, { size }).set(key, listing, { size });
+  return listing;
+}
+
+function readDefinitions(
+  rawTools: readonly unknown[],
+  texts: readonly (string | undefined)[],
+  rules: ListingRules,
+  changes: Changes,
+): Definition[] {
+  const definitions: Definition[] = [];
+  const seen = new Set<string>();
+
+  function read(name: string, text: string | undefined): Definition | Unusable {
+    if (!name.trim() || name.length > ORIGINAL_NAME_CHARS || /\p{Cs}/u.test(name)) {
+      const message = `An entry has no usable name. Give each tool a "name" of 1 to ${ORIGINAL_NAME_CHARS} whole characters.`;
+      return new Unusable('name_invalid', message);
+    }
+    if (seen.has(name)) {
+      return new Unusable('name_duplicate', 'An earlier tool has the same name, and only that one counts. Rename one.');
+    }
+    seen.add(name);
+    if (definitions.length >= rules.limits.tools) {
+      const message = `Only the first ${rules.limits.tools} usable tools are taken. List fewer, or put this one earlier.`;
+      return new Unusable('too_many_tools', message);
+    }
+    const raw = text && deserialize(text);
+    if (!isObject(raw)) {
+      const message = `The definition is not JSON within ${MAX_JSON_DEPTH} levels of nesting. Flatten it.`;
+      return new Unusable('definition_too_deep', message);
+    }
+    try {
+      const notes: Parameters<Note>[] = [];
+      const definition = readDefinition(name, raw, rules, (...note) => notes.push(note));
+      for (const note of notes.slice(0, CHANGES_PER_TOOL)) changes.noteFor(name)(...note);
+      return definition;
+    } catch (error) {
+      if (error instanceof Unusable) return error;
+      return new Unusable('definition_invalid', 'The definition could not be read. Check it against the MCP schema.');
+    }
+  }
+
+  for (const [index, raw] of rawTools.entries()) {
+    const name = nameOf(raw);
+    const outcome = read(name, texts[index]);
+    if (outcome instanceof Unusable) changes.add(name, 'dropped', outcome.reason, outcome.message);
+    else definitions.push(outcome);
+  }
+  return definitions;
+}
+
+function nameOf(raw: unknown): string {
+  return isObject(raw) && typeof raw.name === 'string' ? raw.name : '';
+}
+
+function nameTools(definitions: readonly Definition[], rules: ListingRules, changes: Changes): Tool[] {
+  return assignNames(definitions, rules).map((tool) => {
+    const { name, originalName, description, inputSchema } = tool;
+    if (name !== withPrefix(originalName, rules)) {
+      changes.noteFor(originalName)(
+        'name_rewritten',
+        `The model sees this tool as "${name}". To choose the name yourself, use a short one of letters, digits and "_".`,
+      );
+    }
+    return { ...tool, bytes: Buffer.byteLength(JSON.stringify({ name, description, inputSchema })) };
+  });
+}
+
+function readInstructions(text: string, note: Note): string {
+  if (text.length > INSTRUCTIONS_CHARS) {
+    note(
+      'instructions_cut',
+      `The instructions have ${text.length} characters, and the model sees the first ${INSTRUCTIONS_CHARS}. Shorten them.`,
+    );
+  }
+  return cut(text, INSTRUCTIONS_CHARS).replace(/\p{Cs}/gu, '\ufffd');
+}
+
+/** Drops and rewrites are bounded apart, so that a flood of rewrites cannot hide a drop. */
+class Changes {
+  readonly #kept: ToolChange[] = [];
+  readonly #counts = { dropped: 0, changed: 0 };
+
+  add(tool: string, action: ToolChange['action'], reason: string, message: string): void {
+    if (++this.#counts[action] > CHANGES_PER_ACTION) return;
+    const name = cut(tool, ORIGINAL_NAME_CHARS).replace(/\p{Cs}/gu, '\ufffd');
+    this.#kept.push({ tool: name, action, reason, message: oneLine(message, MESSAGE_CHARS) });
+  }
+
+  noteFor(tool: string): Note {
+    return (reason, message) => this.add(tool, 'changed', reason, message);
+  }
+
+  list(): ToolChange[] {
+    const changes = this.#kept.toSorted((a, b) => compareText(a.tool, b.tool));
+    for (const action of ['dropped', 'changed'] as const) {
+      const more = this.#counts[action] - CHANGES_PER_ACTION;
+      const message = `${more} more entries like these are not shown. Fix the ones above to see them.`;
+      if (more > 0) changes.push({ tool: '', action, reason: 'more_changes', message });
+    }
+    return changes;
+  }
+}
