@@ -1,0 +1,127 @@
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { connect, isIP, type Socket } from 'node:net';
+import { Agent, buildConnector, type Dispatcher } from 'undici';
+import { judge, parseNetworks, REFUSALS, type Reach, type Refusal } from './judge.ts';
+
+export type { Reach } from './judge.ts';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+/** Well under the shortest idle timeout in common use, Gunicorn's two seconds. */
+const BRIEF_KEEP_ALIVE_MS = 1_000;
+
+export interface EgressOptions {
+  /** CIDR ranges that `development` may reach. */
+  devNetworks: readonly string[];
+  /** The addresses of a name. Defaults to the system's resolver. */
+  resolve?(hostname: string): Promise<string[]>;
+  /** Opens a TCP connection to one of the addresses, all of which were judged. */
+  dial?(addresses: readonly string[], port: number): Promise<Socket>;
+}
+
+/** The one door for outbound HTTP. Its dispatchers follow no redirect. */
+export interface Egress {
+  /**
+   * `brief` reuses only connections that were busy a moment ago. It suits a request that cannot be repeated,
+   * which would be lost on a connection that the server is just closing as idle.
+   */
+  dispatcher(reach: Reach, keepAlive?: 'usual' | 'brief'): Dispatcher;
+  /** Ends every connection, and the requests on them. */
+  close(): Promise<void>;
+}
+
+/** No connection was opened. The message names no address. */
+export class EgressError extends Error {
+  override readonly name = 'EgressError';
+  readonly code: Refusal;
+
+  constructor(code: Refusal) {
+    super(REFUSALS[code]);
+    this.code = code;
+  }
+}
+
+export function createEgress({ devNetworks, resolve = systemResolver(), dial = dialTcp }: EgressOptions): Egress {
+  const networks = parseNetworks(devNetworks);
+  const startTls = buildConnector({ timeout: CONNECT_TIMEOUT_MS });
+
+  /** The name is resolved once, so its answer cannot change between the judgement and the connection. */
+  async function open(reach: Reach, { hostname, protocol, port }: buildConnector.Options): Promise<Socket> {
+    const https = protocol === 'https:';
+    const addresses = isIP(hostname) ? [hostname] : await resolve(hostname);
+    const allowed: string[] = [];
+    let refusal: Refusal = 'not_an_address';
+    for (const address of addresses) {
+      const verdict = judge({ address, https }, reach, networks);
+      if (verdict === 'allowed') allowed.push(address);
+      else refusal = verdict;
+    }
+    if (allowed.length === 0) throw new EgressError(refusal);
+    return dial(allowed, Number(port) || (https ? 443 : 80));
+  }
+
+  function agentsFor(reach: Reach) {
+    const connector: buildConnector.connector = (target, done) => {
+      open(reach, target)
+        .then((socket) => {
+          if (target.protocol === 'https:') startTls({ ...target, httpSocket: socket }, done);
+          else done(null, socket);
+        })
+        .catch((error) => done(error, null));
+    };
+    return {
+      usual: new Agent({ connect: connector }),
+      brief: new Agent({
+        connect: connector,
+        keepAliveTimeout: BRIEF_KEEP_ALIVE_MS,
+        keepAliveMaxTimeout: BRIEF_KEEP_ALIVE_MS,
+      }),
+    };
+  }
+
+  const agents = {
+    internal: agentsFor('internal'),
+    public: agentsFor('public'),
+    development: agentsFor('development'),
+  };
+  return {
+    dispatcher: (reach, keepAlive = 'usual') => agents[reach][keepAlive],
+    async close() {
+      await Promise.all(Object.values(agents).flatMap(({ usual, brief }) => [usual.destroy(), brief.destroy()]));
+    },
+  };
+}
+
+/** Lookups take turns on a few threads, so a slow name gets one lookup at a time however many connections want it. */
+function systemResolver(): (hostname: string) => Promise<string[]> {
+  const pending = new Map<string, Promise<string[]>>();
+  return (hostname) => {
+    const answer =
+      pending.get(hostname) ??
+      lookup(hostname, { all: true })
+        .then((records) => records.map((record) => record.address))
+        .finally(() => pending.delete(hostname));
+    pending.set(hostname, answer);
+    return answer;
+  };
+}
+
+async function dialTcp(addresses: readonly string[], port: number): Promise<Socket> {
+  const records = addresses.map((address) => ({ address, family: isIP(address) }));
+  const socket = connect({
+    // Node tries several addresses in turn only for a name. This one is answered on the next line.
+    host: 'judged.invalid',
+    lookup: (_name, _options, found) => process.nextTick(found, null, records),
+    autoSelectFamily: true,
+    port,
+    noDelay: true,
+    keepAlive: true,
+    keepAliveInitialDelay: 60_000,
+  });
+  const timer = setTimeout(() => {
+    socket.destroy(Object.assign(new Error('The connection timed out'), { code: 'ETIMEDOUT' }));
+  }, CONNECT_TIMEOUT_MS).unref();
+  await once(socket, 'connect').finally(() => clearTimeout(timer));
+  // undici reports errors through its own listener, but none is attached if it discards the socket.
+  return socket.on('error', () => {});
+}
