@@ -54,6 +54,8 @@ export interface ModelRequest {
   /** Opaque; equal for requests that are likely to share a prefix. */
   cacheKey: string;
   signal: AbortSignal;
+  /** Called for output that nobody sees, such as tool arguments, so that a busy model is not taken for a silent one. */
+  onProgress?: () => void;
 }
 
 export interface Usage {

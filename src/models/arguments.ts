@@ -1,0 +1,38 @@
+import { isObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../json.ts';
+import type { CallPart } from './model.ts';
+
+type Arguments = Pick<CallPart, 'input' | 'malformed'>;
+
+const FENCE = '```';
+
+export const CUT_OFF = 'The arguments were cut off before their end.';
+
+/**
+ * Reads a call's arguments, forgiving wrappers but never guessing at missing text.
+ * `mayBeCutOff` is for the last call of a reply that ran into the output cap, where no arguments means not yet any.
+ */
+export function readArguments(text: string, mayBeCutOff: boolean): Arguments {
+  let value = decode(text);
+  if (typeof value === 'string') value = decode(value);
+  if (Array.isArray(value) && value.length === 0) value = null;
+
+  const isEmpty = value === null || (isObject(value) && Object.keys(value).length === 0);
+  if (mayBeCutOff && (isEmpty || value === undefined)) return malformed(CUT_OFF);
+  if (value === null) return { input: {} };
+  if (value === undefined) return malformed('The arguments are not valid JSON.');
+  if (!isObject(value)) return malformed('The arguments must be a JSON object.');
+  if (nestsDeeperThan(value)) return malformed(`The arguments are nested more than ${MAX_JSON_DEPTH} levels deep.`);
+  return { input: value };
+}
+
+function decode(text: string) {
+  let json = text.trim();
+  if (json.startsWith(FENCE) && json.endsWith(FENCE)) {
+    json = json.slice(FENCE.length, -FENCE.length).replace(/^json/i, '').trim();
+  }
+  return json === '' ? null : parseJson(json);
+}
+
+function malformed(reason: string): Arguments {
+  return { input: {}, malformed: reason };
+}

@@ -1,0 +1,93 @@
+import type { Json, JsonObject } from '../../json.ts';
+import { type AssistantPart, historyFor, resultText } from '../history.ts';
+import type { AnsweredCall, ModelRequest } from '../model.ts';
+import type { OfferedTool } from '../offer.ts';
+import type { HostedSetting } from '../settings.ts';
+import type { Quirk } from './quirks.ts';
+
+const SOUND_CALL_ID = /^[!-~]{1,128}$/;
+/** Gemini takes this in place of a signature on a call that another model made. */
+const FOREIGN_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
+
+interface Step {
+  modelId: string;
+  setting: HostedSetting;
+  request: ModelRequest;
+  tools: OfferedTool<Buffer>[];
+  quirks: readonly Quirk[];
+}
+
+/** A tool's bytes in the request, with the comma that precedes it. */
+export function encodeTool(name: string, description: string, parameters: JsonObject): Buffer {
+  const json = `,${JSON.stringify({ type: 'function', function: { name, description, parameters } })}`;
+  // A slice of Node's shared pool would keep the whole pool alive for as long as the tool is cached.
+  return Buffer.alloc(Buffer.byteLength(json), json);
+}
+
+const TOOLS_END = Buffer.from(']}');
+
+export function encodeRequest(step: Step): Buffer {
+  const { setting, request, tools, quirks } = step;
+  const body: Record<string, Json | undefined> = { model: setting.name, stream: true };
+  if (!quirks.includes('no_stream_options')) body.stream_options = { include_usage: true };
+  if (!quirks.includes('no_output_cap')) {
+    body[quirks.includes('max_completion_tokens') ? 'max_completion_tokens' : 'max_tokens'] = setting.maxOutputTokens;
+  }
+  // The wire has no common switch for reasoning. DeepSeek, which reasons by default, has this one.
+  if (!request.thinking && /deepseek/i.test(setting.name) && !quirks.includes('no_thinking_switch')) {
+    body.thinking = { type: 'disabled' };
+  }
+  const json = JSON.stringify({ ...body, ...setting.providerOptions.compatible, messages: encodeMessages(step) });
+  if (tools.length === 0) return Buffer.from(json);
+  const encoded = tools.map((tool, index) => (index === 0 ? tool.encoded.subarray(1) : tool.encoded));
+  return Buffer.concat([Buffer.from(`${json.slice(0, -1)},"tools":[`), ...encoded, TOOLS_END]);
+}
+
+function encodeMessages(step: Step): JsonObject[] {
+  const { modelId, request, quirks } = step;
+  const reader = { modelId: quirks.includes('stale_signatures') ? undefined : modelId, soundCallId: SOUND_CALL_ID };
+  const history = historyFor(request.messages, reader);
+  const messages: JsonObject[] = [];
+  if (request.instructions) {
+    const [first] = history;
+    if (quirks.includes('no_system_role') && first?.role === 'user') first.texts.unshift(request.instructions);
+    else messages.push({ role: 'system', content: request.instructions });
+  }
+  for (const message of history) {
+    if (message.role === 'user') {
+      if (messages.at(-1)?.role === 'tool' && quirks.includes('no_user_after_tool')) {
+        messages.push({ role: 'assistant', content: '(no answer)' });
+      }
+      messages.push({ role: 'user', content: message.texts.join('\n\n') });
+      continue;
+    }
+    const calls = message.parts.filter((part) => part.type === 'call');
+    messages.push(encodeAssistant(message.parts, calls, step));
+    for (const call of calls) messages.push({ role: 'tool', tool_call_id: call.id, content: resultText(call) });
+  }
+  return messages;
+}
+
+function encodeAssistant(parts: AssistantPart[], calls: AnsweredCall[], step: Step): JsonObject {
+  const { quirks } = step;
+  const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+  const message: JsonObject = { role: 'assistant', content: text || (quirks.includes('null_content') ? null : '') };
+  if (quirks.includes('reasoning_on_every_call')) message.reasoning_content = '';
+  const reasoning = quirks.includes('no_reasoning_back') ? undefined : parts.find((part) => part.type === 'reasoning');
+  if (reasoning?.providerData) {
+    const { field, details, extraContent } = reasoning.providerData;
+    if (typeof field === 'string') message[field] = reasoning.text;
+    if (details) message.reasoning_details = details;
+    if (extraContent) message.extra_content = extraContent;
+  }
+  if (calls.length > 0) message.tool_calls = calls.map((call) => encodeCall(call, step));
+  return message;
+}
+
+function encodeCall({ id, name, input, providerData }: AnsweredCall, { tools, quirks }: Step): JsonObject {
+  const sent = tools.find((tool) => tool.name === name)?.toModel(input) ?? input;
+  const call: JsonObject = { id, type: 'function', function: { name, arguments: JSON.stringify(sent) } };
+  if (providerData?.extraContent) call.extra_content = providerData.extraContent;
+  else if (quirks.includes('signature_on_every_call')) call.extra_content = FOREIGN_SIGNATURE;
+  return call;
+}

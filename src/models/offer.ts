@@ -1,0 +1,101 @@
+/// <reference lib="es2024.string" />
+import type { JsonObject } from '../json.ts';
+import type { Log } from '../log.ts';
+import { type Aliased, aliasProperties } from './aliases.ts';
+import { complaintOf } from './failure.ts';
+import type { ModelTool } from './model.ts';
+import { adaptSchema, type Dialect } from './schema.ts';
+
+const LEFT_OUT_MS = 10 * 60_000;
+/** How often one step may be sent again with fewer tools. */
+const MAX_REFUSALS = 16;
+
+export interface OfferedTool<Encoded> extends Omit<Aliased, 'schema'> {
+  name: string;
+  /** The tool as the adapter sends it. */
+  encoded: Encoded;
+  leftOutUntil: number;
+}
+
+interface Options<Encoded> {
+  modelId: string;
+  dialect: Dialect;
+  maxTools: number;
+  encode(name: string, description: string, schema: JsonObject): Encoded;
+  log: Log;
+}
+
+/** The tools that one model is offered. Each is adapted and encoded once, and none can fail a request for the rest. */
+export class ToolOffer<Encoded> {
+  readonly #options: Options<Encoded>;
+  readonly #adapted = new WeakMap<ModelTool, OfferedTool<Encoded> | null>();
+  readonly #overCap = new WeakSet<OfferedTool<Encoded>>();
+
+  constructor(options: Options<Encoded>) {
+    this.#options = options;
+  }
+
+  /** Calls `send` with the tools that the provider takes, and again without any that it turns out to refuse. */
+  async send<Reply>(tools: readonly ModelTool[], send: (offered: OfferedTool<Encoded>[]) => Promise<Reply>) {
+    for (let refusals = 0; ; refusals++) {
+      const offered = this.#select(tools);
+      try {
+        return await send(offered);
+      } catch (error) {
+        const complaint = complaintOf(error) ?? '';
+        const refused = blamedTools(complaint, offered);
+        for (const tool of refused) {
+          tool.leftOutUntil = Date.now() + LEFT_OUT_MS;
+          this.#report(tool.name, `the provider refused it: ${complaint}`);
+        }
+        if (refused.length === 0 || refusals === MAX_REFUSALS) throw error;
+      }
+    }
+  }
+
+  #select(tools: readonly ModelTool[]): OfferedTool<Encoded>[] {
+    const { maxTools } = this.#options;
+    const now = Date.now();
+    const offered: OfferedTool<Encoded>[] = [];
+    for (const tool of tools) {
+      let adapted = this.#adapted.get(tool);
+      if (adapted === undefined) {
+        adapted = this.#adapt(tool);
+        this.#adapted.set(tool, adapted);
+      }
+      if (adapted === null || adapted.leftOutUntil > now) continue;
+      if (offered.length < maxTools) offered.push(adapted);
+      else if (!this.#overCap.has(adapted)) {
+        this.#overCap.add(adapted);
+        this.#report(tool.name, `the provider takes at most ${maxTools} tools`);
+      }
+    }
+    return offered;
+  }
+
+  #adapt({ name, description, inputSchema }: ModelTool): OfferedTool<Encoded> | null {
+    const { dialect, encode } = this.#options;
+    const adapted = adaptSchema(inputSchema, dialect);
+    if ('problem' in adapted) {
+      this.#report(name, adapted.problem);
+      return null;
+    }
+    const { schema, toModel, toTool } = aliasProperties(adapted.schema, dialect.propertyName);
+    return { name, encoded: encode(name, description.toWellFormed(), schema), toModel, toTool, leftOutUntil: 0 };
+  }
+
+  #report(tool: string, reason: string): void {
+    this.#options.log.warn({ model: this.#options.modelId, tool, reason }, 'tool left out');
+  }
+}
+
+/** Providers point at a tool as `tools[26].function.parameters`, `tools.3.custom`, `function_declarations[19]` or by name. */
+function blamedTools<Tool extends { name: string }>(complaint: string, offered: Tool[]): Tool[] {
+  if (!/schema|parameters|description/i.test(complaint)) return [];
+  const names = [...complaint.matchAll(/\b(?:function|tool):? \\?['"`]([\w-]+)/gi)].map((match) => match[1]);
+  const named = offered.filter((tool) => names.includes(tool.name));
+  if (named.length > 0) return named;
+  const position = /function_?declarations/i.test(complaint) ? /declarations[[.](\d+)/gi : /\btools[[. ](\d+)/g;
+  const indexes = [...complaint.matchAll(position)].map((match) => Number(match[1]));
+  return offered.filter((_, index) => indexes.includes(index));
+}

@@ -1,0 +1,191 @@
+import { unescape as unescapeUri } from 'node:querystring';
+import { isObject, type Json, type JsonObject } from '../json.ts';
+import { distinct, flattenAlternatives, intersect, propertiesOf, requiredOf, union } from './schema-merge.ts';
+
+/** What one provider accepts in a tool's schema. */
+export interface Dialect {
+  /** Whether a constraint may stay a keyword. Any other is told to the model in the description. */
+  keeps(keyword: string, value: Json): boolean;
+  /** Argument names that it accepts. Others get an alias. */
+  propertyName?: RegExp;
+  /** Stands for "any value" where a schema without a type is refused. */
+  anyValue?: JsonObject;
+}
+
+const TYPES = new Set<Json>(['string', 'number', 'integer', 'boolean', 'object', 'array', 'null']);
+const BOUNDS = /^(m(in|ax)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf)$/;
+
+const MAX_NESTING = 32;
+/** How often a definition that refers to itself is written out. */
+const MAX_RECURSION = 2;
+/** References are followed this deep, or less deep if the result would be too large. */
+const REFERENCE_DEPTHS = [12, 6, 3, 2, 1];
+const NODE_CHARS = 16;
+const MIN_BUDGET_CHARS = 32 * 1024;
+const MAX_GROWTH = 8;
+
+class TooLarge extends Error {}
+
+/**
+ * Rewrites a tool's schema as one object without references or root combinators, or says why it cannot.
+ * The result guides the model and may allow more than the original, against which arguments are still checked.
+ */
+export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: JsonObject } | { problem: string } {
+  const budgetChars = Math.max(MIN_BUDGET_CHARS, MAX_GROWTH * JSON.stringify(schema).length);
+  for (const referenceDepth of REFERENCE_DEPTHS) {
+    try {
+      const root = flattenAlternatives(
+        new Inliner(schema, dialect, referenceDepth, budgetChars).convert(schema, [], 0),
+      );
+      if (![root.type ?? 'object'].flat().includes('object')) return { problem: 'its arguments are not an object' };
+      const { enum: _enum, const: _const, items: _items, ...rest } = root;
+      return { schema: complete({ ...rest, type: 'object', properties: propertiesOf(root) }, dialect) };
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+    }
+  }
+  return { problem: 'its schema is too large once references are written out' };
+}
+
+class Inliner {
+  readonly #root: JsonObject;
+  readonly #dialect: Dialect;
+  readonly #referenceDepth: number;
+  #budgetChars: number;
+
+  constructor(root: JsonObject, dialect: Dialect, referenceDepth: number, budgetChars: number) {
+    this.#root = root;
+    this.#dialect = dialect;
+    this.#referenceDepth = referenceDepth;
+    this.#budgetChars = budgetChars;
+  }
+
+  /** `open` lists the references being written out around this node. */
+  convert(node: Json | undefined, open: string[], nesting: number): JsonObject {
+    this.#spend(NODE_CHARS);
+    if (!isObject(node)) return {};
+    const own = this.#keywords(node);
+    if (nesting >= MAX_NESTING) return own;
+    const child = (schema: Json | undefined) => this.convert(schema, open, nesting + 1);
+
+    if (isObject(node.properties)) {
+      const allowed = Object.entries(node.properties).filter(([, schema]) => schema !== false);
+      own.properties = Object.fromEntries(allowed.map(([name, schema]) => [this.#paid(name), child(schema)]));
+    }
+    if (Array.isArray(node.required)) own.required = this.#paid([...new Set(requiredOf(node))]);
+
+    const others = [
+      node.additionalProperties,
+      ...Object.values(isObject(node.patternProperties) ? node.patternProperties : {}),
+    ];
+    if (others.some(isObject)) own.additionalProperties = union(others.filter(isObject).map(child));
+    else if (typeof node.additionalProperties === 'boolean') own.additionalProperties = node.additionalProperties;
+
+    const items = [node.prefixItems, node.items].flat().filter(isObject);
+    if (items.length > 0) own.items = union(items.map(child));
+
+    const parts = [own];
+    if (typeof node.$ref === 'string') parts.push(this.#follow(node.$ref, open, nesting));
+    if (Array.isArray(node.allOf)) for (const schema of node.allOf) parts.push(child(schema));
+    for (const alternatives of [node.anyOf, node.oneOf]) {
+      if (Array.isArray(alternatives) && alternatives.length > 0)
+        parts.push({ anyOf: distinct(alternatives.map(child)) });
+    }
+    // Conditions are lost, but the fields that they introduce are not.
+    for (const branch of [node.then, node.else].filter(isObject))
+      parts.push({ properties: propertiesOf(child(branch)) });
+    return intersect(parts);
+  }
+
+  #follow(reference: string, open: string[], nesting: number): JsonObject {
+    const target = resolve(this.#root, this.#paid(reference));
+    const isSpent =
+      open.length >= this.#referenceDepth || open.filter((one) => one === reference).length >= MAX_RECURSION;
+    return this.convert(target, [...open, reference], isSpent ? MAX_NESTING : nesting + 1);
+  }
+
+  /** The keywords that hold no schema. Unknown and ill-typed ones are dropped. */
+  #keywords(node: JsonObject): JsonObject {
+    const kept: JsonObject = {};
+    const types = typesOf(node);
+    if (types.length > 0) kept.type = types.length === 1 ? (types[0] as string) : types;
+    const notes = typeof node.description === 'string' ? [node.description] : [];
+    for (const [keyword, value] of Object.entries(node)) {
+      this.#spend(1);
+      if (!isConstraint(keyword, value)) continue;
+      if (this.#dialect.keeps(keyword, value)) kept[keyword] = value;
+      else if (keyword !== 'title') notes.push(`(${keyword}: ${JSON.stringify(value)})`);
+    }
+    if (notes.length > 0) kept.description = notes.join(' ');
+    return this.#paid(kept);
+  }
+
+  #paid<T extends Json>(value: T): T {
+    this.#spend(JSON.stringify(value).length);
+    return value;
+  }
+
+  #spend(chars: number): void {
+    this.#budgetChars -= chars;
+    if (this.#budgetChars < 0) throw new TooLarge();
+  }
+}
+
+function typesOf(node: JsonObject): string[] {
+  const stated = [node.type].flat().map((type) => (typeof type === 'string' ? type.toLowerCase() : ''));
+  const types = stated.filter((type) => TYPES.has(type));
+  if (types.length === 0 && isObject(node.properties)) types.push('object');
+  if (types.length === 0 && (node.items || node.prefixItems)) types.push('array');
+  if (types.length > 0 && node.nullable === true) types.push('null');
+  return [...new Set(types)];
+}
+
+function isConstraint(keyword: string, value: Json): boolean {
+  if (BOUNDS.test(keyword)) return typeof value === 'number';
+  if (keyword === 'title' || keyword === 'format' || keyword === 'pattern') return typeof value === 'string';
+  if (keyword === 'enum' || keyword === 'examples') return Array.isArray(value) && value.length > 0;
+  if (keyword === 'uniqueItems') return typeof value === 'boolean';
+  return keyword === 'const' || keyword === 'default';
+}
+
+/** Follows a JSON pointer within the schema. Any other reference is unknown here, and so allows any value. */
+function resolve(root: JsonObject, reference: string): Json | undefined {
+  const [start, ...steps] = unescapeUri(reference).split('/');
+  let node: Json | undefined = start === '#' ? root : undefined;
+  for (const step of steps) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    if (Array.isArray(node)) node = node[Number(key)];
+    else node = isObject(node) && Object.hasOwn(node, key) ? node[key] : undefined;
+  }
+  return node;
+}
+
+/** Adds what providers insist on: items for an array, a property for each required name, and for some a type. */
+function complete(node: JsonObject, dialect: Dialect): JsonObject {
+  const child = (schema: Json | undefined) => complete(isObject(schema) ? schema : {}, dialect);
+  const result = { ...node };
+  const types = [node.type].flat();
+  if (node.properties) {
+    const properties = new Map(Object.entries(propertiesOf(node)));
+    const names = new Set([...properties.keys(), ...requiredOf(node)]);
+    result.properties = Object.fromEntries([...names].map((name) => [name, child(properties.get(name))]));
+  } else delete result.required;
+  if (types.includes('array')) result.items = child(node.items);
+  else delete result.items;
+  if (isObject(node.additionalProperties)) result.additionalProperties = child(node.additionalProperties);
+  if (Array.isArray(node.anyOf)) result.anyOf = node.anyOf.map(child);
+  if (!dialect.anyValue) return result;
+
+  // A provider that demands a type also demands just one, and reads an enum as strings.
+  if (node.enum || node.const !== undefined) return { ...result, type: 'string' };
+  if (types.filter((type) => type !== 'null').length > 1) {
+    const { type: _type, items: _items, properties: _properties, required: _required, ...rest } = result;
+    return { ...rest, anyOf: types.map((type) => branchOf(result, String(type))) };
+  }
+  return node.type || node.anyOf ? result : { ...result, ...dialect.anyValue };
+}
+
+function branchOf({ items = {}, properties = {}, required = [] }: JsonObject, type: string): JsonObject {
+  if (type === 'array') return { type, items };
+  return type === 'object' ? { type, properties, required } : { type };
+}

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { isObject } from '../json.ts';
+import type { Model } from './model.ts';
+
+const PROVIDERS = ['anthropic', 'openai', 'google', 'compatible'] as const;
+export type Provider = (typeof PROVIDERS)[number];
+
+const SDK_VERSIONS = ['v2', 'v3', 'v4'];
+
+/** A language model from an AI SDK provider package. Only its outline is named, so that any version of the SDK fits. */
+export interface SdkModel {
+  readonly specificationVersion: string;
+  readonly provider: string;
+  readonly modelId: string;
+  doStream(options: never): PromiseLike<unknown>;
+}
+
+const modelId = z.string('A model needs an id, such as "anthropic/claude-sonnet-5-5".').transform((text, context) => {
+  const [prefix = '', ...rest] = text.split('/');
+  const provider = PROVIDERS.find((known) => known === prefix.trim().toLowerCase());
+  const name = rest.join('/').trim();
+  if (provider && name) return { provider, name };
+  const prefixes = PROVIDERS.map((known) => `${known}/`).join(', ');
+  context.addIssue(
+    `Found the model ${JSON.stringify(text)}. Write it as provider/name, starting with one of ${prefixes}.`,
+  );
+  return z.NEVER;
+});
+
+const sdkModel = z.custom<SdkModel>(
+  (value) => hasMethod(value, 'doStream') && SDK_VERSIONS.includes(String(value.specificationVersion)),
+  `Expected an AI SDK language model whose specificationVersion is one of ${SDK_VERSIONS.join(', ')}.`,
+);
+
+const word = z.string().trim().min(1);
+
+const traits = z.strictObject({
+  label: word.optional(),
+  aliases: z.array(word).default([]),
+  contextTokens: z.int().positive().default(128_000),
+  maxOutputTokens: z.int().positive().optional(),
+  /** Whether the model reasons. By default its name decides. */
+  thinking: z.boolean().optional(),
+  /** Keyed by provider, as in the AI SDK. Under `compatible`, more fields for the request body. */
+  providerOptions: z.record(z.string(), z.record(z.string(), z.json())).default({}),
+});
+
+const hosted = traits
+  .extend({ id: modelId, baseUrl: word.optional(), apiKey: word.optional() })
+  .transform(({ id, ...rest }, context) => {
+    for (const key of Object.keys(rest.providerOptions).filter((key) => key !== id.provider)) {
+      const message = `Found options under "${key}", which this model would ignore. Put them under "${id.provider}".`;
+      context.addIssue({ code: 'custom', message, path: ['providerOptions', key] });
+    }
+    return { kind: 'hosted' as const, ...id, ...rest };
+  });
+
+const supplied = traits
+  .extend({ model: sdkModel, id: word.optional() })
+  .transform((setting) => ({ kind: 'sdk' as const, ...setting }));
+
+const ready = z.custom<Model>().transform((model, context) => {
+  if (typeof model.id !== 'string' || typeof model.label !== 'string' || !Array.isArray(model.aliases)) {
+    context.addIssue('A model with its own stream method also needs an id, a label and aliases.');
+  }
+  return { kind: 'ready' as const, model };
+});
+
+export type ModelTraits = z.output<typeof traits>;
+export type HostedSetting = z.output<typeof hosted>;
+export type ModelSetting = string | z.input<typeof hosted> | z.input<typeof supplied> | SdkModel | Model;
+export type ParsedModelSetting = HostedSetting | z.output<typeof supplied> | z.output<typeof ready>;
+
+function hasMethod(value: unknown, name: string): value is Record<string, unknown> {
+  return isObject(value) && typeof value[name] === 'function';
+}
+
+/** Picks the form that was meant before checking it: a union could only say that no form fits. */
+function parseSetting(value: unknown) {
+  if (typeof value === 'string') return hosted.safeParse({ id: value });
+  if (hasMethod(value, 'doStream')) return supplied.safeParse({ model: value });
+  if (hasMethod(value, 'stream')) return ready.safeParse(value);
+  if (!isObject(value)) return undefined;
+  return isObject(value.model) ? supplied.safeParse(value) : hosted.safeParse(value);
+}
+
+export const modelSettingSchema = z.custom<ModelSetting>().transform((value, context): ParsedModelSetting => {
+  const result = parseSetting(value);
+  if (result?.success) return result.data;
+  if (!result) context.addIssue('Expected "provider/name", an object with an id, or an AI SDK language model.');
+  for (const { message, path } of result?.error.issues ?? []) {
+    context.addIssue({ code: 'custom', message, path: typeof value === 'string' ? [] : path });
+  }
+  return z.NEVER;
+});
