@@ -1,0 +1,93 @@
+import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, sha256 } from '../json.ts';
+import { buildListing } from '../tools/listing.ts';
+import type { Listing, ToolChange } from '../tools/source.ts';
+import { Failure, RPC } from './failure.ts';
+import { paramHeaderFault } from './headers.ts';
+import type { Operation } from './operation.ts';
+import { sanitize } from './sanitize.ts';
+import type { Session } from './session.ts';
+import { MODERN } from './versions.ts';
+
+/** Not in MCP, but Laravel's server gives 15 tools a page without it. */
+const PER_PAGE = { per_page: 250 };
+
+export interface Fetched {
+  listing: Listing;
+  /** How long the listing may be used. */
+  freshMs: number;
+}
+
+export async function fetchListing(session: Session, operation: Operation): Promise<Fetched> {
+  const { server } = operation.visit;
+  const { limits } = server;
+  const tools: Json[] = [];
+  const seenTools = new Set<string>();
+  const seenCursors = new Set<string>();
+  let freshMs = limits.cacheMs;
+  let params: JsonObject = PER_PAGE;
+  let cursor: string | undefined;
+
+  const fetchPage = (): Promise<JsonObject> =>
+    session.request(operation, 'tools/list', cursor === undefined ? params : { ...params, cursor }).catch((error) => {
+      const code = error instanceof Failure && error.code === 'refused' ? error.rpc?.code : undefined;
+      // A server without tools; or one that meant its empty cursor as the end.
+      if ((code === RPC.methodNotFound && cursor === undefined) || (code && cursor === '')) return { tools: [] };
+      if (code !== RPC.invalidParams || params !== PER_PAGE) throw error;
+      params = {};
+      return fetchPage();
+    });
+
+  for (let pages = 0; pages < limits.listPages; pages++) {
+    const page = await fetchPage();
+    if (typeof page.ttlMs === 'number' && page.ttlMs > 0) freshMs = Math.min(freshMs, page.ttlMs);
+    const before = tools.length;
+    for (const raw of toolsOf(page)) {
+      // Deep enough that a definition which had to be cut is still dropped as too deep.
+      const tool = sanitize(raw, operation.secrets, 2 * MAX_JSON_DEPTH);
+      const text = JSON.stringify(tool);
+      if (!seenTools.has(text)) tools.push(tool);
+      seenTools.add(text);
+    }
+    const next = page.nextCursor;
+    cursor = typeof next === 'string' || typeof next === 'number' ? String(next) : undefined;
+    if (cursor !== undefined && seenCursors.has(cursor) && tools.length === before) cursor = undefined;
+    if (cursor === undefined) break;
+    seenCursors.add(cursor);
+  }
+
+  const instructions = session.instructions && operation.secrets.scrub(session.instructions);
+  const listing = buildListing(tools, server, instructions);
+  const drops = session.version === MODERN ? headerFaults(listing) : [];
+  if (cursor !== undefined) {
+    const message = `The list goes on past the limit of ${limits.listPages} pages, and the rest was not read. Put more tools on a page.`;
+    drops.push({ tool: '', action: 'dropped', reason: 'too_many_pages', message });
+  }
+  return { listing: drops.length > 0 ? withDrops(listing, drops) : listing, freshMs };
+}
+
+/** PHP writes a list with gaps as an object, and Go writes an empty one as null. */
+function toolsOf({ tools, structuredContent }: JsonObject): Json[] {
+  const list = tools === undefined ? structuredContent : tools;
+  if (Array.isArray(list)) return list;
+  if (isObject(list)) return Object.values(list);
+  if (list === undefined || list === null) return [];
+  throw new Failure('unreadable', 'sent a list of tools that is not a list');
+}
+
+function headerFaults({ tools }: Listing): ToolChange[] {
+  return tools.flatMap(({ originalName, inputSchema }): ToolChange[] => {
+    const fault = paramHeaderFault(inputSchema);
+    const message = `An "x-mcp-header" in its schema ${fault}. Correct or remove it.`;
+    return fault ? [{ tool: originalName, action: 'dropped', reason: 'header_invalid', message }] : [];
+  });
+}
+
+function withDrops(listing: Listing, drops: ToolChange[]): Listing {
+  const dropped = new Set(drops.map((drop) => drop.tool));
+  return {
+    ...listing,
+    tools: listing.tools.filter((tool) => !dropped.has(tool.originalName)),
+    changes: [...listing.changes, ...drops],
+    digest: sha256(JSON.stringify([listing.digest, drops])),
+  };
+}

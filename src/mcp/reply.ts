@@ -1,0 +1,74 @@
+import { createParser, type EventSourceParser } from 'eventsource-parser';
+import { isObject, type JsonObject, parseJson } from '../json.ts';
+import { quoteInexactNumbers } from './numbers.ts';
+
+const PREVIEW_CHARS = 2_048;
+
+/**
+ * Finds the JSON-RPC messages in a reply. Servers mislabel replies, so the first character decides
+ * between JSON and server-sent events.
+ */
+export class ReplyReader {
+  /** The start of the body, by which a proxy's refusal is recognised. */
+  preview = '';
+  lastEventId?: string;
+  retryMs?: number;
+
+  readonly #onMessage: (message: JsonObject) => void;
+  readonly #exactNumbers: boolean;
+  readonly #decoder = new TextDecoder();
+  #json?: string;
+  #events?: EventSourceParser;
+  #afterCarriageReturn = false;
+
+  constructor(onMessage: (message: JsonObject) => void, options: { exactNumbers: boolean }) {
+    this.#onMessage = onMessage;
+    this.#exactNumbers = options.exactNumbers;
+  }
+
+  write(chunk: Buffer): void {
+    let text = this.#decoder.decode(chunk, { stream: true });
+    if (this.#json === undefined && !this.#events) {
+      text = text.trimStart();
+      if (text.startsWith('{') || text.startsWith('[')) this.#json = '';
+      else if (text) this.#events = this.#createParser();
+    }
+    if (this.preview.length < PREVIEW_CHARS) this.preview += text.slice(0, PREVIEW_CHARS);
+    if (this.#json !== undefined) this.#json += text;
+    else if (text) this.#feed(text);
+  }
+
+  /** Also delivers a last event that lacks its blank line. */
+  end(): void {
+    if (this.#json !== undefined) this.#deliver(this.#json);
+    else this.#events?.feed('\n\n');
+  }
+
+  /** The parser would hold back a final CR to see whether LF follows, and with it the answer. */
+  #feed(text: string): void {
+    const rest = this.#afterCarriageReturn && text.startsWith('\n') ? text.slice(1) : text;
+    this.#afterCarriageReturn = text.endsWith('\r');
+    this.#events?.feed(rest.replace(/\r\n?/g, '\n'));
+  }
+
+  #createParser(): EventSourceParser {
+    return createParser({
+      onRetry: (retryMs) => {
+        this.retryMs = retryMs;
+      },
+      onEvent: ({ id, data }) => {
+        if (id) this.lastEventId = id;
+        if (data) this.#deliver(data);
+      },
+    });
+  }
+
+  #deliver(text: string): void {
+    let value = parseJson(text);
+    if (value !== undefined && this.#exactNumbers) {
+      const exact = quoteInexactNumbers(text);
+      if (exact !== text) value = parseJson(exact);
+    }
+    for (const message of Array.isArray(value) ? value : [value]) if (isObject(message)) this.#onMessage(message);
+  }
+}

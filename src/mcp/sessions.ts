@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { isObject } from '../json.ts';
+import { asFailure, type Failure, RPC } from './failure.ts';
+import type { Operation } from './operation.ts';
+import { refusalOf } from './refusal.ts';
+import { Session } from './session.ts';
+import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
+
+const KEPT_SESSIONS = 5_000;
+const SESSION_IDLE_MS = 30 * 60_000;
+const KNOWN_URLS = 10_000;
+/** After this long the newest version is tried again, in case the server has learnt it. */
+const VERSION_MEMORY_MS = 60 * 60_000;
+const CLOSE_MS = 1_000;
+const CLOSE_CONCURRENCY = 16;
+
+/** Finds each URL's protocol version, keeps sessions, and replaces one that the server turns away. */
+export class Sessions {
+  readonly #versions = new LRUCache<string, string>({ max: KNOWN_URLS, ttl: VERSION_MEMORY_MS, noUpdateTTL: true });
+  readonly #kept = new LRUCache<string, Session>({
+    max: KEPT_SESSIONS,
+    ttl: SESSION_IDLE_MS,
+    updateAgeOnGet: true,
+    dispose: (session) => {
+      if (!this.#closed) this.#retire(session);
+    },
+  });
+  readonly #ending = new Set<Promise<void>>();
+  #closed = false;
+
+  /** Does `work` on a session, and once more on a new one if the server turned it away unrun. */
+  async run<T>(operation: Operation, work: (session: Session) => Promise<T>): Promise<T> {
+    const { server, key } = operation.visit;
+    const wantsInstructions = !operation.call && server.kind !== 'app';
+    const kept = server.keepSession ? this.#kept.get(key) : undefined;
+    // Where the server holds no state, a new session costs nothing and brings its current instructions.
+    const outdated =
+      kept && wantsInstructions && !kept.stateful && Date.now() - kept.greetedAt >= server.limits.cacheMs;
+    const first = kept && !outdated ? kept : await this.#open(operation, wantsInstructions);
+    try {
+      return await this.#use(first, first !== kept, operation, work);
+    } catch (error) {
+      const refusal = refusalOf(error, first.stateful, operation.repeatable);
+      if (!refusal) throw error;
+      if (refusal === 'session') first.markLost();
+      if (this.#kept.peek(key) === first) this.#kept.delete(key);
+      const second = await this.#open(operation, true).catch((reason) => {
+        throw refusal === 'unclear' ? error : reason;
+      });
+      const repeat = refusal !== 'unclear' || second.version !== first.version;
+      return this.#use(second, true, operation, repeat ? work : () => Promise.reject(error));
+    }
+  }
+
+  /** Ends the sessions that servers hold, as many as there is time for. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    const waiting = [...this.#kept.values()];
+    this.#kept.clear();
+    const endAll = async () => {
+      for (let session = waiting.pop(); session; session = waiting.pop()) await session.retire();
+    };
+    const ended = Promise.all([...this.#ending, ...Array.from({ length: CLOSE_CONCURRENCY }, endAll)]);
+    await Promise.race([ended, sleep(CLOSE_MS, undefined, { ref: false })]);
+    waiting.length = 0;
+  }
+
+  #use<T>(session: Session, isNew: boolean, operation: Operation, work: (session: Session) => Promise<T>): Promise<T> {
+    const { server, key } = operation.visit;
+    // The handshake does not count against the bytes of the list or the result.
+    operation.bytesRead = 0;
+    const done = session.use(() => work(session));
+    if (isNew && server.keepSession && !this.#closed) this.#kept.set(key, session);
+    else if (isNew) this.#retire(session);
+    return done;
+  }
+
+  /** Tries the version that worked last, then the others, newest first. */
+  async #open(operation: Operation, greet: boolean): Promise<Session> {
+    const { url } = operation.visit.server;
+    const known = this.#versions.get(url);
+    let candidates = [...new Set([known ?? MODERN, MODERN, ...HANDSHAKE_VERSIONS])];
+    let decided = true;
+    let heardOffer = false;
+    let reported: Failure | undefined;
+    for (let version = candidates.shift(); version; version = candidates.shift()) {
+      const session = new Session(version);
+      operation.bytesRead = 0;
+      try {
+        await session.open(operation, greet || version !== known);
+        if (decided) this.#versions.set(url, session.version);
+        return session;
+      } catch (error) {
+        this.#retire(session);
+        const failure = asFailure(error);
+        // Some older servers crash on a method that they do not know. That earns a handshake, but proves nothing.
+        const crashed = version === MODERN && (failure.status === 500 || failure.code === 'dropped');
+        if (crashed) decided = false;
+        else if (!rejectsVersion(failure)) throw failure;
+        if (crashed || version !== MODERN) reported ??= failure;
+        const offer: string[] = heardOffer ? [] : offeredVersions(failure);
+        if (offer.length > 0) [candidates, heardOffer] = [offer, true];
+        if (candidates.length === 0) reported ??= failure;
+      }
+    }
+    throw reported;
+  }
+
+  #retire(session: Session): void {
+    const ending = session.retire().then(() => void this.#ending.delete(ending));
+    this.#ending.add(ending);
+  }
+}
+
+/** An empty 202 counts: it is how some hosts answer a method that they do not know. */
+function rejectsVersion({ code, status }: Failure): boolean {
+  return code === 'unreadable' || (code === 'refused' && status !== 429);
+}
+
+function offeredVersions({ rpc }: Failure): string[] {
+  const offer = rpc?.code === RPC.unsupportedVersion && isObject(rpc.data) ? rpc.data.supported : undefined;
+  return Array.isArray(offer) ? [MODERN, ...HANDSHAKE_VERSIONS].filter((version) => offer.includes(version)) : [];
+}

@@ -1,0 +1,119 @@
+import type { JSONRPCMessage, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
+import { isObject, type JsonObject } from '../json.ts';
+import { oneLine } from '../text.ts';
+import { Failure } from './failure.ts';
+import { encodeHeaderValue, paramHeaders } from './headers.ts';
+import { Operation, type Visit } from './operation.ts';
+import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
+import { ask, tell } from './wire.ts';
+
+const COURTESY = { timeoutMs: 2_000, maxBytes: 64 * 1024 };
+const SERVER_REQUESTS_PER_REPLY = 64;
+const PROGRESS_BURST = 20;
+const PROGRESS_INTERVAL_MS = 100;
+const PROGRESS_MESSAGE_CHARS = 300;
+
+/**
+ * Carries the official client's messages. The client checks what it receives strictly, so it is handed only
+ * well-formed envelopes, and a result rides in one as `reply` to be read leniently by the caller.
+ */
+export class HttpTransport implements Transport {
+  onmessage?: Transport['onmessage'];
+  onclose?: () => void;
+  /** Set only by a server that keeps sessions. */
+  sessionId?: string;
+  version: string;
+  /** By the id that their request has on the wire, which the client passes as `relatedRequestId`. */
+  readonly operations = new Map<unknown, Operation>();
+  /** Settles once the messages that nobody waits for are out. */
+  courtesies: Promise<unknown> = Promise.resolve();
+
+  constructor(version: string) {
+    this.version = version;
+  }
+
+  async start(): Promise<void> {}
+
+  async close(): Promise<void> {
+    this.onclose?.();
+  }
+
+  async send(outgoing: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    const message = outgoing as JsonObject;
+    const id = options?.relatedRequestId;
+    const operation = this.operations.get(id) ?? this.operations.values().next().value;
+    if (!operation) return;
+    if (!('method' in outgoing)) return this.sendCourtesy(operation.visit, message);
+    if (!('id' in outgoing)) {
+      // A server that does not know `notifications/initialized` has no need of it.
+      return tell(operation, { message, headers: this.#sessionHeaders() }).catch((error) => {
+        if (!(error instanceof Failure) || error.code !== 'refused') throw error;
+      });
+    }
+    const result = await this.#request(operation, { ...message, id: id ?? null }, outgoing.method);
+    this.onmessage?.({ jsonrpc: '2.0', id: outgoing.id, result });
+  }
+
+  /** Sends a message, or with none a DELETE, without anyone waiting for it or minding its failure. */
+  sendCourtesy(visit: Visit, message?: JsonObject): void {
+    const server = { ...visit.server, headers: () => visit.server.headers(), pageContext: undefined };
+    const operation = new Operation({ ...visit, server }, COURTESY);
+    const sent = tell(operation, { message, headers: this.#sessionHeaders() })
+      .catch(() => {})
+      .finally(() => operation.finish());
+    this.courtesies = this.courtesies.then(() => sent);
+  }
+
+  async #request(operation: Operation, message: JsonObject, method: string): Promise<JsonObject> {
+    const modern = this.version === MODERN;
+    const headers = method === 'initialize' ? {} : this.#sessionHeaders();
+    if (modern) headers['mcp-method'] = method;
+    if (modern && method === 'tools/call' && operation.call) {
+      const { tool, input } = operation.call;
+      Object.assign(headers, paramHeaders(tool.inputSchema, input), {
+        'mcp-name': encodeHeaderValue(tool.originalName),
+      });
+    }
+    const onMessage = this.#listener(operation, method);
+    const { result, sessionId } = await ask(operation, { message, headers, resumable: !modern, onMessage });
+    if (method !== 'initialize') return { resultType: 'complete', reply: result };
+
+    this.sessionId = sessionId;
+    this.version = HANDSHAKE_VERSIONS.find((version) => version === result.protocolVersion) ?? this.version;
+    return {
+      protocolVersion: this.version,
+      capabilities: {},
+      serverInfo: { name: '', version: '' },
+      ...(typeof result.instructions === 'string' && { instructions: result.instructions }),
+    };
+  }
+
+  #sessionHeaders(): Record<string, string> {
+    return { 'mcp-protocol-version': this.version, ...(this.sessionId && { 'mcp-session-id': this.sessionId }) };
+  }
+
+  /** Takes what a server says on one reply before it answers. */
+  #listener({ call, visit, secrets }: Operation, answering: string): (message: JsonObject) => void {
+    let requests = 0;
+    let reports = 0;
+    let reportedAt = 0;
+    return ({ id, method, params }) => {
+      if (typeof id === 'string' || typeof id === 'number') {
+        if (++requests <= SERVER_REQUESTS_PER_REPLY) this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });
+      } else if (answering !== 'tools/call') {
+        return;
+      } else if (method === 'notifications/tools/list_changed') {
+        visit.memory().listStamp = {};
+      } else if (method === 'notifications/progress' && isObject(params) && typeof params.progress === 'number') {
+        if (++reports > PROGRESS_BURST && Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+        reportedAt = Date.now();
+        const { progress, total, message } = params;
+        call?.onProgress({
+          progress,
+          ...(typeof total === 'number' && { total }),
+          ...(typeof message === 'string' && { message: oneLine(secrets.scrub(message), PROGRESS_MESSAGE_CHARS) }),
+        });
+      }
+    };
+  }
+}
