@@ -13,7 +13,7 @@ const ORIGINAL_NAME_CHARS = 512;
 const CHANGES_PER_ACTION = 100;
 const CHANGES_PER_TOOL = 8;
 const MESSAGE_CHARS = 500;
-const CACHE_CHARS = 48 * 1024 * 1024;
+const CACHE_CHARS = 32 * 1024 * 1024;
 
 export interface ListingRules {
   kind: SourceKind;
@@ -76,15 +76,16 @@ function readDefinitions(
       const message = `Only the first ${rules.limits.tools} usable tools are taken. List fewer, or put this one earlier.`;
       return new Unusable('too_many_tools', message);
     }
-    const raw = text && deserialize(text);
+    const notes: Parameters<Note>[] = [];
+    const note: Note = (...found) => notes.push(found);
+    const raw = text && deserialize(text, note);
     if (!isObject(raw)) {
       const message = `The definition is not JSON within ${MAX_JSON_DEPTH} levels of nesting. Flatten it.`;
       return new Unusable('definition_too_deep', message);
     }
     try {
-      const notes: Parameters<Note>[] = [];
-      const definition = readDefinition(name, raw, rules, (...note) => notes.push(note));
-      for (const note of notes.slice(0, CHANGES_PER_TOOL)) changes.noteFor(name)(...note);
+      const definition = readDefinition(name, raw, rules, note);
+      for (const found of notes.slice(0, CHANGES_PER_TOOL)) changes.add(name, 'changed', ...found);
       return definition;
     } catch (error) {
       if (error instanceof Unusable) return error;

@@ -8,6 +8,7 @@ type DropReason =
   | 'too_many_tools'
   | 'task_required'
   | 'header_invalid'
+  | 'schema_invalid'
   | 'schema_not_object'
   | 'schema_too_large'
   | 'schema_too_deep'
@@ -21,6 +22,7 @@ type DropReason =
 type ChangeReason =
   | 'name_rewritten'
   | 'description_cut'
+  | 'text_repaired'
   | 'mode_contradictory'
   | 'schema_repaired'
   | 'pattern_unchecked'

@@ -1,0 +1,103 @@
+import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { patternsOf, uncheckedPatterns } from './patterns.ts';
+import {
+  appliedBy,
+  childrenOf,
+  type Edge,
+  itemsOf,
+  mapMembers,
+  memberOf,
+  reachable,
+  SHAPES,
+  targetOf,
+} from './tree.ts';
+
+const COPIED = new Set(
+  `type required dependentRequired enum const pattern uniqueItems multipleOf minimum maximum exclusiveMinimum
+  exclusiveMaximum minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties`.split(
+    /\s+/,
+  ),
+);
+const STEPS_PER_SUBSCHEMA = 4;
+
+/**
+ * What the validator compiles in place of a normalised schema: only keywords that constrain a value, references by
+ * number, and in every subschema a `steps` keyword that says what applying it costs.
+ */
+export function assertionsOf(root: JsonObject): JsonObject {
+  const subschemas = reachable([root], childrenOf);
+  const unchecked = uncheckedPatterns(subschemas);
+  const lenient = lenientAmong(subschemas, root, unchecked);
+  const targets = new Map<Json, number>([[root, 0]]);
+
+  function convert(schema: Json): Json {
+    if (!isObject(schema)) return schema;
+    const result: JsonObject = { steps: stepsOf(schema) };
+    for (const [keyword, value] of Object.entries(schema)) {
+      const shape = keyword === '$defs' || keyword === 'definitions' ? undefined : SHAPES.get(keyword);
+      if (COPIED.has(keyword)) result[keyword] = value;
+      else if (shape === 'one') result[keyword] = convert(value);
+      else if (shape) result[keyword] = isObject(value) ? mapMembers(value, convert) : itemsOf(value).map(convert);
+    }
+    const target = targetOf(schema, root);
+    if (target !== undefined) {
+      if (!targets.has(target)) targets.set(target, targets.size);
+      result.$ref = `#/$defs/${targets.get(target)}`;
+    }
+    if (lenient.has(schema)) loosen(result, schema, lenient, unchecked);
+    matchProtoByPattern(result);
+    return result;
+  }
+
+  const $defs: JsonObject = {};
+  for (const [target, number] of targets) $defs[number] = convert(target);
+  return { $ref: '#/$defs/0', $defs };
+}
+
+/** Ajv passes over a property of this name. */
+function matchProtoByPattern(result: JsonObject): void {
+  const schema = memberOf(result.properties, '__proto__');
+  if (schema === undefined || !isObject(result.properties)) return;
+  Reflect.deleteProperty(result.properties, '__proto__');
+  result.patternProperties = Object.assign({ '^__proto__$': schema }, result.patternProperties);
+}
+
+function stepsOf(schema: JsonObject): number {
+  const names = [schema.required, ...itemsOf(schema.dependentRequired)].flat().length;
+  return STEPS_PER_SUBSCHEMA * (childrenOf(schema).length + names);
+}
+
+/** The subschemas that let more through than their author meant, by way of a format or an unchecked pattern. */
+function lenientAmong(subschemas: JsonObject[], root: JsonObject, unchecked: Map<string, string>): Set<Json> {
+  const parents = new Map<Json, Edge[]>(subschemas.map((schema) => [schema, []]));
+  for (const parent of subschemas) {
+    for (const { keyword, schema } of appliedBy(parent, root)) parents.get(schema)?.push({ keyword, schema: parent });
+  }
+  const sources = subschemas.filter(
+    (schema) => 'format' in schema || patternsOf(schema).some((pattern) => unchecked.has(pattern)),
+  );
+  return new Set(reachable(sources, (schema) => parents.get(schema) ?? []));
+}
+
+/** Takes out what is not checked, and whatever would turn that leniency into the refusal of a good value. */
+function loosen(result: JsonObject, schema: JsonObject, lenient: Set<Json>, unchecked: Map<string, string>): void {
+  const isLenient = (part: Json | undefined) => part !== undefined && lenient.has(part);
+  if (typeof schema.pattern === 'string' && unchecked.has(schema.pattern)) delete result.pattern;
+  if (isObject(result.patternProperties)) {
+    for (const pattern of Object.keys(result.patternProperties).filter((key) => unchecked.has(key))) {
+      delete result.patternProperties[pattern];
+      delete result.additionalProperties;
+    }
+  }
+  if (isLenient(schema.not)) delete result.not;
+  if (isLenient(schema.contains)) delete result.maxContains;
+  if (isLenient(schema.if)) for (const keyword of ['if', 'then', 'else']) delete result[keyword];
+  if (itemsOf(schema.oneOf).some(isLenient)) {
+    result.allOf = [...itemsOf(result.allOf), { anyOf: itemsOf(result.oneOf) }];
+    delete result.oneOf;
+  }
+  if (unchecked.size > 0 || isLenient(schema.if)) {
+    delete result.unevaluatedProperties;
+    delete result.unevaluatedItems;
+  }
+}

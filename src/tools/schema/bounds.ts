@@ -1,0 +1,80 @@
+import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { Unusable } from './findings.ts';
+import { appliedBy, type Edge, isInPlace } from './tree.ts';
+
+/** The compiler recurses once for each level, through references too. */
+const MAX_LEVELS = 256;
+/** The compiled code nests once for each property or alternative. */
+const MAX_WIDTH = 1_000;
+const MAX_EXPANDED_SUBSCHEMAS = 100_000;
+
+interface Extent {
+  /** Subschemas, with references written out. */
+  size: number;
+  /** Siblings met on the widest way down, as far as the next reference. */
+  width: number;
+  recursive: boolean;
+}
+
+/**
+ * Refuses a schema that is too costly to compile, or to apply to even a small value. What recursion costs depends
+ * on the value, so that is left to the budget of each check.
+ */
+export function checkBounds(root: JsonObject, subschemas: readonly JsonObject[]): void {
+  const edges = new Map<Json, Edge[]>(subschemas.map((schema) => [schema, appliedBy(schema, root)]));
+  const measureWhole = measurer((schema) => edges.get(schema) ?? []);
+  const measureInPlace = measurer((schema) => edges.get(schema)?.filter(isInPlace) ?? []);
+  for (const schema of subschemas) {
+    measureWhole(schema);
+    if (measureInPlace(schema).recursive) {
+      throw new Unusable(
+        'schema_ref_cycle',
+        'References in the input schema go round in a circle. Let a schema refer to itself only from a property or an item.',
+      );
+    }
+  }
+}
+
+function measurer(edgesOf: (schema: JsonObject) => Edge[]): (schema: Json) => Extent {
+  const extents = new Map<JsonObject, Extent>();
+
+  return function measure(schema: Json, level = 1): Extent {
+    if (!isObject(schema)) return { size: 1, width: 0, recursive: false };
+    const known = extents.get(schema);
+    if (known) return known;
+    if (level > MAX_LEVELS) {
+      const message = `Through its references, the input schema is over ${MAX_LEVELS} levels deep. Flatten it.`;
+      throw new Unusable('schema_too_deep', message);
+    }
+
+    // Whoever meets this schema again before it is measured has come round to it.
+    extents.set(schema, { size: 1, width: 0, recursive: true });
+    const edges = edgesOf(schema);
+    const extent = { size: 1, width: edges.length, recursive: false };
+    for (const edge of edges) {
+      const { size, width, recursive } = measure(edge.schema, level + 1);
+      const isReference = edge.keyword === '$ref';
+      extent.size += isReference && recursive ? 1 : size;
+      extent.width = Math.max(extent.width, edges.length + (isReference ? 0 : width));
+      extent.recursive ||= recursive;
+    }
+    checkExtent(extent);
+    extents.set(schema, extent);
+    return extent;
+  };
+}
+
+function checkExtent({ size, width }: Extent): void {
+  if (size > MAX_EXPANDED_SUBSCHEMAS) {
+    throw new Unusable(
+      'schema_too_complex',
+      `With its references written out, the input schema has over ${MAX_EXPANDED_SUBSCHEMAS} subschemas. Simplify it.`,
+    );
+  }
+  if (width > MAX_WIDTH) {
+    throw new Unusable(
+      'schema_too_complex',
+      `The input schema has over ${MAX_WIDTH} properties or alternatives on one path. Use "enum" for choices, or split the tool.`,
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import type { ErrorObject } from 'ajv';
+import { oneLine } from '../../text.ts';
+import { quote } from './findings.ts';
+import { keysOfPointer } from './tree.ts';
+
+const ERRORS_READ = 200;
+const ALTERNATIVES_SHOWN = 4;
+const CHOICES_SHOWN = 20;
+const SENTENCE_CHARS = 400;
+/** These only repeat that a schema inside them failed. */
+const SUMMARIES = new Set(['anyOf', 'oneOf', 'if', 'propertyNames']);
+
+/** Validation stops at the first fault, so several errors are the ways in which a union's branches failed. */
+export function explain(errors: readonly ErrorObject[]): string {
+  const last = errors.slice(-ERRORS_READ);
+  const specific = last.filter(({ keyword, params }) => !SUMMARIES.has(keyword) || params.passingSchemas);
+  const faults = (specific.length > 0 ? specific : last).map(describe);
+  const depth = Math.max(...faults.map(({ path }) => path.length));
+  // The branch that got furthest, and that its tag did not rule out, is most likely the one that was meant.
+  const likely = faults.filter(({ path }) => path.length === depth).sort((a, b) => Number(a.isTag) - Number(b.isTag));
+  const sentences = new Set(likely.map(({ path, problem }) => oneLine(`${subject(path)} ${problem}`, SENTENCE_CHARS)));
+  return [...sentences].slice(0, ALTERNATIVES_SHOWN).join(', or ');
+}
+
+/** Such as `"lines[0].sku"`. */
+export function subject(path: readonly string[]): string {
+  if (path.length === 0) return 'the arguments';
+  return quote(path.reduce((text, key) => (/^\d+$/.test(key) ? `${text}[${key}]` : `${text}.${key}`)));
+}
+
+function describe(error: ErrorObject): { path: string[]; problem: string; isTag: boolean } {
+  const { params, instancePath, propertyName, keyword } = error;
+  const member = params.missingProperty ?? params.additionalProperty ?? params.unevaluatedProperty ?? propertyName;
+  return {
+    path: [...keysOfPointer(instancePath), ...(member === undefined ? [] : [member])],
+    problem: `${propertyName === undefined ? '' : 'has a name that '}${problemOf(error)}`,
+    isTag: keyword === 'const',
+  };
+}
+
+function problemOf({ keyword, params, message, schema, parentSchema, data }: ErrorObject): string {
+  switch (keyword) {
+    case 'required':
+      return 'is required';
+    case 'dependentRequired':
+      return `is required along with ${quote(params.property)}`;
+    case 'additionalProperties':
+    case 'unevaluatedProperties': {
+      const known = Object.keys(parentSchema?.properties ?? {});
+      return known.length > 0 ? `is not allowed (known: ${choices(known)})` : 'is not allowed';
+    }
+    case 'false schema':
+    case 'not':
+      return 'must not be given like this';
+    case 'type':
+      return `must be ${[params.type].flat().join(' or ')} (found ${typeOf(data)})`;
+    case 'const':
+      return `must be ${quote(schema)}`;
+    case 'enum':
+      return `must be one of ${choices([schema].flat())}`;
+    case 'uniqueItems':
+      return 'must not hold the same item twice';
+    default:
+      return message?.replace('NOT', 'not') ?? 'is not valid';
+  }
+}
+
+function choices(values: readonly unknown[]): string {
+  return values.slice(0, CHOICES_SHOWN).map(quote).join(', ') + (values.length > CHOICES_SHOWN ? ', …' : '');
+}
+
+function typeOf(value: unknown): string {
+  if (value === null) return 'null';
+  return Array.isArray(value) ? 'array' : typeof value;
+}

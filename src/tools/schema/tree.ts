@@ -1,0 +1,98 @@
+import { isObject, type Json, type JsonObject } from '../../json.ts';
+
+type Shape = 'one' | 'list' | 'map';
+
+/** The keywords of JSON Schema 2020-12 that hold other schemas, and how they hold them. */
+export const SHAPES: ReadonlyMap<string, Shape> = new Map([
+  ...shaped('one', 'not if then else items contains unevaluatedItems'),
+  ...shaped('one', 'additionalProperties propertyNames unevaluatedProperties'),
+  ...shaped('list', 'allOf anyOf oneOf prefixItems'),
+  ...shaped('map', 'properties patternProperties dependentSchemas $defs definitions'),
+]);
+
+/** Keywords whose schemas apply to the very value that their parent applies to. */
+const IN_PLACE = new Set('$ref allOf anyOf oneOf not if then else dependentSchemas'.split(' '));
+
+export interface Edge {
+  keyword: string;
+  schema: Json;
+}
+
+function shaped(shape: Shape, keywords: string): [string, Shape][] {
+  return keywords.split(' ').map((keyword) => [keyword, shape]);
+}
+
+/** The schemas written directly inside a normalised schema. */
+export function childrenOf(schema: Json): Edge[] {
+  const edges: Edge[] = [];
+  for (const [keyword, value] of isObject(schema) ? Object.entries(schema) : []) {
+    const shape = SHAPES.get(keyword);
+    if (!shape) continue;
+    for (const child of shape === 'one' ? [value] : itemsOf(value)) edges.push({ keyword, schema: child });
+  }
+  return edges;
+}
+
+/** The schemas that checking a value against this one leads to. */
+export function appliedBy(schema: Json, root: JsonObject): Edge[] {
+  const edges = childrenOf(schema).filter(({ keyword }) => keyword !== '$defs' && keyword !== 'definitions');
+  const target = targetOf(schema, root);
+  return target === undefined ? edges : [{ keyword: '$ref', schema: target }, ...edges];
+}
+
+export function isInPlace({ keyword }: Edge): boolean {
+  return IN_PLACE.has(keyword);
+}
+
+export function targetOf(schema: Json, root: JsonObject): Json | undefined {
+  return isObject(schema) && typeof schema.$ref === 'string' ? resolvePointer(root, schema.$ref) : undefined;
+}
+
+/** Everything that `next` leads to from the starting schemas, and those too, each once. */
+export function reachable(start: readonly Json[], next: (schema: JsonObject) => Edge[]): JsonObject[] {
+  const found = new Set(start.filter(isObject));
+  for (const parent of found) {
+    for (const { schema } of next(parent)) if (isObject(schema)) found.add(schema);
+  }
+  return [...found];
+}
+
+/** The items of a list or the values of an object; nothing for anything else. */
+export function itemsOf(value: Json | undefined): Json[] {
+  return typeof value === 'object' && value !== null ? Object.values(value) : [];
+}
+
+/** An own member, so that `constructor` and `__proto__` are names like any other. */
+export function memberOf(value: Json | undefined, key: string): Json | undefined {
+  return typeof value === 'object' && value !== null ? Object.getOwnPropertyDescriptor(value, key)?.value : undefined;
+}
+
+export function mapMembers(object: JsonObject, map: (value: Json, key: string) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));
+}
+
+export function pointerTo(parent: string, key: string | number): string {
+  return `${parent}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1').replaceAll('%', '%25')}`;
+}
+
+export function keysOfPointer(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+/** Follows a reference such as `#/$defs/Address`. */
+export function resolvePointer(root: Json, reference: string): Json | undefined {
+  if (reference === '#' || reference === '#/') return root;
+  if (!reference.startsWith('#/')) return undefined;
+  return keysOfPointer(reference).map(decodeKey).reduce<Json | undefined>(memberOf, root);
+}
+
+function decodeKey(key: string): string {
+  try {
+    return decodeURIComponent(key);
+  } catch {
+    return key;
+  }
+}

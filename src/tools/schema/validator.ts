@@ -1,0 +1,99 @@
+import { createRequire } from 'node:module';
+import type { ErrorObject, KeywordDefinition, Options } from 'ajv';
+import canonicalize from 'canonicalize';
+import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { assertionsOf } from './assertions.ts';
+import { Budget } from './budget.ts';
+import { patternFor } from './patterns.ts';
+
+/** Gives no errors for a valid value. Throws if the budget runs out. */
+export type Validator = (value: Json, budget: Budget) => ErrorObject[];
+type Spend = (steps: number) => void;
+
+const OPTIONS: Options = {
+  // The schema is normalised already, and needs no meta-schema.
+  meta: false,
+  validateSchema: false,
+  strict: false,
+  logger: false,
+  ownProperties: true,
+  // So that 19.99 is a multiple of 0.01.
+  multipleOfPrecision: 6,
+  // These keep the code in proportion to the schema.
+  inlineRefs: false,
+  loopRequired: 8,
+  verbose: true,
+};
+
+const require = createRequire(import.meta.url);
+
+/** Compiles a schema from `readSchema`, in an Ajv of its own. */
+export function compileValidator(schema: JsonObject): Validator {
+  const { Ajv2020, _ }: typeof import('ajv/dist/2020.js') = require('ajv/dist/2020.js');
+  let budget = new Budget(0);
+  const spend: Spend = (steps) => budget.spend(steps);
+  const ajv = new Ajv2020({ ...OPTIONS, code: { optimize: false, regExp: patternEngine(spend) } });
+
+  for (const definition of equalityKeywords(spend)) ajv.removeKeyword(definition.keyword).addKeyword(definition);
+  // Errors count too, since Ajv copies those it holds whenever a reference adds one.
+  const charge = (steps: number, errors: number, value: Json) => spend(steps + errors / 4 + breadthOf(value));
+  ajv.addKeyword({
+    keyword: 'steps',
+    before: '$ref',
+    trackErrors: true,
+    code({ gen, schemaValue, errsCount, data }) {
+      gen.code(_`${gen.scopeValue('func', { ref: charge })}(${schemaValue}, ${errsCount}, ${data})`);
+    },
+  });
+
+  const validate = ajv.compile(assertionsOf(schema));
+  return (value, allowed) => {
+    budget = allowed;
+    // Taken out, so that a cached validator holds on to nobody's arguments.
+    return validate(value) ? [] : (validate.errors?.splice(0) ?? []);
+  };
+}
+
+/** The cost of going once over a value's own characters, items or keys. */
+function breadthOf(value: Json): number {
+  if (typeof value === 'string') return value.length / 8;
+  if (Array.isArray(value)) return value.length;
+  return isObject(value) ? Object.keys(value).length * 4 : 0;
+}
+
+function patternEngine(spend: Spend) {
+  const engine = (source: string) => ({
+    // Ajv tells patterns apart by this.
+    toString: () => source,
+    test(text: string) {
+      const pattern = patternFor(source);
+      spend(32 + (pattern.size * (text.length + 1)) / 4);
+      return pattern.test(text);
+    },
+  });
+  return Object.assign(engine, { code: 're2' });
+}
+
+/** Ajv's own compare every pair, and stumble on members named `constructor` or `valueOf`. */
+function equalityKeywords(spend: Spend): (KeywordDefinition & { keyword: string })[] {
+  const identify = (value: Json) => canonicalize(value) ?? '';
+  function identifyAtCost(value: Json): string {
+    const identity = identify(value);
+    spend(4 + identity.length * (typeof value === 'object' ? 4 : 0.5));
+    return identity;
+  }
+  function isAmong(values: Json[]) {
+    const allowed = new Set(values.map(identify));
+    return (value: Json) => allowed.has(identifyAtCost(value));
+  }
+  return [
+    { keyword: 'const', before: 'not', errors: false, compile: (value: Json) => isAmong([value]) },
+    { keyword: 'enum', before: 'not', errors: false, compile: isAmong },
+    {
+      keyword: 'uniqueItems',
+      type: 'array',
+      errors: false,
+      validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(identifyAtCost)).size === items.length,
+    },
+  ];
+}
