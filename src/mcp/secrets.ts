@@ -2,6 +2,7 @@ const HIDDEN = '[hidden]';
 /** Anything shorter is too likely to be part of ordinary text. */
 const SHORTEST_SECRET = 8;
 const SECRET_NAME = /auth|token|key|secret|password|cookie|signature/i;
+const AUTH_SCHEME = /^[a-z-]+ +/i;
 /** What follows shows that the text is another, longer address, such as a page of the same site. */
 const LONGER_ADDRESS = /^(?:[\w-]|[/.:]\w)/;
 
@@ -18,7 +19,7 @@ export class Secrets {
   /** Remembers a header or query parameter, if its name says that it is a credential. */
   consider(name: string, value: string): void {
     if (!SECRET_NAME.test(name)) return;
-    const credential = value.slice(value.indexOf(' ') + 1).trim();
+    const credential = value.trim().replace(AUTH_SCHEME, '');
     if (credential.length < SHORTEST_SECRET || this.#credentials.includes(credential)) return;
     this.#credentials.push(credential);
     if (/[^\w.~-]/.test(credential)) {
