@@ -3,6 +3,9 @@ import { isObject, type JsonObject, parseJson } from '../json.ts';
 import { quoteInexactNumbers } from './numbers.ts';
 
 const PREVIEW_CHARS = 2_048;
+const STARTS_AS_JSON = /^\s*[[{]/;
+/** A failed parse is slow, so a stream is given up after this many. */
+const MALFORMED_EVENTS = 100;
 
 /**
  * Finds the JSON-RPC messages in a reply. Servers mislabel replies, so the first character decides
@@ -20,6 +23,7 @@ export class ReplyReader {
   #json?: string;
   #events?: EventSourceParser;
   #afterCarriageReturn = false;
+  #malformed = 0;
 
   constructor(onMessage: (message: JsonObject) => void, options: { exactNumbers: boolean }) {
     this.#onMessage = onMessage;
@@ -30,7 +34,7 @@ export class ReplyReader {
     let text = this.#decoder.decode(chunk, { stream: true });
     if (this.#json === undefined && !this.#events) {
       text = text.trimStart();
-      if (text.startsWith('{') || text.startsWith('[')) this.#json = '';
+      if (STARTS_AS_JSON.test(text)) this.#json = '';
       else if (text) this.#events = this.#createParser();
     }
     if (this.preview.length < PREVIEW_CHARS) this.preview += text.slice(0, PREVIEW_CHARS);
@@ -58,14 +62,15 @@ export class ReplyReader {
       },
       onEvent: ({ id, data }) => {
         if (id) this.lastEventId = id;
-        if (data) this.#deliver(data);
+        if (this.#malformed < MALFORMED_EVENTS && STARTS_AS_JSON.test(data)) this.#deliver(data);
       },
     });
   }
 
   #deliver(text: string): void {
     let value = parseJson(text);
-    if (value !== undefined && this.#exactNumbers) {
+    if (value === undefined) this.#malformed++;
+    else if (this.#exactNumbers) {
       const exact = quoteInexactNumbers(text);
       if (exact !== text) value = parseJson(exact);
     }
