@@ -57,6 +57,9 @@ describe('checking arguments', () => {
   });
 
   it.each([
+    [{ dependentRequired: { b: Object.keys(numbered(12_000, () => 1)) } }, { c: 1 }, { b: 1 }],
+    [{ dependencies: { b: ['c'] } }, { b: 1, c: 1 }, { b: 1 }],
+    [{ anyOf: [object({ b: {} })], unevaluatedProperties: false }, { b: 1 }, { c: 1 }],
     [{ multipleOf: 0.01 }, 19.99, 19.995],
     [{}, 1e18, JSON.parse('1234567890123456789')],
     [{}, nested(63, (inner) => [inner], 1), nested(64, (inner) => [inner], 1)],
@@ -79,7 +82,7 @@ describe('checking arguments', () => {
       { b: 1 },
       { n: '' },
     ],
-  ])('tells good from bad under %j', (schema, good, bad) => {
+  ])('tells good from bad (%#)', (schema, good, bad) => {
     expect(check(schema, good)).toEqual({ input: { a: good } });
     expect(check(schema, bad)).toEqual(INVALID);
   });

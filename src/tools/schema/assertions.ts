@@ -63,8 +63,8 @@ function matchProtoByPattern(result: JsonObject): void {
 }
 
 function stepsOf(schema: JsonObject): number {
-  const names = [schema.required, ...itemsOf(schema.dependentRequired)].flat().length;
-  return STEPS_PER_SUBSCHEMA * (childrenOf(schema).length + names);
+  const lists = [schema.required, ...itemsOf(schema.dependentRequired)];
+  return STEPS_PER_SUBSCHEMA * (childrenOf(schema).length + lists.length + lists.flatMap(itemsOf).length);
 }
 
 /** The subschemas that let more through than their author meant, by way of a format or an unchecked pattern. */

@@ -1,12 +1,15 @@
 import { isObject, type Json, type JsonObject } from '../../json.ts';
 import { Unusable } from './findings.ts';
-import { appliedBy, type Edge, isInPlace } from './tree.ts';
+import { appliedBy, type Edge, isInPlace, usesUnevaluated } from './tree.ts';
 
 /** The compiler recurses once for each level, through references too. */
 const MAX_LEVELS = 256;
 /** The compiled code nests once for each property or alternative. */
 const MAX_WIDTH = 1_000;
 const MAX_EXPANDED_SUBSCHEMAS = 100_000;
+/** With `unevaluatedProperties`, the compiled code may name every property at every place that combines schemas. */
+const MAX_TRACKED_PROPERTIES = 15_000;
+const CHARS_PER_PROPERTY = 64;
 
 interface Extent {
   /** Subschemas, with references written out. */
@@ -33,6 +36,18 @@ export function checkBounds(root: JsonObject, subschemas: readonly JsonObject[])
       );
     }
   }
+  if (subschemas.some(usesUnevaluated)) checkTracking(subschemas, [...edges.values()].flat());
+}
+
+function checkTracking(subschemas: readonly JsonObject[], edges: readonly Edge[]): void {
+  const names = subschemas.flatMap((schema) => Object.keys(schema.properties ?? {}));
+  const properties = Math.max(names.length, names.join('').length / CHARS_PER_PROPERTY);
+  if (properties * edges.filter(isInPlace).length <= MAX_TRACKED_PROPERTIES) return;
+  throw new Unusable(
+    'schema_too_complex',
+    'The input schema combines too many properties for "unevaluatedProperties" or "unevaluatedItems". ' +
+      'Use "additionalProperties" and "items".',
+  );
 }
 
 function measurer(edgesOf: (schema: JsonObject) => Edge[]): (schema: Json) => Extent {

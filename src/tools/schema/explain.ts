@@ -43,7 +43,7 @@ function problemOf({ keyword, params, message, schema, parentSchema, data }: Err
     case 'required':
       return 'is required';
     case 'dependentRequired':
-      return `is required along with ${quote(params.property)}`;
+      return `must have the members that go together, as in ${quote(schema)}`;
     case 'additionalProperties':
     case 'unevaluatedProperties': {
       const known = Object.keys(parentSchema?.properties ?? {});

@@ -5,6 +5,8 @@ import { mapMembers, pointerTo, resolvePointer, SHAPES } from './tree.ts';
 
 /** Compiling takes about a tenth of a millisecond for each. */
 const MAX_SUBSCHEMAS = 3_000;
+/** The compiled code spells out the way to each subschema several times. */
+const MAX_POINTER_CHARS = 400_000;
 const DIALECTS =
   /^https?:\/\/(json-schema\.org\/(draft-0[467]\/|draft\/(2019-09|2020-12)\/)?schema|spec\.openapis\.org\/oas\/3\.1\/dialect\/base)#?$/;
 const ID_KEYWORDS = ['$id', 'id'];
@@ -29,6 +31,7 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
   const references: Reference[] = [];
   const repairs = new Set<string>();
   let subschemas = 0;
+  let pointerChars = 0;
 
   const repairAt = (pointer: string): Repair => {
     return (what) => {
@@ -38,10 +41,8 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
   };
 
   function visit(value: Json, pointer: string, resource: Json): Json {
-    if (++subschemas > MAX_SUBSCHEMAS) {
-      const message = `The input schema has more than ${MAX_SUBSCHEMAS} subschemas. Simplify it or split the tool.`;
-      throw new Unusable('schema_too_complex', message);
-    }
+    pointerChars += pointer.length;
+    checkAmount(++subschemas, pointerChars);
     const schema = isObject(value) ? visitObject(value, pointer, resource) : readShorthand(value, pointer, repairAt);
     if (!placed.has(value)) placed.set(value, { pointer, schema });
     return schema;
@@ -131,6 +132,17 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
 
 function textsOf(schema: JsonObject, keywords: readonly string[]): string[] {
   return keywords.map((keyword) => schema[keyword]).filter((value) => typeof value === 'string');
+}
+
+function checkAmount(subschemas: number, pointerChars: number): void {
+  if (subschemas > MAX_SUBSCHEMAS) {
+    const message = `The input schema has more than ${MAX_SUBSCHEMAS} subschemas. Simplify it or split the tool.`;
+    throw new Unusable('schema_too_complex', message);
+  }
+  if (pointerChars > MAX_POINTER_CHARS) {
+    const message = `The paths in the input schema add up to over ${MAX_POINTER_CHARS} characters. Shorten its names or flatten it.`;
+    throw new Unusable('schema_too_complex', message);
+  }
 }
 
 function checkLabels({ $schema, $async }: JsonObject): void {

@@ -149,6 +149,17 @@ describe('an unusable schema', () => {
     ['properties side by side', 1000, 'schema_too_complex', (n) => object(numbered(n, () => ({})))],
     ['levels through references', 253, 'schema_too_deep', (n) => chain(n, (next) => next)],
     ['doublings', 14, 'schema_too_complex', (n) => chain(n, (next) => ({ allOf: [next, next] }))],
+    [
+      'combinations under unevaluatedProperties',
+      150,
+      'schema_too_complex',
+      (n) =>
+        object(
+          numbered(100, () => ({})),
+          { anyOf: Array(n).fill({}), unevaluatedProperties: false },
+        ),
+    ],
+    ['characters in its paths', 199_985, 'schema_too_complex', (n) => object({ ['k'.repeat(n)]: { not: {} } })],
     ['subschemas', 3000, 'schema_too_complex', (n) => object({}, { $defs: numbered(n, () => ({})) })],
   ])('has too many %s past %i', (_name, most, reason, make) => {
     expect(reasons(make(most))).toEqual([]);

@@ -44,6 +44,10 @@ export function isInPlace({ keyword }: Edge): boolean {
   return IN_PLACE.has(keyword);
 }
 
+export function usesUnevaluated(schema: JsonObject): boolean {
+  return 'unevaluatedProperties' in schema || 'unevaluatedItems' in schema;
+}
+
 export function targetOf(schema: Json, root: JsonObject): Json | undefined {
   return isObject(schema) && typeof schema.$ref === 'string' ? resolvePointer(root, schema.$ref) : undefined;
 }

@@ -5,6 +5,7 @@ import { isObject, type Json, type JsonObject } from '../../json.ts';
 import { assertionsOf } from './assertions.ts';
 import { Budget } from './budget.ts';
 import { patternFor } from './patterns.ts';
+import { childrenOf, reachable, usesUnevaluated } from './tree.ts';
 
 /** Gives no errors for a valid value. Throws if the budget runs out. */
 export type Validator = (value: Json, budget: Budget) => ErrorObject[];
@@ -33,8 +34,10 @@ export function compileValidator(schema: JsonObject): Validator {
   let budget = new Budget(0);
   const spend: Spend = (steps) => budget.spend(steps);
   const ajv = new Ajv2020({ ...OPTIONS, code: { optimize: false, regExp: patternEngine(spend) } });
+  // Keeping track adds code for each property at each reference, and the constructor always turns it on.
+  ajv.opts.unevaluated = reachable([schema], childrenOf).some(usesUnevaluated);
 
-  for (const definition of equalityKeywords(spend)) ajv.removeKeyword(definition.keyword).addKeyword(definition);
+  for (const definition of replacedKeywords(spend)) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   // Errors count too, since Ajv copies those it holds whenever a reference adds one.
   const charge = (steps: number, errors: number, value: Json) => spend(steps + errors / 4 + breadthOf(value));
   ajv.addKeyword({
@@ -74,8 +77,8 @@ function patternEngine(spend: Spend) {
   return Object.assign(engine, { code: 're2' });
 }
 
-/** Ajv's own compare every pair, and stumble on members named `constructor` or `valueOf`. */
-function equalityKeywords(spend: Spend): (KeywordDefinition & { keyword: string })[] {
+/** Ajv's own take quadratic time to run or to compile, and stumble on members named `constructor` or `valueOf`. */
+function replacedKeywords(spend: Spend): (KeywordDefinition & { keyword: string })[] {
   const identify = (value: Json) => canonicalize(value) ?? '';
   function identifyAtCost(value: Json): string {
     const identity = identify(value);
@@ -94,6 +97,15 @@ function equalityKeywords(spend: Spend): (KeywordDefinition & { keyword: string 
       type: 'array',
       errors: false,
       validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(identifyAtCost)).size === items.length,
+    },
+    {
+      keyword: 'dependentRequired',
+      type: 'object',
+      errors: false,
+      validate: (needs: Record<string, string[]>, value: JsonObject) =>
+        Object.entries(needs).every(
+          ([key, names]) => !Object.hasOwn(value, key) || names.every((name) => Object.hasOwn(value, name)),
+        ),
     },
   ];
 }
