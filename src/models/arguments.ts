@@ -1,17 +1,30 @@
-import { isObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../json.ts';
+import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../json.ts';
 import type { CallPart } from './model.ts';
+import type { OfferedTool } from './offer.ts';
 
 type Arguments = Pick<CallPart, 'input' | 'malformed'>;
 
 const FENCE = '```';
 
-export const CUT_OFF = 'The arguments were cut off before their end.';
+const CUT_OFF = 'The arguments were cut off before their end.';
 
-/**
- * Reads a call's arguments, forgiving wrappers but never guessing at missing text.
- * `mayBeCutOff` is for the last call of a reply that ran into the output cap, where no arguments means not yet any.
- */
-export function readArguments(text: string, mayBeCutOff: boolean): Arguments {
+/** A call as it came over the wire, with its arguments still text. */
+export interface RawCall {
+  name: string;
+  text: string;
+  providerData: JsonObject;
+}
+
+/** `mayBeCutOff` is for the last call of a reply that ran into the output cap, where no arguments means not yet any. */
+export function readCall(raw: RawCall, tools: OfferedTool<unknown>[], mayBeCutOff: boolean): CallPart {
+  const name = raw.name.trim();
+  const read = readArguments(raw.text, mayBeCutOff);
+  const input = tools.find((tool) => tool.name === name)?.toTool(read.input) ?? read.input;
+  return { type: 'call', name, ...read, input, providerData: raw.providerData };
+}
+
+/** Forgives wrappers, but never guesses at missing text. */
+function readArguments(text: string, mayBeCutOff: boolean): Arguments {
   let value = decode(text);
   if (typeof value === 'string') value = decode(value);
   if (Array.isArray(value) && value.length === 0) value = null;

@@ -9,6 +9,9 @@ export const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_REPLY_CHARS = 4 * MB;
 const MAX_REPLY_PARTS = 1_024;
 
+/** How long a server may hold the response open after the reply's end. Within it, the connection is kept for reuse. */
+export const LINGER_MS = 2_000;
+
 export function oversized(what: string): Error {
   return brokenReply(`The reply passed the limit on ${what}.`);
 }

@@ -22,7 +22,7 @@ const OVERFLOW =
   /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|request_too_large|input token count|maximum prompt length/i;
 
 interface Facts {
-  /** The HTTP status, if the request was refused with one. */
+  /** The HTTP status, if the request was refused before any output. */
   status?: number;
   /** The model is slow or down for everyone, not just for this request. */
   outage?: boolean;
@@ -87,7 +87,7 @@ export function failedStream(error: unknown, apiKey?: string): ProviderError {
   const stated = isObject(error) ? Number(error.statusCode ?? error.code) : Number.NaN;
   const status = stated >= 400 && stated < 600 ? stated : undefined;
   const code = classify(status, account);
-  return new ProviderError(code, account, { status, outage: code === 'overloaded' });
+  return new ProviderError(code, account, { outage: code === 'overloaded' });
 }
 
 function classify(status: number | undefined, account: string): ModelErrorCode {

@@ -1,28 +1,31 @@
 /// <reference lib="es2024.string" />
 import { sha256 } from '../json.ts';
 import type { AnsweredCall, CallPart, ModelMessage, ReasoningPart, TextPart } from './model.ts';
+import type { OfferedTool } from './offer.ts';
 
 export type AssistantPart = TextPart | ReasoningPart | AnsweredCall;
 
 /** A message that every provider accepts: it is not empty, and its role repeats only after calls. */
 export type WireMessage = { role: 'user'; texts: string[] } | { role: 'assistant'; parts: AssistantPart[] };
 
-export interface Reader {
+interface Reader {
   /** The model that gets its own reasoning, signatures and call ids back. Without one, all history is foreign. */
   modelId: string | undefined;
   /** Which of that model's own call ids its provider takes back. */
   soundCallId: RegExp;
+  tools: OfferedTool<unknown>[];
 }
 
 /** Rebuilds stored history for one model. What is stored stays as it is. */
 export function historyFor(messages: readonly ModelMessage[], reader: Reader): WireMessage[] {
   const history: WireMessage[] = [];
   const callIds = new Set<string>();
+  let followsCalls = false;
   for (const message of messages) {
     const last = history.at(-1);
     if (message.role === 'user') {
       const texts = message.parts.filter(isSpoken).map((part) => part.text.toWellFormed());
-      if (last?.role === 'user') last.texts = last.texts.concat(texts);
+      if (last?.role === 'user') last.texts.push(...texts);
       else history.push({ role: 'user', texts });
       continue;
     }
@@ -31,9 +34,9 @@ export function historyFor(messages: readonly ModelMessage[], reader: Reader): W
       part.type === 'call' ? wireCall(part, reader, callIds) : part,
     );
     if (parts.length === 0) continue;
-    if (last?.role === 'assistant' && !last.parts.some((part) => part.type === 'call')) {
-      last.parts = joinAnswers(last.parts, parts);
-    } else history.push({ role: 'assistant', parts });
+    if (last?.role === 'assistant' && !followsCalls) last.parts = joinAnswers(last.parts, parts);
+    else history.push({ role: 'assistant', parts });
+    followsCalls = parts.some((part) => part.type === 'call');
   }
   for (const message of history) {
     if (message.role === 'user' && message.texts.length === 0) message.texts.push('(empty message)');
@@ -61,9 +64,10 @@ function sendable(parts: AssistantPart[], isOwn: boolean): AssistantPart[] {
 
 /** Claude wants a message that holds reasoning to start with it. */
 function joinAnswers(earlier: AssistantPart[], later: AssistantPart[]): AssistantPart[] {
-  const texts = sendable(earlier, false);
   const start = later.findIndex(isSpoken);
-  return [...later.slice(0, start), ...texts, ...later.slice(start)];
+  if (start > 0) return [...later.slice(0, start), ...sendable(earlier, false), ...later.slice(start)];
+  earlier.push(...later);
+  return earlier;
 }
 
 function wireCall(call: AnsweredCall, reader: Reader, taken: Set<string>): AnsweredCall {
@@ -72,7 +76,8 @@ function wireCall(call: AnsweredCall, reader: Reader, taken: Set<string>): Answe
   while (taken.has(id)) id = portableId(call.id + id);
   taken.add(id);
   const result = { text: call.result.text.toWellFormed() || '(no output)', isError: call.result.isError };
-  return { ...call, id, name: portableName(call.name), result };
+  const input = reader.tools.find((tool) => tool.name === call.name)?.toModel(call.input) ?? call.input;
+  return { ...call, id, name: portableName(call.name), input, result };
 }
 
 /** Nine letters or digits: what Mistral demands, and everyone else accepts. */
@@ -92,3 +97,6 @@ function portableName(name: string): string {
 export function resultText({ result }: AnsweredCall): string {
   return result.isError ? `Error: ${result.text}` : result.text;
 }
+
+/** Gemini takes this in place of a signature on a call that another model made. */
+export const FOREIGN_CALL_SIGNATURE = 'skip_thought_signature_validator';

@@ -3,7 +3,10 @@ import type { Log } from '../log.ts';
 import { compatibleStream } from './compatible/adapter.ts';
 import { type Env, resolveEndpoint } from './endpoint.ts';
 import type { Model } from './model.ts';
-import type { ParsedModelSetting } from './settings.ts';
+import { sdkStream } from './sdk/adapter.ts';
+import { fetchThrough } from './sdk/fetch.ts';
+import { VENDORS, vendorOf } from './sdk/vendors.ts';
+import type { ModelTraits, ParsedModelSetting } from './settings.ts';
 
 interface Dependencies {
   env: Env;
@@ -11,18 +14,48 @@ interface Dependencies {
   log: Log;
 }
 
+interface Adapter extends Pick<Model, 'id' | 'protocol' | 'stream'> {
+  name: string;
+  /** Whether the model reasons, as far as its name tells. */
+  reasons: boolean;
+}
+
 /** Makes the model that a setting describes. Throws `invalid_setting` if its key or URL is missing or unusable. */
 export async function createModel(setting: ParsedModelSetting, { env, dispatcher, log }: Dependencies): Promise<Model> {
-  if (setting.kind !== 'hosted') return setting.model as Model;
-  const id = `${setting.provider}/${setting.name}`;
+  if (setting.kind === 'ready') return setting.model;
+
+  if (setting.kind === 'sdk') {
+    const { model } = setting;
+    const { provider, modelId: name } = model;
+    const id = setting.id ?? `${provider.split('.')[0]}/${name}`;
+    const vendor = vendorOf(provider);
+    const stream = sdkStream({ id, model, vendor, traits: setting, log });
+    return describe(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
+  }
+
+  const { provider, name } = setting;
+  const id = `${provider}/${name}`;
   const endpoint = resolveEndpoint(setting, env);
+  if (provider === 'compatible') {
+    const stream = compatibleStream({ id, setting, endpoint, dispatcher, log });
+    return describe(setting, { id, name, protocol: 'openai', reasons: true, stream });
+  }
+
+  const { baseUrl, apiKey } = endpoint;
+  const vendor = VENDORS[provider];
+  const model = await vendor.load(name, { baseURL: baseUrl.href, apiKey, fetch: fetchThrough(dispatcher, apiKey) });
+  const stream = sdkStream({ id, model, vendor, traits: setting, apiKey, log });
+  return describe(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
+}
+
+function describe(traits: ModelTraits, { id, name, protocol, reasons, stream }: Adapter): Model {
   return {
     id,
-    label: setting.label ?? setting.name,
-    aliases: [...new Set([setting.name, ...setting.aliases])],
-    protocol: 'openai',
-    supportsThinking: setting.thinking ?? true,
-    contextTokens: setting.contextTokens,
-    stream: compatibleStream({ id, setting, endpoint, dispatcher, log }),
+    label: traits.label ?? name,
+    aliases: [...new Set([name, ...traits.aliases])],
+    protocol,
+    supportsThinking: traits.thinking ?? reasons,
+    contextTokens: traits.contextTokens,
+    stream: traits.thinking === false ? (request, onDelta) => stream({ ...request, thinking: false }, onDelta) : stream,
   };
 }

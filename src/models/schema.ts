@@ -16,13 +16,19 @@ const TYPES = new Set<Json>(['string', 'number', 'integer', 'boolean', 'object',
 const BOUNDS = /^(m(in|ax)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf)$/;
 
 const MAX_NESTING = 32;
-/** How often a definition that refers to itself is written out. */
-const MAX_RECURSION = 2;
-/** References are followed this deep, or less deep if the result would be too large. */
-const REFERENCE_DEPTHS = [12, 6, 3, 2, 1];
-const NODE_CHARS = 16;
-const MIN_BUDGET_CHARS = 32 * 1024;
-const MAX_GROWTH = 8;
+
+interface Reach {
+  /** How many references deep they are followed. */
+  depth: number;
+  /** How often a definition that refers to itself is written out. */
+  repeats: number;
+}
+
+/** Tried in turn, until the result is small enough. */
+const REACHES: Reach[] = [{ depth: 12, repeats: 2 }, ...[12, 6, 4, 3, 2, 1].map((depth) => ({ depth, repeats: 1 }))];
+const NODE_CHARS = 8;
+const MIN_BUDGET_CHARS = 8 * 1024;
+const MAX_GROWTH = 4;
 
 class TooLarge extends Error {}
 
@@ -32,11 +38,9 @@ class TooLarge extends Error {}
  */
 export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: JsonObject } | { problem: string } {
   const budgetChars = Math.max(MIN_BUDGET_CHARS, MAX_GROWTH * JSON.stringify(schema).length);
-  for (const referenceDepth of REFERENCE_DEPTHS) {
+  for (const reach of REACHES) {
     try {
-      const root = flattenAlternatives(
-        new Inliner(schema, dialect, referenceDepth, budgetChars).convert(schema, [], 0),
-      );
+      const root = flattenAlternatives(new Inliner(schema, dialect, reach, budgetChars).convert(schema, ['#'], 0));
       if (![root.type ?? 'object'].flat().includes('object')) return { problem: 'its arguments are not an object' };
       const { enum: _enum, const: _const, items: _items, ...rest } = root;
       return { schema: complete({ ...rest, type: 'object', properties: propertiesOf(root) }, dialect) };
@@ -50,17 +54,17 @@ export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: Jso
 class Inliner {
   readonly #root: JsonObject;
   readonly #dialect: Dialect;
-  readonly #referenceDepth: number;
+  readonly #reach: Reach;
   #budgetChars: number;
 
-  constructor(root: JsonObject, dialect: Dialect, referenceDepth: number, budgetChars: number) {
+  constructor(root: JsonObject, dialect: Dialect, reach: Reach, budgetChars: number) {
     this.#root = root;
     this.#dialect = dialect;
-    this.#referenceDepth = referenceDepth;
+    this.#reach = reach;
     this.#budgetChars = budgetChars;
   }
 
-  /** `open` lists the references being written out around this node. */
+  /** `open` lists the references being written out around this node, starting with the root. */
   convert(node: Json | undefined, open: string[], nesting: number): JsonObject {
     this.#spend(NODE_CHARS);
     if (!isObject(node)) return {};
@@ -99,8 +103,8 @@ class Inliner {
 
   #follow(reference: string, open: string[], nesting: number): JsonObject {
     const target = resolve(this.#root, this.#paid(reference));
-    const isSpent =
-      open.length >= this.#referenceDepth || open.filter((one) => one === reference).length >= MAX_RECURSION;
+    const { depth, repeats } = this.#reach;
+    const isSpent = open.length > depth || open.filter((one) => one === reference).length >= repeats;
     return this.convert(target, [...open, reference], isSpent ? MAX_NESTING : nesting + 1);
   }
 
@@ -111,7 +115,8 @@ class Inliner {
     if (types.length > 0) kept.type = types.length === 1 ? (types[0] as string) : types;
     const notes = typeof node.description === 'string' ? [node.description] : [];
     for (const [keyword, value] of Object.entries(node)) {
-      this.#spend(1);
+      // Even what is dropped takes time to look at, again for each reference to it.
+      this.#spend(1 + (typeof value === 'object' && value !== null ? Object.keys(value).length : 0));
       if (!isConstraint(keyword, value)) continue;
       if (this.#dialect.keeps(keyword, value)) kept[keyword] = value;
       else if (keyword !== 'title') notes.push(`(${keyword}: ${JSON.stringify(value)})`);
@@ -132,7 +137,7 @@ class Inliner {
 }
 
 function typesOf(node: JsonObject): string[] {
-  const stated = [node.type].flat().map((type) => (typeof type === 'string' ? type.toLowerCase() : ''));
+  const stated = [node.type].flat().map((type) => (typeof type === 'string' ? type.slice(0, 8).toLowerCase() : ''));
   const types = stated.filter((type) => TYPES.has(type));
   if (types.length === 0 && isObject(node.properties)) types.push('object');
   if (types.length === 0 && (node.items || node.prefixItems)) types.push('array');

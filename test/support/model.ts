@@ -41,7 +41,13 @@ export async function startModel(respond, { wire = 'compatible', name = undefine
       if (!headers[protocol.keyHeader]?.endsWith(apiKey)) {
         throw new Refusal(`Incorrect API key provided: ${headers[protocol.keyHeader]}`, 401);
       }
-      request = { body, headers, ...summarise(protocol.read(body, headers)), aborted: false };
+      request = {
+        body,
+        headers,
+        port: incoming.socket.remotePort,
+        ...summarise(protocol.read(body, headers)),
+        aborted: false,
+      };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refusals.push(error.message);

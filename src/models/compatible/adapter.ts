@@ -56,7 +56,7 @@ export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Opt
           const body = encodeRequest({ modelId: id, setting, request, tools, quirks });
           await exchange(dispatcher, target, body, request.signal, reader);
           // Only what led to an answer is remembered, and nothing that one chat's history may have caused.
-          if (quirks !== known) known = quirks.filter((quirk) => quirk !== 'stale_signatures');
+          if (quirks !== known) known = quirks.filter((quirk) => quirk !== 'stale_history');
           return reader.reply();
         } catch (error) {
           const quirk = quirkBehind(complaintOf(error), quirks);

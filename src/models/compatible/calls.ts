@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../json.ts';
-import { readArguments } from '../arguments.ts';
+import { readCall } from '../arguments.ts';
 import type { ReplyBudget } from '../bounds.ts';
 import type { CallPart } from '../model.ts';
 import type { OfferedTool } from '../offer.ts';
@@ -22,9 +22,16 @@ class Draft implements Fragment {
   #depth = 0;
   #inString = false;
   #isEscaped = false;
+  #lastChar = '';
+
+  /** Whether an opening brace could be the next character of these arguments. */
+  get takesBrace(): boolean {
+    return this.#inString || ':[,'.includes(this.#lastChar);
+  }
 
   append(text: string): void {
     this.text += text;
+    this.#lastChar = text.trimEnd().at(-1) ?? this.#lastChar;
     for (const char of text) {
       if (this.#isEscaped) this.#isEscaped = false;
       else if (char === '\\') this.#isEscaped = true;
@@ -76,13 +83,11 @@ export class CallJoiner {
   }
 
   parts(ranOut: boolean): CallPart[] {
-    return this.#drafts.map((draft) => {
-      const name = draft.name.trim();
-      const { input, malformed } = readArguments(draft.text, ranOut && draft === this.#drafts.at(-1));
-      const tool = this.#tools.find((offered) => offered.name === name);
+    const drafts = this.#drafts.filter((draft) => draft.name || draft.text);
+    return drafts.map((draft) => {
       const providerData: JsonObject = { callId: draft.id };
       if (draft.extraContent) providerData.extraContent = draft.extraContent;
-      return { type: 'call', name, input: tool?.toTool(input) ?? input, ...(malformed && { malformed }), providerData };
+      return readCall({ ...draft, providerData }, this.#tools, ranOut && draft === drafts.at(-1));
     });
   }
 
@@ -98,7 +103,7 @@ export class CallJoiner {
     const hasNewId = id !== '' && draft.id !== '' && id !== draft.id;
     if (!name || !draft.name) return hasNewId && draft.isWhole;
     if (name !== draft.name) return hasNewId || draft.text !== '' || !this.#continuesName(draft.name, name);
-    if (hasNewId) return draft.isWhole || draft.text === '' || text === '';
+    if (hasNewId) return draft.isWhole || !draft.text || !text || (opensObject(text) && !draft.takesBrace);
     return draft.isWhole && opensObject(text) && ![draft.text, '{}'].includes(text) && draft.text !== '{}';
   }
 

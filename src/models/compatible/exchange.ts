@@ -1,12 +1,9 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
-import { MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
+import { LINGER_MS, MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { brokenReply, refusedRequest, unreachable } from '../failure.ts';
 import { ChunkParser } from './chunks.ts';
 import type { ReplyReader } from './reply.ts';
-
-/** How long a server may hold the response open after the reply's end. Within it, the connection is kept for reuse. */
-const LINGER_MS = 2_000;
 
 interface Target {
   origin: string;
@@ -101,7 +98,9 @@ export function exchange(
             if (!refusal) parser.end();
             conclude();
           } catch (error) {
-            reject(error);
+            // Only the usage can be lost after the finish reason.
+            if (reader.isFinished) resolve();
+            else reject(error);
           }
         },
         onResponseError(_controller, error) {

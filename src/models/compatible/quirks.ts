@@ -7,7 +7,7 @@ const SIGNS = {
   no_output_cap: [/\bmax_completion_tokens\b/, REFUSED],
   reasoning_on_every_call: [/reasoning_content/, /passed back|missing|required/i],
   signature_on_every_call: [/missing a thought_signature/i],
-  stale_signatures: [/signature|bound to a different conversation|cannot be modified|encrypted.content/i],
+  stale_history: [/tool.call.id|signature|bound to a different conversation|cannot be modified|encrypted.content/i],
   no_reasoning_back: [/\breasoning(_content|_details)?\b/, REFUSED],
   no_thinking_switch: [/\bthinking\b/, REFUSED],
   no_system_role: [/\bsystem (role|message|prompt)|developer instruction/i, /not (supported|enabled|allowed)/i],

@@ -1,13 +1,11 @@
 import type { Json, JsonObject } from '../../json.ts';
-import { type AssistantPart, historyFor, resultText } from '../history.ts';
+import { type AssistantPart, FOREIGN_CALL_SIGNATURE, historyFor, resultText } from '../history.ts';
 import type { AnsweredCall, ModelRequest } from '../model.ts';
 import type { OfferedTool } from '../offer.ts';
 import type { HostedSetting } from '../settings.ts';
 import type { Quirk } from './quirks.ts';
 
 const SOUND_CALL_ID = /^[!-~]{1,128}$/;
-/** Gemini takes this in place of a signature on a call that another model made. */
-const FOREIGN_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
 
 interface Step {
   modelId: string;
@@ -43,9 +41,12 @@ export function encodeRequest(step: Step): Buffer {
   return Buffer.concat([Buffer.from(`${json.slice(0, -1)},"tools":[`), ...encoded, TOOLS_END]);
 }
 
-function encodeMessages(step: Step): JsonObject[] {
-  const { modelId, request, quirks } = step;
-  const reader = { modelId: quirks.includes('stale_signatures') ? undefined : modelId, soundCallId: SOUND_CALL_ID };
+function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[] {
+  const reader = {
+    modelId: quirks.includes('stale_history') ? undefined : modelId,
+    soundCallId: SOUND_CALL_ID,
+    tools,
+  };
   const history = historyFor(request.messages, reader);
   const messages: JsonObject[] = [];
   if (request.instructions) {
@@ -62,14 +63,13 @@ function encodeMessages(step: Step): JsonObject[] {
       continue;
     }
     const calls = message.parts.filter((part) => part.type === 'call');
-    messages.push(encodeAssistant(message.parts, calls, step));
+    messages.push(encodeAssistant(message.parts, calls, quirks));
     for (const call of calls) messages.push({ role: 'tool', tool_call_id: call.id, content: resultText(call) });
   }
   return messages;
 }
 
-function encodeAssistant(parts: AssistantPart[], calls: AnsweredCall[], step: Step): JsonObject {
-  const { quirks } = step;
+function encodeAssistant(parts: AssistantPart[], calls: AnsweredCall[], quirks: readonly Quirk[]): JsonObject {
   const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
   const message: JsonObject = { role: 'assistant', content: text || (quirks.includes('null_content') ? null : '') };
   if (quirks.includes('reasoning_on_every_call')) message.reasoning_content = '';
@@ -80,14 +80,14 @@ function encodeAssistant(parts: AssistantPart[], calls: AnsweredCall[], step: St
     if (details) message.reasoning_details = details;
     if (extraContent) message.extra_content = extraContent;
   }
-  if (calls.length > 0) message.tool_calls = calls.map((call) => encodeCall(call, step));
+  if (calls.length > 0) message.tool_calls = calls.map((call) => encodeCall(call, quirks));
   return message;
 }
 
-function encodeCall({ id, name, input, providerData }: AnsweredCall, { tools, quirks }: Step): JsonObject {
-  const sent = tools.find((tool) => tool.name === name)?.toModel(input) ?? input;
-  const call: JsonObject = { id, type: 'function', function: { name, arguments: JSON.stringify(sent) } };
+function encodeCall({ id, name, input, providerData }: AnsweredCall, quirks: readonly Quirk[]): JsonObject {
+  const call: JsonObject = { id, type: 'function', function: { name, arguments: JSON.stringify(input) } };
   if (providerData?.extraContent) call.extra_content = providerData.extraContent;
-  else if (quirks.includes('signature_on_every_call')) call.extra_content = FOREIGN_SIGNATURE;
+  else if (quirks.includes('signature_on_every_call'))
+    call.extra_content = { google: { thought_signature: FOREIGN_CALL_SIGNATURE } };
   return call;
 }

@@ -1,0 +1,51 @@
+import type { Dispatcher } from 'undici';
+import { MAX_ERROR_BYTES, MAX_EVENT_CHARS, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
+import { refusedRequest, unreachable } from '../failure.ts';
+
+/** As much of `fetch` as a provider package needs: through our dispatcher, with no redirects and a bounded body. */
+export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined): typeof fetch {
+  return async (address, init) => {
+    const { origin, pathname, search } = new URL(String(address));
+    const { statusCode, headers, body } = await dispatcher
+      .request({
+        origin,
+        path: pathname + search,
+        method: 'POST',
+        headers: Object.fromEntries(new Headers(init?.headers)),
+        body: String(init?.body),
+        signal: init?.signal,
+        // The step's own deadlines apply.
+        headersTimeout: 0,
+        bodyTimeout: 0,
+      })
+      .catch((error) => {
+        throw unreachable(error);
+      });
+    if (statusCode >= 300) throw refusedRequest(statusCode, headers, await startOf(body), apiKey);
+    return new Response(bounded(body));
+  };
+}
+
+async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MAX_ERROR_BYTES) break;
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** The packages' own parser would buffer an endless event. */
+async function* bounded(body: AsyncIterable<Buffer>): AsyncIterable<Uint8Array> {
+  let bytes = 0;
+  let eventBytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    eventBytes = chunk.includes('\n\n') || chunk.includes('\n\r\n') ? 0 : eventBytes + chunk.length;
+    if (bytes > MAX_RESPONSE_BYTES) throw oversized('bytes');
+    if (eventBytes > MAX_EVENT_CHARS) throw oversized('one event');
+    yield chunk;
+  }
+}

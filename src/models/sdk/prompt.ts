@@ -1,0 +1,47 @@
+import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
+import { type AssistantPart, resultText, type WireMessage } from '../history.ts';
+import type { AnsweredCall } from '../model.ts';
+import type { ProviderOptions, Vendor } from './vendors.ts';
+
+type SdkPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
+
+export function encodePrompt(instructions: string, history: WireMessage[], vendor: Vendor, name: string) {
+  const prompt: LanguageModelV3Message[] = [];
+  if (instructions) prompt.push({ role: 'system', content: instructions });
+  for (const message of history) {
+    if (message.role === 'user') {
+      prompt.push({ role: 'user', content: message.texts.map((text) => ({ type: 'text', text })) });
+      continue;
+    }
+    prompt.push({ role: 'assistant', content: message.parts.map((part) => encodePart(part, vendor, name)) });
+    const calls = message.parts.filter((part) => part.type === 'call');
+    if (calls.length > 0) prompt.push({ role: 'tool', content: calls.map((call) => encodeResult(call, vendor)) });
+  }
+  // Tools and instructions are shared by many chats; the whole prompt is the start of this chat's next request.
+  for (const message of [prompt[0], prompt.at(-1)]) {
+    if (message && vendor.cacheMark) message.providerOptions = vendor.cacheMark;
+  }
+  return prompt;
+}
+
+function encodePart(part: AssistantPart, vendor: Vendor, name: string): SdkPart {
+  const providerOptions = part.providerData?.metadata as ProviderOptions | undefined;
+  if (part.type !== 'call') return { type: part.type, text: part.text, providerOptions };
+  return {
+    type: 'tool-call',
+    toolCallId: part.id,
+    toolName: part.name,
+    input: part.input,
+    providerOptions: providerOptions ?? vendor.foreignCall?.(name),
+  };
+}
+
+function encodeResult(call: AnsweredCall, { flagsErrors }: Vendor): LanguageModelV3ToolResultPart {
+  const { text, isError } = call.result;
+  return {
+    type: 'tool-result',
+    toolCallId: call.id,
+    toolName: call.name,
+    output: isError && flagsErrors ? { type: 'error-text', value: text } : { type: 'text', value: resultText(call) },
+  };
+}

@@ -1,0 +1,122 @@
+import { type JsonObject, sha256 } from '../../json.ts';
+import { FOREIGN_CALL_SIGNATURE } from '../history.ts';
+import type { Dialect } from '../schema.ts';
+import type { SdkModel } from '../settings.ts';
+
+export type ProviderOptions = Record<string, JsonObject>;
+
+interface StepFacts {
+  name: string;
+  /** Undefined when the request is to say nothing about reasoning. */
+  thinking: boolean | undefined;
+  cacheKey: string;
+}
+
+/** Everything in which one vendor's API differs from the next. */
+export interface Vendor {
+  protocol: string;
+  dialect: Dialect;
+  maxTools: number;
+  /** Whether a failed result is flagged as one, so that its text need not say so. */
+  flagsErrors?: boolean;
+  /** Whether strict mode, in which models fill optional arguments with blanks, has to be turned off. */
+  strictByDefault?: boolean;
+  /** Marks the end of a prefix worth caching, where caching is not automatic. */
+  cacheMark?: ProviderOptions;
+  reasons(name: string): boolean;
+  options(step: StepFacts): ProviderOptions;
+  /** What a call that another model made must carry. */
+  foreignCall?(name: string): ProviderOptions | undefined;
+}
+
+interface HostedVendor extends Vendor {
+  load(name: string, settings: { baseURL: string; apiKey: string | undefined; fetch: typeof fetch }): Promise<SdkModel>;
+}
+
+/** The version in a name: 5.5 for `claude-sonnet-5-5`, 4 for `claude-opus-4-20250514`, 0 if there is none. */
+function versionOf(name: string, family: string): number {
+  const match = new RegExp(`${family}-(?:[a-z]+-)?(\\d+)(?:[.-](\\d)(?![\\da-z]))?`).exec(name);
+  return match ? Number(`${match[1]}.${match[2] ?? 0}`) : 0;
+}
+
+const CLAUDE_THINKING_BUDGET_TOKENS = 4_096;
+
+const anthropic: HostedVendor = {
+  protocol: 'anthropic',
+  dialect: { propertyName: /^[\w.-]{1,64}$/, keeps: () => true },
+  maxTools: Number.POSITIVE_INFINITY,
+  flagsErrors: true,
+  cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
+  reasons: (name) => versionOf(name, 'claude') >= 4,
+  options({ name, thinking }): ProviderOptions {
+    if (thinking === undefined) return {};
+    if (!thinking) return { anthropic: { thinking: { type: 'disabled' }, sendReasoning: false } };
+    const version = versionOf(name, 'claude');
+    if (version < 4.6)
+      return { anthropic: { thinking: { type: 'enabled', budgetTokens: CLAUDE_THINKING_BUDGET_TOKENS } } };
+    const adaptive: JsonObject = { type: 'adaptive', display: 'summarized' };
+    // From 5.1 a thinking block is bound to the tools and history before it, and both change within a chat.
+    if (version >= 5.1) adaptive.blockBinding = { prefixMismatchBehavior: 'drop_block' };
+    return { anthropic: { thinking: adaptive } };
+  },
+  load: async (name, settings) => (await import('@ai-sdk/anthropic')).createAnthropic(settings)(name),
+};
+
+const openai: HostedVendor = {
+  protocol: 'responses',
+  strictByDefault: true,
+  dialect: { keeps: () => true },
+  maxTools: Number.POSITIVE_INFINITY,
+  reasons: (name) => /^o\d/.test(name) || (versionOf(name, 'gpt') >= 5 && !name.includes('-chat')),
+  options({ name, thinking, cacheKey }) {
+    const options: JsonObject = { store: false, promptCacheKey: sha256(cacheKey) };
+    if (thinking === undefined) return { openai: options };
+    const version = versionOf(name, 'gpt');
+    if (thinking) options.reasoningSummary = 'auto';
+    else options.reasoningEffort = version >= 5.1 && version < 6 ? 'none' : 'low';
+    return { openai: { ...options, forceReasoning: true } };
+  },
+  load: async (name, settings) => (await import('@ai-sdk/openai')).createOpenAI(settings).responses(name),
+};
+
+const google: HostedVendor = {
+  protocol: 'google',
+  dialect: {
+    propertyName: /^[A-Za-z_]\w{0,63}$/,
+    anyValue: { anyOf: ['string', 'number', 'boolean', 'object'].map((type) => ({ type })) },
+    // The provider package drops most other constraints without a word, and throws on an enum of mixed types.
+    keeps(keyword, value) {
+      if (keyword === 'enum') return Array.isArray(value) && value.every((item) => item && typeof item === 'string');
+      if (keyword === 'const') return value !== '' && typeof value === 'string';
+      return keyword === 'minLength' || (keyword === 'format' && value === 'date-time');
+    },
+  },
+  maxTools: 512,
+  reasons: (name) => versionOf(name, 'gemini') >= 2.5 || /gemini-.*latest/.test(name),
+  options({ name, thinking }): ProviderOptions {
+    if (thinking === undefined) return {};
+    if (thinking) return { google: { thinkingConfig: { includeThoughts: true } } };
+    if (versionOf(name, 'gemini') !== 2.5) return { google: { thinkingConfig: { thinkingLevel: 'low' } } };
+    return { google: { thinkingConfig: { thinkingBudget: name.includes('pro') ? 128 : 0 } } };
+  },
+  foreignCall: (name) =>
+    /gemini-[12]\b/.test(name) ? undefined : { google: { thoughtSignature: FOREIGN_CALL_SIGNATURE } },
+  load: async (name, settings) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(settings)(name),
+};
+
+export const VENDORS = { anthropic, openai, google };
+
+const unknown: Vendor = {
+  protocol: 'ai-sdk',
+  dialect: anthropic.dialect,
+  maxTools: 128,
+  reasons: () => true,
+  options: () => ({}),
+};
+
+/** The vendor behind a caller's own model, from a provider name such as `vertex.anthropic.messages`. */
+export function vendorOf(provider: string): Vendor {
+  if (provider.includes('anthropic')) return anthropic;
+  if (provider.startsWith('google.')) return google;
+  return provider === 'openai.responses' ? openai : unknown;
+}
