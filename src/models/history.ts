@@ -95,7 +95,7 @@ function portableName(name: string): string {
 
 /** A result for the wires that have no flag for a failure. */
 export function resultText({ result }: AnsweredCall): string {
-  return result.isError ? `Error: ${result.text}` : result.text;
+  return result.isError && !result.text.startsWith('Error') ? `Error: ${result.text}` : result.text;
 }
 
 /** Gemini takes this in place of a signature on a call that another model made. */

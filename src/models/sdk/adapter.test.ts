@@ -1,7 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { describe, expect, it } from 'vitest';
 import { startModel } from '../../../test/support/model.ts';
 import { answered, callsOf, connect, events, textOf, tool, user } from '../../../test/support/models/step.ts';
+
+async function* afterPause(pauseMs) {
+  yield await sleep(pauseMs, '42');
+}
 
 async function bodyFor(wire, name, thinking, setting = {}) {
   const mock = await startModel(() => 'ok', { wire, name });
@@ -66,6 +71,25 @@ it.each(['MALFORMED_FUNCTION_CALL', 'UNEXPECTED_TOOL_CALL', 'SAFETY'])(
     await expect(step()).rejects.toMatchObject({ account: expect.stringContaining(finishReason) });
   },
 );
+
+it("skips an event that Anthropic's package does not know", async () => {
+  const answer = events(
+    { type: 'message_start', message: { usage: { input_tokens: 1 } } },
+    { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
+    { type: 'gateway_cost', cents: 1 },
+    { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'Hi' } },
+    { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 1 } },
+    { type: 'message_stop' },
+  );
+  const { step } = await connect((await startModel(() => answer, { wire: 'anthropic' })).setting);
+  expect(textOf(await step())).toBe('Hi');
+});
+
+it.each(['anthropic', 'openai'])('takes hidden reasoning on %s for a sign of life', async (wire) => {
+  const { setting } = await startModel(() => ({ reasoning: '', text: afterPause(600) }), { wire });
+  const { step } = await connect(setting, { limits: { modelFirstOutputMs: 500 } });
+  expect(textOf(await step())).toBe('42');
+});
 
 describe("a caller's own model", () => {
   it("is treated by its vendor's rules, and its errors are classified", async () => {

@@ -95,7 +95,8 @@ async function readReply(
       const { value: part } = await source.read().catch((error) => ({ value: { type: 'error' as const, error } }));
       signal.throwIfAborted();
       if (!part) throw brokenReply('The stream ended without a finish reason.');
-      if (part.type === 'error') throw ownCause(part.error) ?? readFailure(part.error, apiKey);
+      if (part.type === 'error' && !isUnknownEvent(part.error))
+        throw ownCause(part.error) ?? readFailure(part.error, apiKey);
       if (part.type !== 'finish') {
         blocks.read(part);
         continue;
@@ -112,6 +113,12 @@ async function readReply(
   } finally {
     signal.removeEventListener('abort', hangUp);
   }
+}
+
+/** Anthropic adds kinds of event without notice, and gateways their own, but its package reports each as an error. */
+function isUnknownEvent(error: unknown): boolean {
+  const type = isObject(error) && error.name === 'AI_TypeValidationError' && isObject(error.value) && error.value.type;
+  return typeof type === 'string' && !/^(message|content_block|response|error)/.test(type);
 }
 
 /** The packages wrap what our own `fetch` throws. */
