@@ -1,7 +1,7 @@
 const HIDDEN = '[hidden]';
 /** Anything shorter is too likely to be part of ordinary text. */
 const SHORTEST_SECRET = 8;
-const SECRET_NAME = /auth|token|key|secret|password|cookie|signature/i;
+const SECRET_NAME = /auth|token|key|secret|pass|access|credential|jwt|cookie|signature/i;
 const AUTH_SCHEME = /^[a-z-]+ +/i;
 /** What follows shows that the text is another, longer address, such as a page of the same site. */
 const LONGER_ADDRESS = /^(?:[\w-]|[/.:]\w)/;

@@ -131,7 +131,7 @@ function serverV1(tools: Tools, instructions?: string) {
 }
 
 /** Mounts servers of the v1 SDK: one for each request, or one for each session. */
-export function onSdkV1(create: () => Pick<ServerV1, 'connect' | 'close'>, sessions?: Map<string, unknown>) {
+function onSdkV1(create: () => Pick<ServerV1, 'connect' | 'close'>, sessions?: Map<string, unknown>) {
   return async ({ message, req, res }: Exchange) => {
     const id = sessions && req.headers['mcp-session-id'];
     let transport = id && sessions.get(id);
