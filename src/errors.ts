@@ -3,9 +3,11 @@ import type { JsonObject } from './json.ts';
 /** Every code that the API answers with, and its HTTP status. */
 export const ERROR_STATUS = {
   malformed_json: 400,
+  malformed_request: 400,
   invalid_report: 400,
   unauthorized: 401,
   policy_gone: 403,
+  tenant_suspended: 403,
   decision_not_offered: 403,
   not_found: 404,
   chat_busy: 409,

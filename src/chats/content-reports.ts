@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import type { VisitorRef } from '../identity/visitor.ts';
+import { newId } from '../ids.ts';
+import { type Page, type PageQuery, toPage } from '../store/paging.ts';
+import type { Store } from '../store/store.ts';
+import { cut } from '../text.ts';
+import { parseOrRefuse } from '../validation.ts';
+
+const EXCERPT_CHARS = 4000;
+
+const filedSchema = z.object({
+  reason: z.string().trim().min(1).max(80),
+  excerpt: z
+    .string()
+    .nullish()
+    .transform((text) => cut(text ?? '', EXCERPT_CHARS)),
+});
+
+export const contentReportSchema = z.object({
+  id: z.string(),
+  visitor_id: z.string(),
+  reason: z.string(),
+  excerpt: z.string(),
+  created_at: z.iso.datetime(),
+});
+
+export async function fileContentReport(store: Store, visitor: VisitorRef, report: unknown): Promise<void> {
+  const body = JSON.stringify(parseOrRefuse(filedSchema, report, 'invalid_report'));
+  await store.db
+    .insertInto('content_reports')
+    .values({ id: newId('report'), tenant_id: visitor.tenantId, visitor_id: visitor.id, body, created_at: Date.now() })
+    .execute();
+}
+
+/** Newest first. */
+export async function listContentReports(
+  store: Store,
+  tenantId: string,
+  page: PageQuery,
+): Promise<Page<z.output<typeof contentReportSchema>>> {
+  let query = store.db.selectFrom('content_reports').selectAll().where('tenant_id', '=', tenantId);
+  if (page.cursor) query = query.where('id', '<', page.cursor);
+  const rows = await query
+    .orderBy('id', 'desc')
+    .limit(page.limit + 1)
+    .execute();
+  const reports = rows.map(({ id, visitor_id, body, created_at }) => ({
+    id,
+    visitor_id,
+    ...JSON.parse(body),
+    created_at: new Date(created_at).toISOString(),
+  }));
+  return toPage(reports, page);
+}

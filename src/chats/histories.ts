@@ -1,0 +1,141 @@
+import { revokeChatGrants } from '../approvals/grants.ts';
+import { TurnpikeError } from '../errors.ts';
+import type { Visitor, VisitorRef } from '../identity/visitor.ts';
+import type { Db, Store } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
+import { type CallView, viewCall } from './call-view.ts';
+import { type MessageView, viewConversation, viewMessages } from './history-view.ts';
+import { ownedBy, readEntries } from './rows.ts';
+import { settleAbandoned } from './settle.ts';
+import { callsOf } from './transcript.ts';
+
+interface ChatFacts {
+  id: string;
+  chatId: string;
+  title: string;
+  tokensUsed: number;
+  version: number;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface ChatSummary extends ChatFacts {
+  preview: string;
+}
+
+export interface ChatDetail extends ChatFacts {
+  /** A turn is under way, and its stream can be rejoined. */
+  running: boolean;
+  messages: MessageView[];
+  conversationHistory: object[];
+}
+
+const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
+
+function factsOf(row: Pick<Tables['chats'], (typeof FACT_COLUMNS)[number]>): ChatFacts {
+  return {
+    id: row.id,
+    chatId: row.id,
+    title: row.title,
+    tokensUsed: row.tokens_used,
+    version: row.version,
+    createdAt: new Date(row.created_at).toISOString(),
+    updatedAt: new Date(row.updated_at).toISOString(),
+  };
+}
+
+export const noSuchChat = (): TurnpikeError => new TurnpikeError('not_found', 'There is no such chat.');
+
+export function findChat(db: Db, visitor: VisitorRef, chatId: string): Promise<Tables['chats'] | undefined> {
+  return db.selectFrom('chats').selectAll().where(ownedBy(visitor, chatId)).executeTakeFirst();
+}
+
+export async function listChats(store: Store, visitor: VisitorRef): Promise<ChatSummary[]> {
+  const rows = await store.db
+    .selectFrom('chats')
+    .select([...FACT_COLUMNS, 'preview'])
+    .where(ownedBy(visitor))
+    .orderBy('updated_at', 'desc')
+    .orderBy('key', 'desc')
+    .execute();
+  return rows.map((row) => ({ ...factsOf(row), preview: row.preview }));
+}
+
+export async function readChat(store: Store, visitor: Visitor, chatId: string): Promise<ChatDetail> {
+  const row = await findChat(store.db, visitor, chatId);
+  if (!row) throw noSuchChat();
+  const entries = await readEntries(store.db, row.key);
+  const now = Date.now();
+  const running = row.held_until > now;
+  // Shows what the next turn will record, without taking the chat.
+  if (!running) settleAbandoned({ entries, memory: JSON.parse(row.memory), touch() {} }, now);
+  return {
+    ...factsOf(row),
+    running,
+    messages: viewMessages(entries, visitor.role, running),
+    conversationHistory: viewConversation(entries),
+  };
+}
+
+/** The cards that wait for a decision. Only a chat's last entry can hold any. */
+export async function waitingCards(store: Store, visitor: Visitor, chatId: string): Promise<CallView[]> {
+  const last = await store.db
+    .selectFrom('entries')
+    .select('body')
+    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return callsOf(last && JSON.parse(last.body))
+    .filter((call) => call.state === 'waiting')
+    .map((call) => viewCall(call, visitor.role));
+}
+
+/** With `ifStill`, only a chat that has that title is renamed. False if none was. */
+export async function renameChat(
+  store: Store,
+  visitor: VisitorRef,
+  chatId: string,
+  { title, ifStill }: { title: string; ifStill?: string },
+): Promise<boolean> {
+  const { numUpdatedRows } = await store.db
+    .updateTable('chats')
+    .set((chat) => ({ title, version: chat('version', '+', 1), updated_at: Date.now() }))
+    .where(ownedBy(visitor, chatId))
+    .$if(ifStill !== undefined, (update) => update.where('title', '=', ifStill ?? ''))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}
+
+/** Changes a chat in which no turn runs. False if there is no such chat. */
+function whileIdle(
+  store: Store,
+  visitor: VisitorRef,
+  chatId: string,
+  change: (db: Db, chatKey: string) => Promise<void>,
+): Promise<boolean> {
+  return store.transaction(
+    async (db) => {
+      const row = await findChat(db, visitor, chatId);
+      if (!row) return false;
+      if (row.held_until > Date.now()) {
+        throw new TurnpikeError('chat_busy', 'A turn is running in this chat. Stop it or wait, then try again.');
+      }
+      await change(db, row.key);
+      return true;
+    },
+    { durable: true },
+  );
+}
+
+export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {
+  return whileIdle(store, visitor, chatId, async (db, chatKey) => {
+    await db.deleteFrom('chats').where('key', '=', chatKey).execute();
+    await db.deleteFrom('entries').where('chat_key', '=', chatKey).execute();
+    await revokeChatGrants(db, visitor.tenantId, chatKey);
+  });
+}
+
+export function forgetChatGrants(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {
+  return whileIdle(store, visitor, chatId, (db, chatKey) => revokeChatGrants(db, visitor.tenantId, chatKey));
+}

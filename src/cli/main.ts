@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { TurnpikeError } from '../errors.ts';
+import { VERSION } from '../version.ts';
+import { serveCommand } from './serve.ts';
+
+// A command imports what it runs only when it is chosen, so that all of them start quickly.
+const program = new Command('turnpike')
+  .description('The runtime behind the AI assistant in your product.')
+  .version(VERSION)
+  .addCommand(serveCommand);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof TurnpikeError)) throw error;
+  program.error(`turnpike: ${error.message}`);
+}

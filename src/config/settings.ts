@@ -1,0 +1,76 @@
+import ipaddr from 'ipaddr.js';
+import { z } from 'zod';
+import { ruleSchema } from '../approvals/rules.ts';
+import { policySchema } from '../identity/capabilities.ts';
+import { EMBED_TOKEN_PREFIX } from '../identity/embed-token.ts';
+import { matches } from '../identity/patterns.ts';
+import { instructionsSchema } from '../identity/tenants.ts';
+import { modelSettingSchema } from '../models/settings.ts';
+import type { ToolDefinition } from '../tools/builtin.ts';
+import { httpUrlSchema } from '../validation.ts';
+import { limitsSchema } from './limits.ts';
+import { originSchema } from './origins.ts';
+import { serversSchema } from './servers.ts';
+
+export const secretSchema = z
+  .string()
+  .trim()
+  .min(32, 'must have at least 32 characters; "openssl rand -hex 32" makes a good one');
+
+const NO_MODEL = 'name at least one model, such as anthropic/claude-sonnet-5-5';
+
+/** Every setting, under the one name that `turnpike.yaml` and code both use. */
+export const settingsSchema = z
+  .strictObject({
+    port: z.int('must be a whole number from 0 to 65535').min(0).max(65_535).default(8787),
+    bind: z.string().trim().min(1).default('127.0.0.1'),
+    publicUrl: httpUrlSchema.transform((url) => url.replace(/\/+$/, '')).optional(),
+    dataDir: z.string().trim().min(1).default('.turnpike'),
+    databaseUrl: z.undefined('this version stores its data in SQLite alone; remove the setting').optional(),
+    hostApiKey: secretSchema
+      .regex(/^[\x21-\x7e]*$/, 'must be ASCII without spaces, since it is sent in a header')
+      .refine((key) => !key.startsWith(EMBED_TOKEN_PREFIX), `must not start with ${EMBED_TOKEN_PREFIX}`)
+      .optional(),
+    secret: secretSchema.optional(),
+    logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+    corsOrigins: z.array(originSchema).default([]),
+    unsafeDevAppNetworks: z
+      .array(z.string().trim().refine(ipaddr.isValidCIDR, 'must be a CIDR range, such as 127.0.0.0/8'))
+      .default([]),
+
+    models: z.array(modelSettingSchema, NO_MODEL).min(1, NO_MODEL),
+    titleModel: modelSettingSchema.optional(),
+    instructions: instructionsSchema.default('You are the assistant inside a product. Be accurate and brief.'),
+    /** What cards and notices call the host's MCP server. */
+    hostName: z.string().trim().min(1).max(64).default('This product'),
+    welcomeMessage: z.string().default(''),
+    appearance: z.record(z.string(), z.json()).default({}),
+
+    policies: z.record(z.string().regex(/^[\w-]{1,64}$/), policySchema).default({}),
+    rules: z.array(ruleSchema).default([]),
+    servers: serversSchema.default([]),
+    tools: z
+      .array(
+        z.custom<ToolDefinition<unknown>>(
+          (tool) => typeof Object(tool).run === 'function',
+          'must be a tool with a run function, which only code can give',
+        ),
+      )
+      .default([]),
+    limits: limitsSchema.prefault({}),
+  })
+  .superRefine(({ rules, servers }, context) => {
+    // A misspelt source would leave a rule silently without effect.
+    for (const [index, { source }] of rules.entries()) {
+      if (!source.startsWith('server:') || servers.some(({ slug }) => matches(source, `server:${slug}`))) continue;
+      const known = servers.map(({ slug }) => `server:${slug}`).join(', ') || 'none';
+      context.addIssue({
+        code: 'custom',
+        path: ['rules', index, 'source'],
+        message: `matches no server; there are: ${known}`,
+      });
+    }
+  });
+
+export type Options = z.input<typeof settingsSchema>;
+export type Settings = z.output<typeof settingsSchema>;

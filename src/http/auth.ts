@@ -1,0 +1,52 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { TurnpikeError } from '../errors.ts';
+import { EMBED_TOKEN_PREFIX } from '../identity/embed-token.ts';
+import { sameSecret } from '../identity/keyring.ts';
+import { type Visitor, visitorKey } from '../identity/visitor.ts';
+import type { Runtime } from '../runtime.ts';
+import type { App } from './app.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on the routes behind `requireVisitor`. */
+    visitor: Visitor;
+  }
+}
+
+/** Host SDKs send both credentials at once, so the prefix says which one a bearer token is. */
+function credential({ headers }: FastifyRequest, header: string, isEmbedToken: boolean): string {
+  const bearer = /^bearer\s+(\S+)\s*$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+  return String(headers[header] ?? '').trim() || (bearer.startsWith(EMBED_TOKEN_PREFIX) === isEmbedToken ? bearer : '');
+}
+
+function rateLimit(app: App, max: number, keyGenerator: (request: FastifyRequest) => string) {
+  const count = app.createRateLimit({ max, timeWindow: 60_000, keyGenerator });
+  return async (request: FastifyRequest, reply: FastifyReply) => {
+    const use = await count(request);
+    if (use.isAllowed || !use.isExceeded) return;
+    const seconds = Math.max(1, use.ttlInSeconds);
+    reply.header('retry-after', seconds);
+    throw new TurnpikeError('rate_limited', `The limit is ${max} requests a minute. Try again in ${seconds} s.`);
+  };
+}
+
+/** Guards every route of `app`, before any body is read. */
+export function requireVisitor(app: App, { visitors, settings }: Runtime): void {
+  const limit = rateLimit(app, settings.limits.visitorRequestsPerMinute, (request) => visitorKey(request.visitor));
+  app.decorateRequest('visitor');
+  app.addHook('onRequest', async (request, reply) => {
+    request.visitor = await visitors.authenticate(credential(request, 'x-sveda-embed-token', true));
+    await limit(request, reply);
+  });
+}
+
+/** Guards every route of `app`, before any body is read. */
+export function requireHost(app: App, { hostApiKey, settings }: Runtime): void {
+  const limit = rateLimit(app, settings.limits.hostRequestsPerMinute, () => 'host');
+  app.addHook('onRequest', async (request, reply) => {
+    if (!sameSecret(credential(request, 'x-sveda-host-key', false), hostApiKey)) {
+      throw new TurnpikeError('unauthorized', 'The host key is missing or wrong. Send it as a bearer token.');
+    }
+    await limit(request, reply);
+  });
+}

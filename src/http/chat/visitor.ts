@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { listGrants, revokeGrant } from '../../approvals/grants.ts';
+import { fileContentReport } from '../../chats/content-reports.ts';
+import { TurnpikeError } from '../../errors.ts';
+import type { Runtime } from '../../runtime.ts';
+import { identifier } from '../../validation.ts';
+import type { App } from '../app.ts';
+
+/** What a visitor can read and do outside any one chat. */
+export function visitorRoutes(app: App, { store, models, settings }: Runtime): void {
+  app.get('/sveda/embed/config', async ({ visitor }) => ({
+    default_model: models[0].id,
+    model: models[0].id,
+    models: models.map(({ id, label, protocol, supportsThinking }) => ({
+      ...{ id, label, protocol, supportsThinking },
+      supports_thinking: supportsThinking,
+    })),
+    welcome_message: settings.welcomeMessage,
+    appearance: settings.appearance,
+    capabilities: visitor.capabilities,
+    visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
+  }));
+
+  app.get('/sveda/grants', async ({ visitor }) => ({ grants: await listGrants(store, visitor) }));
+
+  app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, async (request, reply) => {
+    if (!(await revokeGrant(store, request.visitor, request.params.id))) {
+      throw new TurnpikeError('not_found', 'There is no such grant.');
+    }
+    return reply.status(204).send();
+  });
+
+  app.post('/sveda/content-reports', async ({ visitor, body }, reply) => {
+    await fileContentReport(store, visitor, body ?? {});
+    return reply.status(201).send({ ok: true });
+  });
+}

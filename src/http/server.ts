@@ -1,0 +1,73 @@
+import cors from '@fastify/cors';
+import rateLimit from '@fastify/rate-limit';
+import Fastify, { type FastifyError } from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { z } from 'zod';
+import type { Runtime } from '../runtime.ts';
+import { parseOrRefuse } from '../validation.ts';
+import type { App } from './app.ts';
+import { requireHost, requireVisitor } from './auth.ts';
+import { parseBody } from './body.ts';
+import { historyRoutes } from './chat/histories.ts';
+import { turnRoutes } from './chat/turns.ts';
+import { visitorRoutes } from './chat/visitor.ts';
+import { sendFailure } from './failures.ts';
+import { healthRoutes } from './health.ts';
+import { tenantRoutes } from './platform/tenants.ts';
+
+const ALLOWED_HEADERS = [
+  ...['Accept', 'Authorization', 'Content-Type', 'Last-Event-ID', 'X-Requested-With'],
+  ...['X-Sveda-Embed-Token', 'X-Sveda-Host-Key', 'X-Sveda-Admin-Key', 'X-Sveda-Protocol'],
+];
+
+export async function createServer(runtime: Runtime): Promise<App> {
+  const { corsOrigins, limits } = runtime.settings;
+  const app = Fastify({
+    bodyLimit: limits.bodyBytes,
+    // The time to send a request. A streamed reply can take as long as it needs.
+    requestTimeout: 120_000,
+    routerOptions: { maxParamLength: 2048, ignoreTrailingSlash: true },
+    frameworkErrors: (error, _request, reply) => sendFailure(runtime, error, reply),
+  }).withTypeProvider<ZodTypeProvider>();
+
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, bytes: Buffer) =>
+    parseBody(bytes),
+  );
+  app.setValidatorCompiler<z.ZodType>(({ schema }) => (value) => ({ value: parseOrRefuse(schema, value ?? {}) }));
+  // Response schemas type the handlers and document the API. They are not checked again on the way out.
+  app.setSerializerCompiler(() => (value) => JSON.stringify(value));
+  app.setErrorHandler<FastifyError>((error, _request, reply) => sendFailure(runtime, error, reply));
+  app.setNotFoundHandler((_request, reply) => {
+    reply.status(404).send({ ok: false, error: 'not_found', code: 'not_found', message: 'There is no such route.' });
+  });
+  app.addHook('onRequest', (_request, reply, done) => {
+    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+    done();
+  });
+
+  await app.register(rateLimit, { global: false });
+  await app.register(cors, {
+    origin: corsOrigins.includes('*') ? '*' : corsOrigins,
+    methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'],
+    allowedHeaders: ALLOWED_HEADERS,
+    exposedHeaders: ['Retry-After', 'X-Sveda-Protocol-Version'],
+    optionsSuccessStatus: 200,
+    maxAge: 600,
+  });
+
+  healthRoutes(app, runtime);
+  await app.register(async (forHost: App) => {
+    requireHost(forHost, runtime);
+    forHost.post('/sveda/embed/token', (request) => runtime.visitors.mint(request.body ?? {}));
+    tenantRoutes(forHost, runtime);
+  });
+  await app.register(async (forVisitor: App) => {
+    requireVisitor(forVisitor, runtime);
+    turnRoutes(forVisitor, runtime);
+    historyRoutes(forVisitor, runtime);
+    visitorRoutes(forVisitor, runtime);
+  });
+  await app.ready();
+  return app;
+}

@@ -1,0 +1,37 @@
+import type { Policy } from './capabilities.ts';
+import { type Keyring, sameSecret } from './keyring.ts';
+import type { Role } from './visitor.ts';
+
+export const EMBED_TOKEN_PREFIX = 'sveda_embed_';
+
+/** What the host said about a visitor at mint. */
+export interface Claims {
+  tenant_id: string;
+  visitor_id: string;
+  role: Role;
+  policy?: string;
+  grants?: Policy;
+  timezone?: string;
+  locale?: string;
+}
+
+export interface TokenPayload extends Claims {
+  epoch: number;
+  /** Unix seconds. */
+  expires_at: number;
+}
+
+export function signEmbedToken(keyring: Keyring, payload: TokenPayload): string {
+  const signed = EMBED_TOKEN_PREFIX + Buffer.from(JSON.stringify(payload)).toString('base64url');
+  return `${signed}.${keyring.sign(signed)}`;
+}
+
+/** The payload of a token that this deployment signed, whether or not it has expired. */
+export function readEmbedToken(keyring: Keyring, token: string): TokenPayload | undefined {
+  const dot = token.lastIndexOf('.');
+  const signed = token.slice(0, dot);
+  if (!signed.startsWith(EMBED_TOKEN_PREFIX) || !sameSecret(token.slice(dot + 1), keyring.sign(signed))) {
+    return undefined;
+  }
+  return JSON.parse(Buffer.from(signed.slice(EMBED_TOKEN_PREFIX.length), 'base64url').toString());
+}

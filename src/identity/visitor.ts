@@ -1,0 +1,30 @@
+import { identifier } from '../validation.ts';
+import type { Capabilities } from './capabilities.ts';
+
+export type Role = 'owner' | 'staff';
+
+export const tenantIdSchema = identifier(128);
+export const visitorIdSchema = identifier(64);
+
+export interface VisitorRef {
+  readonly tenantId: string;
+  readonly id: string;
+}
+
+/** The person a turn acts for, with what they may use right now. */
+export interface Visitor extends VisitorRef {
+  readonly role: Role;
+  readonly capabilities: Capabilities;
+  /** Their authority ends when the stored epoch moves past this one. */
+  readonly epoch: number;
+  readonly timezone?: string;
+  readonly locale?: string;
+  /** The tenant's own instructions for the assistant. */
+  readonly instructions?: string;
+  readonly hostServer?: { url: string; token: string } | 'expired';
+}
+
+/** One string for a visitor, and for something of theirs, that no other can share. */
+export function visitorKey(visitor: VisitorRef, ...rest: string[]): string {
+  return JSON.stringify([visitor.tenantId, visitor.id, ...rest]);
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import { TurnpikeError } from '../errors.ts';
+import type { Store } from '../store/store.ts';
+import { parseOrRefuse } from '../validation.ts';
+import { capabilitiesOf, type Policy } from './capabilities.ts';
+import { type Claims, readEmbedToken, signEmbedToken } from './embed-token.ts';
+import type { Keyring } from './keyring.ts';
+import { type MintReply, mintRequestSchema } from './mint-request.ts';
+import { type Visitor, type VisitorRef, visitorKey } from './visitor.ts';
+
+interface Dependencies {
+  store: Store;
+  keyring: Keyring;
+  policies: ReadonlyMap<string, Policy>;
+  tokenLifetimeSeconds: number;
+}
+
+/** Mints embed tokens, and turns one back into the visitor it stands for. */
+export class Visitors {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  async mint(body: unknown): Promise<MintReply> {
+    const { store, keyring, policies, tokenLifetimeSeconds } = this.#deps;
+    const { host_mcp_url: url, host_mcp_token: token, ...request } = parseOrRefuse(mintRequestSchema, body);
+    if (request.policy !== undefined && !policies.has(request.policy)) {
+      throw new TurnpikeError('invalid_request', `policy: no policy is named ${JSON.stringify(request.policy)}`);
+    }
+    const claims: Claims = {
+      ...request,
+      visitor_id: request.visitor_id ?? randomUUID(),
+      role: request.role ?? 'staff',
+      grants: request.grants ?? undefined,
+    };
+    const visitor = { tenantId: claims.tenant_id, id: claims.visitor_id };
+    const now = Date.now();
+    const expiresAt = now + tokenLifetimeSeconds * 1000;
+    const latest = { claims: JSON.stringify(claims), minted_at: now };
+    const attached = url && {
+      host_server: keyring.seal(JSON.stringify({ url, token }), visitorKey(visitor)),
+      host_server_expires_at: expiresAt,
+    };
+    // A mint without a server leaves the stored one in place for as long as that lasts.
+    const kept = {
+      host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
+    };
+    const { epoch } = await store.db
+      .insertInto('visitors')
+      .values({ tenant_id: visitor.tenantId, id: visitor.id, epoch: 0, ...latest, ...attached })
+      .onConflict((conflict) => conflict.columns(['tenant_id', 'id']).doUpdateSet({ ...latest, ...(attached || kept) }))
+      .returning('epoch')
+      .executeTakeFirstOrThrow();
+    return {
+      token: signEmbedToken(keyring, { ...claims, epoch, expires_at: Math.floor(expiresAt / 1000) }),
+      visitor_id: visitor.id,
+      expires_in: tokenLifetimeSeconds,
+    };
+  }
+
+  async authenticate(token: string): Promise<Visitor> {
+    const payload = readEmbedToken(this.#deps.keyring, token);
+    if (!payload) throw new TurnpikeError('unauthorized', 'The embed token is missing or not valid.');
+    if (payload.expires_at * 1000 <= Date.now()) {
+      throw new TurnpikeError('unauthorized', 'The embed token has expired. Mint a new one.');
+    }
+    const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
+    const row = await this.#read(ref);
+    if (row?.epoch !== payload.epoch) throw new TurnpikeError('unauthorized', 'The embed token was revoked.');
+    if (row.suspended) throw new TurnpikeError('tenant_suspended', 'The assistant is suspended for this account.');
+    return {
+      ...ref,
+      role: payload.role,
+      capabilities: capabilitiesOf(this.#policy(payload.policy), payload.grants),
+      epoch: row.epoch,
+      timezone: payload.timezone,
+      locale: payload.locale,
+      instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),
+      hostServer: this.#hostServer(ref, row.host_server, row.host_server_expires_at),
+    };
+  }
+
+  #read(visitor: VisitorRef) {
+    return this.#deps.store.db
+      .selectFrom('visitors')
+      .leftJoin('tenants', 'tenants.id', 'visitors.tenant_id')
+      .select(['epoch', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
+      .where('visitors.tenant_id', '=', visitor.tenantId)
+      .where('visitors.id', '=', visitor.id)
+      .executeTakeFirst();
+  }
+
+  #policy(name: string | undefined): Policy | undefined {
+    if (name === undefined) return undefined;
+    const policy = this.#deps.policies.get(name);
+    if (!policy) throw new TurnpikeError('policy_gone', `The token's policy "${name}" is no longer configured.`);
+    return policy;
+  }
+
+  #hostServer(visitor: VisitorRef, sealed: string | null, expiresAt: number | null): Visitor['hostServer'] {
+    if (sealed === null) return undefined;
+    const opened = (expiresAt ?? 0) > Date.now() && this.#deps.keyring.open(sealed, visitorKey(visitor));
+    return opened ? JSON.parse(opened) : 'expired';
+  }
+}

@@ -1,0 +1,27 @@
+import { type Kysely, sql } from 'kysely';
+import { TurnpikeError } from '../errors.ts';
+import { createChats } from './migrations/chats.ts';
+import type { Tables } from './tables.ts';
+
+/** Append only: a database's version is the number of these that it has been through. */
+const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createChats];
+
+/** Run inside one transaction, so that a crash or a second process never meets half a schema. */
+export async function migrate(db: Kysely<Tables>): Promise<void> {
+  await sql`create table if not exists schema_version (version integer primary key)`.execute(db);
+  const applied = (await db.selectFrom('schema_version').select('version').execute()).length;
+  if (applied > MIGRATIONS.length) {
+    throw new TurnpikeError(
+      'invalid_setting',
+      `The database has format ${applied}, and this Turnpike reads up to ${MIGRATIONS.length}. Run a newer Turnpike.`,
+    );
+  }
+  for (const [index, migration] of MIGRATIONS.entries()) {
+    if (index < applied) continue;
+    await migration(db as Kysely<unknown>);
+    await db
+      .insertInto('schema_version')
+      .values({ version: index + 1 })
+      .execute();
+  }
+}

@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { limitsSchema, type SourceLimits } from '../config/limits.ts';
+import { TurnpikeError } from '../errors.ts';
+import type { Role, Visitor } from '../identity/visitor.ts';
+import { type JsonObject, nestsDeeperThan } from '../json.ts';
+import { buildListing } from './listing.ts';
+import type { CallContext, CallOutcome, Listing, Progress, Source, Tool } from './source.ts';
+
+export interface ToolContext {
+  /** Who the call is for. Take the tenant from here, never from an argument. */
+  visitor: { tenantId: string; id: string; role: Role };
+  chatId: string;
+  /** Unique to this call; fit to be an idempotency key. */
+  callId: string;
+  /** Aborts at the deadline and, for a read-only tool, when the turn is stopped. */
+  signal: AbortSignal;
+  onProgress(progress: Progress): void;
+}
+
+/** A tool that runs inside this process. */
+export interface ToolDefinition<Input = JsonObject> {
+  name: string;
+  title?: string;
+  description: string;
+  /** A zod schema or a JSON Schema. The default takes no arguments. */
+  inputSchema?: z.ZodType<Input> | JsonObject;
+  /** A tool that does not say so counts as a write, and asks first. */
+  readOnly?: boolean;
+  /** Asks every time, and cannot be allowed in advance. */
+  alwaysAsks?: boolean;
+  /** The model is given what this returns, as JSON, or the message of what it throws. */
+  run(input: Input, context: ToolContext): unknown;
+}
+
+/** Infers the type of `run`'s input from a zod schema. */
+export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>): ToolDefinition<Input> {
+  return definition;
+}
+
+export const BUILTIN = { id: 'builtin', kind: 'builtin', name: 'Built in', address: 'builtin' } as const;
+
+const LIMITS = limitsSchema.parse({}).host;
+
+/** Stops the start at a definition that cannot be offered, since the caller can fix it. */
+export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>, 'run'>[]): Listing {
+  const raw = definitions.map(({ name, title, description, inputSchema, readOnly, alwaysAsks }) => ({
+    name,
+    title,
+    description,
+    inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
+    annotations: { readOnlyHint: readOnly === true },
+    _meta: alwaysAsks ? { confirmation: 'required' } : {},
+  }));
+  const listing = buildListing(raw, { kind: 'builtin', limits: LIMITS });
+  const dropped = listing.changes.find((change) => change.action === 'dropped');
+  if (dropped) throw new TurnpikeError('invalid_setting', `tools: ${dropped.tool}: ${dropped.message}`);
+  return listing;
+}
+
+/** Makes each turn's source for these tools. */
+export function builtinSources(
+  definitions: readonly ToolDefinition<unknown>[],
+  limits: SourceLimits,
+): (visitor: Visitor, chatId: string) => Source {
+  const listing = listBuiltins(definitions);
+  return ({ tenantId, id, role }, chatId) => ({
+    ...BUILTIN,
+    resultChars: limits.resultChars,
+    list: async () => listing,
+    call(tool: Tool, input: JsonObject, { callId, signal: stopped, onProgress }: CallContext): Promise<CallOutcome> {
+      const definition = definitions.find(({ name }) => name === tool.originalName) as ToolDefinition<unknown>;
+      const deadline = AbortSignal.timeout(limits.callTimeoutMs);
+      const signal = stopped ? AbortSignal.any([stopped, deadline]) : deadline;
+      return new Promise((resolve) => {
+        const giveUp = () => resolve({ kind: 'lost', error: 'The tool did not answer in time.' });
+        signal.addEventListener('abort', giveUp);
+        run(definition, input, { visitor: { tenantId, id, role }, chatId, callId, signal, onProgress })
+          .then(resolve)
+          .finally(() => signal.removeEventListener('abort', giveUp));
+      });
+    },
+  });
+}
+
+async function run(definition: ToolDefinition<unknown>, input: JsonObject, context: ToolContext): Promise<CallOutcome> {
+  const { inputSchema } = definition;
+  let returned: unknown;
+  try {
+    // A copy, so that the stored arguments stay those that the card showed.
+    const copy = structuredClone(input);
+    returned = await definition.run(
+      inputSchema instanceof z.ZodType ? await inputSchema.parseAsync(copy) : copy,
+      context,
+    );
+  } catch (error) {
+    return {
+      kind: context.signal.aborted ? 'lost' : 'failed',
+      error: error instanceof Error ? error.message : String(error),
+    };
+  }
+  try {
+    const value = JSON.parse(JSON.stringify(returned ?? { success: true, data: null }));
+    return { kind: 'ok', value: nestsDeeperThan(value) ? JSON.stringify(value) : value };
+  } catch {
+    return { kind: 'lost', error: 'The tool ran, but what it returned is not JSON.' };
+  }
+}

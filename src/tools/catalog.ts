@@ -1,0 +1,123 @@
+import type { Limits } from '../config/limits.ts';
+import { SEARCH_TOOL, searchSource } from './search.ts';
+import { type Listing, type Source, SourceError, type Tool } from './source.ts';
+
+export interface CatalogEntry {
+  readonly tool: Tool;
+  readonly source: Source;
+}
+
+export interface Listed {
+  readonly source: Source;
+  readonly listing: Listing;
+}
+
+export interface Failure {
+  readonly source: Source;
+  readonly error: SourceError;
+}
+
+/** The tools of one turn. */
+export interface Catalog {
+  readonly failures: readonly Failure[];
+  /** Guidance from trusted servers. */
+  readonly instructions: readonly string[];
+  /** Tools left out because an earlier source has their name. */
+  readonly shadowed: readonly CatalogEntry[];
+  /** Any tool that a source listed, offered or not: clearance decides whether it runs. */
+  find(name: string): CatalogEntry | undefined;
+  /** What the model is shown for its next step. */
+  offered(): Tool[];
+}
+
+/** Asks every source side by side. One that fails is reported, and the rest go on. */
+export async function listSources(
+  sources: readonly Source[],
+  signal: AbortSignal,
+  fresh: ReadonlySet<string>,
+): Promise<(Listed | Failure)[]> {
+  return Promise.all(
+    sources.map(async (source) => {
+      try {
+        return { source, listing: await source.list({ signal, fresh: fresh.has(source.id) }) };
+      } catch (error) {
+        if (error instanceof SourceError) return { source, error };
+        throw error;
+      }
+    }),
+  );
+}
+
+interface Selection {
+  permits(entry: CatalogEntry): boolean;
+  /** The names that search has found in this chat. Search adds to them. */
+  memory: { found: string[] };
+  limits: Limits;
+}
+
+type Budget = Pick<Limits['host'], 'offeredTools' | 'offeredBytes'>;
+
+/** The longest start of `tools` that the budget holds. */
+function withinBudget(tools: readonly Tool[], { offeredTools, offeredBytes }: Budget): Tool[] {
+  let bytes = 0;
+  return tools.slice(0, offeredTools).filter((tool) => {
+    bytes += tool.bytes;
+    return bytes <= offeredBytes;
+  });
+}
+
+export function buildCatalog(results: readonly (Listed | Failure)[], { permits, memory, limits }: Selection): Catalog {
+  const listed = results.filter((result) => 'listing' in result);
+  const byName = new Map<string, CatalogEntry>();
+  const shadowed: CatalogEntry[] = [];
+  // The tools of the host and of configured servers share one budget.
+  const pooled: Tool[] = [];
+  const others: Tool[] = [];
+  const instructions: string[] = [];
+  for (const { source, listing } of listed) {
+    const group = source.kind === 'host' || source.kind === 'server' ? pooled : others;
+    const before = group.length;
+    for (const tool of listing.tools) {
+      const entry = { tool, source };
+      if (byName.has(tool.name) || tool.name === SEARCH_TOOL.name) {
+        shadowed.push(entry);
+        continue;
+      }
+      byName.set(tool.name, entry);
+      if (permits(entry)) group.push(tool);
+    }
+    if (listing.instructions && group.length > before) instructions.push(listing.instructions);
+  }
+
+  const catalog = {
+    failures: results.filter((result) => 'error' in result),
+    instructions,
+    shadowed,
+    find: (name: string) => byName.get(name),
+  };
+  if (withinBudget(pooled, limits.host).length === pooled.length) {
+    const all = [...pooled, ...others];
+    return { ...catalog, offered: () => all };
+  }
+
+  const searchable = new Set(pooled);
+  const listings = listed.filter(({ source }) => source.kind === 'host' || source.kind === 'server');
+  byName.set(SEARCH_TOOL.name, {
+    tool: SEARCH_TOOL,
+    source: searchSource({ listings: listings.map(({ listing }) => listing), searchable, memory, limits: limits.host }),
+  });
+  const always = withinBudget(
+    pooled.filter((tool) => tool.alwaysLoaded),
+    limits.host,
+  );
+  return {
+    ...catalog,
+    offered() {
+      const found = memory.found
+        .flatMap((name) => byName.get(name)?.tool ?? [])
+        .filter((tool) => searchable.has(tool) && !always.includes(tool));
+      // The latest finds win the budget, and go last, where they disturb a cached prefix least.
+      return [SEARCH_TOOL, ...always, ...others, ...withinBudget(found.reverse(), limits.host).reverse()];
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { renameChat } from '../chats/histories.ts';
+import { TITLE_CHARS } from '../chats/hold.ts';
+import type { Limits } from '../config/limits.ts';
+import type { VisitorRef } from '../identity/visitor.ts';
+import type { Log } from '../log.ts';
+import { runStep } from '../models/failover.ts';
+import type { Model } from '../models/model.ts';
+import type { Store } from '../store/store.ts';
+import { cut, oneLine } from '../text.ts';
+
+const TIMEOUT_MS = 30_000;
+const INSTRUCTIONS =
+  'Write a title of at most six words for a chat that begins with the following message, in its language. ' +
+  'Do not answer the message. Reply with the title alone.';
+
+/** Replaces a new chat's title with one that a model writes, unless the visitor has renamed it meanwhile. */
+export async function writeTitle(
+  { store, model, limits, log }: { store: Store; model: Model; limits: Limits; log: Log },
+  visitor: VisitorRef,
+  chat: { id: string; title: string; firstText: string },
+): Promise<void> {
+  const { parts } = await runStep(
+    [model],
+    {
+      instructions: INSTRUCTIONS,
+      messages: [{ role: 'user', parts: [{ type: 'text', text: cut(chat.firstText, 2000) }] }],
+      tools: [],
+      thinking: false,
+      cacheKey: 'title',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    },
+    { onDelta() {}, onSwitch() {}, limits, log },
+  );
+  const written = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
+  if (title) await renameChat(store, visitor, chat.id, { title, ifStill: chat.title });
+}

@@ -1,0 +1,41 @@
+import type { Channel } from '../approvals/clearance.ts';
+import type { Rule } from '../approvals/rules.ts';
+import type { Standing } from '../approvals/standing.ts';
+import type { HeldChat } from '../chats/held-chat.ts';
+import type { Limits } from '../config/limits.ts';
+import type { Visitor } from '../identity/visitor.ts';
+import type { Log } from '../log.ts';
+import type { Model, Usage } from '../models/model.ts';
+import type { Source, Tool } from '../tools/source.ts';
+import type { Emit } from './events.ts';
+
+/** All that the loop works with. Storage, sources and models are passed in, so every channel shares it. */
+export interface Turn {
+  readonly messageId: string;
+  readonly channel: Channel;
+  readonly visitor: Visitor;
+  readonly chat: HeldChat;
+  /** In order of precedence, should two offer the same name. */
+  readonly sources: readonly Source[];
+  /** In order of failover. */
+  readonly models: readonly [Model, ...Model[]];
+  readonly instructions: string;
+  readonly thinking: boolean;
+  readonly rules: readonly Rule[];
+  readonly limits: Limits;
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  readonly tally: Tally;
+  readStanding(sources: readonly Source[]): Promise<Standing>;
+  giveGrant(tool: Tool, source: Source, scope: 'chat' | 'standing'): Promise<void>;
+}
+
+/** What the turn has produced so far. */
+export interface Tally extends Usage {
+  started: boolean;
+  answerChars: number;
+  steps: number;
+  /** The model that answered last. Later steps begin with it. */
+  model?: Model;
+}

@@ -1,0 +1,174 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { giveGrant } from '../approvals/grants.ts';
+import { readStanding } from '../approvals/standing.ts';
+import type { HeldChat } from '../chats/held-chat.ts';
+import { holdChat } from '../chats/hold.ts';
+import { pageContextOf } from '../chats/transcript.ts';
+import type { Settings } from '../config/settings.ts';
+import { TurnpikeError } from '../errors.ts';
+import type { Visitor } from '../identity/visitor.ts';
+import type { Log } from '../log.ts';
+import type { Model } from '../models/model.ts';
+import type { Store } from '../store/store.ts';
+import { cut } from '../text.ts';
+import type { SourcesFor } from '../tools/sources.ts';
+import { admit, unknownApproval, type Work } from './admit.ts';
+import type { LiveTurn } from './live-turn.ts';
+import { runTurn } from './loop.ts';
+import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
+import type { TurnRequest } from './request.ts';
+import { RunningTurns } from './running-turns.ts';
+import { writeTitle } from './titles.ts';
+import type { Turn } from './turn.ts';
+
+const HOLD_RETRY_MS = 100;
+
+interface Dependencies {
+  settings: Settings;
+  store: Store;
+  models: readonly [Model, ...Model[]];
+  titleModel?: Model;
+  sourcesFor: SourcesFor;
+  log: Log;
+}
+
+/** Starts turns: takes the chat, records the request, and hands the loop what it works with. */
+export class Turns {
+  readonly running: RunningTurns;
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.running = new RunningTurns(deps.settings.limits);
+  }
+
+  /** Resolves once the request is stored, and the turn runs on from there. A refusal rejects, with nothing changed. */
+  async start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
+    const models = this.#modelsFor(request.model);
+    const { messageChars } = this.#deps.settings.limits;
+    const length = request.message?.text.length ?? 0;
+    if (length > messageChars) {
+      throw new TurnpikeError('invalid_request', `The message has ${length} characters; the limit is ${messageChars}.`);
+    }
+    const live = await this.running.enter(visitor, request.chatId, request.message !== undefined);
+    let chat: HeldChat | undefined;
+    try {
+      chat = await this.#hold(live, visitor, request);
+      if (chat) {
+        const { turn, work } = await this.#prepare(live, chat, visitor, request, models);
+        void this.#run(live, turn, work, request);
+        return live;
+      }
+      if (request.decisions?.size) throw unknownApproval();
+      live.emit({ type: 'message.end', finishReason: 'stop' });
+      live.end();
+      return live;
+    } catch (error) {
+      await chat?.abandon();
+      live.end();
+      throw error;
+    }
+  }
+
+  #modelsFor(name: string | undefined): Turn['models'] {
+    const { models } = this.#deps;
+    if (name === undefined) return models;
+    const wanted = name.trim().toLowerCase();
+    const chosen = models.find(({ id, aliases }) => [id, ...aliases].some((known) => known.toLowerCase() === wanted));
+    if (chosen) return [chosen, ...models.filter((model) => model !== chosen)];
+    const known = models.map(({ id }) => id).join(', ');
+    throw new TurnpikeError(
+      'unknown_model',
+      `There is no model ${JSON.stringify(cut(name, 80))}. Choose from: ${known}.`,
+    );
+  }
+
+  /** Another process may hold the chat. If that one has died, its hold lapses within the wait. */
+  async #hold(live: LiveTurn, visitor: Visitor, request: TurnRequest): Promise<HeldChat | undefined> {
+    const { store, settings } = this.#deps;
+    const { leaseMs } = settings.limits;
+    const hold = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
+    const firstText = request.message && (request.earlier?.find(({ role }) => role === 'user') ?? request.message).text;
+    const deadline = Date.now() + leaseMs + HOLD_RETRY_MS;
+    for (;;) {
+      const chat = await holdChat(hold, firstText);
+      if (chat !== 'busy') return chat === 'missing' ? undefined : chat;
+      if (Date.now() > deadline || live.signal.aborted) {
+        throw new TurnpikeError('chat_busy', 'Another turn is running in this chat. Try again when it has ended.');
+      }
+      await sleep(HOLD_RETRY_MS);
+    }
+  }
+
+  async #prepare(
+    live: LiveTurn,
+    chat: HeldChat,
+    visitor: Visitor,
+    request: TurnRequest,
+    models: Turn['models'],
+  ): Promise<{ turn: Turn; work: Work }> {
+    const { store, settings, sourcesFor, log } = this.#deps;
+    const { limits, rules } = settings;
+    const { emit, signal, messageId } = live;
+    live.ordinal = chat.version;
+
+    // A request that only continues a turn is still on that turn's page, unless it says otherwise.
+    const continues = !request.message && request.pageContext === undefined;
+    let pageContext = continues ? pageContextOf(chat.entries) : pageContextText(request.pageContext);
+    if (!fitsHeader(pageContext, limits.pageContextBytes)) {
+      pageContext = '';
+      const message = `The page context is over ${limits.pageContextBytes} bytes, so it was left out.`;
+      emit({ type: 'notice', code: 'page_context_dropped', message });
+    }
+    const sources = await sourcesFor(visitor, {
+      chatId: chat.id,
+      pageContext: asciiJson(pageContext) || undefined,
+      pageTools: request.pageTools,
+      onNotice: (code, message) => emit({ type: 'notice', code, message }),
+    });
+    const work = await admit({ chat, request, visitor, pageContext, resultChars: limits.host.resultChars });
+    const turn: Turn = {
+      ...{ messageId, visitor, chat, sources, models, rules, limits, log, signal, emit },
+      channel: request.channel,
+      instructions: visitor.instructions ?? settings.instructions,
+      thinking: request.thinking ?? true,
+      tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
+      readStanding: (concerned) => readStanding(store.db, visitor, chat.key, concerned),
+      giveGrant: (tool, source, scope) =>
+        giveGrant(store, visitor, { tool, source, chat: scope === 'chat' ? chat : undefined }),
+    };
+    return { turn, work };
+  }
+
+  async #run(live: LiveTurn, turn: Turn, work: Work, request: TurnRequest): Promise<void> {
+    const { store, titleModel, log } = this.#deps;
+    const { chat, visitor, tally, messageId, channel } = turn;
+    // Saving renews the hold, and keeps the answer so far should the process die.
+    const heartbeat = setInterval(() => chat.save().catch((error) => live.stop(error)), turn.limits.leaseMs / 3);
+    if (titleModel && chat.version === 0 && request.message) {
+      writeTitle({ store, model: titleModel, limits: turn.limits, log }, visitor, {
+        ...chat,
+        firstText: request.message.text,
+      }).catch(() => log.warn({ messageId }, 'the title model wrote no title'));
+    }
+    const finishReason = await runTurn(turn, work);
+    clearInterval(heartbeat);
+    live.end();
+    const { steps, promptTokens, completionTokens, model } = tally;
+    const ms = Date.now() - live.startedAt;
+    log.info(
+      {
+        tenant: visitor.tenantId,
+        messageId,
+        channel,
+        finishReason,
+        model: model?.id,
+        steps,
+        promptTokens,
+        completionTokens,
+        ms,
+      },
+      'turn',
+    );
+  }
+}
