@@ -1,0 +1,88 @@
+import { checkBinding } from './binding.ts';
+import { mustAwait } from './must-await.ts';
+import { RequestRefused } from './refusal.ts';
+import { mismatch, tokenReader } from './token.ts';
+
+/** Whom a verified request is for. Take these from here, never from a header or a tool's arguments. */
+export interface Identity {
+  /** The tenant: the host's customer who installed the app. */
+  readonly shop: string;
+  /** The visitor's id, which is unique only within the shop. */
+  readonly visitor: string;
+  readonly role: 'owner' | 'staff';
+  readonly installation: string;
+  readonly env: 'production' | 'development';
+}
+
+const IDENTITY_FIELDS: (keyof Identity)[] = ['shop', 'visitor', 'role', 'installation', 'env'];
+/** Code written for a plain JWT library reads these. */
+const JWT_FIELDS = ['payload', 'sub', 'dest'];
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+export interface VerifierOptions {
+  /** Turnpike's public URL. Its keys are fetched from `<issuer>/api/v1/oauth/jwks`. */
+  issuer: string;
+  /** The app's client id. */
+  clientId: string;
+  /** Which installations this server serves. Default: `production`. */
+  env?: Identity['env'] | 'any';
+  /** Asked on every request whose token is good. Anything but `true` refuses it with 403. */
+  isInstalled?(identity: Identity): boolean | Promise<boolean>;
+}
+
+/** A request of Node, Express, Fastify or the Fetch API. */
+export interface RequestLike {
+  method?: string;
+  headers: Headers | { authorization?: string };
+  body?: unknown;
+}
+
+/** `body` is the parsed JSON of a POST, by default `request.body`. Rejects with `RequestRefused`. */
+export type Verify = (request: RequestLike, body?: unknown) => Promise<Identity>;
+
+/** For a server with its own MCP transport. Make one and keep it, since it caches the issuer's keys. */
+export function createVerifier({ issuer, clientId, env = 'production', isInstalled }: VerifierOptions): Verify {
+  checkOptions({ issuer, clientId, env });
+  const readToken = tokenReader(issuer.trim(), clientId.trim());
+
+  async function identify({ method, headers }: RequestLike, body: unknown): Promise<Identity> {
+    const authorization = isFetchHeaders(headers) ? headers.get('authorization') : headers.authorization;
+    const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    if (!token) throw new RequestRefused('missing_token', 'Send a token as "Authorization: Bearer <token>".');
+
+    const claims = await readToken(token);
+    if (env !== 'any' && claims.env !== env) {
+      throw new RequestRefused('wrong_environment', mismatch('env', claims.env, env));
+    }
+    if (method !== 'GET' && method !== 'DELETE') checkBinding(claims, body);
+
+    const { shop, sub: visitor, role, installation } = claims;
+    const identity: Identity = Object.freeze({ shop, visitor, role, installation, env: claims.env });
+    if (isInstalled && (await isInstalled(identity)) !== true) {
+      throw new RequestRefused('not_installed', 'This app is not installed for this shop.');
+    }
+    return identity;
+  }
+
+  return (request, body = request.body) => mustAwait(identify(request, body), [...IDENTITY_FIELDS, ...JWT_FIELDS]);
+}
+
+function isFetchHeaders(headers: RequestLike['headers']): headers is Headers {
+  return 'get' in headers && typeof headers.get === 'function';
+}
+
+/** These usually come from environment variables, and an unset one must stop the start. */
+function checkOptions({ issuer, clientId, env }: VerifierOptions): void {
+  const wrong = (name: string, value: unknown, rule: string) =>
+    new TypeError(`turnpike/app: "${name}" is ${JSON.stringify(value) ?? 'not set'}. It must be ${rule}.`);
+
+  const url = URL.canParse(issuer) ? new URL(issuer) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw wrong('issuer', issuer, "Turnpike's public URL");
+  if (typeof clientId !== 'string' || !clientId.trim()) throw wrong('clientId', clientId, "the app's client id");
+  if (env !== 'production' && env !== 'development' && env !== 'any') {
+    throw wrong('env', env, '"production", "development" or "any"');
+  }
+  if (url.protocol === 'http:' && env !== 'development' && !LOOPBACK.test(url.hostname)) {
+    throw wrong('issuer', issuer, 'https outside development, since keys fetched over http can be swapped on the way');
+  }
+}
