@@ -1,6 +1,6 @@
 import { type Capabilities, exceedsMode } from '../identity/capabilities.ts';
 import { matches } from '../identity/patterns.ts';
-import type { Source, Tool } from '../tools/source.ts';
+import { SEARCH_SOURCE_ID, type Source, type Tool } from '../tools/source.ts';
 import type { Decision } from './decisions.ts';
 import { crossAppReason, type Exposure } from './exposure.ts';
 import type { AskReason, RefusalReason, RunReason } from './reasons.ts';
@@ -42,6 +42,8 @@ const FOR_GOOD: Decision[] = [...FOR_CHAT, 'always_allow'];
 
 /** The one decision on whether a tool may run. Pure; made for the catalog, and again just before a call is sent. */
 export function clear(tool: Tool, source: Origin, now: Circumstances): Clearance {
+  // Search finds only tools that have been cleared themselves, so no policy or rule needs to name it.
+  if (source.id === SEARCH_SOURCE_ID) return { kind: 'run', reason: 'read_only' };
   const rule = ruleFor(now.rules, tool, source.kind);
   const refusal = refusalOf(tool, source, now, rule);
   if (refusal) return { kind: 'refuse', reason: refusal };

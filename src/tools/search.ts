@@ -3,7 +3,7 @@ import type { SourceLimits } from '../config/limits.ts';
 import { cut } from '../text.ts';
 import { BUILTIN, listBuiltins } from './builtin.ts';
 import { rankTools } from './ranking.ts';
-import type { Listing, Source, Tool } from './source.ts';
+import { type Listing, SEARCH_SOURCE_ID, type Source, type Tool } from './source.ts';
 
 /** Enough to choose by; the whole description comes with the tool. */
 const SUMMARY_CHARS = 300;
@@ -38,6 +38,7 @@ interface Pool {
 export function searchSource({ listings, searchable, memory, limits }: Pool): Source {
   return {
     ...BUILTIN,
+    id: SEARCH_SOURCE_ID,
     resultChars: limits.resultChars,
     list: async () => listBuiltins([]),
     async call(_tool, input) {

@@ -3,6 +3,8 @@ import type { ModelTool } from '../models/model.ts';
 
 export type SourceKind = 'host' | 'server' | 'app' | 'page' | 'builtin';
 
+export const SEARCH_SOURCE_ID = 'search';
+
 /** One tool, checked and named. Immutable, and shared by everyone whose source lists the same definition. */
 export interface Tool extends ModelTool {
   /** The source's own name for it. `name` is what models and events use. */
@@ -62,7 +64,7 @@ export type CallOutcome =
 
 /** Where tools come from, for one visitor in one turn. */
 export interface Source {
-  /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page` or `builtin`. */
+  /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page`, `builtin` or `search`. */
   readonly id: string;
   readonly kind: SourceKind;
   /** For people and the model. */

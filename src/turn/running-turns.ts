@@ -26,6 +26,7 @@ export class RunningTurns {
   async enter(visitor: VisitorRef, chatId: string, interrupts: boolean): Promise<LiveTurn> {
     const turn = new LiveTurn(chatId, this.#takePlace(visitor));
     for (let running = this.find(visitor, chatId); running; running = this.find(visitor, chatId)) {
+      if (this.closing) break;
       if (interrupts) running.stop();
       await running.finished;
     }
