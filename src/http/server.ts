@@ -14,6 +14,7 @@ import { visitorRoutes } from './chat/visitor.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
 import { tenantRoutes } from './platform/tenants.ts';
+import { webRoutes } from './web.ts';
 
 const ALLOWED_HEADERS = [
   ...['Accept', 'Authorization', 'Content-Type', 'Last-Event-ID', 'X-Requested-With'],
@@ -57,6 +58,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
   });
 
   healthRoutes(app, runtime);
+  await webRoutes(app, runtime);
   await app.register(async (forHost: App) => {
     requireHost(forHost, runtime);
     forHost.post('/sveda/embed/token', (request) => runtime.visitors.mint(request.body ?? {}));
