@@ -10,7 +10,9 @@ const WRITE_CHARS = 64 * 1024;
 
 /** One stream format. It is given every event of the turn in order, so it may keep state. */
 export interface Encoding {
-  headers: OutgoingHttpHeaders;
+  headers?: OutgoingHttpHeaders;
+  /** What opens the stream, without waiting for the first event. */
+  start?(): string;
   /** Whole SSE frames, or nothing. */
   encode(event: TurnEvent, id: number): string;
   /** What ends the stream. */
@@ -85,6 +87,8 @@ export function streamTurn(
     'x-accel-buffering': 'no',
     ...encoding.headers,
   });
-  response.flushHeaders();
+  const opening = encoding.start?.();
+  if (opening) response.write(opening);
+  else response.flushHeaders();
   pump();
 }

@@ -3,7 +3,7 @@ import { deleteChat, forgetChatGrants, listChats, noSuchChat, readChat, renameCh
 import type { Runtime } from '../../runtime.ts';
 import { oneLine } from '../../text.ts';
 import type { App } from '../app.ts';
-import { chatParams as params } from './turns.ts';
+import { chatParams as params } from './request.ts';
 
 const renameBody = z.object({
   title: z

@@ -1,6 +1,6 @@
-import type { TurnEvent } from '../../turn/events.ts';
-import type { LiveTurn } from '../../turn/live-turn.ts';
-import type { Encoding } from '../event-stream.ts';
+import type { TurnEvent } from '../../../turn/events.ts';
+import type { LiveTurn } from '../../../turn/live-turn.ts';
+import type { Encoding } from '../../event-stream.ts';
 
 /** The native format: each event as one line of JSON, with the ids of its chat and message. */
 export function svedaEncoding({ chatId, messageId, startedAt }: LiveTurn): Encoding {

@@ -1,23 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Limits } from '../../config/limits.ts';
-import { localeSchema, timezoneSchema } from '../../identity/locale.ts';
-import { isObject, type Json, type JsonObject } from '../../json.ts';
-import type { PlainMessage, TurnRequest } from '../../turn/request.ts';
-import { emptyListAsObject, identifier, orAbsent } from '../../validation.ts';
+import type { Limits } from '../../../config/limits.ts';
+import { isObject, type Json, type JsonObject } from '../../../json.ts';
+import type { PlainMessage } from '../../../turn/request.ts';
+import { orAbsent } from '../../../validation.ts';
+import {
+  type ChatRequest,
+  chatIdSchema,
+  json,
+  jsonObject,
+  MAX_DECISIONS,
+  MAX_MESSAGES,
+  messageIdSchema,
+  pageToolsSchema,
+  turnOptions,
+} from '../request.ts';
 
-const MAX_MESSAGES = 10_000;
-const MAX_DECISIONS = 1000;
-
-export const chatIdSchema = identifier(512);
-
-/** The body was parsed from JSON, so there is nothing to check. */
-const json = z.custom<Json>();
-const jsonObject = z.preprocess(emptyListAsObject, z.custom<JsonObject>(isObject, 'must be an object'));
 const part = z.custom<JsonObject>(isObject, 'must be an object');
 
 const messageSchema = z.object({
-  id: orAbsent(z.union([z.string(), z.number().transform(String)]).pipe(identifier(512))),
+  id: messageIdSchema,
   role: z.enum(['user', 'assistant', 'tool', 'system']),
   content: z.union([z.string(), z.array(part)], 'must be text or a list of parts').nullish(),
   parts: z.array(part).nullish(),
@@ -35,32 +37,17 @@ export function turnBodySchema(limits: Limits) {
     messages: z.array(messageSchema).max(MAX_MESSAGES).nullish(),
     prompt: z.string().nullish(),
     context: json.optional(),
-    clientTools: z
-      .array(
-        z.object({
-          name: z.string(),
-          description: orAbsent(z.string()),
-          parameters: orAbsent(jsonObject),
-          readOnly: orAbsent(z.boolean()),
-          // Anything but a plain "no" asks, so that a slip in the spelling cannot switch a confirmation off.
-          confirmation: json.optional().transform((value) => Boolean(value) && value !== 'none'),
-        }),
-      )
-      .max(limits.clientTools)
-      .nullish(),
+    clientTools: pageToolsSchema(limits),
     toolDecisions: z
       .array(z.object({ toolCallId: z.string(), decision: z.string() }))
       .max(MAX_DECISIONS)
       .nullish(),
-    model: orAbsent(z.string()),
     options: orAbsent(jsonObject),
-    resumable: z.boolean().nullish(),
-    timezone: orAbsent(timezoneSchema),
-    locale: orAbsent(localeSchema),
+    ...turnOptions,
   });
 }
 
-export type TurnBody = z.output<ReturnType<typeof turnBodySchema>>;
+type TurnBody = z.output<ReturnType<typeof turnBodySchema>>;
 
 function partsOf({ content, parts }: Message): JsonObject[] {
   return parts ?? (Array.isArray(content) ? content : []);
@@ -108,7 +95,7 @@ function decisionsOf(body: TurnBody): Map<string, string> {
   );
 }
 
-export function toTurnRequest(body: TurnBody, acceptLanguage: string | undefined): TurnRequest {
+export function readRequest(body: TurnBody): ChatRequest {
   const all = (body.messages ?? []).filter(({ role }) => role !== 'system');
   const messages = all.slice(0, all.findLastIndex((message) => !isPlaceholder(message)) + 1);
   const last = messages.at(-1);
@@ -117,18 +104,17 @@ export function toTurnRequest(body: TurnBody, acceptLanguage: string | undefined
   const decisions = decisionsOf(body);
   return {
     chatId: body.chatId ?? `chat_${randomUUID()}`,
-    channel: 'chat',
     // Browsers send the transcript along with decisions, and it holds nothing new.
     message: text && decisions.size === 0 ? { id: fromLast ? last.id : undefined, text } : undefined,
     earlier: (fromLast ? messages.slice(0, -1) : messages).flatMap(plain),
     decisions,
     pageResults: new Map(messages.flatMap(resultsOf)),
-    pageTools: body.clientTools ?? undefined,
+    pageTools: body.clientTools,
     pageContext: body.context,
     model: body.model,
     thinking: body.options?.thinking !== false,
     timezone: body.timezone,
     locale: body.locale,
-    browserLocale: /^[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}(?=$|[,; ])/i.exec(acceptLanguage ?? '')?.[0],
+    resumable: body.resumable,
   };
 }

@@ -1,0 +1,107 @@
+import type { CallView } from '../../../chats/call-view.ts';
+import type { MessageView } from '../../../chats/history-view.ts';
+import type { LiveTurn } from '../../../turn/live-turn.ts';
+import type { Encoding } from '../../event-stream.ts';
+import { answerEncoding, type Block, deltaStart, type Ending, frames, type Vocabulary } from '../answer-encoding.ts';
+import { callsIn } from '../stored-chat.ts';
+import { callMetadata, interruptOf, resultFields, resultId } from './messages.ts';
+import type { RunInput } from './request.ts';
+
+function textBlock(messageId: string): Block {
+  return {
+    open: frames({ type: 'TEXT_MESSAGE_START', messageId, role: 'assistant' }),
+    deltaStart: deltaStart({ type: 'TEXT_MESSAGE_CONTENT', messageId }),
+    close: frames({ type: 'TEXT_MESSAGE_END', messageId }),
+  };
+}
+
+function reasoningBlock(messageId: string): Block {
+  return {
+    open: frames(
+      { type: 'REASONING_START', messageId },
+      { type: 'REASONING_MESSAGE_START', messageId, role: 'reasoning' },
+    ),
+    deltaStart: deltaStart({ type: 'REASONING_MESSAGE_CONTENT', messageId }),
+    close: frames({ type: 'REASONING_MESSAGE_END', messageId }, { type: 'REASONING_END', messageId }),
+  };
+}
+
+function outcomeOf({ status, cards, inPage }: Ending): object {
+  if (cards.length > 0) return { type: 'interrupt', interrupts: cards.map(interruptOf) };
+  if (status === 'stopped') return { type: 'cancelled' };
+  return { type: 'success', pendingToolCallIds: inPage.map(({ toolCallId }) => toolCallId) };
+}
+
+/** AG-UI events. Each step is one assistant message, and its calls belong to it. */
+export function agUiEncoding(turn: LiveTurn, soFar: readonly MessageView[], run: RunInput): Encoding {
+  const { threadId, runId, messages } = run;
+  const known = new Set(messages.flatMap(({ toolCalls }) => toolCalls?.map(({ id }) => id) ?? []));
+  const resultIds = new Map(messages.map(({ toolCallId, id }) => [toolCallId, id]));
+  let messageId = `${turn.messageId}-0`;
+  let hasMessage = true;
+
+  function announce(call: CallView): string {
+    const { toolCallId, toolName, input } = call;
+    if (known.has(toolCallId)) return '';
+    known.add(toolCallId);
+    hasMessage = true;
+    return frames(
+      {
+        type: 'TOOL_CALL_START',
+        toolCallId,
+        toolCallName: toolName,
+        parentMessageId: messageId,
+        metadata: callMetadata(call),
+      },
+      { type: 'TOOL_CALL_ARGS', toolCallId, delta: JSON.stringify(input) },
+      { type: 'TOOL_CALL_END', toolCallId },
+    );
+  }
+
+  const words: Vocabulary = {
+    start: () => frames({ type: 'RUN_STARTED', threadId, runId, protocolVersion: '1.0' }),
+    startStep(step) {
+      messageId = `${turn.messageId}-${step}`;
+      hasMessage = false;
+      return frames({ type: 'STEP_STARTED', stepName: `step-${step}` });
+    },
+    finishStep(step) {
+      // Were the user's message still the last, the run that resumes this one would be taken for a retry.
+      const { open, close } = textBlock(messageId);
+      return (hasMessage ? '' : open + close) + frames({ type: 'STEP_FINISHED', stepName: `step-${step}` });
+    },
+    block(type, index) {
+      if (type === 'reasoning') return reasoningBlock(`${messageId}-reasoning-${index}`);
+      hasMessage = true;
+      return textBlock(messageId);
+    },
+    // Many clients run any unanswered call that they have a handler for, so they see none before it may run.
+    call: (call) => (call.target === 'backend' ? announce(call) : ''),
+    handOver: announce,
+    wasHanded: (toolCallId) => known.has(toolCallId),
+    result(result, call) {
+      const { toolCallId } = result;
+      if (!call && !known.has(toolCallId)) return undefined;
+      const id = resultIds.get(toolCallId) ?? resultId(toolCallId);
+      return (
+        (call ? announce(call) : '') + frames({ type: 'TOOL_CALL_RESULT', messageId: id, ...resultFields(result) })
+      );
+    },
+    aside(name, value) {
+      if (name !== 'progress' || !('toolCallId' in value)) return frames({ type: 'CUSTOM', name, value });
+      return frames({
+        type: 'ACTIVITY_SNAPSHOT',
+        messageId: `${value.toolCallId}-progress`,
+        activityType: name,
+        content: value,
+      });
+    },
+    finish(ending) {
+      const { error, status } = ending;
+      const usage = ending.usage && [ending.usage];
+      if (error) return frames({ type: 'RUN_ERROR', ...error, usage });
+      return frames({ type: 'RUN_FINISHED', threadId, runId, outcome: outcomeOf(ending), usage, metadata: { status } });
+    },
+  };
+  return answerEncoding(words, callsIn(soFar));
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Limits } from '../../../config/limits.ts';
+import type { Json } from '../../../json.ts';
+import { orAbsent } from '../../../validation.ts';
+import {
+  type ChatRequest,
+  chatIdSchema,
+  json,
+  MAX_DECISIONS,
+  MAX_MESSAGES,
+  messageIdSchema,
+  pageToolConduct,
+  pageToolDefinition,
+  turnOptions,
+} from '../request.ts';
+import { pageFailure, readInput, refuseFiles, textOf } from '../transcript.ts';
+
+const partsSchema = z.array(z.object({ type: z.string(), text: z.string().optional() }));
+
+/** A call's name and arguments are never read: the stored call has them. */
+const messageSchema = z
+  .object({
+    id: messageIdSchema,
+    role: z.enum(['developer', 'system', 'user', 'assistant', 'tool', 'reasoning']),
+    content: z.union([z.string(), partsSchema], 'must be text or a list of parts').nullish(),
+    toolCalls: z.array(z.object({ id: z.string() })).nullish(),
+    toolCallId: z.string().nullish(),
+    error: z.string().nullish(),
+    metadata: z.object({ status: json.optional() }).nullish(),
+  })
+  .transform(({ content, ...message }) => ({
+    ...message,
+    parts: typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []),
+  }));
+
+type Message = z.output<typeof messageSchema>;
+
+/** Strict, so that a client which edits the arguments is told that it cannot, and the stored ones do not run instead. */
+const payloadSchema = z.union(
+  [z.strictObject({ decision: z.string() }), z.strictObject({ approved: z.boolean() })],
+  'must be {"decision": one of the choices} or {"approved": true or false}, and nothing more',
+);
+
+const resumeSchema = z.discriminatedUnion('status', [
+  z.object({ interruptId: z.string(), status: z.literal('resolved'), payload: payloadSchema }),
+  z.object({ interruptId: z.string(), status: z.literal('cancelled') }),
+]);
+
+export function bodySchema(limits: Limits) {
+  const tool = z.object({ ...pageToolDefinition, metadata: z.object(pageToolConduct).nullish() });
+  return z.object({
+    threadId: chatIdSchema,
+    runId: chatIdSchema,
+    messages: z.array(messageSchema).max(MAX_MESSAGES),
+    tools: z.array(tool).max(limits.clientTools).nullish(),
+    context: z.array(json).nullish(),
+    forwardedProps: z.object({ ...turnOptions, thinking: orAbsent(z.boolean()) }).nullish(),
+    resume: z.array(resumeSchema).max(MAX_DECISIONS).nullish(),
+  });
+}
+
+export type RunInput = z.output<ReturnType<typeof bodySchema>>;
+
+function decisionOf(entry: z.output<typeof resumeSchema>): string {
+  if (entry.status === 'cancelled') return 'deny';
+  const { payload } = entry;
+  if ('decision' in payload) return payload.decision;
+  return payload.approved ? 'approve' : 'deny';
+}
+
+function resultOf(message: Message): [string, Json][] {
+  const { role, toolCallId, error, metadata } = message;
+  if (role !== 'tool' || !toolCallId) return [];
+  const text = textOf(message);
+  const failed = error || metadata?.status === 'unknown' || metadata?.status === 'not_run';
+  return [[toolCallId, failed ? pageFailure(error || text, metadata?.status) : text]];
+}
+
+export function readRequest({ threadId, messages, tools, context, forwardedProps, resume }: RunInput): ChatRequest {
+  const input = readInput(messages);
+  for (const result of messages.slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1)) refuseFiles(result);
+  // A client must answer its interrupts even to send a new message, which closes their cards whatever it answers.
+  const answers = input.message ? [] : (resume ?? []);
+  return {
+    ...forwardedProps,
+    ...input,
+    chatId: threadId,
+    // The first decision on a call stands.
+    decisions: new Map(answers.toReversed().map((entry) => [entry.interruptId, decisionOf(entry)])),
+    pageResults: new Map(messages.flatMap(resultOf)),
+    pageTools: tools?.map(({ metadata, ...tool }) => ({ ...tool, ...metadata })),
+    pageContext: context?.length ? context : undefined,
+  };
+}

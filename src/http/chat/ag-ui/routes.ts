@@ -1,0 +1,29 @@
+import type { Runtime } from '../../../runtime.ts';
+import type { App } from '../../app.ts';
+import { streamTurn } from '../../event-stream.ts';
+import { chatParams as params, startTurn } from '../request.ts';
+import { callsIn, isCard, readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
+import { agUiEncoding } from './encoding.ts';
+import { agUiMessages, interruptOf } from './messages.ts';
+import { bodySchema, readRequest } from './request.ts';
+
+export function agUiRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
+  app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
+    const request = readRequest(body);
+    const turn = await startTurn(turns, reply, request);
+    const soFar = request.message ? [] : await readAnswerSoFar(store, visitor, turn);
+    streamTurn(reply, turn, agUiEncoding(turn, soFar, body), { limits });
+  });
+
+  app.get('/chat/ag-ui/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {
+    const chat = await readStoredChat(store, visitor, chatId);
+    const cards = callsIn(chat.messages.slice(-1)).filter(isCard);
+    return {
+      threadId: chatId,
+      title: chat.title,
+      running: chat.running,
+      messages: agUiMessages(chat),
+      interrupts: cards.map(({ call }) => interruptOf(call)),
+    };
+  });
+}

@@ -1,0 +1,30 @@
+import type { Runtime } from '../../../runtime.ts';
+import type { App } from '../../app.ts';
+import { streamTurn } from '../../event-stream.ts';
+import { chatParams as params, startTurn } from '../request.ts';
+import { readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
+import { aiSdkEncoding } from './encoding.ts';
+import { uiMessages } from './messages.ts';
+import { bodySchema, continuedParts, readRequest } from './request.ts';
+
+export function aiSdkRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
+  app.post('/chat/ai-sdk', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
+    const request = readRequest(body);
+    const turn = await startTurn(turns, reply, request);
+    // An answer that is made again starts from the writes that already ran.
+    const isNew = request.message && body.messageId === undefined && body.trigger !== 'regenerate-message';
+    const soFar = isNew ? [] : await readAnswerSoFar(store, visitor, turn);
+    streamTurn(reply, turn, aiSdkEncoding(turn, soFar, continuedParts(body)), { limits });
+  });
+
+  app.get('/chat/ai-sdk/:chatId/stream', { schema: { params }, exposeHeadRoute: false }, async (request, reply) => {
+    const turn = turns.running.find(request.visitor, request.params.chatId);
+    if (!turn) return reply.status(204).send();
+    streamTurn(reply, turn, aiSdkEncoding(turn, await readAnswerSoFar(store, request.visitor, turn)), { limits });
+  });
+
+  app.get('/chat/ai-sdk/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {
+    const chat = await readStoredChat(store, visitor, chatId);
+    return { id: chatId, title: chat.title, running: chat.running, messages: uiMessages(chat) };
+  });
+}

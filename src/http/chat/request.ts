@@ -1,0 +1,66 @@
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import type { Limits } from '../../config/limits.ts';
+import { localeSchema, timezoneSchema } from '../../identity/locale.ts';
+import { isObject, type Json, type JsonObject } from '../../json.ts';
+import type { LiveTurn } from '../../turn/live-turn.ts';
+import type { TurnRequest } from '../../turn/request.ts';
+import type { Turns } from '../../turn/turns.ts';
+import { emptyListAsObject, identifier, orAbsent } from '../../validation.ts';
+import { onHangUp } from '../event-stream.ts';
+
+export const MAX_MESSAGES = 10_000;
+export const MAX_DECISIONS = 1000;
+
+export const chatIdSchema = identifier(512);
+export const chatParams = z.object({ chatId: chatIdSchema });
+export const messageIdSchema = orAbsent(z.union([z.string(), z.number().transform(String)]).pipe(identifier(512)));
+
+/** The body was parsed from JSON, so there is nothing to check. */
+export const json = z.custom<Json>();
+export const jsonObject = z.preprocess(emptyListAsObject, z.custom<JsonObject>(isObject, 'must be an object'));
+
+export const turnOptions = {
+  model: orAbsent(z.string()),
+  resumable: z.boolean().nullish(),
+  timezone: orAbsent(timezoneSchema),
+  locale: orAbsent(localeSchema),
+};
+
+export const pageToolDefinition = {
+  name: z.string(),
+  description: orAbsent(z.string()),
+  parameters: orAbsent(jsonObject),
+};
+
+export const pageToolConduct = {
+  readOnly: orAbsent(z.boolean()),
+  // Anything but a plain "no" asks, so that a slip in the spelling cannot switch a confirmation off.
+  confirmation: json.optional().transform((value) => Boolean(value) && value !== 'none'),
+};
+
+export function pageToolsSchema(limits: Limits) {
+  return z
+    .array(z.object({ ...pageToolDefinition, ...pageToolConduct }))
+    .max(limits.clientTools)
+    .nullish()
+    .transform((tools) => tools ?? undefined);
+}
+
+/** What a format's reader makes of a body. */
+export interface ChatRequest extends Omit<TurnRequest, 'channel' | 'browserLocale'> {
+  resumable?: boolean | null;
+}
+
+export async function startTurn(
+  turns: Turns,
+  reply: FastifyReply,
+  { resumable, ...request }: ChatRequest,
+): Promise<LiveTurn> {
+  const { visitor, headers } = reply.request;
+  const browserLocale = /^[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}(?=$|[,; ])/i.exec(headers['accept-language'] ?? '')?.[0];
+  const turn = await turns.start(visitor, { ...request, channel: 'chat', browserLocale });
+  // Hanging up is how outside clients stop a turn.
+  if (!resumable) onHangUp(reply, () => turn.stop());
+  return turn;
+}

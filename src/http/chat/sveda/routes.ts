@@ -1,0 +1,54 @@
+import { findChat, noSuchChat, waitingCards } from '../../../chats/histories.ts';
+import type { Runtime } from '../../../runtime.ts';
+import { summarize } from '../../../turn/summary.ts';
+import type { App } from '../../app.ts';
+import { streamTurn } from '../../event-stream.ts';
+import { chatParams, startTurn } from '../request.ts';
+import { svedaEncoding } from './encoding.ts';
+import { readRequest, turnBodySchema } from './request.ts';
+
+export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
+  const body = turnBodySchema(limits);
+
+  app.post('/sveda/stream', { schema: { body } }, async (request, reply) => {
+    const turn = await startTurn(turns, reply, readRequest(request.body));
+    streamTurn(reply, turn, svedaEncoding(turn), { limits });
+  });
+
+  app.get(
+    '/sveda/stream/:chatId',
+    { schema: { params: chatParams }, exposeHeadRoute: false },
+    async (request, reply) => {
+      const turn = turns.running.find(request.visitor, request.params.chatId);
+      if (!turn) return reply.status(204).send();
+      streamTurn(reply, turn, svedaEncoding(turn), {
+        limits,
+        lastEventId: Number(request.headers['last-event-id']) || 0,
+      });
+    },
+  );
+
+  app.post('/sveda/stream/:chatId/stop', { schema: { params: chatParams } }, async ({ visitor, params }) => {
+    const turn = turns.running.find(visitor, params.chatId);
+    if (!turn && !(await findChat(store.db, visitor, params.chatId))) throw noSuchChat();
+    turn?.stop();
+    await turn?.finished;
+    return { success: true, stopped: turn !== undefined };
+  });
+
+  app.post('/sveda/message', { schema: { body } }, async (request, reply) => {
+    const turn = await startTurn(turns, reply, readRequest(request.body));
+    await turn.finished;
+    const { text, tokens, finishReason, error, notices } = summarize(turn.events);
+    if (error && !text) return reply.status(500).send({ ...error, chat_id: turn.chatId });
+    return {
+      explanation: text,
+      tokens_used: tokens,
+      chat_id: turn.chatId,
+      finish_reason: finishReason,
+      pending_approvals: finishReason === 'tool_calls' ? await waitingCards(store, request.visitor, turn.chatId) : [],
+      notices,
+      error,
+    };
+  });
+}
