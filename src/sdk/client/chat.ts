@@ -1,0 +1,96 @@
+import type { Decision } from '../../approvals/decisions.ts';
+import type { ChatEvent } from './messages.ts';
+import type { Session } from './session.ts';
+import type { ChatOptions, ChatState } from './state.ts';
+import { Thread } from './thread.ts';
+import { randomId } from './ticket.ts';
+
+function listen<Listener>(listeners: Set<Listener>, listener: Listener): () => void {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+/** A listener's fault is reported as uncaught, and does not break the turn. */
+function tell<Value>(listeners: Set<(value: Value) => void>, value: Value): void {
+  for (const listener of listeners) {
+    try {
+      listener(value);
+    } catch (error) {
+      queueMicrotask(() => {
+        throw error;
+      });
+    }
+  }
+}
+
+/**
+ * The chat that is on screen. Its methods resolve when the chat has come to rest, with an answer or at a card.
+ * They never reject: what went wrong is in `state.error`. When the visitor changes, it starts empty.
+ */
+export class Chat {
+  readonly options: ChatOptions;
+  readonly #session: Session;
+  readonly #stateListeners = new Set<(state: ChatState) => void>();
+  readonly #eventListeners = new Set<(event: ChatEvent) => void>();
+  readonly #startOver = () => void this.open();
+  #thread: Thread;
+
+  constructor(session: Session, options: ChatOptions) {
+    this.options = options;
+    this.#session = session;
+    this.#thread = this.#newThread();
+    session.onVisitorChange.add(this.#startOver);
+  }
+
+  get state(): ChatState {
+    return this.#thread.feed.state;
+  }
+
+  /** Calls `listener` with each new state. Returns the way to unsubscribe. */
+  readonly subscribe = (listener: (state: ChatState) => void): (() => void) => listen(this.#stateListeners, listener);
+
+  /** Calls `listener` with each event of a turn, and with a `tool.result` for each frontend call. */
+  onEvent(listener: (event: ChatEvent) => void): () => void {
+    return listen(this.#eventListeners, listener);
+  }
+
+  /** Shows a stored chat and rejoins its turn, if one is running. With no id, starts a new chat. */
+  async open(chatId?: string): Promise<void> {
+    this.#thread.close();
+    this.#thread = this.#newThread(chatId);
+    if (chatId) await this.#thread.load();
+    else this.#thread.feed.update();
+  }
+
+  /** Stops the answer under way, if there is one, and sends a message. Blank text is ignored. */
+  async send(text: string): Promise<void> {
+    if (text.trim()) await this.#thread.send(text.trim());
+  }
+
+  /** Decides one card, or several alike. During a turn, the decision is sent when that has ended. */
+  decide(toolCallIds: string | readonly string[], decision: Decision): Promise<void> {
+    return this.#thread.decide([toolCallIds].flat().map((id) => [id, decision]));
+  }
+
+  stop(): Promise<void> {
+    return this.#thread.stop();
+  }
+
+  /** Sends what was not sent, continues what was cut short, or else makes the latest answer again. */
+  retry(): Promise<void> {
+    return this.#thread.retry();
+  }
+
+  /** Hangs up for good. A running turn goes on at the server. */
+  close(): void {
+    this.#session.onVisitorChange.delete(this.#startOver);
+    this.#thread.close();
+  }
+
+  #newThread(chatId = randomId('chat')): Thread {
+    return new Thread(this.#session, chatId, this.options, {
+      onState: (state) => tell(this.#stateListeners, state),
+      onEvent: (event) => tell(this.#eventListeners, event),
+    });
+  }
+}

@@ -1,0 +1,82 @@
+import { connectionLost, refusal } from './errors.ts';
+
+export interface Ask {
+  method?: string;
+  body?: unknown;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  /** The body as it arrives. */
+  chunks: AsyncIterable<string>;
+}
+
+export async function readText({ chunks }: Reply): Promise<string> {
+  let text = '';
+  for await (const chunk of chunks) text += chunk;
+  return text;
+}
+
+/** One request. A refusal, a broken connection and `silenceMs` without a byte all reject with a `ClientError`. */
+export async function exchange(
+  url: string,
+  { method, body, headers, signal }: Ask & { signal: AbortSignal },
+  silenceMs: number,
+): Promise<Reply> {
+  const silence = new AbortController();
+  async function heard<Value>(waiting: Promise<Value>): Promise<Value> {
+    const timer = setTimeout(() => silence.abort(), silenceMs);
+    try {
+      const value = await waiting;
+      signal.throwIfAborted();
+      return value;
+    } catch (cause) {
+      throw signal.aborted ? signal.reason : connectionLost(cause);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  const response = await heard(
+    fetch(url, {
+      method,
+      headers: { ...headers, ...(body !== undefined && { 'content-type': 'application/json' }) },
+      body: JSON.stringify(body),
+      credentials: 'omit',
+      // Otherwise Chromium makes a second tab's request wait for the first one's reply to the same URL.
+      ...{ cache: 'no-store' as const },
+      signal: AbortSignal.any([signal, silence.signal]),
+    }),
+  );
+  async function* chunks(): AsyncGenerator<string> {
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    while (reader) {
+      const { done, value } = await heard(reader.read());
+      if (done) return;
+      yield value;
+    }
+  }
+  const reply = { status: response.status, chunks: chunks() };
+  if (!response.ok) throw refusal(response, await readText(reply));
+  return reply;
+}
+
+/** Rejects as soon as `signal` aborts, whatever becomes of `work`. */
+export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  let timer: ReturnType<typeof setTimeout>;
+  const elapsed = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, ms);
+  });
+  return unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,159 @@
+import { createParser } from 'eventsource-parser';
+import type { Decision } from '../../approvals/decisions.ts';
+import type { ChatDetail } from '../../chats/histories.ts';
+import { ClientError, connectionLost, isPassing } from './errors.ts';
+import { type Reply, sleep } from './exchange.ts';
+import { applyEvent, type ChatEvent, fromHistory, withCall } from './messages.ts';
+import type { Session } from './session.ts';
+import { type ChatState, emptyChat } from './state.ts';
+
+const RECONNECT_DELAYS_MS = [250, 500, 1000, 2000, 4000, 8000, 15_000, 15_000, 15_000];
+const POLL_MS = 1000;
+
+export interface Observer {
+  onState(state: ChatState): void;
+  onEvent(event: ChatEvent): void;
+}
+
+export const historyPath = (chatId: string): string => `/sveda/chat-histories/${encodeURIComponent(chatId)}`;
+
+export const streamPath = (chatId: string): string => `/sveda/stream/${encodeURIComponent(chatId)}`;
+
+/** Keeps one chat's state equal to the server's, from its history and its streams. It starts nothing. */
+export class Feed {
+  state: ChatState;
+  /** Decisions that the server has not answered yet. They outlast a reading of the history. */
+  readonly deciding = new Map<string, Decision>();
+  readonly #session: Session;
+  readonly #signal: AbortSignal;
+  readonly #observer: Observer;
+  /** Set while a stream is unfinished. */
+  #lastEventId: string | undefined;
+  #failures = 0;
+
+  constructor(session: Session, chatId: string, signal: AbortSignal, observer: Observer) {
+    this.state = emptyChat(chatId);
+    this.#session = session;
+    this.#signal = signal;
+    this.#observer = observer;
+  }
+
+  update(changes: Partial<ChatState> = {}): void {
+    this.state = { ...this.state, ...changes };
+    if (!this.#signal.aborted) this.#observer.onState(this.state);
+  }
+
+  /** The state is published by the next `update`. */
+  take(event: ChatEvent): void {
+    const state = { ...this.state, messages: applyEvent(this.state.messages, event) };
+    if (event.type === 'chat.title') state.title = event.title;
+    if (event.type === 'error') state.error = new ClientError(event.code, event.message);
+    if (event.type === 'notice' && !state.notices.some(({ message }) => message === event.message)) {
+      state.notices = [...state.notices, { code: event.code, message: event.message }];
+    }
+    this.state = state;
+    if (!this.#signal.aborted) this.#observer.onEvent(event);
+  }
+
+  markDeciding(decisions: Iterable<[string, Decision | undefined]>): void {
+    let { messages } = this.state;
+    for (const [id, deciding] of decisions) {
+      if (deciding) this.deciding.set(id, deciding);
+      else this.deciding.delete(id);
+      messages = withCall(messages, id, (call) => ({ ...call, deciding }));
+    }
+    this.update({ messages });
+  }
+
+  /** Undefined if the chat is not stored. */
+  readHistory(): Promise<ChatDetail | undefined> {
+    return this.#session.json<{ history: ChatDetail }>(historyPath(this.state.chatId), { signal: this.#signal }).then(
+      ({ history }) => history,
+      (error) => (error instanceof ClientError && error.code === 'not_found' ? undefined : Promise.reject(error)),
+    );
+  }
+
+  /** Reads a turn to its end. With `reload`, the request has changed the stored chat, which is read first. */
+  async follow(reply: Reply, { reload = false, onEvent = (_event: ChatEvent) => {} } = {}): Promise<void> {
+    this.#lastEventId = undefined;
+    this.#failures = 0;
+    try {
+      if (reload) await this.#load();
+      await this.#read(reply, onEvent);
+    } catch (error) {
+      await this.#backOff(error);
+      await this.catchUp();
+    }
+  }
+
+  /** Rejoins whatever runs in the chat, and ends with the chat as it is stored. */
+  async catchUp(): Promise<void> {
+    for (;;) {
+      try {
+        // The stream is opened first, so that the history cannot be older than the turn that it tells.
+        const resumes = this.#lastEventId;
+        const reply = await this.#session.request(streamPath(this.state.chatId), {
+          headers: resumes ? { 'last-event-id': resumes } : {},
+          signal: this.#signal,
+        });
+        if (reply.status !== 204) {
+          if (!resumes) await this.#load();
+          this.update({ status: 'running' });
+          await this.#read(reply);
+          continue;
+        }
+        this.#lastEventId = undefined;
+        const running = await this.#load();
+        this.#failures = 0;
+        if (this.state.status === 'reconnecting' || running) this.update({ status: 'running' });
+        if (!running) return;
+        // Another process has the turn, or had it and died.
+        await sleep(POLL_MS, this.#signal);
+      } catch (error) {
+        await this.#backOff(error);
+      }
+    }
+  }
+
+  async #backOff(error: unknown): Promise<void> {
+    const delayMs = (this.#session.options.reconnectDelaysMs ?? RECONNECT_DELAYS_MS)[this.#failures++];
+    if (!isPassing(error) || delayMs === undefined) {
+      this.#failures = 0;
+      throw error;
+    }
+    this.update({ status: 'reconnecting' });
+    // The spread keeps every visitor from coming back in the same instant after a restart.
+    await sleep(Math.max(delayMs * (0.75 + Math.random() / 2), (error.retryAfterSeconds ?? 0) * 1000), this.#signal);
+  }
+
+  /** True if a turn is running. */
+  async #load(): Promise<boolean> {
+    const history = await this.readHistory();
+    const messages = fromHistory(history?.messages ?? [], this.state.messages);
+    this.state = { ...this.state, title: history?.title ?? '', messages };
+    this.markDeciding([...this.deciding]);
+    return history?.running ?? false;
+  }
+
+  async #read({ chunks }: Reply, onEvent?: (event: ChatEvent) => void): Promise<void> {
+    let ended = false;
+    const parser = createParser({
+      onEvent: ({ id, data }) => {
+        ended = data === '[DONE]';
+        this.#lastEventId = id;
+        if (ended) return;
+        const event = JSON.parse(data);
+        onEvent?.(event);
+        this.take(event);
+      },
+    });
+    for await (const chunk of chunks) {
+      const before = this.state;
+      this.#failures = 0;
+      parser.feed(chunk);
+      if (this.state !== before) this.update();
+    }
+    if (!ended) throw connectionLost();
+    this.#lastEventId = undefined;
+  }
+}

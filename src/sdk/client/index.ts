@@ -1,0 +1,74 @@
+import type { Grant } from '../../approvals/grants.ts';
+import type { ChatDetail, ChatSummary } from '../../chats/histories.ts';
+import { Chat } from './chat.ts';
+import { historyPath } from './feed.ts';
+import { type ClientOptions, type Config, Session, type Token } from './session.ts';
+import type { ChatOptions } from './state.ts';
+
+export type { Decision } from '../../approvals/decisions.ts';
+export { ClientError, type ClientErrorCode } from './errors.ts';
+export type { ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
+export { isWaiting, textOf, toolsOf } from './messages.ts';
+export type { FrontendTool } from './page-tools.ts';
+export type { ChatState, Notice } from './state.ts';
+export type { Chat, ChatDetail, ChatOptions, ChatSummary, ClientOptions, Config, Grant, Token };
+
+/** The chat API for one visitor at a time. Apart from a chat's own methods, a failure rejects with a `ClientError`. */
+export interface Client {
+  chat(options?: ChatOptions): Chat;
+  /** The models, the welcome message and who the visitor is, as of the latest token. */
+  config(): Promise<Config>;
+  histories: {
+    list(): Promise<ChatSummary[]>;
+    read(chatId: string): Promise<ChatDetail>;
+    rename(chatId: string, title: string): Promise<void>;
+    delete(chatId: string): Promise<void>;
+  };
+  grants: {
+    list(): Promise<Grant[]>;
+    revoke(id: string): Promise<void>;
+  };
+  /** Reports an answer to the host. */
+  report(report: { reason: string; excerpt?: string }): Promise<void>;
+  /** Goes on under this token, or a fresh one from `getToken`. If it is another visitor's, every chat starts empty. */
+  renew(token?: Token): Promise<Config>;
+  /** Forgets the token, hangs up and empties every chat. */
+  signOut(): void;
+  /** Calls `listener` when the visitor has signed out or been replaced. Returns the way to unsubscribe. */
+  onVisitorChange(listener: () => void): () => void;
+}
+
+/**
+ * @example
+ * const client = createClient({ origin, getToken: () => fetch('/assistant', { method: 'POST' }).then((r) => r.json()) });
+ * const chat = client.chat();
+ * chat.subscribe(render);
+ * await chat.send('Where is order 7?');
+ */
+export function createClient(options: ClientOptions): Client {
+  const session = new Session(options);
+  const change = async (method: string, path: string, body?: object) => {
+    await session.json(path, { method, body });
+  };
+  return {
+    chat: (chatOptions = {}) => new Chat(session, chatOptions),
+    config: () => session.config(),
+    histories: {
+      list: async () => (await session.json<{ histories: ChatSummary[] }>('/sveda/chat-histories')).histories,
+      read: async (chatId) => (await session.json<{ history: ChatDetail }>(historyPath(chatId))).history,
+      rename: (chatId, title) => change('PATCH', historyPath(chatId), { title }),
+      delete: (chatId) => change('DELETE', historyPath(chatId)),
+    },
+    grants: {
+      list: async () => (await session.json<{ grants: Grant[] }>('/sveda/grants')).grants,
+      revoke: (id) => change('DELETE', `/sveda/grants/${encodeURIComponent(id)}`),
+    },
+    report: (report) => change('POST', '/sveda/content-reports', report),
+    renew: (token) => session.renew(token),
+    signOut: () => session.signOut(),
+    onVisitorChange(listener) {
+      session.onVisitorChange.add(listener);
+      return () => void session.onVisitorChange.delete(listener);
+    },
+  };
+}

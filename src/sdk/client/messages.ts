@@ -1,0 +1,113 @@
+import type { Decision } from '../../approvals/decisions.ts';
+import type { CallView, ResultView } from '../../chats/call-view.ts';
+import type { MessageView } from '../../chats/history-view.ts';
+import type { Progress } from '../../tools/source.ts';
+import type { TurnEvent } from '../../turn/events.ts';
+
+/** An event as it comes over the wire. */
+export type ChatEvent = TurnEvent & { chatId?: string; messageId?: string };
+
+export interface TextPart {
+  type: 'text' | 'reasoning';
+  text: string;
+}
+
+/** A tool call with all that is known of it. */
+export interface ToolPart extends CallView {
+  type: 'tool';
+  /** A decision that is on its way to the server. */
+  deciding?: Decision;
+  progress?: Progress;
+  result?: ResultView;
+}
+
+export type Part = TextPart | ToolPart;
+
+export interface Message {
+  id: string;
+  role: MessageView['role'];
+  parts: readonly Part[];
+  /** How an answer stands. */
+  status?: MessageView['status'];
+}
+
+type Messages = readonly Message[];
+
+export const toolsOf = (message: Message | undefined): ToolPart[] =>
+  message?.parts.filter((part) => part.type === 'tool') ?? [];
+
+/** The text of a message, without its reasoning. */
+export const textOf = (message: Message): string =>
+  message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+
+/** Whether the call's card is open. */
+export const isWaiting = (call: ToolPart): boolean => Boolean(call.choices) && !call.result && !call.deciding;
+
+/** A message that has not changed keeps its identity, so that a view can skip it. */
+export function fromHistory(stored: readonly MessageView[], known: Messages): Message[] {
+  const byId = new Map(known.map((message) => [message.id, message]));
+  return stored.map(({ id, role, status, parts }) => {
+    const results = new Map(parts.flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part]] : [])));
+    const merged = parts.flatMap((part): Part | [] => {
+      if (part.type === 'tool-call') return { ...part, type: 'tool', result: results.get(part.toolCallId) };
+      return part.type === 'tool-result' ? [] : part;
+    });
+    const message = { id, role, parts: merged, status };
+    const former = byId.get(id);
+    return former && JSON.stringify(former) === JSON.stringify(message) ? former : message;
+  });
+}
+
+function withAnswer(messages: Messages, change: (answer: Message) => Partial<Message>): Messages {
+  const answer = messages.at(-1);
+  return answer?.role === 'assistant' ? messages.with(-1, { ...answer, ...change(answer) }) : messages;
+}
+
+/** Returns `messages` itself if there is no such call. */
+export function withCall(messages: Messages, id: string, change: (call: ToolPart) => ToolPart): Messages {
+  const isIt = (part: Part): part is ToolPart => part.type === 'tool' && part.toolCallId === id;
+  const index = messages.findLastIndex(({ parts }) => parts.some(isIt));
+  const message = messages[index];
+  if (!message) return messages;
+  return messages.with(index, { ...message, parts: message.parts.map((part) => (isIt(part) ? change(part) : part)) });
+}
+
+export function applyEvent(messages: Messages, event: ChatEvent): Messages {
+  switch (event.type) {
+    case 'message.start': {
+      // A rejoined turn is told from its start, and replaces what the history had of it.
+      const id = event.messageId ?? '';
+      const stored = messages.findIndex((message) => message.id === id);
+      const earlier = withAnswer(stored < 0 ? messages : messages.slice(0, stored), () => ({ status: 'complete' }));
+      return [...earlier, { id, role: 'assistant', parts: [], status: 'streaming' }];
+    }
+    case 'text.delta':
+    case 'reasoning.delta':
+      return withAnswer(messages, ({ parts }) => {
+        const type = event.type === 'text.delta' ? 'text' : 'reasoning';
+        const last = parts.at(-1);
+        if (last?.type !== type) return { parts: [...parts, { type, text: event.delta }] };
+        return { parts: parts.with(-1, { type, text: last.text + event.delta }) };
+      });
+    case 'tool.call': {
+      const call: ToolPart = { ...event, type: 'tool' };
+      const updated = withCall(messages, call.toolCallId, ({ result }) => ({ ...call, result }));
+      return updated !== messages ? updated : withAnswer(messages, ({ parts }) => ({ parts: [...parts, call] }));
+    }
+    case 'tool.progress':
+      return withCall(messages, event.toolCallId, (call) => ({ ...call, progress: event }));
+    case 'tool.result':
+      return withCall(messages, event.toolCallId, (call) => ({ ...call, choices: undefined, result: event }));
+    case 'max_steps':
+      return withAnswer(messages, () => ({ status: 'max_steps' }));
+    case 'message.end':
+      return withAnswer(messages, ({ id, status }) => {
+        if (id !== event.messageId || status !== 'streaming') return {};
+        if (event.stopped) return { status: 'stopped' };
+        if (event.finishReason === 'error') return { status: 'interrupted' };
+        return { status: event.finishReason === 'length' ? 'length' : 'complete' };
+      });
+    default:
+      return messages;
+  }
+}

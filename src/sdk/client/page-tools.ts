@@ -1,0 +1,51 @@
+import type { ResultView } from '../../chats/call-view.ts';
+import type { JsonObject } from '../../json.ts';
+import { messageOf } from './errors.ts';
+import { unlessAborted } from './exchange.ts';
+import type { ToolPart } from './messages.ts';
+
+/** A tool that runs in the page. */
+export interface FrontendTool {
+  name: string;
+  description?: string;
+  /** JSON Schema. The server checks the arguments against it. */
+  parameters?: object;
+  /** A tool counts as a write unless it says this. */
+  readOnly?: boolean;
+  /** Shows an approval card before every call. */
+  confirmation?: boolean | 'required';
+  /** What it returns goes to the model as JSON. If it throws, the call has failed. */
+  run(input: JsonObject, call: { toolCallId: string; signal: AbortSignal }): unknown;
+}
+
+const RUN_TIMEOUT_MS = 60_000;
+
+function failure({ toolCallId, toolName }: ToolPart, status: ResultView['status'], error: string): ResultView {
+  const output = { success: false, error, ...(status === 'unknown' && { outcome: status }) };
+  return { toolCallId, toolName, status, output };
+}
+
+/** For a call that may have run. The server turns it into a plain failure if the tool only reads. */
+export const lostResult = (call: ToolPart, why: string): ResultView => failure(call, 'unknown', why);
+
+export async function runTool(call: ToolPart, tools: readonly FrontendTool[], stop: AbortSignal): Promise<ResultView> {
+  const { toolCallId, toolName, input } = call;
+  // The server rewrites a name that a model could not call.
+  const tool = tools.find(({ name }) => name === toolName) ?? tools.find(({ name }) => name === call.title);
+  if (!tool) return failure(call, 'failed', 'The page no longer has this tool.');
+  if (stop.aborted) return failure(call, 'failed', 'The user stopped the turn before this call ran.');
+
+  const signal = AbortSignal.any([stop, AbortSignal.timeout(RUN_TIMEOUT_MS)]);
+  let value: unknown;
+  try {
+    value = await unlessAborted(Promise.resolve(tool.run(structuredClone(input), { toolCallId, signal })), signal);
+  } catch (error) {
+    if (!signal.aborted) return failure(call, 'failed', messageOf(error));
+    return lostResult(call, stop.aborted ? 'The user stopped the turn.' : 'The page did not finish in time.');
+  }
+  try {
+    return { toolCallId, toolName, status: 'ok', output: JSON.parse(JSON.stringify(value ?? { success: true })) };
+  } catch {
+    return lostResult(call, 'The tool ran, but its result is not JSON.');
+  }
+}

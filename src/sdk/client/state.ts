@@ -1,0 +1,41 @@
+import type { TurnEvent } from '../../turn/events.ts';
+import type { ClientError } from './errors.ts';
+import type { Message } from './messages.ts';
+import type { FrontendTool } from './page-tools.ts';
+
+export type Notice = Omit<Extract<TurnEvent, { type: 'notice' }>, 'type'>;
+
+/** A snapshot. It is never changed, and the next one shares whatever has stayed the same. */
+export interface ChatState {
+  chatId: string;
+  title: string;
+  messages: readonly Message[];
+  /** `waiting` means for a decision on a card. */
+  status: 'idle' | 'loading' | 'running' | 'reconnecting' | 'waiting';
+  /** Those since the visitor's latest message. */
+  notices: readonly Notice[];
+  error?: ClientError;
+  /** The text of a message that the server did not take. `retry` sends it again. */
+  unsent?: string;
+}
+
+/** Read anew for every request, so they can be changed at any time. */
+export interface ChatOptions {
+  /** What the visitor is looking at: any JSON, or a function that gives it. */
+  context?: unknown;
+  tools?: readonly FrontendTool[];
+  model?: string;
+  thinking?: boolean;
+  /** Default: the device's. */
+  timezone?: string;
+  /** Default: the device's. */
+  locale?: string;
+}
+
+export const emptyChat = (chatId: string): ChatState => ({
+  chatId,
+  title: '',
+  messages: [],
+  status: 'idle',
+  notices: [],
+});

@@ -1,0 +1,231 @@
+import type { Decision } from '../../approvals/decisions.ts';
+import type { ResultView } from '../../chats/call-view.ts';
+import { asClientError, isPassing } from './errors.ts';
+import { type Reply, sleep } from './exchange.ts';
+import { Feed, type Observer, streamPath } from './feed.ts';
+import { type ChatEvent, isWaiting, type Message, type ToolPart, textOf, toolsOf } from './messages.ts';
+import { lostResult, runTool } from './page-tools.ts';
+import type { Session } from './session.ts';
+import type { ChatOptions } from './state.ts';
+import { randomId, Ticket } from './ticket.ts';
+
+/** How long the tab that started a turn is given to take up its frontend calls. */
+const HANDOVER_MS = 750;
+
+interface Input {
+  message?: Message;
+  toolDecisions?: { toolCallId: string; decision: Decision }[];
+}
+
+/** Makes one chat's requests, one after another. */
+export class Thread {
+  readonly feed: Feed;
+  readonly #session: Session;
+  readonly #options: ChatOptions;
+  readonly #closing = new AbortController();
+  readonly #ticket: Ticket;
+  /** Frontend calls that came in answer to this thread's own requests. */
+  readonly #handedOver = new Set<string>();
+  /** Results of frontend calls that the server does not have yet. */
+  readonly #results = new Map<string, ResultView>();
+  #stopping = new AbortController();
+  /** Aborted once the visitor has stopped the job that is running. */
+  #stop = this.#stopping.signal;
+  #queue = Promise.resolve();
+  #jobs = 0;
+  #unsent: Message | undefined;
+
+  constructor(session: Session, chatId: string, options: ChatOptions, observer: Observer) {
+    this.feed = new Feed(session, chatId, this.#closing.signal, observer);
+    this.#session = session;
+    this.#options = options;
+    this.#ticket = new Ticket(chatId);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#stopping.abort();
+  }
+
+  load(): Promise<void> {
+    return this.#enqueue(() => this.feed.catchUp(), 'loading');
+  }
+
+  send(text: string): Promise<void> {
+    if (this.#jobs > 0 && this.feed.state.status !== 'loading') void this.stop();
+    return this.#enqueue(() => this.#say(text));
+  }
+
+  decide(decisions: [string, Decision][]): Promise<void> {
+    const { feed } = this;
+    feed.markDeciding(decisions.filter(([id]) => !feed.deciding.has(id)));
+    return this.#enqueue(async () => {
+      // Clicks that were made while an earlier request ran go out together.
+      const toolDecisions = [...feed.deciding].map(([toolCallId, decision]) => ({ toolCallId, decision }));
+      if (toolDecisions.length === 0) return;
+      try {
+        await this.#follow(await this.#post({ toolDecisions }));
+        await feed.catchUp();
+      } finally {
+        feed.markDeciding(toolDecisions.map(({ toolCallId }) => [toolCallId, undefined]));
+      }
+    });
+  }
+
+  retry(): Promise<void> {
+    const { error, unsent } = this.feed.state;
+    if (this.#jobs > 0) return this.#queue;
+    if (unsent) return this.send(unsent);
+    return this.#enqueue(async () => {
+      await this.feed.catchUp();
+      const { messages } = this.feed.state;
+      const last = messages.at(-1);
+      if (!last || toolsOf(last).some((call) => !call.result)) return;
+      const continues = last.role === 'user' || last.status === 'interrupted' || last.status === 'max_steps';
+      // The answer was finished while the connection was down.
+      if (error && !continues) return;
+      const message = continues ? undefined : messages.findLast(({ role }) => role === 'user');
+      await this.#follow(await this.#post({ message }), true);
+    });
+  }
+
+  async stop(): Promise<void> {
+    if (this.#jobs === 0) return;
+    const stopped = this.#queue;
+    this.#stopping.abort();
+    await this.#askToStop();
+    await stopped;
+  }
+
+  async #askToStop(): Promise<void> {
+    try {
+      const ask = { method: 'POST', signal: this.#closing.signal };
+      await this.#session.json(`${streamPath(this.feed.state.chatId)}/stop`, ask);
+    } catch (cause) {
+      // A chat that is not stored yet is stopped again once its first request has been taken.
+      const error = asClientError(cause);
+      if (error.code !== 'not_found') this.feed.update({ error });
+    }
+  }
+
+  #enqueue(job: () => Promise<void>, status: 'loading' | 'running' = 'running'): Promise<void> {
+    const { feed } = this;
+    if (this.#stopping.signal.aborted) this.#stopping = new AbortController();
+    const stop = this.#stopping.signal;
+    if (this.#jobs++ === 0) feed.update({ status, error: undefined });
+    this.#queue = this.#queue.then(async () => {
+      try {
+        this.#closing.signal.throwIfAborted();
+        this.#stop = stop;
+        if (feed.state.status !== status) feed.update({ status });
+        await job();
+        await this.#answerPageCalls();
+        this.#ticket.spend();
+      } catch (error) {
+        feed.update({ error: asClientError(error) });
+      }
+      if (--this.#jobs > 0) return;
+      feed.update({ status: toolsOf(feed.state.messages.at(-1)).some(isWaiting) ? 'waiting' : 'idle' });
+    });
+    return this.#queue;
+  }
+
+  async #say(text: string): Promise<void> {
+    const { feed } = this;
+    const again = this.#unsent && textOf(this.#unsent) === text ? this.#unsent : undefined;
+    const message: Message = again ?? { id: randomId('msg'), role: 'user', parts: [{ type: 'text', text }] };
+    const before = feed.state.messages;
+    const arrived = async () => (await feed.readHistory())?.messages.some(({ id }) => id === message.id);
+    this.#unsent = undefined;
+    feed.update({ messages: [...before, message], notices: [], error: undefined, unsent: undefined });
+
+    let reply: Reply | undefined;
+    try {
+      // A message can arrive though its reply is lost. Sent again, it would be answered again.
+      if (!again || !(await arrived())) reply = await this.#post({ message });
+    } catch (error) {
+      if (!isPassing(error) || error.status === 429 || !(await arrived().catch(() => false))) {
+        this.#unsent = message;
+        feed.update({ messages: before, unsent: text });
+        throw error;
+      }
+    }
+    await (reply ? this.#follow(reply) : feed.catchUp());
+  }
+
+  async #post({ message, toolDecisions }: Input): Promise<Reply> {
+    const { context, tools = [], model, thinking, timezone, locale } = this.#options;
+    const { chatId, messages } = this.feed.state;
+    const device = Intl.DateTimeFormat().resolvedOptions();
+    const results = [...this.#results.values()].map((result) => ({ ...result, type: 'tool-result' }));
+    const body = {
+      ...{ chatId, toolDecisions, model, resumable: true, options: { thinking } },
+      messages: [...(results.length > 0 ? [{ role: 'tool', parts: results }] : []), ...(message ? [message] : [])],
+      context: typeof context === 'function' ? await context() : context,
+      clientTools: tools.map(({ name, description, parameters, readOnly, confirmation }) => ({
+        ...{ name, description, parameters, readOnly, confirmation },
+      })),
+      // A device that does not know its zone says so with a name that the server would refuse.
+      timezone: timezone ?? (device.timeZone === 'Etc/Unknown' ? undefined : device.timeZone),
+      locale: locale ?? device.locale,
+    };
+    if (tools.length > 0) this.#ticket.issue((message ?? messages.at(-1))?.id ?? '');
+    const reply = await this.#session.request('/sveda/stream', { method: 'POST', body, signal: this.#closing.signal });
+    this.#results.clear();
+    if (this.#stop.aborted) void this.#askToStop();
+    return reply;
+  }
+
+  #follow(reply: Reply, reload = false): Promise<void> {
+    const onEvent = (event: ChatEvent) => {
+      if (event.type === 'tool.call' && isForPage(event)) this.#handedOver.add(event.toolCallId);
+    };
+    return this.feed.follow(reply, { reload, onEvent });
+  }
+
+  /** Runs the frontend calls at which the turn has paused and continues it, for as long as there are any. */
+  async #answerPageCalls(): Promise<void> {
+    const { feed } = this;
+    const { signal } = this.#closing;
+    const openCalls = () => toolsOf(feed.state.messages.at(-1)).filter((call) => isForPage(call) && !call.result);
+    let awaited = new Set<string>();
+    for (let calls = openCalls(); calls.length > 0; calls = openCalls()) {
+      feed.update({ status: 'running' });
+      const reply = await this.#ticket.inTurn(signal, async () => {
+        await this.#runPageCalls(calls, awaited);
+        const answered = openCalls().length === 0;
+        return answered && !this.#stop.aborted ? this.#post({}) : undefined;
+      });
+      if (reply) await this.#follow(reply);
+      else if (this.#stop.aborted) return;
+      else {
+        // The calls are another tab's. If it is still there, it holds the turn until its results are in.
+        await sleep(HANDOVER_MS, signal);
+        await this.#ticket.inTurn(signal, async () => {});
+        awaited = new Set(calls.map((call) => call.toolCallId));
+      }
+      if (!reply || openCalls().length === 0) await feed.catchUp();
+    }
+  }
+
+  async #runPageCalls(calls: ToolPart[], awaited: ReadonlySet<string>): Promise<void> {
+    const { feed } = this;
+    const after = this.#ticket.spend();
+    const answersOurTurn = after !== undefined && after === feed.state.messages.at(-2)?.id;
+    for (const call of calls) {
+      const id = call.toolCallId;
+      // An approved call goes to whoever approved it, who need not have started the turn.
+      const isOurs = (after !== undefined && this.#handedOver.delete(id)) || (answersOurTurn && !call.decision);
+      let result = this.#results.get(id);
+      if (isOurs) result ??= await runTool(call, this.#options.tools ?? [], this.#stop);
+      if (awaited.has(id)) result ??= lostResult(call, 'The page was closed or reloaded before it gave a result.');
+      if (!result) continue;
+      this.#results.set(id, result);
+      feed.take({ type: 'tool.result', ...result });
+      feed.update();
+    }
+  }
+}
+
+const isForPage = ({ target, confirmation }: Pick<ToolPart, 'target' | 'confirmation'>) =>
+  target === 'frontend' && !confirmation;
