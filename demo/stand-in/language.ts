@@ -1,0 +1,51 @@
+const NUMBER_WORDS = new Map([
+  ...'two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen'
+    .split(' ')
+    .map((word, index) => [word, index + 2] as const),
+  ...'twenty thirty forty fifty sixty seventy eighty ninety'
+    .split(' ')
+    .map((word, index) => [word, (index + 2) * 10] as const),
+]);
+
+/** The rules read no further, which bounds what their patterns can cost. */
+const MAX_CHARS = 500;
+
+/** One spelling for the many ways in which people type the same thing. */
+export function normalize(text: string): string {
+  return text
+    .slice(0, MAX_CHARS)
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[‘’]/g, "'")
+    .replace(/(?<=\d),(?=\d{3}\b)/g, '')
+    .replace(/(?<=\d),(?=\d\d?\b)/g, '.')
+    .replace(/\b(?:a )?dozen\b/g, '12')
+    .replace(/(?<!\b(?:this|that|the|which|last|latest|newest|oldest|selected) )\bone\b/g, '1')
+    .replace(/\b([a-z]+ty)[ -](1|[a-z]+)\b/g, (words, tens: string, unit: string) => {
+      const [high, low] = [NUMBER_WORDS.get(tens), unit === '1' ? 1 : NUMBER_WORDS.get(unit)];
+      return high && low && low < 10 ? `${high + low}` : words;
+    })
+    .replace(/[a-z]+/g, (word) => `${NUMBER_WORDS.get(word) ?? word}`)
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+const QUESTION =
+  /^(?:\W*(?:and|so|ok|hi|hey)\b)?\W*(?:was|were|has|have|had|did|does|is|are|will|should|why|when|where|what|which|who|how|show|list|check|tell)\b/;
+const REFUSAL = /\b(?:don'?t|do not|never|no need to|cancel|undo|stop)\b(?! (?:want|like|need) (?:it|them))/;
+
+/** Whether the text tells the assistant to do something, as opposed to asking about it or forbidding it. */
+export const isCommand = (text: string): boolean => !QUESTION.test(text) && !REFUSAL.test(text);
+
+/** Numbers that stand alone, so not those in a SKU. */
+export const numbersIn = (text: string): number[] =>
+  Array.from(text.matchAll(/(?<![\w.]|\w-)(?:\d+(?:\.\d+)?|\.\d+)(?!\d|\.\d)/g), ([digits]) => Number(digits));
+
+const stems = (text: string) => (normalize(text).match(/[a-z]{3,}/g) ?? []).map((word) => word.replace(/s$/, ''));
+
+/** The items that the text names by any word of their label. */
+export function named<Item>(text: string, items: Item[], labelOf: (item: Item) => string): Item[] {
+  const said = new Set(stems(text));
+  return items.filter((item) => stems(labelOf(item)).some((stem) => said.has(stem)));
+}

@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { Model } from 'turnpike';
+import { plain } from './markdown.ts';
+import type { Call, Script } from './rule.ts';
+import { scriptFor } from './rules.ts';
+import { type AnsweredCall, readTranscript, untrustedIn } from './transcript.ts';
+
+const LABEL = 'Scripted stand-in, not an AI model';
+const WORD_MS = 22;
+
+/** Says what became of a call that did not succeed, from Turnpike's own account of it. */
+function setback({ to, ifRejected = '' }: Call, account: string): string {
+  const detail = plain(untrustedIn(account) ?? account);
+  if (account.startsWith('Error: the outcome')) return `I tried to ${to}, and **cannot tell if it worked**. ${detail}`;
+  if (account.startsWith('The user rejected')) return `You rejected that, so I did not ${to}. ${ifRejected}`.trim();
+  return `I could not ${to}. ${detail}`;
+}
+
+/** A model keeps nothing between steps, so each step replays the script against the results so far. */
+function nextStep(script: Script, made: AnsweredCall[], offered: string[]): { text?: string; call?: Call } {
+  let step = script.next();
+  while (!step.done) {
+    const call = step.value;
+    const result = made.findLast(
+      ({ name, input }) => name === call.tool && isDeepStrictEqual(input, call.input),
+    )?.result;
+    if (!result) {
+      if (offered.includes(call.tool)) return { text: call.say, call };
+      return { text: `I cannot ${call.to}. ${call.ifMissing ?? `The tool \`${call.tool}\` is not available.`}` };
+    }
+    if (result.isError) return { text: setback(call, result.text) };
+    step = script.next(JSON.parse(untrustedIn(result.text) ?? ''));
+  }
+  return { text: step.value };
+}
+
+/** Answers when no real model is configured. It matches patterns, calls the real tools and words their results. */
+export const standIn: Model = {
+  id: 'demo/stand-in',
+  label: LABEL,
+  aliases: [],
+  protocol: 'demo',
+  supportsThinking: false,
+  contextTokens: 128_000,
+
+  async stream({ messages, tools, signal }, onDelta) {
+    const { request, calls } = readTranscript(messages);
+    const offered = tools.map(({ name }) => name);
+    const step = nextStep(scriptFor(request), calls, offered);
+    const text = step.text ? `*${LABEL}*\n\n${step.text}` : '';
+    // A table arrives a row at a time, and prose a word at a time.
+    for (const [piece] of text.matchAll(/^\|.*\n*|\S+\s*/gm)) {
+      onDelta('text', piece);
+      await sleep(WORD_MS);
+      signal.throwIfAborted();
+    }
+    return {
+      parts: [
+        ...(text ? [{ type: 'text' as const, text }] : []),
+        ...(step.call ? [{ type: 'call' as const, name: step.call.tool, input: step.call.input }] : []),
+      ],
+      finish: 'stop',
+      usage: { promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
+    };
+  },
+};

@@ -1,0 +1,40 @@
+/** What the user asked, and what the rules may know besides. */
+export interface Request {
+  /** In lower case, with numbers in digits and plain punctuation. */
+  text: string;
+  /** The arguments of this chat's earlier calls, latest first, by which "it" is understood. */
+  earlier: Record<string, unknown>[];
+  /** The latest page context. */
+  page: { selected_order?: number | null };
+}
+
+export interface Call {
+  tool: string;
+  input: Record<string, string | number>;
+  /** What the call is for, to complete "I could not …". */
+  to: string;
+  /** Said before the call is made. */
+  say?: string;
+  /** Why the tool may not be on offer. */
+  ifMissing?: string;
+  /** Said after the news that the user rejected the call. */
+  ifRejected?: string;
+}
+
+/** Yields each call and is handed its result. A call that does not succeed ends the script, and the user is told why. */
+export type Script<Result = string> = Generator<Call, Result, unknown>;
+
+export interface Rule {
+  /** Shown when the stand-in says what it can do. */
+  example: string;
+  /** The rule applies when all of these match. */
+  when: RegExp[];
+  /** It changes something, so a question or a "don't" never sets it off. */
+  writes?: true;
+  answer(request: Request): Script;
+}
+
+/** Makes a call in a script. The demo's own tools are taken at their word on the shape of a result. */
+export function* call<Result>(details: Call): Script<Result> {
+  return (yield details) as Result;
+}

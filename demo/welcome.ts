@@ -1,0 +1,17 @@
+/** What the terminal shows once the demo is running. */
+export function welcome({ origin, models, dataDir }: { origin: string; models?: string; dataDir: string }): string {
+  const model = models || 'a scripted stand-in, not an AI model. Set TURNPIKE_MODELS for a real one.';
+  return `
+The Turnpike demo is running at ${origin}
+
+Chat with it from a second terminal in this folder: npx --no turnpike chat
+
+Things to ask:
+  Where is order 1042?        A read runs at once.
+  Refund $14 on order 1042    A write waits for your approval, even across a restart.
+  What is low on stock?
+
+Model: ${model}
+Data:  ${dataDir} (delete it to start afresh)
+Press Ctrl+C to stop.`;
+}
