@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { StringDecoder } from 'node:string_decoder';
+import { createParser } from 'eventsource-parser';
+import { Agent } from 'undici';
+
+const agent = new Agent({ headersTimeout: 120_000, bodyTimeout: 120_000 });
+
+export const EVENT_STREAM = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' };
+export const frame = (value) => `data: ${JSON.stringify(value)}\n\n`;
+export const bearerOf = (request) => request.headers.authorization?.slice('Bearer '.length);
+
+/** Serves JSON requests on loopback. `handle` is given the request, its parsed body and the response. */
+export async function listen(handle) {
+  const server = createServer({ keepAliveTimeout: 300_000 }, (request, response) => {
+    const chunks = [];
+    request.on('data', (chunk) => chunks.push(chunk));
+    request.on('end', () => handle(request, JSON.parse(Buffer.concat(chunks).toString() || 'null'), response));
+  });
+  await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    stop: () => server.close().closeAllConnections(),
+  };
+}
+
+function requestOf(url, { method = 'POST', token, body }) {
+  const { origin, pathname } = new URL(url);
+  const headers = { 'content-type': 'application/json', authorization: `Bearer ${token}` };
+  return { origin, path: pathname, method, headers, body: typeof body === 'string' ? body : JSON.stringify(body) };
+}
+
+export async function fetchJson(url, options) {
+  const { statusCode, body } = await agent.request(requestOf(url, options));
+  if (statusCode >= 300) throw new Error(`${url} answered ${statusCode}: ${await body.text()}`);
+  return body.json();
+}
+
+/** Gives each event of the reply to `onEvent`, parsed, and resolves at the reply's end. */
+export function fetchEvents(url, options, onEvent) {
+  const decoder = new StringDecoder();
+  const parser = createParser({ onEvent: ({ data }) => data === '[DONE]' || onEvent(JSON.parse(data)) });
+  return new Promise((resolve, reject) => {
+    agent.dispatch(requestOf(url, options), {
+      onRequestStart() {},
+      onResponseStart: (controller, status) =>
+        status === 200 || controller.abort(new Error(`${url} answered ${status}.`)),
+      onResponseData: (_, chunk) => parser.feed(decoder.write(chunk)),
+      onResponseEnd: resolve,
+      onResponseError: (_, error) => reject(error),
+    });
+  });
+}

@@ -1,0 +1,40 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { NO_TELEMETRY } from './machine.js';
+
+/**
+ * Starts a Node program on the targets' core, in an empty folder and with no environment but `env`.
+ * Resolves once it has printed the `url` at which it listens, in a line of JSON.
+ */
+export async function startProcess(args, env = {}) {
+  const cwd = await mkdtemp(join(tmpdir(), 'turnpike-bench-'));
+  const node = [process.execPath, '--import', import.meta.resolve('./probe.js')];
+  const child = spawn('taskset', ['-c', process.env.BENCH_TARGET_CORE, ...node, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, NODE_ENV: 'production', ...NO_TELEMETRY, ...env },
+    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
+  });
+  const exited = once(child, 'exit').finally(() => rm(cwd, { recursive: true }));
+  const unlessExited = (promise) =>
+    Promise.race([promise, exited.then(([code]) => Promise.reject(new Error(`${args.join(' ')} exited (${code}).`)))]);
+
+  const listening = new Promise((resolve) => {
+    createInterface(child.stdout).on('line', (line) => line.includes('"url":') && resolve(JSON.parse(line).url));
+  });
+  return {
+    url: await unlessExited(listening),
+    /** Puts one of the questions of probe.js. */
+    async ask(question) {
+      child.send(question);
+      return (await unlessExited(once(child, 'message')))[0];
+    },
+    async stop() {
+      child.kill();
+      await exited;
+    },
+  };
+}
