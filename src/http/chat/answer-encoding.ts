@@ -1,6 +1,7 @@
 import type { CallView, ResultView } from '../../chats/call-view.ts';
 import type { MessageView } from '../../chats/history-view.ts';
 import type { FinishReason, TokenUsage, TurnEvent } from '../../turn/events.ts';
+import type { LiveTurn } from '../../turn/live-turn.ts';
 import type { Encoding } from '../event-stream.ts';
 import { awaitsPage, closedInClient, isCard, lostWithPage, type ShownCall } from './stored-chat.ts';
 
@@ -49,11 +50,18 @@ export function deltaStart(fields: object): string {
   return `data: ${JSON.stringify(fields).slice(0, -1)},"delta":`;
 }
 
+export function whole(block: Block, text: string): string {
+  return `${block.open}${block.deltaStart}${JSON.stringify(text)}}\n\n${block.close}`;
+}
+
+/** Several tabs can read one turn, and only one of them may run its frontend calls. */
+const pageOfTurn = new WeakMap<LiveTurn, Vocabulary>();
+
 /**
  * For protocols whose clients want steps and texts opened and closed, and to be told at the end what the turn waits
  * for. `earlier` are the calls that other turns have made for the same answer.
  */
-export function answerEncoding(words: Vocabulary, earlier: readonly ShownCall[]): Encoding {
+export function answerEncoding(turn: LiveTurn, words: Vocabulary, earlier: readonly ShownCall[]): Encoding {
   const calls = new Map(earlier.map((shown) => [shown.call.toolCallId, shown]));
   const announced = new Set<string>();
   const ending: Ending = { status: 'complete', finishReason: 'error', cards: [], inPage: [] };
@@ -144,6 +152,8 @@ export function answerEncoding(words: Vocabulary, earlier: readonly ShownCall[])
     if (ending.error || ending.status === 'stopped') {
       return encodeResult(closedInClient(call, 'not_run', 'This call was not run. The turn ended first.').result);
     }
+    if ((pageOfTurn.get(turn) ?? words) !== words) return encodeResult(lostWithPage(call).result);
+    pageOfTurn.set(turn, words);
     ending.inPage.push(call);
     return words.handOver(call);
   }

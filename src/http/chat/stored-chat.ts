@@ -1,6 +1,7 @@
 import type { CallView, ResultView } from '../../chats/call-view.ts';
 import { readChat } from '../../chats/histories.ts';
-import type { MessageView } from '../../chats/history-view.ts';
+import { type MessageView, viewMessages } from '../../chats/history-view.ts';
+import { ownedBy, readEntries } from '../../chats/rows.ts';
 import { TurnpikeError } from '../../errors.ts';
 import type { Visitor } from '../../identity/visitor.ts';
 import { isObject } from '../../json.ts';
@@ -34,12 +35,21 @@ export async function readStoredChat(store: Store, visitor: Visitor, chatId: str
   }
 }
 
-/** What other turns have already answered to the message that this turn answers. */
-export async function readAnswerSoFar(store: Store, visitor: Visitor, turn: LiveTurn): Promise<MessageView[]> {
-  const { messages } = await readStoredChat(store, visitor, turn.chatId);
-  return messages
-    .slice(messages.findLastIndex(({ role }) => role === 'user') + 1)
-    .filter(({ id }) => id !== turn.messageId);
+/**
+ * What other turns have already answered to the message that this turn answers. For an answer that is made
+ * again, these are the writes that ran.
+ */
+export async function readAnswerSoFar({ db }: Store, visitor: Visitor, turn: LiveTurn): Promise<MessageView[]> {
+  const asked = await db
+    .selectFrom('entries')
+    .select(['chat_key', 'seq'])
+    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, turn.chatId)))
+    .where('user_message_id', 'is not', null)
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  const entries = asked ? await readEntries(db, asked.chat_key, asked.seq + 1) : [];
+  return viewMessages(entries, visitor.role, true).filter(({ id, role }) => role !== 'user' && id !== turn.messageId);
 }
 
 export function stepsOf({ parts }: MessageView): ShownStep[] {

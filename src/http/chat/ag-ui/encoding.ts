@@ -1,9 +1,17 @@
-import type { CallView } from '../../../chats/call-view.ts';
+import type { CallView, ResultView } from '../../../chats/call-view.ts';
 import type { MessageView } from '../../../chats/history-view.ts';
 import type { LiveTurn } from '../../../turn/live-turn.ts';
 import type { Encoding } from '../../event-stream.ts';
-import { answerEncoding, type Block, deltaStart, type Ending, frames, type Vocabulary } from '../answer-encoding.ts';
-import { callsIn } from '../stored-chat.ts';
+import {
+  answerEncoding,
+  type Block,
+  deltaStart,
+  type Ending,
+  frames,
+  type Vocabulary,
+  whole,
+} from '../answer-encoding.ts';
+import { callsIn, stepsOf } from '../stored-chat.ts';
 import { callMetadata, interruptOf, resultFields, resultId } from './messages.ts';
 import type { RunInput } from './request.ts';
 
@@ -32,8 +40,16 @@ function outcomeOf({ status, cards, inPage }: Ending): object {
   return { type: 'success', pendingToolCallIds: inPage.map(({ toolCallId }) => toolCallId) };
 }
 
-/** AG-UI events. Each step is one assistant message, and its calls belong to it. */
-export function agUiEncoding(turn: LiveTurn, soFar: readonly MessageView[], run: RunInput): Encoding {
+/**
+ * AG-UI events. Each step is one assistant message, and its calls belong to it. If the run `beginsAnswer`, its client
+ * has none of the answer so far, and is given that first.
+ */
+export function agUiEncoding(
+  turn: LiveTurn,
+  soFar: readonly MessageView[],
+  run: RunInput,
+  beginsAnswer: boolean,
+): Encoding {
   const { threadId, runId, messages } = run;
   const known = new Set(messages.flatMap(({ toolCalls }) => toolCalls?.map(({ id }) => id) ?? []));
   const resultIds = new Map(messages.map(({ toolCallId, id }) => [toolCallId, id]));
@@ -58,8 +74,26 @@ export function agUiEncoding(turn: LiveTurn, soFar: readonly MessageView[], run:
     );
   }
 
+  function result(view: ResultView, call: CallView | undefined): string | undefined {
+    const { toolCallId } = view;
+    if (!call && !known.has(toolCallId)) return undefined;
+    const id = resultIds.get(toolCallId) ?? resultId(toolCallId);
+    return (call ? announce(call) : '') + frames({ type: 'TOOL_CALL_RESULT', messageId: id, ...resultFields(view) });
+  }
+
+  function retell(message: MessageView): string[] {
+    return stepsOf(message).flatMap(({ texts, calls }, index) => {
+      messageId = `${message.id}-${index + 1}`;
+      const said = texts.map(({ type, text }) => (type === 'text' ? whole(textBlock(messageId), text) : ''));
+      return [...said, ...calls.map((shown) => (shown.result && result(shown.result, shown.call)) ?? '')];
+    });
+  }
+
   const words: Vocabulary = {
-    start: () => frames({ type: 'RUN_STARTED', threadId, runId, protocolVersion: '1.0' }),
+    start() {
+      const started = frames({ type: 'RUN_STARTED', threadId, runId, protocolVersion: '1.0' });
+      return started + (beginsAnswer ? soFar.flatMap(retell).join('') : '');
+    },
     startStep(step) {
       messageId = `${turn.messageId}-${step}`;
       hasMessage = false;
@@ -79,14 +113,7 @@ export function agUiEncoding(turn: LiveTurn, soFar: readonly MessageView[], run:
     call: (call) => (call.target === 'backend' ? announce(call) : ''),
     handOver: announce,
     wasHanded: (toolCallId) => known.has(toolCallId),
-    result(result, call) {
-      const { toolCallId } = result;
-      if (!call && !known.has(toolCallId)) return undefined;
-      const id = resultIds.get(toolCallId) ?? resultId(toolCallId);
-      return (
-        (call ? announce(call) : '') + frames({ type: 'TOOL_CALL_RESULT', messageId: id, ...resultFields(result) })
-      );
-    },
+    result,
     aside(name, value) {
       if (name !== 'progress' || !('toolCallId' in value)) return frames({ type: 'CUSTOM', name, value });
       return frames({
@@ -103,5 +130,5 @@ export function agUiEncoding(turn: LiveTurn, soFar: readonly MessageView[], run:
       return frames({ type: 'RUN_FINISHED', threadId, runId, outcome: outcomeOf(ending), usage, metadata: { status } });
     },
   };
-  return answerEncoding(words, callsIn(soFar));
+  return answerEncoding(turn, words, callsIn(soFar));
 }

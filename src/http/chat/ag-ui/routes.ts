@@ -11,8 +11,8 @@ export function agUiRoutes(app: App, { turns, store, settings: { limits } }: Run
   app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const request = readRequest(body);
     const turn = await startTurn(turns, reply, request);
-    const soFar = request.message ? [] : await readAnswerSoFar(store, visitor, turn);
-    streamTurn(reply, turn, agUiEncoding(turn, soFar, body), { limits });
+    const soFar = await readAnswerSoFar(store, visitor, turn);
+    streamTurn(reply, turn, agUiEncoding(turn, soFar, body, request.message !== undefined), { limits });
   });
 
   app.get('/chat/ag-ui/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {

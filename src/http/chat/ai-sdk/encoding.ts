@@ -2,7 +2,15 @@ import type { CallView, ResultView } from '../../../chats/call-view.ts';
 import type { MessageView } from '../../../chats/history-view.ts';
 import type { LiveTurn } from '../../../turn/live-turn.ts';
 import type { Encoding } from '../../event-stream.ts';
-import { answerEncoding, type Block, deltaStart, type Ending, frames, type Vocabulary } from '../answer-encoding.ts';
+import {
+  answerEncoding,
+  type Block,
+  deltaStart,
+  type Ending,
+  frames,
+  type Vocabulary,
+  whole,
+} from '../answer-encoding.ts';
 import { callsIn, errorOf, type ShownStep, stepsOf } from '../stored-chat.ts';
 import { callFields, carried, descriptorOf, verdictOf } from './messages.ts';
 import type { SentPart } from './request.ts';
@@ -17,6 +25,10 @@ function block(type: 'text' | 'reasoning', index: number): Block {
     deltaStart: deltaStart({ type: `${type}-delta`, id }),
     close: frames({ type: `${type}-end`, id }),
   };
+}
+
+function aside(name: string, data: object): string {
+  return frames({ type: `data-${name}`, data, transient: true });
 }
 
 function input(call: CallView, providerExecuted: boolean): string {
@@ -53,11 +65,7 @@ function receipt({ toolCallId, state, output = null, errorText = '', providerExe
 function lastWords({ status, finishReason, usage, error }: Ending, hasMessage: boolean): string {
   // Metadata would make an empty message out of a turn that said nothing.
   const metadata = hasMessage ? frames({ type: 'message-metadata', messageMetadata: { status, usage } }) : '';
-  if (error)
-    return (
-      metadata +
-      frames({ type: 'data-error', data: error, transient: true }, { type: 'error', errorText: error.message })
-    );
+  if (error) return metadata + aside('error', error) + frames({ type: 'error', errorText: error.message });
   if (status === 'stopped') return metadata + frames({ type: 'abort' });
   return (
     metadata + frames({ type: 'finish', finishReason: finishReason === 'tool_calls' ? 'tool-calls' : finishReason })
@@ -90,10 +98,7 @@ export function aiSdkEncoding(
   }
 
   function retell({ texts, calls }: ShownStep): string {
-    const said = texts.map(({ type, text }) => {
-      const { open, deltaStart, close } = block(type, 0);
-      return `${open}${deltaStart}${JSON.stringify(text)}}\n\n${close}`;
-    });
+    const said = texts.map(({ type, text }) => whole(block(type, 0), text));
     const called = calls.map((shown) => call(shown.call) + (shown.result ? output(shown.result) : ''));
     return [START_STEP, ...said, ...called, FINISH_STEP].join('');
   }
@@ -114,7 +119,7 @@ export function aiSdkEncoding(
     handOver: (view) => input(view, false),
     wasHanded: (toolCallId) => sent.get(toolCallId)?.providerExecuted === false,
     result: (result) => (inMessage.has(result.toolCallId) ? output(result) : undefined),
-    aside: (name, data) => frames({ type: `data-${name}`, data, transient: true }),
+    aside,
     finish(ending) {
       // A card that was answered and still waits, as when its source is down, is put to the user again.
       const unmoved = ending.cards.filter(({ toolCallId }) => sent.get(toolCallId)?.state === 'approval-responded');
@@ -122,5 +127,5 @@ export function aiSdkEncoding(
       return `${[...unmoved.map(approvalRequest), ...receipts].join('')}${lastWords(ending, hasMessage)}data: [DONE]\n\n`;
     },
   };
-  return answerEncoding(words, callsIn(soFar));
+  return answerEncoding(turn, words, callsIn(soFar));
 }

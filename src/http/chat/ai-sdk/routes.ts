@@ -9,11 +9,8 @@ import { bodySchema, continuedParts, readRequest } from './request.ts';
 
 export function aiSdkRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
   app.post('/chat/ai-sdk', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
-    const request = readRequest(body);
-    const turn = await startTurn(turns, reply, request);
-    // An answer that is made again starts from the writes that already ran.
-    const isNew = request.message && body.messageId === undefined && body.trigger !== 'regenerate-message';
-    const soFar = isNew ? [] : await readAnswerSoFar(store, visitor, turn);
+    const turn = await startTurn(turns, reply, readRequest(body));
+    const soFar = await readAnswerSoFar(store, visitor, turn);
     streamTurn(reply, turn, aiSdkEncoding(turn, soFar, continuedParts(body)), { limits });
   });
 
