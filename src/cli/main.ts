@@ -1,18 +1,23 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { TurnpikeError } from '../errors.ts';
+import { printableProse } from '../terminal/printable.ts';
 import { VERSION } from '../version.ts';
+import { chatCommand } from './chat.ts';
+import { demoCommand } from './demo.ts';
 import { serveCommand } from './serve.ts';
 
 // A command imports what it runs only when it is chosen, so that all of them start quickly.
 const program = new Command('turnpike')
   .description('The runtime behind the AI assistant in your product.')
   .version(VERSION)
-  .addCommand(serveCommand);
+  .addCommand(demoCommand)
+  .addCommand(serveCommand)
+  .addCommand(chatCommand);
 
 try {
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof TurnpikeError)) throw error;
-  program.error(`turnpike: ${error.message}`);
+  program.error(`turnpike: ${printableProse(error.message)}`);
 }

@@ -1,0 +1,112 @@
+import { createInterface, type Interface } from 'node:readline';
+import { Writable } from 'node:stream';
+import type { Screen } from './screen.ts';
+
+/** Asks the terminal to mark where a paste starts and ends. */
+const MARK_PASTES = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
+
+/** What the visitor enters, from a keyboard or a pipe. */
+export class Input {
+  readonly interactive = Boolean(process.stdin.isTTY);
+  readonly #editing = this.interactive && Boolean(process.stdout.isTTY);
+  readonly #screen: Screen;
+  readonly #readline: Interface;
+  readonly #entries: string[] = [];
+  /** The finished lines of a paste, which make one entry with the line that Enter ends. */
+  #pasted: string[] = [];
+  #pasting = false;
+  #prompting = false;
+  #closed = false;
+  #wake = () => {};
+
+  constructor(screen: Screen, onInterrupt: () => void) {
+    this.#screen = screen;
+    this.#readline = createInterface({
+      input: process.stdin,
+      output: this.#echo(),
+      terminal: this.#editing,
+      crlfDelay: Number.POSITIVE_INFINITY,
+    })
+      .on('line', (line) => this.#take(line))
+      .on('SIGINT', onInterrupt)
+      .on('close', () => {
+        this.#closed = true;
+        this.#wake();
+      });
+    if (!this.#editing) return;
+    process.stdout.write(MARK_PASTES.on);
+    process.once('exit', () => process.stdout.write(MARK_PASTES.off));
+    process.stdin.on('keypress', (_text, { name }) => {
+      if (name === 'paste-start' || name === 'paste-end') this.#pasting = name === 'paste-start';
+    });
+  }
+
+  /** The next entry that is not blank, or undefined at the end of the input. */
+  async read(prompt: string): Promise<string | undefined> {
+    this.#screen.endLine();
+    this.#readline.setPrompt(prompt);
+    for (;;) {
+      const waits = this.#entries.length === 0 && !this.#closed;
+      if (waits) await this.#prompt();
+      const entry = this.#entries.shift()?.trim();
+      if (entry && !(waits && this.interactive)) this.#screen.line(prompt + entry, 'bold');
+      if (entry !== '') return entry;
+    }
+  }
+
+  /** Keys that were pressed before a card was on the screen must not answer it. Finished entries wait their turn. */
+  async readAnswer(prompt: string): Promise<string | undefined> {
+    if (!this.interactive) return this.read(prompt);
+    const typedAhead = this.#entries.splice(0);
+    this.clearLine();
+    const answer = await this.read(prompt);
+    this.#entries.unshift(...typedAhead);
+    return answer;
+  }
+
+  /** False if there was nothing to clear. */
+  clearLine(): boolean {
+    if (this.#closed || (!this.#readline.line && this.#pasted.length === 0)) return false;
+    this.#pasted = [];
+    this.#eraseLine();
+    return true;
+  }
+
+  /** Ends the input here, whatever is left of it. */
+  close(): void {
+    this.#entries.length = 0;
+    this.#readline.close();
+  }
+
+  async #prompt(): Promise<void> {
+    const typedAhead = this.#readline.line;
+    if (typedAhead) this.#eraseLine();
+    this.#prompting = this.interactive;
+    this.#readline.prompt();
+    if (typedAhead) this.#readline.write(typedAhead);
+    await new Promise<void>((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+
+  /** Keys show only at a prompt, since editing a line would otherwise draw over the answer. */
+  #echo(): Writable {
+    const write: Writable['_write'] = (chunk, _encoding, done) => {
+      if (this.#prompting) process.stdout.write(chunk);
+      done();
+    };
+    return Object.defineProperty(new Writable({ write }), 'columns', { get: () => process.stdout.columns });
+  }
+
+  #eraseLine(): void {
+    for (const name of ['e', 'u']) this.#readline.write(null, { ctrl: true, name });
+  }
+
+  #take(line: string): void {
+    this.#pasted.push(line);
+    if (this.#pasting) return;
+    this.#entries.push(this.#pasted.splice(0).join('\n'));
+    this.#prompting = false;
+    this.#wake();
+  }
+}
