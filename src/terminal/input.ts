@@ -76,6 +76,8 @@ export class Input {
   close(): void {
     this.#entries.length = 0;
     this.#readline.close();
+    // A pipe whose writer is still there would keep the process alive.
+    process.stdin.destroy();
   }
 
   async #prompt(): Promise<void> {
