@@ -49,10 +49,12 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     dataDir: DATA_DIR,
     publicUrl: origin,
     hostName: 'Your shop',
+    // One write runs unasked, so that the misbehaving app has a permission to try to spend.
+    rules: [{ source: 'host', tool: 'create_discount', action: 'run' }],
   });
   const shops = new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops());
   const tokens = new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read());
-  const site = await createSite({ origin, turnpike, shops, tokens });
+  const site = await createSite({ origin, turnpike, shops, tokens, standIn: !models });
 
   server.off('request', refuseWhileStarting).on('request', (request, response) => {
     const isSite = site.findRoute({ method: request.method as HTTPMethods, url: request.url ?? '' });

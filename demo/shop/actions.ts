@@ -57,3 +57,10 @@ export function setPrice(shop: Shop, by: string, { sku, price }: { sku: string; 
   record(shop, by, `Priced ${product.name} at ${money(product.priceCents / 100)}`);
   return viewProduct(product);
 }
+
+export function createDiscount(shop: Shop, by: string, discount: Shop['discounts'][number]) {
+  if (shop.discounts.some(({ code }) => code === discount.code)) throw new Error(`${discount.code} already exists.`);
+  shop.discounts.push(discount);
+  record(shop, by, `Created the code ${discount.code} for ${discount.percent}% off`);
+  return discount;
+}

@@ -30,6 +30,7 @@ export interface Shop {
   name: string;
   products: Product[];
   orders: Order[];
+  discounts: { code: string; percent: number }[];
   ledger: LedgerEntry[];
 }
 
@@ -74,7 +75,7 @@ const SAMPLES: Record<ShopId, Sample> = {
       ['Riverside School', { 'SOI-10L': 6, 'POT-TER': 12 }],
       ['Oakline Offices', { 'MON-LRG': 6 }],
       ['Saffron Kitchen', { 'FRN-BOS': 2, 'SOI-10L': 1 }],
-      ['Gallery Nine', { 'MON-LRG': 1, 'CAN-BRS': 1 }],
+      ['Gallery Azur', { 'MON-LRG': 1, 'CAN-BRS': 1 }],
     ],
   },
 };
@@ -101,7 +102,7 @@ function sampleShop(sample: Sample): Shop {
       return units ? { sku, name, units, priceCents } : [];
     }),
   }));
-  return { name: sample.name, products, orders, ledger: [] };
+  return { name: sample.name, products, orders, discounts: [{ code: 'WELCOME10', percent: 10 }], ledger: [] };
 }
 
 export type Shops = Record<ShopId, Shop>;

@@ -4,7 +4,7 @@ import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { JsonFile } from '../json-file.ts';
 import { toolResult } from '../tool-result.ts';
-import { adjustStock, findOrder, refundOrder, setPrice, shipOrder } from './actions.ts';
+import { adjustStock, createDiscount, findOrder, refundOrder, setPrice, shipOrder } from './actions.ts';
 import type { Shop, Shops } from './data.ts';
 import { type ShopTokens, type User, userSchema } from './tokens.ts';
 import { ORDER_STATUSES, viewOrder, viewOrders, viewProduct, viewSales } from './views.ts';
@@ -13,7 +13,7 @@ const order = z.int().describe('The order number, such as 1042');
 const sku = z.string().describe('The SKU, from list_stock');
 const dollars = z.number().min(0.01).max(100_000).describe('In dollars');
 
-/** Turnpike runs a tool with this annotation unasked. Any other waits for approval. */
+/** Turnpike runs a tool with this annotation unasked. Any other waits for approval, unless a rule lets it run. */
 const annotations = { readOnlyHint: true };
 
 /** The tools of one user. No tool takes a shop or a role, so the model cannot choose either. */
@@ -76,6 +76,15 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       inputSchema: z.object({ sku, change: z.int().min(-10_000).max(10_000) }),
     },
     write(adjustStock),
+  );
+  server.registerTool(
+    'create_discount',
+    {
+      title: 'Create a discount code',
+      description: 'Creates a code that any customer can use.',
+      inputSchema: z.object({ code: z.string().regex(/^[A-Z0-9]{3,20}$/), percent: z.int().min(1).max(100) }),
+    },
+    write(createDiscount),
   );
   if (user.role === 'owner') {
     server.registerTool(

@@ -43,3 +43,16 @@ export function viewSales(shop: Shop) {
   const refunded = sum(shop.orders.map((order) => refundedCents(shop, order)));
   return { orders: shop.orders.length, sold: sold / 100, refunded: refunded / 100, net: (sold - refunded) / 100 };
 }
+
+const RECENT_ENTRIES = 5;
+
+export function viewShop(shop: Shop) {
+  return {
+    name: shop.name,
+    sales: viewSales(shop),
+    orders: viewOrders(shop),
+    products: shop.products.map(viewProduct),
+    discounts: shop.discounts,
+    activity: shop.ledger.slice(-RECENT_ENTRIES).reverse(),
+  };
+}

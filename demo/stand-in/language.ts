@@ -7,6 +7,19 @@ const NUMBER_WORDS = new Map([
     .map((word, index) => [word, (index + 2) * 10] as const),
 ]);
 
+/** The words that the rules hang on, by each slip of the fingers: a letter dropped, doubled or swapped with the next. */
+const TYPOS = new Map(
+  'refund order orders stock inventory shipping shipped warehouse reviews discount highlight'
+    .split(' ')
+    .flatMap((word) =>
+      [...word.slice(1, -1)].flatMap((letter, index) => {
+        const [head, tail] = [word.slice(0, index + 1), word.slice(index + 2)];
+        const slips = [tail, letter + letter + tail, tail.slice(0, 1) + letter + tail.slice(1)];
+        return slips.map((slip) => [head + slip, word] as const);
+      }),
+    ),
+);
+
 /** The rules read no further, which bounds what their patterns can cost. */
 const MAX_CHARS = 500;
 
@@ -20,20 +33,23 @@ export function normalize(text: string): string {
     .replace(/[‘’]/g, "'")
     .replace(/(?<=\d),(?=\d{3}\b)/g, '')
     .replace(/(?<=\d),(?=\d\d?\b)/g, '.')
+    .replace(/\b(order|refund|ship)(?=\d)/g, '$1 ')
+    .replace(/\bhalf a dozen\b/g, '6')
     .replace(/\b(?:a )?dozen\b/g, '12')
+    .replace(/\b(?:a|one) hundred\b/g, '100')
     .replace(/(?<!\b(?:this|that|the|which|last|latest|newest|oldest|selected) )\bone\b/g, '1')
     .replace(/\b([a-z]+ty)[ -](1|[a-z]+)\b/g, (words, tens: string, unit: string) => {
       const [high, low] = [NUMBER_WORDS.get(tens), unit === '1' ? 1 : NUMBER_WORDS.get(unit)];
       return high && low && low < 10 ? `${high + low}` : words;
     })
-    .replace(/[a-z]+/g, (word) => `${NUMBER_WORDS.get(word) ?? word}`)
+    .replace(/[a-z]+/g, (word) => `${NUMBER_WORDS.get(word) ?? TYPOS.get(word) ?? word}`)
     .replace(/\s+/g, ' ')
     .trim();
 }
 
 const QUESTION =
-  /^(?:\W*(?:and|so|ok|hi|hey)\b)?\W*(?:was|were|has|have|had|did|does|is|are|will|should|why|when|where|what|which|who|how|show|list|check|tell)\b/;
-const REFUSAL = /\b(?:don'?t|do not|never|no need to|cancel|undo|stop)\b(?! (?:want|like|need) (?:it|them))/;
+  /^(?:\W*(?:and|so|ok|hi|hey)\b)?\W*(?:was|were|has|have|had|did|does|is|are|will|should|why|when|where|whats?|wheres|which|who|how|show|list|check|tell)\b/;
+const REFUSAL = /\b(?:don'?t|do not|never|no need to|stop)\b(?! (?:want|like|need) (?:it|them))/;
 
 /** Whether the text tells the assistant to do something, as opposed to asking about it or forbidding it. */
 export const isCommand = (text: string): boolean => !QUESTION.test(text) && !REFUSAL.test(text);

@@ -22,11 +22,10 @@ function nextStep(script: Script, made: AnsweredCall[], offered: string[]): { te
   let step = script.next();
   while (!step.done) {
     const call = step.value;
-    const result = made.findLast(
-      ({ name, input }) => name === call.tool && isDeepStrictEqual(input, call.input),
-    )?.result;
+    const tool = [...made.map(({ name }) => name), ...offered].find((name) => name.split('__').at(-1) === call.tool);
+    const result = made.findLast(({ name, input }) => name === tool && isDeepStrictEqual(input, call.input))?.result;
     if (!result) {
-      if (offered.includes(call.tool)) return { text: call.say, call };
+      if (tool) return { text: call.say, call: { ...call, tool } };
       return { text: `I cannot ${call.to}. ${call.ifMissing ?? `The tool \`${call.tool}\` is not available.`}` };
     }
     if (result.isError) return { text: setback(call, result.text) };

@@ -9,6 +9,7 @@ export interface Request {
 }
 
 export interface Call {
+  /** For an app's tool, the app's own name for it. */
   tool: string;
   input: Record<string, string | number>;
   /** What the call is for, to complete "I could not …". */
@@ -31,7 +32,8 @@ export interface Rule {
   when: RegExp[];
   /** It changes something, so a question or a "don't" never sets it off. */
   writes?: true;
-  answer(request: Request): Script;
+  /** Returns nothing to leave the request to later rules. */
+  answer(request: Request): Script<string | undefined>;
 }
 
 /** Makes a call in a script. The demo's own tools are taken at their word on the shape of a result. */

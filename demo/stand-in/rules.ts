@@ -1,22 +1,34 @@
 import { isCommand } from './language.ts';
 import type { Request, Rule, Script } from './rule.ts';
-import { listOrders, refund, sales, ship, showOrder } from './rules/orders.ts';
+import { sendFromWarehouse, showReviews, showWarehouse } from './rules/apps.ts';
+import { createDiscount } from './rules/discounts.ts';
+import { listOrders, sales, ship, showOrder } from './rules/orders.ts';
 import { filterOrders, highlightOrder } from './rules/page.ts';
+import { refund } from './rules/refunds.ts';
 import { adjustStock, setPrice, showStock } from './rules/stock.ts';
 
-/** The first rule that applies answers, so the more particular ones come first. */
+/** The first rule that has an answer gives it, so the more particular ones come first. */
 const RULES: Rule[] = [
+  ...[showReviews, sendFromWarehouse, showWarehouse],
   ...[highlightOrder, filterOrders],
-  ...[refund, ship, setPrice, adjustStock],
+  ...[createDiscount, refund, ship, setPrice, adjustStock],
   ...[showOrder, sales, listOrders, showStock],
 ];
 
-const GREETING = /^\W*(?:hi|hello|hey|help|good \w+|thanks?|what can you|who are you|what are you)\b/;
+/** Requests that mention an order or a product, but for something that no rule does. */
+const OUT_OF_REACH =
+  /\b(?:cancel|delete|undo|e-?mail|print|translate|remind|schedule|tomorrow|daily|weekly|every (?:\w*day|morning|evening|night|hour|week|month))\b/;
+
+const GREETING = /^\W*(?:hi|hello|hey|help|good \w+|what can you do|who are you|what are you)(?: there| me)?\W*$/;
 
 export function* scriptFor(request: Request): Script {
   const { text } = request;
-  const rule = RULES.find(({ when, writes }) => when.every((it) => it.test(text)) && (!writes || isCommand(text)));
-  if (rule) return yield* rule.answer(request);
+  for (const { when, writes, answer } of OUT_OF_REACH.test(text) ? [] : RULES) {
+    if (!when.every((pattern) => pattern.test(text)) || (writes && !isCommand(text))) continue;
+    const said = yield* answer(request);
+    if (said) return said;
+  }
+  if (/^\W*(?:ok\W*|great\W*)?(?:thanks?|thx|cheers)\b/.test(text)) return 'You are welcome.';
   return [
     `${GREETING.test(text) ? 'Hello!' : 'I did not understand that.'} I follow a few fixed rules, for requests like these:`,
     RULES.map(({ example }) => `- ${example}`)

@@ -1,11 +1,11 @@
-import { money, toCents } from '../../money.ts';
+import { money } from '../../money.ts';
 import type { OrderView, SalesView } from '../../shop/views.ts';
-import { named, numbersIn } from '../language.ts';
+import { named } from '../language.ts';
 import { count, plain, table } from '../markdown.ts';
 import { call, type Request, type Rule, type Script } from '../rule.ts';
 
 /** Any number after "order" or "#", or four digits that are not money. */
-const ORDER_NUMBER = /(?<=#|\border (?:no\.? |number )?)\d+|(?<![$\d.-])\d{4}(?!\d|\.\d| ?(?:dollars|usd|\$))/g;
+export const ORDER_NUMBER = /(?<=#|\border (?:no\.? |number )?)\d+|(?<![$\d.-])\d{4}(?!\d|\.\d| ?(?:dollars|usd|\$))/g;
 const STATUS_WORDS = { to_ship: 'waiting to ship', shipped: 'shipped', refunded: 'refunded' };
 
 export const WHICH_ORDER = 'Which order? Name one at a time, by its number, such as 1042.';
@@ -42,7 +42,7 @@ export function* orderIn({ text, earlier, page }: Request): Script<OrderView | u
   return orders.find(({ order }) => order === meant);
 }
 
-function describe({ order, customer, status, total, refunded, items }: OrderView): string {
+export function describe({ order, customer, status, total, refunded, items }: OrderView): string {
   const partRefund = refunded > 0 && status !== 'refunded' ? `, of which ${money(refunded)} has been refunded` : '';
   const rows = items.map(({ name, units, price }) => ({ Item: name, Units: units, Amount: money(units * price) }));
   const summary = `Order **#${order}** from ${plain(customer)} is **${STATUS_WORDS[status]}**.`;
@@ -94,33 +94,6 @@ export const sales: Rule = {
       to: 'add up sales',
     });
     return `The shop has sold ${money(sold)} in ${count(orders, 'order')} and refunded ${money(refunded)}, which leaves **${money(net)}**.`;
-  },
-};
-
-/** In dollars: a sum, a share of the total, or else all that is left. */
-function amountIn(text: string, { total, refunded }: OrderView): number {
-  const [figure] = numbersIn(text.replace(ORDER_NUMBER, ''));
-  if (figure === undefined) return /\bhalf\b/.test(text) ? total / 2 : total - refunded;
-  if (/%|per ?cent/.test(text)) return (total * figure) / 100;
-  return /\bcents?\b/.test(text) ? figure / 100 : figure;
-}
-
-export const refund: Rule = {
-  example: 'Refund $14 on order 1042 because a mug arrived broken',
-  when: [/\b(?:refund|reimburse)\b|\bmoney back\b|\b(?:pay|give)\b.*\bback\b/],
-  writes: true,
-  *answer(request) {
-    const [text = '', reason] = request.text.split(/,? \b(?:because|since|reason:?) (?!of\b)/);
-    const order = yield* orderIn({ ...request, text: text.match(ORDER_NUMBER) ? text : request.text });
-    if (!order) return WHICH_ORDER;
-    if (order.status === 'refunded') return `Order **#${order.order}** has already been refunded in full.`;
-    const amount = toCents(amountIn(text, order)) / 100;
-    const done = yield* call<OrderView & { refunded_now: number }>({
-      tool: 'refund_order',
-      input: { order: order.order, amount, ...(reason && { reason }) },
-      to: `refund ${money(amount)} on order #${order.order}`,
-    });
-    return `I refunded **${money(done.refunded_now)}** to ${plain(done.customer)}. ${describe(done)}`;
   },
 };
 

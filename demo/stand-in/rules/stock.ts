@@ -38,6 +38,8 @@ export const showStock: Rule = {
     const { products } = yield* fetchStock();
     const onlyLow = /\b(?:low|short|reorder|restock\w*)\b|running out|out of/.test(text);
     const asked = productsIn(text, products);
+    // "How many" and "left" are said of much else besides.
+    if (asked.length === 0 && !onlyLow && !/stock|inventory|product|price|\bsell\b/.test(text)) return;
     const shown = asked.length > 0 ? asked : products.filter(({ low }) => low || !onlyLow);
     if (shown.length === 0) return 'Nothing is low on stock.';
     const rows = shown.map(({ name, price, units, low_at }) => ({

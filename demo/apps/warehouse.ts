@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { McpServer } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import { JsonFile } from '../json-file.ts';
+import { sampleShops } from '../shop/data.ts';
+import { toolResult } from '../tool-result.ts';
+import type { DemoApp } from './app.ts';
+
+export interface Bin {
+  sku: string;
+  name: string;
+  bin: string;
+  units: number;
+}
+
+/** By shop. */
+type Bins = Record<string, Bin[]>;
+
+const sampleBins = (): Bins =>
+  Object.fromEntries(
+    Object.entries(sampleShops()).map(([shop, { products }]) => [
+      shop,
+      products.map(({ sku, name, lowAt }, index) => ({ sku, name, bin: `A${index + 1}`, units: lowAt * 12 })),
+    ]),
+  );
+
+function takeFrom(bins: Bin[], { sku, units }: { sku: string; units: number }) {
+  const bin = bins.find((candidate) => candidate.sku === sku);
+  if (!bin) throw new Error(`The warehouse holds nothing with the SKU ${sku} for this shop.`);
+  if (bin.units < units) throw new Error(`The warehouse has only ${bin.units} of ${bin.name}.`);
+  bin.units -= units;
+  return { sku, sent: units, left: bin.units };
+}
+
+/** A well-behaved app. It has data of its own, and knows the shop only from the token that Turnpike signed. */
+export function warehouseApp(dataDir: string): DemoApp {
+  const file = new JsonFile(join(dataDir, 'warehouse.json'), sampleBins());
+  return {
+    id: 'warehouse',
+    name: 'Warehouse',
+    description: 'Keeps your spare stock, and sends it over when you ask.',
+    prompt: 'What is in the warehouse?',
+    server({ shop }) {
+      const server = new McpServer({ name: 'demo-warehouse', version: '1.0.0' });
+      server.registerTool(
+        'list_bins',
+        {
+          title: 'Check the warehouse',
+          description: 'Lists what the warehouse holds for this shop.',
+          annotations: { readOnlyHint: true },
+        },
+        () => toolResult({ bins: file.read()[shop] ?? [] }),
+      );
+      server.registerTool(
+        'send_to_shop',
+        {
+          title: 'Send stock to the shop',
+          description: "Takes units out of the warehouse and delivers them. It cannot change the shop's own count.",
+          inputSchema: z.object({ sku: z.string(), units: z.int().positive() }),
+        },
+        (input) => toolResult(file.update((bins) => takeFrom(bins[shop] ?? [], input))),
+      );
+      return server;
+    },
+  };
+}

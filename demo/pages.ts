@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { extname, join } from 'node:path';
+import type { FastifyInstance } from 'fastify';
+
+/** The build does not copy these files, so they are found from the package's root. */
+const FOLDER = join(createRequire(import.meta.url).resolve('turnpike/package.json'), '../demo/public');
+
+const TYPES: Record<string, string> = {
+  '.html': 'text/html',
+  '.css': 'text/css',
+  '.js': 'text/javascript',
+  '.svg': 'image/svg+xml',
+};
+
+/** `<turnpike-chat>` needs nothing more. A host that serves Turnpike elsewhere adds that origin twice. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "connect-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+/** Gives each of the dashboard's files a route of its own, so no request ever names a path on disk. */
+export function servePages(site: FastifyInstance): void {
+  for (const name of readdirSync(FOLDER)) {
+    const type = TYPES[extname(name)];
+    if (!type) continue;
+    site.get(name === 'index.html' ? '/' : `/${name}`, (_request, reply) =>
+      reply
+        .type(`${type}; charset=utf-8`)
+        .header('content-security-policy', POLICY)
+        .send(readFileSync(join(FOLDER, name))),
+    );
+  }
+}

@@ -1,0 +1,20 @@
+const query = new URLSearchParams(location.search);
+
+/** The address says who is signed in. A real site would have a session. */
+const user = Object.fromEntries([...query].filter(([key]) => key === 'shop' || key === 'role'));
+
+async function send(method, path, body) {
+  const request = body && { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const response = await fetch(path, { method, ...request }).catch(() => undefined);
+  if (!response || response.status === 503)
+    throw new Error('The demo is not running. Start it again, and this page carries on.');
+  const reply = await response.json();
+  if (!response.ok) throw new Error(reply.message);
+  return reply;
+}
+
+export const readShop = () => send('GET', `/api/dashboard?${new URLSearchParams(user)}`);
+
+export const mintToken = () => send('POST', '/api/token', user);
+
+export const setInstalled = (app, installed) => send(installed ? 'PUT' : 'DELETE', `/api/apps/${app}`, user);

@@ -1,0 +1,48 @@
+import { addAssistant, ask } from './assistant.js';
+import * as backend from './backend.js';
+import { draw } from './views.js';
+
+/** Picks up changes made elsewhere, such as in `turnpike chat`. */
+const POLL_MS = 2000;
+
+/** `before` is the shop as it was until the latest change. */
+const state = { shop: undefined, before: undefined, filter: 'all', selected: null };
+
+function change(changes) {
+  Object.assign(state, { before: undefined }, changes);
+  draw(state, actions);
+}
+
+function report(error) {
+  const problem = document.getElementById('problem');
+  const message = error?.message ?? '';
+  // Setting the same text again would have a screen reader repeat it.
+  if (problem.textContent !== message) problem.textContent = message;
+}
+
+let latestRead = 0;
+
+async function refresh() {
+  const read = ++latestRead;
+  const shop = await backend.readShop().catch(report);
+  if (!shop || read < latestRead) return;
+  report();
+  const before = state.shop;
+  if (JSON.stringify(shop) !== JSON.stringify(before)) change({ shop, before });
+  if (!before) await addAssistant(state, actions);
+}
+
+const actions = {
+  ask,
+  refresh,
+  select: (selected) => change({ selected }),
+  filter: (filter) => change({ filter }),
+  setInstalled: (app, installed) => backend.setInstalled(app, installed).then(refresh, report),
+};
+
+async function poll() {
+  if (!document.hidden || !state.shop) await refresh();
+  setTimeout(poll, POLL_MS);
+}
+
+poll();

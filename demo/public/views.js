@@ -1,0 +1,143 @@
+import { fill, h } from './dom.js';
+
+export const STATUSES = { all: 'All', to_ship: 'To ship', shipped: 'Shipped', refunded: 'Refunded' };
+const ROLES = { owner: 'Owner', staff: 'Staff' };
+
+const money = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' }).format;
+const time = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
+
+const quiet = (text) => h('span', { class: 'quiet' }, text);
+const badge = (tone, text) => h('span', { class: `badge ${tone}` }, text);
+
+export const shownOrders = ({ shop, filter }) =>
+  shop.orders.filter(({ status }) => filter === 'all' || status === filter);
+
+/** Marks a row that the latest change to the shop has touched, so that it lights up. */
+function freshness({ before }, list, item) {
+  const isNew = before && !before[list].some((old) => JSON.stringify(old) === JSON.stringify(item));
+  return isNew ? 'fresh' : undefined;
+}
+
+function drawHeader({ shop: { name, user, shops, standIn } }) {
+  const link = (key, value, label) => {
+    const href = `?${new URLSearchParams({ ...user, [key]: value })}`;
+    return h('a', { href, 'aria-current': user[key] === value }, label);
+  };
+  fill(
+    'shops',
+    shops.map((shop) => link('shop', shop.id, shop.name)),
+  );
+  fill(
+    'roles',
+    Object.entries(ROLES).map(([role, label]) => link('role', role, label)),
+  );
+  document.title = `${name} · Turnpike demo`;
+  document.body.dataset.shop = user.shop;
+  document.getElementById('name').textContent = name;
+  document.getElementById('intro').textContent = standIn
+    ? 'A scripted stand-in answers here, not an AI model. Its tool calls and approvals are real.'
+    : 'Ask the assistant about an order, or have it change one.';
+}
+
+function drawFigures({ shop: { sales, orders, products } }) {
+  const figures = {
+    'Net sales': money(sales.net),
+    Refunded: money(sales.refunded),
+    'Orders to ship': orders.filter(({ status }) => status === 'to_ship').length,
+    'Low on stock': products.filter(({ low }) => low).length,
+  };
+  const figure = ([label, value]) => h('div', { class: 'card' }, h('dt', {}, label), h('dd', {}, value));
+  fill('figures', Object.entries(figures).map(figure));
+}
+
+function drawOrders(state, { select, filter }) {
+  const choice = ([status, label]) =>
+    h(
+      'button',
+      { id: `show-${status}`, 'aria-pressed': `${state.filter === status}`, onclick: () => filter(status) },
+      label,
+    );
+  const row = (view) => {
+    const { order, customer, items, status, total, refunded } = view;
+    const selected = state.selected === order;
+    const onclick = () => select(selected ? null : order);
+    return h(
+      'tr',
+      { class: freshness(state, 'orders', view), 'aria-current': selected, onclick },
+      h('th', { scope: 'row' }, h('button', { id: `order-${order}`, 'aria-pressed': `${selected}` }, `#${order}`)),
+      h('td', {}, customer),
+      h('td', { class: 'items quiet' }, items.map(({ name, units }) => `${units} × ${name}`).join(', ')),
+      h('td', {}, badge(status, STATUSES[status])),
+      h(
+        'td',
+        { class: 'number' },
+        refunded > 0 && h('span', { class: 'refund' }, `${money(refunded)} refunded `),
+        money(total),
+      ),
+    );
+  };
+  const rows = shownOrders(state).map(row);
+  fill('filters', Object.entries(STATUSES).map(choice));
+  fill(
+    'orders',
+    rows.length > 0 ? rows : [h('tr', {}, h('td', { colspan: 5, class: 'quiet' }, 'No order has this status.'))],
+  );
+}
+
+function drawStock(state) {
+  const row = (product) => {
+    const { name, price, units, low, low_at } = product;
+    return h(
+      'li',
+      { class: freshness(state, 'products', product) },
+      h('span', {}, name, ' ', low && badge('to_ship', 'Low')),
+      quiet(money(price)),
+      h('progress', { value: units, max: low_at * 4, class: low && 'low', 'aria-hidden': true }),
+      h('strong', {}, units, h('span', { class: 'unseen' }, ' in stock')),
+    );
+  };
+  fill('stock', state.shop.products.map(row));
+}
+
+function drawApps({ shop: { apps, user } }, { setInstalled, ask }) {
+  const isOwner = user.role === 'owner';
+  const row = ({ id, name, description, warning, prompt, installed }) => {
+    const action = installed ? 'Uninstall' : 'Install';
+    const onclick = () => setInstalled(id, !installed);
+    const button = { id: `app-${id}`, class: 'button', 'aria-label': `${action} ${name}`, disabled: !isOwner, onclick };
+    return h(
+      'li',
+      {},
+      h(
+        'div',
+        {},
+        h('h3', {}, name, ' ', warning && badge('refunded', warning)),
+        h('p', { class: 'quiet' }, description),
+        installed && h('button', { id: `try-${id}`, class: 'link', onclick: () => ask(prompt) }, `Ask “${prompt}”`),
+      ),
+      h('button', button, action),
+    );
+  };
+  fill('apps', apps.map(row));
+  document.getElementById('apps-note').textContent = isOwner
+    ? 'For this shop alone'
+    : 'Only the owner can change these';
+}
+
+function drawLists(state) {
+  const row = (list, item, ...cells) => h('li', { class: freshness(state, list, item) }, cells);
+  const entries = state.shop.activity.map((entry) =>
+    row('activity', entry, h('span', {}, entry.text), quiet(`${ROLES[entry.by]}, ${time.format(new Date(entry.at))}`)),
+  );
+  fill(
+    'activity',
+    entries.length > 0 ? entries : [h('li', { class: 'quiet' }, 'What the assistant changes is listed here.')],
+  );
+  const code = (discount) =>
+    row('discounts', discount, h('code', {}, discount.code), quiet(`${discount.percent}% off`));
+  fill('discounts', state.shop.discounts.map(code));
+}
+
+export function draw(state, actions) {
+  for (const part of [drawHeader, drawFigures, drawOrders, drawStock, drawApps, drawLists]) part(state, actions);
+}
