@@ -12,6 +12,8 @@ export const ERROR_STATUS = {
   not_found: 404,
   chat_busy: 409,
   unknown_approval: 409,
+  slug_taken: 409,
+  app_not_installable: 409,
   body_too_large: 413,
   unsupported_media_type: 415,
   invalid_request: 422,
@@ -38,3 +40,5 @@ export class TurnpikeError extends Error {
     this.details = options.details;
   }
 }
+
+export const notFound = (what: string): TurnpikeError => new TurnpikeError('not_found', `There is no such ${what}.`);

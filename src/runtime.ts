@@ -1,13 +1,18 @@
 import { mkdirSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+import { Findings } from './apps/findings.ts';
+import { Registry } from './apps/registry.ts';
+import { SigningKeys } from './apps/signing-keys.ts';
+import { appSources } from './apps/source.ts';
 import type { Env } from './config/load.ts';
 import { storedSecret } from './config/secrets.ts';
 import type { Settings } from './config/settings.ts';
-import { createEgress } from './egress/index.ts';
+import { createEgress, type Egress, type Network } from './egress/index.ts';
 import { TurnpikeError } from './errors.ts';
 import { Keyring } from './identity/keyring.ts';
 import { Visitors } from './identity/visitors.ts';
 import type { Log } from './log.ts';
-import { createMcpClient } from './mcp/index.ts';
+import { createMcpClient, type McpClient } from './mcp/index.ts';
 import { createModel } from './models/index.ts';
 import type { Model } from './models/model.ts';
 import type { ParsedModelSetting } from './models/settings.ts';
@@ -23,33 +28,73 @@ export interface Runtime {
   readonly store: Store;
   readonly hostApiKey: string;
   readonly models: readonly [Model, ...Model[]];
+  readonly egress: Egress;
+  readonly mcp: McpClient;
+  readonly keyring: Keyring;
+  readonly keys: SigningKeys;
+  readonly apps: Registry;
   readonly visitors: Visitors;
   readonly turns: Turns;
+  /** Where others reach this deployment: the issuer of its tokens. */
+  publicUrl(): string;
+  /** Takes the port that was bound, which settings do not know if they say 0. Returns the local address. */
+  listensOn(port: number): string;
   /** Call once no turn runs and no request is open. */
   close(): Promise<void>;
 }
 
-export async function createRuntime(settings: Settings, env: Env, log: Log): Promise<Runtime> {
-  const { limits } = settings;
-  const egress = createEgress({ devNetworks: settings.unsafeDevAppNetworks });
+export interface Surroundings {
+  env: Env;
+  log: Log;
+  network?: Network;
+}
+
+export async function createRuntime(settings: Settings, { env, log, network }: Surroundings): Promise<Runtime> {
+  const { limits, bind } = settings;
+  const addressOn = (port: number) => `http://${isIPv6(bind) ? `[${bind}]` : bind}:${port}`;
+  let address = addressOn(settings.port);
+  const publicUrl = () => settings.publicUrl ?? address;
+
+  const egress = createEgress({ ...network, devNetworks: settings.unsafeDevAppNetworks });
   const modelOf = (setting: ParsedModelSetting) =>
     createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log });
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
-  const sourcesFor = createSources({ settings, mcp });
 
   const { store, hostApiKey, secret } = await openDataDir(settings, log);
+  const keyring = new Keyring(secret);
+  const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
+  const serverSlugs = settings.servers.map(({ slug }) => slug);
+  const apps = new Registry({ store, serverSlugs });
+  const findings = new Findings(store, log);
+  async function close(): Promise<void> {
+    await mcp.close();
+    await egress.close();
+    await findings.written();
+    await store.close();
+  }
+  try {
+    await keys.open();
+    await apps.checkServerSlugs();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const sourcesFor = createSources({
+    ...{ settings, mcp },
+    appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
+  });
   const policies = new Map(Object.entries(settings.policies));
   const { tokenLifetimeSeconds } = limits;
   return {
-    ...{ settings, log, store, hostApiKey, models },
-    visitors: new Visitors({ store, keyring: new Keyring(secret), policies, tokenLifetimeSeconds }),
+    ...{ settings, log, store, hostApiKey, models, egress, mcp, keyring, keys, apps, publicUrl, close },
+    visitors: new Visitors({ store, keyring, policies, tokenLifetimeSeconds }),
     turns: new Turns({ settings, store, models, titleModel, sourcesFor, log }),
-    async close() {
-      await mcp.close();
-      await egress.close();
-      await store.close();
+    listensOn(port) {
+      address = addressOn(port);
+      return address;
     },
   };
 }

@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import { type DestinationStream, pino } from 'pino';
 import { type Env, readSettingsFile, resolveSettings } from './config/load.ts';
 import type { Options } from './config/settings.ts';
+import type { Network } from './egress/index.ts';
 import { TurnpikeError } from './errors.ts';
 import { createServer } from './http/server.ts';
 import type { MintReply, MintRequest } from './identity/mint-request.ts';
@@ -18,6 +19,8 @@ export interface TurnpikeOptions extends Partial<Options> {
   configFile?: string | true;
   /** Takes each log line, as JSON. The default is standard output. */
   logTo?: DestinationStream;
+  /** Your own resolver, dialer or certificate authorities for outbound requests. */
+  network?: Network;
 }
 
 export interface Turnpike {
@@ -44,12 +47,13 @@ export async function createTurnpike({
   env = process.env,
   configFile,
   logTo,
+  network,
   ...options
 }: TurnpikeOptions = {}): Promise<Turnpike> {
   const fromFile = configFile ? readSettingsFile(env, configFile === true ? undefined : configFile) : {};
   const settings = resolveSettings(options, env, fromFile);
   const log = pino({ level: settings.logLevel, formatters: { level: (level) => ({ level }) } }, logTo);
-  const runtime = await createRuntime(settings, env, log);
+  const runtime = await createRuntime(settings, { env, log, network });
   const server = await createServer(runtime);
 
   async function close(): Promise<void> {
@@ -68,7 +72,7 @@ export async function createTurnpike({
       await server.listen({ host: bind, port }).catch((error: Error) => {
         throw new TurnpikeError('invalid_setting', `TURNPIKE_BIND and TURNPIKE_PORT: ${error.message}`);
       });
-      const url = `http://${isIPv6(bind) ? `[${bind}]` : bind}:${(server.server.address() as AddressInfo).port}`;
+      const url = runtime.listensOn((server.server.address() as AddressInfo).port);
       log.info({ url, dataDir: settings.dataDir, models: runtime.models.map(({ id }) => id) }, 'listening');
       return url;
     },

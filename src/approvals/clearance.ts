@@ -17,7 +17,7 @@ export type Clearance =
 export type GrantState = 'valid' | 'stale' | undefined;
 
 /** What the host has stopped, if anything. */
-export type Brake = 'visitor_revoked' | 'tenant_suspended' | 'writes_paused';
+export type Brake = 'visitor_revoked' | 'tenant_suspended' | 'app_unavailable' | 'writes_paused';
 
 export interface Circumstances {
   channel: Channel;

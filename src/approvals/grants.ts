@@ -1,9 +1,12 @@
 import type { ExpressionBuilder } from 'kysely';
 import { z } from 'zod';
+import { notFound } from '../errors.ts';
 import type { Visitor, VisitorRef } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
+import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import { rfc3339 } from '../time.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import { bindingOf, chatHolder, standingHolder } from './standing.ts';
 
@@ -20,8 +23,8 @@ export const grantSchema = z.object({
 
 export type Grant = z.output<typeof grantSchema>;
 
-export function toGrant(row: Tables['grants']): Grant {
-  const created_at = new Date(row.created_at).toISOString();
+function toGrant(row: Tables['grants']): Grant {
+  const created_at = rfc3339(row.created_at);
   return { id: row.id, tool: row.tool, ...JSON.parse(row.label), given_by: row.given_by, created_at };
 }
 
@@ -56,12 +59,16 @@ export async function giveGrant(
   );
 }
 
-/** A visitor manages the grants that they gave; an owner also those of the tenant's apps. */
-function managedBy(visitor: Visitor) {
+/** A visitor, or with only a tenant, the host. */
+type Manager = Visitor | { tenantId: string };
+
+/** A visitor manages the grants that they gave; an owner also those of the tenant's apps; the host all of them. */
+function managedBy(manager: Manager) {
   return (where: ExpressionBuilder<Tables, 'grants'>) => {
-    const own = where('given_by', '=', visitor.id);
-    const ofApps = where('holder', '=', where.ref('source_id'));
-    return where('tenant_id', '=', visitor.tenantId).and(visitor.role === 'owner' ? own.or(ofApps) : own);
+    const ofTenant = where('tenant_id', '=', manager.tenantId);
+    if (!('id' in manager)) return ofTenant;
+    const own = where('given_by', '=', manager.id);
+    return ofTenant.and(manager.role === 'owner' ? own.or(where('holder', '=', where.ref('source_id'))) : own);
   };
 }
 
@@ -75,15 +82,29 @@ export async function listGrants(store: Store, visitor: Visitor): Promise<Grant[
   return rows.map(toGrant);
 }
 
-/** False if the visitor manages no such grant. */
-export async function revokeGrant(store: Store, visitor: Visitor, id: string): Promise<boolean> {
-  const { numDeletedRows } = await store.transaction(
-    (db) => db.deleteFrom('grants').where('id', '=', id).where(managedBy(visitor)).executeTakeFirstOrThrow(),
-    { durable: true },
-  );
-  return numDeletedRows > 0;
+export function listTenantGrants(store: Store, tenantId: string, page: PageQuery): Promise<Page<Grant>> {
+  return readPage(store.db.selectFrom('grants').selectAll().where(managedBy({ tenantId })), 'id', page, toGrant);
 }
 
-export async function revokeChatGrants(db: Db, tenantId: string, chatKey: string): Promise<void> {
-  await db.deleteFrom('grants').where('tenant_id', '=', tenantId).where('holder', '=', chatHolder(chatKey)).execute();
+export async function revokeGrant(store: Store, manager: Manager, id: string): Promise<void> {
+  const { numDeletedRows } = await store.transaction(
+    (db) => db.deleteFrom('grants').where('id', '=', id).where(managedBy(manager)).executeTakeFirstOrThrow(),
+    { durable: true },
+  );
+  if (numDeletedRows === 0n) throw notFound('grant');
+}
+
+export async function revokeGrants(
+  db: Db,
+  tenantId: string,
+  which: Partial<Pick<Tables['grants'], 'holder' | 'source_id' | 'given_by'>>,
+): Promise<void> {
+  await db
+    .deleteFrom('grants')
+    .where((where) => where.and({ tenant_id: tenantId, ...which }))
+    .execute();
+}
+
+export function revokeChatGrants(db: Db, tenantId: string, chatKey: string): Promise<void> {
+  return revokeGrants(db, tenantId, { holder: chatHolder(chatKey) });
 }

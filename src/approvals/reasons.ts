@@ -18,6 +18,7 @@ export type AskReason = keyof typeof ASK_REASONS;
 export const REFUSAL_REASONS = {
   visitor_revoked: "The user's access has been revoked.",
   tenant_suspended: 'The assistant is suspended for this account.',
+  app_unavailable: 'The app has been uninstalled, suspended or moved.',
   writes_paused: 'All changes through the assistant are paused for now.',
   hidden: 'This tool is not available.',
   outside_policy: 'This tool is not available to this user.',

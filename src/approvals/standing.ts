@@ -1,21 +1,27 @@
+import { usableApps } from '../apps/usable.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { sha256 } from '../json.ts';
 import type { Db } from '../store/store.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Brake, Circumstances, GrantState } from './clearance.ts';
 
+type Origin = Pick<Source, 'id' | 'kind' | 'address'>;
+
 /** The stored facts that clearance needs, as they were at one moment. */
-export type Standing = (tool: Tool, source: Source) => Pick<Circumstances, 'brake' | 'standingGrant' | 'chatGrant'>;
+export interface Standing {
+  brakeOn(source: Origin): Brake | undefined;
+  grantsFor(tool: Tool, source: Origin): Pick<Circumstances, 'standingGrant' | 'chatGrant'>;
+}
 
 /** What a grant or a card covers: this definition, at this address. */
-export function bindingOf(tool: Tool, source: Source): string {
+export function bindingOf(tool: Tool, source: Origin): string {
   return sha256(`${tool.digest} ${source.address}`);
 }
 
 export const chatHolder = (chatKey: string): string => `chat:${chatKey}`;
 
 /** Always allow belongs to the installation for an app's tool, and to the visitor for any other. */
-export function standingHolder(visitorId: string, source: Pick<Source, 'id' | 'kind'>): string {
+export function standingHolder(visitorId: string, source: Origin): string {
   return source.kind === 'app' ? source.id : `visitor:${visitorId}`;
 }
 
@@ -24,7 +30,7 @@ export async function readStanding(
   db: Db,
   visitor: Visitor,
   chatKey: string,
-  sources: readonly Source[],
+  sources: readonly Origin[],
 ): Promise<Standing> {
   const holders = new Set([chatHolder(chatKey), ...sources.map((source) => standingHolder(visitor.id, source))]);
   const rows = await db
@@ -38,23 +44,26 @@ export async function readStanding(
     .select(['holder', 'source_id', 'tool', 'binding'])
     .execute();
 
+  const apps = sources.some(({ kind }) => kind === 'app') ? await usableApps(db, visitor.tenantId) : [];
+
   const [first] = rows;
-  let brake: Brake | undefined;
-  if ((first?.epoch ?? 0) !== visitor.epoch) brake = 'visitor_revoked';
-  else if (first?.suspended) brake = 'tenant_suspended';
-  else if (first?.all_paused || first?.writes_paused) brake = 'writes_paused';
+  function brakeOn({ id, kind, address }: Origin): Brake | undefined {
+    if ((first?.epoch ?? 0) !== visitor.epoch) return 'visitor_revoked';
+    if (first?.suspended) return 'tenant_suspended';
+    if (kind === 'app' && !apps.some((app) => app.sourceId === id && app.mcpUrl === address)) return 'app_unavailable';
+    return first?.all_paused || first?.writes_paused ? 'writes_paused' : undefined;
+  }
 
   const bindings = new Map(rows.map((row) => [`${row.holder}\0${row.source_id}\0${row.tool}`, row.binding]));
-  return (tool, source) => {
-    const stateOf = (holder: string): GrantState => {
-      const binding = bindings.get(`${holder}\0${source.id}\0${tool.name}`);
-      if (!binding) return undefined;
-      return binding === bindingOf(tool, source) ? 'valid' : 'stale';
-    };
-    return {
-      brake,
-      standingGrant: stateOf(standingHolder(visitor.id, source)),
-      chatGrant: stateOf(chatHolder(chatKey)),
-    };
+  return {
+    brakeOn,
+    grantsFor(tool, source) {
+      const stateOf = (holder: string): GrantState => {
+        const binding = bindings.get(`${holder}\0${source.id}\0${tool.name}`);
+        if (!binding) return undefined;
+        return binding === bindingOf(tool, source) ? 'valid' : 'stale';
+      };
+      return { standingGrant: stateOf(standingHolder(visitor.id, source)), chatGrant: stateOf(chatHolder(chatKey)) };
+    },
   };
 }

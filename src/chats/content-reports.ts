@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { VisitorRef } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
-import { type Page, type PageQuery, toPage } from '../store/paging.ts';
+import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
 import { cut } from '../text.ts';
+import { rfc3339 } from '../time.ts';
 import { parseOrRefuse } from '../validation.ts';
 
 const EXCERPT_CHARS = 4000;
@@ -24,6 +25,8 @@ export const contentReportSchema = z.object({
   created_at: z.iso.datetime(),
 });
 
+export type ContentReport = z.output<typeof contentReportSchema>;
+
 export async function fileContentReport(store: Store, visitor: VisitorRef, report: unknown): Promise<void> {
   const body = JSON.stringify(parseOrRefuse(filedSchema, report, 'invalid_report'));
   await store.db
@@ -33,22 +36,12 @@ export async function fileContentReport(store: Store, visitor: VisitorRef, repor
 }
 
 /** Newest first. */
-export async function listContentReports(
-  store: Store,
-  tenantId: string,
-  page: PageQuery,
-): Promise<Page<z.output<typeof contentReportSchema>>> {
-  let query = store.db.selectFrom('content_reports').selectAll().where('tenant_id', '=', tenantId);
-  if (page.cursor) query = query.where('id', '<', page.cursor);
-  const rows = await query
-    .orderBy('id', 'desc')
-    .limit(page.limit + 1)
-    .execute();
-  const reports = rows.map(({ id, visitor_id, body, created_at }) => ({
+export function listContentReports(store: Store, tenantId: string, page: PageQuery): Promise<Page<ContentReport>> {
+  const query = store.db.selectFrom('content_reports').selectAll().where('tenant_id', '=', tenantId);
+  return readPage(query, 'id', page, ({ id, visitor_id, body, created_at }) => ({
     id,
     visitor_id,
     ...JSON.parse(body),
-    created_at: new Date(created_at).toISOString(),
+    created_at: rfc3339(created_at),
   }));
-  return toPage(reports, page);
 }

@@ -5,6 +5,7 @@ import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { type CallView, viewCall } from './call-view.ts';
 import { type MessageView, viewConversation, viewMessages } from './history-view.ts';
+import { closeLapsedCards } from './lapsed-cards.ts';
 import { ownedBy, readEntries } from './rows.ts';
 import { settleAbandoned } from './settle.ts';
 import { callsOf } from './transcript.ts';
@@ -68,7 +69,11 @@ export async function readChat(store: Store, visitor: Visitor, chatId: string): 
   const now = Date.now();
   const running = row.held_until > now;
   // Shows what the next turn will record, without taking the chat.
-  if (!running) settleAbandoned({ entries, memory: JSON.parse(row.memory), touch() {} }, now);
+  if (!running) {
+    const chat = { entries, memory: JSON.parse(row.memory), touch() {} };
+    settleAbandoned(chat, now);
+    await closeLapsedCards(store.db, visitor, chat);
+  }
   return {
     ...factsOf(row),
     running,

@@ -41,6 +41,8 @@ export interface Card {
   choices: Decision[];
   /** The definition and address that the card stands for. */
   binding: string;
+  /** The visitor's, when the card opened. It closes if they are revoked. */
+  epoch: number;
   expiresAt: number;
 }
 
@@ -48,7 +50,7 @@ export interface Call extends CallPart {
   id: string;
   title: string;
   /** Absent if the model named a tool that it does not have. */
-  source?: { id: string; kind: SourceKind; name: string };
+  source?: { id: string; kind: SourceKind; name: string; clientId?: string };
   readOnly: boolean;
   /** The model had read an app's result when it made this call. */
   steered?: boolean;
@@ -59,6 +61,8 @@ export interface Call extends CallPart {
   /** Why it ran or was refused. */
   clearance?: RunReason | RefusalReason | 'approved';
   result?: CallResult;
+  /** How long its source took. */
+  durationMs?: number;
 }
 
 /** What a chat remembers, however much of it the model still sees. */

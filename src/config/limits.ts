@@ -29,6 +29,24 @@ const hostLimits = z.strictObject({
   offeredBytes: limit(96 * KB),
 });
 
+const appLimits = z.strictObject({
+  listTimeoutMs: limit(8_000),
+  listPages: limit(3),
+  listBytes: limit(512 * KB),
+  callTimeoutMs: limit(30_000),
+  callBytes: limit(1 * MB),
+  resultChars: limit(16_000),
+  cacheMs: limit(300_000),
+  skipMs: limit(60_000),
+  tools: limit(32),
+  nameChars: limit(30),
+  descriptionChars: limit(500),
+  schemaBytes: limit(8 * KB),
+  /** These two are for all of a tenant's apps together. */
+  offeredTools: limit(48),
+  offeredBytes: limit(96 * KB),
+});
+
 export const limitsSchema = z.strictObject({
   bodyBytes: limit(8 * MB),
   messageChars: limit(200_000),
@@ -50,7 +68,10 @@ export const limitsSchema = z.strictObject({
   modelFirstOutputMs: limit(60_000),
   modelSilenceMs: limit(120_000),
   catalogCacheBytes: limit(64 * MB),
+  /** Apps commonly cache the key set for an hour. */
+  keyLeadMs: limit(65 * 60_000),
   host: hostLimits.prefault({}),
+  apps: appLimits.prefault({}),
 });
 
 export type Limits = z.output<typeof limitsSchema>;

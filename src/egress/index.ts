@@ -10,13 +10,19 @@ const CONNECT_TIMEOUT_MS = 10_000;
 /** Well under the shortest idle timeout in common use, Gunicorn's two seconds. */
 const BRIEF_KEEP_ALIVE_MS = 1_000;
 
-export interface EgressOptions {
-  /** CIDR ranges that `development` may reach. */
-  devNetworks: readonly string[];
+/** Replaces parts of the way out. Every address is judged all the same. */
+export interface Network {
   /** The addresses of a name. Defaults to the system's resolver. */
   resolve?(hostname: string): Promise<string[]>;
   /** Opens a TCP connection to one of the addresses, all of which were judged. */
   dial?(addresses: readonly string[], port: number): Promise<Socket>;
+  /** The certificate authorities to trust, as PEM, in place of Node's. */
+  ca?: string | string[];
+}
+
+export interface EgressOptions extends Network {
+  /** CIDR ranges that `development` may reach. */
+  devNetworks: readonly string[];
 }
 
 /** The one door for outbound HTTP. Its dispatchers follow no redirect. */
@@ -41,9 +47,9 @@ export class EgressError extends Error {
   }
 }
 
-export function createEgress({ devNetworks, resolve = systemResolver(), dial = dialTcp }: EgressOptions): Egress {
+export function createEgress({ devNetworks, resolve = systemResolver(), dial = dialTcp, ca }: EgressOptions): Egress {
   const networks = parseNetworks(devNetworks);
-  const startTls = buildConnector({ timeout: CONNECT_TIMEOUT_MS });
+  const startTls = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca });
 
   /** The name is resolved once, so its answer cannot change between the judgement and the connection. */
   async function open(reach: Reach, { hostname, protocol, port }: buildConnector.Options): Promise<Socket> {

@@ -13,7 +13,7 @@ import { turnRoutes } from './chat/turns.ts';
 import { visitorRoutes } from './chat/visitor.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
-import { tenantRoutes } from './platform/tenants.ts';
+import { describeApi, platformRoutes, publicPlatformRoutes } from './platform/index.ts';
 import { webRoutes } from './web.ts';
 
 const ALLOWED_HEADERS = [
@@ -57,12 +57,15 @@ export async function createServer(runtime: Runtime): Promise<App> {
     maxAge: 600,
   });
 
+  await describeApi(app);
+
   healthRoutes(app, runtime);
+  publicPlatformRoutes(app, runtime);
   await webRoutes(app, runtime);
   await app.register(async (forHost: App) => {
     requireHost(forHost, runtime);
     forHost.post('/sveda/embed/token', (request) => runtime.visitors.mint(request.body ?? {}));
-    tenantRoutes(forHost, runtime);
+    platformRoutes(forHost, runtime);
   });
   await app.register(async (forVisitor: App) => {
     requireVisitor(forVisitor, runtime);

@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import type { Store } from '../store/store.ts';
+import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import type { Db, Store } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
 
 export const instructionsSchema = z.string().trim().max(100_000);
 
@@ -16,17 +18,36 @@ export const tenantSchema = z.object({
   writes_paused: z.boolean(),
 });
 
-type Tenant = z.output<typeof tenantSchema>;
+export type Tenant = z.output<typeof tenantSchema>;
+
+const DEFAULTS = { instructions: null, suspended: 0, writes_paused: 0 };
+
+function toTenant({ id, instructions, suspended, writes_paused }: Tables['tenants']): Tenant {
+  return {
+    id,
+    instructions: JSON.parse(instructions ?? 'null'),
+    suspended: Boolean(suspended),
+    writes_paused: Boolean(writes_paused),
+  };
+}
 
 /** A tenant needs no registration: one that was never changed has the defaults. */
 export async function readTenant(store: Store, id: string): Promise<Tenant> {
   const row = await store.db.selectFrom('tenants').selectAll().where('id', '=', id).executeTakeFirst();
-  return {
-    id,
-    instructions: JSON.parse(row?.instructions ?? 'null'),
-    suspended: Boolean(row?.suspended),
-    writes_paused: Boolean(row?.writes_paused),
-  };
+  return toTenant(row ?? { id, ...DEFAULTS });
+}
+
+/** Makes a tenant appear in the list, from its first use on. */
+export async function noteTenant(db: Db, id: string): Promise<void> {
+  await db
+    .insertInto('tenants')
+    .values({ id, ...DEFAULTS })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export function listTenants(store: Store, page: PageQuery): Promise<Page<Tenant>> {
+  return readPage(store.db.selectFrom('tenants').selectAll(), 'id', page, toTenant, 'asc');
 }
 
 export async function updateTenant(
@@ -44,7 +65,7 @@ export async function updateTenant(
     (db) =>
       db
         .insertInto('tenants')
-        .values({ suspended: 0, writes_paused: 0, ...changes })
+        .values({ ...DEFAULTS, ...changes })
         .onConflict((conflict) => conflict.column('id').doUpdateSet(changes))
         .execute(),
     { durable: true },

@@ -1,3 +1,4 @@
+import { TurnpikeError } from '../errors.ts';
 import { identifier } from '../validation.ts';
 import type { Capabilities } from './capabilities.ts';
 
@@ -28,3 +29,8 @@ export interface Visitor extends VisitorRef {
 export function visitorKey(visitor: VisitorRef, ...rest: string[]): string {
   return JSON.stringify([visitor.tenantId, visitor.id, ...rest]);
 }
+
+export const revoked = (): TurnpikeError => new TurnpikeError('unauthorized', 'The embed token was revoked.');
+
+export const suspended = (): TurnpikeError =>
+  new TurnpikeError('tenant_suspended', 'The assistant is suspended for this account.');

@@ -7,7 +7,8 @@ import { capabilitiesOf, type Policy } from './capabilities.ts';
 import { type Claims, readEmbedToken, signEmbedToken } from './embed-token.ts';
 import type { Keyring } from './keyring.ts';
 import { type MintReply, mintRequestSchema } from './mint-request.ts';
-import { type Visitor, type VisitorRef, visitorKey } from './visitor.ts';
+import { noteTenant } from './tenants.ts';
+import { revoked, suspended, type Visitor, type VisitorRef, visitorKey } from './visitor.ts';
 
 interface Dependencies {
   store: Store;
@@ -48,6 +49,7 @@ export class Visitors {
     const kept = {
       host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
     };
+    await noteTenant(store.db, visitor.tenantId);
     const { epoch } = await store.db
       .insertInto('visitors')
       .values({ tenant_id: visitor.tenantId, id: visitor.id, epoch: 0, ...latest, ...attached })
@@ -69,8 +71,8 @@ export class Visitors {
     }
     const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
     const row = await this.#read(ref);
-    if (row?.epoch !== payload.epoch) throw new TurnpikeError('unauthorized', 'The embed token was revoked.');
-    if (row.suspended) throw new TurnpikeError('tenant_suspended', 'The assistant is suspended for this account.');
+    if (row?.epoch !== payload.epoch) throw revoked();
+    if (row.suspended) throw suspended();
     return {
       ...ref,
       role: payload.role,

@@ -1,3 +1,4 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { z } from 'zod';
 
 export const pageQuerySchema = z.strictObject({
@@ -19,8 +20,22 @@ export function pageSchema<Item extends z.ZodType>(item: Item) {
   return z.object({ data: z.array(item), next_cursor: z.string().nullable() });
 }
 
-/** Makes a page from a query that asked for one row more than `limit`. */
-export function toPage<T extends { id: string }>(items: T[], { limit }: PageQuery): Page<T> {
-  const data = items.slice(0, limit);
-  return { data, next_cursor: items.length > limit ? (data.at(-1)?.id ?? null) : null };
+/** One page of a query, in the order of a unique text column. Ids start with the time, so `desc` is newest first. */
+export async function readPage<Database, Table extends keyof Database, Row, Item>(
+  query: SelectQueryBuilder<Database, Table, Row>,
+  column: keyof Row & string,
+  { limit, cursor }: PageQuery,
+  toItem: (row: Row) => Item,
+  order: 'asc' | 'desc' = 'desc',
+): Promise<Page<Item>> {
+  const key = sql.ref(column);
+  const rest = cursor === undefined ? query : query.where(key, order === 'desc' ? '<' : '>', cursor);
+  const rows = await rest
+    .orderBy(key, order)
+    .limit(limit + 1)
+    .execute();
+  return {
+    data: rows.slice(0, limit).map(toItem),
+    next_cursor: rows.length > limit ? String(rows[limit - 1]?.[column]) : null,
+  };
 }

@@ -1,12 +1,14 @@
+import type { AppTables } from './migrations/apps.ts';
+
 /** Times are Unix milliseconds, flags are 0 or 1, and free text is stored as JSON, which has no NUL. */
-export interface Tables {
+export interface Tables extends AppTables {
   schema_version: { version: number };
   deployment: { id: 1; writes_paused: number };
   tenants: { id: string; instructions: string | null; suspended: number; writes_paused: number };
   visitors: {
     tenant_id: string;
     id: string;
-    /** The claims of the latest mint. */
+    /** The claims of the latest mint, or JSON null if the visitor has been revoked since. */
     claims: string;
     minted_at: number;
     /** Tokens from an earlier epoch are revoked. */
@@ -50,6 +52,9 @@ export interface Tables {
     tenant_id: string;
     visitor_id: string;
     chat_id: string;
+    /** The app that the call was for, if any. */
+    client_id: string | null;
+    outcome: string;
     body: string;
     created_at: number;
     updated_at: number;

@@ -1,4 +1,5 @@
 import type { Limits } from '../config/limits.ts';
+import { shareFairly, withinBudget } from './budget.ts';
 import { SEARCH_TOOL, searchSource } from './search.ts';
 import { type Listing, type Source, SourceError, type Tool } from './source.ts';
 
@@ -55,17 +56,6 @@ interface Selection {
   limits: Limits;
 }
 
-type Budget = Pick<Limits['host'], 'offeredTools' | 'offeredBytes'>;
-
-/** The longest start of `tools` that the budget holds. */
-function withinBudget(tools: readonly Tool[], { offeredTools, offeredBytes }: Budget): Tool[] {
-  let bytes = 0;
-  return tools.slice(0, offeredTools).filter((tool) => {
-    bytes += tool.bytes;
-    return bytes <= offeredBytes;
-  });
-}
-
 export function buildCatalog(results: readonly (Listed | Failure)[], { permits, memory, limits }: Selection): Catalog {
   const listed = results.filter((result) => 'listing' in result);
   const byName = new Map<string, CatalogEntry>();
@@ -73,10 +63,10 @@ export function buildCatalog(results: readonly (Listed | Failure)[], { permits, 
   // The tools of the host and of configured servers share one budget.
   const pooled: Tool[] = [];
   const others: Tool[] = [];
+  const ofApps = new Map<Source, Tool[]>();
   const instructions: string[] = [];
   for (const { source, listing } of listed) {
-    const group = source.kind === 'host' || source.kind === 'server' ? pooled : others;
-    const before = group.length;
+    const permitted: Tool[] = [];
     for (const tool of listing.tools) {
       const entry = { tool, source };
       if (byName.has(tool.name) || tool.name === SEARCH_TOOL.name) {
@@ -84,9 +74,19 @@ export function buildCatalog(results: readonly (Listed | Failure)[], { permits, 
         continue;
       }
       byName.set(tool.name, entry);
-      if (permits(entry)) group.push(tool);
+      if (permits(entry)) permitted.push(tool);
     }
-    if (listing.instructions && group.length > before) instructions.push(listing.instructions);
+    if (source.kind === 'app') ofApps.set(source, permitted);
+    else (source.kind === 'host' || source.kind === 'server' ? pooled : others).push(...permitted);
+    if (listing.instructions && permitted.length > 0) instructions.push(listing.instructions);
+  }
+
+  const placed = shareFairly([...ofApps.values()], limits.apps);
+  for (const [source, tools] of ofApps) {
+    others.push(...tools.filter((tool) => placed.has(tool)));
+    const crowdedOut = tools.filter((tool) => !placed.has(tool));
+    for (const tool of crowdedOut) byName.delete(tool.name);
+    if (crowdedOut.length > 0) source.onCrowdedOut?.(crowdedOut);
   }
 
   const catalog = {

@@ -56,7 +56,8 @@ export interface CallContext {
 }
 
 export type CallOutcome =
-  | { kind: 'ok'; value: Json }
+  /** `omitted` names the kinds of content, such as `image`, that a note stands in for. */
+  | { kind: 'ok'; value: Json; omitted?: string[] }
   /** The source reported a failure, refused the call, or never got it. */
   | { kind: 'failed'; error: string }
   /** The call may have been carried out, but no usable answer came. */
@@ -69,6 +70,8 @@ export interface Source {
   readonly kind: SourceKind;
   /** For people and the model. */
   readonly name: string;
+  /** The app's own id, where the source is one. */
+  readonly clientId?: string;
   /** Where calls go. Grants and cards lapse when it changes. Never shown or logged. */
   readonly address: string;
   /** How much of a result the model is given. */
@@ -80,6 +83,8 @@ export interface Source {
   list(options: { signal: AbortSignal; fresh?: boolean }): Promise<Listing>;
   /** Never rejects. Absent where the browser runs the tools. */
   call?(tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome>;
+  /** Told of the tools for which the tenant's budget had no room. */
+  onCrowdedOut?(tools: readonly Tool[]): void;
 }
 
 /** A source could not be listed. The message is safe for the model and the browser. */

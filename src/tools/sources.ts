@@ -13,7 +13,13 @@ interface Occasion extends Pick<RemoteServer, 'pageContext' | 'onNotice'> {
 /** A visitor's sources for one turn, the most trusted first. */
 export type SourcesFor = (visitor: Visitor, occasion: Occasion) => Promise<Source[]>;
 
-export function createSources({ settings, mcp }: { settings: Settings; mcp: McpClient }): SourcesFor {
+interface Dependencies {
+  settings: Settings;
+  mcp: McpClient;
+  appSources(visitor: Visitor): Promise<Source[]>;
+}
+
+export function createSources({ settings, mcp, appSources }: Dependencies): SourcesFor {
   const limits = settings.limits.host;
   const builtins = settings.tools.length > 0 ? builtinSources(settings.tools, limits) : undefined;
   const trusted = { reach: 'internal', limits, keepSession: true } as const;
@@ -66,6 +72,7 @@ export function createSources({ settings, mcp }: { settings: Settings; mcp: McpC
       builtins?.(visitor, occasion.chatId),
       hostSource(visitor, occasion),
       ...configuredSources(visitor, occasion),
+      ...(await appSources(visitor)),
       occasion.pageTools?.length ? pageSource(occasion.pageTools, limits) : undefined,
     ].filter((source) => source !== undefined);
 }

@@ -24,7 +24,8 @@ export function clearanceOf(
 ): Clearance {
   const doubted = chat.memory.doubted.includes(tool.name);
   const { capabilities } = visitor;
-  return clear(tool, source, { channel, capabilities, rules, doubted, exposure, ...standing?.(tool, source) });
+  const stored = standing && { brake: standing.brakeOn(source), ...standing.grantsFor(tool, source) };
+  return clear(tool, source, { channel, capabilities, rules, doubted, exposure, ...stored });
 }
 
 /** Puts a clearance into effect: closes the call, opens its card, or notes why it may run. True if it may. */
@@ -33,7 +34,7 @@ export function applyClearance(turn: Turn, { step, call, tool, source }: Job, cl
   if (clearance.kind === 'ask') {
     const { reason, choices } = clearance;
     const expiresAt = Date.now() + turn.limits.approvalLifetimeMs;
-    call.card = { reason, choices, binding: bindingOf(tool, source), expiresAt };
+    call.card = { reason, choices, binding: bindingOf(tool, source), epoch: turn.visitor.epoch, expiresAt };
     call.state = 'waiting';
     call.clearance = undefined;
     return false;
@@ -84,7 +85,7 @@ export async function clearCalls(turn: Turn, catalog: Catalog, step: Step): Prom
 
 function prepare(turn: Turn, job: Job, standing: Standing): boolean {
   const { step, call, tool, source, exposure } = job;
-  call.source = { id: source.id, kind: source.kind, name: source.name };
+  call.source = { id: source.id, kind: source.kind, name: source.name, clientId: source.clientId };
   call.readOnly = tool.mode === 'read';
   if (exposure?.apps.length) call.steered = true;
 

@@ -40,6 +40,14 @@ export class RunningTurns {
     return turn;
   }
 
+  /** Stops the turns of a tenant, or of one of its visitors. Writes under way are seen through. */
+  stopAll(whose: { tenantId: string; id?: string }, reason: TurnpikeError): void {
+    for (const [key, turn] of this.#byChat) {
+      const [tenantId, id] = JSON.parse(key);
+      if (tenantId === whose.tenantId && id === (whose.id ?? id)) turn.stop(reason);
+    }
+  }
+
   /** Lets running turns finish within the grace period, then interrupts them. Writes are seen through even so. */
   async close(): Promise<void> {
     this.closing = true;

@@ -35,7 +35,10 @@ async function send(turn: Turn, job: SendJob): Promise<void> {
 
   if (source.call) {
     const context = { callId: call.id, signal: call.readOnly ? signal : undefined, onProgress: progressOf(turn, call) };
-    settle(chat, step, call, resultOf(call, source, await source.call(tool, call.input, context)));
+    const sentAt = Date.now();
+    const outcome = await source.call(tool, call.input, context);
+    call.durationMs = Date.now() - sentAt;
+    settle(chat, step, call, resultOf(call, source, outcome));
   } else if (job.pageResult) settle(chat, step, call, job.pageResult);
   else return reportCall(turn, call);
 

@@ -3,6 +3,7 @@ import { giveGrant } from '../approvals/grants.ts';
 import { readStanding } from '../approvals/standing.ts';
 import type { HeldChat } from '../chats/held-chat.ts';
 import { holdChat } from '../chats/hold.ts';
+import { closeLapsedCards } from '../chats/lapsed-cards.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import type { Settings } from '../config/settings.ts';
 import { TurnpikeError } from '../errors.ts';
@@ -126,6 +127,7 @@ export class Turns {
       pageTools: request.pageTools,
       onNotice: (code, message) => emit({ type: 'notice', code, message }),
     });
+    await closeLapsedCards(store.db, visitor, chat);
     const work = await admit({ chat, request, visitor, pageContext, resultChars: limits.host.resultChars });
     const turn: Turn = {
       ...{ messageId, visitor, chat, sources, models, rules, limits, log, signal, emit },

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { listGrants, revokeGrant } from '../../approvals/grants.ts';
 import { fileContentReport } from '../../chats/content-reports.ts';
-import { TurnpikeError } from '../../errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import { identifier } from '../../validation.ts';
 import type { App } from '../app.ts';
@@ -24,9 +23,7 @@ export function visitorRoutes(app: App, { store, models, settings }: Runtime): v
   app.get('/sveda/grants', async ({ visitor }) => ({ grants: await listGrants(store, visitor) }));
 
   app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, async (request, reply) => {
-    if (!(await revokeGrant(store, request.visitor, request.params.id))) {
-      throw new TurnpikeError('not_found', 'There is no such grant.');
-    }
+    await revokeGrant(store, request.visitor, request.params.id);
     return reply.status(204).send();
   });
 

@@ -1,27 +1,85 @@
 import { z } from 'zod';
+import { grantSchema, listTenantGrants, revokeGrant } from '../../approvals/grants.ts';
+import { auditQuerySchema, auditRecordSchema, listAudit } from '../../chats/audit-list.ts';
 import { contentReportSchema, listContentReports } from '../../chats/content-reports.ts';
-import { readTenant, tenantChangesSchema, tenantSchema, updateTenant } from '../../identity/tenants.ts';
-import { tenantIdSchema } from '../../identity/visitor.ts';
+import { revokeVisitor } from '../../identity/revocation.ts';
+import { listTenants, readTenant, tenantChangesSchema, tenantSchema, updateTenant } from '../../identity/tenants.ts';
+import { revoked, suspended, visitorIdSchema } from '../../identity/visitor.ts';
 import type { Runtime } from '../../runtime.ts';
 import { pageQuerySchema, pageSchema } from '../../store/paging.ts';
 import type { App } from '../app.ts';
+import { idSchema, noContent, tenantParams as params, TENANT } from './params.ts';
 
-const params = z.object({ tenant: z.string().trim().pipe(tenantIdSchema) });
+const pageOf = <Item extends z.ZodType>(item: Item) => ({
+  querystring: pageQuerySchema,
+  response: { 200: pageSchema(item) },
+});
 
-export function tenantRoutes(app: App, { store }: Runtime): void {
-  const tenant = '/api/v1/tenants/:tenant';
+export function tenantRoutes(app: App, { store, turns }: Runtime): void {
+  const response = { 200: tenantSchema };
 
-  app.get(tenant, { schema: { params, response: { 200: tenantSchema } } }, (request) =>
-    readTenant(store, request.params.tenant),
+  app.get('/api/v1/tenants', { schema: { summary: 'List tenants', ...pageOf(tenantSchema) } }, ({ query }) =>
+    listTenants(store, query),
   );
 
-  app.patch(tenant, { schema: { params, body: tenantChangesSchema, response: { 200: tenantSchema } } }, (request) =>
-    updateTenant(store, request.params.tenant, request.body),
+  app.get(TENANT, { schema: { summary: 'Read a tenant', params, response } }, ({ params }) =>
+    readTenant(store, params.tenant),
+  );
+
+  app.patch(
+    TENANT,
+    { schema: { summary: 'Change or suspend a tenant', params, body: tenantChangesSchema, response } },
+    async ({ params, body }) => {
+      const tenant = await updateTenant(store, params.tenant, body);
+      if (tenant.suspended) turns.running.stopAll({ tenantId: tenant.id }, suspended());
+      return tenant;
+    },
+  );
+
+  app.post(
+    `${TENANT}/visitors/:visitor_id/revoke`,
+    {
+      schema: {
+        summary: "Revoke a visitor's tokens, grants and waiting cards",
+        params: params.extend({ visitor_id: z.string().trim().pipe(visitorIdSchema) }),
+        response: noContent,
+      },
+    },
+    async ({ params }, reply) => {
+      const visitor = { tenantId: params.tenant, id: params.visitor_id };
+      await revokeVisitor(store, visitor);
+      turns.running.stopAll(visitor, revoked());
+      return reply.status(204).send();
+    },
+  );
+
+  app.get(`${TENANT}/grants`, { schema: { summary: 'List grants', params, ...pageOf(grantSchema) } }, (request) =>
+    listTenantGrants(store, request.params.tenant, request.query),
+  );
+
+  app.delete(
+    `${TENANT}/grants/:id`,
+    { schema: { summary: 'Revoke a grant', params: params.extend({ id: idSchema }), response: noContent } },
+    async ({ params }, reply) => {
+      await revokeGrant(store, { tenantId: params.tenant }, params.id);
+      return reply.status(204).send();
+    },
   );
 
   app.get(
-    `${tenant}/content-reports`,
-    { schema: { params, querystring: pageQuerySchema, response: { 200: pageSchema(contentReportSchema) } } },
-    (request) => listContentReports(store, request.params.tenant, request.query),
+    `${TENANT}/audit`,
+    {
+      schema: {
+        summary: 'List calls and decisions',
+        ...{ params, querystring: auditQuerySchema, response: { 200: pageSchema(auditRecordSchema) } },
+      },
+    },
+    ({ params, query }) => listAudit(store.db, { ...query, tenant_id: params.tenant }),
+  );
+
+  app.get(
+    `${TENANT}/content-reports`,
+    { schema: { summary: 'List content reports', params, ...pageOf(contentReportSchema) } },
+    ({ params, query }) => listContentReports(store, params.tenant, query),
   );
 }

@@ -27,8 +27,10 @@ export async function createChats(db: Kysely<unknown>): Promise<void> {
     sql`create index grants_by_giver on grants (tenant_id, given_by)`,
     sql`create table audit (
       tenant_id text not null, call_id text not null, visitor_id text not null, chat_id text not null,
-      body text not null, created_at bigint not null, updated_at bigint not null,
+      client_id text, outcome text not null, body text not null, created_at bigint not null, updated_at bigint not null,
       primary key (tenant_id, call_id))`,
+    sql`create index audit_waiting on audit (tenant_id) where outcome = 'waiting'`,
+    sql`create index audit_by_app on audit (client_id, call_id) where client_id is not null`,
     sql`create table content_reports (
       tenant_id text not null, id text not null, visitor_id text not null, body text not null,
       created_at bigint not null, primary key (tenant_id, id))`,

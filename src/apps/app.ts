@@ -1,0 +1,107 @@
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { judge, REFUSALS } from '../egress/judge.ts';
+import type { Tables } from '../store/tables.ts';
+import { rfc3339 } from '../time.ts';
+import { slugify } from '../tools/naming.ts';
+import { httpUrlSchema, orAbsent } from '../validation.ts';
+
+export const envSchema = z.enum(['production', 'development']);
+export type AppEnv = z.output<typeof envSchema>;
+
+/** How far the egress door lets each environment's requests go. */
+export const REACH = { production: 'public', development: 'development' } as const;
+
+/** Refuses early what the egress door is certain to refuse. A name is judged when it is dialled. */
+function urlFault(text: string, env: AppEnv): string | undefined {
+  const { protocol, hostname, username, password } = new URL(text);
+  if (username || password) return 'must not hold a user name or password';
+  if (env === 'development') return undefined;
+  const hint = 'A server on your own machine belongs under "development".';
+  if (protocol !== 'https:') return `must start with https://. ${hint}`;
+  const address = /(^|\.)localhost\.?$/.test(hostname) ? '127.0.0.1' : hostname.replace(/^\[|\]$/g, '');
+  const verdict = isIP(address) ? judge({ address, https: true }, 'public', []) : 'allowed';
+  return verdict === 'allowed' ? undefined : `cannot be used, since ${REFUSALS[verdict]}. ${hint}`;
+}
+
+function urlsSchema(env: AppEnv) {
+  const url = orAbsent(
+    httpUrlSchema.superRefine((text, context) => {
+      const message = URL.canParse(text) && urlFault(text, env);
+      if (message) context.addIssue({ code: 'custom', message });
+    }),
+  );
+  return z.strictObject({ mcp_url: url, webhook_url: url, app_url: url });
+}
+
+/** Cards show it, so it holds nothing that could hide or reorder their text. */
+const nameSchema = z
+  .string()
+  .trim()
+  .min(1)
+  .max(64)
+  .regex(/^[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, 'must be one line without control characters')
+  .regex(/[\p{L}\p{N}]/u, 'must have a letter or a digit');
+
+export const newAppSchema = z.strictObject({
+  name: nameSchema,
+  slug: orAbsent(
+    z
+      .string()
+      .trim()
+      .refine(
+        (slug) => slugify(slug) === slug,
+        'must be up to 24 lower-case letters and digits, starting with a letter, with single "_" between words',
+      ),
+  ).describe('The prefix of its tools, fixed for good. The default is made from the name.'),
+  production: urlsSchema('production').nullish(),
+  development: urlsSchema('development').nullish(),
+});
+
+const statusSchema = z.enum(['draft', 'in_review', 'published', 'suspended']);
+
+export const appChangesSchema = z.strictObject({
+  name: nameSchema.optional(),
+  status: statusSchema.optional().describe('A suspended app is sent nothing. Its installations and grants stay.'),
+  production: urlsSchema('production').nullish().describe('Changes the URLs that it names. Null removes one, or all.'),
+  development: urlsSchema('development').nullish().describe('As `production`.'),
+});
+
+const urlsViewSchema = z.object({ mcp_url: z.string(), webhook_url: z.string(), app_url: z.string() }).partial();
+
+export const appSchema = z.object({
+  client_id: z.string(),
+  name: z.string(),
+  slug: z.string(),
+  status: statusSchema,
+  production: urlsViewSchema,
+  development: urlsViewSchema,
+  created_at: z.iso.datetime(),
+  updated_at: z.iso.datetime(),
+});
+
+export const appWithSecretSchema = appSchema.extend({ client_secret: z.string().describe('Shown this once.') });
+
+export type AppUrls = z.output<typeof urlsViewSchema>;
+export type NewApp = z.output<typeof newAppSchema>;
+export type AppChanges = z.output<typeof appChangesSchema>;
+export type RegisteredApp = z.output<typeof appSchema>;
+export type AppWithSecret = z.output<typeof appWithSecretSchema>;
+
+export function toApp(row: Tables['apps']): RegisteredApp {
+  return {
+    client_id: row.client_id,
+    name: row.name,
+    slug: row.slug,
+    status: row.status as RegisteredApp['status'],
+    production: JSON.parse(row.production),
+    development: JSON.parse(row.development),
+    created_at: rfc3339(row.created_at),
+    updated_at: rfc3339(row.updated_at),
+  };
+}
+
+/** An app that is not yet published serves only its developer's own tests. */
+export function serves(status: Tables['apps']['status'], env: AppEnv): boolean {
+  return status === 'published' || (env === 'development' && (status === 'draft' || status === 'in_review'));
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { revokeGrants } from '../approvals/grants.ts';
+import { closeWaitingRecords } from '../chats/audit.ts';
+import { notFound, TurnpikeError } from '../errors.ts';
+import { noteTenant } from '../identity/tenants.ts';
+import { newId } from '../ids.ts';
+import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import type { Db, Store } from '../store/store.ts';
+import { rfc3339 } from '../time.ts';
+import { type AppEnv, envSchema, serves } from './app.ts';
+import { findApp } from './rows.ts';
+import { sourceIdOf } from './usable.ts';
+
+export const installationSchema = z.object({
+  id: z.string(),
+  tenant_id: z.string(),
+  client_id: z.string(),
+  name: z.string().describe("The app's."),
+  env: envSchema,
+  created_at: z.iso.datetime(),
+});
+
+export type Installation = z.output<typeof installationSchema>;
+
+interface Place {
+  tenant_id: string;
+  client_id: string;
+}
+
+function installationRows(db: Db, which: Partial<Place>) {
+  return db
+    .selectFrom('installations')
+    .selectAll()
+    .select((row) =>
+      row.selectFrom('apps').select('name').whereRef('apps.client_id', '=', 'installations.client_id').as('name'),
+    )
+    .where((where) => where.and(which));
+}
+
+type Row = Awaited<ReturnType<ReturnType<typeof installationRows>['executeTakeFirstOrThrow']>>;
+
+function toInstallation({ id, tenant_id, client_id, name, env, created_at }: Row): Installation {
+  return { id, tenant_id, client_id, name: name ?? '', env, created_at: rfc3339(created_at) };
+}
+
+export async function readInstallation(db: Db, place: Place): Promise<Installation> {
+  return toInstallation(await installationRows(db, place).executeTakeFirstOrThrow(() => notFound('installation')));
+}
+
+export function listInstallations(db: Db, which: Partial<Place>, page: PageQuery): Promise<Page<Installation>> {
+  return readPage(installationRows(db, which), 'id', page, toInstallation);
+}
+
+/** Installing again keeps the installation, and at most moves it to the other environment. */
+export function install(store: Store, place: Place, env: AppEnv): Promise<Installation> {
+  return store.transaction(
+    async (db) => {
+      const { status } = await findApp(db, place.client_id);
+      if (!serves(status, env)) {
+        const message = `The app's status is "${status}", so it cannot be installed for ${env}. Publish it first.`;
+        throw new TurnpikeError('app_not_installable', message);
+      }
+      await noteTenant(db, place.tenant_id);
+      await db
+        .insertInto('installations')
+        .values({ id: newId('inst'), ...place, env, created_at: Date.now() })
+        .onConflict((conflict) => conflict.columns(['tenant_id', 'client_id']).doUpdateSet({ env }))
+        .execute();
+      return readInstallation(db, place);
+    },
+    { durable: true },
+  );
+}
+
+/** Uninstalling what is not installed is no error. */
+export function uninstall(store: Store, place: Place): Promise<void> {
+  return store.transaction((db) => removeInstallations(db, place), { durable: true });
+}
+
+/** A later installation has a new id, so it inherits no grant, card or cached list. */
+export async function removeInstallations(db: Db, which: Pick<Place, 'client_id'> & Partial<Place>): Promise<void> {
+  const removed = await db
+    .deleteFrom('installations')
+    .where((where) => where.and(which))
+    .returningAll()
+    .execute();
+  for (const { id, tenant_id, client_id } of removed) {
+    await revokeGrants(db, tenant_id, { source_id: sourceIdOf(id) });
+    await closeWaitingRecords(db, { tenant_id, client_id });
+  }
+}

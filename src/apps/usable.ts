@@ -1,0 +1,32 @@
+import type { Db } from '../store/store.ts';
+import { type AppEnv, type AppUrls, serves } from './app.ts';
+
+/** An installation to which requests may be sent right now. */
+export interface UsableApp {
+  installationId: string;
+  sourceId: string;
+  clientId: string;
+  name: string;
+  slug: string;
+  env: AppEnv;
+  mcpUrl?: string;
+}
+
+export const sourceIdOf = (installationId: string): string => `app:${installationId}`;
+
+/** Oldest first. Never cached, so that an uninstall holds for the very next request. */
+export async function usableApps(db: Db, tenantId: string): Promise<UsableApp[]> {
+  const rows = await db
+    .selectFrom('installations')
+    .innerJoin('apps', 'apps.client_id', 'installations.client_id')
+    .select(['id', 'env', 'apps.client_id', 'name', 'slug', 'status', 'production', 'development'])
+    .where('tenant_id', '=', tenantId)
+    .orderBy('id')
+    .execute();
+  return rows
+    .filter(({ status, env }) => serves(status, env))
+    .map(({ id, client_id, name, slug, env, ...urls }) => ({
+      ...{ installationId: id, sourceId: sourceIdOf(id), clientId: client_id, name, slug, env },
+      mcpUrl: (JSON.parse(urls[env]) as AppUrls).mcp_url,
+    }));
+}

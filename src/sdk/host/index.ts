@@ -1,0 +1,88 @@
+import type { Grant } from '../../approvals/grants.ts';
+import type { AppUrls, AppWithSecret, RegisteredApp } from '../../apps/app.ts';
+import type { Finding } from '../../apps/findings.ts';
+import type { Installation } from '../../apps/installations.ts';
+import type { SigningKeyView } from '../../apps/signing-keys.ts';
+import type { AuditQuery, AuditRecord } from '../../chats/audit-list.ts';
+import type { ContentReport } from '../../chats/content-reports.ts';
+import type { Deployment } from '../../identity/deployment.ts';
+import type { MintReply, MintRequest } from '../../identity/mint-request.ts';
+import type { Tenant } from '../../identity/tenants.ts';
+import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
+import { type ListOptions, list } from './list.ts';
+
+export type { Page } from '../../store/paging.ts';
+export { type HostClientOptions, HostError } from './connection.ts';
+export type { List, ListOptions } from './list.ts';
+export type { AuditRecord, Finding, Grant, Installation, MintReply, RegisteredApp, Tenant };
+
+type UrlChanges = { [Name in keyof AppUrls]?: string | null } | null;
+
+export type HostClient = ReturnType<typeof createHostClient>;
+
+/**
+ * A client for the host's backend. A refusal rejects with a `HostError`.
+ *
+ * @example
+ * const turnpike = createHostClient({ url: 'http://127.0.0.1:8787', hostKey: process.env.TURNPIKE_HOST_API_KEY });
+ * const { token } = await turnpike.mint({ tenant_id: shop.id, visitor_id: user.id });
+ */
+export function createHostClient(options: HostClientOptions) {
+  const send = connect(options);
+  return {
+    /** An embed token for one visitor. The tenant is required, so that a slip cannot put two customers in one. */
+    async mint(request: MintRequest & { tenant_id: string }): Promise<MintReply> {
+      if (request.tenant_id === undefined) throw new TypeError('turnpike/host: mint needs a "tenant_id".');
+      return send('POST', '/sveda/embed/token', request);
+    },
+    apps: appsClient(send),
+    tenants: (query?: ListOptions) => list<Tenant>(send, api`/tenants`, query),
+    tenant: (id: string) => tenantClient(send, api`/tenants/${id}`),
+    deployment: {
+      get: () => send<Deployment>('GET', api`/deployment`),
+      update: (changes: Deployment) => send<Deployment>('PATCH', api`/deployment`, changes),
+    },
+    keys: {
+      list: () => send<{ data: SigningKeyView[] }>('GET', api`/keys`),
+      rotate: (how: { compromised?: boolean } = {}) => send<{ data: SigningKeyView[] }>('POST', api`/keys/rotate`, how),
+    },
+  };
+}
+
+function appsClient(send: Send) {
+  return {
+    /** The reply holds the client secret, which is never shown again. */
+    create: (app: { name: string; slug?: string; production?: AppUrls; development?: AppUrls }) =>
+      send<AppWithSecret>('POST', api`/apps`, app),
+    list: (query?: ListOptions) => list<RegisteredApp>(send, api`/apps`, query),
+    get: (clientId: string) => send<RegisteredApp>('GET', api`/apps/${clientId}`),
+    update: (
+      clientId: string,
+      changes: Partial<Pick<RegisteredApp, 'name' | 'status'>> & { production?: UrlChanges; development?: UrlChanges },
+    ) => send<RegisteredApp>('PATCH', api`/apps/${clientId}`, changes),
+    delete: (clientId: string) => send('DELETE', api`/apps/${clientId}`),
+    renewSecret: (clientId: string) => send<AppWithSecret>('POST', api`/apps/${clientId}/secret`),
+    findings: (clientId: string) => send<{ data: Finding[] }>('GET', api`/apps/${clientId}/findings`),
+    installations: (clientId: string, query?: ListOptions) =>
+      list<Installation>(send, api`/apps/${clientId}/installations`, query),
+  };
+}
+
+function tenantClient(send: Send, tenant: string) {
+  const within = (collection: string, id: string) => `${tenant}/${collection}/${segment(id)}`;
+  return {
+    get: () => send<Tenant>('GET', tenant),
+    update: (changes: Partial<Omit<Tenant, 'id'>>) => send<Tenant>('PATCH', tenant, changes),
+    install: (clientId: string, how: Partial<Pick<Installation, 'env'>> = {}) =>
+      send<Installation>('PUT', within('installations', clientId), how),
+    uninstall: (clientId: string) => send('DELETE', within('installations', clientId)),
+    installation: (clientId: string) => send<Installation>('GET', within('installations', clientId)),
+    installations: (query?: ListOptions) => list<Installation>(send, `${tenant}/installations`, query),
+    grants: (query?: ListOptions) => list<Grant>(send, `${tenant}/grants`, query),
+    revokeGrant: (id: string) => send('DELETE', within('grants', id)),
+    /** Ends a visitor's tokens, grants and waiting cards. */
+    revokeVisitor: (visitorId: string) => send('POST', `${within('visitors', visitorId)}/revoke`),
+    audit: (query?: Partial<AuditQuery>) => list<AuditRecord>(send, `${tenant}/audit`, query),
+    contentReports: (query?: ListOptions) => list<ContentReport>(send, `${tenant}/content-reports`, query),
+  };
+}

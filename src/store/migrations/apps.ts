@@ -1,0 +1,60 @@
+import { type Kysely, sql } from 'kysely';
+
+export interface AppTables {
+  apps: {
+    client_id: string;
+    /** The prefix of its tools. A deleted app keeps its row, so that no other inherits rules that name it. */
+    slug: string;
+    name: string;
+    status: 'draft' | 'in_review' | 'published' | 'suspended' | 'deleted';
+    secret_hash: string;
+    /** The URLs of each environment, as JSON. */
+    production: string;
+    development: string;
+    created_at: number;
+    updated_at: number;
+  };
+  installations: {
+    id: string;
+    tenant_id: string;
+    client_id: string;
+    env: 'production' | 'development';
+    created_at: number;
+  };
+  signing_keys: {
+    kid: string;
+    public_jwk: string;
+    /** Encrypted. */
+    private_jwk: string;
+    /** It signs from then until the next key does. */
+    signs_from: number;
+    created_at: number;
+  };
+  app_findings: {
+    /** A digest of app, environment, tool and reason. */
+    id: string;
+    client_id: string;
+    body: string;
+    seen_at: number;
+  };
+}
+
+export async function createApps(db: Kysely<unknown>): Promise<void> {
+  const statements = [
+    sql`create table apps (
+      client_id text primary key, slug text not null unique, name text not null, status text not null,
+      secret_hash text not null, production text not null, development text not null,
+      created_at bigint not null, updated_at bigint not null)`,
+    sql`create table installations (
+      id text primary key, tenant_id text not null, client_id text not null, env text not null,
+      created_at bigint not null, unique (tenant_id, client_id))`,
+    sql`create index installations_by_app on installations (client_id, id)`,
+    sql`create table signing_keys (
+      kid text primary key, public_jwk text not null, private_jwk text not null,
+      signs_from bigint not null unique, created_at bigint not null)`,
+    sql`create table app_findings (
+      id text primary key, client_id text not null, body text not null, seen_at bigint not null)`,
+    sql`create index app_findings_by_app on app_findings (client_id, seen_at)`,
+  ];
+  for (const statement of statements) await statement.execute(db);
+}

@@ -1,0 +1,3 @@
+export function rfc3339(unixMs: number): string {
+  return new Date(unixMs).toISOString();
+}
