@@ -17,8 +17,8 @@ export interface SentMessage {
   parts: readonly Part[];
 }
 
-export function refuseFiles({ parts }: SentMessage): void {
-  const file = parts.find(({ type }) => FILE_TYPES.has(type));
+export function refuseFiles({ parts }: { parts: readonly { type?: Json }[] }): void {
+  const file = parts.find(({ type }) => typeof type === 'string' && FILE_TYPES.has(type));
   if (!file) return;
   throw new TurnpikeError(
     'invalid_request',

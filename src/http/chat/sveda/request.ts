@@ -15,6 +15,7 @@ import {
   pageToolsSchema,
   turnOptions,
 } from '../request.ts';
+import { refuseFiles } from '../transcript.ts';
 
 const part = z.custom<JsonObject>(isObject, 'must be an object');
 
@@ -102,6 +103,8 @@ export function readRequest(body: TurnBody): ChatRequest {
   const fromLast = last?.role === 'user';
   const text = fromLast ? textOf(last) : last?.role !== 'tool' && body.prompt?.trim();
   const decisions = decisionsOf(body);
+  // A file part is only for display, so a message with nothing else would go unanswered without a word.
+  if (fromLast && !text) refuseFiles({ parts: partsOf(last) });
   return {
     chatId: body.chatId ?? `chat_${randomUUID()}`,
     // Browsers send the transcript along with decisions, and it holds nothing new.
