@@ -4,7 +4,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { HttpAgent } from '@ag-ui/client';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { lastStoredMessage, pausingModel, REFUND } from './support/front-ends.ts';
-import { getOrder, obey, startShop } from './support/shop.ts';
+import { getOrder, obey, refundOrder, startShop } from './support/shop.ts';
 
 const parameters = { type: 'object' };
 const tools = [
@@ -119,6 +119,13 @@ describe('an answer in AG-UI', () => {
     expect(server.calls).toHaveLength(1);
   });
 
+  it('goes on after the step limit', async () => {
+    const { page } = await start({ limits: { steps: 1 } });
+    expect((await page.say('get_order {"order":7}')).metadata.status).toBe('max_steps');
+    await page.run();
+    expect([page.statuses(), page.text()]).toEqual([['not_run'], 'Done.']);
+  });
+
   it('stops with abortRun(), and keeps what was said', async () => {
     const { page, visitor } = await start({ respond: pausingModel().respond });
     const running = page.say('Hi');
@@ -184,6 +191,19 @@ describe('a card in AG-UI', () => {
     await page.say(REFUND);
     await page.say('Never mind', cancel());
     expect([page.statuses(), page.text(), server.calls]).toEqual([['denied', 'not_run'], 'Hello.', []]);
+  });
+
+  it('gives way to a new one when its tool has changed', async () => {
+    const tool = { ...refundOrder };
+    const { page, turnpike } = await start({ hostTools: () => [tool] });
+    await page.say(REFUND);
+    tool.description = 'Refunds twice.';
+    await turnpike.restart();
+    expect((await page.decide({ approved: true })).outcome.interrupts).toMatchObject([
+      { metadata: { reason: 'tool_changed' } },
+    ]);
+    await page.decide({ approved: true });
+    expect([page.statuses(), page.text()]).toEqual([['not_run', 'ok'], 'Done.']);
   });
 
   it('runs once when the run that approved it fails and is repeated', async () => {

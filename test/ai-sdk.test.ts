@@ -117,6 +117,15 @@ describe('an answer in the AI SDK', () => {
     expect(page.chat.messages).toHaveLength(2);
   });
 
+  it('goes on after the step limit', async () => {
+    const { page } = await start({ limits: { steps: 1 } });
+    await page.say('get_order {"order":7}');
+    expect([page.chat.lastMessage.metadata.status, page.requests]).toEqual(['max_steps', 1]);
+    await page.chat.sendMessage();
+    await page.answered('Done.');
+    expect(page.chat.messages).toMatchObject([{}, { metadata: { status: 'complete' } }]);
+  });
+
   it('is made again for an edited message', async () => {
     const { page, model } = await start();
     await page.say('One');
@@ -220,6 +229,21 @@ describe('a card in the AI SDK', () => {
     expect(page.chat.messages[1].parts[1].state).toBe('output-error');
     expect(page.chat.messages).toHaveLength(4);
     expect(server.calls).toEqual([]);
+  });
+
+  it('gives way to a new one when its tool has changed', async () => {
+    const tool = { ...refundOrder };
+    const { page, server, turnpike } = await start({ hostTools: () => [tool] });
+    await page.say(REFUND);
+    tool.description = 'Refunds twice.';
+    await turnpike.restart();
+    await page.decide(page.tools()[0], 'approve');
+    await expect
+      .poll(() => page.chat.status === 'ready' && page.tools()[1]?.approval.descriptor.reason)
+      .toBe('tool_changed');
+    expect(server.calls).toEqual([]);
+    await page.decide(page.tools()[1], 'approve');
+    await page.answered('Done.');
   });
 
   it('comes back while its source is down', async () => {
