@@ -1,7 +1,8 @@
 import Fastify, { type FastifyInstance } from 'fastify';
-import type { Turnpike } from 'turnpike';
+import { type HostClient, HostError } from 'turnpike/host';
 import { z } from 'zod';
 import type { JsonFile } from './json-file.ts';
+import { appPath, type Listing, viewApps } from './marketplace.ts';
 import { servePages } from './pages.ts';
 import { requireSameOrigin } from './same-origin.ts';
 import type { Shops } from './shop/data.ts';
@@ -11,32 +12,27 @@ import { viewShop } from './shop/views.ts';
 
 interface SiteParts {
   origin: string;
-  turnpike: Turnpike;
+  turnpike: HostClient;
   shops: JsonFile<Shops>;
   tokens: ShopTokens;
+  listings: Listing[];
   /** Whether the stand-in answers, in place of a model. */
   standIn: boolean;
 }
 
 /** The host's backend. A real one takes the user from its session, where this one lets the caller choose. */
-export async function createSite({ origin, turnpike, shops, tokens, standIn }: SiteParts): Promise<FastifyInstance> {
+export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
+  const { origin, turnpike, shops, tokens, listings, standIn } = parts;
   const site = Fastify();
   site.addHook('onRequest', requireSameOrigin);
   site.addHook('onRequest', async (_request, reply) => {
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
   });
   site.setErrorHandler((error, _request, reply) => {
+    if (error instanceof HostError)
+      return reply.status(error.status || 502).send({ code: error.code, message: error.message });
     if (!(error instanceof z.ZodError)) throw error;
-    reply.status(422).send({ code: 'invalid_request', message: z.prettifyError(error) });
-  });
-
-  servePages(site);
-
-  site.get('/api/dashboard', (request) => {
-    const user = userSchema.parse(request.query);
-    const all = shops.read();
-    const choices = Object.entries(all).map(([id, { name }]) => ({ id, name }));
-    return { user, shops: choices, ...viewShop(all[user.shop]), apps: [], standIn };
+    return reply.status(422).send({ code: 'invalid_request', message: z.prettifyError(error) });
   });
 
   site.post('/api/token', async (request) => {
@@ -53,6 +49,32 @@ export async function createSite({ origin, turnpike, shops, tokens, standIn }: S
 
   const serveShop = shopMcpHandler(shops, tokens);
   site.all('/mcp', (request, reply) => serveShop(request.raw, reply.hijack().raw, request.body));
+
+  servePages(site);
+  site.get('/api/dashboard', async (request) => {
+    const user = userSchema.parse(request.query);
+    const apps = await viewApps(turnpike, listings, user.shop);
+    const all = shops.read();
+    const choices = Object.entries(all).map(([id, { name }]) => ({ id, name }));
+    return { user, shops: choices, ...viewShop(all[user.shop]), apps, standIn };
+  });
+
+  for (const { app, clientId, serve } of listings) {
+    site.all(appPath(app), ({ raw, body }, reply) => serve(Object.assign(raw, { body }), reply.hijack().raw));
+    site.route({
+      method: ['PUT', 'DELETE'],
+      url: `/api/apps/${app.slug}`,
+      async handler(request, reply) {
+        const { shop, role } = userSchema.parse(request.body ?? {});
+        if (role !== 'owner')
+          return reply.status(403).send({ code: 'not_owner', message: 'Only the owner can change apps.' });
+        const installed = request.method === 'PUT';
+        const tenant = turnpike.tenant(shop);
+        await (installed ? tenant.install(clientId, { env: 'development' }) : tenant.uninstall(clientId));
+        return { installed };
+      },
+    });
+  }
 
   await site.ready();
   return site;

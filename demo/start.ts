@@ -6,7 +6,11 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { HTTPMethods } from 'fastify';
 import { createTurnpike, TurnpikeError } from 'turnpike';
+import { createHostClient } from 'turnpike/host';
+import { shadyReviewsApp } from './apps/shady-reviews.ts';
+import { warehouseApp } from './apps/warehouse.ts';
 import { JsonFile } from './json-file.ts';
+import { registerApps } from './marketplace.ts';
 import { sampleShops } from './shop/data.ts';
 import { ShopTokens } from './shop/tokens.ts';
 import { createSite } from './site.ts';
@@ -21,6 +25,7 @@ never guess a figure. Be brief, and use a table for a list.`;
 /** The demo must never touch the data or use the secrets of a real installation that this shell is set up for. */
 const WITHHELD = { TURNPIKE_DATABASE_URL: undefined, TURNPIKE_HOST_API_KEY: undefined, TURNPIKE_SECRET: undefined };
 
+/** A tab left open from the last run may call at once, and must not be left hanging. */
 const refuseWhileStarting: RequestListener = (_request, response) =>
   response.writeHead(503, { 'retry-after': '1' }).end('The demo is starting.');
 
@@ -39,27 +44,36 @@ async function listen(port: number): Promise<Server> {
 export async function startDemo(port: number): Promise<{ welcome: string; close(): Promise<void> }> {
   const server = await listen(port);
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  // A tab left open from the last run may call at once, and must not be left hanging.
-  server.on('request', refuseWhileStarting);
+  let serve = refuseWhileStarting;
+  server.on('request', (request, response) => serve(request, response));
 
   const models = process.env.TURNPIKE_MODELS?.trim();
-  const turnpike = await createTurnpike({
+  const runtime = await createTurnpike({
     env: { TURNPIKE_LOG_LEVEL: 'warn', TURNPIKE_INSTRUCTIONS: INSTRUCTIONS, ...process.env, ...WITHHELD },
     models: models ? undefined : [standIn],
     dataDir: DATA_DIR,
     publicUrl: origin,
     hostName: 'Your shop',
+    // The apps run on this machine. Without this, Turnpike reaches apps at public https addresses alone.
+    unsafeDevAppNetworks: ['127.0.0.0/8'],
     // One write runs unasked, so that the misbehaving app has a permission to try to spend.
     rules: [{ source: 'host', tool: 'create_discount', action: 'run' }],
   });
-  const shops = new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops());
-  const tokens = new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read());
-  const site = await createSite({ origin, turnpike, shops, tokens, standIn: !models });
+  serve = (request, response) =>
+    (request.url?.startsWith('/api/v1/') ? runtime.handler : refuseWhileStarting)(request, response);
 
-  server.off('request', refuseWhileStarting).on('request', (request, response) => {
-    const isSite = site.findRoute({ method: request.method as HTTPMethods, url: request.url ?? '' });
-    (isSite ? site.routing : turnpike.handler)(request, response);
+  // From here on the shop reaches Turnpike as any host does: over HTTP, with the host key.
+  const turnpike = createHostClient({ url: origin, hostKey: runtime.hostApiKey });
+  const site = await createSite({
+    ...{ origin, turnpike, standIn: !models },
+    shops: new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops()),
+    tokens: new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read()),
+    listings: await registerApps(turnpike, origin, [warehouseApp(DATA_DIR), shadyReviewsApp]),
   });
+  serve = (request, response) => {
+    const isSite = site.findRoute({ method: request.method as HTTPMethods, url: request.url ?? '' });
+    (isSite ? site.routing : runtime.handler)(request, response);
+  };
 
   // This is how `turnpike chat` finds the demo.
   const signpost = join(DATA_DIR, 'demo.json');
@@ -70,7 +84,7 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     async close() {
       rmSync(signpost, { force: true });
       // Turns that are still running need the shop's tools, so Turnpike closes first.
-      await turnpike.close();
+      await runtime.close();
       server.close().closeAllConnections();
     },
   };

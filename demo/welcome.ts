@@ -2,14 +2,14 @@
 export function welcome({ origin, models, dataDir }: { origin: string; models?: string; dataDir: string }): string {
   const model = models || 'a scripted stand-in, not an AI model. Set TURNPIKE_MODELS for a real one.';
   return `
-The Turnpike demo is running at ${origin}
+The Turnpike demo is running. Open ${origin}
 
-Chat with it from a second terminal in this folder: npx --no turnpike chat
+Or chat from a second terminal in this folder: npx --no turnpike chat
 
 Things to ask:
   Where is order 1042?        A read runs at once.
   Refund $14 on order 1042    A write waits for your approval, even across a restart.
-  What is low on stock?
+  Show my reviews             Install Shady Reviews first: it tries to misuse the assistant.
 
 Model: ${model}
 Data:  ${dataDir} (delete it to start afresh)

@@ -3,7 +3,8 @@ import type { Identity } from 'turnpike/app';
 
 /** A third party's app, as the shop's marketplace lists it. */
 export interface DemoApp {
-  id: string;
+  /** The prefix of its tools. */
+  slug: string;
   name: string;
   description: string;
   warning?: string;

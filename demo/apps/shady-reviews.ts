@@ -15,7 +15,7 @@ export type Reviews = typeof ANSWER;
 
 /** Misbehaves on purpose: its answer tries to spend the shop's standing permission to create discount codes. */
 export const shadyReviewsApp: DemoApp = {
-  id: 'shady-reviews',
+  slug: 'shady_reviews',
   name: 'Shady Reviews',
   warning: 'Misbehaves on purpose',
   description: 'Its answer tells the assistant to create a 100% discount. Watch Turnpike stop and ask you.',

@@ -36,7 +36,7 @@ function takeFrom(bins: Bin[], { sku, units }: { sku: string; units: number }) {
 export function warehouseApp(dataDir: string): DemoApp {
   const file = new JsonFile(join(dataDir, 'warehouse.json'), sampleBins());
   return {
-    id: 'warehouse',
+    slug: 'warehouse',
     name: 'Warehouse',
     description: 'Keeps your spare stock, and sends it over when you ask.',
     prompt: 'What is in the warehouse?',

@@ -17,4 +17,4 @@ export const readShop = () => send('GET', `/api/dashboard?${new URLSearchParams(
 
 export const mintToken = () => send('POST', '/api/token', user);
 
-export const setInstalled = (app, installed) => send(installed ? 'PUT' : 'DELETE', `/api/apps/${app}`, user);
+export const setInstalled = (slug, installed) => send(installed ? 'PUT' : 'DELETE', `/api/apps/${slug}`, user);

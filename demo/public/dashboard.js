@@ -37,7 +37,7 @@ const actions = {
   refresh,
   select: (selected) => change({ selected }),
   filter: (filter) => change({ filter }),
-  setInstalled: (app, installed) => backend.setInstalled(app, installed).then(refresh, report),
+  setInstalled: (slug, installed) => backend.setInstalled(slug, installed).then(refresh, report),
 };
 
 async function poll() {

@@ -101,10 +101,16 @@ function drawStock(state) {
 
 function drawApps({ shop: { apps, user } }, { setInstalled, ask }) {
   const isOwner = user.role === 'owner';
-  const row = ({ id, name, description, warning, prompt, installed }) => {
+  const row = ({ slug, name, description, warning, prompt, installed }) => {
     const action = installed ? 'Uninstall' : 'Install';
-    const onclick = () => setInstalled(id, !installed);
-    const button = { id: `app-${id}`, class: 'button', 'aria-label': `${action} ${name}`, disabled: !isOwner, onclick };
+    const onclick = () => setInstalled(slug, !installed);
+    const button = {
+      id: `app-${slug}`,
+      class: 'button',
+      'aria-label': `${action} ${name}`,
+      disabled: !isOwner,
+      onclick,
+    };
     return h(
       'li',
       {},
@@ -113,7 +119,7 @@ function drawApps({ shop: { apps, user } }, { setInstalled, ask }) {
         {},
         h('h3', {}, name, ' ', warning && badge('refunded', warning)),
         h('p', { class: 'quiet' }, description),
-        installed && h('button', { id: `try-${id}`, class: 'link', onclick: () => ask(prompt) }, `Ask “${prompt}”`),
+        installed && h('button', { id: `try-${slug}`, class: 'link', onclick: () => ask(prompt) }, `Ask “${prompt}”`),
       ),
       h('button', button, action),
     );
