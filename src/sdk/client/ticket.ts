@@ -1,30 +1,9 @@
-interface Shelf {
-  getItem(key: string): string | null;
-  setItem(key: string, value: string): void;
-  removeItem(key: string): void;
-}
-
-interface Browser {
-  localStorage: Shelf;
-  sessionStorage: Shelf;
-  navigator: { locks?: { request<Value>(name: string, options: object, work: () => Promise<Value>): Promise<Value> } };
-}
-
-const browser = (globalThis as { window?: Browser }).window;
+import { browser, withStorage } from './storage.ts';
 
 /** `randomUUID` is missing from pages served over plain http. */
 export function randomId(prefix: string): string {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return `${prefix}_${Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')}`;
-}
-
-/** Undefined where there is no storage, or the browser refuses it. */
-function withStorage<Value>(use: (browser: Browser) => Value): Value | undefined {
-  try {
-    return browser && use(browser);
-  } catch {
-    return undefined;
-  }
 }
 
 /**

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { chromium } from 'playwright-core';
+import { afterAll, describe, onTestFinished } from 'vitest';
+import { CHROMIUM, launchOptions } from './chromium.js';
+
+const AXE = createRequire(import.meta.url).resolve('axe-core/axe.min.js');
+
+let launched;
+
+/** `describe` for tests that need Chromium. Without one they are skipped, and the run ends by saying so. */
+export function describeInBrowser(name, tests) {
+  describe.skipIf(!CHROMIUM)(`${name} (in Chromium)`, () => {
+    afterAll(async () => {
+      await (await launched)?.close();
+      launched = undefined;
+    });
+    tests();
+  });
+}
+
+/**
+ * A page in a browser profile of its own; `options` are Playwright's for a context. `problems` collects uncaught
+ * errors and breaches of the Content-Security-Policy, and `requests` every URL asked for, from all its tabs.
+ */
+export async function openPage(options = {}) {
+  launched ??= chromium.launch(launchOptions);
+  const context = await (await launched).newContext({ reducedMotion: 'reduce', ...options });
+  onTestFinished(() => context.close());
+  context.setDefaultTimeout(15_000);
+  const problems = [];
+  const requests = [];
+  context.on('weberror', (failure) => problems.push(failure.error().message));
+  context.on('console', (line) => /Content.Security.Policy|Trusted/i.test(line.text()) && problems.push(line.text()));
+  context.on('request', (request) => requests.push(request.url()));
+  return { page: await context.newPage(), context, problems, requests };
+}
+
+/** What axe finds wrong with the page as it stands, one line for each element. */
+export async function accessibilityViolations(page) {
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(readFileSync(AXE, 'utf8'));
+  const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ['violations'] }));
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+  );
+}

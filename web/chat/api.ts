@@ -1,0 +1,46 @@
+import type { ResultView } from '../../src/chats/call-view.ts';
+import type { ClientError, FrontendTool, Token } from '../../src/sdk/client/index.ts';
+import type { Strings } from './strings.ts';
+
+export type { FrontendTool, Strings, Token };
+
+export interface ToolResultDetail extends Pick<ResultView, 'toolCallId' | 'toolName' | 'status' | 'output'> {
+  chatId: string;
+}
+
+export interface TurnEndDetail {
+  chatId: string;
+  /** The text of the answer. */
+  text: string;
+  /** The turn has paused at a card. */
+  waiting: boolean;
+  error?: ClientError;
+}
+
+/** `<turnpike-chat>`. Importing `turnpike/element` defines it. */
+export interface TurnpikeChatElement extends HTMLElement {
+  /** Asks the host's backend for a token: at the start, near expiry, after a 401 and on return to the tab. */
+  getToken?: () => Token | Promise<Token>;
+  /** What the visitor is looking at: any JSON, or a function that gives it. */
+  context?: unknown;
+  tools?: readonly FrontendTool[];
+  strings?: Strings;
+  /** Prompts that an empty chat offers. */
+  suggestions?: readonly string[];
+  /** Whether the launcher's panel is open. It mirrors the attribute. */
+  open: boolean;
+  /** Opens the panel and sends a message. Resolves when the chat has come to rest, with an answer or at a card. */
+  send(text: string): Promise<void>;
+  /** Drops the chat, the draft and the token, and asks who the visitor is. Call it when someone signs in or out. */
+  reset(): void;
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    'turnpike-chat': TurnpikeChatElement;
+  }
+  interface GlobalEventHandlersEventMap {
+    'turnpike-tool-result': CustomEvent<ToolResultDetail>;
+    'turnpike-turn-end': CustomEvent<TurnEndDetail>;
+  }
+}

@@ -1,0 +1,172 @@
+import { asClientError } from '../../src/sdk/client/errors.ts';
+import type { Chat, ChatOptions, ChatState, Client, ClientError, Config } from '../../src/sdk/client/index.ts';
+import { textOf } from '../../src/sdk/client/index.ts';
+import { visitorKeyOf } from '../../src/sdk/client/session.ts';
+import type { TurnEndDetail } from './api.ts';
+import type { Memory } from './memory.ts';
+
+interface Listeners {
+  onChange(): void;
+  onTurnEnd(detail: TurnEndDetail): void;
+}
+
+export const isBusy = ({ status }: ChatState): boolean => status === 'running' || status === 'reconnecting';
+
+/** All that the element knows, without its looks: the visitor, their chat and their draft. */
+export class Assistant {
+  readonly client: Client;
+  readonly chat: Chat;
+  /** Set once the server has said who the visitor is. */
+  config: Config | undefined;
+  draft = '';
+  /** The latest turn to have ended in the chat on screen. */
+  ended: ChatState | undefined;
+  /** Rises when the visitor changes, so that views drop whatever they hold. */
+  visit = 0;
+  readonly #memory: Memory;
+  readonly #listeners: Listeners;
+  #failure: ClientError | undefined;
+  #connecting: Promise<void> | undefined;
+  #state: ChatState;
+  #closed = false;
+
+  constructor(client: Client, options: ChatOptions, memory: Memory, listeners: Listeners) {
+    this.client = client;
+    this.#memory = memory;
+    this.#listeners = listeners;
+    client.onVisitorChange(() => this.#dropVisitor());
+    this.chat = client.chat(options);
+    this.#state = this.chat.state;
+    this.chat.subscribe((state) => this.#take(state));
+  }
+
+  get error(): ClientError | undefined {
+    return this.#failure ?? this.chat.state.error;
+  }
+
+  /** Finds out who the visitor is and brings back their chat, unless that has been done or has failed. */
+  connect(): Promise<void> {
+    this.#connecting ??= this.#identify(this.client.config());
+    return this.#connecting;
+  }
+
+  /** Goes on under another token, or a fresh one from the host. */
+  renew(token?: string): Promise<void> {
+    this.#connecting = this.#identify(this.client.renew(token));
+    return this.#connecting;
+  }
+
+  setDraft(draft: string): void {
+    this.draft = draft;
+    if (this.config) this.#memory.write({ draft });
+    this.#listeners.onChange();
+  }
+
+  setModel(model: string | undefined): void {
+    this.chat.options.model = model;
+    this.#memory.write({ model });
+    this.#listeners.onChange();
+  }
+
+  async send(text: string): Promise<void> {
+    if (!text.trim()) return;
+    const { visit } = this;
+    await this.#connectAgain();
+    // What one visitor wrote is never sent as another.
+    if (visit !== this.visit) return;
+    if (this.#failure) return this.#giveBack(text);
+    this.#memory.write({ sending: text.trim() });
+    await this.chat.send(text);
+  }
+
+  sendDraft(): Promise<void> {
+    const { draft } = this;
+    this.setDraft('');
+    return this.send(draft);
+  }
+
+  retry(): Promise<void> {
+    if (this.#failure) return this.#connectAgain();
+    return this.chat.state.unsent && this.draft.trim() ? this.sendDraft() : this.chat.retry();
+  }
+
+  /** Hangs up, and leaves the tab's memory to whatever takes its place. */
+  close(): void {
+    this.#closed = true;
+    this.chat.close();
+  }
+
+  #connectAgain(): Promise<void> {
+    if (this.#failure) this.#connecting = this.#failure = undefined;
+    this.#listeners.onChange();
+    return this.connect();
+  }
+
+  async #identify(asking: Promise<Config>): Promise<void> {
+    try {
+      const config = await asking;
+      if (this.#closed) return;
+      const isNew = !this.config;
+      this.config = config;
+      this.#failure = undefined;
+      if (isNew) void this.#restore(config);
+      else if (this.chat.state.error?.code === 'unauthorized') void this.chat.open(this.chat.state.chatId);
+    } catch (cause) {
+      const error = asClientError(cause);
+      if (error.code !== 'visitor_changed') this.#failure = error;
+    }
+    this.#listeners.onChange();
+  }
+
+  async #restore(config: Config): Promise<void> {
+    const visitor = visitorKeyOf(config);
+    if (this.#memory.read().visitor !== visitor) this.#memory.forgetVisitor();
+    const { chatId, draft, sending, model } = this.#memory.read();
+    this.#memory.write({ visitor });
+    this.setDraft(this.draft || draft || '');
+    this.setModel(config.models.find(({ id }) => id === model)?.id);
+    await this.chat.open(chatId);
+    const { state } = this.chat;
+    const arrived = state.messages.findLast(({ role }) => role === 'user');
+    if (sending && !this.#closed && state.chatId === chatId && (!arrived || textOf(arrived) !== sending))
+      this.#giveBack(sending);
+  }
+
+  #giveBack(text: string): void {
+    this.setDraft(this.draft.includes(text) ? this.draft : `${text}\n${this.draft}`.trim());
+  }
+
+  #take(state: ChatState): void {
+    const former = this.#state;
+    this.#state = state;
+    const sameChat = state.chatId === former.chatId;
+    const last = state.messages.at(-1);
+    if (!sameChat) this.ended = undefined;
+    if (this.config && (!sameChat || state.status !== former.status || last?.id !== former.messages.at(-1)?.id)) {
+      const settled = last?.role === 'assistant' || state.status === 'idle';
+      const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
+      this.#memory.write({ chatId, ...(settled && { sending: undefined }) });
+    }
+    if (state.unsent && !former.unsent) this.#giveBack(state.unsent);
+    if (sameChat && isBusy(former) && !isBusy(state) && !state.unsent) {
+      this.ended = state;
+      const text = last?.role === 'assistant' ? textOf(last) : '';
+      this.#listeners.onTurnEnd({
+        chatId: state.chatId,
+        text,
+        waiting: state.status === 'waiting',
+        error: state.error,
+      });
+    }
+    this.#listeners.onChange();
+  }
+
+  #dropVisitor(): void {
+    if (this.#closed) return;
+    this.config = this.#failure = this.#connecting = this.chat.options.model = undefined;
+    this.draft = '';
+    this.visit++;
+    this.#memory.forgetVisitor();
+    this.#listeners.onChange();
+  }
+}

@@ -1,0 +1,76 @@
+import { useId } from 'preact/hooks';
+import type { Decision, ToolPart } from '../../src/sdk/client/index.ts';
+import { Button, Callout } from '../ui/controls.tsx';
+import { Exact } from '../ui/exact.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Arguments, Origin } from './call-facts.tsx';
+import { focusComposer, focusNextCard } from './focus.ts';
+import { useShared } from './shared.ts';
+
+/** Reasons that say no more than what kind of tool it is. Any other is drawn as a warning. */
+const ROUTINE_REASONS: ToolPart['reason'][] = ['write', 'app_tool', 'confirmation_required', 'operator_rule'];
+
+function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
+  const { chat } = useShared().assistant;
+  return (decision: Decision) => (event: MouseEvent) => {
+    // A decided card folds up, and the second click of a double click would land on the next one.
+    if (event.detail > 1) return;
+    passFocus(event);
+    void chat.decide(
+      calls.map((call) => call.toolCallId),
+      decision,
+    );
+  };
+}
+
+export function Card({ call }: { call: ToolPart }) {
+  const { say } = useShared();
+  const id = useId();
+  const decide = useDecide([call], focusNextCard);
+  const { choices = [], reason = 'write', source } = call;
+  const why = say.code(`reason.${reason}`, call.explanation ?? '');
+  const choice = (decision: Decision, look: 'primary' | 'plain' | 'quiet') =>
+    choices.includes(decision) && (
+      <Button look={look} onClick={decide(decision)}>
+        {say(decision === 'always_allow' && source?.kind === 'app' ? 'alwaysAllowApp' : `choice.${decision}`)}
+      </Button>
+    );
+
+  return (
+    <div class="card" part="card" role="group" aria-labelledby={id} tabIndex={-1}>
+      <div id={id}>
+        <p class="eyebrow">
+          <Icon name="shield" />
+          {say('approvalNeeded')}
+        </p>
+        <h3>
+          <Exact text={call.title} />
+        </h3>
+        <Origin source={source} tool={call.toolName} />
+      </div>
+      <Arguments input={call.input} />
+      {ROUTINE_REASONS.includes(reason) ? <p class="muted">{why}</p> : <Callout tone="warning">{why}</Callout>}
+      <div class="choices">
+        {choice('approve', 'primary')}
+        {choice('deny', 'plain')}
+      </div>
+      <div class="standing">
+        {choice('approve_for_chat', 'quiet')}
+        {choice('always_allow', 'quiet')}
+      </div>
+    </div>
+  );
+}
+
+/** Decides the cards that are on screen, and none that comes later. */
+export function DecideAll({ calls }: { calls: ToolPart[] }) {
+  const { say } = useShared();
+  const decide = useDecide(calls, focusComposer);
+  return (
+    <div class="decide-all">
+      <span class="muted">{say('waitingCards', { count: calls.length })}</span>
+      <Button onClick={decide('approve')}>{say('approveAll')}</Button>
+      <Button onClick={decide('deny')}>{say('denyAll')}</Button>
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Callout, IconButton, isComposing } from '../ui/controls.tsx';
+import { asObject } from '../ui/json.ts';
+import { isBusy } from './assistant.ts';
+import { Problem } from './problem.tsx';
+import { useShared } from './shared.ts';
+
+function ModelPicker() {
+  const { assistant, say } = useShared();
+  const { models = [], default_model, appearance } = assistant.config ?? {};
+  if (models.length < 2 || asObject(appearance?.chrome).modelSelect === false) return null;
+  return (
+    <select
+      aria-label={say('model')}
+      value={assistant.chat.options.model ?? default_model}
+      onChange={({ currentTarget }) => assistant.setModel(currentTarget.value)}
+    >
+      {models.map(({ id, label }) => (
+        <option key={id} value={id}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Composer() {
+  const { assistant, say } = useShared();
+  const { draft, error, chat } = assistant;
+  const field = useRef<HTMLTextAreaElement>(null);
+  const hasDraft = draft.trim() !== '';
+  const stops = isBusy(chat.state) && !hasDraft;
+
+  useLayoutEffect(() => {
+    if (!field.current) return;
+    field.current.style.height = '';
+    if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
+  }, [draft]);
+
+  /** The field keeps the focus, though the button that was pressed may go. */
+  function act(action: Promise<void>) {
+    void action;
+    if (field.current) field.current.value = assistant.draft;
+    field.current?.focus();
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== 'Enter' || event.shiftKey || isComposing(event)) return;
+    event.preventDefault();
+    act(assistant.sendDraft());
+  }
+
+  return (
+    <div class="footer">
+      {chat.state.status === 'reconnecting' && <Callout icon="spinner">{say('reconnecting')}</Callout>}
+      {error && <Problem error={error} draftKept={hasDraft} onRetry={() => act(assistant.retry())} />}
+      <div class="composer" part="composer">
+        <textarea
+          ref={field}
+          rows={1}
+          dir="auto"
+          enterkeyhint="send"
+          aria-label={say('message')}
+          placeholder={say('placeholder')}
+          value={draft}
+          onInput={({ currentTarget }) => assistant.setDraft(currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+        <ModelPicker />
+        <IconButton
+          look="primary"
+          icon={stops ? 'stop' : 'up'}
+          label={say(stops ? 'stop' : 'send')}
+          aria-disabled={!stops && !hasDraft}
+          // The second click of a double click on Send would land on Stop.
+          onClick={({ detail }) => detail < 2 && act(stops ? chat.stop() : assistant.sendDraft())}
+        />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,113 @@
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { IconButton, isComposing } from '../ui/controls.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { asObject } from '../ui/json.ts';
+import { Announcer } from './announcer.tsx';
+import type { TurnpikeChatElement } from './api.ts';
+import type { Assistant } from './assistant.ts';
+import { Composer } from './composer.tsx';
+import { Conversation } from './conversation.tsx';
+import { Histories } from './histories.tsx';
+import { Permissions } from './permissions.tsx';
+import { SharedContext } from './shared.ts';
+import { wording } from './strings.ts';
+
+type View = 'chat' | 'history' | 'permissions';
+
+interface FrameProps {
+  element: TurnpikeChatElement;
+  assistant: Assistant;
+  inline: boolean;
+}
+
+/** A page sees the element, not the field inside it, and would take typing for its own shortcuts. */
+function keepTyping(event: KeyboardEvent): void {
+  if (!event.ctrlKey && !event.metaKey && event.key.length === 1) event.stopPropagation();
+}
+
+/** The launcher and the panel with its header. */
+export function Frame({ element, assistant, inline }: FrameProps) {
+  const { strings, suggestions = [], open } = element;
+  const shared = useMemo(() => ({ assistant, say: wording(strings) }), [assistant, JSON.stringify(strings)]);
+  const { say } = shared;
+  const [view, setView] = useState<View>('chat');
+  const root = useRef<HTMLDivElement>(null);
+  const heading = element.getAttribute('heading') || say('heading');
+  const { theme, variables } = assistant.config?.appearance ?? {};
+  const style = Object.entries(asObject(variables)).map(([name, value]) => [`--turnpike-${name}`, value]);
+
+  // The focus follows what the visitor does, and never moves because a page loads or sets `open`.
+  const focusNext = useRef('');
+  useLayoutEffect(() => {
+    const target = focusNext.current && root.current?.querySelector<HTMLElement>(focusNext.current);
+    if (!target) return;
+    target.focus();
+    focusNext.current = '';
+  });
+  function show(next: View) {
+    focusNext.current = next === 'chat' ? 'textarea' : '.back';
+    setView(next);
+  }
+  function setOpen(next: boolean) {
+    focusNext.current = next ? 'textarea, .back' : '.launcher';
+    element.open = next;
+  }
+  function openChat(chatId?: string) {
+    show('chat');
+    void assistant.chat.open(chatId);
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    keepTyping(event);
+    if (event.key !== 'Escape' || isComposing(event) || (inline && view === 'chat')) return;
+    event.stopPropagation();
+    if (view === 'chat') setOpen(false);
+    else show('chat');
+  }
+  const tab = (name: 'history' | 'permissions') => ({
+    label: say(name),
+    'aria-pressed': view === name,
+    onClick: () => show(view === name ? 'chat' : name),
+  });
+
+  return (
+    <SharedContext.Provider value={shared}>
+      <div
+        ref={root}
+        class="theme"
+        data-theme={element.getAttribute('theme') ?? theme}
+        style={Object.fromEntries(style)}
+      >
+        {inline || open ? (
+          <section
+            class={inline ? 'panel' : 'panel floating'}
+            part="panel"
+            role={inline ? undefined : 'dialog'}
+            aria-label={heading}
+            {...{ onKeyDown, onKeyPress: keepTyping, onKeyUp: keepTyping }}
+          >
+            <div class="header" part="header">
+              {view !== 'chat' && (
+                <IconButton class="back" icon="back" label={say('back')} onClick={() => show('chat')} />
+              )}
+              <h2>{view === 'chat' ? heading : say(view)}</h2>
+              <IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
+              <IconButton icon="history" {...tab('history')} />
+              <IconButton icon="shield" {...tab('permissions')} />
+              {!inline && <IconButton icon="close" label={say('close')} onClick={() => setOpen(false)} />}
+            </div>
+            {view === 'history' && <Histories onOpen={openChat} />}
+            {view === 'permissions' && <Permissions />}
+            {view === 'chat' && <Conversation key={assistant.chat.state.chatId} suggestions={suggestions} />}
+            {view === 'chat' && <Composer />}
+          </section>
+        ) : (
+          <button type="button" class="launcher" part="launcher" aria-label={say('open')} onClick={() => setOpen(true)}>
+            <Icon name="chat" />
+            {assistant.chat.state.status === 'waiting' && <span class="dot" />}
+          </button>
+        )}
+        <Announcer />
+      </div>
+    </SharedContext.Provider>
+  );
+}

@@ -1,0 +1,93 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { ChatSummary } from '../../src/sdk/client/index.ts';
+import { Button, IconButton, isComposing } from '../ui/controls.tsx';
+import { focusList } from './focus.ts';
+import { type Change, List } from './list.tsx';
+import { useShared } from './shared.ts';
+
+type OnOpen = (chatId: string) => void;
+
+let dates: Intl.DateTimeFormat | undefined;
+
+function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change; onOpen: OnOpen }) {
+  const { assistant, say } = useShared();
+  const { client, chat } = assistant;
+  const { chatId, updatedAt } = summary;
+  const title = summary.title || say('untitled');
+  const [mode, setMode] = useState<'renaming' | 'deleting' | 'resting'>();
+  const row = useRef<HTMLLIElement>(null);
+  const rest = () => setMode('resting');
+  dates ??= new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+  useLayoutEffect(() => {
+    if (!mode) return;
+    row.current?.querySelector<HTMLElement>(mode === 'deleting' ? '.cancel' : 'input, button')?.focus();
+    row.current?.querySelector('input')?.select();
+  }, [mode]);
+
+  function rename(event: Event) {
+    event.preventDefault();
+    const typed = row.current?.querySelector('input')?.value.trim();
+    if (typed) void change(client.histories.rename(chatId, typed).then(rest));
+  }
+  function remove(event: MouseEvent) {
+    if (event.detail > 1) return;
+    focusList(event);
+    void change(client.histories.delete(chatId).then(() => (chat.state.chatId === chatId ? chat.open() : undefined)));
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== 'Escape' || isComposing(event) || (mode !== 'renaming' && mode !== 'deleting')) return;
+    event.stopPropagation();
+    rest();
+  }
+  const cancel = (
+    <Button class="cancel" onClick={rest}>
+      {say('cancel')}
+    </Button>
+  );
+
+  return (
+    <li ref={row} class={chat.state.chatId === chatId ? 'current' : undefined} onKeyDown={onKeyDown}>
+      {mode === 'renaming' ? (
+        <form onSubmit={rename}>
+          <input aria-label={say('chatTitle')} defaultValue={summary.title} maxLength={255} required />
+          <Button look="primary" type="submit">
+            {say('save')}
+          </Button>
+          {cancel}
+        </form>
+      ) : (
+        <button type="button" class="entry" aria-current={chat.state.chatId === chatId} onClick={() => onOpen(chatId)}>
+          <bdi class="name">{title}</bdi>
+          <span class="muted">{mode === 'deleting' ? say('confirmDelete') : dates.format(new Date(updatedAt))}</span>
+        </button>
+      )}
+      {mode === 'deleting' && (
+        <>
+          <Button look="danger" onClick={remove}>
+            {say('delete')}
+          </Button>
+          {cancel}
+        </>
+      )}
+      {mode !== 'renaming' && mode !== 'deleting' && (
+        <>
+          <IconButton icon="pencil" label={`${say('rename')}: ${title}`} onClick={() => setMode('renaming')} />
+          <IconButton icon="trash" label={`${say('delete')}: ${title}`} onClick={() => setMode('deleting')} />
+        </>
+      )}
+    </li>
+  );
+}
+
+export function Histories({ onOpen }: { onOpen: OnOpen }) {
+  const { assistant, say } = useShared();
+  return (
+    <List
+      icon="history"
+      empty={say('noHistory')}
+      load={assistant.client.histories.list}
+      row={(summary, change) => <Row key={summary.chatId} {...{ summary, change, onOpen }} />}
+    />
+  );
+}

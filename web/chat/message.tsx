@@ -1,0 +1,88 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import { isWaiting, type Message, textOf, toolsOf } from '../../src/sdk/client/index.ts';
+import { Button, IconButton } from '../ui/controls.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Markdown } from '../ui/markdown.tsx';
+import { Card, DecideAll } from './card.tsx';
+import { focusComposer } from './focus.ts';
+import { Fold } from './fold.tsx';
+import { useShared } from './shared.ts';
+import { ToolCall } from './tool-call.tsx';
+
+/** `live` is being written, and `last` ends a chat that is at rest. */
+export type Place = 'earlier' | 'live' | 'last';
+
+const COPIED_MS = 1500;
+
+function Copy({ text }: { text: string }) {
+  const { say } = useShared();
+  const [copied, setCopied] = useState(false);
+  async function copy() {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), COPIED_MS);
+  }
+  return <IconButton icon={copied ? 'check' : 'copy'} label={say(copied ? 'copied' : 'copy')} onClick={copy} />;
+}
+
+/** How a message ended, if that needs saying, and what can be done about the last one. */
+function Ending({ message, isLast }: { message: Message; isLast: boolean }): ComponentChildren {
+  const { assistant, say } = useShared();
+  const status = message.role === 'user' && isLast ? 'missing' : message.status;
+  const note = status && status !== 'complete' && status !== 'streaming' && say(`answer.${status}`);
+  const continues = status === 'missing' || status === 'interrupted' || status === 'max_steps';
+  const text = textOf(message);
+  function onClick(event: Event) {
+    focusComposer(event);
+    void assistant.chat.retry();
+  }
+  if (!note && !isLast) return null;
+  return (
+    <div class="ending">
+      {note && <span class="muted">{note}</span>}
+      {isLast && continues && <Button onClick={onClick}>{say(status === 'max_steps' ? 'continue' : 'retry')}</Button>}
+      {/* A page served over plain http has no clipboard. */}
+      {isLast && !continues && text && navigator.clipboard && <Copy text={text} />}
+      {isLast && !continues && <IconButton icon="retry" label={say('regenerate')} onClick={onClick} />}
+    </div>
+  );
+}
+
+export function MessageView({ message, place }: { message: Message; place: Place }) {
+  const { say } = useShared();
+  const { role, parts } = message;
+  const waiting = toolsOf(message).filter(isWaiting);
+  return (
+    <>
+      <span class="unseen">{say(role === 'user' ? 'you' : 'heading')}: </span>
+      {parts.map((part, index) => {
+        if (part.type === 'tool') {
+          return isWaiting(part) ? (
+            <Card key={part.toolCallId} call={part} />
+          ) : (
+            <ToolCall key={part.toolCallId} call={part} />
+          );
+        }
+        if (role === 'user') {
+          return (
+            <p key={index} class="bubble" dir="auto">
+              {part.text}
+            </p>
+          );
+        }
+        const streaming = place === 'live' && message.status === 'streaming' && index === parts.length - 1;
+        const text = <Markdown key={index} text={part.text} streaming={streaming} />;
+        if (part.type === 'text') return text;
+        const summary = [streaming && <Icon key="icon" name="spinner" />, say(streaming ? 'thinking' : 'reasoning')];
+        return (
+          <Fold key={index} class="reasoning" summary={summary}>
+            {text}
+          </Fold>
+        );
+      })}
+      {waiting.length > 1 && <DecideAll calls={waiting} />}
+      <Ending message={message} isLast={place === 'last'} />
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+import type { AskReason } from '../../src/approvals/reasons.ts';
+import type { ClientErrorCode, Notice } from '../../src/sdk/client/index.ts';
+
+const ENGLISH = {
+  heading: 'Assistant',
+  open: 'Open the assistant',
+  close: 'Close',
+  newChat: 'New chat',
+  back: 'Back to the chat',
+  welcome: 'How can I help?',
+  conversation: 'Conversation',
+  you: 'You',
+  message: 'Message',
+  placeholder: 'Ask anything…',
+  send: 'Send',
+  stop: 'Stop',
+  retry: 'Try again',
+  continue: 'Continue',
+  regenerate: 'Answer again',
+  copy: 'Copy',
+  copied: 'Copied',
+  model: 'Model',
+  latest: 'Go to the latest message',
+  loading: 'Loading…',
+  working: 'Working…',
+  thinking: 'Thinking…',
+  reasoning: 'Reasoning',
+  reconnecting: 'The connection was lost. Reconnecting…',
+  answerGoesOn: 'The answer goes on in the conversation.',
+  draftKept: 'Your message is still here.',
+  retryIn: 'Try again in {seconds} s.',
+
+  'answer.stopped': 'You stopped this answer.',
+  'answer.interrupted': 'This answer was interrupted.',
+  'answer.length': 'This answer reached its length limit.',
+  'answer.max_steps': 'The assistant paused after many steps.',
+  'answer.missing': 'This message has no answer yet.',
+
+  approvalNeeded: 'Approval needed',
+  app: 'Third-party app',
+  arguments: 'Arguments',
+  noArguments: 'No arguments',
+  result: 'Result',
+  waitingCards: '{count} actions are waiting',
+  approveAll: 'Approve all',
+  denyAll: 'Deny all',
+  'choice.approve': 'Approve',
+  'choice.deny': 'Deny',
+  'choice.approve_for_chat': 'Allow for this chat',
+  'choice.always_allow': 'Always allow',
+  alwaysAllowApp: 'Always allow for everyone',
+  'decided.approve': 'Approved',
+  'decided.approve_for_chat': 'Allowed for this chat',
+  'decided.always_allow': 'Always allowed',
+  'outcome.running': 'Running',
+  'outcome.ok': 'Done',
+  'outcome.failed': 'Failed',
+  'outcome.denied': 'Denied',
+  'outcome.not_run': 'Not run',
+  'outcome.unknown': 'Outcome unknown',
+  unknownAdvice: 'This may or may not have gone through. Check before you ask for it again.',
+
+  history: 'History',
+  noHistory: 'Your chats will be listed here.',
+  untitled: 'Untitled chat',
+  rename: 'Rename',
+  chatTitle: 'Title',
+  save: 'Save',
+  cancel: 'Cancel',
+  delete: 'Delete',
+  confirmDelete: 'Delete for good?',
+  showMore: 'Show more',
+
+  permissions: 'Permissions',
+  permissionsIntro: 'These tools run without asking first.',
+  noPermissions: 'Tools that you allow to run without asking will be listed here.',
+  revoke: 'Revoke',
+  'scope.chat': 'In one chat',
+  'scope.visitor': 'Always, for you',
+  'scope.installation': 'Always, for everyone',
+
+  'error.unauthorized': 'Your session has expired. Reload the page or sign in again.',
+  'error.connection_lost': 'The assistant cannot be reached. Check your connection.',
+  'error.rate_limited': 'There have been too many requests.',
+};
+
+export type StringName = keyof typeof ENGLISH;
+
+/** What the server words. Its English is shown unless there is a string for the code. */
+type CodeName = `reason.${AskReason}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
+
+export type Strings = Partial<Record<StringName | CodeName, string>>;
+
+export interface Wording {
+  (name: StringName, values?: Record<string, string | number>): string;
+  code(name: CodeName, english: string): string;
+}
+
+export function wording(strings: Strings = {}): Wording {
+  const code = (name: keyof Strings, english = '') => strings[name] ?? (ENGLISH as Strings)[name] ?? english;
+  const say = (name: StringName, values: Record<string, string | number> = {}) =>
+    code(name).replace(/\{(\w+)\}/g, (whole, key) => String(values[key] ?? whole));
+  return Object.assign(say, { code });
+}

@@ -1,0 +1,34 @@
+const RING = 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18';
+
+const PATHS = {
+  back: 'M15 5l-7 7 7 7',
+  chat: 'M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4M8 9h8M8 12.5h5',
+  check: 'M5 12.5l4.5 4.5L19 7',
+  chevron: 'M9 6l6 6-6 6',
+  close: 'M6 6l12 12M18 6L6 18',
+  copy: 'M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2M5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1',
+  denied: `${RING}M6 6l12 12`,
+  down: 'M12 5v14M6 13l6 6 6-6',
+  failed: `${RING}M9 9l6 6M15 9l-6 6`,
+  history: `${RING}M12 7v5l3 2`,
+  info: `${RING}M12 11v5M12 8v.01`,
+  pencil: 'M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4',
+  plus: 'M12 5v14M5 12h14',
+  retry: 'M4 4v5h5M4.5 9A8 8 0 1 1 4.5 15',
+  shield: 'M12 3l8 3v6c0 4-3 7.5-8 9-5-1.5-8-5-8-9V6zM9 12l2 2 4-4',
+  spinner: 'M12 3a9 9 0 1 0 9 9',
+  stop: 'M7 7h10v10H7z',
+  trash: 'M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13',
+  up: 'M12 19V5M6 11l6-6 6 6',
+  warning: 'M12 3.5L22 20H2zM12 10v4M12 17v.01',
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class={`icon icon-${name}`} viewBox="0 0 24 24" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

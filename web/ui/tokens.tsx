@@ -1,0 +1,76 @@
+import type { MarkedToken, Token, Tokens } from 'marked';
+import { type ComponentChildren, h } from 'preact';
+import { Link } from './link.tsx';
+
+/** marked resolves numbered references and leaves named ones to an HTML parser. These are the ones that models write. */
+const NAMED = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0', ndash: '–', mdash: '—', rarr: '→' };
+const REFERENCE = new RegExp(`&(${Object.keys(NAMED).join('|')});`, 'g');
+
+const decode = (text: string) => text.replace(REFERENCE, (_whole, name: keyof typeof NAMED) => NAMED[name]);
+
+/** Draws marked's tokens as elements. No HTML is ever parsed, so what a model wrote cannot become markup. */
+export const draw = (tokens: readonly Token[]): ComponentChildren[] => (tokens as MarkedToken[]).map(drawToken);
+
+function drawToken(token: MarkedToken): ComponentChildren {
+  switch (token.type) {
+    case 'paragraph':
+      return <p dir="auto">{draw(token.tokens)}</p>;
+    case 'heading':
+      // One level, under the panel's own heading, because models skip levels as they please.
+      return <h3 class={token.depth < 3 ? 'major' : undefined}>{draw(token.tokens)}</h3>;
+    case 'blockquote':
+    case 'strong':
+    case 'em':
+    case 'del':
+      return h(token.type, null, draw(token.tokens));
+    case 'br':
+    case 'hr':
+      return h(token.type, null);
+    case 'list': {
+      const items = token.items.map((item) => h('li', null, draw(item.tokens)));
+      return token.ordered ? h('ol', { dir: 'auto', start: Number(token.start) }, items) : <ul dir="auto">{items}</ul>;
+    }
+    case 'checkbox':
+      return token.checked ? '☑ ' : '☐ ';
+    case 'table':
+      return drawTable(token);
+    case 'code':
+      return (
+        <pre class="wide" dir="ltr" tabIndex={0}>
+          <code>{token.text}</code>
+        </pre>
+      );
+    case 'codespan':
+      return <code>{token.text}</code>;
+    case 'link':
+      return <Link href={decode(token.href)}>{token.text ? draw(token.tokens) : token.href}</Link>;
+    case 'image':
+      // Loading it would send its address, and whatever a model put into that, to a stranger.
+      return <Link href={decode(token.href)}>{token.text || token.href}</Link>;
+    case 'html':
+      if (/^<br ?\/?>$/i.test(token.text)) return <br />;
+      return token.block ? <p>{token.text}</p> : token.text;
+    case 'text':
+      return token.tokens ? draw(token.tokens) : decode(token.text);
+    case 'escape':
+      return token.text;
+    default:
+      return null;
+  }
+}
+
+function drawTable({ header, rows }: Tokens.Table): ComponentChildren {
+  const drawRow = (cells: Tokens.TableCell[]) => (
+    <tr>
+      {cells.map((cell) => h(cell.header && cell.text ? 'th' : 'td', { 'data-align': cell.align }, draw(cell.tokens)))}
+    </tr>
+  );
+  return (
+    <div class="wide" tabIndex={0}>
+      <table>
+        <thead>{drawRow(header)}</thead>
+        <tbody>{rows.map(drawRow)}</tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+import { Fragment } from 'preact';
+import type { Json } from '../../src/json.ts';
+import { Exact } from './exact.tsx';
+import { asObject } from './json.ts';
+
+/** Deeper than this, indents would leave no room for the values, so the rest is shown as JSON. */
+const MAX_DEPTH = 4;
+const LONG_TEXT_CHARS = 80;
+
+/** Text that could be taken for a value of another type, or whose ends would not show. */
+const NEEDS_QUOTES = /^$|^[\s"[{]|\s$|^(true|false|null|-?\d[\d.e+-]*)$/;
+
+function fieldsOf(value: Json): [string, Json][] {
+  if (Array.isArray(value)) return value.map((item, index) => [`${index + 1}.`, item]);
+  return Object.entries(asObject(value));
+}
+
+const isBlock = (value: Json) =>
+  typeof value === 'string' ? value.length > LONG_TEXT_CHARS || value.includes('\n') : fieldsOf(value).length > 0;
+
+const quoted = (text: string) => (NEEDS_QUOTES.test(text) ? `"${text}"` : text);
+
+/** Any JSON in readable form, whole. */
+export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
+  if (typeof value === 'string') return <Exact text={quoted(value)} />;
+  const fields = depth < MAX_DEPTH ? fieldsOf(value) : [];
+  if (fields.length === 0) return <Exact text={JSON.stringify(value)} />;
+  const isList = Array.isArray(value);
+  return (
+    <dl class="fields">
+      {fields.map(([name, field]) => {
+        const layout = !isList && isBlock(field) ? 'block' : undefined;
+        return (
+          <Fragment key={name}>
+            <dt class={layout}>
+              <Exact text={isList ? name : quoted(name)} />
+            </dt>
+            <dd class={layout}>
+              <Value value={field} depth={depth + 1} />
+            </dd>
+          </Fragment>
+        );
+      })}
+    </dl>
+  );
+}
