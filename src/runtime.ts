@@ -16,6 +16,8 @@ import { createMcpClient, type McpClient } from './mcp/index.ts';
 import { createModel } from './models/index.ts';
 import type { Model } from './models/model.ts';
 import type { ParsedModelSetting } from './models/settings.ts';
+import { HOST, hostCourier } from './outbox/host-courier.ts';
+import { Outbox } from './outbox/outbox.ts';
 import { openSqlite } from './store/sqlite.ts';
 import type { Store } from './store/store.ts';
 import { createSources } from './tools/sources.ts';
@@ -33,6 +35,7 @@ export interface Runtime {
   readonly keyring: Keyring;
   readonly keys: SigningKeys;
   readonly apps: Registry;
+  readonly outbox: Outbox;
   readonly visitors: Visitors;
   readonly turns: Turns;
   /** Where others reach this deployment: the issuer of its tokens. */
@@ -68,7 +71,10 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const serverSlugs = settings.servers.map(({ slug }) => slug);
   const apps = new Registry({ store, serverSlugs });
   const findings = new Findings(store, log);
+  const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey) };
+  const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });
   async function close(): Promise<void> {
+    await outbox.close();
     await mcp.close();
     await egress.close();
     await findings.written();
@@ -82,6 +88,8 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
     throw error;
   }
 
+  outbox.wake();
+
   const sourcesFor = createSources({
     ...{ settings, mcp },
     appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
@@ -89,7 +97,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const policies = new Map(Object.entries(settings.policies));
   const { tokenLifetimeSeconds } = limits;
   return {
-    ...{ settings, log, store, hostApiKey, models, egress, mcp, keyring, keys, apps, publicUrl, close },
+    ...{ settings, log, store, hostApiKey, models, egress, mcp, keyring, keys, apps, outbox, publicUrl, close },
     visitors: new Visitors({ store, keyring, policies, tokenLifetimeSeconds }),
     turns: new Turns({ settings, store, models, titleModel, sourcesFor, log }),
     listensOn(port) {

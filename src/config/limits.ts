@@ -47,6 +47,13 @@ const appLimits = z.strictObject({
   offeredBytes: limit(96 * KB),
 });
 
+const webhookLimits = z.strictObject({
+  timeoutMs: limit(10_000),
+  /** The wait triples from `retryMs` up to 12 hours, so these span about three days. */
+  attempts: limit(15),
+  retryMs: limit(5_000),
+});
+
 export const limitsSchema = z.strictObject({
   bodyBytes: limit(8 * MB),
   messageChars: limit(200_000),
@@ -72,6 +79,7 @@ export const limitsSchema = z.strictObject({
   keyLeadMs: limit(65 * 60_000),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
+  webhooks: webhookLimits.prefault({}),
 });
 
 export type Limits = z.output<typeof limitsSchema>;

@@ -43,6 +43,8 @@ export const settingsSchema = z
     instructions: instructionsSchema.default('You are the assistant inside a product. Be accurate and brief.'),
     /** What cards and notices call the host's MCP server. */
     hostName: z.string().trim().min(1).max(64).default('This product'),
+    /** Where the host is told of its scheduled runs. */
+    hostWebhookUrl: httpUrlSchema.optional(),
     welcomeMessage: z.string().default(''),
     appearance: z.record(z.string(), z.json()).default({}),
 

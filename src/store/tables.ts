@@ -1,7 +1,9 @@
+import type { Channel } from '../approvals/clearance.ts';
 import type { AppTables } from './migrations/apps.ts';
+import type { OutboxTables } from './migrations/outbox.ts';
 
 /** Times are Unix milliseconds, flags are 0 or 1, and free text is stored as JSON, which has no NUL. */
-export interface Tables extends AppTables {
+export interface Tables extends AppTables, OutboxTables {
   schema_version: { version: number };
   deployment: { id: 1; writes_paused: number };
   tenants: { id: string; instructions: string | null; suspended: number; writes_paused: number };
@@ -26,6 +28,8 @@ export interface Tables extends AppTables {
     preview: string;
     tokens_used: number;
     version: number;
+    /** A chat that began without a screen stays out of the list until its visitor writes in it. */
+    channel?: Channel;
     memory: string;
     /** The turn that may write to this chat, until `held_until`. */
     holder: string | null;

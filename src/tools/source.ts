@@ -58,8 +58,8 @@ export interface CallContext {
 export type CallOutcome =
   /** `omitted` names the kinds of content, such as `image`, that a note stands in for. */
   | { kind: 'ok'; value: Json; omitted?: string[] }
-  /** The source reported a failure, refused the call, or never got it. */
-  | { kind: 'failed'; error: string }
+  /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
+  | { kind: 'failed'; error: string; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */
   | { kind: 'lost'; error: string };
 

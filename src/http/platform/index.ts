@@ -9,6 +9,7 @@ import { appRoutes } from './apps.ts';
 import { deploymentRoutes } from './deployment.ts';
 import { installationRoutes } from './installations.ts';
 import { tenantRoutes } from './tenants.ts';
+import { webhookRoutes } from './webhooks.ts';
 
 const errorSchema = z.object({
   code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]),
@@ -50,4 +51,5 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   installationRoutes(app, runtime);
   tenantRoutes(app, runtime);
   deploymentRoutes(app, runtime);
+  webhookRoutes(app, runtime);
 }

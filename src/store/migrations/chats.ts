@@ -13,7 +13,7 @@ export async function createChats(db: Kysely<unknown>): Promise<void> {
     sql`create table chats (
       key text primary key, tenant_id text not null, visitor_id text not null, id text not null,
       title text not null, preview text not null, tokens_used bigint not null, version integer not null,
-      memory text not null, holder text, held_until bigint not null,
+      channel text not null default 'chat', memory text not null, holder text, held_until bigint not null,
       created_at bigint not null, updated_at bigint not null,
       unique (tenant_id, visitor_id, id))`,
     sql`create table entries (

@@ -1,0 +1,26 @@
+import { type Kysely, sql } from 'kysely';
+
+export interface OutboxTables {
+  outbox: {
+    id: string;
+    tenant_id: string;
+    /** `<kind>` or `<kind>:<which>`. The kind names the courier. */
+    recipient: string;
+    body: string;
+    attempts: number;
+    /** Also the lease of an attempt under way. Null once it has been given up. */
+    next_attempt_at: number | null;
+    last_error: string | null;
+    created_at: number;
+  };
+}
+
+export async function createOutbox(db: Kysely<unknown>): Promise<void> {
+  const statements = [
+    sql`create table outbox (
+      id text primary key, tenant_id text not null, recipient text not null, body text not null,
+      attempts integer not null, next_attempt_at bigint, last_error text, created_at bigint not null)`,
+    sql`create index outbox_due on outbox (next_attempt_at, recipient, id) where next_attempt_at is not null`,
+  ];
+  for (const statement of statements) await statement.execute(db);
+}
