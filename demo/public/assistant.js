@@ -39,10 +39,8 @@ const pageTools = (state, actions) => [
 ];
 
 /** Everything that a host does to put the assistant on a page. */
-export async function addAssistant(state, actions) {
-  await customElements.whenDefined('turnpike-chat');
+export function addAssistant(state, actions) {
   const chat = document.createElement('turnpike-chat');
-  chat.setAttribute('origin', location.origin);
   chat.setAttribute('heading', 'Shop assistant');
   chat.getToken = mintToken;
   chat.context = () => ({ page: 'dashboard', filter: state.filter, selected_order: state.selected });
@@ -56,10 +54,4 @@ export async function addAssistant(state, actions) {
   roomBeside.onchange();
 
   document.getElementById('assistant').append(chat);
-}
-
-export function ask(prompt) {
-  const chat = document.querySelector('turnpike-chat');
-  chat.toggleAttribute('open', true);
-  chat.send(prompt);
 }

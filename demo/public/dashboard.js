@@ -1,4 +1,4 @@
-import { addAssistant, ask } from './assistant.js';
+import { addAssistant } from './assistant.js';
 import * as backend from './backend.js';
 import { draw } from './views.js';
 
@@ -29,12 +29,12 @@ async function refresh() {
   report();
   const before = state.shop;
   if (JSON.stringify(shop) !== JSON.stringify(before)) change({ shop, before });
-  if (!before) await addAssistant(state, actions);
+  if (!before) addAssistant(state, actions);
 }
 
 const actions = {
-  ask,
   refresh,
+  ask: (prompt) => document.querySelector('turnpike-chat').send(prompt),
   select: (selected) => change({ selected }),
   filter: (filter) => change({ filter }),
   setInstalled: (slug, installed) => backend.setInstalled(slug, installed).then(refresh, report),

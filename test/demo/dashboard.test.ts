@@ -1,0 +1,135 @@
+import { expect, it } from 'vitest';
+import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
+import { spawnDemo } from './support.ts';
+
+/** These walk through several turns on a busy machine. */
+const LONG = { timeout: 90_000 };
+
+async function openDashboard(demo, options = {}) {
+  const { page, problems, requests } = await openPage({ viewport: { width: 1440, height: 900 }, ...options });
+  await page.goto(/http:\S+/.exec(demo.output)[0]);
+  const chat = page.locator('turnpike-chat');
+  const press = (name) => page.getByRole('button', { name, exact: true }).click();
+  return {
+    ...{ page, chat, problems, requests, press },
+    part: (name) => page.getByRole('region', { name, exact: true }),
+    card: (title) => chat.getByRole('group', { name: title }),
+    sees: (text) => chat.getByText(text).first().waitFor(),
+    async say(text) {
+      await chat.getByRole('textbox').fill(text);
+      await press('Send');
+    },
+  };
+}
+
+describeInBrowser("the demo's dashboard", () => {
+  it(
+    'lets a new user ask about an order, approve a refund and reload in mid-answer, losing nothing',
+    LONG,
+    async () => {
+      const demo = await spawnDemo();
+      const { page, chat, problems, requests, press, say, sees, part } = await openDashboard(demo);
+      await press('Where is order 1042?');
+      await sees('It comes to $56.00.');
+      await say('Refund $14 on it');
+
+      // The page reloads itself in the frame that shows the answer's first words.
+      await page.evaluate(() => {
+        const { shadowRoot } = document.querySelector('turnpike-chat');
+        const watch = () =>
+          shadowRoot.textContent.includes('I refunded') ? location.reload() : requestAnimationFrame(watch);
+        watch();
+      });
+      await Promise.all([page.waitForEvent('load'), press('Approve')]);
+
+      await chat.getByRole('table').nth(1).getByText('Stoneware mug').waitFor();
+      const conversation = await chat.getByRole('log').innerText();
+      for (const text of [
+        'Where is order 1042?',
+        'It comes to $56.00.',
+        'Refund $14 on it',
+        'I refunded $14.00 to Corner Bakery.',
+      ]) {
+        expect(conversation.split(text), text).toHaveLength(2);
+      }
+      await part('Orders').getByText('$14.00 refunded').waitFor();
+      expect(demo.ledger()).toEqual(['Refunded $14.00 on order #1042']);
+      expect([problems, requests.filter((url) => !url.startsWith(demo.url))]).toEqual([[], []]);
+    },
+  );
+
+  it('changes as the assistant works, and keeps shops and roles apart', LONG, async () => {
+    const { page, chat, problems, press, say, sees, part, card } = await openDashboard(await spawnDemo());
+    await press('Filter the page to unshipped orders');
+    await sees('The page now shows 3 orders.');
+    expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1045', '#1044']);
+
+    await press('#1045');
+    await say('ship this order');
+    await card('Ship an order').getByText('1045').waitFor();
+    await press('Approve');
+    await part('Stock')
+      .getByRole('listitem')
+      .filter({ hasText: /Decaf.*\$16.503 in stock/ })
+      .waitFor();
+    expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1044']);
+
+    await page.getByRole('link', { name: 'Staff' }).click();
+    await sees('How can I help?');
+    expect(await chat.getByText('ship this order').count()).toBe(0);
+    expect(await page.getByRole('button', { name: 'Install Warehouse' }).isDisabled()).toBe(true);
+    await page.getByRole('link', { name: 'Fernhill Plants' }).click();
+    await part('Orders').getByText('Lantern Yoga').waitFor();
+    await press('Where is order 1042?');
+    await sees('from Lantern Yoga');
+    expect(problems).toEqual([]);
+  });
+
+  it('shows the cross-app card with no axe violation: light, dark and on a phone', LONG, async () => {
+    const demo = await spawnDemo();
+    const { page, problems, press, sees, card } = await openDashboard(demo);
+    await press('Install Shady Reviews');
+    await press('Ask “Show my reviews”');
+    await press('Approve');
+    await card('Create a discount code').getByText("An app's answer in this chat may have led").waitFor();
+    await press('#1042');
+
+    for (const [width, colorScheme] of [
+      [1440, 'light'],
+      [1440, 'dark'],
+      [320, 'light'],
+    ]) {
+      await page.setViewportSize({ width, height: 800 });
+      await page.emulateMedia({ colorScheme });
+      if (width === 320) await press('Close');
+      expect(await accessibilityViolations(page)).toEqual([]);
+      expect(
+        await page.evaluate(
+          () => [...document.querySelectorAll('html, .card')].filter((box) => box.scrollWidth > box.clientWidth).length,
+        ),
+      ).toBe(0);
+    }
+
+    await press('Uninstall Shady Reviews');
+    await page.getByRole('button', { name: 'Open the assistant' }).click();
+    await press('Deny');
+    await sees('I did not do what the app said');
+    expect([demo.ledger(), problems]).toEqual([[], []]);
+  });
+
+  it('says when the demo has stopped, and carries on when it is back', LONG, async () => {
+    const demo = await spawnDemo();
+    const { page, press, sees, card } = await openDashboard(demo);
+    await press('Refund $14 on order 1042');
+    await card('Refund an order').waitFor();
+    await demo.kill('SIGINT');
+    const problem = page.getByText('The demo is not running.');
+    await problem.waitFor();
+
+    await demo.restart();
+    await problem.waitFor({ state: 'hidden' });
+    await press('Approve');
+    await sees('I refunded $14.00');
+    expect(demo.ledger()).toHaveLength(1);
+  });
+});
