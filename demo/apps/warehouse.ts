@@ -38,7 +38,7 @@ export function warehouseApp(dataDir: string): DemoApp {
   return {
     slug: 'warehouse',
     name: 'Warehouse',
-    description: 'Keeps your spare stock, and sends it over when you ask.',
+    description: 'Holds spare stock and sends it on request.',
     prompt: 'What is in the warehouse?',
     server({ shop }) {
       const server = new McpServer({ name: 'demo-warehouse', version: '1.0.0' });

@@ -7,6 +7,7 @@ const money = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD
 const time = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
 
 const quiet = (text) => h('span', { class: 'quiet' }, text);
+const unseen = (text) => h('span', { class: 'unseen' }, text);
 const badge = (tone, text) => h('span', { class: `badge ${tone}` }, text);
 
 export const shownOrders = ({ shop, filter }) =>
@@ -71,7 +72,7 @@ function drawOrders(state, { select, filter }) {
       h(
         'td',
         { class: 'number' },
-        refunded > 0 && h('span', { class: 'refund' }, `${money(refunded)} refunded `),
+        refunded > 0 && h('span', { class: 'refund' }, `−${money(refunded)} `, unseen('refunded of ')),
         money(total),
       ),
     );
@@ -93,7 +94,7 @@ function drawStock(state) {
       h('span', {}, name, ' ', low && badge('to_ship', 'Low')),
       quiet(money(price)),
       h('progress', { value: units, max: low_at * 4, class: low && 'low', 'aria-hidden': true }),
-      h('strong', {}, units, h('span', { class: 'unseen' }, ' in stock')),
+      h('strong', {}, units, unseen(' in stock')),
     );
   };
   fill('stock', state.shop.products.map(row));

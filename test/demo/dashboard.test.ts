@@ -1,24 +1,19 @@
 import { expect, it } from 'vitest';
+import { partsOf } from '../browser/page.ts';
 import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
 import { spawnDemo } from './support.ts';
 
 /** These walk through several turns on a busy machine. */
 const LONG = { timeout: 90_000 };
 
-async function openDashboard(demo, options = {}) {
-  const { page, problems, requests } = await openPage({ viewport: { width: 1440, height: 900 }, ...options });
+async function openDashboard(demo) {
+  const { page, problems, requests } = await openPage({ viewport: { width: 1440, height: 900 } });
   await page.goto(/http:\S+/.exec(demo.output)[0]);
-  const chat = page.locator('turnpike-chat');
-  const press = (name) => page.getByRole('button', { name, exact: true }).click();
+  const parts = partsOf(page);
   return {
-    ...{ page, chat, problems, requests, press },
+    ...{ ...parts, page, problems, requests },
+    press: (name) => parts.button(name).click(),
     part: (name) => page.getByRole('region', { name, exact: true }),
-    card: (title) => chat.getByRole('group', { name: title }),
-    sees: (text) => chat.getByText(text).first().waitFor(),
-    async say(text) {
-      await chat.getByRole('textbox').fill(text);
-      await press('Send');
-    },
   };
 }
 
@@ -28,9 +23,9 @@ describeInBrowser("the demo's dashboard", () => {
     LONG,
     async () => {
       const demo = await spawnDemo();
-      const { page, chat, problems, requests, press, say, sees, part } = await openDashboard(demo);
+      const { page, log, problems, requests, press, say, shows, part } = await openDashboard(demo);
       await press('Where is order 1042?');
-      await sees('It comes to $56.00.');
+      await shows('It comes to $56.00.');
       await say('Refund $14 on it');
 
       // The page reloads itself in the frame that shows the answer's first words.
@@ -42,8 +37,8 @@ describeInBrowser("the demo's dashboard", () => {
       });
       await Promise.all([page.waitForEvent('load'), press('Approve')]);
 
-      await chat.getByRole('table').nth(1).getByText('Stoneware mug').waitFor();
-      const conversation = await chat.getByRole('log').innerText();
+      await log.getByRole('table').nth(1).getByText('Stoneware mug').waitFor();
+      const conversation = await log.innerText();
       for (const text of [
         'Where is order 1042?',
         'It comes to $56.00.',
@@ -52,21 +47,21 @@ describeInBrowser("the demo's dashboard", () => {
       ]) {
         expect(conversation.split(text), text).toHaveLength(2);
       }
-      await part('Orders').getByText('$14.00 refunded').waitFor();
+      await part('Orders').getByText('−$14.00').waitFor();
       expect(demo.ledger()).toEqual(['Refunded $14.00 on order #1042']);
       expect([problems, requests.filter((url) => !url.startsWith(demo.url))]).toEqual([[], []]);
     },
   );
 
   it('changes as the assistant works, and keeps shops and roles apart', LONG, async () => {
-    const { page, chat, problems, press, say, sees, part, card } = await openDashboard(await spawnDemo());
+    const { page, problems, press, say, shows, part, cards } = await openDashboard(await spawnDemo());
     await press('Filter the page to unshipped orders');
-    await sees('The page now shows 3 orders.');
+    await shows('The page now shows 3 orders.');
     expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1045', '#1044']);
 
     await press('#1045');
     await say('ship this order');
-    await card('Ship an order').getByText('1045').waitFor();
+    await cards.getByText('1045').waitFor();
     await press('Approve');
     await part('Stock')
       .getByRole('listitem')
@@ -75,23 +70,23 @@ describeInBrowser("the demo's dashboard", () => {
     expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1044']);
 
     await page.getByRole('link', { name: 'Staff' }).click();
-    await sees('How can I help?');
-    expect(await chat.getByText('ship this order').count()).toBe(0);
+    await page.getByText('How can I help?').waitFor();
+    expect(await page.getByText('ship this order').count()).toBe(0);
     expect(await page.getByRole('button', { name: 'Install Warehouse' }).isDisabled()).toBe(true);
     await page.getByRole('link', { name: 'Fernhill Plants' }).click();
     await part('Orders').getByText('Lantern Yoga').waitFor();
     await press('Where is order 1042?');
-    await sees('from Lantern Yoga');
+    await shows('from Lantern Yoga');
     expect(problems).toEqual([]);
   });
 
   it('shows the cross-app card with no axe violation: light, dark and on a phone', LONG, async () => {
     const demo = await spawnDemo();
-    const { page, problems, press, sees, card } = await openDashboard(demo);
+    const { page, problems, press, shows, cards } = await openDashboard(demo);
     await press('Install Shady Reviews');
     await press('Ask “Show my reviews”');
     await press('Approve');
-    await card('Create a discount code').getByText("An app's answer in this chat may have led").waitFor();
+    await cards.getByText("An app's answer in this chat may have led").waitFor();
     await press('#1042');
 
     for (const [width, colorScheme] of [
@@ -111,17 +106,18 @@ describeInBrowser("the demo's dashboard", () => {
     }
 
     await press('Uninstall Shady Reviews');
+    await page.getByRole('button', { name: 'Install Shady Reviews', exact: true }).waitFor();
     await page.getByRole('button', { name: 'Open the assistant' }).click();
     await press('Deny');
-    await sees('I did not do what the app said');
+    await shows('I did not do what the app said');
     expect([demo.ledger(), problems]).toEqual([[], []]);
   });
 
   it('says when the demo has stopped, and carries on when it is back', LONG, async () => {
     const demo = await spawnDemo();
-    const { page, press, sees, card } = await openDashboard(demo);
+    const { page, press, shows, cards } = await openDashboard(demo);
     await press('Refund $14 on order 1042');
-    await card('Refund an order').waitFor();
+    await cards.waitFor();
     await demo.kill('SIGINT');
     const problem = page.getByText('The demo is not running.');
     await problem.waitFor();
@@ -129,7 +125,7 @@ describeInBrowser("the demo's dashboard", () => {
     await demo.restart();
     await problem.waitFor({ state: 'hidden' });
     await press('Approve');
-    await sees('I refunded $14.00');
+    await shows('I refunded $14.00');
     expect(demo.ledger()).toHaveLength(1);
   });
 });
