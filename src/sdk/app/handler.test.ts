@@ -3,7 +3,8 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { createMcpExpressApp } from '@modelcontextprotocol/sdk/server/express.js';
 import { McpServer as McpServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { McpServer } from '@modelcontextprotocol/server';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import Fastify from 'fastify';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { CLIENT_ID, serve, startIssuer } from '../../../test/support/issuer.ts';
 import { jsonDigest } from '../../json.ts';
@@ -12,6 +13,13 @@ import { createAppHandler } from './index.ts';
 const MOUNTS = {
   'node:http': async (handler) => overHttp(await serve(handler)),
   'Express with a JSON parser': async (handler) => overHttp(await serve(createMcpExpressApp().all('/mcp', handler))),
+  Fastify: async (handler) => {
+    const app = Fastify().all('/mcp', ({ raw, body }, reply) =>
+      handler(Object.assign(raw, { body }), reply.hijack().raw),
+    );
+    await app.ready();
+    return overHttp(await serve(app.routing));
+  },
   'a parser that leaves bytes': async (handler) =>
     overHttp(await serve(async (req, res) => handler(Object.assign(req, { body: await buffer(req) }), res))),
   'a parser that skips the body': async (handler) =>
@@ -112,4 +120,21 @@ it('answers 503 while the keys cannot be fetched, and keeps a failing hook to it
   expect([failed.status, (await failed.json()).error.message]).toEqual([500, 'The app failed.']);
   expect(errors.at(-1).message).toBe('db password');
   expect(served).toEqual([]);
+});
+
+it('does not start with a server in place of a function that makes one', () => {
+  const options = { issuer: 'https://turnpike.example', clientId: CLIENT_ID, server: warehouse({ shop: 'acme' }) };
+  expect(() => createAppHandler(options)).toThrow('"server" must be a function');
+});
+
+it('logs why it refused, and the same reason again only after a minute', async () => {
+  const warned = vi.spyOn(console, 'warn').mockImplementation(() => {});
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
+  const { issuer, post } = await start({ onError: undefined });
+  for (const waitMs of [0, 59_999, 1]) {
+    vi.setSystemTime(Date.now() + waitMs);
+    await post(await issuer.sign({ env: 'development' }), call);
+  }
+  expect(warned.mock.calls).toEqual(Array(2).fill([expect.stringContaining('set the "env" option to "development"')]));
 });

@@ -12,6 +12,7 @@ import { RequestRefused } from './refusal.ts';
 import { createVerifier, type Identity, type VerifierOptions } from './verifier.ts';
 
 const DEFAULT_MAX_BODY_BYTES = 4 * 1024 * 1024;
+const REPEAT_LOG_MS = 60_000;
 
 /** An `McpServer` or `Server` from `@modelcontextprotocol/server` (v2) or `@modelcontextprotocol/sdk` (v1). */
 export interface SdkServer {
@@ -24,7 +25,7 @@ export interface AppHandlerOptions extends VerifierOptions {
   server(identity: Identity, request: Request): SdkServer | Promise<SdkServer>;
   /** Default: 4 MB. */
   maxBodyBytes?: number;
-  /** Told of every refusal and failure. By default failures are logged, and the first refusal of each kind. */
+  /** Told of every refusal and failure. By default failures are logged, and each kind of refusal once a minute. */
   onError?(error: unknown): void;
 }
 
@@ -37,7 +38,10 @@ export interface AppHandler {
 
 /** Serves an app's tools, statelessly, to verified requests alone. */
 export function createAppHandler(options: AppHandlerOptions): AppHandler {
-  const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, onError = logOnce() } = options;
+  const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, onError = quietLog() } = options;
+  if (typeof options.server !== 'function') {
+    throw new TypeError('turnpike/app: "server" must be a function that makes a new McpServer for each request.');
+  }
   const verify = createVerifier(options);
   const used = new WeakSet<SdkServer>();
 
@@ -93,12 +97,12 @@ function errorResponse(error: unknown): Response {
 }
 
 /** Anyone can cause a refusal, so repeats must not fill the log. */
-function logOnce(): (error: unknown) => void {
-  const logged = new Set<string>();
+function quietLog(): (error: unknown) => void {
+  const loggedAt = new Map<string, number>();
   return (error) => {
     if (!(error instanceof RequestRefused)) return console.error('turnpike/app:', error);
-    if (logged.has(error.code)) return;
-    logged.add(error.code);
+    if (Date.now() - (loggedAt.get(error.code) ?? 0) < REPEAT_LOG_MS) return;
+    loggedAt.set(error.code, Date.now());
     const cause = error.status === 503 && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     console.warn(`turnpike/app: refused a request with ${error.status}. ${error.message}${cause}`);
   };

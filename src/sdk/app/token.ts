@@ -58,7 +58,8 @@ function keyFinder(url: URL): JWTVerifyGetKey {
         throw new RequestRefused('unknown_key', "The token was not signed with a key of this server's issuer.");
       }
       const message = "The issuer's keys could not be fetched, so the token could not be checked.";
-      throw new RequestRefused('keys_unavailable', message, { cause: new Error(`GET ${url} failed`, { cause }) });
+      const failure = new Error(`GET ${url}: ${cause.cause?.code ?? cause.message}`, { cause });
+      throw new RequestRefused('keys_unavailable', message, { cause: failure });
     });
 }
 

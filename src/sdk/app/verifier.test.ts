@@ -95,6 +95,7 @@ describe('the token', () => {
   it.each([
     ['development', 'development', 'verified'],
     ['development', 'production', '401 wrong_environment'],
+    ['', 'development', '401 wrong_environment'],
     ['any', 'development', 'verified'],
     ['any', 'production', 'verified'],
   ])('on a server for %s, from %s: %s', async (env, claimed, expected) => {
@@ -150,6 +151,7 @@ it.each([
   [{ issuer: undefined }, '"issuer" is not set'],
   [{ issuer: 'localhost:8787' }, '"issuer" is "localhost:8787"'],
   [{ issuer: 'http://turnpike.example' }, 'https outside development'],
+  [{ issuer: 'https://turnpike.example/api/v1/oauth/jwks' }, "without the keys' path"],
   [{ clientId: undefined }, '"clientId" is not set'],
   [{ env: 'prod' }, '"env" is "prod"'],
 ])('does not start with %o', (options, message) => {

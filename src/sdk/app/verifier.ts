@@ -20,12 +20,12 @@ const JWT_FIELDS = ['payload', 'sub', 'dest'];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export interface VerifierOptions {
-  /** Turnpike's public URL. Its keys are fetched from `<issuer>/api/v1/oauth/jwks`. */
-  issuer: string;
-  /** The app's client id. */
-  clientId: string;
-  /** Which installations this server serves. Default: `production`. */
-  env?: Identity['env'] | 'any';
+  /** Turnpike's public URL. Its keys are fetched from `<issuer>/api/v1/oauth/jwks`. Throws if unset. */
+  issuer: string | undefined;
+  /** The app's client id. Throws if unset. */
+  clientId: string | undefined;
+  /** Which installations this server serves. Default: `production`. Any other text throws. */
+  env?: Identity['env'] | 'any' | (string & {});
   /** Asked on every request whose token is good. Anything but `true` refuses it with 403. */
   isInstalled?(identity: Identity): boolean | Promise<boolean>;
 }
@@ -41,9 +41,10 @@ export interface RequestLike {
 export type Verify = (request: RequestLike, body?: unknown) => Promise<Identity>;
 
 /** For a server with its own MCP transport. Make one and keep it, since it caches the issuer's keys. */
-export function createVerifier({ issuer, clientId, env = 'production', isInstalled }: VerifierOptions): Verify {
-  checkOptions({ issuer, clientId, env });
-  const readToken = tokenReader(issuer.trim(), clientId.trim());
+export function createVerifier(options: VerifierOptions): Verify {
+  const { issuer, clientId, env } = readOptions(options);
+  const { isInstalled } = options;
+  const readToken = tokenReader(issuer, clientId);
 
   async function identify({ method, headers }: RequestLike, body: unknown): Promise<Identity> {
     const authorization = isFetchHeaders(headers) ? headers.get('authorization') : headers.authorization;
@@ -52,7 +53,8 @@ export function createVerifier({ issuer, clientId, env = 'production', isInstall
 
     const claims = await readToken(token);
     if (env !== 'any' && claims.env !== env) {
-      throw new RequestRefused('wrong_environment', mismatch('env', claims.env, env));
+      const advice = `To serve such installations, set the "env" option to "${claims.env}".`;
+      throw new RequestRefused('wrong_environment', `${mismatch('env', claims.env, env)} ${advice}`);
     }
     if (method !== 'GET' && method !== 'DELETE') checkBinding(claims, body);
 
@@ -72,12 +74,14 @@ function isFetchHeaders(headers: RequestLike['headers']): headers is Headers {
 }
 
 /** These usually come from environment variables, and an unset one must stop the start. */
-function checkOptions({ issuer, clientId, env }: VerifierOptions): void {
+function readOptions({ issuer, clientId, env: givenEnv }: VerifierOptions) {
+  const env = givenEnv || 'production';
   const wrong = (name: string, value: unknown, rule: string) =>
     new TypeError(`turnpike/app: "${name}" is ${JSON.stringify(value) ?? 'not set'}. It must be ${rule}.`);
 
-  const url = URL.canParse(issuer) ? new URL(issuer) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) throw wrong('issuer', issuer, "Turnpike's public URL");
+  const url = typeof issuer === 'string' && URL.canParse(issuer) ? new URL(issuer) : undefined;
+  if (!issuer || !url || !/^https?:$/.test(url.protocol)) throw wrong('issuer', issuer, "Turnpike's public URL");
+  if (/\/jwks\/?$/.test(url.pathname)) throw wrong('issuer', issuer, "Turnpike's public URL, without the keys' path");
   if (typeof clientId !== 'string' || !clientId.trim()) throw wrong('clientId', clientId, "the app's client id");
   if (env !== 'production' && env !== 'development' && env !== 'any') {
     throw wrong('env', env, '"production", "development" or "any"');
@@ -85,4 +89,5 @@ function checkOptions({ issuer, clientId, env }: VerifierOptions): void {
   if (url.protocol === 'http:' && env !== 'development' && !LOOPBACK.test(url.hostname)) {
     throw wrong('issuer', issuer, 'https outside development, since keys fetched over http can be swapped on the way');
   }
+  return { issuer: issuer.trim(), clientId: clientId.trim(), env };
 }
