@@ -58,7 +58,7 @@ function slowModel() {
     await opened;
     yield 'second.';
   }
-  return { respond: (request) => (request.lastUserText.startsWith('slow') ? { text: text() } : obey(request)) };
+  return { open, respond: (request) => (request.lastUserText.startsWith('slow') ? { text: text() } : obey(request)) };
 }
 
 describe('from a pipe', () => {
@@ -130,6 +130,23 @@ describe('from a pipe', () => {
     expect(output).toContain('? Outcome unknown, so check before trying again: Refund an order');
   });
 
+  it('says when an answer is cut short, and makes an answer again on /retry', async () => {
+    const chat = await startChat({ respond: (_, index) => (index ? 'Whole.' : { text: 'Half', end: 'length' }) });
+    const { output } = await chat.pipe('Hi\n/retry');
+    expect(output).toContain('│ Half\nThe answer was cut off at its length limit.\n> /retry\n│ Whole.\n');
+  });
+
+  it('rejoins a running turn on --resume, and prints no text twice', async () => {
+    const model = slowModel();
+    const { turnpike, visitor } = await startChat({ respond: model.respond });
+    await (await visitor.open({ prompt: 'slow', resumable: true })).until('text.delta');
+    const { child, shows, ended } = start([turnpike.url, '--token', visitor.token, '--resume']);
+    child.stdin.end();
+    await shows('│ First');
+    model.open();
+    expect((await ended).output).toContain('\n> slow\n│ First second.\nTo go on');
+  });
+
   it('shows notices, and stops at an error', async () => {
     const mint = { host_mcp_url: await serve((_, response) => response.writeHead(503).end()) };
     const chat = await startChat({ mint, respond: () => ({ status: 400 }) });
@@ -166,7 +183,7 @@ describe('from a pipe', () => {
   });
 
   it('stops the turn on SIGINT', async () => {
-    const chat = await startChat(slowModel());
+    const chat = await startChat({ respond: slowModel().respond });
     const { child, type, shows, ended } = chat.start(false);
     type('slow\nnever sent\n');
     await shows('│ First');
@@ -178,7 +195,7 @@ describe('from a pipe', () => {
 
 describe('at a keyboard', () => {
   it('stops an answer on Ctrl-C, and leaves on Ctrl-C at an empty prompt', async () => {
-    const { type, shows, ended } = (await startChat(slowModel())).start(true);
+    const { type, shows, ended } = (await startChat({ respond: slowModel().respond })).start(true);
     type('slow\r');
     await shows('│ First');
     type(`${CTRL_C}Hi\r`);

@@ -137,4 +137,6 @@ it('logs why it refused, and the same reason again only after a minute', async (
     await post(await issuer.sign({ env: 'development' }), call);
   }
   expect(warned.mock.calls).toEqual(Array(2).fill([expect.stringContaining('set the "env" option to "development"')]));
+  for (const aud of ['app_one', 'app_two']) await post(await issuer.sign({ aud }), call);
+  expect(warned).toHaveBeenLastCalledWith(expect.stringContaining('app_two'));
 });

@@ -7,6 +7,7 @@ import {
   readRequestBody,
   Server,
 } from '@modelcontextprotocol/server';
+import { LRUCache } from 'lru-cache';
 import { parseJson } from '../../json.ts';
 import { RequestRefused } from './refusal.ts';
 import { createVerifier, type Identity, type VerifierOptions } from './verifier.ts';
@@ -25,7 +26,7 @@ export interface AppHandlerOptions extends VerifierOptions {
   server(identity: Identity, request: Request): SdkServer | Promise<SdkServer>;
   /** Default: 4 MB. */
   maxBodyBytes?: number;
-  /** Told of every refusal and failure. By default failures are logged, and each kind of refusal once a minute. */
+  /** Told of every refusal and failure. By default failures are logged, and the same refusal once a minute. */
   onError?(error: unknown): void;
 }
 
@@ -96,13 +97,13 @@ function errorResponse(error: unknown): Response {
   );
 }
 
-/** Anyone can cause a refusal, so repeats must not fill the log. */
+/** Anyone can cause a refusal, so repeats must not fill the log. Only a signed token can vary the message. */
 function quietLog(): (error: unknown) => void {
-  const loggedAt = new Map<string, number>();
+  const loggedAt = new LRUCache<string, number>({ max: 100 });
   return (error) => {
     if (!(error instanceof RequestRefused)) return console.error('turnpike/app:', error);
-    if (Date.now() - (loggedAt.get(error.code) ?? 0) < REPEAT_LOG_MS) return;
-    loggedAt.set(error.code, Date.now());
+    if (Date.now() - (loggedAt.get(error.message) ?? 0) < REPEAT_LOG_MS) return;
+    loggedAt.set(error.message, Date.now());
     const cause = error.status === 503 && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     console.warn(`turnpike/app: refused a request with ${error.status}. ${error.message}${cause}`);
   };
