@@ -122,6 +122,7 @@ describeInBrowser('every state', () => {
     await check('history');
     await page.getByRole('button', { name: 'Rename' }).click();
     await check('rename');
+    await button('Back to the chat').click();
     await button('Permissions').click();
     await page.getByRole('button', { name: 'Revoke' }).waitFor();
     await check('permissions');

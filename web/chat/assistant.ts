@@ -113,7 +113,10 @@ export class Assistant {
       else if (this.chat.state.error?.code === 'unauthorized') void this.chat.open(this.chat.state.chatId);
     } catch (cause) {
       const error = asClientError(cause);
-      if (error.code !== 'visitor_changed') this.#failure = error;
+      // A renewal that found no network is made again by the next request.
+      if (error.code === 'visitor_changed' || (this.config && error.code === 'connection_lost')) return;
+      console.warn(`<turnpike-chat>: ${error.message}`);
+      this.#failure = error;
     }
     this.#listeners.onChange();
   }
@@ -127,8 +130,8 @@ export class Assistant {
     this.setModel(config.models.find(({ id }) => id === model)?.id);
     await this.chat.open(chatId);
     const { state } = this.chat;
-    const arrived = state.messages.findLast(({ role }) => role === 'user');
-    if (sending && !this.#closed && state.chatId === chatId && (!arrived || textOf(arrived) !== sending))
+    const arrived = state.messages.slice(-3).some((message) => textOf(message) === sending);
+    if (sending && !this.#closed && state.chatId === chatId && !arrived)
       this.#giveBack(sending);
   }
 

@@ -23,7 +23,7 @@ function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
   };
 }
 
-export function Card({ call }: { call: ToolPart }) {
+export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] }) {
   const { say } = useShared();
   const id = useId();
   const decide = useDecide([call], focusNextCard);
@@ -42,6 +42,7 @@ export function Card({ call }: { call: ToolPart }) {
         <p class="eyebrow">
           <Icon name="shield" />
           {say('approvalNeeded')}
+{waiting.length > 1 && <span class="count">{say('cardNumber', { number: waiting.indexOf(call) + 1, count: waiting.length })}</span>}
         </p>
         <h3>
           <Exact text={call.title} />
@@ -49,6 +50,7 @@ export function Card({ call }: { call: ToolPart }) {
         <Origin source={source} tool={call.toolName} />
       </div>
       <Arguments input={call.input} />
+<div class="hidden-characters"><Callout tone="warning">{say('hiddenCharacters')}</Callout></div>
       {ROUTINE_REASONS.includes(reason) ? <p class="muted">{why}</p> : <Callout tone="warning">{why}</Callout>}
       <div class="choices">
         {choice('approve', 'primary')}

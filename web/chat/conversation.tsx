@@ -1,5 +1,5 @@
 import { useMemo, useRef } from 'preact/hooks';
-import { type ChatState, isWaiting, type Message, toolsOf } from '../../src/sdk/client/index.ts';
+import { type ChatState, isWaiting, type Message, textOf, toolsOf } from '../../src/sdk/client/index.ts';
 import { Button, Callout, IconButton } from '../ui/controls.tsx';
 import { Gradual } from '../ui/gradual.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -10,8 +10,8 @@ import { useFollowing } from './following.ts';
 import { MessageView, type Place } from './message.tsx';
 import { useShared } from './shared.ts';
 
-/** What a message costs to lay out, apart from an answer's Markdown, which is counted where it is drawn. */
-const MESSAGE_CHARS = 150;
+/** What a part of a message costs to lay out, apart from an answer's Markdown, which is counted where it is drawn. */
+const PART_CHARS = 150;
 
 function Welcome({ suggestions }: { suggestions: readonly string[] }) {
   const { assistant, say } = useShared();
@@ -45,7 +45,7 @@ function Entry({ message, place }: { message: Message; place: Place }) {
   return useMemo(
     () => (
       <div class={`message ${message.role}`}>
-        <Gradual chars={MESSAGE_CHARS * message.parts.length}>
+        <Gradual chars={message.parts.length * PART_CHARS + (message.role === 'user' ? textOf(message).length : 0)}>
           <MessageView message={message} place={place} />
         </Gradual>
       </div>
@@ -69,7 +69,8 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
   const last = messages.at(-1);
   const scroller = useRef<HTMLDivElement>(null);
   const question = messages.findLast(({ role }) => role === 'user');
-  const { away, goToEnd } = useFollowing(scroller, `${question?.id} ${toolsOf(last).some(isWaiting)}`);
+  const hasCards = toolsOf(last).some(isWaiting);
+  const { away, goToEnd } = useFollowing(scroller, `${question?.id} ${hasCards}`);
   const lastPlace = isBusy(state) ? 'live' : status === 'idle' && !assistant.error ? 'last' : 'earlier';
 
   return (
@@ -91,7 +92,7 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
           )}
         </div>
       </div>
-      {away && last && (
+      {away && last && !hasCards && (
         <IconButton
           class="to-end"
           look="plain"

@@ -74,7 +74,10 @@ export function defineChatElement(): void {
 
     async send(text: string): Promise<void> {
       this.open = true;
-      await this.#assistant?.send(text);
+      const assistant = this.#assistant;
+      // The page may have just given another visitor's token, and the message is then theirs.
+      await assistant?.connect();
+      await assistant?.send(text);
     }
 
     reset(): void {

@@ -22,7 +22,7 @@ interface FrameProps {
 
 /** A page sees the element, not the field inside it, and would take typing for its own shortcuts. */
 function keepTyping(event: KeyboardEvent): void {
-  if (!event.ctrlKey && !event.metaKey && event.key.length === 1) event.stopPropagation();
+  if (!event.ctrlKey && !event.metaKey && event.key?.length === 1) event.stopPropagation();
 }
 
 /** The launcher and the panel with its header. */
@@ -63,11 +63,6 @@ export function Frame({ element, assistant, inline }: FrameProps) {
     if (view === 'chat') setOpen(false);
     else show('chat');
   }
-  const tab = (name: 'history' | 'permissions') => ({
-    label: say(name),
-    'aria-pressed': view === name,
-    onClick: () => show(view === name ? 'chat' : name),
-  });
 
   return (
     <SharedContext.Provider value={shared}>
@@ -90,9 +85,9 @@ export function Frame({ element, assistant, inline }: FrameProps) {
                 <IconButton class="back" icon="back" label={say('back')} onClick={() => show('chat')} />
               )}
               <h2>{view === 'chat' ? heading : say(view)}</h2>
-              <IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
-              <IconButton icon="history" {...tab('history')} />
-              <IconButton icon="shield" {...tab('permissions')} />
+              {view === 'chat' && (<><IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
+<IconButton icon="history" label={say('history')} onClick={() => show('history')} />
+<IconButton icon="shield" label={say('permissions')} onClick={() => show('permissions')} /></>)}
               {!inline && <IconButton icon="close" label={say('close')} onClick={() => setOpen(false)} />}
             </div>
             {view === 'history' && <Histories onOpen={openChat} />}

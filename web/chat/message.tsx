@@ -59,7 +59,7 @@ export function MessageView({ message, place }: { message: Message; place: Place
       {parts.map((part, index) => {
         if (part.type === 'tool') {
           return isWaiting(part) ? (
-            <Card key={part.toolCallId} call={part} />
+            <Card key={part.toolCallId} call={part} waiting={waiting} />
           ) : (
             <ToolCall key={part.toolCallId} call={part} />
           );

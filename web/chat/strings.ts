@@ -37,6 +37,8 @@ const ENGLISH = {
   'answer.missing': 'This message has no answer yet.',
 
   approvalNeeded: 'Approval needed',
+  cardNumber: '{number} of {count}',
+  hiddenCharacters: 'The marked codes are characters that are invisible or that reorder text.',
   app: 'Third-party app',
   arguments: 'Arguments',
   noArguments: 'No arguments',

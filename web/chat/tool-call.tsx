@@ -28,7 +28,7 @@ export function ToolCall({ call }: { call: ToolPart }) {
   const summary = (
     <>
       <Icon name={ICONS[outcome]} />
-      <span class="title">
+<span class="line"><span class="title">
         <Exact text={call.title} />
         {source?.kind === 'app' && (
           <span class="muted">
@@ -40,8 +40,7 @@ export function ToolCall({ call }: { call: ToolPart }) {
       <span class="outcome">
         {decision && decision !== 'deny' && `${say(`decided.${decision}`)} · `}
         {say(`outcome.${outcome}`)}
-      </span>
-    </>
+</span></span></>
   );
 
   return (

@@ -80,3 +80,13 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   });
   return unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
 }
+
+/** Unlike a timer, this is not held back in a hidden tab. */
+export function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.addEventListener('message', () => resolve(port1.close()));
+    port1.start();
+    port2.postMessage(0);
+  });
+}

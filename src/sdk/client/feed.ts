@@ -2,13 +2,14 @@ import { createParser } from 'eventsource-parser';
 import type { Decision } from '../../approvals/decisions.ts';
 import type { ChatDetail } from '../../chats/histories.ts';
 import { ClientError, connectionLost, isPassing } from './errors.ts';
-import { type Reply, sleep } from './exchange.ts';
+import { nextTask, type Reply, sleep } from './exchange.ts';
 import { applyEvent, type ChatEvent, fromHistory, withCall } from './messages.ts';
 import type { Session } from './session.ts';
 import { type ChatState, emptyChat } from './state.ts';
 
 const RECONNECT_DELAYS_MS = [250, 500, 1000, 2000, 4000, 8000, 15_000, 15_000, 15_000];
 const POLL_MS = 1000;
+const SLICE_CHARS = 32_768;
 
 export interface Observer {
   onState(state: ChatState): void;
@@ -148,10 +149,15 @@ export class Feed {
       },
     });
     for await (const chunk of chunks) {
-      const before = this.state;
       this.#failures = 0;
-      parser.feed(chunk);
-      if (this.state !== before) this.update();
+      for (let at = 0; at < chunk.length; at += SLICE_CHARS) {
+        const before = this.state;
+        parser.feed(chunk.slice(at, at + SLICE_CHARS));
+        if (this.state !== before) this.update();
+        // A rejoined turn comes all at once, and the page must not freeze over it.
+        if (chunk.length > SLICE_CHARS) await nextTask();
+        this.#signal.throwIfAborted();
+      }
     }
     if (!ended) throw connectionLost();
     this.#lastEventId = undefined;
