@@ -131,8 +131,7 @@ export class Assistant {
     await this.chat.open(chatId);
     const { state } = this.chat;
     const arrived = state.messages.slice(-3).some((message) => textOf(message) === sending);
-    if (sending && !this.#closed && state.chatId === chatId && !arrived)
-      this.#giveBack(sending);
+    if (sending && !this.#closed && state.chatId === chatId && !arrived) this.#giveBack(sending);
   }
 
   #giveBack(text: string): void {

@@ -42,7 +42,9 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
         <p class="eyebrow">
           <Icon name="shield" />
           {say('approvalNeeded')}
-{waiting.length > 1 && <span class="count">{say('cardNumber', { number: waiting.indexOf(call) + 1, count: waiting.length })}</span>}
+          {waiting.length > 1 && (
+            <span class="count">{say('cardNumber', { number: waiting.indexOf(call) + 1, count: waiting.length })}</span>
+          )}
         </p>
         <h3>
           <Exact text={call.title} />
@@ -50,7 +52,9 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
         <Origin source={source} tool={call.toolName} />
       </div>
       <Arguments input={call.input} />
-<div class="hidden-characters"><Callout tone="warning">{say('hiddenCharacters')}</Callout></div>
+      <div class="hidden-characters">
+        <Callout tone="warning">{say('hiddenCharacters')}</Callout>
+      </div>
       {ROUTINE_REASONS.includes(reason) ? <p class="muted">{why}</p> : <Callout tone="warning">{why}</Callout>}
       <div class="choices">
         {choice('approve', 'primary')}

@@ -85,9 +85,13 @@ export function Frame({ element, assistant, inline }: FrameProps) {
                 <IconButton class="back" icon="back" label={say('back')} onClick={() => show('chat')} />
               )}
               <h2>{view === 'chat' ? heading : say(view)}</h2>
-              {view === 'chat' && (<><IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
-<IconButton icon="history" label={say('history')} onClick={() => show('history')} />
-<IconButton icon="shield" label={say('permissions')} onClick={() => show('permissions')} /></>)}
+              {view === 'chat' && (
+                <>
+                  <IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
+                  <IconButton icon="history" label={say('history')} onClick={() => show('history')} />
+                  <IconButton icon="shield" label={say('permissions')} onClick={() => show('permissions')} />
+                </>
+              )}
               {!inline && <IconButton icon="close" label={say('close')} onClick={() => setOpen(false)} />}
             </div>
             {view === 'history' && <Histories onOpen={openChat} />}

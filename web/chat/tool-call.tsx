@@ -28,19 +28,22 @@ export function ToolCall({ call }: { call: ToolPart }) {
   const summary = (
     <>
       <Icon name={ICONS[outcome]} />
-<span class="line"><span class="title">
-        <Exact text={call.title} />
-        {source?.kind === 'app' && (
-          <span class="muted">
-            {' · '}
-            <Exact text={source.name} />
-          </span>
-        )}
+      <span class="line">
+        <span class="title">
+          <Exact text={call.title} />
+          {source?.kind === 'app' && (
+            <span class="muted">
+              {' · '}
+              <Exact text={source.name} />
+            </span>
+          )}
+        </span>
+        <span class="outcome">
+          {decision && decision !== 'deny' && `${say(`decided.${decision}`)} · `}
+          {say(`outcome.${outcome}`)}
+        </span>
       </span>
-      <span class="outcome">
-        {decision && decision !== 'deny' && `${say(`decided.${decision}`)} · `}
-        {say(`outcome.${outcome}`)}
-</span></span></>
+    </>
   );
 
   return (
