@@ -7,11 +7,12 @@ import type { CallContext, CallOutcome, Source, Tool } from '../tools/source.ts'
 import { asFailure, type Failure, RPC } from './failure.ts';
 import { type Fetched, fetchListing } from './list.ts';
 import { Lists } from './lists.ts';
-import { type Memory, Operation, type Visit } from './operation.ts';
+import { Operation } from './operation.ts';
 import { readResult } from './result.ts';
 import { sanitizeText } from './sanitize.ts';
-import { type RemoteServer, scopeKey } from './server.ts';
+import type { RemoteServer } from './server.ts';
 import type { Sessions } from './sessions.ts';
+import { type Memory, Visit } from './visit.ts';
 
 export type { RemoteServer } from './server.ts';
 
@@ -41,6 +42,7 @@ export function createMcpClient({
     sizeCalculation: () => 1,
     memoMethod: () => ({ listStamp: {}, refusedContextChars: Number.POSITIVE_INFINITY }),
   });
+  const recall = (key: string) => memories.get(key) ?? memories.memo(key);
   const lists = new Lists(list, log, cacheBytes);
   let loading: Promise<Sessions> | undefined;
 
@@ -102,22 +104,7 @@ export function createMcpClient({
 
   return {
     source(server) {
-      const key = scopeKey(server);
-      let noticed = false;
-      const visit: Visit = {
-        server,
-        key,
-        egress,
-        memory: () => memories.memo(key),
-        noticeDroppedContext() {
-          if (noticed) return;
-          noticed = true;
-          server.onNotice?.(
-            'page_context_dropped',
-            `${server.name} refused the page context as too large, so it was left out.`,
-          );
-        },
-      };
+      const visit = new Visit(server, egress, recall);
       return {
         id: server.id,
         kind: server.kind,

@@ -2,11 +2,9 @@ import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, sha256 } from '..
 import { buildListing } from '../tools/listing.ts';
 import type { Listing, ToolChange } from '../tools/source.ts';
 import { Failure, RPC } from './failure.ts';
-import { paramHeaderFault } from './headers.ts';
 import type { Operation } from './operation.ts';
 import { sanitize } from './sanitize.ts';
 import type { Session } from './session.ts';
-import { MODERN } from './versions.ts';
 
 /** Not in MCP, but Laravel's server gives 15 tools a page without it. */
 const PER_PAGE = { per_page: 250 };
@@ -57,12 +55,7 @@ export async function fetchListing(session: Session, operation: Operation): Prom
 
   const instructions = session.instructions && operation.secrets.scrub(session.instructions);
   const listing = buildListing(tools, server, instructions);
-  const drops = session.version === MODERN ? headerFaults(listing) : [];
-  if (cursor !== undefined) {
-    const message = `The list goes on past the limit of ${limits.listPages} pages, and the rest was not read. Put more tools on a page.`;
-    drops.push({ tool: '', action: 'dropped', reason: 'too_many_pages', message });
-  }
-  return { listing: drops.length > 0 ? withDrops(listing, drops) : listing, freshMs };
+  return { listing: cursor === undefined ? listing : cutShort(listing, limits.listPages), freshMs };
 }
 
 /** PHP writes a list with gaps as an object, and Go writes an empty one as null. */
@@ -74,20 +67,8 @@ function toolsOf({ tools, structuredContent }: JsonObject): Json[] {
   throw new Failure('unreadable', 'sent a list of tools that is not a list');
 }
 
-function headerFaults({ tools }: Listing): ToolChange[] {
-  return tools.flatMap(({ originalName, inputSchema }): ToolChange[] => {
-    const fault = paramHeaderFault(inputSchema);
-    const message = `An "x-mcp-header" in its schema ${fault}. Correct or remove it.`;
-    return fault ? [{ tool: originalName, action: 'dropped', reason: 'header_invalid', message }] : [];
-  });
-}
-
-function withDrops(listing: Listing, drops: ToolChange[]): Listing {
-  const dropped = new Set(drops.map((drop) => drop.tool));
-  return {
-    ...listing,
-    tools: listing.tools.filter((tool) => !dropped.has(tool.originalName)),
-    changes: [...listing.changes, ...drops],
-    digest: sha256(JSON.stringify([listing.digest, drops])),
-  };
+function cutShort(listing: Listing, pages: number): Listing {
+  const message = `The list goes on past the limit of ${pages} pages, and the rest was not read. Put more tools on a page.`;
+  const drop: ToolChange = { tool: '', action: 'dropped', reason: 'too_many_pages', message };
+  return { ...listing, changes: [...listing.changes, drop], digest: sha256(JSON.stringify([listing.digest, drop])) };
 }

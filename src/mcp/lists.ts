@@ -5,7 +5,7 @@ import { type Listing, SourceError } from '../tools/source.ts';
 import { ListingCache } from './cache.ts';
 import { asFailure } from './failure.ts';
 import type { Fetched } from './list.ts';
-import type { Visit } from './operation.ts';
+import type { Visit } from './visit.ts';
 
 /** When this many scopes in a row have timed out, it is the server that hangs and not one visitor's request. */
 const SCOPES_THAT_PROVE_A_HANG = 3;

@@ -1,27 +1,8 @@
-import type { Egress } from '../egress/index.ts';
 import type { JsonObject } from '../json.ts';
 import type { Progress, Tool } from '../tools/source.ts';
 import { Failure } from './failure.ts';
 import { Secrets } from './secrets.ts';
-import type { RemoteServer } from './server.ts';
-
-/** What is remembered about one scope of one server, from turn to turn. */
-export interface Memory {
-  /** Replaced when the server's tools change, which voids the lists that were fetched under it. */
-  listStamp: object;
-  skip?: { until: number; error: Error };
-  /** The length of the shortest page context that the server refused. */
-  refusedContextChars: number;
-}
-
-/** One turn's use of one server. */
-export interface Visit {
-  readonly server: RemoteServer;
-  readonly key: string;
-  readonly egress: Egress;
-  memory(): Memory;
-  noticeDroppedContext(): void;
-}
+import type { Visit } from './visit.ts';
 
 export interface Call {
   tool: Tool;

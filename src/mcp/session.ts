@@ -1,14 +1,16 @@
 import { Client, type PriorDiscovery } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import type { JsonObject } from '../json.ts';
+import { VERSION } from '../version.ts';
 import { Failure } from './failure.ts';
-import type { Operation, Visit } from './operation.ts';
+import type { Operation } from './operation.ts';
 import { HttpTransport } from './transport.ts';
 import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
+import type { Visit } from './visit.ts';
 
 type Method = 'server/discover' | 'tools/list' | 'tools/call';
 
-const CLIENT_INFO = { name: 'turnpike', version: '0.1.0' };
+const CLIENT_INFO = { name: 'turnpike', version: VERSION };
 const METHODS: Method[] = ['server/discover', 'tools/list', 'tools/call'];
 const ENVELOPE = z.object({ reply: z.custom<JsonObject>() });
 const MODERN_SERVER: PriorDiscovery = { kind: 'modern', discover: { supportedVersions: [MODERN], capabilities: {} } };
@@ -137,7 +139,7 @@ export class Session {
       return await send(id);
     } finally {
       this.#transport.operations.delete(id);
-      if (this.stateful) this.#lastVisit = operation.visit;
+      if (this.stateful) this.#lastVisit = operation.visit.withoutTurn();
     }
   }
 }

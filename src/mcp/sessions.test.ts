@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
 import { startMcpServer, startRawServer } from '../../test/support/mcp.ts';
 import { methodsOf, startMcpClient } from '../../test/support/mcp-client.ts';
@@ -5,6 +7,10 @@ import { methodsOf, startMcpClient } from '../../test/support/mcp-client.ts';
 const DONE = { kind: 'ok', value: 'done' };
 const HANDSHAKE = ['initialize', 'notifications/initialized'];
 const tools = [{ name: 'add', run: ({ a, b }) => ({ sum: a + b }) }];
+const noHeaders = () => ({});
+
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc');
 
 describe.each([
   ['v2', ['server/discover'], '2026-07-28'],
@@ -36,6 +42,18 @@ describe.each([
     expect(reports).toEqual([{ progress: 1, total: 2, message: 'Half way' }]);
     await expect.poll(() => cancelled).toBe(true);
     await expect.poll(() => methodsOf(server).includes('notifications/cancelled')).toBe(sdk !== 'v2');
+  });
+
+  it('keeps nothing of a finished turn in memory', async () => {
+    const server = await startMcpServer({ sdk, tools });
+    const { visit } = startMcpClient();
+    async function runTurn() {
+      const notices = [];
+      await visit(server, { headers: noHeaders, onNotice: notices.push.bind(notices) }).call('add', { a: 1, b: 2 });
+      return new WeakRef(notices);
+    }
+    const turn = await runTurn();
+    await expect.poll(() => collectGarbage() ?? Boolean(turn.deref()), { interval: 100 }).toBe(false);
   });
 
   it('gives each of many calls at once its own answer', async () => {

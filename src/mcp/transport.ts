@@ -3,8 +3,9 @@ import { isObject, type JsonObject } from '../json.ts';
 import { oneLine } from '../text.ts';
 import { Failure } from './failure.ts';
 import { encodeHeaderValue, paramHeaders } from './headers.ts';
-import { Operation, type Visit } from './operation.ts';
+import { Operation } from './operation.ts';
 import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
+import type { Visit } from './visit.ts';
 import { ask, tell } from './wire.ts';
 
 const COURTESY = { timeoutMs: 2_000, maxBytes: 64 * 1024 };
@@ -56,8 +57,7 @@ export class HttpTransport implements Transport {
 
   /** Sends a message, or with none a DELETE, without anyone waiting for it or minding its failure. */
   sendCourtesy(visit: Visit, message?: JsonObject): void {
-    const server = { ...visit.server, headers: () => visit.server.headers(), pageContext: undefined };
-    const operation = new Operation({ ...visit, server }, COURTESY);
+    const operation = new Operation(visit.withoutTurn(), COURTESY);
     const sent = tell(operation, { message, headers: this.#sessionHeaders() })
       .catch(() => {})
       .finally(() => operation.finish());
