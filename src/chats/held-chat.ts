@@ -4,10 +4,8 @@ import type { Visitor } from '../identity/visitor.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { auditRow } from './audit.ts';
-import { readEntries } from './rows.ts';
+import { readEntries, updateHeldChat, upsertAudit, upsertEntry } from './rows.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
-
-const ROWS_PER_INSERT = 500;
 
 export interface Hold {
   store: Store;
@@ -132,27 +130,25 @@ export class HeldChat implements Transcript {
       .flatMap(callsOf)
       .map((call) => auditRow(this.#hold, call, now))
       .filter((row) => this.#audited.get(row.call_id) !== row.body);
-    const memory = JSON.stringify(this.memory);
+    const changed = touched.size > 0;
+    const update = {
+      key: this.key,
+      holder,
+      nextHolder: release ? null : holder,
+      heldUntil: release ? 0 : now + leaseMs,
+      memory: JSON.stringify(this.memory),
+      versions: Number(changed),
+      tokens: changed ? tokens : 0,
+      updatedAt: changed ? now : null,
+    };
     this.#touched.clear();
 
     const write = async (db: Db) => {
-      const { numUpdatedRows } = await db
-        .updateTable('chats')
-        .set(release ? { holder: null, held_until: 0, memory } : { held_until: now + leaseMs, memory })
-        .$if(touched.size > 0, (update) =>
-          update.set((chat) => ({
-            version: chat('version', '+', 1),
-            tokens_used: chat('tokens_used', '+', tokens),
-            updated_at: now,
-          })),
-        )
-        .where('key', '=', this.key)
-        .where('holder', '=', holder)
-        .executeTakeFirstOrThrow();
-      if (numUpdatedRows === 0n) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      const { numAffectedRows } = await updateHeldChat(db, update);
+      if (!numAffectedRows) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
       if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();
-      await upsertEntries(db, entries);
-      await upsertAudit(db, audit);
+      for (const row of entries) await upsertEntry(db, row);
+      for (const row of audit) await upsertAudit(db, row);
     };
     try {
       await store.transaction(write, { durable });
@@ -161,7 +157,7 @@ export class HeldChat implements Transcript {
       throw error;
     }
     if (rewound) this.#rewound = false;
-    if (touched.size > 0) this.#unsavedTokens -= tokens;
+    this.#unsavedTokens -= update.tokens;
     for (const row of audit) this.#audited.set(row.call_id, row.body);
   }
 
@@ -171,39 +167,5 @@ export class HeldChat implements Transcript {
       const user_message_id = entry.kind === 'user' ? entry.id : null;
       return { chat_key: this.key, seq: this.offset + index, user_message_id, body: JSON.stringify(entry) };
     });
-  }
-}
-
-function batches<Row>(rows: Row[]): Row[][] {
-  const count = Math.ceil(rows.length / ROWS_PER_INSERT);
-  return Array.from({ length: count }, (_, at) => rows.slice(at * ROWS_PER_INSERT, (at + 1) * ROWS_PER_INSERT));
-}
-
-async function upsertEntries(db: Db, rows: Tables['entries'][]): Promise<void> {
-  for (const batch of batches(rows)) {
-    await db
-      .insertInto('entries')
-      .values(batch)
-      .onConflict((conflict) =>
-        conflict.columns(['chat_key', 'seq']).doUpdateSet(({ ref }) => ({
-          user_message_id: ref('excluded.user_message_id'),
-          body: ref('excluded.body'),
-        })),
-      )
-      .execute();
-  }
-}
-
-async function upsertAudit(db: Db, rows: Tables['audit'][]): Promise<void> {
-  for (const batch of batches(rows)) {
-    await db
-      .insertInto('audit')
-      .values(batch)
-      .onConflict((conflict) =>
-        conflict
-          .columns(['tenant_id', 'call_id'])
-          .doUpdateSet(({ ref }) => ({ body: ref('excluded.body'), updated_at: ref('excluded.updated_at') })),
-      )
-      .execute();
   }
 }

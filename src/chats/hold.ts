@@ -1,5 +1,7 @@
 import { NO_EXPOSURE } from '../approvals/exposure.ts';
 import { newId } from '../ids.ts';
+import { prepared } from '../store/prepared.ts';
+import type { Db } from '../store/store.ts';
 import { oneLine } from '../text.ts';
 import { HeldChat, type Hold } from './held-chat.ts';
 import { ownedBy, readEntries } from './rows.ts';
@@ -16,44 +18,63 @@ const NEW_MEMORY = JSON.stringify({
   exposure: NO_EXPOSURE,
 } satisfies ChatMemory);
 
+const RETURNED = ['key', 'title', 'version', 'memory'] as const;
+
+type Claim = { tenantId: string; visitorId: string; chatId: string; holder: string; heldUntil: number; now: number };
+
+const take = prepared((db, { tenantId, visitorId, chatId, holder, heldUntil, now }: Claim) =>
+  db
+    .updateTable('chats')
+    .set({ holder, held_until: heldUntil })
+    .where(ownedBy({ tenantId, id: visitorId }, chatId))
+    .where('held_until', '<=', now)
+    .returning(RETURNED),
+);
+
+const createOrTake = prepared((db, claim: Claim & { key: string; title: string; preview: string }) => {
+  const lease = { holder: claim.holder, held_until: claim.heldUntil };
+  return db
+    .insertInto('chats')
+    .values({
+      key: claim.key,
+      tenant_id: claim.tenantId,
+      visitor_id: claim.visitorId,
+      id: claim.chatId,
+      title: claim.title,
+      preview: claim.preview,
+      tokens_used: 0,
+      version: 0,
+      memory: NEW_MEMORY,
+      created_at: claim.now,
+      updated_at: claim.now,
+      ...lease,
+    })
+    .onConflict((conflict) =>
+      conflict.columns(['tenant_id', 'visitor_id', 'id']).doUpdateSet(lease).where('chats.held_until', '<=', claim.now),
+    )
+    .returning(RETURNED);
+});
+
 /** Takes a chat for one turn. With `firstText`, a chat that does not exist is made. */
 export async function holdChat(hold: Hold, firstText?: string): Promise<HeldChat | 'busy' | 'missing'> {
-  const { store, visitor, chatId } = hold;
+  const { store, visitor, chatId, holder } = hold;
   const now = Date.now();
-  const lease = { holder: hold.holder, held_until: now + hold.leaseMs };
-  const returned = ['key', 'title', 'version', 'memory'] as const;
   const newKey = newId('chat');
+  const claim = {
+    tenantId: visitor.tenantId,
+    visitorId: visitor.id,
+    chatId,
+    holder,
+    heldUntil: now + hold.leaseMs,
+    now,
+  };
 
-  const create = (text: string) =>
-    store.db
-      .insertInto('chats')
-      .values({
-        key: newKey,
-        tenant_id: visitor.tenantId,
-        visitor_id: visitor.id,
-        id: chatId,
-        title: oneLine(text, TITLE_CHARS),
-        preview: oneLine(text, PREVIEW_CHARS),
-        tokens_used: 0,
-        version: 0,
-        memory: NEW_MEMORY,
-        created_at: now,
-        updated_at: now,
-        ...lease,
-      })
-      .onConflict((conflict) =>
-        conflict.columns(['tenant_id', 'visitor_id', 'id']).doUpdateSet(lease).where('chats.held_until', '<=', now),
-      )
-      .returning(returned);
-  const take = () =>
-    store.db
-      .updateTable('chats')
-      .set(lease)
-      .where(ownedBy(visitor, chatId))
-      .where('held_until', '<=', now)
-      .returning(returned);
-
-  const row = await (firstText === undefined ? take() : create(firstText)).executeTakeFirst();
+  const claimChat = (db: Db) => {
+    if (firstText === undefined) return take(db, claim);
+    const [title, preview] = [oneLine(firstText, TITLE_CHARS), oneLine(firstText, PREVIEW_CHARS)];
+    return createOrTake(db, { ...claim, key: newKey, title, preview });
+  };
+  const [row] = (await store.transaction(claimChat)).rows;
   if (!row) {
     const exists = await store.db.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)).executeTakeFirst();
     return exists || firstText !== undefined ? 'busy' : 'missing';

@@ -1,5 +1,6 @@
 import type { ExpressionBuilder } from 'kysely';
 import type { VisitorRef } from '../identity/visitor.ts';
+import { prepared } from '../store/prepared.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import type { Entry } from './transcript.ts';
@@ -10,13 +11,63 @@ export function ownedBy(visitor: VisitorRef, chatId?: string) {
     where.and({ tenant_id: visitor.tenantId, visitor_id: visitor.id, ...(chatId !== undefined && { id: chatId }) });
 }
 
+const selectEntries = prepared((db, { chatKey, from }: { chatKey: string; from: number }) =>
+  db.selectFrom('entries').select('body').where('chat_key', '=', chatKey).where('seq', '>=', from).orderBy('seq'),
+);
+
 export async function readEntries(db: Db, chatKey: string, from = 0): Promise<Entry[]> {
-  const rows = await db
-    .selectFrom('entries')
-    .select('body')
-    .where('chat_key', '=', chatKey)
-    .where('seq', '>=', from)
-    .orderBy('seq')
-    .execute();
+  const { rows } = await selectEntries(db, { chatKey, from });
   return rows.map((row) => JSON.parse(row.body));
 }
+
+interface ChatUpdate {
+  key: string;
+  /** Nothing is changed unless this turn still holds the chat. */
+  holder: string;
+  nextHolder: string | null;
+  heldUntil: number;
+  memory: string;
+  /** Added to the stored count, as is `tokens`. */
+  versions: number;
+  tokens: number;
+  /** Null leaves it as it is. */
+  updatedAt: number | null;
+}
+
+export const updateHeldChat = prepared((db, update: ChatUpdate) =>
+  db
+    .updateTable('chats')
+    .set((chat) => ({
+      holder: update.nextHolder,
+      held_until: update.heldUntil,
+      memory: update.memory,
+      version: chat('version', '+', update.versions),
+      tokens_used: chat('tokens_used', '+', update.tokens),
+      updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
+    }))
+    .where('key', '=', update.key)
+    .where('holder', '=', update.holder),
+);
+
+export const upsertEntry = prepared((db, row: Tables['entries']) =>
+  db
+    .insertInto('entries')
+    .values(row)
+    .onConflict((conflict) =>
+      conflict.columns(['chat_key', 'seq']).doUpdateSet(({ ref }) => ({
+        user_message_id: ref('excluded.user_message_id'),
+        body: ref('excluded.body'),
+      })),
+    ),
+);
+
+export const upsertAudit = prepared((db, row: Tables['audit']) =>
+  db
+    .insertInto('audit')
+    .values(row)
+    .onConflict((conflict) =>
+      conflict
+        .columns(['tenant_id', 'call_id'])
+        .doUpdateSet(({ ref }) => ({ body: ref('excluded.body'), updated_at: ref('excluded.updated_at') })),
+    ),
+);

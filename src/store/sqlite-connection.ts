@@ -47,5 +47,5 @@ export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase
   }
 
   const statements = new LRUCache<string, SqliteStatement>({ max: 500, memoMethod: prepare });
-  return { prepare: (sql) => statements.memo(sql), close: () => database.close() };
+  return { prepare: (sql) => statements.get(sql) ?? statements.memo(sql), close: () => database.close() };
 }

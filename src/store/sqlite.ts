@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Kysely, SqliteDialect } from 'kysely';
 import { TurnpikeError } from '../errors.ts';
 import type { Log } from '../log.ts';
+import { GroupCommit } from './group-commit.ts';
 import { migrate } from './migrate.ts';
 import { connectSqlite } from './sqlite-connection.ts';
 import type { Store } from './store.ts';
@@ -44,15 +45,18 @@ export async function openSqlite(dataDir: string, log: Log): Promise<Store> {
     if (unflushed) flush().catch((err) => log.error({ err }, 'flush failed'));
   }, FLUSH_INTERVAL_MS).unref();
 
+  const commits = new GroupCommit(db);
   return {
     db,
     async transaction(work, options) {
-      const result = await db.transaction().execute(work);
+      const result = await commits.run(work);
       if (options?.durable) await flush();
       return result;
     },
     async close() {
       clearInterval(flusher);
+      // Waits for the transactions that have been asked for already.
+      await commits.run(async () => {}).catch(() => {});
       await flush();
       await writeAheadLog.close();
       await db.destroy();
