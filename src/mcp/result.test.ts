@@ -49,7 +49,16 @@ describe('a result', () => {
     ['bare data', { orders: [1] }, { orders: [1] }],
     ['nothing', { content: [] }, { success: true, data: null }],
   ])('gives the model %s', async (_, result, value) => {
-    expect(await resultOf(result)).toEqual({ kind: 'ok', value });
+    const { omitted, ...outcome } = await resultOf(result);
+    expect(outcome).toEqual({ kind: 'ok', value });
+  });
+
+  it.each([
+    [{ content: [text('Chart'), { type: 'resource', resource: { text: 'B' } }] }, undefined],
+    [{ content: [image, image, { ...image, type: 'audio' }] }, ['image', 'audio']],
+    [{ content: [{ type: 'resource', resource: { blob: 'QUJD' } }], structuredContent: { id: 1 } }, ['file']],
+  ])('names the kinds of content that the model is not given (%#)', async (result, omitted) => {
+    expect((await resultOf(result)).omitted).toEqual(omitted);
   });
 
   it.each([

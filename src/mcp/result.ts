@@ -25,29 +25,46 @@ export function readResult(result: JsonObject, secrets: Secrets): CallOutcome {
   }
   // Some SDKs always send the field, empty if the tool gave only text.
   const hollow = typeof data === 'object' && blocks.length > 0 && Object.keys(data).length === 0;
-  if (data !== undefined && !hollow) return { kind: 'ok', value: clean(data) };
-  if (blocks.length === 0) return { kind: 'ok', value: { success: true, data: null } };
-  return { kind: 'ok', value: clean(blocks.length === 1 ? parseWithoutLoss(text()) : text()) };
+  const omitted = [...new Set(blocks.flatMap((block) => mediaIn(block)?.kind ?? []))];
+  const ok = (value: Json): CallOutcome => ({
+    kind: 'ok',
+    value: clean(value),
+    ...(omitted.length > 0 && { omitted }),
+  });
+  if (data !== undefined && !hollow) return ok(data);
+  if (blocks.length === 0) return ok({ success: true, data: null });
+  return ok(blocks.length === 1 ? parseWithoutLoss(text()) : text());
+}
+
+/** The content of a block that the model is not given, and the note that stands in for it. */
+function mediaIn(block: Json): { kind: 'image' | 'audio' | 'file'; note: string } | undefined {
+  if (!isObject(block)) return undefined;
+  const { type, text, mimeType, data, resource } = block;
+  if (type === 'image') return { kind: 'image', note: mediaNote('Image', mimeType, data) };
+  if (type === 'audio') return { kind: 'audio', note: mediaNote('Audio', mimeType, data) };
+  if (type === 'resource' && isObject(resource)) {
+    if (typeof resource.text === 'string') return undefined;
+    return { kind: 'file', note: mediaNote('File', resource.mimeType, resource.blob) };
+  }
+  if (type === 'resource_link' || type === 'text' || typeof text === 'string') return undefined;
+  // A block of an unknown kind that names a media type may hold base64.
+  if (typeof mimeType !== 'string') return undefined;
+  return { kind: 'file', note: mediaNote(typeof type === 'string' ? oneLine(type, 40) : 'File', mimeType, data) };
 }
 
 function blockText(block: Json, clean: (value: Json) => Json): string {
   if (typeof block === 'string') return block;
   if (!isObject(block)) return JSON.stringify(clean(block));
-  const { type, text, mimeType, data, resource } = block;
-  if (type === 'image') return mediaNote('Image', mimeType, data);
-  if (type === 'audio') return mediaNote('Audio', mimeType, data);
-  if (type === 'resource' && isObject(resource)) {
-    return typeof resource.text === 'string' ? resource.text : mediaNote('File', resource.mimeType, resource.blob);
-  }
+  const media = mediaIn(block);
+  if (media) return media.note;
+  const { type, text, resource } = block;
+  if (type === 'resource' && isObject(resource)) return String(resource.text);
   if (type === 'resource_link') {
     const parts = [block.title ?? block.name, block.uri, block.description].filter((part) => typeof part === 'string');
     return `[Link: ${parts.join(' | ')}]`;
   }
   if (typeof text === 'string') return text;
   if (type === 'text') return text === undefined || text === null ? '' : JSON.stringify(clean(text));
-  // A block of an unknown kind that names a media type may hold base64.
-  if (typeof mimeType === 'string')
-    return mediaNote(typeof type === 'string' ? oneLine(type, 40) : 'File', mimeType, data);
   return JSON.stringify(clean(block));
 }
 
