@@ -2,6 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { isObject, type Json, type JsonObject, parseJson } from '../../json.ts';
 import { MAX_EVENT_CHARS, oversized } from '../bounds.ts';
 import { brokenReply } from '../failure.ts';
+import { Envelope } from './envelope.ts';
 
 /** Splits a response into JSON chunks. Its first character tells events from plain JSON: content types are often wrong. */
 export class ChunkParser {
@@ -10,6 +11,7 @@ export class ChunkParser {
   /** The response was one complete JSON document. */
   isWhole = false;
   readonly #onChunk: (chunk: JsonObject) => void;
+  readonly #envelope = new Envelope();
   #format: 'events' | 'json' | undefined;
   #document = '';
   readonly #events = createParser({
@@ -53,7 +55,7 @@ export class ChunkParser {
       this.isDone = true;
       return;
     }
-    const value = parseJson(data);
+    const value = this.#envelope.parse(data);
     if (value !== undefined) {
       this.#emit(value);
       return 'parsed';

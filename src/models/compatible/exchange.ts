@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
 import { LINGER_MS, MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { brokenReply, refusedRequest, unreachable } from '../failure.ts';
@@ -22,7 +21,7 @@ export function exchange(
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const decoder = new StringDecoder();
+    const decoder = new TextDecoder();
     const parser = new ChunkParser((chunk) => reader.read(chunk));
     let connection: Dispatcher.DispatchController | undefined;
     let refusal: { status: number; headers: Record<string, string | string[] | undefined>; text: string } | undefined;
@@ -58,13 +57,14 @@ export function exchange(
     const onData = (data: Buffer) => {
       bytes += data.length;
       if (bytes > MAX_RESPONSE_BYTES) throw oversized('bytes');
+      const text = decoder.decode(data, { stream: true });
       if (refusal) {
-        refusal.text += decoder.write(data);
+        refusal.text += text;
         if (bytes > MAX_ERROR_BYTES) stopWaiting();
         return;
       }
       if (parser.isDone) return;
-      parser.feed(decoder.write(data));
+      parser.feed(text);
       if (parser.isDone) resolve();
       if (!isClosed && (parser.isDone || reader.isFinished)) {
         linger = linger?.refresh() ?? setTimeout(stopWaiting, LINGER_MS).unref();

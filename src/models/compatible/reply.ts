@@ -148,7 +148,7 @@ export class ReplyReader {
     const continues = last && last.type === detail.type && last.index === detail.index && !last.signature && !last.data;
     if (!continues) {
       this.#budget.addPart();
-      this.#reasoningDetails.push(detail);
+      this.#reasoningDetails.push({ ...detail });
       return;
     }
     this.#budget.addChars(piece.length);

@@ -1,0 +1,38 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { parseJson } from '../../json.ts';
+import { Envelope } from './envelope.ts';
+
+const ENVELOPES = [
+  (text) => `{"id":"a","choices":[{"delta":{"content":${text}},"finish_reason":null}]}`,
+  (text) => `{"id":"b","choices":[{"delta":{"content":${text}},"finish_reason":null}]}`,
+  (text) => `{"id":"a","choices":[{"delta":{"content":${text}},"finish_reason":"stop"}]}`,
+  (text) => `{"choices": [{"delta": {"content": null, "reasoning_content": ${text}}}]}`,
+  (text) => `{"content":${text},"choices":[{"delta":{"content":"x"}}]}`,
+  (text) => `{"content":${text},"choices":[{"delta":{"content":"\\u0000"}}]}`,
+  (text) => `{"choices":[{"delta":{"content":${text},"content":"x"}}]}`,
+  (text) => `{"choices":[{"delta":{"a\\"content":${text},"content":"x"}}]}`,
+  (text) => `{"choices":[{"delta":{}},{"delta":{"content":${text}}}]}`,
+  (text) => `{"choices":[{"delta":{"reasoning":${text},"reasoning_details":[{"text":${text}}]}}]}`,
+];
+const texts = fc.oneof(
+  fc.string({ unit: 'binary', maxLength: 4 }).map((text) => JSON.stringify(text)),
+  fc.constantFrom('"x"', '"\\u0000"', '"\\""', '"\\"', '"a","refusal":"b"', '"\n"', '"', '', 'null', '["a"]', ' "a" '),
+);
+
+it('reads any run of chunks as JSON.parse does', () => {
+  const runs = fc.array(fc.tuple(fc.constantFrom(...ENVELOPES), fc.array(texts, { maxLength: 6 })), { maxLength: 4 });
+  const property = fc.property(runs, (stream) => {
+    const envelope = new Envelope();
+    for (const data of stream.flatMap(([wrap, run]) => run.map(wrap))) {
+      expect(envelope.parse(data)).toEqual(parseJson(data));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 2_000 });
+});
+
+it('parses an envelope once for all the chunks that share it', () => {
+  const envelope = new Envelope();
+  const chunks = ['"One"', '" two"', '" thr\\u00e9e\\n"', '"’"'].map((text) => envelope.parse(ENVELOPES[0](text)));
+  expect(new Set(chunks.slice(1)).size).toBe(1);
+});
