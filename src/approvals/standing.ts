@@ -1,6 +1,7 @@
 import { usableApps } from '../apps/usable.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { sha256 } from '../json.ts';
+import { prepared } from '../store/prepared.ts';
 import type { Db } from '../store/store.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Brake, Circumstances, GrantState } from './clearance.ts';
@@ -25,6 +26,16 @@ export function standingHolder(visitorId: string, source: Origin): string {
   return source.kind === 'app' ? source.id : `visitor:${visitorId}`;
 }
 
+const selectStanding = prepared((db, { tenantId, id, holders }: { tenantId: string; id: string; holders: string[] }) =>
+  db
+    .selectFrom('deployment')
+    .leftJoin('tenants', (join) => join.on('tenants.id', '=', tenantId))
+    .leftJoin('visitors', (join) => join.on('visitors.tenant_id', '=', tenantId).on('visitors.id', '=', id))
+    .leftJoin('grants', (join) => join.on('grants.tenant_id', '=', tenantId).on('holder', 'in', holders))
+    .select(['deployment.writes_paused as all_paused', 'tenants.writes_paused', 'suspended', 'epoch'])
+    .select(['holder', 'source_id', 'tool', 'binding']),
+);
+
 /** Never cached, so that a revocation holds for the very next call. */
 export async function readStanding(
   db: Db,
@@ -33,17 +44,7 @@ export async function readStanding(
   sources: readonly Origin[],
 ): Promise<Standing> {
   const holders = new Set([chatHolder(chatKey), ...sources.map((source) => standingHolder(visitor.id, source))]);
-  const rows = await db
-    .selectFrom('deployment')
-    .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
-    .leftJoin('visitors', (join) =>
-      join.on('visitors.tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id),
-    )
-    .leftJoin('grants', (join) => join.on('grants.tenant_id', '=', visitor.tenantId).on('holder', 'in', [...holders]))
-    .select(['deployment.writes_paused as all_paused', 'tenants.writes_paused', 'suspended', 'epoch'])
-    .select(['holder', 'source_id', 'tool', 'binding'])
-    .execute();
-
+  const { rows } = await selectStanding(db, { tenantId: visitor.tenantId, id: visitor.id, holders: [...holders] });
   const apps = sources.some(({ kind }) => kind === 'app') ? await usableApps(db, visitor.tenantId) : [];
 
   const [first] = rows;

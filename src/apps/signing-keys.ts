@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import type { JsonObject } from '../json.ts';
+import { prepared } from '../store/prepared.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
@@ -21,6 +22,15 @@ export const signingKeySchema = z.object({
 export type SigningKeyView = z.output<typeof signingKeySchema>;
 
 type Row = Tables['signing_keys'];
+
+const selectSigningKey = prepared((db, { now }: { now: number }) =>
+  db
+    .selectFrom('signing_keys')
+    .select(['kid', 'private_jwk'])
+    .where('signs_from', '<=', now)
+    .orderBy('signs_from', 'desc')
+    .limit(1),
+);
 
 /** The ES256 keys behind every token that Turnpike sends. Which one signs follows from the clock and the table alone. */
 export class SigningKeys {
@@ -84,13 +94,9 @@ export class SigningKeys {
   }
 
   async #current(): Promise<SigningKey> {
-    const { kid, private_jwk } = await this.#store.db
-      .selectFrom('signing_keys')
-      .select(['kid', 'private_jwk'])
-      .where('signs_from', '<=', Date.now())
-      .orderBy('signs_from', 'desc')
-      .limit(1)
-      .executeTakeFirstOrThrow();
+    const [key] = (await selectSigningKey(this.#store.db, { now: Date.now() })).rows;
+    if (!key) throw new Error('There is no signing key.');
+    const { kid, private_jwk } = key;
     if (this.#opened?.kid === kid) return this.#opened;
     const jwk = this.#keyring.open(private_jwk, kid);
     if (!jwk) {

@@ -1,3 +1,4 @@
+import { prepared } from '../store/prepared.ts';
 import type { Db } from '../store/store.ts';
 import { type AppEnv, type AppUrls, serves } from './app.ts';
 
@@ -14,15 +15,18 @@ export interface UsableApp {
 
 export const sourceIdOf = (installationId: string): string => `app:${installationId}`;
 
-/** Oldest first. Never cached, so that an uninstall holds for the very next request. */
-export async function usableApps(db: Db, tenantId: string): Promise<UsableApp[]> {
-  const rows = await db
+const selectInstalled = prepared((db, { tenantId }: { tenantId: string }) =>
+  db
     .selectFrom('installations')
     .innerJoin('apps', 'apps.client_id', 'installations.client_id')
     .select(['id', 'env', 'apps.client_id', 'name', 'slug', 'status', 'production', 'development'])
     .where('tenant_id', '=', tenantId)
-    .orderBy('id')
-    .execute();
+    .orderBy('id'),
+);
+
+/** Oldest first. Never cached, so that an uninstall holds for the very next request. */
+export async function usableApps(db: Db, tenantId: string): Promise<UsableApp[]> {
+  const { rows } = await selectInstalled(db, { tenantId });
   return rows
     .filter(({ status, env }) => serves(status, env))
     .map(({ id, client_id, name, slug, env, ...urls }) => ({

@@ -66,8 +66,11 @@ export const upsertAudit = prepared((db, row: Tables['audit']) =>
     .insertInto('audit')
     .values(row)
     .onConflict((conflict) =>
-      conflict
-        .columns(['tenant_id', 'call_id'])
-        .doUpdateSet(({ ref }) => ({ body: ref('excluded.body'), updated_at: ref('excluded.updated_at') })),
+      conflict.columns(['tenant_id', 'call_id']).doUpdateSet(({ ref }) => ({
+        client_id: ref('excluded.client_id'),
+        outcome: ref('excluded.outcome'),
+        body: ref('excluded.body'),
+        updated_at: ref('excluded.updated_at'),
+      })),
     ),
 );

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { TurnpikeError } from '../errors.ts';
+import { prepared } from '../store/prepared.ts';
 import type { Store } from '../store/store.ts';
 import { parseOrRefuse } from '../validation.ts';
 import { capabilitiesOf, type Policy } from './capabilities.ts';
@@ -16,6 +17,15 @@ interface Dependencies {
   policies: ReadonlyMap<string, Policy>;
   tokenLifetimeSeconds: number;
 }
+
+const selectVisitor = prepared((db, visitor: VisitorRef) =>
+  db
+    .selectFrom('visitors')
+    .leftJoin('tenants', 'tenants.id', 'visitors.tenant_id')
+    .select(['epoch', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
+    .where('visitors.tenant_id', '=', visitor.tenantId)
+    .where('visitors.id', '=', visitor.id),
+);
 
 /** Mints embed tokens, and turns one back into the visitor it stands for. */
 export class Visitors {
@@ -70,7 +80,7 @@ export class Visitors {
       throw new TurnpikeError('unauthorized', 'The embed token has expired. Mint a new one.');
     }
     const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
-    const row = await this.#read(ref);
+    const [row] = (await selectVisitor(this.#deps.store.db, ref)).rows;
     if (row?.epoch !== payload.epoch) throw revoked();
     if (row.suspended) throw suspended();
     return {
@@ -83,16 +93,6 @@ export class Visitors {
       instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),
       hostServer: this.#hostServer(ref, row.host_server, row.host_server_expires_at),
     };
-  }
-
-  #read(visitor: VisitorRef) {
-    return this.#deps.store.db
-      .selectFrom('visitors')
-      .leftJoin('tenants', 'tenants.id', 'visitors.tenant_id')
-      .select(['epoch', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
-      .where('visitors.tenant_id', '=', visitor.tenantId)
-      .where('visitors.id', '=', visitor.id)
-      .executeTakeFirst();
   }
 
   #policy(name: string | undefined): Policy | undefined {
