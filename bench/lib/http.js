@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import { Agent } from 'undici';
 
@@ -38,14 +37,14 @@ export async function fetchJson(url, options) {
 
 /** Gives each event of the reply to `onEvent`, parsed, and resolves at the reply's end. */
 export function fetchEvents(url, options, onEvent) {
-  const decoder = new StringDecoder();
+  const decoder = new TextDecoder();
   const parser = createParser({ onEvent: ({ data }) => data === '[DONE]' || onEvent(JSON.parse(data)) });
   return new Promise((resolve, reject) => {
     agent.dispatch(requestOf(url, options), {
       onRequestStart() {},
       onResponseStart: (controller, status) =>
         status === 200 || controller.abort(new Error(`${url} answered ${status}.`)),
-      onResponseData: (_, chunk) => parser.feed(decoder.write(chunk)),
+      onResponseData: (_, chunk) => parser.feed(decoder.decode(chunk, { stream: true })),
       onResponseEnd: resolve,
       onResponseError: (_, error) => reject(error),
     });

@@ -17,7 +17,7 @@ function record(owner, id) {
 
 /**
  * A stateless MCP server of the handshake era, lean enough never to be what a target waits for.
- * `delayMs` holds back every reply, and `lists` counts the requests for its tools.
+ * `delayMs` holds back every reply, `requests` counts them, and `lists` counts those for its tools.
  */
 export async function startMcpServer(tools, ownerOf = (token) => token) {
   const results = {
@@ -35,6 +35,7 @@ export async function startMcpServer(tools, ownerOf = (token) => token) {
     }),
   };
   const server = await listen(async (request, message, response) => {
+    mock.requests++;
     if (mock.delayMs) await sleep(mock.delayMs);
     if (request.method !== 'POST') return response.writeHead(405).end();
     const { id, method, params } = message;
@@ -43,6 +44,6 @@ export async function startMcpServer(tools, ownerOf = (token) => token) {
     const outcome = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
     response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
   });
-  const mock = { ...server, url: `${server.url}/mcp`, delayMs: 0, lists: 0 };
+  const mock = { ...server, url: `${server.url}/mcp`, delayMs: 0, requests: 0, lists: 0 };
   return mock;
 }
