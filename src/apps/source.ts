@@ -73,16 +73,18 @@ function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: st
       record(changesTo(outcome, tool, limits));
       return outcome;
     },
-    onCrowdedOut(tools) {
-      const message =
-        `A tenant's apps share ${limits.offeredTools} tools and ${limits.offeredBytes} bytes of definitions, and ` +
-        'this tool did not fit in your share. Offer fewer tools, or smaller ones.';
-      record(tools.map((tool) => ({ tool: tool.originalName, action: 'dropped', reason: 'tenant_budget', message })));
-    },
+    onCrowdedOut: (tools) => record(crowdedOut(tools, limits)),
   };
 }
 
-function changesTo(outcome: CallOutcome, { originalName: tool }: Tool, limits: SourceLimits): ToolChange[] {
+export function crowdedOut(tools: readonly Tool[], limits: SourceLimits): ToolChange[] {
+  const message =
+    `A tenant's apps share ${limits.offeredTools} tools and ${limits.offeredBytes} bytes of definitions, and ` +
+    'this tool did not fit in your share. Offer fewer tools, or smaller ones.';
+  return tools.map((tool) => ({ tool: tool.originalName, action: 'dropped', reason: 'tenant_budget', message }));
+}
+
+export function changesTo(outcome: CallOutcome, { originalName: tool }: Tool, limits: SourceLimits): ToolChange[] {
   if (outcome.kind === 'lost') {
     const message =
       `A call got no usable answer. Answer within ${limits.callTimeoutMs / 1000} s and ${limits.callBytes} bytes, ` +
