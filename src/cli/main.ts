@@ -5,6 +5,7 @@ import { printableProse } from '../terminal/printable.ts';
 import { VERSION } from '../version.ts';
 import { chatCommand } from './chat.ts';
 import { demoCommand } from './demo.ts';
+import { doctorCommand } from './doctor.ts';
 import { serveCommand } from './serve.ts';
 
 // A command imports what it runs only when it is chosen, so that all of them start quickly.
@@ -13,7 +14,8 @@ const program = new Command('turnpike')
   .version(VERSION)
   .addCommand(demoCommand)
   .addCommand(serveCommand)
-  .addCommand(chatCommand);
+  .addCommand(chatCommand)
+  .addCommand(doctorCommand);
 
 try {
   await program.parseAsync();
