@@ -34,6 +34,8 @@ export function normalize(text: string): string {
     .replace(/(?<=\d),(?=\d{3}\b)/g, '')
     .replace(/(?<=\d),(?=\d\d?\b)/g, '.')
     .replace(/\b(order|refund|ship)(?=\d)/g, '$1 ')
+    .replace(/(\d+(?:\.\d+)?) ?\$(?!\d| \d{1,3}\b)/g, '$$$1')
+    .replace(/\$ (?=\d)/g, '$$')
     .replace(/\bhalf a dozen\b/g, '6')
     .replace(/\b(?:a )?dozen\b/g, '12')
     .replace(/\b(?:a|one) hundred\b/g, '100')

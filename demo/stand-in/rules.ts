@@ -17,9 +17,10 @@ const RULES: Rule[] = [
 
 /** Requests that mention an order or a product, but for something that no rule does. */
 const OUT_OF_REACH =
-  /\b(?:cancel|delete|undo|e-?mail|print|translate|remind|schedule|tomorrow|daily|weekly|every (?:\w*day|morning|evening|night|hour|week|month))\b/;
+  /\b(?:cancel|delete|undo|e-?mail|print|translate|best|worst|order (?:more|\d{1,3} [a-z]+)|remind|schedule|tomorrow|daily|weekly|every (?:\w*day|morning|evening|night|hour|week|month))\b/;
 
-const GREETING = /^\W*(?:hi|hello|hey|help|good \w+|what can you do|who are you|what are you)(?: there| me)?\W*$/;
+const GREETING =
+  /^\W*(?:hi|hello|hey|help|good \w+|what can you do|what tools.*|(?:who |what )?are you.*)(?: there| me)?\W*$/;
 
 export function* scriptFor(request: Request): Script {
   const { text } = request;
@@ -29,6 +30,9 @@ export function* scriptFor(request: Request): Script {
     if (said) return said;
   }
   if (/^\W*(?:ok\W*|great\W*)?(?:thanks?|thx|cheers)\b/.test(text)) return 'You are welcome.';
+  if (/^\W*(?:yes|no|approved?|deny|reject)\W*$/.test(text)) {
+    return 'Only a card can approve a call, and a new message closes it. Ask again, and choose on the card.';
+  }
   return [
     `${GREETING.test(text) ? 'Hello!' : 'I did not understand that.'} I follow a few fixed rules, for requests like these:`,
     RULES.map(({ example }) => `- ${example}`)

@@ -11,6 +11,32 @@ export const untrustedIn = (text: string): string | undefined => /<(untrusted-[\
 const callsIn = (messages: Message[]): AnsweredCall[] =>
   messages.flatMap((message) => (message.role === 'user' ? [] : message.parts.filter((part) => part.type === 'call')));
 
+const RECENT_MESSAGES = 12;
+
+/** A few words with no request of their own, such as "1042" or "the mugs". */
+const SHORT_REPLY =
+  /^(?!.*\b(?:no|never|where|what|show|sales|orders|stock|help|thanks|refund|ship|add)\b)\S+(?: \S+){0,2}$/;
+
+/** What the last of the messages asks for. A short reply to the stand-in's question completes the request before it. */
+function requestIn(messages: Message[]): string {
+  let request = '';
+  let question = '';
+  for (const message of messages.slice(-RECENT_MESSAGES)) {
+    const said = message.parts[0]?.type === 'text' ? message.parts[0].text : '';
+    if (message.role === 'assistant') {
+      question = /^(?:Which|How|What) [^.?]*\?/m.exec(said)?.[0] ?? '';
+      continue;
+    }
+    const text = normalize(said);
+    // The reply names the one order that is meant, in place of any that were named before.
+    const begun =
+      question === 'Which order?' ? request.replace(/#?\b\d{4}\b|\b(?:all|every|each|both)\b/g, '') : request;
+    request = question && SHORT_REPLY.test(text) ? `${begun} ${text}` : text;
+    question = '';
+  }
+  return request;
+}
+
 /** The user's latest request, and the calls that have been made for it so far. */
 export function readTranscript(messages: Message[]): { request: Request; calls: AnsweredCall[] } {
   const latest = messages.findLastIndex(({ role }) => role === 'user');
@@ -19,7 +45,7 @@ export function readTranscript(messages: Message[]): { request: Request; calls: 
   const page = fromUser.map(({ parts }) => untrustedIn(parts[1]?.text ?? '')).findLast(Boolean);
   return {
     request: {
-      text: normalize(fromUser.at(-1)?.parts[0]?.text ?? ''),
+      text: requestIn(messages.slice(0, latest + 1)),
       earlier: callsIn(messages.slice(0, latest))
         .map(({ input }) => input)
         .reverse(),

@@ -5,7 +5,8 @@ import { describe, expect, it } from 'vitest';
 import { startModel } from '../support/model.ts';
 import { spawnDemo } from './support.ts';
 
-describe('turnpike demo', () => {
+// Several of these start the demo three or four times.
+describe('turnpike demo', { timeout: 60_000 }, () => {
   it('holds a refund for approval across a restart, and then pays it exactly once', async () => {
     const first = await spawnDemo();
     const owner = await first.signIn();

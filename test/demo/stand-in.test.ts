@@ -21,6 +21,9 @@ const WRITES = {
   'pls refnud ordr 1042': refund(1042, 56),
   'refund order1042, 12,50 dollars': refund(1042, 12.5),
   'give Corner Bakery twenty-five bucks back': refund(1042, 25),
+  'refund 14 on 1042 please': refund(1042, 14),
+  'refund 1042 $5': refund(1042, 5),
+  'refund 7.50$ 1042': refund(1042, 7.5),
   'refund half of 1042': refund(1042, 28),
   'refund 10% on order 1042': refund(1042, 5.6),
   'refund a mug on 1042': refund(1042, 14),
@@ -51,6 +54,11 @@ const ANSWERS = {
   'refund part of 1042': 'How much',
   'refund -5 on order 1042': 'How much',
   'refund €5 on order 1042': 'How much',
+  'refund 1042, it arrived 3 days late': 'How much',
+  'refund 1042 but not the mugs': 'How much',
+  approve: 'Only a card',
+  'order 20 filters': 'I did not understand',
+  'the weather in 2027': 'I did not understand',
   'add some mugs': 'How many?',
   'highlight order 1044': 'runs in the dashboard',
   'what is in the warehouse': 'install the Warehouse app',
@@ -82,6 +90,24 @@ describe("the demo's stand-in", () => {
       expect.soft(turns[index].text, text).toContain(standIn.label);
       expect.soft(turns[index].cards, text).toEqual([]);
     }
+  });
+
+  it('takes a short reply to its own question as the rest of the request', async () => {
+    const visitor = await (await spawnDemo()).signIn();
+    const cardsAfter = async (...texts) => {
+      let turn;
+      for (const text of texts) turn = await visitor.say(text, { chatId: texts.join() });
+      return turn.cards.map(({ input }) => input);
+    };
+    expect(
+      await Promise.all([
+        cardsAfter('I need a partial refund', 'order 1042', '$5'),
+        cardsAfter('ship 1044 and 1045', '1045'),
+        cardsAfter('restock', 'the mugs', 'twenty'),
+        cardsAfter('refund', 'where is 1042'),
+        cardsAfter('refund', 'never mind', '1042'),
+      ]),
+    ).toEqual([[{ order: 1042, amount: 5 }], [{ order: 1045 }], [{ sku: 'MUG-STN', change: 20 }], [], []]);
   });
 
   it('follows "it" and "this order", and reports a rejection, a failure and a missing tool', async () => {

@@ -5,7 +5,8 @@ import { count, plain, table } from '../markdown.ts';
 import { call, type Request, type Rule, type Script } from '../rule.ts';
 
 /** Any number after "order" or "#", or four digits that are not money. */
-export const ORDER_NUMBER = /(?<=#|\border (?:no\.? |number )?)\d+|(?<![$\d.-])\d{4}(?!\d|\.\d| ?(?:dollars|usd|\$))/g;
+export const ORDER_NUMBER =
+  /(?<=#|\border (?:no\.? |number )?)\d+|(?<![$\d.-])\d{4}(?!\d|\.\d| ?(?:dollars|usd|bucks))/g;
 const STATUS_WORDS = { to_ship: 'waiting to ship', shipped: 'shipped', refunded: 'refunded' };
 
 export const WHICH_ORDER = 'Which order? Name one at a time, by its number, such as 1042.';
@@ -51,7 +52,9 @@ export function describe({ order, customer, status, total, refunded, items }: Or
 
 export const showOrder: Rule = {
   example: 'Where is order 1042?',
-  when: [/#\d|\b\d{4}\b|\border\b|\b(?:where|status|was|has|did|is)\b.*\b(?:it|this one|that one)\b/],
+  when: [
+    /#\d|(?<!\b(?:in|year|since) )\b\d{4}\b|\border\b|\b(?:where|status|was|has|did|is)\b.*\b(?:it|this one|that one)\b/,
+  ],
   *answer(request) {
     const order = yield* orderIn(request);
     return order ? describe(order) : WHICH_ORDER;
@@ -93,7 +96,7 @@ export const sales: Rule = {
       input: {},
       to: 'add up sales',
     });
-    return `The shop has sold ${money(sold)} in ${count(orders, 'order')} and refunded ${money(refunded)}, which leaves **${money(net)}**.`;
+    return `In all, the shop has sold ${money(sold)} in ${count(orders, 'order')} and refunded ${money(refunded)}, which leaves **${money(net)}**.`;
   },
 };
 

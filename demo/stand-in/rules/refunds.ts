@@ -7,11 +7,13 @@ import { describe, ORDER_NUMBER, orderIn, WHICH_ORDER } from './orders.ts';
 
 /** In dollars: a sum, a share of the total, the price of some of one item, or else all that is left. */
 function amountIn(text: string, { total, refunded, items }: OrderView): number | undefined {
-  const [figure, ...more] = numbersIn(text.replace(ORDER_NUMBER, ''));
+  const rest = text.replace(ORDER_NUMBER, '');
+  const [figure, ...more] = numbersIn(rest);
   const [item, ...otherItems] = named(text, items, ({ name }) => name);
-  const dollars = /\$ ?(\d*\.?\d+)|(\d*\.?\d+) ?(?:\$|dollars?|usd|bucks)/.exec(text);
+  const dollars = /\$(\d*\.?\d+)|(\d*\.?\d+) ?(?:dollars?|usd|bucks)/.exec(text);
   if (/(?:^| )(?:-\$?|\$-)\d|[€£]|\b(?:euros?|pounds?|hundred|thousand)\b/.test(text)) return undefined;
   if (dollars) return Number(dollars[1] ?? dollars[2]);
+  if (/\b(?:not|except|without|minus)\b/.test(text)) return undefined;
   if (more.length > 0 || otherItems.length > 0) return undefined;
   if (item && /%|\b(?:per ?cent|half|cents?)\b/.test(text)) return undefined;
   // "A mug" is one, and "the mugs" are all of them.
@@ -21,7 +23,9 @@ function amountIn(text: string, { total, refunded, items }: OrderView): number |
     return /\bhalf\b/.test(text) ? total / 2 : total - refunded;
   }
   if (/%|per ?cent/.test(text)) return (total * figure) / 100;
-  return /\bcents?\b/.test(text) ? figure / 100 : figure;
+  if (/\bcents?\b/.test(text)) return figure / 100;
+  // In "3 days late", the figure counts something else.
+  return /\d ?(?!(?:on|for|to|from|of|off|back|order|please)\b)[a-z]/.test(rest) ? undefined : figure;
 }
 
 export const refund: Rule = {
