@@ -1,10 +1,6 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
+import { parsePort } from './port.ts';
 import { closeOnSignal } from './signals.ts';
-
-function parsePort(text: string): number {
-  if (/^\s*\d+\s*$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number from 0 to 65535.');
-}
 
 export const demoCommand = new Command('demo')
   .description('run Turnpike inside a small sample shop; it needs no key and no service')
