@@ -13,24 +13,24 @@ export function withinBudget(tools: readonly Tool[], { offeredTools, offeredByte
 }
 
 /**
- * Shares a budget among groups of tools. The group that has used the least of it, by count or by bytes, whichever
- * is the larger part, places its next tool. So a small group gets all it asks for, and large ones split the rest.
+ * Shares a budget among groups of tools. Each tool is priced at the part of the budget, by count or by bytes, whichever
+ * is larger, that its group would hold with it and all those before it, and the cheapest are placed first. So each of
+ * n groups is sure of an nth, and what small groups leave is split among the large ones.
  */
 export function shareFairly(groups: readonly (readonly Tool[])[], { offeredTools, offeredBytes }: Budget): Set<Tool> {
+  const priced = groups.flatMap((tools) => {
+    let bytes = 0;
+    return tools.map((tool, index) => {
+      bytes += tool.bytes;
+      return { tool, share: Math.max((index + 1) / offeredTools, bytes / offeredBytes) };
+    });
+  });
   const placed = new Set<Tool>();
-  const queue = groups.map((tools) => ({ waiting: [...tools], count: 0, bytes: 0 }));
-  const used = ({ count, bytes }: (typeof queue)[number]) => Math.max(count / offeredTools, bytes / offeredBytes);
   let room = offeredBytes;
-  for (let group = queue.shift(); group && placed.size < offeredTools; group = queue.shift()) {
-    group.waiting = group.waiting.filter(({ bytes }) => bytes <= room);
-    const tool = group.waiting.shift();
-    if (!tool) continue;
+  for (const { tool } of priced.sort((a, b) => a.share - b.share)) {
+    if (placed.size === offeredTools || tool.bytes > room) continue;
     placed.add(tool);
     room -= tool.bytes;
-    group.count += 1;
-    group.bytes += tool.bytes;
-    const share = used(group);
-    queue.splice(queue.findLastIndex((other) => used(other) <= share) + 1, 0, group);
   }
   return placed;
 }
