@@ -1,8 +1,8 @@
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, isIP, type Socket } from 'node:net';
 import { Agent, buildConnector, type Dispatcher } from 'undici';
 import { judge, parseNetworks, REFUSALS, type Reach, type Refusal } from './judge.ts';
+import { askDns, systemResolver } from './resolve.ts';
 
 export type { Reach } from './judge.ts';
 
@@ -12,7 +12,7 @@ const BRIEF_KEEP_ALIVE_MS = 1_000;
 
 /** Replaces parts of the way out. Every address is judged all the same. */
 export interface Network {
-  /** The addresses of a name. Defaults to the system's resolver. */
+  /** The addresses of a name. Defaults to DNS for apps, and to the system's resolver for the rest. */
   resolve?(hostname: string): Promise<string[]>;
   /** Opens a TCP connection to one of the addresses, all of which were judged. */
   dial?(addresses: readonly string[], port: number): Promise<Socket>;
@@ -47,14 +47,16 @@ export class EgressError extends Error {
   }
 }
 
-export function createEgress({ devNetworks, resolve = systemResolver(), dial = dialTcp, ca }: EgressOptions): Egress {
+export function createEgress({ devNetworks, resolve, dial = dialTcp, ca }: EgressOptions): Egress {
   const networks = parseNetworks(devNetworks);
   const startTls = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca });
+  const askSystem = systemResolver();
+  const resolvers = { internal: askSystem, public: askDns, development: networks.length > 0 ? askSystem : askDns };
 
   /** The name is resolved once, so its answer cannot change between the judgement and the connection. */
   async function open(reach: Reach, { hostname, protocol, port }: buildConnector.Options): Promise<Socket> {
     const https = protocol === 'https:';
-    const addresses = isIP(hostname) ? [hostname] : await resolve(hostname);
+    const addresses = isIP(hostname) ? [hostname] : await (resolve ?? resolvers[reach])(hostname);
     const allowed: string[] = [];
     let refusal: Refusal = 'not_an_address';
     for (const address of addresses) {
@@ -95,20 +97,6 @@ export function createEgress({ devNetworks, resolve = systemResolver(), dial = d
     async close() {
       await Promise.all(Object.values(agents).flatMap(({ usual, brief }) => [usual.destroy(), brief.destroy()]));
     },
-  };
-}
-
-/** Lookups take turns on a few threads, so a slow name gets one lookup at a time however many connections want it. */
-function systemResolver(): (hostname: string) => Promise<string[]> {
-  const pending = new Map<string, Promise<string[]>>();
-  return (hostname) => {
-    const answer =
-      pending.get(hostname) ??
-      lookup(hostname, { all: true })
-        .then((records) => records.map((record) => record.address))
-        .finally(() => pending.delete(hostname));
-    pending.set(hostname, answer);
-    return answer;
   };
 }
 
