@@ -1,14 +1,14 @@
 import type { ExpressionBuilder } from 'kysely';
 import { z } from 'zod';
 import { notFound } from '../errors.ts';
-import type { Visitor, VisitorRef } from '../identity/visitor.ts';
+import type { Visitor } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import type { Source, Tool } from '../tools/source.ts';
-import { bindingOf, chatHolder, standingHolder } from './standing.ts';
+import { bindingOf, chatHolder, readStanding, standingHolder } from './standing.ts';
 
 export const grantSchema = z.object({
   id: z.string(),
@@ -31,7 +31,7 @@ function toGrant(row: Tables['grants']): Grant {
 /** Allows a tool for one chat if `chat` is given, and otherwise until it is revoked. */
 export async function giveGrant(
   store: Store,
-  visitor: VisitorRef,
+  visitor: Visitor,
   { tool, source, chat }: { tool: Tool; source: Source; chat?: { key: string; id: string } },
 ): Promise<void> {
   const standingScope = source.kind === 'app' ? 'installation' : 'visitor';
@@ -49,12 +49,16 @@ export async function giveGrant(
   };
   const holder = chat ? chatHolder(chat.key) : standingHolder(visitor.id, source);
   await store.transaction(
-    (db) =>
-      db
+    async (db) => {
+      // A revocation or an uninstall since the decision was checked would otherwise be outlived by this grant.
+      const brake = (await readStanding(db, visitor, '', [source])).brakeOn(source);
+      if (brake === 'visitor_revoked' || brake === 'app_unavailable') return;
+      await db
         .insertInto('grants')
         .values({ tenant_id: visitor.tenantId, holder, source_id: source.id, tool: tool.name, ...given })
         .onConflict((conflict) => conflict.columns(['tenant_id', 'holder', 'source_id', 'tool']).doUpdateSet(given))
-        .execute(),
+        .execute();
+    },
     { durable: true },
   );
 }
