@@ -6,6 +6,7 @@ import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import { identifier } from '../validation.ts';
+import { closeExpiredRecords } from './audit.ts';
 
 const outcomeSchema = z.enum(['new', 'waiting', 'sent', 'in_page', 'ok', 'failed', 'unknown', 'denied', 'not_run']);
 const timeSchema = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2027-01-31T08:00:00Z' });
@@ -54,8 +55,10 @@ function toRecord({ call_id, body, outcome, created_at, updated_at, ...who }: Ta
 }
 
 /** Newest first. A call's id starts with its time, so a span of time is a span of the key. */
-export function listAudit(db: Db, query: AuditQuery & { tenant_id?: string }): Promise<Page<AuditRecord>> {
+export async function listAudit(db: Db, query: AuditQuery & { tenant_id?: string }): Promise<Page<AuditRecord>> {
   const { limit, cursor, since, until, ...equal } = query;
+  const { outcome, ...whose } = equal;
+  if (outcome === 'waiting' || outcome === 'not_run') await closeExpiredRecords(db, whose);
   let rows = db
     .selectFrom('audit')
     .selectAll()

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type ExpressionBuilder, sql } from 'kysely';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
@@ -39,15 +39,23 @@ export function auditRow(
   };
 }
 
+type Whose = Partial<Pick<Tables['audit'], 'tenant_id' | 'visitor_id' | 'chat_id' | 'call_id'>> & {
+  client_id?: string;
+};
+
+/** The literal lets the database use its index of waiting records. */
+const waiting = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) =>
+  where.and([where.and(which), where('outcome', '=', sql.lit('waiting'))]);
+
 /** Cards close in their chats when those are next opened. The record says so at once. */
-export async function closeWaitingRecords(
-  db: Db,
-  which: { tenant_id: string; client_id?: string; visitor_id?: string },
-): Promise<void> {
-  await db
-    .updateTable('audit')
-    .set({ outcome: 'not_run', updated_at: Date.now() })
-    .where((where) => where.and(which))
-    .where('outcome', '=', sql.lit('waiting'))
-    .execute();
+export async function closeWaitingRecords(db: Db, which: Whose & { tenant_id: string }): Promise<void> {
+  await db.updateTable('audit').set({ outcome: 'not_run', updated_at: Date.now() }).where(waiting(which)).execute();
+}
+
+/** Nothing happens when a card expires, so its record is closed when someone comes to read it. */
+export async function closeExpiredRecords(db: Db, which: Whose): Promise<void> {
+  const rows = await db.selectFrom('audit').select(['tenant_id', 'call_id', 'body']).where(waiting(which)).execute();
+  for (const { body, ...record } of rows) {
+    if (JSON.parse(body).expiresAt <= Date.now()) await closeWaitingRecords(db, record);
+  }
 }
