@@ -40,14 +40,19 @@ export function appSources(deps: Dependencies): (visitor: Visitor) => Promise<So
 
 function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: string): Source {
   const { store, mcp, keys, findings, publicUrl, limits } = deps;
-  const record = (changes: readonly ToolChange[]) => findings.record(app, changes);
   const writes = new Set<string>();
+  // What fails once the host has pulled a brake is no fault of the app's.
+  let braked = false;
+  const record = (changes: readonly ToolChange[]) => findings.record(app, braked ? [] : changes);
 
   // A call takes several requests and up to half a minute, so the brakes are read again for each one.
   const headers: RemoteServer['headers'] = async (call) => {
     const token = await keys.sign(appClaims({ ...app, issuer: publicUrl(), visitor }, call));
     const brake = (await readStanding(store.db, visitor, '', [remote])).brakeOn(remote);
-    if (brake && (brake !== 'writes_paused' || (call && writes.has(call.name)))) throw new Error(brake);
+    if (brake && (brake !== 'writes_paused' || (call && writes.has(call.name)))) {
+      braked = true;
+      throw new Error(brake);
+    }
     return { authorization: `Bearer ${token}` };
   };
   const remote = mcp.source({
@@ -70,7 +75,7 @@ function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: st
     async call(tool, input, context) {
       if (tool.mode !== 'read') writes.add(tool.originalName);
       const outcome = await remote.call(tool, input, context);
-      record(changesTo(outcome, tool, limits));
+      if (!context.signal?.aborted) record(changesTo(outcome, tool, limits));
       return outcome;
     },
     onCrowdedOut: (tools) => record(crowdedOut(tools, limits)),
@@ -91,12 +96,11 @@ export function changesTo(outcome: CallOutcome, { originalName: tool }: Tool, li
       'and report a failure as a result with isError.';
     return [{ tool, action: 'dropped', reason: 'call_lost', message }];
   }
-  if (outcome.kind !== 'ok') return [];
-  const changes = (outcome.omitted ?? []).map((kind): ToolChange => {
+  const changes = ((outcome.kind === 'ok' && outcome.omitted) || []).map((kind): ToolChange => {
     const message = `The model is given a note in place of ${kind} content. Return what it needs as text.`;
     return { tool, action: 'changed', reason: `${kind}_omitted`, message };
   });
-  const { length } = valueText(outcome.value);
+  const { length } = outcome.kind === 'ok' ? valueText(outcome.value) : outcome.error;
   const message = `A result had ${length} characters, and the model saw the first ${limits.resultChars}. Page or shorten it.`;
   return length > limits.resultChars
     ? [...changes, { tool, action: 'changed', reason: 'result_cut', message }]
