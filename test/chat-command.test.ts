@@ -260,23 +260,18 @@ describe('finding the server', () => {
     expect(server.calls).toMatchObject([{ name: 'get_order', token: 'for-ada' }]);
   });
 
-  it('says what is wrong', async () => {
+  it.each([
+    ['No demo is running', () => []],
+    ['must be a URL that starts with http://', () => ['localhost:8787']],
+    ['There is no key', ({ url }) => [url]],
+    ['The host key is missing or wrong', ({ url }) => [url], { TURNPIKE_HOST_API_KEY: 'wrong' }],
+    ['token', ({ url }) => [url], { TURNPIKE_TOKEN: 'wrong' }],
+    ['Check the URL', ({ website, token }) => [website, '--token', token]],
+    ['no chat to resume', ({ url, token }) => [url, '--token', token, '--resume']],
+  ])('refuses with "%s"', async (message, argsFor, env = {}) => {
     const { turnpike, visitor } = await startShop();
     const website = await serve((_, response) => response.end('<html>'));
-    const cases = [
-      [[], {}, 'No demo is running'],
-      [['localhost:8787'], {}, 'must be a URL that starts with http://'],
-      [[turnpike.url], {}, 'There is no key'],
-      [[turnpike.url], { TURNPIKE_HOST_API_KEY: 'wrong' }, 'The host key is missing or wrong'],
-      [[turnpike.url], { TURNPIKE_TOKEN: 'wrong' }, 'token'],
-      [[website], { TURNPIKE_TOKEN: visitor.token }, 'Check the URL'],
-      [[turnpike.url, '--resume'], { TURNPIKE_TOKEN: visitor.token }, 'no chat to resume'],
-    ];
-    for (const [args, env, message] of cases) {
-      expect(await pipe('Hi', args, { env })).toEqual({
-        code: 1,
-        output: expect.stringMatching(`^turnpike: .*${message}`),
-      });
-    }
+    const ended = await pipe('Hi', argsFor({ url: turnpike.url, token: visitor.token, website }), { env });
+    expect(ended).toEqual({ code: 1, output: expect.stringMatching(`^turnpike: .*${message}`) });
   });
 });
