@@ -6,6 +6,10 @@ export const ERROR_STATUS = {
   malformed_request: 400,
   invalid_report: 400,
   unauthorized: 401,
+  forbidden: 403,
+  visitor_revoked: 403,
+  visitor_left: 403,
+  no_recent_mint: 403,
   policy_gone: 403,
   tenant_suspended: 403,
   decision_not_offered: 403,
@@ -18,12 +22,17 @@ export const ERROR_STATUS = {
   unsupported_media_type: 415,
   invalid_request: 422,
   unknown_model: 422,
+  too_many_tasks: 422,
   rate_limited: 429,
   too_many_turns: 429,
   invalid_setting: 500,
   internal_error: 500,
+  run_interrupted: 500,
+  authority_unavailable: 502,
+  step_failed: 502,
   store_unavailable: 503,
   shutting_down: 503,
+  run_timeout: 504,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;

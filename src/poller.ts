@@ -15,9 +15,10 @@ export class Poller {
   constructor(name: string, log: Log, job: () => Promise<void>) {
     this.#job = job;
     this.#onError = (err) => log.error({ err }, `${name} failed`);
+    this.#timer = setTimeout(this.wake, POLL_MS).unref();
   }
 
-  /** Runs the job now, or as soon as the present run ends. The first call starts the polling. */
+  /** Runs the job now, or as soon as the present run ends. */
   readonly wake = (): void => {
     this.#wanted = true;
     if (this.closing || this.#running) return;

@@ -20,6 +20,11 @@ import { HOST, hostCourier } from './outbox/host-courier.ts';
 import { Outbox } from './outbox/outbox.ts';
 import { openSqlite } from './store/sqlite.ts';
 import type { Store } from './store/store.ts';
+import type { Authority } from './tasks/authority.ts';
+import { taskTools } from './tasks/chat-tools.ts';
+import { startScheduling } from './tasks/index.ts';
+import type { Scheduler } from './tasks/scheduler.ts';
+import { Tasks } from './tasks/tasks.ts';
 import { createSources } from './tools/sources.ts';
 import { Turns } from './turn/turns.ts';
 
@@ -38,10 +43,15 @@ export interface Runtime {
   readonly outbox: Outbox;
   readonly visitors: Visitors;
   readonly turns: Turns;
+  readonly tasks: Tasks;
+  readonly scheduler: Scheduler;
+  readonly authority: Authority;
   /** Where others reach this deployment: the issuer of its tokens. */
   publicUrl(): string;
   /** Takes the port that was bound, which settings do not know if they say 0. Returns the local address. */
   listensOn(port: number): string;
+  /** Starts no more turns or runs, and lets those under way end. */
+  drain(): Promise<void>;
   /** Call once no turn runs and no request is open. */
   close(): Promise<void>;
 }
@@ -88,18 +98,21 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
     throw error;
   }
 
-  outbox.wake();
-
+  const tasks = new Tasks(store, limits.tasks);
   const sourcesFor = createSources({
     ...{ settings, mcp },
+    chatTools: settings.chatTasks ? taskTools(tasks, settings) : [],
     appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
   });
   const policies = new Map(Object.entries(settings.policies));
-  const { tokenLifetimeSeconds } = limits;
+  const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
+  const turns = new Turns({ settings, store, models, titleModel, sourcesFor, log });
+  const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
+  const { scheduler, authority } = startScheduling(services);
   return {
-    ...{ settings, log, store, hostApiKey, models, egress, mcp, keyring, keys, apps, outbox, publicUrl, close },
-    visitors: new Visitors({ store, keyring, policies, tokenLifetimeSeconds }),
-    turns: new Turns({ settings, store, models, titleModel, sourcesFor, log }),
+    ...services,
+    ...{ models, mcp, keyring, keys, apps, tasks, scheduler, authority, publicUrl, close },
+    drain: async () => void (await Promise.all([scheduler.close(), turns.running.close()])),
     listensOn(port) {
       address = addressOn(port);
       return address;

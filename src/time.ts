@@ -1,3 +1,5 @@
-export function rfc3339(unixMs: number): string {
-  return new Date(unixMs).toISOString();
+export function rfc3339(unixMs: number): string;
+export function rfc3339(unixMs: number | null): string | null;
+export function rfc3339(unixMs: number | null): string | null {
+  return unixMs === null ? null : new Date(unixMs).toISOString();
 }

@@ -57,7 +57,7 @@ export async function createTurnpike({
   const server = await createServer(runtime);
 
   async function close(): Promise<void> {
-    await runtime.turns.running.close();
+    await runtime.drain();
     const impatience = setTimeout(() => server.server.closeAllConnections(), LAST_READ_MS);
     await server.close();
     clearTimeout(impatience);

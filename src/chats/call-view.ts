@@ -18,6 +18,8 @@ export interface CallView {
   reason?: AskReason;
   /** `reason` as an English sentence. */
   explanation?: string;
+  /** Plain sentences about what the call will do, from a built-in tool. */
+  details?: string[];
   /** The decisions on offer. Absent once the card is closed. */
   choices?: Decision[];
   expiresAt?: string;
@@ -49,6 +51,7 @@ export function viewCall(call: Call, role: Role): CallView {
         confirmation: 'required',
         reason: card.reason,
         explanation: ASK_REASONS[card.reason],
+        details: call.details,
       }),
     ...(card &&
       state === 'waiting' && {

@@ -8,7 +8,7 @@ import { type MessageView, viewConversation, viewMessages } from './history-view
 import { closeLapsedCards } from './lapsed-cards.ts';
 import { ownedBy, readEntries } from './rows.ts';
 import { settleAbandoned } from './settle.ts';
-import { callsOf } from './transcript.ts';
+import { callsOf, type Transcript } from './transcript.ts';
 
 interface ChatFacts {
   id: string;
@@ -56,30 +56,42 @@ export async function listChats(store: Store, visitor: VisitorRef): Promise<Chat
     .selectFrom('chats')
     .select([...FACT_COLUMNS, 'preview'])
     .where(ownedBy(visitor))
+    .where('channel', '=', 'chat')
     .orderBy('updated_at', 'desc')
     .orderBy('key', 'desc')
     .execute();
   return rows.map((row) => ({ ...factsOf(row), preview: row.preview }));
 }
 
+/** Shows what the next turn will record, without taking the chat. */
+async function readSettled(store: Store, row: Tables['chats']): Promise<Transcript & { running: boolean }> {
+  const chat = { entries: await readEntries(store.db, row.key), memory: JSON.parse(row.memory), touch() {} };
+  const now = Date.now();
+  const running = row.held_until > now;
+  if (!running) settleAbandoned(chat, now);
+  return { ...chat, running };
+}
+
 export async function readChat(store: Store, visitor: Visitor, chatId: string): Promise<ChatDetail> {
   const row = await findChat(store.db, visitor, chatId);
   if (!row) throw noSuchChat();
-  const entries = await readEntries(store.db, row.key);
-  const now = Date.now();
-  const running = row.held_until > now;
-  // Shows what the next turn will record, without taking the chat.
-  if (!running) {
-    const chat = { entries, memory: JSON.parse(row.memory), touch() {} };
-    settleAbandoned(chat, now);
-    await closeLapsedCards(store.db, visitor, chat);
-  }
+  const { running, ...chat } = await readSettled(store, row);
+  if (!running) await closeLapsedCards(store.db, visitor, chat);
+  const { entries } = chat;
   return {
     ...factsOf(row),
     running,
     messages: viewMessages(entries, visitor.role, running),
     conversationHistory: viewConversation(entries),
   };
+}
+
+/** A chat as the host reads it. It has no messages until its first turn has begun. */
+export async function readTranscript(store: Store, visitor: VisitorRef, chatId: string): Promise<MessageView[]> {
+  const row = await findChat(store.db, visitor, chatId);
+  if (!row) return [];
+  const { entries, running } = await readSettled(store, row);
+  return viewMessages(entries, 'staff', running);
 }
 
 /** The cards that wait for a decision. Only a chat's last entry can hold any. */

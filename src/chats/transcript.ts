@@ -57,6 +57,8 @@ export interface Call extends CallPart {
   /** `sent` is on disk before a write leaves; `in_page` waits for the browser's result. */
   state: 'new' | 'waiting' | 'sent' | 'in_page' | 'done';
   card?: Card;
+  /** What its source says, on the card, about what it will do. */
+  details?: string[];
   decision?: Decision;
   /** Why it ran or was refused. */
   clearance?: RunReason | RefusalReason | 'approved';

@@ -54,6 +54,21 @@ const webhookLimits = z.strictObject({
   retryMs: limit(5_000),
 });
 
+const taskLimits = z.strictObject({
+  minIntervalMs: limit(5 * 60_000),
+  perVisitor: limit(50),
+  perTenant: limit(1_000),
+  /** These two count the runs under way in one process. */
+  runs: limit(256),
+  runsPerTenant: limit(8),
+  runTimeoutMs: limit(10 * 60_000),
+  /** For a run that was interrupted or could not start. The wait grows by `retryMs` each time. */
+  attempts: limit(3),
+  retryMs: limit(15_000),
+  failuresToPause: limit(5),
+  mintLifetimeDays: limit(30),
+});
+
 export const limitsSchema = z.strictObject({
   bodyBytes: limit(8 * MB),
   messageChars: limit(200_000),
@@ -79,6 +94,7 @@ export const limitsSchema = z.strictObject({
   keyLeadMs: limit(65 * 60_000),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
+  tasks: taskLimits.prefault({}),
   webhooks: webhookLimits.prefault({}),
 });
 

@@ -30,6 +30,7 @@ const VARIABLES: [name: string, key: keyof Options, read: (value: string) => unk
   ['TURNPIKE_TITLE_MODEL', 'titleModel', text],
   ['TURNPIKE_INSTRUCTIONS', 'instructions', text],
   ['TURNPIKE_HOST_WEBHOOK_URL', 'hostWebhookUrl', text],
+  ['TURNPIKE_HOST_AUTHORITY_URL', 'hostAuthorityUrl', text],
   ['TURNPIKE_CORS_ORIGINS', 'corsOrigins', list],
   ['TURNPIKE_UNSAFE_DEV_APP_NETWORKS', 'unsafeDevAppNetworks', list],
 ];

@@ -45,6 +45,10 @@ export const settingsSchema = z
     hostName: z.string().trim().min(1).max(64).default('This product'),
     /** Where the host is told of its scheduled runs. */
     hostWebhookUrl: httpUrlSchema.optional(),
+    /** Where the host is asked, before each run and workflow step, what its visitor may do now. */
+    hostAuthorityUrl: httpUrlSchema.optional(),
+    /** Whether visitors can schedule tasks in chat. */
+    chatTasks: z.boolean().default(true),
     welcomeMessage: z.string().default(''),
     appearance: z.record(z.string(), z.json()).default({}),
 

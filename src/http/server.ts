@@ -9,6 +9,7 @@ import type { App } from './app.ts';
 import { requireHost, requireVisitor } from './auth.ts';
 import { parseBody } from './body.ts';
 import { historyRoutes } from './chat/histories.ts';
+import { ownTaskRoutes } from './chat/tasks.ts';
 import { turnRoutes } from './chat/turns.ts';
 import { visitorRoutes } from './chat/visitor.ts';
 import { sendFailure } from './failures.ts';
@@ -72,6 +73,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     turnRoutes(forVisitor, runtime);
     historyRoutes(forVisitor, runtime);
     visitorRoutes(forVisitor, runtime);
+    ownTaskRoutes(forVisitor, runtime);
   });
   await app.ready();
   return app;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
+import type { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
 import { prepared } from '../store/prepared.ts';
 import type { Store } from '../store/store.ts';
@@ -18,14 +19,16 @@ interface Dependencies {
   tokenLifetimeSeconds: number;
 }
 
+/** One row, even for a visitor or a tenant that is not stored. */
 const selectVisitor = prepared((db, visitor: VisitorRef) =>
   db
-    .selectFrom('visitors')
-    .leftJoin('tenants', 'tenants.id', 'visitors.tenant_id')
-    .select(['epoch', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
-    .where('visitors.tenant_id', '=', visitor.tenantId)
-    .where('visitors.id', '=', visitor.id),
+    .selectFrom('deployment')
+    .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
+    .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
+    .select(['epoch', 'claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended']),
 );
+
+type Stored = Awaited<ReturnType<typeof selectVisitor>>['rows'][number];
 
 /** Mints embed tokens, and turns one back into the visitor it stands for. */
 export class Visitors {
@@ -80,16 +83,43 @@ export class Visitors {
       throw new TurnpikeError('unauthorized', 'The embed token has expired. Mint a new one.');
     }
     const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
-    const [row] = (await selectVisitor(this.#deps.store.db, ref)).rows;
-    if (row?.epoch !== payload.epoch) throw revoked();
+    const row = await this.#read(ref);
+    if (row.epoch !== payload.epoch) throw revoked();
+    return this.#visitor(payload, row);
+  }
+
+  /** For a turn without a screen: the visitor as the host has just `vouched`, or else as they were last minted. */
+  async withoutToken(
+    ref: VisitorRef,
+    vouched?: z.output<typeof mintRequestSchema>,
+  ): Promise<{ visitor: Visitor; mintedAt: number | null }> {
+    const row = await this.#read(ref);
+    const latest = row.claims === null ? {} : JSON.parse(row.claims);
+    if (!vouched && !latest) throw new TurnpikeError('visitor_revoked', "This user's access was revoked.");
+    const { timezone, locale } = latest ?? {};
+    const stated = vouched
+      ? { ...vouched, timezone: vouched.timezone ?? timezone, locale: vouched.locale ?? locale }
+      : latest;
+    const claims = { ...stated, tenant_id: ref.tenantId, visitor_id: ref.id };
+    const visitor = this.#visitor({ ...claims, role: claims.role ?? 'staff', grants: claims.grants ?? undefined }, row);
+    const { host_mcp_url: url, host_mcp_token: token } = vouched ?? {};
+    return { visitor: url && token ? { ...visitor, hostServer: { url, token } } : visitor, mintedAt: row.minted_at };
+  }
+
+  async #read(visitor: VisitorRef): Promise<Stored> {
+    return (await selectVisitor(this.#deps.store.db, visitor)).rows[0] as Stored;
+  }
+
+  #visitor(claims: Claims, row: Stored): Visitor {
     if (row.suspended) throw suspended();
+    const ref = { tenantId: claims.tenant_id, id: claims.visitor_id };
     return {
       ...ref,
-      role: payload.role,
-      capabilities: capabilitiesOf(this.#policy(payload.policy), payload.grants),
-      epoch: row.epoch,
-      timezone: payload.timezone,
-      locale: payload.locale,
+      role: claims.role,
+      capabilities: capabilitiesOf(this.#policy(claims.policy), claims.grants),
+      epoch: row.epoch ?? 0,
+      timezone: claims.timezone,
+      locale: claims.locale,
       instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),
       hostServer: this.#hostServer(ref, row.host_server, row.host_server_expires_at),
     };

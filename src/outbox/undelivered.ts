@@ -21,7 +21,7 @@ export function listUndelivered(db: Db, page: PageQuery): Promise<Page<Undeliver
   return readPage(db.selectFrom('outbox').selectAll(), 'id', page, (row) => ({
     ...row,
     body: JSON.parse(row.body),
-    next_attempt_at: row.next_attempt_at === null ? null : rfc3339(row.next_attempt_at),
+    next_attempt_at: rfc3339(row.next_attempt_at),
     created_at: rfc3339(row.created_at),
   }));
 }

@@ -3,10 +3,11 @@ import { TurnpikeError } from '../errors.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
 import { createOutbox } from './migrations/outbox.ts';
+import { createTasks } from './migrations/tasks.ts';
 import type { Tables } from './tables.ts';
 
 /** Append only: a database's version is the number of these that it has been through. */
-const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createChats, createApps, createOutbox];
+const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createChats, createApps, createOutbox, createTasks];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */
 export async function migrate(db: Kysely<Tables>): Promise<void> {

@@ -28,6 +28,8 @@ export interface ToolDefinition<Input = JsonObject> {
   readOnly?: boolean;
   /** Asks every time, and cannot be allowed in advance. */
   alwaysAsks?: boolean;
+  /** Sentences that the card shows beside the arguments. If it throws, no card appears and the model is told why. */
+  preview?(input: Input, context: Pick<ToolContext, 'visitor' | 'chatId'>): string[] | Promise<string[]>;
   /** The model is given what this returns, as JSON, or the message of what it throws. */
   run(input: Input, context: ToolContext): unknown;
 }
@@ -63,18 +65,23 @@ export function builtinSources(
   limits: SourceLimits,
 ): (visitor: Visitor, chatId: string) => Source {
   const listing = listBuiltins(definitions);
+  const definitionOf = (tool: Tool) =>
+    definitions.find(({ name }) => name === tool.originalName) as ToolDefinition<unknown>;
   return ({ tenantId, id, role }, chatId) => ({
     ...BUILTIN,
     resultChars: limits.resultChars,
     list: async () => listing,
+    async preview(tool, input) {
+      const definition = definitionOf(tool);
+      return definition.preview?.(await inputFor(definition, input), { visitor: { tenantId, id, role }, chatId });
+    },
     call(tool: Tool, input: JsonObject, { callId, signal: stopped, onProgress }: CallContext): Promise<CallOutcome> {
-      const definition = definitions.find(({ name }) => name === tool.originalName) as ToolDefinition<unknown>;
       const deadline = AbortSignal.timeout(limits.callTimeoutMs);
       const signal = stopped ? AbortSignal.any([stopped, deadline]) : deadline;
       return new Promise((resolve) => {
         const giveUp = () => resolve({ kind: 'lost', error: 'The tool did not answer in time.' });
         signal.addEventListener('abort', giveUp);
-        run(definition, input, { visitor: { tenantId, id, role }, chatId, callId, signal, onProgress })
+        run(definitionOf(tool), input, { visitor: { tenantId, id, role }, chatId, callId, signal, onProgress })
           .then(resolve)
           .finally(() => signal.removeEventListener('abort', giveUp));
       });
@@ -82,16 +89,16 @@ export function builtinSources(
   });
 }
 
+/** A copy, so that the stored arguments stay those that the card showed. */
+function inputFor({ inputSchema }: ToolDefinition<unknown>, input: JsonObject): unknown {
+  const copy = structuredClone(input);
+  return inputSchema instanceof z.ZodType ? inputSchema.parseAsync(copy) : copy;
+}
+
 async function run(definition: ToolDefinition<unknown>, input: JsonObject, context: ToolContext): Promise<CallOutcome> {
-  const { inputSchema } = definition;
   let returned: unknown;
   try {
-    // A copy, so that the stored arguments stay those that the card showed.
-    const copy = structuredClone(input);
-    returned = await definition.run(
-      inputSchema instanceof z.ZodType ? await inputSchema.parseAsync(copy) : copy,
-      context,
-    );
+    returned = await definition.run(await inputFor(definition, input), context);
   } catch (error) {
     return {
       kind: context.signal.aborted ? 'lost' : 'failed',

@@ -1,12 +1,14 @@
+import type { Channel } from '../approvals/clearance.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Visitor, visitorKey } from '../identity/visitor.ts';
 import type { McpClient, RemoteServer } from '../mcp/index.ts';
-import { builtinSources } from './builtin.ts';
+import { builtinSources, type ToolDefinition } from './builtin.ts';
 import { type PageTool, pageSource } from './page.ts';
 import { type Source, SourceError } from './source.ts';
 
 interface Occasion extends Pick<RemoteServer, 'pageContext' | 'onNotice'> {
   chatId: string;
+  channel: Channel;
   pageTools?: PageTool[];
 }
 
@@ -16,30 +18,28 @@ export type SourcesFor = (visitor: Visitor, occasion: Occasion) => Promise<Sourc
 interface Dependencies {
   settings: Settings;
   mcp: McpClient;
+  /** Built-in tools that only a visitor at the screen gets. */
+  chatTools: ToolDefinition<unknown>[];
   appSources(visitor: Visitor): Promise<Source[]>;
 }
 
-export function createSources({ settings, mcp, appSources }: Dependencies): SourcesFor {
+export function createSources({ settings, mcp, chatTools, appSources }: Dependencies): SourcesFor {
   const limits = settings.limits.host;
-  const builtins = settings.tools.length > 0 ? builtinSources(settings.tools, limits) : undefined;
+  const [inChat, unattended] = [[...settings.tools, ...chatTools], settings.tools].map((tools) =>
+    tools.length > 0 ? builtinSources(tools, limits) : undefined,
+  );
   const trusted = { reach: 'internal', limits, keepSession: true } as const;
   const host = { id: 'host', kind: 'host', name: settings.hostName } as const;
 
-  const expiredHost: Source = {
-    ...host,
-    address: '',
-    resultChars: limits.resultChars,
-    async list() {
-      throw new SourceError(
-        'source_unauthorized',
-        `The authorization for ${host.name} has expired. Reload to renew it.`,
-      );
-    },
-  };
+  function expiredHost(channel: Channel): Source {
+    const remedy = channel === 'chat' ? 'Reload to renew it.' : 'It is renewed when the user opens the assistant.';
+    const error = new SourceError('source_unauthorized', `The authorization for ${host.name} has expired. ${remedy}`);
+    return { ...host, address: '', resultChars: limits.resultChars, list: () => Promise.reject(error) };
+  }
 
-  function hostSource(visitor: Visitor, { chatId, pageContext, onNotice }: Occasion): Source | undefined {
+  function hostSource(visitor: Visitor, { chatId, channel, pageContext, onNotice }: Occasion): Source | undefined {
     if (!visitor.hostServer) return undefined;
-    if (visitor.hostServer === 'expired') return expiredHost;
+    if (visitor.hostServer === 'expired') return expiredHost(channel);
     const { url, token } = visitor.hostServer;
     const headers = () => ({ authorization: `Bearer ${token}` });
     return mcp.source({
@@ -69,10 +69,11 @@ export function createSources({ settings, mcp, appSources }: Dependencies): Sour
 
   return async (visitor, occasion) =>
     [
-      builtins?.(visitor, occasion.chatId),
+      (occasion.channel === 'chat' ? inChat : unattended)?.(visitor, occasion.chatId),
       hostSource(visitor, occasion),
       ...configuredSources(visitor, occasion),
-      ...(await appSources(visitor)),
+      // A workflow step could use none of their tools, so apps are not even asked for them.
+      ...(occasion.channel === 'workflow' ? [] : await appSources(visitor)),
       occasion.pageTools?.length ? pageSource(occasion.pageTools, limits) : undefined,
     ].filter((source) => source !== undefined);
 }

@@ -19,6 +19,10 @@ import { isObject, type Json } from '../json.ts';
 import { cut } from '../text.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
+const NOBODY_THERE = `
+This message was sent automatically, and nobody can reply now. Do what it asks and give the result. Tools that need \
+approval have been left out; say so if the work needs one.`;
+
 export interface Approval {
   step: Step;
   call: Call;
@@ -83,10 +87,9 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
     kind: 'user',
     id: message.id ?? newId('msg'),
     text: message.text,
-    setting: describeSetting(
-      request.timezone ?? visitor.timezone,
-      request.locale ?? visitor.locale ?? request.browserLocale,
-    ),
+    setting:
+      describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
+      (request.unattended ? NOBODY_THERE : ''),
     ...(pageContext !== pageContextOf(chat.window) && { pageContext }),
   });
   for (const step of wrote) chat.append(step);

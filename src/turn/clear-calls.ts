@@ -18,14 +18,15 @@ export interface Job extends CatalogEntry {
 }
 
 export function clearanceOf(
-  { channel, visitor, rules, chat }: Turn,
+  { channel, visitor, rules, chat, unattended }: Turn,
   { tool, source, exposure }: CatalogEntry & { exposure?: Exposure },
   standing?: Standing,
 ): Clearance {
   const doubted = chat.memory.doubted.includes(tool.name);
   const { capabilities } = visitor;
+  const namedByTask = unattended?.namedTools.includes(tool.name);
   const stored = standing && { brake: standing.brakeOn(source), ...standing.grantsFor(tool, source) };
-  return clear(tool, source, { channel, capabilities, rules, doubted, exposure, ...stored });
+  return clear(tool, source, { channel, capabilities, rules, doubted, exposure, namedByTask, ...stored });
 }
 
 /** Puts a clearance into effect: closes the call, opens its card, or notes why it may run. True if it may. */
@@ -76,6 +77,8 @@ export async function clearCalls(turn: Turn, catalog: Catalog, step: Step): Prom
     return [];
   });
 
+  for (const call of calls) if (call.card) await addPreview(turn, step, call, catalog.find(call.name) as CatalogEntry);
+
   // A card must exist before anyone sees it, and a page's write leaves as soon as the page hears of it.
   const open = calls.filter((call) => call.state === 'waiting' || call.state === 'in_page');
   if (open.length > 0) await chat.save({ durable: open.some((call) => call.state === 'in_page' && !call.readOnly) });
@@ -101,4 +104,13 @@ function prepare(turn: Turn, job: Job, standing: Standing): boolean {
     call.input = checked.input;
   }
   return applyClearance(turn, job, clearance);
+}
+
+async function addPreview({ chat }: Turn, step: Step, call: Call, { tool, source }: CatalogEntry): Promise<void> {
+  try {
+    call.details = await source.preview?.(tool, call.input);
+  } catch (error) {
+    call.card = undefined;
+    settle(chat, step, call, notRun(error instanceof Error ? error.message : String(error)));
+  }
 }

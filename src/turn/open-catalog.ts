@@ -4,17 +4,27 @@ import type { Turn } from './turn.ts';
 
 /** Lists the turn's sources, those in `fresh` past their caches, and tells visitor and model what is missing. */
 export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promise<Catalog> {
-  const { chat, sources, limits, emit } = turn;
+  const { chat, sources, limits, emit, unattended } = turn;
   const results = await listSources(sources, turn.signal, fresh);
   // In a chat a grant changes only whether a tool asks. Elsewhere it decides whether the tool is offered.
   const standing = turn.channel === 'chat' ? undefined : await turn.readStanding(sources);
   const catalog = buildCatalog(results, {
-    permits: (entry) => clearanceOf(turn, entry, standing).kind !== 'refuse',
+    permits(entry) {
+      const { kind, reason } = clearanceOf(turn, entry, standing);
+      // What a rule or a policy hides is not the visitor's to know of.
+      if (kind === 'refuse' && reason !== 'hidden' && reason !== 'outside_policy') {
+        unattended?.withheld.push({ tool: entry.tool.name, reason });
+      }
+      return kind !== 'refuse';
+    },
     memory: chat.memory,
     limits,
   });
 
-  for (const { error } of catalog.failures) emit({ type: 'notice', code: error.code, message: error.message });
+  for (const { source, error } of catalog.failures) {
+    emit({ type: 'notice', code: error.code, message: error.message });
+    unattended?.missing.push({ source: source.name, message: error.message });
+  }
   const missing = catalog.failures.map(
     ({ source, error }) =>
       `The tools of ${source.name} are unavailable. ${error.message} Say so if it affects the answer.`,

@@ -1,4 +1,6 @@
 import type { Channel } from '../approvals/clearance.ts';
+import type { RefusalReason } from '../approvals/reasons.ts';
+import type { Transcript } from '../chats/transcript.ts';
 import type { Json } from '../json.ts';
 import type { PageTool } from '../tools/page.ts';
 
@@ -8,10 +10,22 @@ export interface PlainMessage {
   text: string;
 }
 
+/** What a turn without a screen is given, and what it notes for its record. */
+export interface Unattended {
+  /** The tools for which the task lifts the cross-app rule. */
+  readonly namedTools: readonly string[];
+  readonly missing: { source: string; message: string }[];
+  readonly withheld: { tool: string; reason: RefusalReason }[];
+  /** Sees the chat once it is held, and can refuse the turn by throwing. */
+  check?(chat: Transcript): void;
+}
+
 /** What a turn is asked to do, whatever format the request came in. */
 export interface TurnRequest {
   chatId: string;
   channel: Channel;
+  /** Set on every channel but `chat`. */
+  unattended?: Unattended;
   /** An id that is already stored makes this a retry or an edit. */
   message?: { id?: string; text: string };
   /** Earlier messages. They only seed a chat that is new. */

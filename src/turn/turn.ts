@@ -8,11 +8,13 @@ import type { Log } from '../log.ts';
 import type { Model, Usage } from '../models/model.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Emit } from './events.ts';
+import type { Unattended } from './request.ts';
 
 /** All that the loop works with. Storage, sources and models are passed in, so every channel shares it. */
 export interface Turn {
   readonly messageId: string;
   readonly channel: Channel;
+  readonly unattended?: Unattended;
   readonly visitor: Visitor;
   readonly chat: HeldChat;
   /** In order of precedence, should two offer the same name. */

@@ -33,9 +33,17 @@ interface Dependencies {
   log: Log;
 }
 
+/** Sees each request from a chat first, and either starts its turn another way or calls `startAsChat`. */
+export type Detour = (
+  visitor: Visitor,
+  request: TurnRequest,
+  startAsChat: () => Promise<LiveTurn>,
+) => Promise<LiveTurn>;
+
 /** Starts turns: takes the chat, records the request, and hands the loop what it works with. */
 export class Turns {
   readonly running: RunningTurns;
+  detour?: Detour;
   readonly #deps: Dependencies;
 
   constructor(deps: Dependencies) {
@@ -44,7 +52,12 @@ export class Turns {
   }
 
   /** Resolves once the request is stored, and the turn runs on from there. A refusal rejects, with nothing changed. */
-  async start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
+  start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
+    const begin = () => this.#begin(visitor, request);
+    return request.channel === 'chat' && this.detour ? this.detour(visitor, request, begin) : begin();
+  }
+
+  async #begin(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
     const models = this.#modelsFor(request.model);
     const { messageChars } = this.#deps.settings.limits;
     const length = request.message?.text.length ?? 0;
@@ -111,6 +124,8 @@ export class Turns {
     const { store, settings, sourcesFor, log } = this.#deps;
     const { limits, rules } = settings;
     const { emit, signal, messageId } = live;
+    const { channel, unattended } = request;
+    unattended?.check?.(chat);
     live.ordinal = chat.version;
 
     // A request that only continues a turn is still on that turn's page, unless it says otherwise.
@@ -123,6 +138,7 @@ export class Turns {
     }
     const sources = await sourcesFor(visitor, {
       chatId: chat.id,
+      channel,
       pageContext: asciiJson(pageContext) || undefined,
       pageTools: request.pageTools,
       onNotice: (code, message) => emit({ type: 'notice', code, message }),
@@ -131,7 +147,7 @@ export class Turns {
     const work = await admit({ chat, request, visitor, pageContext, resultChars: limits.host.resultChars });
     const turn: Turn = {
       ...{ messageId, visitor, chat, sources, models, rules, limits, log, signal, emit },
-      channel: request.channel,
+      ...{ channel, unattended },
       instructions: visitor.instructions ?? settings.instructions,
       thinking: request.thinking ?? true,
       tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
@@ -147,7 +163,7 @@ export class Turns {
     const { chat, visitor, tally, messageId, channel } = turn;
     // Saving renews the hold, and keeps the answer so far should the process die.
     const heartbeat = setInterval(() => chat.save().catch((error) => live.stop(error)), turn.limits.leaseMs / 3);
-    if (titleModel && chat.version === 0 && request.message) {
+    if (titleModel && channel === 'chat' && chat.version === 0 && request.message) {
       writeTitle({ store, model: titleModel, limits: turn.limits, log }, visitor, {
         ...chat,
         firstText: request.message.text,

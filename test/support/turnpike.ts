@@ -23,7 +23,7 @@ export async function startTurnpike(options) {
   const dataDir = options.dataDir ?? temporaryFolder();
   const logTo = { write: (line) => logs.push(JSON.parse(line)) };
   const limits = { shutdownGraceMs: 50, ...options.limits };
-  const settings = { env: {}, port: 0, hostApiKey: HOST_KEY, logTo, dataDir, ...options, limits };
+  const settings = { env: {}, port: 0, hostApiKey: HOST_KEY, chatTasks: false, logTo, dataDir, ...options, limits };
   let runtime = await createTurnpike(settings);
   onTestFinished(() => runtime.close());
   const url = await runtime.listen();

@@ -8,6 +8,7 @@ import type { App } from '../app.ts';
 import { appRoutes } from './apps.ts';
 import { deploymentRoutes } from './deployment.ts';
 import { installationRoutes } from './installations.ts';
+import { taskRoutes } from './tasks.ts';
 import { tenantRoutes } from './tenants.ts';
 import { webhookRoutes } from './webhooks.ts';
 
@@ -50,6 +51,7 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   appRoutes(app, runtime);
   installationRoutes(app, runtime);
   tenantRoutes(app, runtime);
+  taskRoutes(app, runtime);
   deploymentRoutes(app, runtime);
   webhookRoutes(app, runtime);
 }

@@ -1,0 +1,44 @@
+import { sql } from 'kysely';
+import { notFound } from '../errors.ts';
+import type { VisitorRef } from '../identity/visitor.ts';
+import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import type { Db } from '../store/store.ts';
+import { cut } from '../text.ts';
+import { type Run, runRows, toRun } from './run.ts';
+
+/** The whole answer is in the run's chat. */
+const PREVIEW_CHARS = 2000;
+
+export type InboxItem = Run & { unread: boolean };
+
+export interface Inbox extends Page<InboxItem> {
+  /** In the whole inbox, not only this page. */
+  unread: number;
+}
+
+const ownedBy = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
+
+/** A visitor's finished and parked runs, newest first. */
+export async function readInbox(db: Db, visitor: VisitorRef, page: PageQuery): Promise<Inbox> {
+  const own = runRows(db, ownedBy(visitor));
+  const items = await readPage(own.where('finished_at', 'is not', null), 'id', page, (row) => {
+    const run = toRun(row);
+    return { ...run, text: cut(run.text, PREVIEW_CHARS), unread: row.unread === 1 };
+  });
+  const { count } = await own
+    .clearSelect()
+    .select(({ fn }) => fn.countAll().as('count'))
+    .where('unread', '=', sql.lit(1))
+    .executeTakeFirstOrThrow();
+  return { ...items, unread: Number(count) };
+}
+
+/** Without `runId`, marks them all. */
+export async function markRead(db: Db, visitor: VisitorRef, runId?: string): Promise<void> {
+  const own = db
+    .updateTable('task_runs')
+    .set({ unread: 0 })
+    .where((where) => where.and(ownedBy(visitor)));
+  if (runId === undefined) await own.where('unread', '=', sql.lit(1)).execute();
+  else if (!(await own.where('id', '=', runId).returning('id').executeTakeFirst())) throw notFound('run');
+}

@@ -1,0 +1,112 @@
+import { type ExpressionBuilder, sql } from 'kysely';
+import { newId } from '../ids.ts';
+import type { Db, Store } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
+import { RUN_PREFIX, type RunRow, runRows } from './run.ts';
+import { nextRun } from './schedule.ts';
+import { definitionOf } from './task.ts';
+
+/** Small, since chat waits while a batch is written. */
+const DUE_BATCH = 16;
+/** A tenant's queued runs stand this far apart in the line, so that other tenants' runs fit between them. */
+const SPACING_MS = 1000;
+
+/** A task has at most one queued run, which then stands for every time that it is asked for meanwhile. */
+export async function queueRun(db: Db, task: Tables['tasks'], dueAt: number | null): Promise<RunRow> {
+  const { id: task_id, tenant_id, visitor_id } = task;
+  const now = Date.now();
+  const place = sql<number>`coalesce((
+    select max(place) + ${sql.lit(SPACING_MS)} from task_runs where tenant_id = ${tenant_id} and place is not null
+  ), ${now})`;
+  return db
+    .insertInto('task_runs')
+    .values({
+      ...{ id: newId(RUN_PREFIX), task_id, tenant_id, visitor_id, status: 'queued', due_at: dueAt, place },
+      ...{ attempts: 0, body: '{}', unread: 0, created_at: now },
+    })
+    .onConflict((conflict) =>
+      conflict.column('task_id').where('status', '=', sql.lit('queued')).doUpdateSet({ status: 'queued' }),
+    )
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+/**
+ * Queues a batch of due tasks, and says whether there may be more. The process that moves a task's due time on is
+ * the one that queues it. It moves past now, so any downtime makes one run.
+ */
+export async function queueDue(store: Store): Promise<boolean> {
+  const now = Date.now();
+  const due = await store.db
+    .selectFrom('tasks')
+    .selectAll()
+    .where('next_run_at', '<=', now)
+    .orderBy('next_run_at')
+    .limit(DUE_BATCH)
+    .execute();
+  if (due.length === 0) return false;
+  await store.transaction(async (db) => {
+    // Processes lock the rows in one order.
+    for (const task of due.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
+      const { numUpdatedRows } = await db
+        .updateTable('tasks')
+        .set({ next_run_at: nextRun(definitionOf(task), now) })
+        .where((where) => where.and({ id: task.id, next_run_at: task.next_run_at, body: task.body }))
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows > 0n) await queueRun(db, task, task.next_run_at);
+    }
+  });
+  return due.length === DUE_BATCH;
+}
+
+function taskIsIdle({ not, exists, selectFrom }: ExpressionBuilder<Tables, 'task_runs'>) {
+  return not(
+    exists(
+      selectFrom('task_runs as other')
+        .select('other.id')
+        .whereRef('other.task_id', '=', 'task_runs.task_id')
+        .where('other.status', '=', sql.lit('running')),
+    ),
+  );
+}
+
+/** The first in line whose task is not running and whose tenant is not among `sated`. */
+export function firstInLine(db: Db, sated: readonly string[]): Promise<RunRow | undefined> {
+  return runRows(db, {})
+    .where('place', 'is not', null)
+    .$if(sated.length > 0, (query) => query.where('tenant_id', 'not in', sated))
+    .where(taskIsIdle)
+    .orderBy('place')
+    .limit(1)
+    .executeTakeFirst();
+}
+
+/** A run that was put off or whose process died, or one that has been parked for too long. */
+export function firstLapsed(db: Db): Promise<RunRow | undefined> {
+  return runRows(db, {}).where('held_until', '<=', Date.now()).orderBy('held_until').limit(1).executeTakeFirst();
+}
+
+/** Takes a run if it is still as it was read, and no other run of its task is under way. */
+export function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<RunRow | undefined> {
+  const now = Date.now();
+  return db
+    .updateTable('task_runs')
+    .set({
+      ...{ status: 'running', place: null, holder: newId('hold'), held_until: now + leaseMs },
+      ...{ attempts: seen.attempts + 1, started_at: seen.started_at ?? now },
+    })
+    .where((where) => where.and({ id: seen.id, status: seen.status, attempts: seen.attempts }))
+    .where((where) => (seen.status === 'running' ? where('held_until', '<=', now) : taskIsIdle(where)))
+    .returningAll()
+    .executeTakeFirst();
+}
+
+/** Changes a run only while it is still held as it was when `run` was read. */
+export function updateHeld(db: Db, run: RunRow, changes: Partial<RunRow>): Promise<RunRow | undefined> {
+  return db
+    .updateTable('task_runs')
+    .set(changes)
+    .where((where) => where.and({ id: run.id, status: run.status, holder: run.holder }))
+    .returningAll()
+    .executeTakeFirst();
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import type { TurnEvent } from '../turn/events.ts';
+import type { Unattended } from '../turn/request.ts';
+import { summarize } from '../turn/summary.ts';
+
+/** A host can have thousands of tools. */
+const LISTED = 200;
+
+export const problemSchema = z.object({ code: z.string(), message: z.string() });
+
+/** What came of a turn that nobody watched. */
+export const reportSchema = z.object({
+  text: z.string().describe('The answer. If a source was missing, a last paragraph says so.'),
+  whole: z.boolean().describe('The turn ran to its end, and had every source.'),
+  missing: z.array(z.object({ source: z.string(), message: z.string() })).describe('Sources that could not be used.'),
+  withheld: z.array(z.object({ tool: z.string(), reason: z.string() })).describe('Tools that were not offered.'),
+  failed_calls: z
+    .array(z.object({ tool: z.string(), status: z.string() }))
+    .describe('Calls that were refused or failed, or whose outcome is unknown.'),
+  tokens_used: z.int(),
+  error: problemSchema.nullable(),
+});
+
+export type Problem = z.output<typeof problemSchema>;
+export type Report = z.output<typeof reportSchema>;
+
+export const EMPTY_REPORT: Report = {
+  ...{ text: '', whole: false, missing: [], withheld: [], failed_calls: [] },
+  ...{ tokens_used: 0, error: null },
+};
+
+const ENDED_EARLY: Record<string, string> = {
+  max_steps: 'The assistant reached its limit of steps before it had an answer.',
+  length: "The answer was cut off at the model's limit.",
+  stopped: 'It was stopped before it had finished.',
+};
+
+/** `earlier` is the report of the turn that this one continues. */
+export function reportOf(
+  events: readonly TurnEvent[],
+  { missing, withheld }: Unattended,
+  earlier: Report = EMPTY_REPORT,
+): { report: Report; parked: boolean } {
+  const { text, tokens, finishReason, error } = summarize(events);
+  // What the model said on the way to its answer stays in the transcript.
+  const answer = summarize(events.slice(events.findLastIndex(({ type }) => type === 'tool.result') + 1)).text || text;
+  const lacked = [...new Map([...earlier.missing, ...missing].map((lack) => [lack.source, lack])).values()];
+  const notes = lacked.map(({ source, message }) => `This result may be incomplete without ${source}. ${message}`);
+  const failed = events.flatMap((event) =>
+    event.type === 'tool.result' && event.status !== 'ok' ? { tool: event.toolName, status: event.status } : [],
+  );
+  const endedEarly = ENDED_EARLY[finishReason];
+  const report = {
+    text: [answer.trim(), ...notes].filter(Boolean).join('\n\n'),
+    whole: finishReason === 'stop' && lacked.length === 0,
+    missing: lacked,
+    withheld: withheld.length > 0 ? withheld.slice(0, LISTED) : earlier.withheld,
+    failed_calls: [...earlier.failed_calls, ...failed].slice(0, LISTED),
+    tokens_used: earlier.tokens_used + tokens,
+    error: error ?? (endedEarly ? { code: finishReason, message: endedEarly } : null),
+  };
+  return { report, parked: finishReason === 'tool_calls' };
+}

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import type { CallView } from '../chats/call-view.ts';
+import { notFound } from '../errors.ts';
+import type { VisitorRef } from '../identity/visitor.ts';
+import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import type { Db } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
+import { rfc3339 } from '../time.ts';
+import { EMPTY_REPORT, type Report, reportSchema } from './report.ts';
+import { type Definition, pauseSchema } from './task.ts';
+
+export const RUN_PREFIX = 'run';
+
+export type RunRow = Tables['task_runs'];
+
+export const runSchema = z.object({
+  id: z.string(),
+  task_id: z.string(),
+  tenant_id: z.string(),
+  visitor_id: z.string(),
+  chat_id: z.string(),
+  status: z.enum(['queued', 'running', 'completed', 'needs_approval', 'failed']),
+  prompt: z.string(),
+  ...reportSchema.shape,
+  pending_approvals: z.array(z.unknown()).describe('The parked calls, as `tool.call` events show them.'),
+  paused_task: pauseSchema.nullable().describe('Set if this run caused its task to be paused.'),
+  due_at: z.iso.datetime().nullable().describe('Null if it was asked for by hand.'),
+  created_at: z.iso.datetime(),
+  started_at: z.iso.datetime().nullable(),
+  finished_at: z.iso.datetime().nullable(),
+});
+
+export type Run = Omit<z.output<typeof runSchema>, 'pending_approvals'> & { pending_approvals: CallView[] };
+
+export interface RunBody extends Partial<Pick<Run, 'pending_approvals' | 'paused_task'>> {
+  /** The task as it was when the run started. */
+  definition?: Definition;
+  report?: Report;
+}
+
+export const bodyOf = (row: RunRow): RunBody => JSON.parse(row.body);
+export const ownerOf = (row: RunRow): VisitorRef => ({ tenantId: row.tenant_id, id: row.visitor_id });
+
+export function toRun(row: RunRow): Run {
+  const { id, task_id, tenant_id, visitor_id, status } = row;
+  const { definition, report = EMPTY_REPORT, pending_approvals = [], paused_task = null } = bodyOf(row);
+  return {
+    ...{ id, task_id, tenant_id, visitor_id, chat_id: id, status, prompt: definition?.prompt ?? '' },
+    ...{ ...report, pending_approvals, paused_task },
+    due_at: rfc3339(row.due_at),
+    created_at: rfc3339(row.created_at),
+    started_at: rfc3339(row.started_at),
+    finished_at: rfc3339(row.finished_at),
+  };
+}
+
+export function runRows(db: Db, which: Partial<Pick<RunRow, 'id' | 'task_id' | 'tenant_id' | 'visitor_id'>>) {
+  return db
+    .selectFrom('task_runs')
+    .selectAll()
+    .where((where) => where.and(which));
+}
+
+export function findRun(db: Db, which: Pick<RunRow, 'id' | 'task_id' | 'tenant_id'>): Promise<RunRow> {
+  return runRows(db, which).executeTakeFirstOrThrow(() => notFound('run'));
+}
+
+export function listRuns(db: Db, task_id: string, page: PageQuery): Promise<Page<Run>> {
+  return readPage(runRows(db, { task_id }), 'id', page, toRun);
+}

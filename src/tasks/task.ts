@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { timezoneSchema } from '../identity/locale.ts';
+import { visitorIdSchema } from '../identity/visitor.ts';
+import type { Tables } from '../store/tables.ts';
+import { rfc3339 } from '../time.ts';
+
+/** Why a task is paused, in the words that its owner is shown. */
+export const PAUSE_REASONS = {
+  by_host: 'The product has paused this task.',
+  by_visitor: 'You paused this task.',
+  visitor_revoked: "Its owner's access was revoked.",
+  visitor_left: 'Its owner no longer has access.',
+  no_recent_mint: 'Its owner has not opened the assistant for a long time.',
+  kept_failing: 'Too many runs in a row have failed.',
+} as const;
+
+export type PauseReason = keyof typeof PAUSE_REASONS;
+
+export const promptSchema = z.string().trim().min(1).max(20_000);
+
+const definitionSchema = z.strictObject({
+  prompt: promptSchema,
+  cron: z
+    .string()
+    .max(200)
+    .transform((cron) => cron.trim().replace(/\s+/g, ' ')),
+  timezone: timezoneSchema,
+  tools: z
+    .array(z.string().trim().min(1).max(64))
+    .max(256)
+    .nullish()
+    .transform((tools) => tools ?? [])
+    .describe('Tools, as the model sees their names, that the cross-app rule does not park. It grants nothing.'),
+});
+
+export const newTaskSchema = definitionSchema.extend({ visitor_id: z.string().trim().pipe(visitorIdSchema) });
+export const taskChangesSchema = definitionSchema.extend({ paused: z.boolean() }).partial();
+
+export const pauseSchema = z.object({
+  reason: z.enum(Object.keys(PAUSE_REASONS) as PauseReason[]),
+  message: z.string(),
+});
+
+export const taskSchema = z.object({
+  id: z.string(),
+  tenant_id: z.string(),
+  visitor_id: z.string(),
+  prompt: z.string(),
+  cron: z.string(),
+  timezone: z.string(),
+  tools: z.array(z.string()),
+  paused: z.boolean(),
+  paused_because: pauseSchema.nullable(),
+  next_run_at: z.iso.datetime().nullable(),
+  created_at: z.iso.datetime(),
+  updated_at: z.iso.datetime(),
+});
+
+export type Definition = z.output<typeof definitionSchema>;
+export type NewTask = z.output<typeof newTaskSchema>;
+export type TaskChanges = z.output<typeof taskChangesSchema>;
+export type Task = z.output<typeof taskSchema>;
+
+export const pauseOf = (reason: PauseReason): z.output<typeof pauseSchema> => ({
+  reason,
+  message: PAUSE_REASONS[reason],
+});
+
+export const definitionOf = (row: Pick<Tables['tasks'], 'body'>): Definition => JSON.parse(row.body);
+
+export function toTask(row: Tables['tasks']): Task {
+  const { id, tenant_id, visitor_id, paused_reason } = row;
+  return {
+    ...{ id, tenant_id, visitor_id, ...definitionOf(row) },
+    paused: paused_reason !== null,
+    paused_because: paused_reason === null ? null : pauseOf(paused_reason as PauseReason),
+    next_run_at: rfc3339(row.next_run_at),
+    created_at: rfc3339(row.created_at),
+    updated_at: rfc3339(row.updated_at),
+  };
+}

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { TurnpikeError } from '../errors.ts';
+import { visitorIdSchema } from '../identity/visitor.ts';
+import { newId } from '../ids.ts';
+import type { Turns } from '../turn/turns.ts';
+import type { Authority } from './authority.ts';
+import { reportOf, reportSchema } from './report.ts';
+
+export const stepRequestSchema = z.strictObject({
+  visitor_id: z.string().trim().pipe(visitorIdSchema),
+  prompt: z.string().trim().min(1),
+});
+
+export const stepSchema = reportSchema.omit({ error: true }).extend({ chat_id: z.string() });
+
+export type WorkflowStep = z.output<typeof stepSchema>;
+
+/** One turn for the host's own workflow, with read-only tools and none from apps. `hungUp` is given a way to stop it. */
+export async function runWorkflowStep(
+  { turns, authority }: { turns: Turns; authority: Authority },
+  tenantId: string,
+  { visitor_id, prompt }: z.output<typeof stepRequestSchema>,
+  hungUp: (stop: () => void) => void,
+): Promise<WorkflowStep> {
+  const channel = 'workflow';
+  const { visitor } = await authority({ tenantId, id: visitor_id }, { channel });
+  const unattended = { namedTools: [], missing: [], withheld: [] };
+  const live = await turns.start(visitor, { chatId: newId('step'), channel, message: { text: prompt }, unattended });
+  hungUp(() => live.stop());
+  await live.finished;
+  const { error, ...report } = reportOf(live.events, unattended).report;
+  const step = { ...report, chat_id: live.chatId };
+  if (error) throw new TurnpikeError('step_failed', error.message, { details: { cause: error.code, ...step } });
+  return step;
+}
