@@ -79,7 +79,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const keyring = new Keyring(secret);
   const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
   const serverSlugs = settings.servers.map(({ slug }) => slug);
-  const apps = new Registry({ store, serverSlugs });
+  const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
   const findings = new Findings(store, log);
   const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey) };
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });

@@ -1,10 +1,14 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { judge, REFUSALS } from '../egress/judge.ts';
+import { tenantIdSchema } from '../identity/visitor.ts';
+import { redirectUrisSchema } from '../oauth/redirect-uris.ts';
+import { scopeListSchema } from '../oauth/scopes.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import { slugify } from '../tools/naming.ts';
-import { httpUrlSchema, orAbsent } from '../validation.ts';
+import { httpUrlSchema, identifier, orAbsent } from '../validation.ts';
+import { lineSchema, listingFields, listingSchema } from './listing.ts';
 
 export const envSchema = z.enum(['production', 'development']);
 export type AppEnv = z.output<typeof envSchema>;
@@ -34,14 +38,22 @@ function urlsSchema(env: AppEnv) {
   return z.strictObject({ mcp_url: url, webhook_url: url, app_url: url });
 }
 
-/** Cards show it, so it holds nothing that could hide or reorder their text. */
-const nameSchema = z
-  .string()
-  .trim()
-  .min(1)
-  .max(64)
-  .regex(/^[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, 'must be one line without control characters')
-  .regex(/[\p{L}\p{N}]/u, 'must have a letter or a digit');
+const nameSchema = lineSchema(64).regex(/[\p{L}\p{N}]/u, 'must have a letter or a digit');
+
+export const developerIdSchema = z.string().trim().pipe(identifier(128));
+
+const furtherFields = {
+  ...listingFields,
+  redirect_uris: redirectUrisSchema.optional(),
+  scopes: scopeListSchema.optional().describe('The most that it may ask for. Adding one widens no installation.'),
+  developer_id: developerIdSchema.nullish().describe("The host's id for its developer. A new app with one is a draft."),
+  test_tenant_id: z
+    .string()
+    .trim()
+    .pipe(tenantIdSchema)
+    .nullish()
+    .describe("The developer's own tenant, where consent makes a development installation."),
+};
 
 export const newAppSchema = z.strictObject({
   name: nameSchema,
@@ -56,6 +68,7 @@ export const newAppSchema = z.strictObject({
   ).describe('The prefix of its tools, fixed for good. The default is made from the name.'),
   production: urlsSchema('production').nullish(),
   development: urlsSchema('development').nullish(),
+  ...furtherFields,
 });
 
 const statusSchema = z.enum(['draft', 'in_review', 'published', 'suspended']);
@@ -65,6 +78,7 @@ export const appChangesSchema = z.strictObject({
   status: statusSchema.optional().describe('A suspended app is sent nothing. Its installations and grants stay.'),
   production: urlsSchema('production').nullish().describe('Changes the URLs that it names. Null removes one, or all.'),
   development: urlsSchema('development').nullish().describe('As `production`.'),
+  ...furtherFields,
 });
 
 const urlsViewSchema = z.object({ mcp_url: z.string(), webhook_url: z.string(), app_url: z.string() }).partial();
@@ -76,17 +90,27 @@ export const appSchema = z.object({
   status: statusSchema,
   production: urlsViewSchema,
   development: urlsViewSchema,
+  ...listingSchema.shape,
+  redirect_uris: z.array(z.string()),
+  scopes: z.array(z.string()),
+  developer_id: z.string().nullable(),
+  test_tenant_id: z.string().nullable(),
   created_at: z.iso.datetime(),
   updated_at: z.iso.datetime(),
 });
 
-export const appWithSecretSchema = appSchema.extend({ client_secret: z.string().describe('Shown this once.') });
+const shownOnce = z.string().describe('Shown this once.');
+export const appWithSecretSchema = appSchema.extend({ client_secret: shownOnce });
+export const appWithWebhookSecretSchema = appSchema.extend({ webhook_secret: shownOnce });
+export const createdAppSchema = appWithSecretSchema.extend({ webhook_secret: shownOnce });
 
 export type AppUrls = z.output<typeof urlsViewSchema>;
 export type NewApp = z.output<typeof newAppSchema>;
 export type AppChanges = z.output<typeof appChangesSchema>;
 export type RegisteredApp = z.output<typeof appSchema>;
 export type AppWithSecret = z.output<typeof appWithSecretSchema>;
+export type AppWithWebhookSecret = z.output<typeof appWithWebhookSecretSchema>;
+export type CreatedApp = z.output<typeof createdAppSchema>;
 
 export function toApp(row: Tables['apps']): RegisteredApp {
   return {
@@ -96,6 +120,11 @@ export function toApp(row: Tables['apps']): RegisteredApp {
     status: row.status as RegisteredApp['status'],
     production: JSON.parse(row.production),
     development: JSON.parse(row.development),
+    ...JSON.parse(row.listing),
+    redirect_uris: JSON.parse(row.redirect_uris),
+    scopes: JSON.parse(row.scopes),
+    developer_id: row.developer_id,
+    test_tenant_id: row.test_tenant_id,
     created_at: rfc3339(row.created_at),
     updated_at: rfc3339(row.updated_at),
   };

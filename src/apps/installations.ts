@@ -4,6 +4,7 @@ import { closeWaitingRecords } from '../chats/audit.ts';
 import { notFound, TurnpikeError } from '../errors.ts';
 import { noteTenant } from '../identity/tenants.ts';
 import { newId } from '../ids.ts';
+import { requireScopesWithin } from '../oauth/scopes.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
@@ -17,6 +18,7 @@ export const installationSchema = z.object({
   client_id: z.string(),
   name: z.string().describe("The app's."),
   env: envSchema,
+  scopes: z.array(z.string()).describe('What the tenant has agreed to.'),
   created_at: z.iso.datetime(),
 });
 
@@ -39,8 +41,16 @@ function installationRows(db: Db, which: Partial<Place>) {
 
 type Row = Awaited<ReturnType<ReturnType<typeof installationRows>['executeTakeFirstOrThrow']>>;
 
-function toInstallation({ id, tenant_id, client_id, name, env, created_at }: Row): Installation {
-  return { id, tenant_id, client_id, name: name ?? '', env, created_at: rfc3339(created_at) };
+function toInstallation({ id, tenant_id, client_id, name, env, scopes, created_at }: Row): Installation {
+  return {
+    id,
+    tenant_id,
+    client_id,
+    name: name ?? '',
+    env,
+    scopes: JSON.parse(scopes),
+    created_at: rfc3339(created_at),
+  };
 }
 
 export async function readInstallation(db: Db, place: Place): Promise<Installation> {
@@ -51,25 +61,29 @@ export function listInstallations(db: Db, which: Partial<Place>, page: PageQuery
   return readPage(installationRows(db, which), 'id', page, toInstallation);
 }
 
-/** Installing again keeps the installation, and at most moves it to the other environment. */
-export function install(store: Store, place: Place, env: AppEnv): Promise<Installation> {
-  return store.transaction(
-    async (db) => {
-      const { status } = await findApp(db, place.client_id);
-      if (!serves(status, env)) {
-        const message = `The app's status is "${status}", so it cannot be installed for ${env}. Publish it first.`;
-        throw new TurnpikeError('app_not_installable', message);
-      }
-      await noteTenant(db, place.tenant_id);
-      await db
-        .insertInto('installations')
-        .values({ id: newId('inst'), ...place, env, created_at: Date.now() })
-        .onConflict((conflict) => conflict.columns(['tenant_id', 'client_id']).doUpdateSet({ env }))
-        .execute();
-      return readInstallation(db, place);
-    },
-    { durable: true },
-  );
+export function install(store: Store, place: Place, env: AppEnv, scopes?: string[]): Promise<Installation> {
+  return store.transaction((db) => addInstallation(db, place, env, scopes), { durable: true });
+}
+
+/**
+ * Installing again keeps the installation, and at most moves it to the other environment. Without `scopes`, a new
+ * one gets all of the app's, and an old one keeps its own.
+ */
+export async function addInstallation(db: Db, place: Place, env: AppEnv, scopes?: string[]): Promise<Installation> {
+  const app = await findApp(db, place.client_id);
+  if (!serves(app.status, env)) {
+    const message = `The app's status is "${app.status}", so it cannot be installed for ${env}. Publish it first.`;
+    throw new TurnpikeError('app_not_installable', message);
+  }
+  requireScopesWithin(scopes ?? [], JSON.parse(app.scopes), "the app's scopes");
+  const chosen = { env, ...(scopes && { scopes: JSON.stringify(scopes) }) };
+  await noteTenant(db, place.tenant_id);
+  await db
+    .insertInto('installations')
+    .values({ id: newId('inst'), ...place, scopes: app.scopes, created_at: Date.now(), ...chosen })
+    .onConflict((conflict) => conflict.columns(['tenant_id', 'client_id']).doUpdateSet(chosen))
+    .execute();
+  return readInstallation(db, place);
 }
 
 /** Uninstalling what is not installed is no error. */

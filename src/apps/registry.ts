@@ -1,31 +1,49 @@
 import { notFound, TurnpikeError } from '../errors.ts';
+import type { Keyring } from '../identity/keyring.ts';
 import { newId, newSecret } from '../ids.ts';
 import { sha256 } from '../json.ts';
+import { requireKnownScopes } from '../oauth/scopes.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { slugify } from '../tools/naming.ts';
-import { type AppChanges, type AppUrls, type AppWithSecret, type NewApp, type RegisteredApp, toApp } from './app.ts';
+import {
+  type AppChanges,
+  type AppWithSecret,
+  type AppWithWebhookSecret,
+  type CreatedApp,
+  type NewApp,
+  type RegisteredApp,
+  toApp,
+} from './app.ts';
 import { removeInstallations } from './installations.ts';
 import { appRows, findApp } from './rows.ts';
 
 /** Leaves room in a slug for a number that tells it from others. */
 const STEM_CHARS = 18;
 
+const BLANK = { production: '{}', development: '{}', listing: '{}', redirect_uris: '[]', scopes: '[]' };
+
 interface Dependencies {
   store: Store;
   /** Policies and rules name tools by their prefix, so no app may have that of a configured server. */
   serverSlugs: readonly string[];
+  keyring: Keyring;
+  scopes: Record<string, string>;
 }
 
 /** The apps that tenants can install. */
 export class Registry {
   readonly #store: Store;
   readonly #serverSlugs: readonly string[];
+  readonly #keyring: Keyring;
+  readonly #scopes: Record<string, string>;
 
-  constructor({ store, serverSlugs }: Dependencies) {
+  constructor({ store, serverSlugs, keyring, scopes }: Dependencies) {
     this.#store = store;
     this.#serverSlugs = serverSlugs;
+    this.#keyring = keyring;
+    this.#scopes = scopes;
   }
 
   async checkServerSlugs(): Promise<void> {
@@ -35,45 +53,48 @@ export class Registry {
     }
   }
 
-  async create(app: NewApp): Promise<AppWithSecret> {
-    const client_secret = newSecret('sk');
+  async create({ slug, ...app }: NewApp, status?: RegisteredApp['status']): Promise<CreatedApp> {
+    const client_id = newId('app');
+    const secrets = { client_secret: newSecret('sk'), webhook_secret: newSecret('whsec') };
     const now = Date.now();
     const values = {
-      client_id: newId('app'),
-      name: app.name,
-      status: 'published',
-      secret_hash: sha256(client_secret),
-      production: JSON.stringify(app.production ?? {}),
-      development: JSON.stringify(app.development ?? {}),
-      created_at: now,
-      updated_at: now,
-    } as const;
-    const row = await this.#store.transaction((db) => this.#insert(db, values, app.slug), { durable: true });
-    return { ...toApp(row), client_secret };
+      ...{ client_id, name: app.name, developer_id: null, test_tenant_id: null, created_at: now, updated_at: now },
+      status: status ?? (app.developer_id ? 'draft' : 'published'),
+      secret_hash: sha256(secrets.client_secret),
+      replaced_secret_hash: null,
+      webhook_secret: this.#keyring.seal(secrets.webhook_secret, client_id),
+      ...this.#columns(app, BLANK),
+    };
+    const row = await this.#store.transaction((db) => this.#insert(db, values, slug), { durable: true });
+    return { ...toApp(row), ...secrets };
   }
 
   async read(clientId: string): Promise<RegisteredApp> {
     return toApp(await findApp(this.#store.db, clientId));
   }
 
-  list(page: PageQuery): Promise<Page<RegisteredApp>> {
-    return readPage(appRows(this.#store.db), 'client_id', page, toApp);
+  list({ developer_id, ...page }: PageQuery & { developer_id?: string }): Promise<Page<RegisteredApp>> {
+    const rows = appRows(this.#store.db);
+    return readPage(developer_id ? rows.where('developer_id', '=', developer_id) : rows, 'client_id', page, toApp);
   }
 
-  update(clientId: string, { production, development, ...plain }: AppChanges): Promise<RegisteredApp> {
-    const merged = (stored: string, changes: AppUrls | null | undefined) =>
-      JSON.stringify(changes === null ? {} : { ...JSON.parse(stored), ...changes });
-    return this.#change(clientId, (row) => ({
-      ...plain,
-      production: merged(row.production, production),
-      development: merged(row.development, development),
-    }));
+  update(clientId: string, changes: AppChanges): Promise<RegisteredApp> {
+    return this.#change(clientId, (row) => this.#columns(changes, row));
   }
 
   /** The old secret stops working at once. */
   async renewSecret(clientId: string): Promise<AppWithSecret> {
     const client_secret = newSecret('sk');
-    return { ...(await this.#change(clientId, () => ({ secret_hash: sha256(client_secret) }))), client_secret };
+    const secret_hash = sha256(client_secret);
+    const app = await this.#change(clientId, (row) => ({ secret_hash, replaced_secret_hash: row.secret_hash }));
+    return { ...app, client_secret };
+  }
+
+  /** Every delivery from now on is signed with the new one, retries included. */
+  async renewWebhookSecret(clientId: string): Promise<AppWithWebhookSecret> {
+    const webhook_secret = newSecret('whsec');
+    const app = await this.#change(clientId, () => ({ webhook_secret: this.#keyring.seal(webhook_secret, clientId) }));
+    return { ...app, webhook_secret };
   }
 
   /** Uninstalls it everywhere. */
@@ -81,8 +102,27 @@ export class Registry {
     await this.#change(clientId, async (_row, db) => {
       await removeInstallations(db, { client_id: clientId });
       await db.deleteFrom('app_findings').where('client_id', '=', clientId).execute();
-      return { status: 'deleted', secret_hash: '', production: '{}', development: '{}' };
+      return { status: 'deleted', secret_hash: '', replaced_secret_hash: null, webhook_secret: '', ...BLANK };
     });
+  }
+
+  #columns(changes: AppChanges, stored: typeof BLANK) {
+    const { name, status, developer_id, test_tenant_id, production, development, redirect_uris, scopes, ...listing } =
+      changes;
+    requireKnownScopes(scopes ?? [], this.#scopes);
+    const merged = (json: string, fields: object | null | undefined) =>
+      JSON.stringify(fields === null ? {} : { ...JSON.parse(json), ...fields });
+    return {
+      ...(name && { name }),
+      ...(status && { status }),
+      ...(developer_id !== undefined && { developer_id }),
+      ...(test_tenant_id !== undefined && { test_tenant_id }),
+      production: merged(stored.production, production),
+      development: merged(stored.development, development),
+      listing: merged(stored.listing, listing),
+      redirect_uris: redirect_uris ? JSON.stringify(redirect_uris) : stored.redirect_uris,
+      scopes: scopes ? JSON.stringify(scopes) : stored.scopes,
+    };
   }
 
   async #insert(db: Db, values: Omit<Tables['apps'], 'slug'>, chosen?: string): Promise<Tables['apps']> {

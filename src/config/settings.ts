@@ -6,6 +6,7 @@ import { EMBED_TOKEN_PREFIX } from '../identity/embed-token.ts';
 import { matches } from '../identity/patterns.ts';
 import { instructionsSchema } from '../identity/tenants.ts';
 import { modelSettingSchema } from '../models/settings.ts';
+import { oauthSettingsSchema } from '../oauth/settings.ts';
 import type { ToolDefinition } from '../tools/builtin.ts';
 import { httpUrlSchema } from '../validation.ts';
 import { limitsSchema } from './limits.ts';
@@ -63,6 +64,7 @@ export const settingsSchema = z
         ),
       )
       .default([]),
+    oauth: oauthSettingsSchema.prefault({}),
     limits: limitsSchema.prefault({}),
   })
   .superRefine(({ rules, servers }, context) => {

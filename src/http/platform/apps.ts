@@ -1,21 +1,31 @@
 import { z } from 'zod';
-import { appChangesSchema, appSchema, appWithSecretSchema, newAppSchema } from '../../apps/app.ts';
+import {
+  appChangesSchema,
+  appSchema,
+  appWithSecretSchema,
+  appWithWebhookSecretSchema,
+  createdAppSchema,
+  developerIdSchema,
+  newAppSchema,
+} from '../../apps/app.ts';
 import { findingSchema, listFindings } from '../../apps/findings.ts';
 import type { Runtime } from '../../runtime.ts';
 import { pageQuerySchema, pageSchema } from '../../store/paging.ts';
 import type { App } from '../app.ts';
 import { APP, noContent, appParams as params } from './params.ts';
 
+const listQuerySchema = pageQuerySchema.extend({ developer_id: developerIdSchema.optional() });
+
 export function appRoutes(app: App, { apps, store }: Runtime): void {
   app.post(
     '/api/v1/apps',
-    { schema: { summary: 'Register an app', body: newAppSchema, response: { 201: appWithSecretSchema } } },
+    { schema: { summary: 'Register an app', body: newAppSchema, response: { 201: createdAppSchema } } },
     async ({ body }, reply) => reply.status(201).send(await apps.create(body)),
   );
 
   app.get(
     '/api/v1/apps',
-    { schema: { summary: 'List apps', querystring: pageQuerySchema, response: { 200: pageSchema(appSchema) } } },
+    { schema: { summary: 'List apps', querystring: listQuerySchema, response: { 200: pageSchema(appSchema) } } },
     ({ query }) => apps.list(query),
   );
 
@@ -42,6 +52,12 @@ export function appRoutes(app: App, { apps, store }: Runtime): void {
     `${APP}/secret`,
     { schema: { summary: "Replace an app's client secret", params, response: { 200: appWithSecretSchema } } },
     ({ params }) => apps.renewSecret(params.client_id),
+  );
+
+  app.post(
+    `${APP}/webhook-secret`,
+    { schema: { summary: "Replace an app's webhook secret", params, response: { 200: appWithWebhookSecretSchema } } },
+    ({ params }) => apps.renewWebhookSecret(params.client_id),
   );
 
   app.get(

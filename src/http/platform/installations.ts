@@ -7,6 +7,7 @@ import {
   readInstallation,
   uninstall,
 } from '../../apps/installations.ts';
+import { scopeListSchema } from '../../oauth/scopes.ts';
 import type { Runtime } from '../../runtime.ts';
 import { pageSchema, pageQuerySchema as querystring } from '../../store/paging.ts';
 import { emptyListAsObject } from '../../validation.ts';
@@ -15,7 +16,13 @@ import { APP, appParams, noContent, TENANT, tenantParams } from './params.ts';
 
 const INSTALLATION = `${TENANT}/installations/:client_id`;
 const params = tenantParams.extend(appParams.shape);
-const body = z.preprocess(emptyListAsObject, z.strictObject({ env: envSchema.default('production') }));
+const body = z.preprocess(
+  emptyListAsObject,
+  z.strictObject({
+    env: envSchema.default('production'),
+    scopes: scopeListSchema.optional().describe("By default all of the app's, or those that it already has."),
+  }),
+);
 const one = { 200: installationSchema };
 const many = { 200: pageSchema(installationSchema) };
 
@@ -23,7 +30,7 @@ const placeOf = ({ tenant, client_id }: z.output<typeof params>) => ({ tenant_id
 
 export function installationRoutes(app: App, { store, apps }: Runtime): void {
   app.put(INSTALLATION, { schema: { summary: 'Install an app', params, body, response: one } }, (request) =>
-    install(store, placeOf(request.params), request.body.env),
+    install(store, placeOf(request.params), request.body.env, request.body.scopes),
   );
 
   app.get(INSTALLATION, { schema: { summary: 'Read an installation', params, response: one } }, (request) =>

@@ -1,7 +1,8 @@
 import type { Grant } from '../../approvals/grants.ts';
-import type { AppUrls, AppWithSecret, RegisteredApp } from '../../apps/app.ts';
+import type { AppUrls, AppWithSecret, AppWithWebhookSecret, CreatedApp, RegisteredApp } from '../../apps/app.ts';
 import type { Finding } from '../../apps/findings.ts';
 import type { Installation } from '../../apps/installations.ts';
+import type { AppListing } from '../../apps/listing.ts';
 import type { SigningKeyView } from '../../apps/signing-keys.ts';
 import type { AuditQuery, AuditRecord } from '../../chats/audit-list.ts';
 import type { ContentReport } from '../../chats/content-reports.ts';
@@ -16,7 +17,10 @@ export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';
 export type { AuditRecord, Finding, Grant, Installation, MintReply, RegisteredApp, Tenant };
 
-type UrlChanges = { [Name in keyof AppUrls]?: string | null } | null;
+type Removable<Fields> = { [Name in keyof Fields]?: string | null };
+type UrlChanges = Removable<AppUrls> | null;
+type AppFields = Removable<AppListing> &
+  Partial<Pick<RegisteredApp, 'redirect_uris' | 'scopes' | 'developer_id' | 'test_tenant_id'>>;
 
 export type HostClient = ReturnType<typeof createHostClient>;
 
@@ -51,17 +55,19 @@ export function createHostClient(options: HostClientOptions) {
 
 function appsClient(send: Send) {
   return {
-    /** The reply holds the client secret, which is never shown again. */
-    create: (app: { name: string; slug?: string; production?: AppUrls; development?: AppUrls }) =>
-      send<AppWithSecret>('POST', api`/apps`, app),
-    list: (query?: ListOptions) => list<RegisteredApp>(send, api`/apps`, query),
+    /** The reply holds the client secret and the webhook secret, which are never shown again. */
+    create: (app: AppFields & { name: string; slug?: string; production?: AppUrls; development?: AppUrls }) =>
+      send<CreatedApp>('POST', api`/apps`, app),
+    list: (query?: ListOptions & { developer_id?: string }) => list<RegisteredApp>(send, api`/apps`, query),
     get: (clientId: string) => send<RegisteredApp>('GET', api`/apps/${clientId}`),
     update: (
       clientId: string,
-      changes: Partial<Pick<RegisteredApp, 'name' | 'status'>> & { production?: UrlChanges; development?: UrlChanges },
+      changes: AppFields &
+        Partial<Pick<RegisteredApp, 'name' | 'status'>> & { production?: UrlChanges; development?: UrlChanges },
     ) => send<RegisteredApp>('PATCH', api`/apps/${clientId}`, changes),
     delete: (clientId: string) => send('DELETE', api`/apps/${clientId}`),
     renewSecret: (clientId: string) => send<AppWithSecret>('POST', api`/apps/${clientId}/secret`),
+    renewWebhookSecret: (clientId: string) => send<AppWithWebhookSecret>('POST', api`/apps/${clientId}/webhook-secret`),
     findings: (clientId: string) => send<{ data: Finding[] }>('GET', api`/apps/${clientId}/findings`),
     installations: (clientId: string, query?: ListOptions) =>
       list<Installation>(send, api`/apps/${clientId}/installations`, query),
@@ -73,7 +79,7 @@ function tenantClient(send: Send, tenant: string) {
   return {
     get: () => send<Tenant>('GET', tenant),
     update: (changes: Partial<Omit<Tenant, 'id'>>) => send<Tenant>('PATCH', tenant, changes),
-    install: (clientId: string, how: Partial<Pick<Installation, 'env'>> = {}) =>
+    install: (clientId: string, how: Partial<Pick<Installation, 'env' | 'scopes'>> = {}) =>
       send<Installation>('PUT', within('installations', clientId), how),
     uninstall: (clientId: string) => send('DELETE', within('installations', clientId)),
     installation: (clientId: string) => send<Installation>('GET', within('installations', clientId)),

@@ -8,6 +8,16 @@ export interface AppTables {
     name: string;
     status: 'draft' | 'in_review' | 'published' | 'suspended' | 'deleted';
     secret_hash: string;
+    /** Of the secret before this one. It opens nothing, but is refused in words of its own. */
+    replaced_secret_hash: string | null;
+    /** Encrypted. */
+    webhook_secret: string;
+    developer_id: string | null;
+    test_tenant_id: string | null;
+    /** These three are JSON. */
+    listing: string;
+    redirect_uris: string;
+    scopes: string;
     /** The URLs of each environment, as JSON. */
     production: string;
     development: string;
@@ -19,6 +29,8 @@ export interface AppTables {
     tenant_id: string;
     client_id: string;
     env: 'production' | 'development';
+    /** What the tenant has agreed to, as JSON. */
+    scopes: string;
     created_at: number;
   };
   signing_keys: {
@@ -44,10 +56,13 @@ export async function createApps(db: Kysely<unknown>): Promise<void> {
     sql`create table apps (
       client_id text primary key, slug text not null unique, name text not null, status text not null,
       secret_hash text not null, production text not null, development text not null,
+      replaced_secret_hash text, webhook_secret text not null, developer_id text, test_tenant_id text,
+      listing text not null, redirect_uris text not null, scopes text not null,
       created_at bigint not null, updated_at bigint not null)`,
+    sql`create index apps_by_developer on apps (developer_id, client_id)`,
     sql`create table installations (
       id text primary key, tenant_id text not null, client_id text not null, env text not null,
-      created_at bigint not null, unique (tenant_id, client_id))`,
+      scopes text not null, created_at bigint not null, unique (tenant_id, client_id))`,
     sql`create index installations_by_app on installations (client_id, id)`,
     sql`create table signing_keys (
       kid text primary key, public_jwk text not null, private_jwk text not null,
