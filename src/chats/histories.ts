@@ -3,6 +3,7 @@ import { TurnpikeError } from '../errors.ts';
 import type { Visitor, VisitorRef } from '../identity/visitor.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import { closeWaitingRecords } from './audit.ts';
 import { type CallView, viewCall } from './call-view.ts';
 import { type MessageView, viewConversation, viewMessages } from './history-view.ts';
 import { closeLapsedCards } from './lapsed-cards.ts';
@@ -150,6 +151,7 @@ export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): P
     await db.deleteFrom('chats').where('key', '=', chatKey).execute();
     await db.deleteFrom('entries').where('chat_key', '=', chatKey).execute();
     await revokeChatGrants(db, visitor.tenantId, chatKey);
+    await closeWaitingRecords(db, { tenant_id: visitor.tenantId, visitor_id: visitor.id, chat_id: chatId });
   });
 }
 

@@ -60,4 +60,11 @@ describe('the audit record', () => {
     advance(1);
     expect(await counts()).toEqual([0, 1]);
   });
+
+  it('closes the cards of a chat that is deleted', async () => {
+    const { visitor, client } = await startPlatform();
+    await visitor.say('refund_order {"order":7}');
+    await visitor.request('DELETE', '/sveda/chat-histories/chat');
+    expect((await client.tenant('default').audit()).data).toMatchObject([{ outcome: 'not_run' }]);
+  });
 });
