@@ -83,6 +83,11 @@ describeInBrowser('text from a model or a tool', () => {
     `);
   });
 
+  it.each([400, 2500])('is still shown when it nests %i levels deep', async (levels) => {
+    const { log } = await answeredWith(`${'>'.repeat(levels)} Deep.\n\n${'**'.repeat(400)}Bold.${'**'.repeat(400)}`);
+    await expect.poll(() => log.innerText()).toMatch(/Deep\..*Bold\./s);
+  });
+
   it('keeps every row, item, line and link of a long answer', async () => {
     const lines = (line) => Array.from({ length: 500 }, (_, index) => line(index + 1)).join('\n');
     const { log } = await answeredWith(

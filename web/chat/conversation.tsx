@@ -70,7 +70,7 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
   const scroller = useRef<HTMLDivElement>(null);
   const question = messages.findLast(({ role }) => role === 'user');
   const hasCards = toolsOf(last).some(isWaiting);
-  const { away, goToEnd } = useFollowing(scroller, `${question?.id} ${hasCards}`);
+  const { away, goToEnd } = useFollowing(scroller, question?.id, hasCards);
   const lastPlace = isBusy(state) ? 'live' : status === 'idle' && !assistant.error ? 'last' : 'earlier';
 
   return (

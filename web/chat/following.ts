@@ -6,9 +6,14 @@ const CARD_MARGIN_PX = 12;
 
 /**
  * Keeps the end of a growing list in view until the visitor scrolls away. It halts at the top of a waiting card,
- * so that the buttons of a long one are reached by way of its arguments. A change of `subject` resumes it.
+ * so that the buttons of a long one are reached by way of its arguments. It resumes with each question,
+ * and when cards open or are all decided.
  */
-export function useFollowing(scroller: RefObject<HTMLElement | null>, subject: unknown) {
+export function useFollowing(
+  scroller: RefObject<HTMLElement | null>,
+  questionId: string | undefined,
+  hasCards: boolean,
+) {
   const [away, setAway] = useState(false);
   const resume = useRef(() => {});
 
@@ -18,13 +23,15 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, subject: u
     let following = true;
     let placedAt = 0;
     let passed: Element | null = null;
-    const firstCard = () => box.querySelector<HTMLElement>('.card');
+    const firstCard = () => (hasCards ? box.querySelector('.card') : null);
     const isAtEnd = () => box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
 
     function place() {
       if (!box) return;
       const card = firstCard();
-      if (following) box.scrollTop = card && card !== passed ? card.offsetTop - CARD_MARGIN_PX : box.scrollHeight;
+      if (following && card && card !== passed) {
+        box.scrollTop += card.getBoundingClientRect().top - box.getBoundingClientRect().top - CARD_MARGIN_PX;
+      } else if (following) box.scrollTop = box.scrollHeight;
       placedAt = box.scrollTop;
       box.classList.toggle('following', following);
       setAway(!isAtEnd());
@@ -46,7 +53,7 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, subject: u
     observer.observe(box);
     observer.observe(box.firstElementChild);
     return () => observer.disconnect();
-  }, [subject]);
+  }, [questionId, hasCards]);
 
   return { away, goToEnd: () => resume.current() };
 }

@@ -8,32 +8,40 @@ const REFERENCE = new RegExp(`&(${Object.keys(NAMED).join('|')});`, 'g');
 
 const decode = (text: string) => text.replace(REFERENCE, (_whole, name: keyof typeof NAMED) => NAMED[name]);
 
-/** Draws marked's tokens as elements. No HTML is ever parsed, so what a model wrote cannot become markup. */
-export const draw = (tokens: readonly Token[]): ComponentChildren[] => (tokens as MarkedToken[]).map(drawToken);
+/** Deeper marks are shown as written. Thousands of levels would overflow the stack. */
+const MAX_DEPTH = 24;
 
-function drawToken(token: MarkedToken): ComponentChildren {
+type Draw = (tokens: readonly Token[]) => ComponentChildren[];
+
+/** Draws marked's tokens as elements. No HTML is ever parsed, so what a model wrote cannot become markup. */
+export const draw = (tokens: readonly Token[], depth = 0): ComponentChildren[] =>
+  (tokens as MarkedToken[]).map((token) =>
+    depth < MAX_DEPTH ? drawToken(token, (inner) => draw(inner, depth + 1)) : token.raw,
+  );
+
+function drawToken(token: MarkedToken, drawInner: Draw): ComponentChildren {
   switch (token.type) {
     case 'paragraph':
-      return <p dir="auto">{draw(token.tokens)}</p>;
+      return <p dir="auto">{drawInner(token.tokens)}</p>;
     case 'heading':
       // One level, under the panel's own heading, because models skip levels as they please.
-      return <h3 class={token.depth < 3 ? 'major' : undefined}>{draw(token.tokens)}</h3>;
+      return <h3 class={token.depth < 3 ? 'major' : undefined}>{drawInner(token.tokens)}</h3>;
     case 'blockquote':
     case 'strong':
     case 'em':
     case 'del':
-      return h(token.type, null, draw(token.tokens));
+      return h(token.type, null, drawInner(token.tokens));
     case 'br':
     case 'hr':
       return h(token.type, null);
     case 'list': {
-      const items = token.items.map((item) => h('li', null, draw(item.tokens)));
+      const items = token.items.map((item) => h('li', null, drawInner(item.tokens)));
       return token.ordered ? h('ol', { dir: 'auto', start: Number(token.start) }, items) : <ul dir="auto">{items}</ul>;
     }
     case 'checkbox':
       return token.checked ? '☑ ' : '☐ ';
     case 'table':
-      return drawTable(token);
+      return drawTable(token, drawInner);
     case 'code':
       return (
         <pre class="wide" dir="ltr" tabIndex={0}>
@@ -43,7 +51,7 @@ function drawToken(token: MarkedToken): ComponentChildren {
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':
-      return <Link href={decode(token.href)}>{token.text ? draw(token.tokens) : token.href}</Link>;
+      return <Link href={decode(token.href)}>{token.text ? drawInner(token.tokens) : token.href}</Link>;
     case 'image':
       // Loading it would send its address, and whatever a model put into that, to a stranger.
       return <Link href={decode(token.href)}>{token.text || token.href}</Link>;
@@ -51,7 +59,7 @@ function drawToken(token: MarkedToken): ComponentChildren {
       if (/^<br ?\/?>$/i.test(token.text)) return <br />;
       return token.block ? <p>{token.text}</p> : token.text;
     case 'text':
-      return token.tokens ? draw(token.tokens) : decode(token.text);
+      return token.tokens ? drawInner(token.tokens) : decode(token.text);
     case 'escape':
       return token.text;
     default:
@@ -59,10 +67,12 @@ function drawToken(token: MarkedToken): ComponentChildren {
   }
 }
 
-function drawTable({ header, rows }: Tokens.Table): ComponentChildren {
+function drawTable({ header, rows }: Tokens.Table, drawInner: Draw): ComponentChildren {
   const drawRow = (cells: Tokens.TableCell[]) => (
     <tr>
-      {cells.map((cell) => h(cell.header && cell.text ? 'th' : 'td', { 'data-align': cell.align }, draw(cell.tokens)))}
+      {cells.map((cell) =>
+        h(cell.header && cell.text ? 'th' : 'td', { 'data-align': cell.align }, drawInner(cell.tokens)),
+      )}
     </tr>
   );
   return (
