@@ -2,6 +2,7 @@ import { NO_EXPOSURE } from '../approvals/exposure.ts';
 import { newId } from '../ids.ts';
 import { prepared } from '../store/prepared.ts';
 import type { Db } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
 import { oneLine } from '../text.ts';
 import { HeldChat, type Hold } from './held-chat.ts';
 import { ownedBy, readEntries } from './rows.ts';
@@ -31,8 +32,8 @@ const take = prepared((db, { tenantId, visitorId, chatId, holder, heldUntil, now
     .returning(RETURNED),
 );
 
-const createOrTake = prepared((db, claim: Claim & { key: string; title: string; preview: string }) => {
-  const lease = { holder: claim.holder, held_until: claim.heldUntil };
+const createOrTake = prepared((db, claim: Claim & Pick<Tables['chats'], 'key' | 'title' | 'preview' | 'channel'>) => {
+  const lease = { holder: claim.holder, held_until: claim.heldUntil, channel: claim.channel };
   return db
     .insertInto('chats')
     .values({
@@ -72,7 +73,7 @@ export async function holdChat(hold: Hold, firstText?: string): Promise<HeldChat
   const claimChat = (db: Db) => {
     if (firstText === undefined) return take(db, claim);
     const [title, preview] = [oneLine(firstText, TITLE_CHARS), oneLine(firstText, PREVIEW_CHARS)];
-    return createOrTake(db, { ...claim, key: newKey, title, preview });
+    return createOrTake(db, { ...claim, key: newKey, title, preview, channel: hold.channel });
   };
   const [row] = (await store.transaction(claimChat)).rows;
   if (!row) {

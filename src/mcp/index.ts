@@ -96,7 +96,8 @@ export function createMcpClient({
       }
       const said = rpc?.message && sanitizeText(rpc.message, operation.secrets);
       if (said && rpc.addressed && code !== 'unauthorized') return { kind, error: said };
-      return { kind, error: `${name} ${failure.message}${said ? `: ${said}` : '.'}` };
+      const told = `${name} ${failure.message}${said ? `: ${said}` : '.'}`;
+      return kind === 'lost' ? { kind, error: told } : { kind, error: told, unserved: true };
     } finally {
       operation.finish();
     }

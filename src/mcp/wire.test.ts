@@ -157,7 +157,7 @@ describe('a write is sent at most once', () => {
   ])('fails unsent when its credentials %s', async (_, credentials) => {
     const overrides = { headers: (call) => (call ? credentials() : {}), limits: { callTimeoutMs: 100 } };
     const { server, outcome } = await refund(({ normal }) => normal(), overrides);
-    expect(outcome.kind).toBe('failed');
+    expect(outcome).toMatchObject({ kind: 'failed', unserved: true });
     expect(server.calls).toEqual([]);
   });
 

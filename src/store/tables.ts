@@ -30,7 +30,7 @@ export interface Tables extends AppTables, OutboxTables, TaskTables {
     tokens_used: number;
     version: number;
     /** A chat that began without a screen stays out of the list until its visitor writes in it. */
-    channel?: Channel;
+    channel: Channel;
     memory: string;
     /** The turn that may write to this chat, until `held_until`. */
     holder: string | null;
