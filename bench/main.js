@@ -25,18 +25,19 @@ function readArguments() {
       options: { quick: { type: 'boolean' }, profile: { type: 'boolean' }, target: { type: 'string', multiple: true } },
     });
     const targets = new Set(['turnpike', ...choose('targets', values.target)]);
-    return { ...values, scenarios: choose('scenarios', positionals), targets: [...targets] };
+    return { ...values, named: positionals, scenarios: choose('scenarios', positionals), targets: [...targets] };
   } catch (error) {
     console.error(`${error.message}\n${USAGE}`);
     process.exit(2);
   }
 }
 
-const { scenarios, targets, quick = false, profile = false } = readArguments();
+const { named, scenarios, targets, quick = false, profile = false } = readArguments();
 const kind = quick ? 'A quick run, so the figures are rough' : 'A full run';
 console.log(`${kind}: ${new Date().toISOString().slice(0, 10)}, Node ${process.versions.node}, ${cpus()[0].model}.`);
 for (const name of scenarios) {
   const scenario = await import(`./scenarios/${name}.js`);
+  if (scenario.onlyWhenNamed && !named.includes(name)) continue;
   console.log(`\n### ${scenario.title}\n`);
   console.log(await scenario.run({ name, targets, quick, profile }));
 }

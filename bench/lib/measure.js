@@ -36,7 +36,7 @@ export async function interleave(targets, rounds, measure) {
 /** The CPU ms per turn of warm targets under load, round by round. */
 export async function cpuMsPerTurn(targets, quick) {
   // Enough turns for the compiler to have settled, whose work would otherwise count against the slower targets.
-  for (const target of targets) await load(target, quick ? { turns: 400, seconds: 4 } : { turns: 1500, seconds: 6 });
+  for (const target of targets) await load(target, quick ? { turns: 500, seconds: 5 } : { turns: 1500, seconds: 10 });
   return interleave(targets, quick ? 3 : 5, (target) =>
     cpuMsPer(target, () => load(target, { seconds: quick ? 1 : 2 })),
   );
