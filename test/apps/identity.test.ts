@@ -123,7 +123,9 @@ describe('the data directory', () => {
     const stored = files.join();
     expect(stored).toContain('"crv":"P-256"');
     expect(stored).not.toMatch(/"d":"[\w-]{43}"|PRIVATE KEY/);
-    for (const { client_secret } of [app, renewed]) expect(stored).not.toContain(client_secret.slice(3));
+    for (const secret of [app.client_secret, renewed.client_secret, app.webhook_secret]) {
+      expect(stored).not.toContain(secret.slice(-40));
+    }
     await expect(turnpike.restart({ secret: 'b'.repeat(32) })).rejects.toThrow(/^TURNPIKE_SECRET/);
   });
 });

@@ -11,7 +11,11 @@ describe('the registry', () => {
     const { client } = await startPlatform();
     const production = { mcp_url: 'https://w.example/mcp', webhook_url: 'https://w.example/hook' };
     const development = { mcp_url: 'http://localhost:3000/mcp' };
-    const { client_secret, ...app } = await client.apps.create({ name: ' Warehouse ', production, development });
+    const { client_secret, webhook_secret, ...app } = await client.apps.create({
+      name: ' Warehouse ',
+      production,
+      development,
+    });
     expect(client_secret).toMatch(/^sk_[\w-]{43}$/);
     expect(app).toMatchObject({ name: 'Warehouse', slug: 'warehouse', status: 'published', production, development });
     expect(await client.apps.get(app.client_id)).toEqual(app);
