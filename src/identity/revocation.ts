@@ -1,9 +1,13 @@
 import { revokeGrants } from '../approvals/grants.ts';
 import { closeWaitingRecords } from '../chats/audit.ts';
 import type { Store } from '../store/store.ts';
+import { pauseTasks } from '../tasks/pause.ts';
 import type { VisitorRef } from './visitor.ts';
 
-/** Ends a visitor's tokens, grants and waiting cards. Their chats stay, and a new mint lets them in again. */
+/**
+ * Ends a visitor's tokens, grants and waiting cards, and pauses their tasks. Their chats stay, and a new mint lets them
+ * in again.
+ */
 export function revokeVisitor(store: Store, { tenantId, id }: VisitorRef): Promise<void> {
   const withoutAuthority = { claims: 'null', host_server: null, host_server_expires_at: null };
   return store.transaction(
@@ -18,6 +22,7 @@ export function revokeVisitor(store: Store, { tenantId, id }: VisitorRef): Promi
         )
         .execute();
       await revokeGrants(db, tenantId, { given_by: id });
+      await pauseTasks(db, { tenant_id: tenantId, visitor_id: id }, 'visitor_revoked');
       await closeWaitingRecords(db, { tenant_id: tenantId, visitor_id: id });
     },
     { durable: true },

@@ -31,10 +31,10 @@ export class HostError extends Error {
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-export type Send = <Reply = void>(method: Method, path: string, body?: object) => Promise<Reply>;
+export type Send = <Reply = void>(method: Method, path: string, body?: object, timeoutMs?: number) => Promise<Reply>;
 
 export function connect(options: HostClientOptions): Send {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, fetch = globalThis.fetch } = options;
+  const { fetch = globalThis.fetch } = options;
   const base = baseUrl('url', options.url);
   const hostKey = String(options.hostKey ?? '').trim();
   // Checked here because fetch would quote a bad header in its error.
@@ -42,7 +42,7 @@ export function connect(options: HostClientOptions): Send {
     throw new TypeError('turnpike/host: "hostKey" must be set to the host key, which has no spaces.');
   }
 
-  return async (method, path, body) => {
+  return async (method, path, body, timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS) => {
     const request: RequestInit = {
       method,
       headers: { authorization: `Bearer ${hostKey}`, ...(body && { 'content-type': 'application/json' }) },

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Grant } from '../../approvals/grants.ts';
 import type { AppUrls, AppWithSecret, AppWithWebhookSecret, CreatedApp, RegisteredApp } from '../../apps/app.ts';
 import type { Finding } from '../../apps/findings.ts';
@@ -9,10 +10,18 @@ import type { ContentReport } from '../../chats/content-reports.ts';
 import type { Deployment } from '../../identity/deployment.ts';
 import type { MintReply, MintRequest } from '../../identity/mint-request.ts';
 import type { Tenant } from '../../identity/tenants.ts';
+import type { Undelivered } from '../../outbox/undelivered.ts';
 import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
 import { type ListOptions, list } from './list.ts';
+import { type SignedRequest, verifySigned } from './signed.ts';
+import { tasksClient } from './tasks.ts';
 
 export type { Page } from '../../store/paging.ts';
+export type { AuthorityReply, AuthorityRequest } from '../../tasks/authority.ts';
+export type { RunEvent } from '../../tasks/finish.ts';
+export type { Run } from '../../tasks/run.ts';
+export type { Task } from '../../tasks/task.ts';
+export type { WorkflowStep } from '../../tasks/workflow-step.ts';
 export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';
 export type { AuditRecord, Finding, Grant, Installation, MintReply, RegisteredApp, Tenant };
@@ -38,6 +47,13 @@ export function createHostClient(options: HostClientOptions) {
     async mint(request: MintRequest & { tenant_id: string }): Promise<MintReply> {
       if (request.tenant_id === undefined) throw new TypeError('turnpike/host: mint needs a "tenant_id".');
       return send('POST', '/sveda/embed/token', request);
+    },
+    /** Checks and parses a webhook or an authority callback. Throws a `HostError` unless Turnpike has just signed it. */
+    verify: (rawBody: string | Uint8Array, headers: Headers | IncomingHttpHeaders): SignedRequest =>
+      verifySigned(options.hostKey, rawBody, headers),
+    webhooks: {
+      undelivered: (query?: ListOptions) => list<Undelivered>(send, api`/webhooks`, query),
+      retry: (id: string) => send('POST', api`/webhooks/${id}/retry`),
     },
     apps: appsClient(send),
     tenants: (query?: ListOptions) => list<Tenant>(send, api`/tenants`, query),
@@ -77,6 +93,7 @@ function appsClient(send: Send) {
 function tenantClient(send: Send, tenant: string) {
   const within = (collection: string, id: string) => `${tenant}/${collection}/${segment(id)}`;
   return {
+    ...tasksClient(send, tenant),
     get: () => send<Tenant>('GET', tenant),
     update: (changes: Partial<Omit<Tenant, 'id'>>) => send<Tenant>('PATCH', tenant, changes),
     install: (clientId: string, how: Partial<Pick<Installation, 'env' | 'scopes'>> = {}) =>

@@ -1,0 +1,35 @@
+import type { MessageView } from '../../chats/history-view.ts';
+import type { Run } from '../../tasks/run.ts';
+import type { Task } from '../../tasks/task.ts';
+import type { WorkflowStep } from '../../tasks/workflow-step.ts';
+import { type Send, segment } from './connection.ts';
+import { type ListOptions, list } from './list.ts';
+
+/** A step is a whole turn, which can take minutes. */
+const STEP_TIMEOUT_MS = 10 * 60_000;
+
+type NewTask = Pick<Task, 'visitor_id' | 'prompt' | 'cron' | 'timezone'> & { tools?: string[] };
+
+/** The part of a tenant's client that works without a screen. */
+export function tasksClient(send: Send, tenant: string) {
+  const task = (id: string) => `${tenant}/tasks/${segment(id)}`;
+  const run = (taskId: string, id: string) => `${task(taskId)}/runs/${segment(id)}`;
+  return {
+    tasks: {
+      create: (fields: NewTask) => send<Task>('POST', `${tenant}/tasks`, fields),
+      list: (query?: ListOptions & { visitor_id?: string }) => list<Task>(send, `${tenant}/tasks`, query),
+      get: (id: string) => send<Task>('GET', task(id)),
+      update: (id: string, changes: Partial<Omit<NewTask, 'visitor_id'> & { paused: boolean }>) =>
+        send<Task>('PATCH', task(id), changes),
+      delete: (id: string) => send('DELETE', task(id)),
+      /** Queues a run, and does not wait for it. */
+      runNow: (id: string) => send<Run>('POST', `${task(id)}/runs`),
+      runs: (id: string, query?: ListOptions) => list<Run>(send, `${task(id)}/runs`, query),
+      getRun: (taskId: string, id: string) => send<Run>('GET', run(taskId, id)),
+      transcript: (taskId: string, id: string) =>
+        send<{ messages: MessageView[] }>('GET', `${run(taskId, id)}/transcript`),
+    },
+    workflowStep: (step: { visitor_id: string; prompt: string }) =>
+      send<WorkflowStep>('POST', `${tenant}/workflow-steps`, step, STEP_TIMEOUT_MS),
+  };
+}
