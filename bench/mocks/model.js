@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EVENT_STREAM, frame, listen } from '../lib/http.js';
 import { trackingCode } from './mcp.js';
+import { isMockTool } from './tools.js';
 
 export const DELTAS = 200;
 const WORDS = 'Your order left the warehouse on Monday, and the carrier’s "express" van should bring it by Friday.\n';
@@ -9,7 +10,7 @@ const FILLER_TEXT = FILLER.join('');
 
 const opening = (code, offered) => `${code}/${offered}`;
 export const questionAbout = (tool, id) => `Use ${tool} to find out where number ${id} is.`;
-/** It begins with what the tool returned, and with how many tools the model was offered. */
+/** It begins with what the tool returned, and with how many of the mocks' tools the model was offered. */
 export const answerTo = ({ owner, id, offered }) => opening(trackingCode(owner, id), offered) + FILLER_TEXT;
 
 const ENVELOPE = {
@@ -41,7 +42,8 @@ function callStep({ messages, tools }) {
 
 function answerStep({ messages, tools }) {
   const code = /tracking\W+(\w+)/.exec(messages.at(-1).content)?.[1];
-  return [chunk({ role: 'assistant', content: opening(code, tools.length) }), ...FILLER_CHUNKS, ...ending('stop')];
+  const offered = tools.filter((tool) => isMockTool(tool.function)).length;
+  return [chunk({ role: 'assistant', content: opening(code, offered) }), ...FILLER_CHUNKS, ...ending('stop')];
 }
 
 /**

@@ -1,3 +1,8 @@
+const SCOPE = "It covers only the shop that the user is signed in to. Amounts are in the shop's currency.";
+
+/** A target may offer tools of its own beside these. */
+export const isMockTool = ({ description }) => description.endsWith(SCOPE);
+
 const text = (description) => ({ type: 'string', description });
 
 /** Five tools for each noun, of the size that products write them: thirty come to 18 kB. */
@@ -14,7 +19,7 @@ export function toolsFor(nouns) {
     const fields = { ...tags, description: 'The fields to return. All of them, if this is left out.' };
     const tool = (name, readOnlyHint, purpose, properties, required) => ({
       name,
-      description: `${purpose} It covers only the shop that the user is signed in to. Amounts are in the shop's currency.`,
+      description: `${purpose} ${SCOPE}`,
       inputSchema: { type: 'object', properties, required, additionalProperties: false },
       annotations: { readOnlyHint },
     });
