@@ -81,6 +81,8 @@ export const limitsSchema = z.strictObject({
   turnsPerVisitor: limit(16),
   visitorRequestsPerMinute: limit(1_200),
   hostRequestsPerMinute: limit(120_000),
+  appRequestsPerMinute: limit(30_000),
+  oauthRefusalsPerMinute: limit(300),
   tokenLifetimeSeconds: limit(3_600).pipe(z.int().min(60)),
   approvalLifetimeMs: limit(24 * 3_600_000),
   leaseMs: limit(15_000),

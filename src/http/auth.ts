@@ -13,13 +13,19 @@ declare module 'fastify' {
   }
 }
 
+export const bearerOf = ({ headers }: FastifyRequest): string =>
+  /^bearer\s+(\S+)\s*$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+
 /** Host SDKs send both credentials at once, so the prefix says which one a bearer token is. */
-function credential({ headers }: FastifyRequest, header: string, isEmbedToken: boolean): string {
-  const bearer = /^bearer\s+(\S+)\s*$/i.exec(headers.authorization ?? '')?.[1] ?? '';
-  return String(headers[header] ?? '').trim() || (bearer.startsWith(EMBED_TOKEN_PREFIX) === isEmbedToken ? bearer : '');
+function credential(request: FastifyRequest, header: string, isEmbedToken: boolean): string {
+  const bearer = bearerOf(request);
+  return (
+    String(request.headers[header] ?? '').trim() ||
+    (bearer.startsWith(EMBED_TOKEN_PREFIX) === isEmbedToken ? bearer : '')
+  );
 }
 
-function rateLimit(app: App, max: number, keyGenerator: (request: FastifyRequest) => string) {
+export function rateLimit(app: App, max: number, keyGenerator: (request: FastifyRequest) => string) {
   const count = app.createRateLimit({ max, timeWindow: 60_000, keyGenerator });
   return async (request: FastifyRequest, reply: FastifyReply) => {
     const use = await count(request);

@@ -17,11 +17,17 @@ function explain(error: FastifyError, { settings }: Runtime): TurnpikeError {
   }
 }
 
-/** Every failure leaves as `{code, message, details?}`. What is unexpected is logged, and never shown. */
-export function sendFailure(runtime: Runtime, error: FastifyError, reply: FastifyReply): void {
-  const { code, message, details } = explain(error, runtime);
-  if (code === 'internal_error' || code === 'store_unavailable') {
+/** What is unexpected is logged, and never shown. */
+export function explainFailure(runtime: Runtime, error: FastifyError, reply: FastifyReply): TurnpikeError {
+  const failure = explain(error, runtime);
+  if (failure.code === 'internal_error' || failure.code === 'store_unavailable') {
     runtime.log.error({ err: error, route: reply.request.routeOptions.url }, 'a request failed');
   }
+  return failure;
+}
+
+/** Every failure leaves as `{code, message, details?}`. */
+export function sendFailure(runtime: Runtime, error: FastifyError, reply: FastifyReply): void {
+  const { code, message, details } = explainFailure(runtime, error, reply);
   reply.status(ERROR_STATUS[code]).send({ code, message, details });
 }

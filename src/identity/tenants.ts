@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { lineSchema } from '../apps/listing.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
@@ -6,6 +7,7 @@ import type { Tables } from '../store/tables.ts';
 export const instructionsSchema = z.string().trim().max(100_000);
 
 export const tenantChangesSchema = z.strictObject({
+  name: lineSchema(120).nullish().describe('What apps and the consent screen call it. The default is its id.'),
   instructions: instructionsSchema.nullish().describe("Replaces the operator's instructions. Null restores them."),
   suspended: z.boolean().optional().describe('Refuses every request and tool call of this tenant.'),
   writes_paused: z.boolean().optional().describe('Refuses every tool call of this tenant that is not read-only.'),
@@ -13,6 +15,7 @@ export const tenantChangesSchema = z.strictObject({
 
 export const tenantSchema = z.object({
   id: z.string(),
+  name: z.string().optional(),
   instructions: z.string().nullable(),
   suspended: z.boolean(),
   writes_paused: z.boolean(),
@@ -20,11 +23,12 @@ export const tenantSchema = z.object({
 
 export type Tenant = z.output<typeof tenantSchema>;
 
-const DEFAULTS = { instructions: null, suspended: 0, writes_paused: 0 };
+const DEFAULTS = { name: null, instructions: null, suspended: 0, writes_paused: 0 };
 
-function toTenant({ id, instructions, suspended, writes_paused }: Tables['tenants']): Tenant {
+function toTenant({ id, name, instructions, suspended, writes_paused }: Tables['tenants']): Tenant {
   return {
     id,
+    name: name ?? undefined,
     instructions: JSON.parse(instructions ?? 'null'),
     suspended: Boolean(suspended),
     writes_paused: Boolean(writes_paused),
@@ -53,10 +57,11 @@ export function listTenants(store: Store, page: PageQuery): Promise<Page<Tenant>
 export async function updateTenant(
   store: Store,
   id: string,
-  { instructions, suspended, writes_paused }: z.output<typeof tenantChangesSchema>,
+  { name, instructions, suspended, writes_paused }: z.output<typeof tenantChangesSchema>,
 ): Promise<Tenant> {
   const changes = {
     id,
+    ...(name !== undefined && { name }),
     ...(instructions !== undefined && { instructions: instructions ? JSON.stringify(instructions) : null }),
     ...(suspended !== undefined && { suspended: Number(suspended) }),
     ...(writes_paused !== undefined && { writes_paused: Number(writes_paused) }),

@@ -2,12 +2,19 @@ import { type Kysely, sql } from 'kysely';
 import { TurnpikeError } from '../errors.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
+import { createOAuth } from './migrations/oauth.ts';
 import { createOutbox } from './migrations/outbox.ts';
 import { createTasks } from './migrations/tasks.ts';
 import type { Tables } from './tables.ts';
 
 /** Append only: a database's version is the number of these that it has been through. */
-const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createChats, createApps, createOutbox, createTasks];
+const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
+  createChats,
+  createApps,
+  createOutbox,
+  createTasks,
+  createOAuth,
+];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */
 export async function migrate(db: Kysely<Tables>): Promise<void> {
