@@ -3,6 +3,7 @@ import type { Limits } from '../config/limits.ts';
 import type { Log } from '../log.ts';
 import { brokenReply, failedStream, ProviderError } from './failure.ts';
 import { isSpoken } from './history.ts';
+import { type Fallbacks, imageFallbacks, mayBeAboutImages } from './images.ts';
 import { type DeltaSink, type Model, ModelError, type ModelReply, type ModelRequest } from './model.ts';
 
 const BACKOFF_MS = [250, 750];
@@ -12,6 +13,7 @@ const COOL_DOWN_MS = 30_000;
 interface StepOptions {
   onDelta: DeltaSink;
   onSwitch(from: Model, to: Model): void;
+  onImagesLeftOut?(notice: string): void;
   limits: Pick<Limits, 'modelFirstOutputMs' | 'modelSilenceMs'>;
   log: Log;
 }
@@ -52,7 +54,7 @@ async function tryModel(
   options: StepOptions,
   backoffMs: number[],
 ): Promise<Outcome> {
-  const outcome = await attempt(model, request, options);
+  const outcome = await attemptWithImages(model, imageFallbacks(model, request), options);
   if ('reply' in outcome) {
     coolingUntil.delete(model);
     return outcome;
@@ -68,6 +70,18 @@ async function tryModel(
   const { signal } = request;
   await sleep(retryAfterMs || waitMs * (1 + Math.random() / 4), null, { signal }).catch(() => signal.throwIfAborted());
   return tryModel(model, request, options, laterMs);
+}
+
+/** A model that refuses images still answers the text. */
+async function attemptWithImages(model: Model, [first, ...rest]: Fallbacks, options: StepOptions): Promise<Outcome> {
+  const outcome = await attempt(model, first.request, options);
+  if ('reply' in outcome) {
+    if (first.notice) options.onImagesLeftOut?.(first.notice);
+    return outcome;
+  }
+  if (rest.length === 0 || outcome.wasVisible || !mayBeAboutImages(outcome.error)) return outcome;
+  options.log.warn({ model: model.id, detail: outcome.error.detail }, 'request sent again with fewer images');
+  return attemptWithImages(model, rest as Fallbacks, options);
 }
 
 /** One request under the silence deadlines. It settles on time even if the model ignores its signal. */

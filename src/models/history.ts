@@ -1,12 +1,13 @@
 /// <reference lib="es2024.string" />
 import { sha256 } from '../json.ts';
-import type { AnsweredCall, CallPart, ModelMessage, ReasoningPart, TextPart } from './model.ts';
+import type { AnsweredCall, CallPart, ModelImage, ModelMessage, ReasoningPart, TextPart } from './model.ts';
 import type { OfferedTool } from './offer.ts';
 
 export type AssistantPart = TextPart | ReasoningPart | AnsweredCall;
 
 /** A message that every provider accepts: it is not empty, and its role repeats only after calls. */
-export type WireMessage = { role: 'user'; texts: string[] } | { role: 'assistant'; parts: AssistantPart[] };
+export type WireMessage =
+  { role: 'user'; texts: string[]; images: ModelImage[] } | { role: 'assistant'; parts: AssistantPart[] };
 
 interface Reader {
   /** The model that gets its own reasoning, signatures and call ids back. Without one, all history is foreign. */
@@ -25,8 +26,11 @@ export function historyFor(messages: readonly ModelMessage[], reader: Reader): W
     const last = history.at(-1);
     if (message.role === 'user') {
       const texts = message.parts.filter(isSpoken).map((part) => part.text.toWellFormed());
-      if (last?.role === 'user') last.texts.push(...texts);
-      else history.push({ role: 'user', texts });
+      const images = [...(message.images ?? [])];
+      if (last?.role === 'user') {
+        last.texts.push(...texts);
+        last.images.push(...images);
+      } else history.push({ role: 'user', texts, images });
       continue;
     }
     const isOwn = reader.modelId !== undefined && message.model === reader.modelId;

@@ -55,6 +55,7 @@ function describe(traits: ModelTraits, { id, name, protocol, reasons, stream }: 
     aliases: [...new Set([name, ...traits.aliases])],
     protocol,
     supportsThinking: traits.thinking ?? reasons,
+    takesImages: traits.images,
     contextTokens: traits.contextTokens,
     stream: traits.thinking === false ? (request, onDelta) => stream({ ...request, thinking: false }, onDelta) : stream,
   };

@@ -39,8 +39,14 @@ export interface AnsweredCall extends CallPart {
   result: { text: string; isError: boolean };
 }
 
+export interface ModelImage {
+  mediaType: string;
+  /** Base64. */
+  data: string;
+}
+
 export type ModelMessage =
-  | { role: 'user'; parts: TextPart[] }
+  | { role: 'user'; parts: TextPart[]; images?: ModelImage[] }
   /** `model` is the id of the model that wrote it; absent for text that a client supplied. */
   | { role: 'assistant'; model?: string; parts: (TextPart | ReasoningPart | AnsweredCall)[] };
 
@@ -83,6 +89,8 @@ export interface Model {
   readonly aliases: readonly string[];
   readonly protocol: string;
   readonly supportsThinking: boolean;
+  /** Whether images are sent to it. If it refuses them, it is asked again without. */
+  readonly takesImages?: boolean;
   readonly contextTokens: number;
   /** One step. Rejects with a `ModelError`, or with the signal's reason once that aborts. */
   stream(request: ModelRequest, onDelta: DeltaSink): Promise<ModelReply>;

@@ -41,6 +41,8 @@ const traits = z.strictObject({
   maxOutputTokens: z.int().positive().optional(),
   /** Whether the model reasons. By default its name decides. */
   thinking: z.boolean().optional(),
+  /** False for a model that takes only text, which saves the request that it would refuse. */
+  images: z.boolean().default(true),
   /** Keyed by provider, as in the AI SDK. Under `compatible`, more fields for the request body. */
   providerOptions: z.record(z.string(), z.record(z.string(), z.json())).default({}),
 });

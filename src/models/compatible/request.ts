@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../json.ts';
 import { type AssistantPart, FOREIGN_CALL_SIGNATURE, historyFor, resultText } from '../history.ts';
-import type { AnsweredCall, ModelRequest } from '../model.ts';
+import type { AnsweredCall, ModelImage, ModelRequest } from '../model.ts';
 import type { OfferedTool } from '../offer.ts';
 import type { HostedSetting } from '../settings.ts';
 import type { Quirk } from './quirks.ts';
@@ -59,7 +59,7 @@ function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[]
       if (messages.at(-1)?.role === 'tool' && quirks.includes('no_user_after_tool')) {
         messages.push({ role: 'assistant', content: '(no answer)' });
       }
-      messages.push({ role: 'user', content: message.texts.join('\n\n') });
+      messages.push({ role: 'user', content: encodeContent(message.texts.join('\n\n'), message.images) });
       continue;
     }
     const calls = message.parts.filter((part) => part.type === 'call');
@@ -67,6 +67,13 @@ function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[]
     for (const call of calls) messages.push({ role: 'tool', tool_call_id: call.id, content: resultText(call) });
   }
   return messages;
+}
+
+/** Some servers take a list only if it has an image. */
+function encodeContent(text: string, images: ModelImage[]): Json {
+  if (images.length === 0) return text;
+  const urls = images.map(({ mediaType, data }) => `data:${mediaType};base64,${data}`);
+  return [...urls.map((url) => ({ type: 'image_url', image_url: { url } })), { type: 'text', text }];
 }
 
 function encodeAssistant(parts: AssistantPart[], calls: AnsweredCall[], quirks: readonly Quirk[]): JsonObject {

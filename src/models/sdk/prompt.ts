@@ -10,7 +10,11 @@ export function encodePrompt(instructions: string, history: WireMessage[], vendo
   if (instructions) prompt.push({ role: 'system', content: instructions });
   for (const message of history) {
     if (message.role === 'user') {
-      prompt.push({ role: 'user', content: message.texts.map((text) => ({ type: 'text', text })) });
+      const images = message.images.map((image) => ({ type: 'file' as const, ...image }));
+      prompt.push({
+        role: 'user',
+        content: [...images, ...message.texts.map((text) => ({ type: 'text' as const, text }))],
+      });
       continue;
     }
     prompt.push({ role: 'assistant', content: message.parts.map((part) => encodePart(part, vendor, name)) });
