@@ -16,14 +16,17 @@ const listings = [
       { name: 'zaiko', description: '倉庫の在庫を検索します' },
       { name: 'thai', description: 'ค้นหาสินค้าในคลัง' },
       { name: 'sklad', description: 'Остатки на складе' },
-      { name: 'twin_b', description: 'Same' },
+      { name: 'twin_b', description: 'Alike' },
+      { name: 'sign_in' },
+      { name: 'sign_out' },
+      { name: 'weatherforecast' },
     ],
     rules,
   ),
-  buildListing([{ name: 'twin_a', description: 'Same' }], rules),
+  buildListing([{ name: 'twin_a', description: 'Alike' }], rules),
 ];
-const search = (query, options = {}, among = listings) =>
-  rankTools(among, query, { limit: 8, accept: () => true, ...options }).map(({ tool }) => tool.name);
+const search = async (query, options = {}, among = listings) =>
+  (await rankTools(among, query, { limit: 8, accept: () => true, ...options })).hits.map(({ tool }) => tool.name);
 
 describe('ranking tools', () => {
   it.each([
@@ -36,28 +39,35 @@ describe('ranking tools', () => {
     ['address', 'cat'],
     ['merch', 'cat'],
     ['shipping parcels', 'ship'],
+    ['sign out', 'sign_out'],
+    ['forecasts', 'weatherforecast'],
+    ['custmer', 'refundOrder'],
+    ['остаток', 'sklad'],
     ['在庫検索', 'zaiko'],
     ['สินค้า', 'thai'],
     ['СКЛАД', 'sklad'],
-  ])('answers "%s" with %s', (query, first) => expect(search(query)[0]).toBe(first));
+  ])('answers "%s" with %s', async (query, first) => expect((await search(query))[0]).toBe(first));
 
-  it.each(['', ' ?! ', 'the', 'zebra', 'constructor __proto__'])('finds nothing for "%s"', (query) => {
-    expect(search(query)).toEqual([]);
+  it.each(['', ' ?! ', 'the', 'zebra', 'other', 'out', 'constructor __proto__'])(
+    'finds nothing for "%s"',
+    async (query) => {
+      expect(await search(query)).toEqual([]);
+    },
+  );
+
+  it('sorts ties by name, across listings', async () => expect(await search('alike')).toEqual(['twin_a', 'twin_b']));
+
+  it('fills the limit with accepted tools only', async () => {
+    expect(await search('alike', { limit: 1 })).toEqual(['twin_a']);
+    expect(await search('twin_a', { limit: 1, accept: (tool) => tool.name !== 'twin_a' })).toEqual(['twin_b']);
   });
 
-  it('sorts ties by name, across listings', () => expect(search('same')).toEqual(['twin_a', 'twin_b']));
-
-  it('fills the limit with accepted tools only', () => {
-    expect(search('same', { limit: 1 })).toEqual(['twin_a']);
-    expect(search('twin_a', { limit: 1, accept: (tool) => tool.name !== 'twin_a' })).toEqual(['twin_b']);
+  it('searches only the listings that it is given', async () => {
+    expect(await search('alike', {}, listings.slice(1))).toEqual(['twin_a']);
+    expect(await search('alike', {}, [])).toEqual([]);
   });
 
-  it('searches only the listings that it is given', () => {
-    expect(search('same', {}, listings.slice(1))).toEqual(['twin_a']);
-    expect(search('same', {}, [])).toEqual([]);
-  });
-
-  it('reads only the start of a huge query', () => {
-    expect(search(`parcel ${'zebra '.repeat(200_000)} refund`)).toEqual(['ship']);
+  it('reads only the start of a huge query', async () => {
+    expect(await search(`parcel ${'zebra '.repeat(200_000)} refund`)).toEqual(['ship']);
   });
 });

@@ -1,103 +1,87 @@
 import { LRUCache } from 'lru-cache';
-import MiniSearch from 'minisearch';
+import { KeywordIndex } from '../search/keyword-index.ts';
+import type { Meanings } from '../search/meanings.ts';
 import { cut } from '../text.ts';
 import { compareText } from './naming.ts';
 import type { Listing, Tool } from './source.ts';
 
 const QUERY_CHARS = 1_000;
-const QUERY_TERMS = 32;
-const TERM_CHARS = 32;
 const INDEXED_DESCRIPTION_CHARS = 1_000;
-const CACHE_CHARS = 16 * 1024 * 1024;
-const BOOSTS = { name: 3, title: 2, domain: 2, description: 1 };
-
-const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}`;
-/** A run in a script that puts no spaces between words, or else a word. */
-const RUNS = new RegExp(String.raw`((?:(?!\p{P})[${UNSPACED}])+)|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}])+`, 'gu');
-const CAMEL_HUMPS = /(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s(?!\p{Ll}))\p{Ll})/gu;
-const STOP_WORDS = new Set('a an and are for i in is it me my of on or that the this to with'.split(' '));
+const CACHE_BYTES = 128 * 1024 * 1024;
+const EXACT_NAME_SCORE = 2;
 
 interface RankedTool {
   tool: Tool;
   score: number;
 }
 
-const indexes = new LRUCache<string, MiniSearch>({ max: 256, maxSize: CACHE_CHARS });
+interface Ranking {
+  backend: 'keyword' | 'hybrid';
+  hits: RankedTool[];
+}
 
-/** The tools that match a query, best first. A tool asked for by its exact name scores 2, and any other at most 1. */
-export function rankTools(
-  listings: readonly Listing[],
-  query: string,
-  options: { limit: number; accept(tool: Tool): boolean },
-): RankedTool[] {
-  const tools = listings.flatMap((listing) => listing.tools);
-  const text = cut(query, QUERY_CHARS).trim();
-  const terms = [...new Set(termsOf(text))].slice(0, QUERY_TERMS);
-  const hits = indexFor(listings, tools).search(terms.join(' '), {
-    tokenize: (joined) => joined.split(' '),
-    boost: BOOSTS,
-    prefix: (term) => term.length >= 3,
-  });
-  const best = hits[0]?.score ?? 1;
-  const scores = new Map<number, number>(hits.map(({ id, score }) => [id, score / best]));
-
-  const wanted = text.toLowerCase();
-  const isNamed = (tool: Tool) => tool.name.toLowerCase() === wanted || tool.originalName.toLowerCase() === wanted;
-  const ranked = tools
-    .map((tool, id) => ({ tool, score: isNamed(tool) ? 2 : (scores.get(id) ?? 0) }))
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score || compareText(a.tool.name, b.tool.name));
-
-  const accepted: RankedTool[] = [];
-  for (const hit of ranked) {
-    if (accepted.length >= options.limit) break;
-    if (options.accept(hit.tool)) accepted.push(hit);
-  }
-  return accepted;
+interface Search {
+  limit: number;
+  accept(tool: Tool): boolean;
+  meanings?: Meanings;
+  signal?: AbortSignal;
 }
 
 /** An index knows a tool by its position, so it serves any listings with the same digests. */
-function indexFor(listings: readonly Listing[], tools: readonly Tool[]): MiniSearch {
-  const key = listings.map((listing) => listing.digest).join();
-  const known = indexes.get(key);
-  if (known) return known;
+const indexes = new LRUCache<string, KeywordIndex, readonly Tool[]>({
+  max: 256,
+  maxSize: CACHE_BYTES,
+  sizeCalculation: (index) => Math.min(index.bytes, CACHE_BYTES),
+  // An index that is pushed out while it is being built still serves the searches that wait for it.
+  ignoreFetchAbort: true,
+  fetchMethod: (_key, _stale, { context: tools }) => KeywordIndex.of(tools.map(documentOf)),
+});
 
-  const index = new MiniSearch({ fields: Object.keys(BOOSTS), tokenize: termsOf, processTerm: (term) => term });
-  let size = 1;
-  for (const [id, { name, title, domain, description }] of tools.entries()) {
-    const start = cut(description, INDEXED_DESCRIPTION_CHARS);
-    index.add({ id, name, title, domain, description: start });
-    size += name.length + title.length + start.length;
+/** The tools that match a query, best first. A tool asked for by its exact name scores 2, and any other at most 1. */
+export async function rankTools(listings: readonly Listing[], query: string, search: Search): Promise<Ranking> {
+  const text = cut(query, QUERY_CHARS).trim();
+  const tools = ([] as Tool[]).concat(...listings.map((listing) => listing.tools));
+  const accepted = tools.map(search.accept);
+  const candidates = tools.filter((_tool, id) => accepted[id]);
+  if (!text || candidates.length === 0) return { backend: 'keyword', hits: [] };
+
+  const [index, byMeaning] = await Promise.all([
+    indexes.forceFetch(listings.map((listing) => listing.digest).join(), { context: tools }),
+    search.meanings?.similarities(candidates, text, search.signal),
+  ]);
+  const byKeyword = index.similarities(text).filter((_score, id) => accepted[id]);
+  const scores = byMeaning ? blend(byKeyword, byMeaning) : byKeyword;
+
+  const wanted = text.toLowerCase();
+  const isWanted = (name: string) => name.length === wanted.length && name.toLowerCase() === wanted;
+  for (const [id, { name, originalName }] of candidates.entries()) {
+    if (isWanted(name) || isWanted(originalName)) scores[id] = EXACT_NAME_SCORE;
   }
-  indexes.set(key, index, { size: Math.min(size, CACHE_CHARS) });
-  return index;
+  return { backend: byMeaning ? 'hybrid' : 'keyword', hits: best(candidates, scores, search.limit) };
 }
 
-function termsOf(text: string): string[] {
-  const unaccented = text.normalize('NFKD').replace(/[\u0300-\u036f]/g, '');
-  const spaced = unaccented.normalize('NFC').replace(CAMEL_HUMPS, ' ').toLowerCase();
-  const terms: string[] = [];
-  for (const [run, unspaced] of spaced.matchAll(RUNS)) {
-    if (unspaced) terms.push(...charactersAndPairs(run));
-    else if (!STOP_WORDS.has(run)) terms.push(stem(cut(run, TERM_CHARS)));
+function documentOf({ name, originalName, title, domain, description }: Tool) {
+  // A title and a domain that the source left out have stand-ins, which say nothing new.
+  const heading = [name, title === originalName ? '' : title, domain === 'other' ? '' : domain].join(' ');
+  return { heading, body: cut(description, INDEXED_DESCRIPTION_CHARS) };
+}
+
+/** Half and half. Each model has its own range of cosines, so they are first stretched to run from 0 to 1. */
+function blend(byKeyword: Float64Array, byMeaning: readonly number[]): Float64Array {
+  const lowest = byMeaning.reduce((a, b) => Math.min(a, b));
+  const range = byMeaning.reduce((a, b) => Math.max(a, b)) - lowest;
+  return byKeyword.map((score, id) => (score + (range > 0 ? ((byMeaning[id] as number) - lowest) / range : 1)) / 2);
+}
+
+function best(tools: readonly Tool[], scores: Float64Array, limit: number): RankedTool[] {
+  const order = (a: RankedTool, b: RankedTool) => b.score - a.score || compareText(a.tool.name, b.tool.name);
+  const hits: RankedTool[] = [];
+  for (const [id, tool] of tools.entries()) {
+    const hit = { tool, score: scores[id] as number };
+    const last = hits[limit - 1];
+    if (hit.score === 0 || (last && order(last, hit) < 0)) continue;
+    hits.splice(hits.findLastIndex((other) => order(other, hit) < 0) + 1, 0, hit);
+    hits.splice(limit);
   }
-  return terms;
-}
-
-/** Neighbouring characters stand in for words. A Han character is often a word by itself. */
-function charactersAndPairs(run: string): string[] {
-  const characters = [...run];
-  const pairs = characters.slice(1).map((character, index) => characters[index] + character);
-  return [...pairs, ...characters.filter((character) => pairs.length === 0 || /\p{sc=Han}/u.test(character))];
-}
-
-/** Enough English for "invoices" to meet "invoice", and "shipping" to meet "shipped". */
-function stem(word: string): string {
-  if (word.length < 3) return word;
-  return word
-    .replace(/(?<=..)ie[sd]$/, 'y')
-    .replace(/(?<=.[^s])s$/, '')
-    .replace(/(?<=...)(?:ing|ed|e)$/, '')
-    .replace(/(?<=..[^s])s$/, '')
-    .replace(/(?<=..)([a-z])\1$/, '$1');
+  return hits;
 }

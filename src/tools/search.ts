@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { SourceLimits } from '../config/limits.ts';
+import type { Meanings } from '../search/meanings.ts';
 import { cut } from '../text.ts';
 import { BUILTIN, listBuiltins } from './builtin.ts';
 import { rankTools } from './ranking.ts';
@@ -32,18 +33,21 @@ interface Pool {
   searchable: ReadonlySet<Tool>;
   memory: { found: string[] };
   limits: SourceLimits;
+  /** Present where an embedding model is configured. */
+  meanings?: Meanings;
 }
 
 /** Runs searches over one turn's large catalog, and remembers the finds for the rest of the chat. */
-export function searchSource({ listings, searchable, memory, limits }: Pool): Source {
+export function searchSource({ listings, searchable, memory, limits, meanings }: Pool): Source {
   return {
     ...BUILTIN,
     id: SEARCH_SOURCE_ID,
     resultChars: limits.resultChars,
     list: async () => listBuiltins([]),
-    async call(_tool, input) {
+    async call(_tool, input, { signal }) {
       const { query, domains = [], limit = 8 } = inputSchema.parse(input);
-      const hits = rankTools(listings, query, {
+      const { backend, hits } = await rankTools(listings, query, {
+        ...{ meanings, signal },
         limit: Math.min(Math.max(limit, 1), 24),
         accept: (tool) => searchable.has(tool) && (domains.length === 0 || domains.includes(tool.domain)),
       });
@@ -61,7 +65,7 @@ export function searchSource({ listings, searchable, memory, limits }: Pool): So
       const hint = names.length > 0 ? 'These tools can be called now.' : 'Nothing matched. Try other words.';
       return {
         kind: 'ok',
-        value: { success: true, data: { tools, activated_tools: names, backend: 'keyword', hint } },
+        value: { success: true, data: { tools, activated_tools: names, backend, hint } },
       };
     },
   };

@@ -1,0 +1,51 @@
+import type { Dispatcher } from 'undici';
+import { z } from 'zod';
+import { parseJson } from '../json.ts';
+import { type Env, resolveEndpoint } from '../models/endpoint.ts';
+import { fetchThrough } from '../models/sdk/fetch.ts';
+import { type HostedSetting, modelSettingSchema } from '../models/settings.ts';
+import type { EmbeddingSetting } from './settings.ts';
+
+/** Within the 512 tokens of small models, some of whose servers refuse more. Bytes track tokens across scripts. */
+const TEXT_BYTES = 1_000;
+
+const replySchema = z.object({
+  data: z.array(z.object({ index: z.int().optional(), embedding: z.custom<number[]>(Array.isArray) })),
+});
+
+/** A vector of length 1 for each text. */
+export type Embed = (texts: readonly string[], signal: AbortSignal) => Promise<Float32Array[]>;
+
+/** Asks an OpenAI-compatible `/embeddings`. Throws `invalid_setting` at once if its key or URL is unusable. */
+export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env, dispatcher: Dispatcher): Embed {
+  const model = modelSettingSchema.parse({ id, baseUrl, apiKey }) as HostedSetting;
+  const { baseUrl: url, apiKey: key } = resolveEndpoint(model, env);
+  url.pathname = `${url.pathname.replace(/\/embeddings$/, '')}/embeddings`;
+  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
+  const post = fetchThrough(dispatcher, key);
+
+  return async (texts, signal) => {
+    const body = JSON.stringify({ model: model.name, input: texts.map(startOf), encoding_format: 'float' });
+    const response = await post(url, { headers, body, signal });
+    const items = replySchema.safeParse(parseJson(await response.text())).data?.data;
+    if (items?.length !== texts.length) throw new Error('The reply does not hold one embedding for each text.');
+    return items.sort((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => unit(embedding));
+  };
+}
+
+function startOf(text: string): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(TEXT_BYTES)).read);
+}
+
+function unit(numbers: number[]): Float32Array {
+  const vector = new Float32Array(numbers);
+  const length = Math.sqrt(dot(vector, vector));
+  if (!(length > 0 && Number.isFinite(length))) throw new Error('An embedding is empty, zero or not made of numbers.');
+  return vector.map((value) => value / length);
+}
+
+export function dot(a: Float32Array, b: Float32Array): number {
+  let sum = 0;
+  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
+  return sum;
+}
