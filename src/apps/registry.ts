@@ -1,3 +1,4 @@
+import { setImmediate as otherWork } from 'node:timers/promises';
 import { notFound, TurnpikeError } from '../errors.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { newId, newSecret } from '../ids.ts';
@@ -16,11 +17,12 @@ import {
   type RegisteredApp,
   toApp,
 } from './app.ts';
-import { removeInstallations } from './installations.ts';
+import { listInstallations, removeInstallations } from './installations.ts';
 import { appRows, findApp } from './rows.ts';
 
 /** Leaves room in a slug for a number that tells it from others. */
 const STEM_CHARS = 18;
+const UNINSTALLS_AT_ONCE = 50;
 
 const BLANK = { production: '{}', development: '{}', listing: '{}', redirect_uris: '[]', scopes: '[]' };
 
@@ -97,8 +99,10 @@ export class Registry {
     return { ...app, webhook_secret };
   }
 
-  /** Uninstalls it everywhere. */
+  /** Stops it at once, then uninstalls it in small steps, since one long transaction would hold up every tenant. */
   async delete(clientId: string): Promise<void> {
+    await this.update(clientId, { status: 'suspended' });
+    while (await this.#store.transaction((db) => uninstallSome(db, clientId))) await otherWork();
     await this.#change(clientId, async (_row, db) => {
       await removeInstallations(db, { client_id: clientId });
       await db.deleteFrom('app_findings').where('client_id', '=', clientId).execute();
@@ -158,4 +162,11 @@ export class Registry {
       { durable: true },
     );
   }
+}
+
+/** True if more are left. */
+async function uninstallSome(db: Db, client_id: string): Promise<boolean> {
+  const { data, next_cursor } = await listInstallations(db, { client_id }, { limit: UNINSTALLS_AT_ONCE });
+  for (const { tenant_id } of data) await removeInstallations(db, { client_id, tenant_id });
+  return next_cursor !== null;
 }

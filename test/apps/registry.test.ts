@@ -96,6 +96,18 @@ describe('an installation', () => {
     expect(model.requests.map(({ tools }) => tools.includes('warehouse__reorder'))).toEqual([true, false]);
   });
 
+  it('ends with its app, in every tenant', async () => {
+    const { client } = await startPlatform();
+    const [gone, kept] = await Promise.all(['Gone', 'Kept'].map((name) => client.apps.create({ name })));
+    const tenants = Array.from({ length: 60 }, (_, at) => client.tenant(`shop ${at}`));
+    await Promise.all(tenants.map((tenant) => tenant.install(gone.client_id)));
+    await tenants[0].install(kept.client_id);
+    await client.apps.delete(gone.client_id);
+    const left = await Promise.all(tenants.map((tenant) => tenant.installations()));
+    expect(left.flatMap(({ data }) => data)).toMatchObject([{ name: 'Kept' }]);
+    await expect(client.apps.get(gone.client_id)).rejects.toMatchObject(refusal(404, 'not_found'));
+  });
+
   it('is for production unless it says otherwise, which needs a published app', async () => {
     const { client, turnpike } = await startPlatform();
     const { client_id } = await client.apps.create({ name: 'Warehouse' });
