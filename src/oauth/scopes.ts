@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
+import { OAuthError } from './errors.ts';
 
 export const scopeSchema = z
   .string()
@@ -14,8 +15,15 @@ export const scopeListSchema = z
 /** OAuth's space-separated form. Some clients use commas, which no scope holds. */
 export const splitScopes = (text: string): string[] => [...new Set(text.split(/[\s,]+/).filter(Boolean))];
 
-export const scopesOutside = (scopes: readonly string[], allowed: readonly string[]): string[] =>
+const scopesOutside = (scopes: readonly string[], allowed: readonly string[]): string[] =>
   scopes.filter((scope) => !allowed.includes(scope));
+
+/** The scopes that a request's `scope` asks for, out of those allowed. Without it, all of them. */
+export function narrowScopes(allowed: string[], scope: string | undefined): string[] {
+  const asked = scope === undefined ? allowed : splitScopes(scope);
+  if (scopesOutside(asked, allowed).length === 0) return asked;
+  throw new OAuthError('invalid_scope', `The scope may name only these: ${allowed.join(' ') || 'none'}.`);
+}
 
 /** `whose` finishes the sentence "X is not among …". */
 export function requireScopesWithin(scopes: readonly string[], allowed: readonly string[], whose: string): void {

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { envSchema } from '../../apps/app.ts';
+import { requireAccess } from '../../oauth/introspection.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { bearerOf } from '../auth.ts';
+import { limitByKey, renderRefusals } from './refusals.ts';
+
+const envelope = <Data extends z.ZodType>(data: Data) =>
+  z.object({ status: z.int(), success: z.boolean(), message: z.string(), data });
+
+const contextSchema = z.object({
+  shop: z.object({ id: z.string(), name: z.string() }),
+  user: z.object({ id: z.string(), role: z.enum(['owner', 'staff']), name: z.string().optional() }),
+  app: z.object({ client_id: z.string(), name: z.string() }),
+  installation: z.object({ id: z.string(), env: envSchema }),
+  scopes: z.array(z.string()),
+});
+
+/** What an app can ask with its access token. */
+export function contextRoutes(app: App, runtime: Runtime): void {
+  const limit = limitByKey(app, runtime.settings.limits.appRequestsPerMinute);
+  renderRefusals(app, runtime, ({ status, message }, reply) => {
+    if (status === 401) reply.header('www-authenticate', 'Bearer error="invalid_token"');
+    return { status, success: false, message, data: null };
+  });
+
+  const response = { 200: envelope(contextSchema), '4xx': envelope(z.null()), '5xx': envelope(z.null()) };
+  app.get(
+    '/api/v1/app/context',
+    { schema: { summary: 'Read whom an access token is for, as an app', security: [{ accessToken: [] }], response } },
+    async (request, reply) => {
+      const { installed, visitor: user, scopes } = await requireAccess(runtime, bearerOf(request));
+      const {
+        id,
+        env,
+        tenant: shop,
+        app: { client_id, name },
+      } = installed;
+      await limit(client_id, reply);
+      const data = { shop, user, app: { client_id, name }, installation: { id, env }, scopes };
+      return { status: 200, success: true, message: 'OK', data };
+    },
+  );
+}

@@ -1,0 +1,57 @@
+import { createLocalJWKSet, errors, jwtVerify } from 'jose';
+import { appClaims, lifetimeClaims } from '../apps/token.ts';
+import type { Role, Visitor } from '../identity/visitor.ts';
+import type { Db } from '../store/store.ts';
+import { rfc3339 } from '../time.ts';
+import type { Dependencies } from './dependencies.ts';
+import { OAuthError } from './errors.ts';
+import type { Installed } from './installed.ts';
+import { tickets } from './tickets.ts';
+
+const LIFETIME_SECONDS = 60;
+
+/** A mark outlasts its token by more than replicas' clocks differ. */
+const spent = tickets<true>('page token', 5 * LIFETIME_SECONDS * 1000);
+
+export interface PageToken {
+  token: string;
+  expires_at: string;
+}
+
+interface PageClaims {
+  jti: string;
+  installation: string;
+  sub: string;
+  role: Role;
+  purpose: string;
+}
+
+/** Tells an app's page who has it open. */
+export async function signPageToken(
+  { keys, publicUrl }: Dependencies,
+  { id, env, app }: Installed,
+  visitor: Visitor,
+): Promise<PageToken> {
+  const lifetime = lifetimeClaims(LIFETIME_SECONDS);
+  const claims = appClaims({ issuer: publicUrl(), clientId: app.client_id, installationId: id, env, visitor });
+  const token = await keys.sign({ ...claims, ...lifetime, purpose: 'session' });
+  return { token, expires_at: rfc3339(Number(lifetime.exp) * 1000) };
+}
+
+export async function readPageToken(
+  { keys, publicUrl }: Dependencies,
+  clientId: string,
+  token: string,
+): Promise<PageClaims> {
+  const keySet = createLocalJWKSet(await keys.jwks());
+  const options = { algorithms: ['ES256'], issuer: publicUrl(), audience: clientId, clockTolerance: 5 };
+  const refuse = (why: string) => new OAuthError('invalid_grant', `The subject_token ${why}.`);
+  const { payload } = await jwtVerify<PageClaims>(token, keySet, options).catch((error) => {
+    throw refuse(error instanceof errors.JWTExpired ? 'has expired' : 'is not a token that was issued to this app');
+  });
+  if (payload.purpose !== 'session') throw refuse('must be a page token, whose purpose is session');
+  return payload;
+}
+
+/** False if it was spent before. */
+export const spendPageToken = (db: Db, jti: string): Promise<boolean> => spent.put(db, jti, true);

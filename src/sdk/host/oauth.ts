@@ -1,0 +1,57 @@
+import type { Introspection } from '../../oauth/introspection.ts';
+import { api, HostError, type Send } from './connection.ts';
+
+export interface SignedIn {
+  /** From the query of your sign-in page. */
+  consent_request: string;
+  tenant_id: string;
+  visitor_id: string;
+  role: 'owner' | 'staff';
+  tenant_name?: string;
+  visitor_name?: string;
+}
+
+export type AppAccess =
+  | ({ ok: true } & Extract<Introspection, { active: true }>)
+  /** Answer the app with this status and this body. */
+  | {
+      ok: false;
+      status: number;
+      body: { status: number; success: false; message: string; data: null };
+      cause?: HostError;
+    };
+
+/** No real token is near this long. */
+const BEARER = /^bearer\s+(\S{1,512})\s*$/i;
+
+function refusal(status: number, message: string, cause?: HostError): AppAccess {
+  return { ok: false, status, body: { status, success: false, message, data: null }, ...(cause && { cause }) };
+}
+
+export function oauthClient(send: Send) {
+  const introspect = (token: string) => send<Introspection>('POST', api`/oauth/introspect`, { token });
+  return {
+    /** Says who is signed in. Redirect their browser to `redirect_to`, and give that address to nobody else. */
+    vouch: (who: SignedIn) => send<{ redirect_to: string }>('POST', api`/oauth/consents`, who),
+    introspect,
+    /**
+     * Guards a route of your API: takes the request's `Authorization` header and the scopes that the route needs.
+     * An app takes a 401 for an uninstall, so any trouble in asking Turnpike comes back as a 503 with a `cause`.
+     */
+    async check(authorization: string | null | undefined, ...scopes: string[]): Promise<AppAccess> {
+      let token: Introspection;
+      try {
+        token = await introspect(BEARER.exec(authorization ?? '')?.[1] ?? '');
+      } catch (error) {
+        if (!(error instanceof HostError)) throw error;
+        return refusal(503, 'The access token could not be checked. Try again shortly.', error);
+      }
+      if (!token.active) return refusal(token.status, token.message);
+      const held = token.scope.split(' ').filter(Boolean);
+      const missing = scopes.filter((scope) => !held.includes(scope));
+      return missing.length > 0
+        ? refusal(403, `This needs the scope ${missing.join(' and ')}.`)
+        : { ok: true, ...token };
+    },
+  };
+}
