@@ -42,12 +42,15 @@ const model = {
   ...{ id: 'scripted', label: 'Scripted', aliases: [], protocol: 'custom', supportsThinking: false },
   contextTokens: 1_000_000,
   text: '',
+  /** Awaited once the whole text is out. */
+  beforeEnd: async () => {},
   async stream(_request, onDelta) {
     const text = `${model.text}\n\n${END}`;
     for (const [index, delta] of text.match(/\S+\s*/g).entries()) {
       onDelta('text', delta);
       if (index % DELTAS_PER_TICK === 0) await sleep(TICK_MS);
     }
+    await model.beforeEnd();
     const usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0 };
     return { parts: [{ type: 'text', text }], finish: 'stop', usage };
   },
@@ -107,6 +110,27 @@ async function measureRound(browser, url, shapes) {
         results[`${shape}, after a reload|${count}`] = await measure(() => page.reload(), 2);
       });
     }
+  }
+  for (const count of [5000, 20_000]) {
+    await onPage(async ({ page, measure, send }) => {
+      model.text = SHAPES['mixed Markdown'](count);
+      const end = await new Promise((written) => {
+        model.beforeEnd = () => new Promise(written);
+        send().catch(() => 'The reload cuts it short.');
+      });
+      model.beforeEnd = async () => {};
+      const hasEnd = (text) =>
+        document
+          .querySelector('turnpike-chat')
+          .shadowRoot?.querySelector('.markdown')
+          ?.lastChild?.textContent.includes(text);
+      const rejoin = () =>
+        page
+          .reload()
+          .then(() => page.waitForFunction(hasEnd, END, { polling: 250 }))
+          .then(end);
+      results[`mixed Markdown, rejoined|${count}`] = await measure(rejoin, 2);
+    });
   }
   for (const count of [124, 500]) {
     await onPage(async ({ page, token, measure, send }) => {

@@ -155,6 +155,14 @@ describeInBrowser('the element', () => {
     expect(await background()).toBe('rgb(1, 2, 3)');
   });
 
+  it('has the properties that frameworks look for, and mirrors its attributes in them', async () => {
+    const { page } = await openChat({ attributes: '', script: `chat.mode = 'inline'; chat.heading = 'Early';` });
+    await page.getByRole('region', { name: 'Early' }).waitFor();
+    const names = ['origin', 'token', 'session', 'open', 'getToken', 'context', 'tools', 'strings', 'suggestions'];
+    const missing = (all) => all.filter((name) => !(name in document.createElement('turnpike-chat')));
+    expect(await page.evaluate(missing, names)).toEqual([]);
+  });
+
   it('runs in an iframe, styled by the settings', async () => {
     const { page, relay, tokenFor } = await openChat({
       appearance: { variables: { background: 'rgb(250, 250, 240)' } },

@@ -33,6 +33,8 @@ describeInBrowser('an answer under way', () => {
     relay.intercept = offline;
     relay.cut();
     await page.locator('.footer').getByText('Reconnecting').waitFor();
+    await field.press('Enter');
+    expect(await field.inputValue()).toBe('And then');
     relay.intercept = undefined;
     await page.reload();
     await shows('w9');

@@ -17,8 +17,18 @@ export interface TurnEndDetail {
   error?: ClientError;
 }
 
+/** Properties that mirror the attributes of the same names. */
+interface Attributes {
+  origin?: string | null;
+  token?: string | null;
+  session?: string | null;
+  mode?: 'launcher' | 'inline' | null;
+  theme?: 'auto' | 'light' | 'dark' | null;
+  heading?: string | null;
+}
+
 /** `<turnpike-chat>`. Importing `turnpike/element` defines it. */
-export interface TurnpikeChatElement extends HTMLElement {
+export interface TurnpikeChatElement extends HTMLElement, Attributes {
   /** Asks the host's backend for a token: at the start, near expiry, after a 401 and on return to the tab. */
   getToken?: () => Token | Promise<Token>;
   /** What the visitor is looking at: any JSON, or a function that gives it. */

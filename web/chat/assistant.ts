@@ -79,7 +79,13 @@ export class Assistant {
     await this.chat.send(text);
   }
 
-  sendDraft(): Promise<void> {
+  /** While the connection is down, a message could only wait unseen, so it stays the draft. */
+  get canSendDraft(): boolean {
+    return this.draft.trim() !== '' && this.chat.state.status !== 'reconnecting';
+  }
+
+  async sendDraft(): Promise<void> {
+    if (!this.canSendDraft) return;
     const { draft } = this;
     this.setDraft('');
     return this.send(draft);

@@ -70,7 +70,7 @@ export function Composer() {
           look="primary"
           icon={stops ? 'stop' : 'up'}
           label={say(stops ? 'stop' : 'send')}
-          aria-disabled={!stops && !hasDraft}
+          aria-disabled={!stops && !assistant.canSendDraft}
           // The second click of a double click on Send would land on Stop.
           onClick={({ detail }) => detail < 2 && act(stops ? chat.stop() : assistant.sendDraft())}
         />

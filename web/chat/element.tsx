@@ -1,6 +1,5 @@
 import { render } from 'preact';
-import { connectionLost } from '../../src/sdk/client/errors.ts';
-import { createClient, type Token } from '../../src/sdk/client/index.ts';
+import { createClient } from '../../src/sdk/client/index.ts';
 import { styleSheet } from '../ui/styles.ts';
 import type { TurnpikeChatElement } from './api.ts';
 import { Assistant } from './assistant.ts';
@@ -8,35 +7,17 @@ import calls from './calls.css?inline';
 import conversation from './conversation.css?inline';
 import frame from './frame.css?inline';
 import { Frame } from './frame.tsx';
+import { askSession, defaultOrigin } from './host-page.ts';
 import { Memory } from './memory.ts';
 
-/** Properties that change what is drawn, or whether there is a way to get a token. */
-const WATCHED = ['getToken', 'strings', 'suggestions'] as const;
-
-/** Turnpike is wherever this script came from, unless the page says otherwise. */
-function defaultOrigin(): string {
-  const script = document.querySelector<HTMLScriptElement>('script[src$="/turnpike-chat.js"]');
-  return script ? new URL('.', script.src).href : location.origin;
-}
-
-async function askSession(url: string): Promise<Token> {
-  // Where Rails, Laravel and others put the token that guards a POST.
-  const csrf = document.querySelector<HTMLMetaElement>('meta[name="csrf-token"]')?.content;
-  const isOwn = new URL(url, document.baseURI).origin === location.origin;
-  const headers = { accept: 'application/json', ...(csrf && isOwn && { 'x-csrf-token': csrf }) };
-  const response = await fetch(url, { method: 'POST', credentials: 'include', headers }).catch((cause) => {
-    throw connectionLost(cause);
-  });
-  if (response.status >= 500 || response.status === 429) throw connectionLost();
-  if (!response.ok) throw new Error(`${url} answered with status ${response.status}.`);
-  return response.json();
-}
+const ATTRIBUTES = ['origin', 'token', 'session', 'mode', 'theme', 'heading'] as const;
+const PROPERTIES = ['getToken', 'context', 'tools', 'strings', 'suggestions'] as const;
 
 export function defineChatElement(): void {
   const sheet = styleSheet(frame, conversation, calls);
 
   class TurnpikeChat extends HTMLElement implements TurnpikeChatElement {
-    static observedAttributes = ['origin', 'token', 'session', 'mode', 'theme', 'heading', 'open'];
+    static observedAttributes = [...ATTRIBUTES, 'open'];
     declare getToken: TurnpikeChatElement['getToken'];
     declare context: TurnpikeChatElement['context'];
     declare tools: TurnpikeChatElement['tools'];
@@ -50,7 +31,8 @@ export function defineChatElement(): void {
       super();
       this.#root.adoptedStyleSheets = [sheet];
       // A page may have set properties before this script ran.
-      for (const name of WATCHED) this.#watch(name, this[name]);
+      for (const name of PROPERTIES) this.#watch(name, this[name]);
+      for (const name of ATTRIBUTES) this.#mirror(name, Reflect.get(this, name));
       const { open } = this;
       if (Object.hasOwn(this, 'open') && Reflect.deleteProperty(this, 'open')) this.open = open;
     }
@@ -114,7 +96,13 @@ export function defineChatElement(): void {
       if (!document.hidden && this.#canAsk && this.#assistant?.config) void this.#assistant.renew();
     };
 
-    #watch(name: (typeof WATCHED)[number], value: unknown): void {
+    #mirror(name: string, value: unknown): void {
+      const set = (next: unknown) => (next ? this.setAttribute(name, String(next)) : this.removeAttribute(name));
+      Object.defineProperty(this, name, { get: () => this.getAttribute(name), set, configurable: true });
+      if (value) set(value);
+    }
+
+    #watch(name: string, value: unknown): void {
       const set = (next: unknown) => {
         value = next;
         this.#drawSoon();
