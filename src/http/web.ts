@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
 import type { App } from './app.ts';
+import { escapeHtml } from './html.ts';
 
 const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('base64');
 
@@ -28,8 +29,6 @@ const pageQuery = z.object({
   theme: z.enum(['light', 'dark', 'auto']).optional(),
   heading: z.string().max(100).optional(),
 });
-
-const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** `root` is relative, so that the page works under a proxy's path too. */
 function embedPage(root: string, attributes: z.output<typeof pageQuery>): string {
