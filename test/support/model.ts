@@ -90,7 +90,7 @@ export async function startModel(respond, { wire = 'compatible', name = undefine
   return { setting: { id, baseUrl, apiKey }, env, requests, refusals };
 }
 
-/** `entries` are the user's messages, as `{user}`, and tool results, as `{result}`, in order. */
+/** `entries` are the user's messages, as `{user, images}`, and tool results, as `{result}`, in order. */
 function summarise({ instructions, tools, entries }) {
   const results = (list) => list.filter((entry) => 'result' in entry).map((entry) => entry.result);
   const userTexts = entries.filter((entry) => 'user' in entry).map((entry) => entry.user);
@@ -99,6 +99,7 @@ function summarise({ instructions, tools, entries }) {
     tools: tools.map((tool) => tool.name),
     schemas: Object.fromEntries(tools.map((tool) => [tool.name, tool.schema])),
     userTexts,
+    images: entries.flatMap((entry) => entry.images ?? []),
     lastUserText: userTexts.at(-1),
     results: results(entries.slice(entries.findLastIndex((entry) => 'user' in entry))),
     allResults: results(entries),

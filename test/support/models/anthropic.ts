@@ -1,3 +1,4 @@
+import { readImage } from './images.ts';
 import { demand, demandToolNames, fragments, nodesOf, token, USAGE } from './rules.ts';
 
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
@@ -5,8 +6,14 @@ const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 const blocksOf = ({ content }) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content);
 const textOf = (content = '') =>
   blocksOf({ content })
-    .map((block) => block.text)
+    .flatMap((block) => block.text ?? [])
     .join('\n\n');
+
+function imageOf({ type, source }) {
+  if (type !== 'image') return [];
+  demand(source.data.length <= 5 * 2 ** 20, `image exceeds 5 MB maximum: ${source.data.length} bytes`);
+  return readImage(source.media_type, source.data);
+}
 
 /** What a thinking block is bound to: everything before it. */
 const prefixOf = ({ system, tools }, messages) =>
@@ -105,7 +112,8 @@ export function anthropic() {
       if (message.role === 'assistant') demandThinking(body, headers, index);
       else {
         entries.push(...results.map((block) => ({ result: textOf(block.content) })));
-        if (blocks.length > results.length) entries.push({ user: textOf(blocks.slice(results.length)) });
+        if (blocks.length > results.length)
+          entries.push({ user: textOf(blocks.slice(results.length)), images: blocks.flatMap(imageOf) });
       }
     }
     return { instructions: textOf(body.system), tools, entries };

@@ -1,4 +1,13 @@
+import { readImageUrl } from './images.ts';
 import { demand, demandOpenAiSchema, demandToolNames, fragments, nodesOf, openAiError, token, USAGE } from './rules.ts';
+
+function readUser(content) {
+  if (typeof content === 'string') return { user: content };
+  const of = (wanted) => content.filter(({ type }) => type === wanted);
+  demand(of('text').length + of('image_url').length === content.length, 'Unsupported content part type');
+  const texts = of('text').map(({ text }) => text);
+  return { user: texts.join('\n\n'), images: of('image_url').map((part) => readImageUrl(part.image_url.url)) };
+}
 
 /** Chat Completions, with the strictest rule of each server that speaks it: OpenAI, DeepSeek, Mistral and llama.cpp. */
 export function compatible() {
@@ -56,7 +65,7 @@ export function compatible() {
         demand(waiting.length === 0, "An assistant message with 'tool_calls' must be followed by tool messages.");
         demand(role !== previous, 'Conversation roles must alternate.');
         if (role === 'assistant') waiting = readAssistant(message, seenIds);
-        else if (role === 'user') entries.push({ user: content });
+        else if (role === 'user') entries.push(readUser(content));
         else demand(role === 'system' && !previous, `Unexpected role ${role}`);
       }
       previous = role;

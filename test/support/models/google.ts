@@ -1,8 +1,12 @@
+import { readImage } from './images.ts';
 import { demand, demandToolNames, nodesOf, token, USAGE } from './rules.ts';
 
 const SCHEMA_KEYS =
   /^(type|format|title|description|nullable|enum|default|example|items|properties|required|anyOf|propertyOrdering|pattern|m(in|ax)(imum|Length|Items|Properties))$/;
 const FOREIGN_SIGNATURE = 'skip_thought_signature_validator';
+
+const imageOf = ({ inlineData }) =>
+  inlineData ? readImage(inlineData.mimeType, inlineData.data, ['image/png', 'image/jpeg', 'image/webp']) : [];
 
 /** Gemini 3's `streamGenerateContent`. */
 export function google() {
@@ -68,7 +72,7 @@ export function google() {
       }
       entries.push(...responses.map((response) => ({ result: response.content })));
       if (role === 'user' && responses.length === 0)
-        entries.push({ user: parts.map((part) => part.text).join('\n\n') });
+        entries.push({ user: parts.flatMap((part) => part.text ?? []).join('\n\n'), images: parts.flatMap(imageOf) });
     }
     demand(body.contents.at(-1).role === 'user', 'Please ensure that the request ends with a user role.');
     return { instructions: body.systemInstruction?.parts.map((part) => part.text).join('\n\n') ?? '', tools, entries };

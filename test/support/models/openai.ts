@@ -1,6 +1,10 @@
+import { readImageUrl } from './images.ts';
 import { demand, demandOpenAiSchema, demandToolNames, fragments, openAiError, token, USAGE } from './rules.ts';
 
-const textOf = (content) => (typeof content === 'string' ? content : content.map((part) => part.text).join('\n\n'));
+const textOf = (content) =>
+  typeof content === 'string' ? content : content.flatMap((part) => part.text ?? []).join('\n\n');
+const imagesOf = (content) =>
+  [content].flat().flatMap((part) => (part.type === 'input_image' ? readImageUrl(part.image_url) : []));
 
 /** OpenAI's Responses API. It stores nothing, so reasoning must come back encrypted. */
 export function openai() {
@@ -43,7 +47,7 @@ export function openai() {
       } else if (item.type === 'function_call_output') {
         demand(waiting.delete(item.call_id), 'No tool call found for function call output.');
         entries.push({ result: textOf(item.output) });
-      } else if (item.role === 'user') entries.push({ user: textOf(item.content) });
+      } else if (item.role === 'user') entries.push({ user: textOf(item.content), images: imagesOf(item.content) });
     }
     demand(waiting.size === 0, 'No tool output found for function call.');
     const system = body.input.find(({ role }) => role === 'developer' || role === 'system');

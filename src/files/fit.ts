@@ -1,0 +1,26 @@
+import { cut } from '../text.ts';
+import { isImage, type NewAttachment } from './attachment.ts';
+
+/** At three bytes a token, this leaves half of a model's context for everything else. */
+const BYTES_PER_CONTEXT_TOKEN = 1.5;
+
+export interface Room {
+  chars: number;
+  contextTokens: number;
+}
+
+/** Cuts a message's documents to what it may carry. The short ones stay whole, and the long ones share the rest. */
+export function fitDocuments(files: NewAttachment[], { chars, contextTokens }: Room): NewAttachment[] {
+  const texts = files.flatMap((file) => (isImage(file) ? [] : file.text));
+  const whole = texts.join('');
+  const share = (contextTokens * BYTES_PER_CONTEXT_TOKEN) / Math.max(1, Buffer.byteLength(whole));
+  let room = Math.min(chars, whole.length * share);
+  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
+  while (lengths[0] !== undefined && lengths[0] <= room / lengths.length) room -= lengths.shift() ?? 0;
+  const each = Math.floor(room / lengths.length);
+  return files.map((file) =>
+    isImage(file) || lengths.length === 0 || file.text.length <= each
+      ? file
+      : { ...file, text: cut(file.text, each), truncated: true },
+  );
+}

@@ -1,0 +1,19 @@
+// The process that reads one document. A thread's own limits leave out buffers, where decompressed bytes live, so
+// the parser runs in a thread and this one watches the size of the whole process.
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { sizeText } from '../problem.ts';
+import type { Job, Outcome } from './job.ts';
+
+const WATCH_MS = 5;
+
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+const [job] = (await once(process, 'message')) as [Job];
+const report = (outcome: Outcome) => process.send?.(outcome);
+const outOfMemory: Outcome = {
+  code: 'too_complex',
+  message: `The file needs more than ${sizeText(job.memoryBytes)} of memory to read. Split it or save it as text.`,
+};
+
+setInterval(() => process.memoryUsage.rss() > job.memoryBytes && report(outOfMemory), WATCH_MS);
+new Worker(new URL('thread.js', import.meta.url), { workerData: job }).on('message', report);

@@ -1,0 +1,41 @@
+import { FileProblem } from './problem.ts';
+
+const MAX_BYTES_PER_CHAR = 4;
+const BY_BYTE_ORDER_MARK: Record<string, string> = { efbb: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
+
+export function isCharset(label: string): boolean {
+  try {
+    return Boolean(new TextDecoder(label));
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Decodes a little more than `maxChars` of a file. Nothing is guessed: the same bytes are one name in Windows-1252
+ * and another in Windows-1250, and a wrong guess would pass unseen.
+ */
+export function decodeText(bytes: Buffer, maxChars: number, charset = 'utf-8'): string {
+  const start = bytes.subarray(0, (maxChars + 2) * MAX_BYTES_PER_CHAR);
+  const decoder = new TextDecoder(BY_BYTE_ORDER_MARK[bytes.toString('hex', 0, 2)] ?? charset, { fatal: true });
+  let text: string;
+  try {
+    // Streaming forgives a character that `start` splits, and avoids a path on which Node reads Windows-1252 as Latin-1.
+    text = decoder.decode(start, { stream: true }) + (start.length < bytes.length ? '' : decoder.decode());
+  } catch {
+    if (start.includes(0)) throw notText();
+    throw new FileProblem(
+      'unknown_encoding',
+      `The text is not valid ${decoder.encoding.toUpperCase()}. It may be in an older encoding such as Windows-1252, ` +
+        'which a file does not name. Save it as UTF-8 (in Excel, "CSV UTF-8").',
+    );
+  }
+  if (text.includes('\0')) throw notText();
+  return text.replace(/\r\n?/g, '\n');
+}
+
+const notText = () =>
+  new FileProblem(
+    'unsupported_type',
+    'This is a binary file, or UTF-16 text without a byte-order mark. Attach UTF-8 text, a PDF or a DOCX.',
+  );
