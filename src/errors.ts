@@ -27,6 +27,7 @@ export const ERROR_STATUS = {
   too_many_tasks: 422,
   rate_limited: 429,
   too_many_turns: 429,
+  budget_exceeded: 429,
   invalid_setting: 500,
   internal_error: 500,
   run_interrupted: 500,

@@ -27,6 +27,9 @@ import type { Scheduler } from './tasks/scheduler.ts';
 import { Tasks } from './tasks/tasks.ts';
 import { createSources } from './tools/sources.ts';
 import { Turns } from './turn/turns.ts';
+import { Budgets } from './usage/budgets.ts';
+import { Ledger } from './usage/ledger.ts';
+import { Meter } from './usage/meter.ts';
 
 /** Everything behind the routes, wired together. */
 export interface Runtime {
@@ -43,6 +46,9 @@ export interface Runtime {
   readonly outbox: Outbox;
   readonly visitors: Visitors;
   readonly turns: Turns;
+  readonly meter: Meter;
+  readonly ledger: Ledger;
+  readonly budgets: Budgets;
   readonly tasks: Tasks;
   readonly scheduler: Scheduler;
   readonly authority: Authority;
@@ -69,8 +75,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const publicUrl = () => settings.publicUrl ?? address;
 
   const egress = createEgress({ ...network, devNetworks: settings.unsafeDevAppNetworks });
-  const modelOf = (setting: ParsedModelSetting) =>
-    createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log });
+  const meter = new Meter();
+  const modelOf = async (setting: ParsedModelSetting) =>
+    meter.watch(await createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log }));
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
@@ -83,7 +90,10 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const findings = new Findings(store, log);
   const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey) };
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });
+  const ledger = new Ledger(store, meter, log);
+  const budgets = new Budgets(store, ledger, limits.budgets);
   async function close(): Promise<void> {
+    await ledger.close();
     await outbox.close();
     await mcp.close();
     await egress.close();
@@ -106,12 +116,12 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   });
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
-  const turns = new Turns({ settings, store, models, titleModel, sourcesFor, log });
+  const turns = new Turns({ settings, store, models, titleModel, sourcesFor, meter, budgets, log });
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
   const { scheduler, authority } = startScheduling(services);
   return {
     ...services,
-    ...{ models, mcp, keyring, keys, apps, tasks, scheduler, authority, publicUrl, close },
+    ...{ meter, ledger, budgets, models, mcp, keyring, keys, apps, tasks, scheduler, authority, publicUrl, close },
     drain: async () => void (await Promise.all([scheduler.close(), turns.running.close()])),
     listensOn(port) {
       address = addressOn(port);

@@ -3,3 +3,10 @@ export function rfc3339(unixMs: number | null): string | null;
 export function rfc3339(unixMs: number | null): string | null {
   return unixMs === null ? null : new Date(unixMs).toISOString();
 }
+
+export const DAY_MS = 86_400_000;
+
+/** The start of the span that holds a time. With `DAY_MS`, that is midnight UTC. */
+export function startOf(spanMs: number, unixMs: number = Date.now()): number {
+  return unixMs - (unixMs % spanMs);
+}

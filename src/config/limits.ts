@@ -11,6 +11,8 @@ const limit = (fallback: number) =>
     .max(2 ** 31 - 1)
     .default(fallback);
 
+const budget = z.int().min(0).nullable();
+
 /** What one remote source may cost. */
 const hostLimits = z.strictObject({
   listTimeoutMs: limit(8_000),
@@ -96,6 +98,10 @@ export const limitsSchema = z.strictObject({
   keyLeadMs: limit(65 * 60_000),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
+  /** Tokens a day. Null is no limit. */
+  budgets: z
+    .strictObject({ tenantTokens: budget.default(null), visitorTokens: budget.default(50_000_000) })
+    .prefault({}),
   tasks: taskLimits.prefault({}),
   webhooks: webhookLimits.prefault({}),
 });

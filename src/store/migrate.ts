@@ -5,6 +5,7 @@ import { createChats } from './migrations/chats.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { createOutbox } from './migrations/outbox.ts';
 import { createTasks } from './migrations/tasks.ts';
+import { createUsage } from './migrations/usage.ts';
 import type { Tables } from './tables.ts';
 
 /** Append only: a database's version is the number of these that it has been through. */
@@ -14,6 +15,7 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
   createOutbox,
   createTasks,
   createOAuth,
+  createUsage,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

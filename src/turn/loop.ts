@@ -1,7 +1,8 @@
 import { lostResult, notRun, settleOpenCalls } from '../chats/settle.ts';
 import { callsOf } from '../chats/transcript.ts';
-import { TurnpikeError } from '../errors.ts';
+import { ERROR_STATUS, TurnpikeError } from '../errors.ts';
 import { ModelError } from '../models/model.ts';
+import { tokensOf } from '../usage/meter.ts';
 import type { Work } from './admit.ts';
 import { sendApproved } from './approved-calls.ts';
 import { askModel, contextUsage } from './ask-model.ts';
@@ -28,6 +29,7 @@ async function converse(turn: Turn, work: Work): Promise<FinishReason> {
   for (;;) {
     signal.throwIfAborted();
     if (waits()) return 'tool_calls';
+    if (tokensOf(turn.tally) >= turn.allowance.tokens) throw turn.allowance.refusal();
 
     const { step, usedTokens } = await askModel(turn, catalog);
     const calls = callsOf(step);
@@ -76,7 +78,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
   }
   if (tally.started || finishReason !== 'error') {
     const { promptTokens, completionTokens, cachedTokens } = tally;
-    const totalTokens = promptTokens + completionTokens;
+    const totalTokens = tokensOf(tally);
     const usage = { promptTokens, completionTokens, totalTokens, ...(cachedTokens > 0 && { cachedTokens }) };
     emit({ type: 'message.end', finishReason, ...(tally.started && { usage }), ...(stopped && { stopped }) });
   }
@@ -110,7 +112,8 @@ function errorEvent({ log, messageId }: Turn, failure: unknown): TurnEvent {
       message: failure.message,
     };
   }
-  log.error({ err: failure, messageId }, 'a turn failed');
+  const refused = failure instanceof TurnpikeError && ERROR_STATUS[failure.code] < 500;
+  if (!refused) log.error({ err: failure, messageId }, 'a turn failed');
   if (failure instanceof TurnpikeError) return { type: 'error', code: failure.code, message: failure.message };
   return { type: 'error', code: 'internal_error', message: 'Something went wrong. Try again.' };
 }

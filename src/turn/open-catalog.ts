@@ -23,6 +23,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
 
   for (const { source, error } of catalog.failures) {
     emit({ type: 'notice', code: error.code, message: error.message });
+    turn.meter.sourceUsed(source, error.code, 0);
     unattended?.missing.push({ source: source.name, message: error.message });
   }
   const missing = catalog.failures.map(

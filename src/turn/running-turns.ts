@@ -3,6 +3,10 @@ import { TurnpikeError } from '../errors.ts';
 import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
 import { LiveTurn } from './live-turn.ts';
 
+/** A tenant stops getting places once it holds this many for each free one, so a flood always leaves some for others. */
+const TAKEN_PER_FREE_PLACE = 4;
+const ALL = '';
+
 const shuttingDown = () => new TurnpikeError('shutting_down', 'The server is restarting. Try again in a moment.');
 
 /** The turns of this process: one at a time in each chat, and a bounded number in all. */
@@ -10,8 +14,7 @@ export class RunningTurns {
   closing = false;
   readonly #limits: Limits;
   readonly #byChat = new Map<string, LiveTurn>();
-  readonly #countByVisitor = new Map<string, number>();
-  #count = 0;
+  readonly #counts = new Map<string, number>();
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -61,20 +64,22 @@ export class RunningTurns {
 
   #takePlace(visitor: VisitorRef): () => void {
     const { turns, turnsPerVisitor } = this.#limits;
-    const key = visitorKey(visitor);
-    const held = this.#countByVisitor.get(key) ?? 0;
-    if (held >= turnsPerVisitor) {
+    const own = visitorKey(visitor);
+    const tenant = visitorKey({ tenantId: visitor.tenantId, id: '' });
+    const held = (key: string) => this.#counts.get(key) ?? 0;
+    if (held(own) >= turnsPerVisitor) {
       throw new TurnpikeError('too_many_turns', `You have ${turnsPerVisitor} answers under way. Wait for one to end.`);
     }
-    if (this.#count >= turns)
+    if (held(tenant) >= TAKEN_PER_FREE_PLACE * (turns - held(ALL))) {
       throw new TurnpikeError('too_many_turns', 'The assistant is busy. Try again in a moment.');
-    this.#count += 1;
-    this.#countByVisitor.set(key, held + 1);
-    return () => {
-      this.#count -= 1;
-      const left = (this.#countByVisitor.get(key) ?? 1) - 1;
-      if (left > 0) this.#countByVisitor.set(key, left);
-      else this.#countByVisitor.delete(key);
+    }
+    const count = (change: number) => {
+      for (const key of [own, tenant, ALL]) {
+        if (held(key) + change > 0) this.#counts.set(key, held(key) + change);
+        else this.#counts.delete(key);
+      }
     };
+    count(1);
+    return () => count(-1);
   }
 }

@@ -38,9 +38,9 @@ async function send(turn: Turn, job: SendJob): Promise<void> {
     const sentAt = Date.now();
     const outcome = await source.call(tool, call.input, context);
     call.durationMs = Date.now() - sentAt;
-    if (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved)) {
-      turn.unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
-    }
+    const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
+    turn.meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', call.durationMs);
+    if (unanswered) turn.unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
     settle(chat, step, call, resultOf(call, source, outcome));
   } else if (job.pageResult) settle(chat, step, call, job.pageResult);
   else return reportCall(turn, call);

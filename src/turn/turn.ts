@@ -7,6 +7,8 @@ import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model, Usage } from '../models/model.ts';
 import type { Source, Tool } from '../tools/source.ts';
+import type { Allowance } from '../usage/budgets.ts';
+import type { Meter } from '../usage/meter.ts';
 import type { Emit } from './events.ts';
 import type { Unattended } from './request.ts';
 
@@ -25,7 +27,9 @@ export interface Turn {
   readonly thinking: boolean;
   readonly rules: readonly Rule[];
   readonly limits: Limits;
+  readonly allowance: Allowance;
   readonly log: Log;
+  readonly meter: Meter;
   readonly signal: AbortSignal;
   readonly emit: Emit;
   readonly tally: Tally;

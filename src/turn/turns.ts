@@ -13,6 +13,8 @@ import type { Model } from '../models/model.ts';
 import type { Store } from '../store/store.ts';
 import { cut } from '../text.ts';
 import type { SourcesFor } from '../tools/sources.ts';
+import type { Allowance, Budgets } from '../usage/budgets.ts';
+import type { Meter } from '../usage/meter.ts';
 import { admit, unknownApproval, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { runTurn } from './loop.ts';
@@ -30,6 +32,8 @@ interface Dependencies {
   models: readonly [Model, ...Model[]];
   titleModel?: Model;
   sourcesFor: SourcesFor;
+  meter: Meter;
+  budgets: Budgets;
   log: Log;
 }
 
@@ -64,12 +68,15 @@ export class Turns {
     if (length > messageChars) {
       throw new TurnpikeError('invalid_request', `The message has ${length} characters; the limit is ${messageChars}.`);
     }
+    const allowance = await this.#deps.budgets.allowance(visitor);
+    // A decision needs no model, so it is taken even then.
+    if (request.message && allowance.tokens <= 0) throw allowance.refusal();
     const live = await this.running.enter(visitor, request.chatId, request.message !== undefined);
     let chat: HeldChat | undefined;
     try {
       chat = await this.#hold(live, visitor, request);
       if (chat) {
-        const { turn, work } = await this.#prepare(live, chat, visitor, request, models);
+        const { turn, work } = await this.#prepare(live, chat, visitor, request, { models, allowance });
         void this.#run(live, turn, work, request);
         return live;
       }
@@ -119,9 +126,9 @@ export class Turns {
     chat: HeldChat,
     visitor: Visitor,
     request: TurnRequest,
-    models: Turn['models'],
+    means: { models: Turn['models']; allowance: Allowance },
   ): Promise<{ turn: Turn; work: Work }> {
-    const { store, settings, sourcesFor, log } = this.#deps;
+    const { store, settings, sourcesFor, meter, log } = this.#deps;
     const { limits, rules } = settings;
     const { emit, signal, messageId } = live;
     const { channel, unattended } = request;
@@ -146,7 +153,8 @@ export class Turns {
     await closeLapsedCards(store.db, visitor, chat);
     const work = await admit({ chat, request, visitor, pageContext, resultChars: limits.host.resultChars });
     const turn: Turn = {
-      ...{ messageId, visitor, chat, sources, models, rules, limits, log, signal, emit },
+      ...{ messageId, visitor, chat, sources, rules, limits, log, meter, signal, emit },
+      ...means,
       ...{ channel, unattended },
       instructions: visitor.instructions ?? settings.instructions,
       thinking: request.thinking ?? true,
@@ -174,6 +182,8 @@ export class Turns {
     live.end();
     const { steps, promptTokens, completionTokens, model } = tally;
     const ms = Date.now() - live.startedAt;
+    const failure = finishReason === 'error' ? live.events.findLast((event) => event.type === 'error') : undefined;
+    turn.meter.turnEnded(visitor, channel, failure?.code ?? 'ok', ms, tally);
     log.info(
       {
         tenant: visitor.tenantId,

@@ -10,6 +10,7 @@ import { deploymentRoutes } from './deployment.ts';
 import { installationRoutes } from './installations.ts';
 import { taskRoutes } from './tasks.ts';
 import { tenantRoutes } from './tenants.ts';
+import { usageRoutes } from './usage.ts';
 import { webhookRoutes } from './webhooks.ts';
 
 const errorSchema = z.object({
@@ -52,6 +53,7 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   installationRoutes(app, runtime);
   tenantRoutes(app, runtime);
   taskRoutes(app, runtime);
+  usageRoutes(app, runtime);
   deploymentRoutes(app, runtime);
   webhookRoutes(app, runtime);
 }

@@ -1,0 +1,44 @@
+import { type Kysely, sql } from 'kysely';
+
+export interface UsageTables {
+  usage: {
+    tenant_id: string;
+    /** Empty in the row that sums up the tenant. */
+    visitor_id: string;
+    /** Midnight UTC. */
+    day: number;
+    turns: number;
+    prompt_tokens: number;
+    completion_tokens: number;
+    cached_tokens: number;
+  };
+  budgets: { tenant_id: string; tenant_tokens: number | null; visitor_tokens: number | null };
+  /** A histogram, so that the rows of several processes add up. */
+  activity: {
+    kind: 'turn' | 'model' | 'source';
+    /** The start of a span of five minutes. */
+    at: number;
+    /** A channel, a model's id, or `host`, `server:<slug>` or `app:<client id>`. */
+    name: string;
+    /** `ok`, or the code of the failure. */
+    outcome: string;
+    /** They took about √2 to this power, in milliseconds. */
+    band: number;
+    count: number;
+    tokens: number;
+  };
+}
+
+export async function createUsage(db: Kysely<unknown>): Promise<void> {
+  const statements = [
+    sql`create table usage (
+      tenant_id text not null, visitor_id text not null, day bigint not null, turns bigint not null,
+      prompt_tokens bigint not null, completion_tokens bigint not null, cached_tokens bigint not null,
+      primary key (tenant_id, visitor_id, day))`,
+    sql`create table budgets (tenant_id text primary key, tenant_tokens bigint, visitor_tokens bigint)`,
+    sql`create table activity (
+      kind text not null, at bigint not null, name text not null, outcome text not null, band integer not null,
+      count bigint not null, tokens bigint not null, primary key (kind, at, name, outcome, band))`,
+  ];
+  for (const statement of statements) await statement.execute(db);
+}

@@ -1,0 +1,114 @@
+import { sql } from 'kysely';
+import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
+import type { Log } from '../log.ts';
+import { Poller } from '../poller.ts';
+import { prepared } from '../store/prepared.ts';
+import type { Store } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
+import { DAY_MS, startOf } from '../time.ts';
+import { bandOf, KEPT_MS, SPAN_MS } from './activity.ts';
+import type { Meter } from './meter.ts';
+import { Sums } from './sums.ts';
+
+/** Stands for the whole tenant where a visitor's id would. */
+export const EVERYONE = '';
+
+const USAGE_COUNTS = ['turns', 'prompt_tokens', 'completion_tokens', 'cached_tokens'] as const;
+const ACTIVITY_COUNTS = ['count', 'tokens'] as const;
+
+const addedUp = (table: string, counts: readonly string[]) =>
+  Object.fromEntries(counts.map((count) => [count, sql`${sql.ref(`${table}.${count}`)} + excluded.${sql.ref(count)}`]));
+
+const addUsage = prepared((db, row: Tables['usage']) =>
+  db
+    .insertInto('usage')
+    .values(row)
+    .onConflict((key) => key.columns(['tenant_id', 'visitor_id', 'day']).doUpdateSet(addedUp('usage', USAGE_COUNTS))),
+);
+
+const addActivity = prepared((db, row: Tables['activity']) =>
+  db
+    .insertInto('activity')
+    .values(row)
+    .onConflict((key) =>
+      key.columns(['kind', 'at', 'name', 'outcome', 'band']).doUpdateSet(addedUp('activity', ACTIVITY_COUNTS)),
+    ),
+);
+
+/** Stores what the meter hears, once a second, so that a busy tenant's row is not written by every turn. */
+export class Ledger {
+  readonly #store: Store;
+  readonly #poller: Poller;
+  readonly #usage = new Sums<Tables['usage'], (typeof USAGE_COUNTS)[number]>(USAGE_COUNTS);
+  readonly #activity = new Sums<Tables['activity'], (typeof ACTIVITY_COUNTS)[number]>(ACTIVITY_COUNTS);
+  #prunedAt = 0;
+  #writing: Promise<unknown> = Promise.resolve();
+
+  constructor(store: Store, meter: Meter, log: Log) {
+    this.#store = store;
+    this.#poller = new Poller('recording usage', log, () => this.flush());
+    meter.on('measured', ({ kind, name, outcome, ms, tokens }) => {
+      const [at, band] = [startOf(SPAN_MS), bandOf(ms)];
+      this.#activity.add(`${kind} ${at} ${name} ${outcome} ${band}`, {
+        kind,
+        at,
+        name,
+        outcome,
+        band,
+        count: 1,
+        tokens,
+      });
+    });
+    meter.on('spent', ({ tenantId, id: visitorId }, { promptTokens, completionTokens, cachedTokens }) => {
+      const day = startOf(DAY_MS);
+      for (const id of [visitorId, EVERYONE]) {
+        this.#usage.add(visitorKey({ tenantId, id }) + day, {
+          ...{ tenant_id: tenantId, visitor_id: id, day, turns: 1 },
+          ...{ prompt_tokens: promptTokens, completion_tokens: completionTokens, cached_tokens: cachedTokens },
+        });
+      }
+    });
+  }
+
+  /** The tokens of that day that are not stored yet. */
+  unwritten(who: VisitorRef, day: number): number {
+    const row = this.#usage.get(visitorKey(who) + day);
+    return row ? row.prompt_tokens + row.completion_tokens : 0;
+  }
+
+  /** Once it resolves, all that this process has heard is stored. */
+  flush(): Promise<void> {
+    const written = this.#writing.then(() => this.#write());
+    this.#writing = written.catch(() => {});
+    return written;
+  }
+
+  async close(): Promise<void> {
+    await this.#poller.close();
+    await this.flush().catch(() => {});
+  }
+
+  async #write(): Promise<void> {
+    const store = this.#store;
+    await this.#usage.drain((rows) =>
+      store.transaction(async (db) => {
+        for (const row of rows) await addUsage(db, row);
+      }),
+    );
+    await this.#activity.drain((rows) =>
+      store.transaction(async (db) => {
+        for (const row of rows) await addActivity(db, row);
+      }),
+    );
+    const now = Date.now();
+    if (now - this.#prunedAt < SPAN_MS) return;
+    this.#prunedAt = now;
+    for (const [kind, keptMs] of Object.entries(KEPT_MS) as [Tables['activity']['kind'], number][]) {
+      await store.db
+        .deleteFrom('activity')
+        .where('kind', '=', kind)
+        .where('at', '<', now - keptMs)
+        .execute();
+    }
+  }
+}

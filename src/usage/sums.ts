@@ -1,0 +1,32 @@
+/** Rows whose counts are added up in memory, to be written together. */
+export class Sums<Row extends Record<Count, number>, Count extends keyof Row> {
+  readonly #counts: readonly Count[];
+  #rows = new Map<string, Row>();
+
+  constructor(counts: readonly Count[]) {
+    this.#counts = counts;
+  }
+
+  get(key: string): Row | undefined {
+    return this.#rows.get(key);
+  }
+
+  add(key: string, row: Row): void {
+    const sum = this.#rows.get(key);
+    if (!sum) this.#rows.set(key, row);
+    else for (const count of this.#counts) sum[count] = (sum[count] + row[count]) as Row[Count];
+  }
+
+  /** Hands the rows over, in an order that all processes share, so that their locks cannot cross. */
+  async drain(write: (rows: Row[]) => Promise<void>): Promise<void> {
+    if (this.#rows.size === 0) return;
+    const taken = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1));
+    this.#rows = new Map();
+    try {
+      await write(taken.map(([, row]) => row));
+    } catch (error) {
+      for (const [key, row] of taken) this.add(key, row);
+      throw error;
+    }
+  }
+}
