@@ -5,9 +5,11 @@ import { notFound, TurnpikeError } from '../errors.ts';
 import { noteTenant } from '../identity/tenants.ts';
 import { newId } from '../ids.ts';
 import { requireScopesWithin } from '../oauth/scopes.ts';
+import { endAuthorizations } from '../oauth/tokens.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
+import { announceUninstall } from '../webhooks/events.ts';
 import { type AppEnv, envSchema, serves } from './app.ts';
 import { findApp } from './rows.ts';
 import { sourceIdOf } from './usable.ts';
@@ -98,7 +100,10 @@ export async function removeInstallations(db: Db, which: Pick<Place, 'client_id'
     .where((where) => where.and(which))
     .returningAll()
     .execute();
-  for (const { id, tenant_id, client_id } of removed) {
+  for (const installation of removed) {
+    const { id, tenant_id, client_id } = installation;
+    await endAuthorizations(db, { installation_id: id });
+    await announceUninstall(db, installation);
     await revokeGrants(db, tenant_id, { source_id: sourceIdOf(id) });
     await closeWaitingRecords(db, { tenant_id, client_id });
   }

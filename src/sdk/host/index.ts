@@ -11,8 +11,10 @@ import type { Deployment } from '../../identity/deployment.ts';
 import type { MintReply, MintRequest } from '../../identity/mint-request.ts';
 import type { Tenant } from '../../identity/tenants.ts';
 import type { Undelivered } from '../../outbox/undelivered.ts';
+import type { HostEvent, PostedEvent } from '../../webhooks/events.ts';
 import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
 import { type ListOptions, list } from './list.ts';
+import { oauthClient } from './oauth.ts';
 import { type SignedRequest, verifySigned } from './signed.ts';
 import { tasksClient } from './tasks.ts';
 
@@ -24,7 +26,8 @@ export type { Task } from '../../tasks/task.ts';
 export type { WorkflowStep } from '../../tasks/workflow-step.ts';
 export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';
-export type { AuditRecord, Finding, Grant, Installation, MintReply, RegisteredApp, Tenant };
+export type { AppAccess, SignedIn } from './oauth.ts';
+export type { AuditRecord, Finding, Grant, HostEvent, Installation, MintReply, RegisteredApp, Tenant };
 
 type Removable<Fields> = { [Name in keyof Fields]?: string | null };
 type UrlChanges = Removable<AppUrls> | null;
@@ -56,6 +59,7 @@ export function createHostClient(options: HostClientOptions) {
       retry: (id: string) => send('POST', api`/webhooks/${id}/retry`),
     },
     apps: appsClient(send),
+    oauth: oauthClient(send),
     tenants: (query?: ListOptions) => list<Tenant>(send, api`/tenants`, query),
     tenant: (id: string) => tenantClient(send, api`/tenants/${id}`),
     deployment: {
@@ -101,6 +105,8 @@ function tenantClient(send: Send, tenant: string) {
     uninstall: (clientId: string) => send('DELETE', within('installations', clientId)),
     installation: (clientId: string) => send<Installation>('GET', within('installations', clientId)),
     installations: (query?: ListOptions) => list<Installation>(send, `${tenant}/installations`, query),
+    /** Tells the installed apps that have the governing scope of a change. */
+    postEvent: (event: HostEvent) => send<PostedEvent>('POST', `${tenant}/events`, event),
     grants: (query?: ListOptions) => list<Grant>(send, `${tenant}/grants`, query),
     revokeGrant: (id: string) => send('DELETE', within('grants', id)),
     /** Ends a visitor's tokens, grants and waiting cards. */
