@@ -44,6 +44,7 @@ export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [Visit
         throw error;
       }
     };
-    return { ...model, stream };
+    // A caller's own model may be a class, whose getters a copy would lose.
+    return Object.create(model, { stream: { value: stream } });
   }
 }
