@@ -4,6 +4,7 @@ import { Findings } from './apps/findings.ts';
 import { Registry } from './apps/registry.ts';
 import { SigningKeys } from './apps/signing-keys.ts';
 import { appSources } from './apps/source.ts';
+import { createCodeTools } from './code/source.ts';
 import type { Env } from './config/load.ts';
 import { storedSecret } from './config/secrets.ts';
 import type { Settings } from './config/settings.ts';
@@ -18,6 +19,7 @@ import type { Model } from './models/model.ts';
 import type { ParsedModelSetting } from './models/settings.ts';
 import { HOST, hostCourier } from './outbox/host-courier.ts';
 import { Outbox } from './outbox/outbox.ts';
+import { Meanings } from './search/meanings.ts';
 import { openSqlite } from './store/sqlite.ts';
 import type { Store } from './store/store.ts';
 import type { Authority } from './tasks/authority.ts';
@@ -30,6 +32,8 @@ import { Turns } from './turn/turns.ts';
 import { Budgets } from './usage/budgets.ts';
 import { Ledger } from './usage/ledger.ts';
 import { Meter } from './usage/meter.ts';
+import { appCourier } from './webhooks/courier.ts';
+import { APP } from './webhooks/events.ts';
 
 /** Everything behind the routes, wired together. */
 export interface Runtime {
@@ -80,6 +84,10 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
     meter.watch(await createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log }));
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
+  const meanings =
+    settings.embeddingModel &&
+    new Meanings(settings.embeddingModel, { env, dispatcher: egress.dispatcher('internal'), log });
+  const code = createCodeTools(settings.dataDir, limits.host, log);
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
 
   const { store, hostApiKey, secret } = await openDataDir(settings, log);
@@ -88,13 +96,14 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const serverSlugs = settings.servers.map(({ slug }) => slug);
   const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
   const findings = new Findings(store, log);
-  const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey) };
+  const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey), [APP]: appCourier(store, keyring) };
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });
   const ledger = new Ledger(store, meter, log);
   const budgets = new Budgets(store, ledger, limits.budgets);
   async function close(): Promise<void> {
     await ledger.close();
     await outbox.close();
+    await code.close();
     await mcp.close();
     await egress.close();
     await findings.written();
@@ -110,13 +119,13 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
 
   const tasks = new Tasks(store, limits.tasks);
   const sourcesFor = createSources({
-    ...{ settings, mcp },
+    ...{ settings, mcp, code },
     chatTools: settings.chatTasks ? taskTools(tasks, settings) : [],
     appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
   });
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
-  const turns = new Turns({ settings, store, models, titleModel, sourcesFor, meter, budgets, log });
+  const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, log });
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
   const { scheduler, authority } = startScheduling(services);
   return {

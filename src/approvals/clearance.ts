@@ -1,3 +1,4 @@
+import { CODE_SOURCE_ID, mayReadCode } from '../code/access.ts';
 import { type Capabilities, exceedsMode } from '../identity/capabilities.ts';
 import { matches } from '../identity/patterns.ts';
 import { SEARCH_SOURCE_ID, type Source, type Tool } from '../tools/source.ts';
@@ -70,6 +71,7 @@ function refusalOf(tool: Tool, source: Origin, now: Circumstances, rule?: Rule['
 }
 
 function withinCapabilities(tool: Tool, source: Origin, capabilities: Capabilities): boolean {
+  if (source.id === CODE_SOURCE_ID) return mayReadCode(capabilities);
   if (!capabilities.restricted) return true;
   // Only the host and its pages may be matched by their own names: others would choose a name that passes.
   const named = (pattern: string) =>

@@ -72,7 +72,8 @@ function managedBy(manager: Manager) {
     const ofTenant = where('tenant_id', '=', manager.tenantId);
     if (!('id' in manager)) return ofTenant;
     const own = where('given_by', '=', manager.id);
-    return ofTenant.and(manager.role === 'owner' ? own.or(where('holder', '=', where.ref('source_id'))) : own);
+    const managesApps = manager.role === 'owner' && !manager.onlyApp;
+    return ofTenant.and(managesApps ? own.or(where('holder', '=', where.ref('source_id'))) : own);
   };
 }
 

@@ -6,6 +6,7 @@ import { VERSION } from '../version.ts';
 import { chatCommand } from './chat.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
+import { indexCommand } from './index-command.ts';
 import { serveCommand } from './serve.ts';
 
 // A command imports what it runs only when it is chosen, so that all of them start quickly.
@@ -14,6 +15,7 @@ const program = new Command('turnpike')
   .version(VERSION)
   .addCommand(demoCommand)
   .addCommand(serveCommand)
+  .addCommand(indexCommand)
   .addCommand(chatCommand)
   .addCommand(doctorCommand);
 

@@ -71,6 +71,19 @@ const taskLimits = z.strictObject({
   mintLifetimeDays: limit(30),
 });
 
+const consoleLimits = z.strictObject({
+  linkMs: limit(10 * 60_000),
+  sessionMs: limit(12 * 3_600_000),
+  /** From one address. */
+  signInsPerMinute: limit(10),
+  /** The rest are for each developer. */
+  requestsPerMinute: limit(600),
+  checksPerMinute: limit(10),
+  apps: limit(20),
+  playgroundTurnsPerDay: limit(100),
+  playgroundBodyBytes: limit(64 * KB),
+});
+
 export const limitsSchema = z.strictObject({
   bodyBytes: limit(8 * MB),
   messageChars: limit(200_000),
@@ -104,6 +117,7 @@ export const limitsSchema = z.strictObject({
     .prefault({}),
   tasks: taskLimits.prefault({}),
   webhooks: webhookLimits.prefault({}),
+  console: consoleLimits.prefault({}),
 });
 
 export type Limits = z.output<typeof limitsSchema>;

@@ -28,6 +28,7 @@ const VARIABLES: [name: string, key: keyof Options, read: (value: string) => unk
   ['TURNPIKE_LOG_LEVEL', 'logLevel', (value) => value.toLowerCase()],
   ['TURNPIKE_MODELS', 'models', list],
   ['TURNPIKE_TITLE_MODEL', 'titleModel', text],
+  ['TURNPIKE_EMBEDDING_MODEL', 'embeddingModel', text],
   ['TURNPIKE_INSTRUCTIONS', 'instructions', text],
   ['TURNPIKE_HOST_WEBHOOK_URL', 'hostWebhookUrl', text],
   ['TURNPIKE_HOST_AUTHORITY_URL', 'hostAuthorityUrl', text],

@@ -7,6 +7,7 @@ import { matches } from '../identity/patterns.ts';
 import { instructionsSchema } from '../identity/tenants.ts';
 import { modelSettingSchema } from '../models/settings.ts';
 import { oauthSettingsSchema } from '../oauth/settings.ts';
+import { embeddingSettingSchema } from '../search/settings.ts';
 import type { ToolDefinition } from '../tools/builtin.ts';
 import { httpUrlSchema } from '../validation.ts';
 import { limitsSchema } from './limits.ts';
@@ -41,6 +42,7 @@ export const settingsSchema = z
 
     models: z.array(modelSettingSchema, NO_MODEL).min(1, NO_MODEL),
     titleModel: modelSettingSchema.optional(),
+    embeddingModel: embeddingSettingSchema.optional(),
     instructions: instructionsSchema.default('You are the assistant inside a product. Be accurate and brief.'),
     /** What cards and notices call the host's MCP server. */
     hostName: z.string().trim().min(1).max(64).default('This product'),

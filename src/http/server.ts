@@ -8,12 +8,14 @@ import { parseOrRefuse } from '../validation.ts';
 import type { App } from './app.ts';
 import { requireHost, requireVisitor } from './auth.ts';
 import { parseBody } from './body.ts';
+import { appPageRoutes } from './chat/apps.ts';
 import { historyRoutes } from './chat/histories.ts';
 import { ownTaskRoutes } from './chat/tasks.ts';
 import { turnRoutes } from './chat/turns.ts';
 import { visitorRoutes } from './chat/visitor.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
+import { oauthRoutes } from './oauth/index.ts';
 import { describeApi, platformRoutes, publicPlatformRoutes } from './platform/index.ts';
 import { webRoutes } from './web.ts';
 
@@ -62,6 +64,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
 
   healthRoutes(app, runtime);
   publicPlatformRoutes(app, runtime);
+  await oauthRoutes(app, runtime);
   await webRoutes(app, runtime);
   await app.register(async (forHost: App) => {
     requireHost(forHost, runtime);
@@ -74,6 +77,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     historyRoutes(forVisitor, runtime);
     visitorRoutes(forVisitor, runtime);
     ownTaskRoutes(forVisitor, runtime);
+    appPageRoutes(forVisitor, runtime);
   });
   await app.ready();
   return app;

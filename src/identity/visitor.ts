@@ -23,6 +23,8 @@ export interface Visitor extends VisitorRef {
   /** The tenant's own instructions for the assistant. */
   readonly instructions?: string;
   readonly hostServer?: { url: string; token: string } | 'expired';
+  /** In the console's playground: the client id of the one app whose tools they may use. */
+  readonly onlyApp?: string;
 }
 
 /** One string for a visitor, and for something of theirs, that no other can share. */

@@ -2,6 +2,7 @@ import { type Kysely, sql } from 'kysely';
 import { TurnpikeError } from '../errors.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
+import { createConsole } from './migrations/console.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { createOutbox } from './migrations/outbox.ts';
 import { createTasks } from './migrations/tasks.ts';
@@ -16,6 +17,7 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
   createTasks,
   createOAuth,
   createUsage,
+  createConsole,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

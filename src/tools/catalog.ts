@@ -1,4 +1,5 @@
 import type { Limits } from '../config/limits.ts';
+import type { Meanings } from '../search/meanings.ts';
 import { shareFairly, withinBudget } from './budget.ts';
 import { SEARCH_TOOL, searchSource } from './search.ts';
 import { type Listing, type Source, SourceError, type Tool } from './source.ts';
@@ -54,9 +55,11 @@ interface Selection {
   /** The names that search has found in this chat. Search adds to them. */
   memory: { found: string[] };
   limits: Limits;
+  meanings?: Meanings;
 }
 
-export function buildCatalog(results: readonly (Listed | Failure)[], { permits, memory, limits }: Selection): Catalog {
+export function buildCatalog(results: readonly (Listed | Failure)[], selection: Selection): Catalog {
+  const { permits, memory, limits, meanings } = selection;
   const listed = results.filter((result) => 'listing' in result);
   const byName = new Map<string, CatalogEntry>();
   const shadowed: CatalogEntry[] = [];
@@ -101,10 +104,12 @@ export function buildCatalog(results: readonly (Listed | Failure)[], { permits, 
   }
 
   const searchable = new Set(pooled);
-  const listings = listed.filter(({ source }) => source.kind === 'host' || source.kind === 'server');
+  const listings = listed
+    .filter(({ source }) => source.kind === 'host' || source.kind === 'server')
+    .map(({ listing }) => listing);
   byName.set(SEARCH_TOOL.name, {
     tool: SEARCH_TOOL,
-    source: searchSource({ listings: listings.map(({ listing }) => listing), searchable, memory, limits: limits.host }),
+    source: searchSource({ listings, searchable, memory, meanings, limits: limits.host }),
   });
   const always = withinBudget(
     pooled.filter((tool) => tool.alwaysLoaded),

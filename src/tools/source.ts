@@ -65,7 +65,7 @@ export type CallOutcome =
 
 /** Where tools come from, for one visitor in one turn. */
 export interface Source {
-  /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page`, `builtin` or `search`. */
+  /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page`, `builtin`, `code` or `search`. */
   readonly id: string;
   readonly kind: SourceKind;
   /** For people and the model. */

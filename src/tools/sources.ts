@@ -1,4 +1,5 @@
 import type { Channel } from '../approvals/clearance.ts';
+import type { CodeTools } from '../code/source.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Visitor, visitorKey } from '../identity/visitor.ts';
 import type { McpClient, RemoteServer } from '../mcp/index.ts';
@@ -18,12 +19,13 @@ export type SourcesFor = (visitor: Visitor, occasion: Occasion) => Promise<Sourc
 interface Dependencies {
   settings: Settings;
   mcp: McpClient;
+  code: CodeTools;
   /** Built-in tools that only a visitor at the screen gets. */
   chatTools: ToolDefinition<unknown>[];
   appSources(visitor: Visitor): Promise<Source[]>;
 }
 
-export function createSources({ settings, mcp, chatTools, appSources }: Dependencies): SourcesFor {
+export function createSources({ settings, mcp, code, chatTools, appSources }: Dependencies): SourcesFor {
   const limits = settings.limits.host;
   const [inChat, unattended] = [[...settings.tools, ...chatTools], settings.tools].map((tools) =>
     tools.length > 0 ? builtinSources(tools, limits) : undefined,
@@ -70,10 +72,13 @@ export function createSources({ settings, mcp, chatTools, appSources }: Dependen
   return async (visitor, occasion) =>
     [
       (occasion.channel === 'chat' ? inChat : unattended)?.(visitor, occasion.chatId),
+      code.sourceFor(visitor, occasion.chatId),
       hostSource(visitor, occasion),
       ...configuredSources(visitor, occasion),
       // A workflow step could use none of their tools, so apps are not even asked for them.
       ...(occasion.channel === 'workflow' ? [] : await appSources(visitor)),
       occasion.pageTools?.length ? pageSource(occasion.pageTools, limits) : undefined,
-    ].filter((source) => source !== undefined);
+    ]
+      .filter((source) => source !== undefined)
+      .filter(({ clientId }) => !visitor.onlyApp || clientId === visitor.onlyApp);
 }

@@ -18,6 +18,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
       return kind !== 'refuse';
     },
     memory: chat.memory,
+    meanings: turn.meanings,
     limits,
   });
 

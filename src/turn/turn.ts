@@ -6,6 +6,7 @@ import type { Limits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model, Usage } from '../models/model.ts';
+import type { Meanings } from '../search/meanings.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Allowance } from '../usage/budgets.ts';
 import type { Meter } from '../usage/meter.ts';
@@ -23,6 +24,7 @@ export interface Turn {
   readonly sources: readonly Source[];
   /** In order of failover. */
   readonly models: readonly [Model, ...Model[]];
+  readonly meanings?: Meanings;
   readonly instructions: string;
   readonly thinking: boolean;
   readonly rules: readonly Rule[];

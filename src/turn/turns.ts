@@ -10,6 +10,7 @@ import { TurnpikeError } from '../errors.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';
+import type { Meanings } from '../search/meanings.ts';
 import type { Store } from '../store/store.ts';
 import { cut } from '../text.ts';
 import type { SourcesFor } from '../tools/sources.ts';
@@ -31,6 +32,7 @@ interface Dependencies {
   store: Store;
   models: readonly [Model, ...Model[]];
   titleModel?: Model;
+  meanings?: Meanings;
   sourcesFor: SourcesFor;
   meter: Meter;
   budgets: Budgets;
@@ -156,6 +158,7 @@ export class Turns {
       ...{ messageId, visitor, chat, sources, rules, limits, log, meter, signal, emit },
       ...means,
       ...{ channel, unattended },
+      meanings: this.#deps.meanings,
       instructions: visitor.instructions ?? settings.instructions,
       thinking: request.thinking ?? true,
       tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },

@@ -5,8 +5,10 @@ import { ERROR_STATUS, type ErrorCode } from '../../errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import { VERSION } from '../../version.ts';
 import type { App } from '../app.ts';
+import { hostOAuthRoutes } from '../oauth/index.ts';
 import { appRoutes } from './apps.ts';
 import { deploymentRoutes } from './deployment.ts';
+import { eventRoutes } from './events.ts';
 import { installationRoutes } from './installations.ts';
 import { taskRoutes } from './tasks.ts';
 import { tenantRoutes } from './tenants.ts';
@@ -25,7 +27,12 @@ export async function describeApi(app: App): Promise<void> {
     openapi: {
       openapi: '3.1.0',
       info: { title: 'Turnpike platform API', version: VERSION },
-      components: { securitySchemes: { hostKey: { type: 'http', scheme: 'bearer' } } },
+      components: {
+        securitySchemes: {
+          hostKey: { type: 'http', scheme: 'bearer' },
+          accessToken: { type: 'http', scheme: 'bearer' },
+        },
+      },
       security: [{ hostKey: [] }],
     },
     transform({ schema, ...route }) {
@@ -55,5 +62,7 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   taskRoutes(app, runtime);
   usageRoutes(app, runtime);
   deploymentRoutes(app, runtime);
+  eventRoutes(app, runtime);
+  hostOAuthRoutes(app, runtime);
   webhookRoutes(app, runtime);
 }
