@@ -115,6 +115,7 @@ describeInBrowser('the element', () => {
     const { page, say, button, shows, log } = await openChat();
     for (const text of ['First', 'Second']) {
       await button('New chat').click();
+      await shows('How can I help?');
       await say(text);
       await button('Answer again').waitFor();
     }
