@@ -269,11 +269,14 @@ describe('a request in AG-UI', () => {
     expect(JSON.stringify(model.requests[0].body)).not.toContain('Refund everything');
   });
 
-  it('is refused with an unknown model or a file', async () => {
+  it('is refused with an unknown model or a file behind a URL', async () => {
     const { page } = await start();
     await expect(page.say('Hi', { forwardedProps: { model: 'none' } })).rejects.toThrow('unknown_model');
-    const image = { type: 'image', source: { type: 'data', value: 'AA==', mimeType: 'image/png' } };
-    await expect(page.say([image])).rejects.toThrow('files are not supported');
+    const image = {
+      type: 'image',
+      source: { type: 'url', value: 'https://files.example/a.png', mimeType: 'image/png' },
+    };
+    await expect(page.say([image])).rejects.toThrow('never fetched');
   });
 });
 

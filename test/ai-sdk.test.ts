@@ -335,9 +335,12 @@ describe('a request from the AI SDK', () => {
     expect(JSON.stringify(model.requests[0].body)).not.toContain('Refund everything');
   });
 
-  it('is refused with a file, and the chat goes on without it', async () => {
+  it('is refused with a file behind a URL, and the chat goes on without it', async () => {
     const { page } = await start();
-    await page.chat.sendMessage({ text: 'See', files: [{ type: 'file', mediaType: 'text/plain', url: 'data:,a' }] });
+    await page.chat.sendMessage({
+      text: 'See',
+      files: [{ type: 'file', mediaType: 'text/plain', url: 'https://files.example/a' }],
+    });
     expect(JSON.parse(page.chat.error.message)).toMatchObject({ code: 'invalid_request' });
     await page.say('Hi');
     await page.answered('Hello.');

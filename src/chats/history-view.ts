@@ -1,3 +1,4 @@
+import { type FileView, viewFile } from '../files/attachment.ts';
 import type { Role } from '../identity/visitor.ts';
 import { type CallView, type ResultView, viewCall, viewResult } from './call-view.ts';
 import { outputOf, valueText } from './output.ts';
@@ -5,6 +6,7 @@ import { callsOf, type Entry, type Step, textOf, visibleParts } from './transcri
 
 export type MessagePart =
   | { type: 'text' | 'reasoning'; text: string }
+  | ({ type: 'file' } & FileView)
   | ({ type: 'tool-call' } & CallView)
   | ({ type: 'tool-result' } & ResultView);
 
@@ -31,7 +33,9 @@ export function viewMessages(entries: readonly Entry[], role: Role, running: boo
   const messages: MessageView[] = [];
   for (const entry of entries) {
     if (entry.kind === 'user') {
-      messages.push({ id: entry.id, role: 'user', content: entry.text, parts: [{ type: 'text', text: entry.text }] });
+      const { id, text, attachments = [] } = entry;
+      const files = attachments.map((file): MessagePart => ({ type: 'file', ...viewFile(file) }));
+      messages.push({ id, role: 'user', content: text, parts: text ? [...files, { type: 'text', text }] : files });
       continue;
     }
     let message = messages.at(-1);

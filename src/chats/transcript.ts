@@ -1,6 +1,7 @@
 import type { Decision } from '../approvals/decisions.ts';
 import type { Exposure } from '../approvals/exposure.ts';
 import type { AskReason, RefusalReason, RunReason } from '../approvals/reasons.ts';
+import type { Attachment } from '../files/attachment.ts';
 import type { Json } from '../json.ts';
 import type { CallPart, ReasoningPart, TextPart } from '../models/model.ts';
 import type { SourceKind } from '../tools/source.ts';
@@ -9,6 +10,7 @@ export interface UserEntry {
   kind: 'user';
   id: string;
   text: string;
+  attachments?: Attachment[];
   /** Local time, zone and language when it was sent. Stored, so that the prompt's prefix never changes. */
   setting?: string;
   /** JSON of the page, kept only when it differs from the message before. Empty once there is none. */

@@ -84,6 +84,21 @@ const consoleLimits = z.strictObject({
   playgroundBodyBytes: limit(64 * KB),
 });
 
+const fileLimits = z.strictObject({
+  /** `count` and `chars` are for one upload or message. */
+  count: limit(5),
+  chars: limit(150_000),
+  bytes: limit(40 * MB),
+  /** 5 MB in base64, which is all that Claude takes. */
+  imageBytes: limit(3.75 * MB),
+  parseMs: limit(20_000),
+  /** All the memory of a parser's process, and so also of what it decompresses. */
+  parseBytes: limit(512 * MB),
+  parsers: limit(2),
+  uploads: limit(16),
+  uploadsPerVisitor: limit(2),
+});
+
 export const limitsSchema = z.strictObject({
   bodyBytes: limit(8 * MB),
   messageChars: limit(200_000),
@@ -109,6 +124,7 @@ export const limitsSchema = z.strictObject({
   catalogCacheBytes: limit(64 * MB),
   /** Apps commonly cache the key set for an hour. */
   keyLeadMs: limit(65 * 60_000),
+  files: fileLimits.prefault({}),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
   /** Tokens a day. Null is no limit. */
@@ -121,4 +137,5 @@ export const limitsSchema = z.strictObject({
 });
 
 export type Limits = z.output<typeof limitsSchema>;
+export type FileLimits = z.output<typeof fileLimits>;
 export type SourceLimits = z.output<typeof hostLimits>;

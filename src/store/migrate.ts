@@ -3,6 +3,7 @@ import { TurnpikeError } from '../errors.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
 import { createConsole } from './migrations/console.ts';
+import { createImages } from './migrations/files.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { createOutbox } from './migrations/outbox.ts';
 import { createTasks } from './migrations/tasks.ts';
@@ -18,6 +19,7 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
   createOAuth,
   createUsage,
   createConsole,
+  createImages,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

@@ -1,13 +1,21 @@
 import type { Channel } from '../approvals/clearance.ts';
 import type { AppTables } from './migrations/apps.ts';
 import type { ConsoleTables } from './migrations/console.ts';
+import type { FileTables } from './migrations/files.ts';
 import type { OAuthTables } from './migrations/oauth.ts';
 import type { OutboxTables } from './migrations/outbox.ts';
 import type { TaskTables } from './migrations/tasks.ts';
 import type { UsageTables } from './migrations/usage.ts';
 
 /** Times are Unix milliseconds, flags are 0 or 1, and free text is stored as JSON, which has no NUL. */
-export interface Tables extends AppTables, ConsoleTables, OAuthTables, OutboxTables, TaskTables, UsageTables {
+export interface Tables
+  extends AppTables,
+    ConsoleTables,
+    FileTables,
+    OAuthTables,
+    OutboxTables,
+    TaskTables,
+    UsageTables {
   schema_version: { version: number };
   deployment: { id: 1; writes_paused: number };
   tenants: { id: string; name: string | null; instructions: string | null; suspended: number; writes_paused: number };

@@ -12,6 +12,7 @@ import {
   wasRun,
 } from '../chats/transcript.ts';
 import { TurnpikeError } from '../errors.ts';
+import type { Attachment } from '../files/attachment.ts';
 import { localTime } from '../identity/locale.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
@@ -46,6 +47,8 @@ interface Admission {
   visitor: Visitor;
   /** JSON, or empty. */
   pageContext: string;
+  /** Those of the request's message, as they are stored. */
+  attachments?: Attachment[];
   resultChars: number;
 }
 
@@ -87,6 +90,7 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
     kind: 'user',
     id: message.id ?? newId('msg'),
     text: message.text,
+    attachments: admission.attachments,
     setting:
       describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
       (request.unattended ? NOBODY_THERE : ''),

@@ -9,6 +9,9 @@ import { modelMessages, systemPrompt } from './prompt.ts';
 import type { Turn } from './turn.ts';
 import { fitWindow, shrinkWindow } from './window.ts';
 
+/** Providers scale an image down to at most about 1,600 tokens. */
+const IMAGE_AS_TEXT_BYTES = 4_800;
+
 const TRIMMED: TurnEvent = {
   type: 'notice',
   code: 'history_trimmed',
@@ -77,14 +80,26 @@ async function requestReply(
       code: 'model_switched',
       message: `${from.label} could not answer, so ${to.label} takes over.`,
     });
+  const onImagesLeftOut = (message: string) => {
+    if (!turn.tally.toldOfImages) emit({ type: 'notice', code: 'images_left_out', message });
+    turn.tally.toldOfImages = true;
+  };
 
-  const fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, Buffer.byteLength(instructions));
+  const imageBytes = turn.images.size * IMAGE_AS_TEXT_BYTES;
+  const fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, Buffer.byteLength(instructions) + imageBytes);
   let trimmed = fitWindow(chat, first.contextTokens, fixedBytes);
   if (trimmed) emit(TRIMMED);
   for (;;) {
-    const request = { instructions, messages: modelMessages(chat.window), tools, thinking, cacheKey: chat.key, signal };
+    const request = {
+      instructions,
+      messages: modelMessages(chat.window, turn.images),
+      tools,
+      thinking,
+      cacheKey: chat.key,
+      signal,
+    };
     try {
-      return await runStep(models, request, { onDelta, onSwitch, limits, log });
+      return await runStep(models, request, { onDelta, onSwitch, onImagesLeftOut, limits, log });
     } catch (error) {
       const overflowed = error instanceof ModelError && error.code === 'context_overflow' && !hasSpoken();
       if (!overflowed || !shrinkWindow(chat, 0.5)) throw error;

@@ -4,7 +4,13 @@ import type { ModelErrorCode } from '../models/model.ts';
 import type { Progress, SourceError } from '../tools/source.ts';
 
 export type NoticeCode =
-  SourceError['code'] | 'model_switched' | 'page_context_dropped' | 'client_tool_dropped' | 'history_trimmed';
+  | SourceError['code']
+  | 'attachment_cut'
+  | 'images_left_out'
+  | 'model_switched'
+  | 'page_context_dropped'
+  | 'client_tool_dropped'
+  | 'history_trimmed';
 
 export type FinishReason = 'stop' | 'tool_calls' | 'length' | 'error';
 

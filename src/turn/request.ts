@@ -1,6 +1,7 @@
 import type { Channel } from '../approvals/clearance.ts';
 import type { RefusalReason } from '../approvals/reasons.ts';
 import type { Transcript } from '../chats/transcript.ts';
+import type { NewAttachment } from '../files/attachment.ts';
 import type { Json } from '../json.ts';
 import type { PageTool } from '../tools/page.ts';
 
@@ -27,7 +28,7 @@ export interface TurnRequest {
   /** Set on every channel but `chat`. */
   unattended?: Unattended;
   /** An id that is already stored makes this a retry or an edit. */
-  message?: { id?: string; text: string };
+  message?: { id?: string; text: string; attachments?: NewAttachment[] };
   /** Earlier messages. They only seed a chat that is new. */
   earlier?: PlainMessage[];
   /** By call id, as the client spelt them; each is checked against its card. */

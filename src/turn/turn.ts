@@ -3,6 +3,7 @@ import type { Rule } from '../approvals/rules.ts';
 import type { Standing } from '../approvals/standing.ts';
 import type { HeldChat } from '../chats/held-chat.ts';
 import type { Limits } from '../config/limits.ts';
+import type { ImageData } from '../files/stored.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model, Usage } from '../models/model.ts';
@@ -26,6 +27,8 @@ export interface Turn {
   readonly models: readonly [Model, ...Model[]];
   readonly meanings?: Meanings;
   readonly instructions: string;
+  /** The images that the model is still shown. */
+  readonly images: ImageData;
   readonly thinking: boolean;
   readonly rules: readonly Rule[];
   readonly limits: Limits;
@@ -46,4 +49,5 @@ export interface Tally extends Usage {
   steps: number;
   /** The model that answered last. Later steps begin with it. */
   model?: Model;
+  toldOfImages?: boolean;
 }

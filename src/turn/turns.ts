@@ -7,6 +7,7 @@ import { closeLapsedCards } from '../chats/lapsed-cards.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import type { Settings } from '../config/settings.ts';
 import { TurnpikeError } from '../errors.ts';
+import { keepAttachments, readRecentImages } from '../files/stored.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';
@@ -20,7 +21,7 @@ import { admit, unknownApproval, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { runTurn } from './loop.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
-import type { TurnRequest } from './request.ts';
+import type { PlainMessage, TurnRequest } from './request.ts';
 import { RunningTurns } from './running-turns.ts';
 import { writeTitle } from './titles.ts';
 import type { Turn } from './turn.ts';
@@ -45,6 +46,14 @@ export type Detour = (
   request: TurnRequest,
   startAsChat: () => Promise<LiveTurn>,
 ) => Promise<LiveTurn>;
+
+/** What a new chat is named after. */
+function firstTextOf(
+  { text, attachments = [] }: NonNullable<TurnRequest['message']>,
+  earlier: PlainMessage[] = [],
+): string {
+  return earlier.find(({ role }) => role === 'user')?.text ?? (text || attachments.map(({ name }) => name).join(', '));
+}
 
 /** Starts turns: takes the chat, records the request, and hands the loop what it works with. */
 export class Turns {
@@ -111,7 +120,7 @@ export class Turns {
     const { store, settings } = this.#deps;
     const { leaseMs } = settings.limits;
     const hold = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
-    const firstText = request.message && (request.earlier?.find(({ role }) => role === 'user') ?? request.message).text;
+    const firstText = request.message && firstTextOf(request.message, request.earlier);
     const deadline = Date.now() + leaseMs + HOLD_RETRY_MS;
     for (;;) {
       const chat = await holdChat(hold, firstText);
@@ -153,13 +162,24 @@ export class Turns {
       onNotice: (code, message) => emit({ type: 'notice', code, message }),
     });
     await closeLapsedCards(store.db, visitor, chat);
-    const work = await admit({ chat, request, visitor, pageContext, resultChars: limits.host.resultChars });
+    const files = request.message?.attachments;
+    const room = { chars: limits.files.chars, contextTokens: models[0].contextTokens };
+    const attachments = files && (await keepAttachments(store.db, chat.key, files, room, emit));
+    const work = await admit({
+      chat,
+      request,
+      visitor,
+      pageContext,
+      attachments,
+      resultChars: limits.host.resultChars,
+    });
     const turn: Turn = {
       ...{ messageId, visitor, chat, sources, rules, limits, log, meter, signal, emit },
       ...means,
       ...{ channel, unattended },
       meanings: this.#deps.meanings,
       instructions: visitor.instructions ?? settings.instructions,
+      images: await readRecentImages(store.db, chat),
       thinking: request.thinking ?? true,
       tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
       readStanding: (concerned) => readStanding(store.db, visitor, chat.key, concerned),
@@ -177,7 +197,7 @@ export class Turns {
     if (titleModel && channel === 'chat' && chat.version === 0 && request.message) {
       writeTitle({ store, model: titleModel, limits: turn.limits, log }, visitor, {
         ...chat,
-        firstText: request.message.text,
+        firstText: firstTextOf(request.message),
       }).catch(() => log.warn({ messageId }, 'the title model wrote no title'));
     }
     const finishReason = await runTurn(turn, work);

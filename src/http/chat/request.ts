@@ -8,6 +8,7 @@ import type { TurnRequest } from '../../turn/request.ts';
 import type { Turns } from '../../turn/turns.ts';
 import { emptyListAsObject, identifier, orAbsent } from '../../validation.ts';
 import { onHangUp } from '../event-stream.ts';
+import type { Attach, SentFile } from './attachments.ts';
 
 export const MAX_MESSAGES = 10_000;
 export const MAX_DECISIONS = 1000;
@@ -50,17 +51,22 @@ export function pageToolsSchema(limits: Limits) {
 /** What a format's reader makes of a body. */
 export interface ChatRequest extends Omit<TurnRequest, 'channel' | 'browserLocale'> {
   resumable?: boolean | null;
+  /** Those of `message`. */
+  files?: SentFile[];
 }
 
-export async function startTurn(
-  turns: Turns,
-  reply: FastifyReply,
-  { resumable, ...request }: ChatRequest,
-): Promise<LiveTurn> {
-  const { visitor, headers } = reply.request;
-  const browserLocale = /^[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}(?=$|[,; ])/i.exec(headers['accept-language'] ?? '')?.[0];
-  const turn = await turns.start(visitor, { ...request, channel: 'chat', browserLocale });
-  // Hanging up is how outside clients stop a turn.
-  if (!resumable) onHangUp(reply, () => turn.stop());
-  return turn;
+export type StartTurn = (reply: FastifyReply, request: ChatRequest) => Promise<LiveTurn>;
+
+export function turnStarter(turns: Turns, attach: Attach): StartTurn {
+  return async (reply, { resumable, files, message, ...request }) => {
+    const { visitor, headers } = reply.request;
+    const browserLocale = /^[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}(?=$|[,; ])/i.exec(headers['accept-language'] ?? '')?.[0];
+    if (message && files?.length) {
+      message = { ...message, attachments: await attach(reply, { chatId: request.chatId, id: message.id, files }) };
+    }
+    const turn = await turns.start(visitor, { ...request, message, channel: 'chat', browserLocale });
+    // Hanging up is how outside clients stop a turn.
+    if (!resumable) onHangUp(reply, () => turn.stop());
+    return turn;
+  };
 }

@@ -56,7 +56,7 @@ export function stepsOf({ parts }: MessageView): ShownStep[] {
   const steps: ShownStep[] = [];
   let step: ShownStep | undefined;
   for (const [index, part] of parts.entries()) {
-    if (part.type === 'tool-result') continue;
+    if (part.type === 'tool-result' || part.type === 'file') continue;
     if (!step || (part.type !== 'tool-call' && step.calls.length > 0)) {
       step = { texts: [], calls: [] };
       steps.push(step);

@@ -1,13 +1,15 @@
 import { TurnpikeError } from '../../errors.ts';
 import type { Json } from '../../json.ts';
-import type { PlainMessage, TurnRequest } from '../../turn/request.ts';
+import type { PlainMessage } from '../../turn/request.ts';
+import type { SentFile } from './attachments.ts';
+import type { ChatRequest } from './request.ts';
 
-const FILE_TYPES = new Set(['file', 'image', 'audio', 'video', 'document', 'binary']);
 const FILE_NOTE = '[A file was attached here. The assistant cannot read it.]';
 
 interface Part {
   type: string;
   text?: string;
+  file?: SentFile;
 }
 
 /** A message of the transcript that AI SDK and AG-UI clients send with every request. */
@@ -17,19 +19,10 @@ export interface SentMessage {
   parts: readonly Part[];
 }
 
-export function refuseFiles({ parts }: { parts: readonly { type?: Json }[] }): void {
-  const file = parts.find(({ type }) => typeof type === 'string' && FILE_TYPES.has(type));
-  if (!file) return;
-  throw new TurnpikeError(
-    'invalid_request',
-    `The message has a part of type "${file.type}", and files are not supported yet. Send it again with text alone.`,
-  );
-}
-
-/** A refused message stays in its client's transcript, so a file in an earlier one is noted, not refused again. */
-export function textOf({ parts }: SentMessage): string {
+/** A file in an earlier message is noted, and neither read nor refused: a refused one stays in its client's transcript. */
+export function textOf({ parts }: Pick<SentMessage, 'parts'>): string {
   return parts
-    .flatMap(({ type, text = '' }) => (type === 'text' ? text : FILE_TYPES.has(type) ? FILE_NOTE : []))
+    .flatMap(({ type, text = '', file }) => (type === 'text' ? text : file ? FILE_NOTE : []))
     .join('\n')
     .trim();
 }
@@ -42,14 +35,15 @@ function plain(message: SentMessage): PlainMessage[] {
 }
 
 /** The input is the last message if it is the user's. Instructions are the host's to give, never a browser's. */
-export function readInput(transcript: readonly SentMessage[]): Pick<TurnRequest, 'message' | 'earlier'> {
+export function readInput(transcript: readonly SentMessage[]): Pick<ChatRequest, 'message' | 'files' | 'earlier'> {
   const messages = transcript.filter(({ role }) => role !== 'system' && role !== 'developer');
   const last = messages.pop();
   if (last?.role !== 'user') return {};
-  refuseFiles(last);
-  const text = textOf(last);
-  if (!text) throw new TurnpikeError('invalid_request', 'The last message has no text. Write something first.');
-  return { message: { id: last.id, text }, earlier: messages.flatMap(plain) };
+  const files = last.parts.flatMap(({ file }) => file ?? []);
+  const text = textOf({ parts: last.parts.filter(({ file }) => !file) });
+  if (!text && files.length === 0)
+    throw new TurnpikeError('invalid_request', 'The last message has no text. Write something first.');
+  return { message: { id: last.id, text }, files, earlier: messages.flatMap(plain) };
 }
 
 /** A frontend call that went wrong, as the turn takes it. */

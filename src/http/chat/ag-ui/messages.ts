@@ -1,4 +1,5 @@
 import type { CallView, ResultView } from '../../../chats/call-view.ts';
+import type { MessagePart } from '../../../chats/history-view.ts';
 import { valueText } from '../../../chats/output.ts';
 import { afterReload, errorOf, type ShownCall, type ShownStep, type StoredChat, stepsOf } from '../stored-chat.ts';
 
@@ -51,10 +52,21 @@ function stepMessages(id: string, { texts, calls }: ShownStep, running: boolean)
   ];
 }
 
+function userPart(part: MessagePart): object {
+  if (part.type !== 'file') return part;
+  const { id, name, mediaType } = part;
+  return {
+    type: mediaType.startsWith('image/') ? 'image' : 'document',
+    source: { type: 'file', value: id, provider: 'turnpike', mimeType: mediaType },
+    metadata: { filename: name },
+  };
+}
+
 export function agUiMessages({ messages, running }: StoredChat): object[] {
   return messages.flatMap((message) => {
-    const { id, role, content } = message;
-    if (role === 'user') return { id, role, content };
+    const { id, role, content, parts } = message;
+    const hasFiles = parts.some(({ type }) => type === 'file');
+    if (role === 'user') return { id, role, content: hasFiles ? parts.map(userPart) : content };
     return stepsOf(message).flatMap((step, index) => stepMessages(`${id}-${index + 1}`, step, running));
   });
 }

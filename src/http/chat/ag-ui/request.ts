@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { Limits } from '../../../config/limits.ts';
-import type { Json } from '../../../json.ts';
+import { TurnpikeError } from '../../../errors.ts';
+import { isObject, type Json } from '../../../json.ts';
 import { orAbsent } from '../../../validation.ts';
+import type { SentFile } from '../attachments.ts';
 import {
   type ChatRequest,
   chatIdSchema,
@@ -13,9 +15,28 @@ import {
   pageToolDefinition,
   turnOptions,
 } from '../request.ts';
-import { pageFailure, readInput, refuseFiles, textOf } from '../transcript.ts';
+import { pageFailure, readInput, textOf } from '../transcript.ts';
 
-const partsSchema = z.array(z.object({ type: z.string(), text: z.string().optional() }));
+const sourceSchema = z.object({ type: z.string(), value: z.string(), mimeType: z.string().optional() });
+
+function fileOf({ type, value, mimeType }: z.output<typeof sourceSchema>, metadata: Json | undefined): SentFile {
+  const name = isObject(metadata) && typeof metadata.filename === 'string' ? metadata.filename : undefined;
+  if (type === 'file') return { name, id: value };
+  return { name, mediaType: mimeType, url: type === 'data' ? `data:${mimeType};base64,${value}` : value };
+}
+
+const partsSchema = z.array(
+  z.object({
+    type: z.string(),
+    text: z.string().optional(),
+    source: sourceSchema.optional(),
+    metadata: json.optional(),
+  }),
+);
+
+function partOf({ type, text, source, metadata }: z.output<typeof partsSchema>[number]) {
+  return { type, text, file: type === 'text' ? undefined : source ? fileOf(source, metadata) : {} };
+}
 
 /** A call's name and arguments are never read: the stored call has them. */
 const messageSchema = z
@@ -30,7 +51,7 @@ const messageSchema = z
   })
   .transform(({ content, ...message }) => ({
     ...message,
-    parts: typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []),
+    parts: (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? [])).map(partOf),
   }));
 
 type Message = z.output<typeof messageSchema>;
@@ -78,7 +99,10 @@ function resultOf(message: Message): [string, Json][] {
 
 export function readRequest({ threadId, messages, tools, context, forwardedProps, resume }: RunInput): ChatRequest {
   const input = readInput(messages);
-  for (const result of messages.slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1)) refuseFiles(result);
+  const results = messages.slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1);
+  if (results.some(({ parts }) => parts.some(({ file }) => file))) {
+    throw new TurnpikeError('invalid_request', "A tool's result holds a file. Send it again with text alone.");
+  }
   // A client must answer its interrupts even to send a new message, which closes their cards whatever it answers.
   const answers = input.message ? [] : (resume ?? []);
   return {

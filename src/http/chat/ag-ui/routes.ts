@@ -1,16 +1,16 @@
 import type { Runtime } from '../../../runtime.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
-import { chatParams as params, startTurn } from '../request.ts';
+import { chatParams as params, type StartTurn } from '../request.ts';
 import { callsIn, isCard, readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
 import { agUiEncoding } from './encoding.ts';
 import { agUiMessages, interruptOf } from './messages.ts';
 import { bodySchema, readRequest } from './request.ts';
 
-export function agUiRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
+export function agUiRoutes(app: App, { store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
   app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const request = readRequest(body);
-    const turn = await startTurn(turns, reply, request);
+    const turn = await startTurn(reply, request);
     const soFar = await readAnswerSoFar(store, visitor, turn);
     streamTurn(reply, turn, agUiEncoding(turn, soFar, body, request.message !== undefined), { limits });
   });

@@ -1,7 +1,10 @@
 import type { CallView, ResultView } from '../../../chats/call-view.ts';
-import type { MessageView } from '../../../chats/history-view.ts';
+import type { MessagePart, MessageView } from '../../../chats/history-view.ts';
 import { type Json, MAX_JSON_DEPTH, nestsDeeperThan } from '../../../json.ts';
 import { afterReload, errorOf, isCard, type ShownCall, type StoredChat, stepsOf } from '../stored-chat.ts';
+
+/** The scheme of a file part that names a stored file. No browser would fetch it. */
+export const STORED_FILE = 'turnpike-file:';
 
 /** The levels that a request puts around a part's input or output. */
 const ENVELOPE_DEPTH = 5;
@@ -52,6 +55,11 @@ function answerParts(message: MessageView, running: boolean): object[] {
   ]);
 }
 
+function userPart(part: MessagePart): object {
+  if (part.type !== 'file') return part;
+  return { type: 'file', filename: part.name, mediaType: part.mediaType, url: STORED_FILE + part.id };
+}
+
 interface UiMessage {
   id: string;
   role: MessageView['role'];
@@ -65,7 +73,7 @@ export function uiMessages({ messages, running }: StoredChat): UiMessage[] {
   for (const message of messages) {
     const { id, role, parts, status } = message;
     const last = merged.at(-1);
-    if (role === 'user') merged.push({ id, role, parts });
+    if (role === 'user') merged.push({ id, role, parts: parts.map(userPart) });
     else if (last?.role === 'assistant') {
       last.parts.push(...answerParts(message, running));
       last.metadata = { status };

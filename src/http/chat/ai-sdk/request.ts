@@ -12,11 +12,15 @@ import {
   turnOptions,
 } from '../request.ts';
 import { pageFailure, readInput } from '../transcript.ts';
+import { STORED_FILE } from './messages.ts';
 
 /** A tool part's name and arguments are never read: the stored call has them. */
 const partSchema = z.object({
   type: z.string(),
   text: z.string().optional(),
+  url: z.string().optional(),
+  filename: z.string().nullish(),
+  mediaType: z.string().optional(),
   toolCallId: z.string().optional(),
   state: z.string().optional(),
   providerExecuted: z.boolean().optional(),
@@ -70,9 +74,16 @@ function resultOf({ toolCallId, state, output, errorText, resultProviderMetadata
   return [[toolCallId, pageFailure(errorText ?? 'The tool failed.', resultProviderMetadata?.turnpike?.status)]];
 }
 
+function withFile(part: SentPart) {
+  if (part.type !== 'file') return part;
+  const { url, filename, mediaType } = part;
+  const id = url?.startsWith(STORED_FILE) ? url.slice(STORED_FILE.length) : undefined;
+  return { ...part, file: { name: filename ?? undefined, mediaType, url, id } };
+}
+
 export function readRequest(body: Body): ChatRequest {
   const { id, messages, trigger, messageId, context, clientTools, ...options } = body;
-  const input = readInput(messages);
+  const input = readInput(messages.map((message) => ({ ...message, parts: message.parts.map(withFile) })));
   return {
     ...options,
     ...input,

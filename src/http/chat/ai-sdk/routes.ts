@@ -1,15 +1,15 @@
 import type { Runtime } from '../../../runtime.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
-import { chatParams as params, startTurn } from '../request.ts';
+import { chatParams as params, type StartTurn } from '../request.ts';
 import { readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
 import { aiSdkEncoding } from './encoding.ts';
 import { uiMessages } from './messages.ts';
 import { bodySchema, continuedParts, readRequest } from './request.ts';
 
-export function aiSdkRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
+export function aiSdkRoutes(app: App, { turns, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
   app.post('/chat/ai-sdk', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
-    const turn = await startTurn(turns, reply, readRequest(body));
+    const turn = await startTurn(reply, readRequest(body));
     const soFar = await readAnswerSoFar(store, visitor, turn);
     streamTurn(reply, turn, aiSdkEncoding(turn, soFar, continuedParts(body)), { limits });
   });

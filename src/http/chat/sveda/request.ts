@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Limits } from '../../../config/limits.ts';
+import { TurnpikeError } from '../../../errors.ts';
 import { isObject, type Json, type JsonObject } from '../../../json.ts';
 import type { PlainMessage } from '../../../turn/request.ts';
-import { orAbsent } from '../../../validation.ts';
+import { orAbsent, parseOrRefuse } from '../../../validation.ts';
+import { hasContent } from '../attachments.ts';
 import {
   type ChatRequest,
   chatIdSchema,
@@ -15,9 +17,17 @@ import {
   pageToolsSchema,
   turnOptions,
 } from '../request.ts';
-import { refuseFiles } from '../transcript.ts';
 
 const part = z.custom<JsonObject>(isObject, 'must be an object');
+
+const fileSchema = z.object({
+  name: orAbsent(z.string()),
+  mediaType: orAbsent(z.string()),
+  text: orAbsent(z.string()),
+  truncated: orAbsent(z.boolean()),
+  url: orAbsent(z.string()),
+  id: orAbsent(z.string()),
+});
 
 const messageSchema = z.object({
   id: messageIdSchema,
@@ -84,6 +94,17 @@ function plain(message: Message): PlainMessage[] {
   return text && (role === 'user' || role === 'assistant') ? [{ id, role, text }] : [];
 }
 
+/** A file part without content is only for display, as from a client that has pasted the file's text into the message. */
+function filesOf(message: Message) {
+  const parts = partsOf(message).filter(({ type }) => type === 'file');
+  const files = parts.map((file) => parseOrRefuse(fileSchema, file)).filter(hasContent);
+  if (parts.length > 0 && files.length === 0 && !textOf(message)) {
+    const advice = 'Give it the "text" of a document or a data: "url"; no other URL is fetched.';
+    throw new TurnpikeError('invalid_request', `The message has only a "file" part without content. ${advice}`);
+  }
+  return files;
+}
+
 /** The first decision on a call stands. */
 function decisionsOf(body: TurnBody): Map<string, string> {
   const spell = (decision: string) =>
@@ -103,12 +124,13 @@ export function readRequest(body: TurnBody): ChatRequest {
   const fromLast = last?.role === 'user';
   const text = fromLast ? textOf(last) : last?.role !== 'tool' && body.prompt?.trim();
   const decisions = decisionsOf(body);
-  // A file part is only for display, so a message with nothing else would go unanswered without a word.
-  if (fromLast && !text) refuseFiles({ parts: partsOf(last) });
+  const files = fromLast ? filesOf(last) : [];
+  const isNew = (text || files.length > 0) && decisions.size === 0;
   return {
     chatId: body.chatId ?? `chat_${randomUUID()}`,
     // Browsers send the transcript along with decisions, and it holds nothing new.
-    message: text && decisions.size === 0 ? { id: fromLast ? last.id : undefined, text } : undefined,
+    message: isNew ? { id: fromLast ? last.id : undefined, text: text || '' } : undefined,
+    files,
     earlier: (fromLast ? messages.slice(0, -1) : messages).flatMap(plain),
     decisions,
     pageResults: new Map(messages.flatMap(resultsOf)),

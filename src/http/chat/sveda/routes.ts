@@ -3,15 +3,15 @@ import type { Runtime } from '../../../runtime.ts';
 import { summarize } from '../../../turn/summary.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
-import { chatParams, startTurn } from '../request.ts';
+import { chatParams, type StartTurn } from '../request.ts';
 import { svedaEncoding } from './encoding.ts';
 import { readRequest, turnBodySchema } from './request.ts';
 
-export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Runtime): void {
+export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
   const body = turnBodySchema(limits);
 
   app.post('/sveda/stream', { schema: { body } }, async (request, reply) => {
-    const turn = await startTurn(turns, reply, readRequest(request.body));
+    const turn = await startTurn(reply, readRequest(request.body));
     streamTurn(reply, turn, svedaEncoding(turn), { limits });
   });
 
@@ -37,7 +37,7 @@ export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Ru
   });
 
   app.post('/sveda/message', { schema: { body } }, async (request, reply) => {
-    const turn = await startTurn(turns, reply, readRequest(request.body));
+    const turn = await startTurn(reply, readRequest(request.body));
     await turn.finished;
     const { text, tokens, finishReason, error, notices } = summarize(turn.events);
     if (error && !text) return reply.status(500).send({ ...error, chat_id: turn.chatId });

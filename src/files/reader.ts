@@ -1,0 +1,53 @@
+import type { FileLimits } from '../config/limits.ts';
+import { TurnpikeError } from '../errors.ts';
+import { Slots } from '../slots.ts';
+import { cut } from '../text.ts';
+import { formatOf } from './formats.ts';
+import type { Parsed } from './parser/job.ts';
+import { type Asker, Parsers } from './parsers.ts';
+import { FileProblem, tooLarge } from './problem.ts';
+import { decodeText } from './text.ts';
+
+export interface Extracted extends Parsed {
+  truncated: boolean;
+}
+
+/** Turns documents into text, for a bounded number of requests at a time. */
+export class DocumentReader {
+  readonly limits: FileLimits;
+  readonly #parsers: Parsers;
+  readonly #uploads: Slots;
+
+  constructor(limits: FileLimits) {
+    this.limits = limits;
+    this.#parsers = new Parsers(limits);
+    this.#uploads = new Slots(limits.uploads, limits.uploadsPerVisitor);
+  }
+
+  /** Runs `work`, which holds one file at a time in memory, or refuses at once. */
+  admit<Result>(owner: string, work: () => Promise<Result>): Promise<Result> {
+    if (!this.#uploads.hasRoomFor(owner)) {
+      throw new TurnpikeError('rate_limited', 'Too many files are being read at once. Try again in a moment.');
+    }
+    const result = work();
+    const ended = () => {};
+    this.#uploads.fill(owner, result.then(ended, ended), ended);
+    return result;
+  }
+
+  /** Rejects with a `FileProblem` if the fault is the file's. */
+  async read(bytes: Buffer, wanted: { maxChars: number; charset?: string }, asker: Asker): Promise<Extracted> {
+    const { maxChars, charset } = wanted;
+    if (bytes.length > this.limits.bytes) throw tooLarge(this.limits.bytes);
+    const format = formatOf(bytes);
+    if (format === 'image') {
+      throw new FileProblem('unsupported_type', 'This is an image, which has no text. Attach it to a message instead.');
+    }
+    const { text, gaps }: Parsed =
+      format === 'text'
+        ? { text: decodeText(bytes, maxChars, charset) }
+        : await this.#parsers.parse({ format, bytes, maxChars }, asker);
+    if (!text.trim()) throw new FileProblem('empty', 'The file has no text.');
+    return { text: cut(text, maxChars), truncated: text.length > maxChars, gaps };
+  }
+}

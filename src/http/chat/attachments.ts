@@ -1,0 +1,97 @@
+import { unescape as percentDecoded } from 'node:querystring';
+import type { FastifyReply } from 'fastify';
+import { TurnpikeError } from '../../errors.ts';
+import { fileName, type NewAttachment } from '../../files/attachment.ts';
+import { formatOf } from '../../files/formats.ts';
+import { checkImage } from '../../files/images.ts';
+import type { Asker } from '../../files/parsers.ts';
+import { FileProblem } from '../../files/problem.ts';
+import type { DocumentReader } from '../../files/reader.ts';
+import { attachmentsOf } from '../../files/stored.ts';
+import { isCharset } from '../../files/text.ts';
+import { sha256 } from '../../json.ts';
+import type { Store } from '../../store/store.ts';
+import { oneLine } from '../../text.ts';
+import { askerOf } from './documents.ts';
+
+/** A file in a message, in any format. It has the text of a document, a `data:` URL, or the id of a stored file. */
+export interface SentFile {
+  name?: string;
+  mediaType?: string;
+  text?: string;
+  truncated?: boolean;
+  url?: string;
+  id?: string;
+}
+
+export type Attach = (
+  reply: FastifyReply,
+  message: { chatId: string; id?: string; files: SentFile[] },
+) => Promise<NewAttachment[]>;
+
+const DATA_URL = /^data:([^,]{0,500}),/i;
+
+export const hasContent = ({ text, url = '', id }: SentFile): boolean =>
+  text !== undefined || DATA_URL.test(url) || id !== undefined;
+
+function refusal({ name }: SentFile, message: string, code = 'unreadable'): TurnpikeError {
+  const filename = fileName(name);
+  return new TurnpikeError('invalid_request', `${filename}: ${message}`, { details: { filename, code } });
+}
+
+function documentOf(file: SentFile, text: string, truncated: boolean | undefined): NewAttachment {
+  const mediaType = oneLine(file.mediaType ?? '', 100) || 'text/plain';
+  return { id: sha256(text), name: fileName(file.name), mediaType, text, truncated: truncated || undefined };
+}
+
+async function readInline(reader: DocumentReader, file: SentFile, asker: Asker): Promise<NewAttachment> {
+  const { url = '' } = file;
+  const [head, type = ''] = DATA_URL.exec(url) ?? [];
+  if (!head) throw refusal(file, 'Files are never fetched from a URL. Send its bytes in the message.');
+  const payload = url.slice(head.length);
+  const bytes = /;base64$/i.test(type) ? Buffer.from(payload, 'base64') : Buffer.from(percentDecoded(payload));
+  if (formatOf(bytes) === 'image') {
+    const mediaType = await checkImage(bytes, reader.limits.imageBytes);
+    return {
+      id: sha256(bytes),
+      name: fileName(file.name),
+      mediaType,
+      bytes: bytes.length,
+      data: bytes.toString('base64'),
+    };
+  }
+  const charset = /;\s*charset=([\w-]+)/i.exec(type)?.slice(1).find(isCharset);
+  const { text, truncated, gaps } = await reader.read(bytes, { maxChars: reader.limits.chars, charset }, asker);
+  return { ...documentOf(file, text, truncated), gaps };
+}
+
+/** Reads and checks a message's files before its turn starts, so that a refusal changes nothing. */
+export function attacher(reader: DocumentReader, { db }: Store): Attach {
+  return async (reply, { chatId, id: messageId = '', files }) => {
+    const { count } = reader.limits;
+    if (files.length > count) {
+      throw new TurnpikeError('invalid_request', `The message has ${files.length} files; the limit is ${count}.`);
+    }
+    const asker = askerOf(reply);
+    async function read(file: SentFile): Promise<NewAttachment> {
+      if (file.text !== undefined) return documentOf(file, file.text, file.truncated);
+      if (file.id === undefined || DATA_URL.test(file.url ?? '')) return readInline(reader, file, asker);
+      const stored = await attachmentsOf(db, reply.request.visitor, chatId, messageId);
+      const kept = stored.find(({ id }) => id === file.id);
+      if (!kept) throw refusal(file, 'No such file is stored with this message. Attach it again.');
+      return { ...kept, name: fileName(file.name ?? kept.name) };
+    }
+    return reader.admit(asker.owner, async () => {
+      const attachments: NewAttachment[] = [];
+      for (const file of files) {
+        const attachment = await read(file).catch((error) => {
+          throw error instanceof FileProblem
+            ? refusal(file, error.message, error.code)
+            : (asker.signal.reason ?? error);
+        });
+        attachments.push(attachment);
+      }
+      return attachments;
+    });
+  };
+}
