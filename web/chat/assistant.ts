@@ -1,9 +1,18 @@
 import { asClientError } from '../../src/sdk/client/errors.ts';
-import type { Chat, ChatOptions, ChatState, Client, ClientError, Config } from '../../src/sdk/client/index.ts';
+import type {
+  Chat,
+  ChatOptions,
+  ChatState,
+  Client,
+  ClientError,
+  Config,
+  FilePart,
+} from '../../src/sdk/client/index.ts';
 import { textOf } from '../../src/sdk/client/index.ts';
 import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
 import type { Memory } from './memory.ts';
+import { Tray } from './tray.ts';
 
 interface Listeners {
   onChange(): void;
@@ -16,6 +25,7 @@ export const isBusy = ({ status }: ChatState): boolean => status === 'running' |
 export class Assistant {
   readonly client: Client;
   readonly chat: Chat;
+  readonly tray: Tray;
   /** Set once the server has said who the visitor is. */
   config: Config | undefined;
   draft = '';
@@ -34,6 +44,7 @@ export class Assistant {
     this.client = client;
     this.#memory = memory;
     this.#listeners = listeners;
+    this.tray = new Tray(client, listeners.onChange);
     client.onVisitorChange(() => this.#dropVisitor());
     this.chat = client.chat(options);
     this.#state = this.chat.state;
@@ -68,32 +79,39 @@ export class Assistant {
     this.#listeners.onChange();
   }
 
-  async send(text: string): Promise<void> {
-    if (!text.trim()) return;
+  async send(text: string, files: readonly FilePart[] = []): Promise<void> {
+    if (!text.trim() && files.length === 0) return;
     const { visit } = this;
     await this.#connectAgain();
     // What one visitor wrote is never sent as another.
     if (visit !== this.visit) return;
-    if (this.#failure) return this.#giveBack(text);
+    if (this.#failure) return this.#giveBack(text, files);
     this.#memory.write({ sending: text.trim() });
-    await this.chat.send(text);
+    await this.chat.send(text, files);
+  }
+
+  get hasDraft(): boolean {
+    return this.draft.trim() !== '' || this.tray.hasFiles;
   }
 
   /** While the connection is down, a message could only wait unseen, so it stays the draft. */
   get canSendDraft(): boolean {
-    return this.draft.trim() !== '' && this.chat.state.status !== 'reconnecting';
+    return this.hasDraft && this.chat.state.status !== 'reconnecting';
   }
 
   async sendDraft(): Promise<void> {
-    if (!this.canSendDraft) return;
+    const { chatId } = this.chat.state;
+    const ready = this.tray.reading.length === 0 || (await this.tray.finish());
+    if (!ready || !this.canSendDraft || chatId !== this.chat.state.chatId) return;
     const { draft } = this;
+    const files = this.tray.take();
     this.setDraft('');
-    return this.send(draft);
+    return this.send(draft, files);
   }
 
   retry(): Promise<void> {
     if (this.#failure) return this.#connectAgain();
-    return this.chat.state.unsent && this.draft.trim() ? this.sendDraft() : this.chat.retry();
+    return this.chat.state.unsentFiles && this.hasDraft ? this.sendDraft() : this.chat.retry();
   }
 
   /** Hangs up, and leaves the tab's memory to whatever takes its place. */
@@ -140,7 +158,8 @@ export class Assistant {
     if (sending && !this.#closed && state.chatId === chatId && !arrived) this.#giveBack(sending);
   }
 
-  #giveBack(text: string): void {
+  #giveBack(text: string, files: readonly FilePart[] = []): void {
+    this.tray.restore(files);
     this.setDraft(this.draft.includes(text) ? this.draft : `${text}\n${this.draft}`.trim());
   }
 
@@ -155,8 +174,8 @@ export class Assistant {
       const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
       this.#memory.write({ chatId, ...(settled && { sending: undefined }) });
     }
-    if (state.unsent && !former.unsent) this.#giveBack(state.unsent);
-    if (sameChat && isBusy(former) && !isBusy(state) && !state.unsent) {
+    if (state.unsentFiles && !former.unsentFiles) this.#giveBack(state.unsent ?? '', state.unsentFiles);
+    if (sameChat && isBusy(former) && !isBusy(state) && !state.unsentFiles) {
       this.ended = state;
       const text = last?.role === 'assistant' ? textOf(last) : '';
       this.#listeners.onTurnEnd({
@@ -173,6 +192,7 @@ export class Assistant {
     if (this.#closed) return;
     this.config = this.#failure = this.#connecting = this.chat.options.model = undefined;
     this.draft = '';
+    this.tray.take();
     this.visit++;
     this.#memory.forgetVisitor();
     this.#listeners.onChange();

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Callout, IconButton, isComposing } from '../ui/controls.tsx';
 import { asObject } from '../ui/json.ts';
 import { isBusy } from './assistant.ts';
+import { AttachButton, PendingFiles, pasteFiles } from './files.tsx';
 import { Problem } from './problem.tsx';
 import { useShared } from './shared.ts';
 
@@ -26,9 +27,8 @@ function ModelPicker() {
 
 export function Composer() {
   const { assistant, say } = useShared();
-  const { draft, error, chat } = assistant;
+  const { draft, hasDraft, error, chat } = assistant;
   const field = useRef<HTMLTextAreaElement>(null);
-  const hasDraft = draft.trim() !== '';
   const stops = isBusy(chat.state) && !hasDraft;
 
   useLayoutEffect(() => {
@@ -53,6 +53,7 @@ export function Composer() {
     <div class="footer">
       {chat.state.status === 'reconnecting' && <Callout icon="spinner">{say('reconnecting')}</Callout>}
       {error && <Problem error={error} draftKept={hasDraft} onRetry={() => act(assistant.retry())} />}
+      <PendingFiles />
       <div class="composer" part="composer">
         <textarea
           ref={field}
@@ -64,7 +65,9 @@ export function Composer() {
           value={draft}
           onInput={({ currentTarget }) => assistant.setDraft(currentTarget.value)}
           onKeyDown={onKeyDown}
+          onPaste={(event) => pasteFiles(event, assistant.tray)}
         />
+        <AttachButton />
         <ModelPicker />
         <IconButton
           look="primary"

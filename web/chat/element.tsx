@@ -5,6 +5,7 @@ import type { TurnpikeChatElement } from './api.ts';
 import { Assistant } from './assistant.ts';
 import calls from './calls.css?inline';
 import conversation from './conversation.css?inline';
+import files from './files.css?inline';
 import frame from './frame.css?inline';
 import { Frame } from './frame.tsx';
 import { askSession, defaultOrigin } from './host-page.ts';
@@ -14,7 +15,7 @@ const ATTRIBUTES = ['origin', 'token', 'session', 'mode', 'theme', 'heading'] as
 const PROPERTIES = ['getToken', 'context', 'tools', 'strings', 'suggestions'] as const;
 
 export function defineChatElement(): void {
-  const sheet = styleSheet(frame, conversation, calls);
+  const sheet = styleSheet(frame, conversation, calls, files);
 
   class TurnpikeChat extends HTMLElement implements TurnpikeChatElement {
     static observedAttributes = [...ATTRIBUTES, 'open'];

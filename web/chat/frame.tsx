@@ -7,6 +7,7 @@ import type { TurnpikeChatElement } from './api.ts';
 import type { Assistant } from './assistant.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
+import { useDropZone } from './files.tsx';
 import { Histories } from './histories.tsx';
 import { Permissions } from './permissions.tsx';
 import { SharedContext } from './shared.ts';
@@ -56,6 +57,10 @@ export function Frame({ element, assistant, inline }: FrameProps) {
     show('chat');
     void assistant.chat.open(chatId);
   }
+  const dropZone = useDropZone((files) => {
+    show('chat');
+    assistant.tray.add(files);
+  });
   function onKeyDown(event: KeyboardEvent) {
     keepTyping(event);
     if (event.key !== 'Escape' || isComposing(event) || (inline && view === 'chat')) return;
@@ -78,6 +83,7 @@ export function Frame({ element, assistant, inline }: FrameProps) {
             part="panel"
             role={inline ? undefined : 'dialog'}
             aria-label={heading}
+            {...dropZone}
             {...{ onKeyDown, onKeyPress: keepTyping, onKeyUp: keepTyping }}
           >
             <div class="header" part="header">

@@ -5,6 +5,7 @@ import { Button, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Card, DecideAll } from './card.tsx';
+import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
 import { Fold } from './fold.tsx';
 import { useShared } from './shared.ts';
@@ -64,6 +65,7 @@ export function MessageView({ message, place }: { message: Message; place: Place
             <ToolCall key={part.toolCallId} call={part} />
           );
         }
+        if (part.type === 'file') return <SentFile key={index} part={part} />;
         if (role === 'user') {
           return (
             <p key={index} class="bubble" dir="auto">

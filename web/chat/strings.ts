@@ -30,6 +30,12 @@ const ENGLISH = {
   draftKept: 'Your message is still here.',
   retryIn: 'Try again in {seconds} s.',
 
+  attach: 'Attach files',
+  attachments: 'Attached files',
+  removeFile: 'Remove {name}',
+  fileReading: 'Reading…',
+  fileCut: 'Only its start was read.',
+
   'answer.stopped': 'You stopped this answer.',
   'answer.interrupted': 'This answer was interrupted.',
   'answer.length': 'This answer reached its length limit.',

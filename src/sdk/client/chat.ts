@@ -1,4 +1,5 @@
 import type { Decision } from '../../approvals/decisions.ts';
+import type { FilePart } from './files.ts';
 import type { ChatEvent } from './messages.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions, ChatState } from './state.ts';
@@ -62,9 +63,9 @@ export class Chat {
     else this.#thread.feed.update();
   }
 
-  /** Stops the answer under way, if there is one, and sends a message. Blank text is ignored. */
-  async send(text: string): Promise<void> {
-    if (text.trim()) await this.#thread.send(text.trim());
+  /** Stops the answer under way, if there is one, and sends a message. Blank text without files is ignored. */
+  async send(text: string, files: readonly FilePart[] = []): Promise<void> {
+    if (text.trim() || files.length > 0) await this.#thread.send(text.trim(), files);
   }
 
   /** Decides one card, or several alike. During a turn, the decision is sent when that has ended. */

@@ -5,6 +5,7 @@ export interface Ask {
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
+  silenceMs?: number;
 }
 
 export interface Reply {
@@ -39,11 +40,12 @@ export async function exchange(
     }
   }
 
+  const isJson = body !== undefined && !(body instanceof FormData);
   const response = await heard(
     fetch(url, {
       method,
-      headers: { ...headers, ...(body !== undefined && { 'content-type': 'application/json' }) },
-      body: JSON.stringify(body),
+      headers: { ...headers, ...(isJson && { 'content-type': 'application/json' }) },
+      body: isJson ? JSON.stringify(body) : (body as FormData | undefined),
       credentials: 'omit',
       // Otherwise Chromium makes a second tab's request wait for the first one's reply to the same URL.
       ...{ cache: 'no-store' as const },

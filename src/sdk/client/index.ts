@@ -2,11 +2,13 @@ import type { Grant } from '../../approvals/grants.ts';
 import type { ChatDetail, ChatSummary } from '../../chats/histories.ts';
 import { Chat } from './chat.ts';
 import { historyPath } from './feed.ts';
+import { type AttachOptions, attach, type FilePart } from './files.ts';
 import { type ClientOptions, type Config, Session, type Token } from './session.ts';
 import type { ChatOptions } from './state.ts';
 
 export type { Decision } from '../../approvals/decisions.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
+export { type AttachOptions, type FilePart, filesOf } from './files.ts';
 export type { ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
 export { isWaiting, textOf, toolsOf } from './messages.ts';
 export type { FrontendTool } from './page-tools.ts';
@@ -18,6 +20,8 @@ export interface Client {
   chat(options?: ChatOptions): Chat;
   /** The models, the welcome message and who the visitor is, as of the latest token. */
   config(): Promise<Config>;
+  /** Makes a document or an image ready for `chat.send`. Rejects with the cause if it cannot be read. */
+  attach(file: File, options?: AttachOptions): Promise<FilePart>;
   histories: {
     list(): Promise<ChatSummary[]>;
     read(chatId: string): Promise<ChatDetail>;
@@ -52,6 +56,7 @@ export function createClient(options: ClientOptions): Client {
   };
   return {
     chat: (chatOptions = {}) => new Chat(session, chatOptions),
+    attach: (file, attachOptions) => attach(session, file, attachOptions),
     config: () => session.config(),
     histories: {
       list: async () => (await session.json<{ histories: ChatSummary[] }>('/sveda/chat-histories')).histories,

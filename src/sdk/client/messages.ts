@@ -3,6 +3,7 @@ import type { CallView, ResultView } from '../../chats/call-view.ts';
 import type { MessageView } from '../../chats/history-view.ts';
 import type { Progress } from '../../tools/source.ts';
 import type { TurnEvent } from '../../turn/events.ts';
+import type { FilePart } from './files.ts';
 
 /** An event as it comes over the wire. */
 export type ChatEvent = TurnEvent & { chatId?: string; messageId?: string };
@@ -21,7 +22,7 @@ export interface ToolPart extends CallView {
   result?: ResultView;
 }
 
-export type Part = TextPart | ToolPart;
+export type Part = TextPart | ToolPart | FilePart;
 
 export interface Message {
   id: string;

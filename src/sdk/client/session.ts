@@ -94,7 +94,7 @@ export class Session {
 
   #send({ origin, token }: Pick<Pass, 'origin' | 'token'>, path: string, ask: Ask & { signal: AbortSignal }) {
     const headers = { ...ask.headers, 'x-sveda-embed-token': token };
-    return exchange(origin + path, { ...ask, headers }, this.#silenceMs);
+    return exchange(origin + path, { ...ask, headers }, ask.silenceMs ?? this.#silenceMs);
   }
 
   async #currentPass(): Promise<Pass> {

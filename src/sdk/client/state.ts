@@ -1,5 +1,6 @@
 import type { TurnEvent } from '../../turn/events.ts';
 import type { ClientError } from './errors.ts';
+import type { FilePart } from './files.ts';
 import type { Message } from './messages.ts';
 import type { FrontendTool } from './page-tools.ts';
 
@@ -17,6 +18,8 @@ export interface ChatState {
   error?: ClientError;
   /** The text of a message that the server did not take. `retry` sends it again. */
   unsent?: string;
+  /** The files of that message. Set whenever `unsent` is, which is empty for files alone. */
+  unsentFiles?: readonly FilePart[];
 }
 
 /** Read anew for every request, so they can be changed at any time. */

@@ -3,7 +3,8 @@ import type { ResultView } from '../../chats/call-view.ts';
 import { asClientError, isPassing } from './errors.ts';
 import { type Reply, sleep } from './exchange.ts';
 import { Feed, type Observer, streamPath } from './feed.ts';
-import { type ChatEvent, isWaiting, type Message, type ToolPart, textOf, toolsOf } from './messages.ts';
+import type { FilePart } from './files.ts';
+import { type ChatEvent, isWaiting, type Message, type ToolPart, toolsOf } from './messages.ts';
 import { lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions } from './state.ts';
@@ -51,9 +52,9 @@ export class Thread {
     return this.#enqueue(() => this.feed.catchUp(), 'loading');
   }
 
-  send(text: string): Promise<void> {
+  send(text: string, files: readonly FilePart[]): Promise<void> {
     if (this.#jobs > 0 && this.feed.state.status !== 'loading') void this.stop();
-    return this.#enqueue(() => this.#say(text));
+    return this.#enqueue(() => this.#say(text, files));
   }
 
   decide(decisions: [string, Decision][]): Promise<void> {
@@ -73,9 +74,9 @@ export class Thread {
   }
 
   retry(): Promise<void> {
-    const { error, unsent } = this.feed.state;
+    const { error, unsent = '', unsentFiles } = this.feed.state;
     if (this.#jobs > 0) return this.#queue;
-    if (unsent) return this.send(unsent);
+    if (unsentFiles) return this.send(unsent, unsentFiles);
     return this.#enqueue(async () => {
       await this.feed.catchUp();
       const { messages } = this.feed.state;
@@ -130,14 +131,21 @@ export class Thread {
     return this.#queue;
   }
 
-  async #say(text: string): Promise<void> {
+  async #say(text: string, files: readonly FilePart[]): Promise<void> {
     const { feed } = this;
-    const again = this.#unsent && textOf(this.#unsent) === text ? this.#unsent : undefined;
-    const message: Message = again ?? { id: randomId('msg'), role: 'user', parts: [{ type: 'text', text }] };
+    const parts = text ? [...files, { type: 'text' as const, text }] : files;
+    const again = JSON.stringify(this.#unsent?.parts) === JSON.stringify(parts) ? this.#unsent : undefined;
+    const message: Message = again ?? { id: randomId('msg'), role: 'user', parts };
     const before = feed.state.messages;
     const arrived = async () => (await feed.readHistory())?.messages.some(({ id }) => id === message.id);
     this.#unsent = undefined;
-    feed.update({ messages: [...before, message], notices: [], error: undefined, unsent: undefined });
+    feed.update({
+      messages: [...before, message],
+      notices: [],
+      error: undefined,
+      unsent: undefined,
+      unsentFiles: undefined,
+    });
 
     let reply: Reply | undefined;
     try {
@@ -146,7 +154,7 @@ export class Thread {
     } catch (error) {
       if (!isPassing(error) || error.status === 429 || !(await arrived().catch(() => false))) {
         this.#unsent = message;
-        feed.update({ messages: before, unsent: text });
+        feed.update({ messages: before, unsent: text, unsentFiles: files });
         throw error;
       }
     }

@@ -1,0 +1,53 @@
+import { type ExtractedItem, type FileView, IMAGE_SIGNATURE } from '../../files/attachment.ts';
+import { ClientError } from './errors.ts';
+import type { Message } from './messages.ts';
+import type { Session } from './session.ts';
+
+/** A file in a message. One from `attach` has `text` or `url`, and one from the history has `id`. */
+export interface FilePart extends Omit<FileView, 'id'> {
+  type: 'file';
+  id?: string;
+  text?: string;
+  url?: string;
+  /** What the text lacks, such as its end or a scanned page. */
+  notice?: string;
+}
+
+/** The server is silent while it receives a file, waits for a parser and reads. */
+const UPLOAD_MS = 180_000;
+const BYTES_PER_CALL = 8192;
+
+export const filesOf = ({ parts }: Message): FilePart[] => parts.filter((part) => part.type === 'file');
+
+async function binaryText(blob: Blob): Promise<string> {
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  let text = '';
+  for (let at = 0; at < bytes.length; at += BYTES_PER_CALL) {
+    text += String.fromCharCode(...bytes.subarray(at, at + BYTES_PER_CALL));
+  }
+  return text;
+}
+
+export const isImage = async (file: Blob): Promise<boolean> =>
+  IMAGE_SIGNATURE.test(await binaryText(file.slice(0, 12)));
+
+export interface AttachOptions {
+  signal?: AbortSignal;
+  /** The encoding of a text file that has no byte-order mark. Default: UTF-8. */
+  charset?: string;
+}
+
+export async function attach(session: Session, file: File, { signal, charset }: AttachOptions = {}): Promise<FilePart> {
+  const part = { type: 'file', name: file.name, mediaType: file.type } as const;
+  if (await isImage(file)) return { ...part, url: `data:${file.type};base64,${btoa(await binaryText(file))}` };
+  const body = new FormData();
+  body.append('files[]', file);
+  const path = `/sveda/documents/extract?${new URLSearchParams(charset ? { charset } : {})}`;
+  const { items } = await session.json<{ items: [ExtractedItem] }>(path, {
+    ...{ method: 'POST', body, signal },
+    silenceMs: UPLOAD_MS,
+  });
+  const [item] = items;
+  if (!item.ok) throw new ClientError('invalid_request', item.error);
+  return { ...part, text: item.text, truncated: item.truncated, notice: item.notice };
+}

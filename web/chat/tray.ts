@@ -1,0 +1,109 @@
+import { asClientError } from '../../src/sdk/client/errors.ts';
+import { isImage } from '../../src/sdk/client/files.ts';
+import type { Client, ClientError, FilePart } from '../../src/sdk/client/index.ts';
+
+/** Models scale a larger image down anyway, and five images of this weight fit in one request. */
+const MAX_SIDE = 2000;
+const MAX_BYTES = 2 ** 20;
+
+/** A file in the composer. It is being read until it has a `part` or an `error`. */
+export interface TrayItem {
+  key: number;
+  name: string;
+  part?: FilePart;
+  error?: ClientError;
+  removed: AbortController;
+}
+
+/** A photo as a phone takes it is too heavy for a model. */
+async function scaledDown(file: File): Promise<File> {
+  const image = await createImageBitmap(file).catch(() => {
+    throw new Error('The image is damaged or incomplete. Save it again.');
+  });
+  const scale = Math.min(1, MAX_SIDE / Math.max(image.width, image.height));
+  if (scale === 1 && file.size <= MAX_BYTES) return file;
+  const canvas = new OffscreenCanvas(Math.ceil(image.width * scale), Math.ceil(image.height * scale));
+  const pen = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
+  // JPEG would turn what is transparent black.
+  pen.fillStyle = '#fff';
+  pen.fillRect(0, 0, canvas.width, canvas.height);
+  pen.imageSmoothingQuality = 'high';
+  pen.drawImage(image, 0, 0, canvas.width, canvas.height);
+  const type = 'image/jpeg';
+  return new File([await canvas.convertToBlob({ type, quality: 0.85 })], file.name, { type });
+}
+
+/** The files that go with the next message. They are read one after another. */
+export class Tray {
+  items: readonly TrayItem[] = [];
+  readonly #client: Client;
+  readonly #onChange: () => void;
+  #queue = Promise.resolve();
+  #keys = 0;
+
+  constructor(client: Client, onChange: () => void) {
+    this.#client = client;
+    this.#onChange = onChange;
+  }
+
+  get reading(): TrayItem[] {
+    return this.items.filter(({ part, error }) => !part && !error);
+  }
+
+  get hasFiles(): boolean {
+    return this.items.some(({ error }) => !error);
+  }
+
+  add(files: Iterable<File>): void {
+    for (const file of files) {
+      const item = this.#append(file.name);
+      this.#queue = this.#queue.then(() => this.#read(item, file));
+    }
+    this.#onChange();
+  }
+
+  /** Takes back the files of a message that was not sent. */
+  restore(parts: readonly FilePart[]): void {
+    for (const part of parts) this.#append(part.name).part = part;
+  }
+
+  remove(item: TrayItem): void {
+    item.removed.abort();
+    this.items = this.items.filter((other) => other !== item);
+    this.#onChange();
+  }
+
+  /** Waits for the files that are being read. False if one fails or is removed, which its sender has to see first. */
+  async finish(): Promise<boolean> {
+    for (let { reading } = this; reading.length > 0; { reading } = this) {
+      await this.#queue;
+      if (reading.some(({ part }) => !part)) return false;
+    }
+    return true;
+  }
+
+  /** Empties the tray, and returns what was ready. */
+  take(): FilePart[] {
+    const { items } = this;
+    for (const { removed } of items) removed.abort();
+    this.items = [];
+    return items.flatMap(({ part }) => part ?? []);
+  }
+
+  #append(name: string): TrayItem {
+    const item = { key: this.#keys++, name, removed: new AbortController() };
+    this.items = [...this.items, item];
+    return item;
+  }
+
+  async #read(item: TrayItem, file: File): Promise<void> {
+    const { signal } = item.removed;
+    try {
+      const part = await this.#client.attach((await isImage(file)) ? await scaledDown(file) : file, { signal });
+      if (!signal.aborted) item.part = part;
+    } catch (cause) {
+      item.error = asClientError(cause);
+    }
+    this.#onChange();
+  }
+}
