@@ -1,0 +1,46 @@
+import { sql } from 'kysely';
+import { TurnpikeError } from '../errors.ts';
+import { sameSecret } from '../identity/keyring.ts';
+import type { Visitor } from '../identity/visitor.ts';
+import type { Runtime } from '../runtime.ts';
+import { DAY_MS } from '../time.ts';
+import { appFor, requireNotSuspended } from './developers.ts';
+import type { Passes, Session } from './passes.ts';
+import { testerOf } from './testing.ts';
+
+/** It is no embed token: it opens one app's playground and nothing else, for as long as the session lasts. */
+export function playgroundToken({ keyring, hostApiKey }: Runtime, sessionHash: string, clientId: string): string {
+  return [sessionHash, clientId, keyring.sign(`playground ${hostApiKey} ${sessionHash} ${clientId}`)].join('.');
+}
+
+export async function enterPlayground(
+  runtime: Runtime,
+  passes: Passes,
+  token: string,
+): Promise<{ session: Session; visitor: Visitor }> {
+  const [sessionHash = '', clientId = ''] = token.split('.');
+  if (!sameSecret(token, playgroundToken(runtime, sessionHash, clientId))) {
+    throw new TurnpikeError('unauthorized', 'The playground token is missing or not valid.');
+  }
+  const session = await passes.session(sessionHash);
+  const app = await appFor(session, runtime.apps, clientId);
+  requireNotSuspended(app);
+  const tester = testerOf(session, app);
+  const { visitor } = await runtime.visitors.withoutToken(tester, { tenant_id: tester.tenantId, role: tester.role });
+  return { session, visitor: { ...visitor, onlyApp: clientId } };
+}
+
+/** The operator pays for the model, so a developer has so many turns a day, whatever their sessions and apps. */
+export async function spendTurn({ store, settings }: Runtime, developer_id: string): Promise<void> {
+  const limit = settings.limits.console.playgroundTurnsPerDay;
+  const day = Math.floor(Date.now() / DAY_MS);
+  const next = sql<number>`case when playground_use.day = ${day} then playground_use.turns + 1 else 1 end`;
+  const { turns } = await store.db
+    .insertInto('playground_use')
+    .values({ developer_id, day, turns: 1 })
+    .onConflict((conflict) => conflict.column('developer_id').doUpdateSet({ day, turns: next }))
+    .returning('turns')
+    .executeTakeFirstOrThrow();
+  if (turns <= limit) return;
+  throw new TurnpikeError('forbidden', `The playground allows ${limit} turns a day. It opens again at midnight UTC.`);
+}

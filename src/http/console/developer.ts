@@ -1,0 +1,46 @@
+import type { FastifyRequest } from 'fastify';
+import { appFor, requireDraft, requireEditable } from '../../console/developers.ts';
+import { notFound, TurnpikeError } from '../../errors.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { rateLimit } from '../auth.ts';
+import { appRoutes } from '../platform/apps.ts';
+import { APP, appParams } from '../platform/params.ts';
+import { byDeveloper, workbenchRoutes } from './workbench.ts';
+
+/** For each of the platform's routes that a developer may use, what keeps it to their own apps. */
+function guardsOf({ apps, settings }: Runtime): Record<string, (request: FastifyRequest) => unknown> {
+  const ownApp = ({ consoleSession, params }: FastifyRequest) =>
+    appFor(consoleSession, apps, appParams.parse(params).client_id);
+  return {
+    'GET /api/v1/apps': (request) => Object.assign(request.query as object, { developer_id: byDeveloper(request) }),
+    async 'POST /api/v1/apps'(request) {
+      const limit = settings.limits.console.apps;
+      const owner = { developer_id: byDeveloper(request), test_tenant_id: request.consoleSession.test_tenant_id };
+      requireEditable(request.body as object);
+      Object.assign(request.body as object, owner);
+      if ((await apps.list({ developer_id: owner.developer_id, limit })).data.length < limit) return;
+      throw new TurnpikeError('forbidden', `A developer can have ${limit} apps. Delete a draft first.`);
+    },
+    [`GET ${APP}`]: ownApp,
+    [`PATCH ${APP}`]: async (request) => requireEditable(request.body as object, await ownApp(request)),
+    [`DELETE ${APP}`]: async (request) => requireDraft(await ownApp(request), 'delete'),
+    [`POST ${APP}/secret`]: ownApp,
+    [`POST ${APP}/webhook-secret`]: ownApp,
+    [`GET ${APP}/findings`]: ownApp,
+  };
+}
+
+export async function developerRoutes(app: App, runtime: Runtime): Promise<void> {
+  const guards = guardsOf(runtime);
+  app.addHook('onRequest', rateLimit(app, runtime.settings.limits.console.requestsPerMinute, byDeveloper));
+  workbenchRoutes(app, runtime);
+  await app.register(async (guarded: App) => {
+    guarded.addHook('preHandler', async (request) => {
+      const guard = guards[`${request.method} ${request.routeOptions.url?.slice(app.prefix.length)}`];
+      if (!guard) throw notFound('route');
+      await guard(request);
+    });
+    appRoutes(guarded, runtime);
+  });
+}

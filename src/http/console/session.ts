@@ -1,0 +1,89 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import type { Passes, Session } from '../../console/passes.ts';
+import { TurnpikeError } from '../../errors.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { rateLimit } from '../auth.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on the console's routes that need a session. */
+    consoleSession: Session;
+  }
+}
+
+/** What the page is told of its session. */
+export interface SessionView {
+  role: 'operator' | 'developer';
+  developer_id: string | null;
+  issuer: string;
+  /** Each with the words of the consent screen. */
+  scopes: Record<string, string>;
+}
+
+const COOKIE = 'turnpike_console';
+const COOKIE_VALUE = new RegExp(`(?:^|;\\s*)${COOKIE}=([\\w-]+)`);
+
+const signInSchema = z.union(
+  [z.strictObject({ host_key: z.string().trim() }), z.strictObject({ link: z.string().trim() })],
+  'Send either host_key or link.',
+);
+
+const roleOf = ({ developer_id }: Session) => (developer_id === null ? 'operator' : 'developer');
+
+const hashIn = ({ headers }: FastifyRequest, passes: Passes) =>
+  passes.hashOf(COOKIE_VALUE.exec(headers.cookie ?? '')?.[1] ?? '');
+
+/** SameSite would let in a sibling subdomain or another port. Over plain http, browsers say only the origin. */
+export function refuseOtherSites(app: App, { publicUrl }: Runtime): void {
+  app.addHook('onRequest', async ({ headers: { origin, host, 'sec-fetch-site': site } }) => {
+    const ownOrigins = [undefined, `http://${host}`, new URL(publicUrl()).origin];
+    if (site ? site === 'same-origin' || site === 'none' : ownOrigins.includes(origin)) return;
+    throw new TurnpikeError('forbidden', 'The console answers only its own page.');
+  });
+}
+
+/** Guards every route of `app`, before any body is read. */
+export function requireSession(app: App, passes: Passes, role: SessionView['role']): void {
+  app.addHook('onRequest', async (request) => {
+    request.consoleSession = await passes.session(hashIn(request, passes));
+    if (roleOf(request.consoleSession) !== role) throw new TurnpikeError('unauthorized', `Sign in as the ${role}.`);
+  });
+}
+
+export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, passes: Passes): void {
+  const { signInsPerMinute, sessionMs } = settings.limits.console;
+  const limit = rateLimit(app, signInsPerMinute, ({ ip }) => ip);
+  const viewOf = (session: Session): SessionView => ({
+    ...{ role: roleOf(session), developer_id: session.developer_id },
+    ...{ issuer: publicUrl(), scopes: settings.oauth.scopes },
+  });
+
+  /** With no Path it belongs to the folder of this route, wherever a proxy has put that. */
+  function cookie({ headers }: FastifyRequest, value: string, lifetimeMs: number): string {
+    const secure = (headers.origin ?? publicUrl()).startsWith('https:') ? '; Secure' : '';
+    return `${COOKIE}=${value}; Max-Age=${Math.ceil(lifetimeMs / 1000)}; HttpOnly; SameSite=Strict${secure}`;
+  }
+
+  app.get('/session', async (request) => viewOf(await passes.session(hashIn(request, passes))));
+
+  app.post('/session', { schema: { body: signInSchema }, bodyLimit: 4096 }, async (request, reply) => {
+    const { body, ip } = request;
+    // A link cannot be guessed, and counting those would let developers behind one proxy lock the operator out.
+    if ('host_key' in body) await limit(request, reply);
+    const { secret, pass } = await ('link' in body
+      ? passes.exchangeLink(body.link)
+      : passes.exchangeHostKey(body.host_key));
+    await passes.revoke({ hash: hashIn(request, passes) });
+    log.info({ ip, role: roleOf(pass), developer: pass.developer_id }, 'signed in to the console');
+    reply.header('set-cookie', cookie(request, secret, sessionMs));
+    return viewOf(pass);
+  });
+
+  app.delete('/session', async (request, reply) => {
+    await passes.revoke({ hash: hashIn(request, passes) });
+    reply.header('set-cookie', cookie(request, '', 0));
+    return reply.status(204).send();
+  });
+}
