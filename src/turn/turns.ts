@@ -163,7 +163,7 @@ export class Turns {
     });
     await closeLapsedCards(store.db, visitor, chat);
     const files = request.message?.attachments;
-    const room = { chars: limits.files.chars, contextTokens: models[0].contextTokens };
+    const room = { chars: limits.files.chars, contextTokens: means.models[0].contextTokens };
     const attachments = files && (await keepAttachments(store.db, chat.key, files, room, emit));
     const work = await admit({
       chat,
