@@ -1,6 +1,7 @@
 import { getDocumentProxy } from 'unpdf';
 import { FileProblem } from '../problem.ts';
 import type { Parsed } from './job.ts';
+import { textOfPieces } from './lines.ts';
 
 type Page = Awaited<ReturnType<Awaited<ReturnType<typeof getDocumentProxy>>['getPage']>>;
 
@@ -15,7 +16,7 @@ async function fieldsOf(page: Page): Promise<string[]> {
 
 async function textOf(page: Page): Promise<string> {
   const { items } = await page.getTextContent();
-  const printed = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
+  const printed = textOfPieces(items.filter((item) => 'str' in item));
   return [printed, ...(await fieldsOf(page))].join('\n').trim();
 }
 
