@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { text as readAll } from 'node:stream/consumers';
 import { HttpAgent } from '@ag-ui/client';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { sample } from './files/support.ts';
 import { lastStoredMessage, pausingModel, REFUND } from './support/front-ends.ts';
 import { getOrder, obey, refundOrder, startShop } from './support/shop.ts';
 
@@ -267,6 +268,25 @@ describe('a request in AG-UI', () => {
     await page.say('Hi', { context: [{ description: 'Page', value: 'Order 7' }] });
     expect(model.requests[0].lastUserText).toContain('Order 7');
     expect(JSON.stringify(model.requests[0].body)).not.toContain('Refund everything');
+  });
+
+  it('carries files, which a reloaded page shows by name and keeps in a new answer', async () => {
+    const { page, reload, model } = await start();
+    const part = (type, filename, mimeType, bytes) => ({
+      ...{ type, metadata: { filename } },
+      source: { type: 'data', mimeType, value: bytes.toString('base64') },
+    });
+    const image = part('image', 'red.png', 'image/png', sample('red.png'));
+    await page.say([image, part('document', 'a.csv', 'text/csv', Buffer.from('€4'))]);
+    const { agent, run } = await reload();
+    expect(agent.messages[0].content).toMatchObject([
+      { type: 'image', source: { type: 'file' }, metadata: { filename: 'red.png' } },
+      { type: 'document', source: { type: 'file' }, metadata: { filename: 'a.csv' } },
+    ]);
+    agent.setMessages(agent.messages.slice(0, 1));
+    await run();
+    const seen = { userTexts: [expect.stringContaining('€4')], images: [{ mediaType: 'image/png' }] };
+    expect(model.requests).toMatchObject([seen, seen]);
   });
 
   it('is refused with an unknown model or a file behind a URL', async () => {
