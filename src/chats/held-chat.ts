@@ -144,8 +144,10 @@ export class HeldChat implements Transcript {
     this.#touched.clear();
 
     const write = async (db: Db) => {
-      const { numAffectedRows } = await updateHeldChat(db, update);
-      if (!numAffectedRows) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      const [row] = (await updateHeldChat(db, update)).rows;
+      if (!row) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      // A rename needs no hold.
+      this.title = row.title;
       if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();
       for (const row of entries) await upsertEntry(db, row);
       for (const row of audit) await upsertAudit(db, row);

@@ -46,7 +46,8 @@ export const updateHeldChat = prepared((db, update: ChatUpdate) =>
       updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
     }))
     .where('key', '=', update.key)
-    .where('holder', '=', update.holder),
+    .where('holder', '=', update.holder)
+    .returning('title'),
 );
 
 export const upsertEntry = prepared((db, row: Tables['entries']) =>
