@@ -1,3 +1,4 @@
+import { setImmediate as endOfTick } from 'node:timers/promises';
 import type { Limits } from '../config/limits.ts';
 import type { Egress } from '../egress/index.ts';
 import { newId } from '../ids.ts';
@@ -58,20 +59,35 @@ export class Outbox {
     await this.#slots.drained();
   }
 
+  /** Like `wake`, but spares a search if the recipient has all the deliveries that it may: those will get to it. */
+  wakeFor(recipient: string): void {
+    if (this.#slots.hasRoomFor(recipient)) this.wake();
+  }
+
   async #startDue(): Promise<void> {
-    const { store, limits, log } = this.#deps;
-    while (this.#slots.free > 0 && !this.#poller.closing) {
+    const { log } = this.#deps;
+    while (this.#slots.free > 0) {
       const { sated } = this.#slots;
+      const message = await this.#take(sated.length > 0 ? ['not in', sated] : undefined);
+      if (!message) return;
+      const deliveries = this.#deliverFrom(message).catch((err) =>
+        log.error({ err }, 'a webhook could not be delivered'),
+      );
+      this.#slots.fill(message.recipient, deliveries, this.wake);
+    }
+  }
+
+  /** Leases the message that has been due the longest. */
+  async #take(recipients?: ['in' | 'not in', string[]]): Promise<Tables['outbox'] | undefined> {
+    const { store, limits } = this.#deps;
+    while (!this.#poller.closing) {
       const now = Date.now();
-      const due = await store.db
-        .selectFrom('outbox')
-        .select('id')
-        .where('next_attempt_at', '<=', now)
-        .$if(sated.length > 0, (query) => query.where('recipient', 'not in', sated))
+      const all = store.db.selectFrom('outbox').select('id').where('next_attempt_at', '<=', now);
+      const due = await (recipients ? all.where('recipient', ...recipients) : all)
         .orderBy('next_attempt_at')
         .limit(1)
         .executeTakeFirst();
-      if (!due) return;
+      if (!due) break;
       const message = await store.db
         .updateTable('outbox')
         .set((row) => ({ attempts: row('attempts', '+', 1), next_attempt_at: now + 2 * limits.timeoutMs }))
@@ -79,9 +95,22 @@ export class Outbox {
         .where('next_attempt_at', '<=', now)
         .returningAll()
         .executeTakeFirst();
-      if (!message) continue;
-      const delivery = this.#deliver(message).catch((err) => log.error({ err }, 'a webhook could not be delivered'));
-      this.#slots.fill(message.recipient, delivery, this.wake);
+      if (message) return message;
+    }
+    return undefined;
+  }
+
+  /**
+   * Stays with one recipient while nobody else can be waiting for the place. A search among the others has to pass
+   * over this one's whole backlog, which after each message would cost its square.
+   */
+  async #deliverFrom(first: Tables['outbox']): Promise<void> {
+    let message: Tables['outbox'] | undefined = first;
+    while (message) {
+      await this.#deliver(message);
+      // A failure that needs no network would otherwise never let other work run.
+      await endOfTick();
+      message = this.#slots.free > 0 ? await this.#take(['in', [first.recipient]]) : undefined;
     }
   }
 
@@ -105,7 +134,7 @@ export class Outbox {
 
   /** Why it failed, if it did. */
   async #attempt(message: Message): Promise<string | undefined> {
-    const { egress, limits, couriers } = this.#deps;
+    const { egress, limits, couriers, log } = this.#deps;
     const attempt = new AbortController();
     const deadline = setTimeout(() => attempt.abort(), limits.timeoutMs);
     this.#attempts.add(attempt);
@@ -113,6 +142,9 @@ export class Outbox {
       const [kind = ''] = message.recipient.split(':');
       const address = await couriers[kind]?.(message);
       return address && (await postJson(egress, address, message.body, attempt.signal)).failure;
+    } catch (err) {
+      log.error({ err, id: message.id }, 'a webhook could not be addressed');
+      return 'could not be addressed';
     } finally {
       clearTimeout(deadline);
       this.#attempts.delete(attempt);

@@ -1,7 +1,9 @@
 import type { Settings } from '../config/settings.ts';
 import { HOST } from '../outbox/host-courier.ts';
 import { enqueue, type Outbox } from '../outbox/outbox.ts';
+import { prepared } from '../store/prepared.ts';
 import type { Db, Store } from '../store/store.ts';
+import { oneLine } from '../text.ts';
 import { rfc3339 } from '../time.ts';
 import { pauseTasks } from './pause.ts';
 import { updateHeld } from './queue.ts';
@@ -21,8 +23,16 @@ const PAUSES: Record<string, PauseReason> = {
   visitor_revoked: 'visitor_revoked',
   no_recent_mint: 'no_recent_mint',
 };
-/** Failures that say nothing about the task. */
-const BLAMELESS = ['stopped', 'approval_lapsed', 'tenant_suspended', 'unauthorized'];
+/** Failures that pass, and so are worth another attempt. */
+export const PASSING = ['shutting_down', 'too_many_turns', 'chat_busy', 'store_unavailable', 'authority_unavailable'];
+/** Failures that say nothing about the task. Counting them would let one outage pause everybody's. */
+const BLAMELESS = [...PASSING, 'stopped', 'approval_lapsed', 'tenant_suspended', 'unauthorized'];
+
+const ERROR_CHARS = 500;
+
+const clearFailures = prepared((db, { id }: { id: string }) =>
+  db.updateTable('tasks').set({ failures: 0 }).where('id', '=', id).where('failures', '>', 0),
+);
 
 export interface Ending {
   report: Report;
@@ -48,30 +58,30 @@ export async function finishRun(
     if (!ended) return;
     const reason = await judgeTask(db, run, report.error, settings.limits.tasks.failuresToPause);
     if (reason)
-      ended = await updateHeld(db, ended, { body: JSON.stringify({ ...body, paused_task: pauseOf(reason) }) });
+      ended = await updateHeld(db, ended, {
+        body: JSON.stringify({ ...body, paused_task: pauseOf(reason, report.error?.message) }),
+      });
     if (!ended || !settings.hostWebhookUrl) return;
     const event: RunEvent = { type: `run.${status}`, timestamp: rfc3339(now), data: toRun(ended) };
     await enqueue(db, { tenant_id: run.tenant_id, recipient: HOST, body: JSON.stringify(event) });
   });
-  if (settings.hostWebhookUrl) outbox.wake();
+  if (settings.hostWebhookUrl) outbox.wakeFor(HOST);
 }
 
 /** Pauses the task if this outcome calls for it, and says why. */
 async function judgeTask(db: Db, run: RunRow, error: Problem | null, limit: number): Promise<PauseReason | undefined> {
   const { task_id: id, tenant_id, visitor_id } = run;
-  const task = db.updateTable('tasks').where('id', '=', id);
-  if (!error) {
-    await task.set({ failures: 0 }).where('failures', '>', 0).execute();
-    return undefined;
-  }
+  if (!error) return void (await clearFailures(db, { id }));
+  const pause = async (which: Parameters<typeof pauseTasks>[1], reason: PauseReason) =>
+    (await pauseTasks(db, which, reason)) ? reason : undefined;
   const reason = PAUSES[error.code];
-  if (reason) await pauseTasks(db, reason === 'no_recent_mint' ? { id } : { tenant_id, visitor_id }, reason);
-  if (reason || BLAMELESS.includes(error.code)) return reason;
-  const counted = await task
-    .set((row) => ({ failures: row('failures', '+', 1) }))
+  if (reason) return pause(reason === 'no_recent_mint' ? { id } : { tenant_id, visitor_id }, reason);
+  if (BLAMELESS.includes(error.code)) return undefined;
+  const counted = await db
+    .updateTable('tasks')
+    .set((row) => ({ failures: row('failures', '+', 1), last_error: oneLine(error.message, ERROR_CHARS) }))
+    .where('id', '=', id)
     .returning('failures')
     .executeTakeFirst();
-  if ((counted?.failures ?? 0) < limit) return undefined;
-  await pauseTasks(db, { id }, 'kept_failing');
-  return 'kept_failing';
+  return (counted?.failures ?? 0) < limit ? undefined : pause({ id }, 'kept_failing');
 }

@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
-import { notFound } from '../errors.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import { cut } from '../text.ts';
+import { withNotes } from './report.ts';
 import { type Run, runRows, toRun } from './run.ts';
 
 /** The whole answer is in the run's chat. */
@@ -18,12 +18,18 @@ export interface Inbox extends Page<InboxItem> {
 
 const ownedBy = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 
+/** However much is cut, it still says what was missing. */
+function previewOf({ text, missing }: Run): string {
+  const answerChars = text.length - withNotes('', missing).length;
+  return answerChars > PREVIEW_CHARS ? withNotes(`${cut(text, PREVIEW_CHARS)}…`, missing) : text;
+}
+
 /** A visitor's finished and parked runs, newest first. */
 export async function readInbox(db: Db, visitor: VisitorRef, page: PageQuery): Promise<Inbox> {
   const own = runRows(db, ownedBy(visitor));
   const items = await readPage(own.where('finished_at', 'is not', null), 'id', page, (row) => {
     const run = toRun(row);
-    return { ...run, text: cut(run.text, PREVIEW_CHARS), unread: row.unread === 1 };
+    return { ...run, text: previewOf(run), unread: row.unread === 1 };
   });
   const { count } = await own
     .clearSelect()
@@ -33,12 +39,13 @@ export async function readInbox(db: Db, visitor: VisitorRef, page: PageQuery): P
   return { ...items, unread: Number(count) };
 }
 
-/** Without `runId`, marks them all. */
-export async function markRead(db: Db, visitor: VisitorRef, runId?: string): Promise<void> {
-  const own = db
+/** Without `runIds`, marks them all. */
+export async function markRead(db: Db, visitor: VisitorRef, runIds?: string[]): Promise<void> {
+  if (runIds?.length === 0) return;
+  const unread = db
     .updateTable('task_runs')
     .set({ unread: 0 })
-    .where((where) => where.and(ownedBy(visitor)));
-  if (runId === undefined) await own.where('unread', '=', sql.lit(1)).execute();
-  else if (!(await own.where('id', '=', runId).returning('id').executeTakeFirst())) throw notFound('run');
+    .where((where) => where.and(ownedBy(visitor)))
+    .where('unread', '=', sql.lit(1));
+  await (runIds ? unread.where('id', 'in', runIds) : unread).execute();
 }

@@ -22,7 +22,7 @@ export async function queueRun(db: Db, task: Tables['tasks'], dueAt: number | nu
     .insertInto('task_runs')
     .values({
       ...{ id: newId(RUN_PREFIX), task_id, tenant_id, visitor_id, status: 'queued', due_at: dueAt, place },
-      ...{ attempts: 0, body: '{}', unread: 0, created_at: now },
+      ...{ attempts: 0, body: JSON.stringify({ definition: definitionOf(task) }), unread: 0, created_at: now },
     })
     .onConflict((conflict) =>
       conflict.column('task_id').where('status', '=', sql.lit('queued')).doUpdateSet({ status: 'queued' }),
@@ -93,7 +93,7 @@ export function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<RunRow |
     .updateTable('task_runs')
     .set({
       ...{ status: 'running', place: null, holder: newId('hold'), held_until: now + leaseMs },
-      ...{ attempts: seen.attempts + 1, started_at: seen.started_at ?? now },
+      ...{ attempts: seen.status === 'needs_approval' ? 1 : seen.attempts + 1, started_at: seen.started_at ?? now },
     })
     .where((where) => where.and({ id: seen.id, status: seen.status, attempts: seen.attempts }))
     .where((where) => (seen.status === 'running' ? where('held_until', '<=', now) : taskIsIdle(where)))

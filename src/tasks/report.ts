@@ -35,6 +35,12 @@ const ENDED_EARLY: Record<string, string> = {
   stopped: 'It was stopped before it had finished.',
 };
 
+/** An answer with a last paragraph on each source that was missing. */
+export function withNotes(answer: string, missing: Report['missing']): string {
+  const notes = missing.map(({ source, message }) => `This result may be incomplete without ${source}. ${message}`);
+  return [answer.trim(), ...notes].filter(Boolean).join('\n\n');
+}
+
 /** `earlier` is the report of the turn that this one continues. */
 export function reportOf(
   events: readonly TurnEvent[],
@@ -45,13 +51,12 @@ export function reportOf(
   // What the model said on the way to its answer stays in the transcript.
   const answer = summarize(events.slice(events.findLastIndex(({ type }) => type === 'tool.result') + 1)).text || text;
   const lacked = [...new Map([...earlier.missing, ...missing].map((lack) => [lack.source, lack])).values()];
-  const notes = lacked.map(({ source, message }) => `This result may be incomplete without ${source}. ${message}`);
   const failed = events.flatMap((event) =>
     event.type === 'tool.result' && event.status !== 'ok' ? { tool: event.toolName, status: event.status } : [],
   );
   const endedEarly = ENDED_EARLY[finishReason];
   const report = {
-    text: [answer.trim(), ...notes].filter(Boolean).join('\n\n'),
+    text: withNotes(answer, lacked),
     whole: finishReason === 'stop' && lacked.length === 0,
     missing: lacked,
     withheld: withheld.length > 0 ? withheld.slice(0, LISTED) : earlier.withheld,

@@ -3,7 +3,7 @@ import { TurnpikeError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
 import type { Detour } from '../turn/turns.ts';
 import { takeRun, updateHeld } from './queue.ts';
-import { RUN_PREFIX, runRows } from './run.ts';
+import { RUN_PREFIX, runRows, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import type { Scheduler } from './scheduler.ts';
 
@@ -33,7 +33,8 @@ export function runChats({ store, runner, scheduler, leaseMs }: Dependencies): D
     for (const deadline = Date.now() + leaseMs; Date.now() < deadline; await sleep(RETRY_MS)) {
       const parked = await read();
       if (parked?.status === 'running') continue;
-      if (parked?.status !== 'needs_approval') return startAsChat();
+      const cards = parked ? toRun(parked).pending_approvals : [];
+      if (!parked || !cards.some(({ toolCallId }) => request.decisions?.has(toolCallId))) return startAsChat();
       const run = await takeRun(store.db, parked, leaseMs);
       if (!run) continue;
       try {

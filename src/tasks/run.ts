@@ -33,7 +33,7 @@ export const runSchema = z.object({
 export type Run = Omit<z.output<typeof runSchema>, 'pending_approvals'> & { pending_approvals: CallView[] };
 
 export interface RunBody extends Partial<Pick<Run, 'pending_approvals' | 'paused_task'>> {
-  /** The task as it was when the run started. */
+  /** The task as it was when the run started, or else when it was queued. */
   definition?: Definition;
   report?: Report;
 }

@@ -10,15 +10,12 @@ import type { LiveTurn } from '../turn/live-turn.ts';
 import type { TurnRequest, Unattended } from '../turn/request.ts';
 import type { Turns } from '../turn/turns.ts';
 import type { Authority } from './authority.ts';
-import { type Ending, finishRun } from './finish.ts';
+import { type Ending, finishRun, PASSING } from './finish.ts';
 import { updateHeld } from './queue.ts';
 import { EMPTY_REPORT, type Problem, reportOf } from './report.ts';
 import { bodyOf, ownerOf, type RunRow } from './run.ts';
 import { definitionOf } from './task.ts';
 import { findTask } from './tasks.ts';
-
-/** Failures that pass, and so are worth another attempt. */
-const PASSING = ['shutting_down', 'too_many_turns', 'chat_busy', 'store_unavailable', 'authority_unavailable'];
 
 interface Dependencies {
   settings: Settings;
@@ -31,8 +28,11 @@ interface Dependencies {
 
 const interrupted = (why: string) => new TurnpikeError('run_interrupted', `The run was interrupted${why}`);
 
-/** A model might make a write again, so an attempt that sent one is the last. */
-function refuseAfterWrite({ entries }: Transcript): void {
+/** Another attempt starts the chat over. A model might then make a write again, and the owner's words would be lost. */
+function refuseToStartOver({ entries }: Transcript): void {
+  if (entries.filter(({ kind }) => kind === 'user').length > 1) {
+    throw new TurnpikeError('stopped', 'Its owner went on in chat, so it was not started again.');
+  }
   if (!entries.flatMap(callsOf).some((call) => !call.readOnly && wasRun(call))) return;
   throw interrupted(' after it had begun to make changes, so it was not started again. Its transcript shows them.');
 }
@@ -52,9 +52,13 @@ export class Runner {
   }
 
   /** Goes on with a parked run, as its owner asks. Rejects, with nothing recorded, if the request is refused. */
-  async resume(run: RunRow, visitor: Visitor, request: TurnRequest): Promise<{ live: LiveTurn; done: Promise<void> }> {
+  async resume(
+    run: RunRow,
+    visitor: Visitor,
+    { chatId, decisions }: TurnRequest,
+  ): Promise<{ live: LiveTurn; done: Promise<void> }> {
     const unattended = { namedTools: bodyOf(run).definition?.tools ?? [], missing: [], withheld: [] };
-    const live = await this.#deps.turns.start(visitor, { ...request, channel: 'scheduled', unattended });
+    const live = await this.#deps.turns.start(visitor, { chatId, decisions, channel: 'scheduled', unattended });
     const done = this.#holding(run, async (lease) => ({
       ...(await this.#follow(run, { live, visitor, unattended, lease })),
       watched: true,
@@ -112,7 +116,7 @@ export class Runner {
       throw new TurnpikeError('no_recent_mint', message);
     }
     lease.throwIfAborted();
-    const unattended = { namedTools: definition.tools, missing: [], withheld: [], check: refuseAfterWrite };
+    const unattended = { namedTools: definition.tools, missing: [], withheld: [], check: refuseToStartOver };
     const live = await turns.start(visitor, {
       ...{ chatId: run.id, channel: 'scheduled', timezone: definition.timezone, unattended },
       // Under the same id, a later attempt takes the place of the first in the transcript.
@@ -126,7 +130,9 @@ export class Runner {
     turn: { live: LiveTurn; visitor: Visitor; unattended: Unattended; lease: AbortSignal },
   ): Promise<Ending> {
     const { live, visitor, unattended, lease } = turn;
-    lease.addEventListener('abort', () => live.stop(lease.reason));
+    const stop = () => live.stop(lease.reason);
+    if (lease.aborted) stop();
+    else lease.addEventListener('abort', stop);
     await live.finished;
     const { report, parked } = reportOf(live.events, unattended, bodyOf(run).report);
     return { report, cards: parked ? await waitingCards(this.#deps.store, visitor, run.id) : [] };

@@ -14,6 +14,9 @@ const SAMPLED_SPAN_MS = 400 * 86_400_000;
 /** Tasks that fall due together mostly share a schedule, and working in a time zone is slow. */
 const known = new LRUCache<string, { after: number; next: number | null }>({ max: 10_000 });
 
+/** Checking an expression takes milliseconds, and a host may make the same task for every tenant. */
+const accepted = new LRUCache<string, true>({ max: 10_000 });
+
 /** `5/15` for `5-59/15` is common enough to accept. */
 const parse = (cron: string, zone: { timezone: string } | { utcOffset: 0 }) =>
   new Cron(cron, { ...zone, sloppyRanges: true });
@@ -36,6 +39,13 @@ export function nextRuns({ cron, timezone }: Schedule, count: number): number[] 
 
 /** Refuses an expression that cannot be read, never falls due, or falls due too often. */
 export function checkCron(cron: string, minIntervalMs: number): void {
+  const key = `${minIntervalMs} ${cron}`;
+  if (accepted.has(key)) return;
+  refuseUnusable(cron, minIntervalMs);
+  accepted.set(key, true);
+}
+
+function refuseUnusable(cron: string, minIntervalMs: number): void {
   const refuse = (why: string) => new TurnpikeError('invalid_request', `cron: ${JSON.stringify(cron)} ${why}`);
   const form = 'Give minute, hour, day of month, month and day of week, such as "0 8 * * mon-fri".';
   // The parser would take this for one point in time.

@@ -16,7 +16,7 @@ const LONGEST_YIELD_MS = 100;
 /** How long runs are started before due tasks are looked for again. */
 const ROUND_MS = 1000;
 
-const EXPIRED = { code: 'approval_lapsed', message: 'Nobody decided on its parked call in time, so that was not run.' };
+const EXPIRED = { code: 'approval_lapsed', message: 'Its parked call lapsed without a decision, so that was not run.' };
 
 /** Waits until the work that was just started has left the event loop time for other things. */
 async function makeWay(since: ReturnType<typeof performance.eventLoopUtilization>): Promise<void> {

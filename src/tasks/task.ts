@@ -61,10 +61,10 @@ export type NewTask = z.output<typeof newTaskSchema>;
 export type TaskChanges = z.output<typeof taskChangesSchema>;
 export type Task = z.output<typeof taskSchema>;
 
-export const pauseOf = (reason: PauseReason): z.output<typeof pauseSchema> => ({
-  reason,
-  message: PAUSE_REASONS[reason],
-});
+export function pauseOf(reason: PauseReason, lastError?: string | null): z.output<typeof pauseSchema> {
+  const cause = reason === 'kept_failing' && lastError ? ` The last one said: ${lastError}` : '';
+  return { reason, message: PAUSE_REASONS[reason] + cause };
+}
 
 export const definitionOf = (row: Pick<Tables['tasks'], 'body'>): Definition => JSON.parse(row.body);
 
@@ -73,7 +73,7 @@ export function toTask(row: Tables['tasks']): Task {
   return {
     ...{ id, tenant_id, visitor_id, ...definitionOf(row) },
     paused: paused_reason !== null,
-    paused_because: paused_reason === null ? null : pauseOf(paused_reason as PauseReason),
+    paused_because: paused_reason === null ? null : pauseOf(paused_reason as PauseReason, row.last_error),
     next_run_at: rfc3339(row.next_run_at),
     created_at: rfc3339(row.created_at),
     updated_at: rfc3339(row.updated_at),

@@ -15,9 +15,9 @@ export function ownTaskRoutes(app: App, { store, tasks }: Runtime): void {
 
   app.post(
     '/sveda/inbox/read',
-    { schema: { body: z.strictObject({ id: idSchema.optional() }) } },
+    { schema: { body: z.strictObject({ ids: z.array(idSchema).max(500).optional() }) } },
     async ({ visitor, body }, reply) => {
-      await markRead(store.db, visitor, body.id);
+      await markRead(store.db, visitor, body.ids);
       return reply.status(204).send();
     },
   );

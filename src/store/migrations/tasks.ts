@@ -12,6 +12,8 @@ export interface TaskTables {
     paused_reason: string | null;
     /** Failed runs in a row. */
     failures: number;
+    /** What the last of them said. */
+    last_error: string | null;
     created_at: number;
     updated_at: number;
   };
@@ -43,7 +45,7 @@ export async function createTasks(db: Kysely<unknown>): Promise<void> {
   const statements = [
     sql`create table tasks (
       id text primary key, tenant_id text not null, visitor_id text not null, body text not null,
-      next_run_at bigint, paused_reason text, failures integer not null,
+      next_run_at bigint, paused_reason text, failures integer not null, last_error text,
       created_at bigint not null, updated_at bigint not null)`,
     sql`create index tasks_due on tasks (next_run_at) where next_run_at is not null`,
     sql`create index tasks_by_owner on tasks (tenant_id, visitor_id, id)`,

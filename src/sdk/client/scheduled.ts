@@ -1,0 +1,48 @@
+import type { Page } from '../../store/paging.ts';
+import type { Inbox } from '../../tasks/inbox.ts';
+import type { Task } from '../../tasks/task.ts';
+import type { Session } from './session.ts';
+
+interface PageOptions {
+  /** Default 50, at most 500. */
+  limit?: number;
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+}
+
+/** The part of a client for what runs while the visitor is away. */
+export interface Scheduled {
+  inbox: {
+    /** Finished and parked runs, newest first. `chat.open(run.chat_id)` goes on with one. */
+    list(options?: PageOptions): Promise<Inbox>;
+    /** Without ids, marks every run. */
+    markRead(ids?: readonly string[]): Promise<void>;
+  };
+  tasks: {
+    list(options?: PageOptions): Promise<Page<Task>>;
+    pause(id: string): Promise<Task>;
+    resume(id: string): Promise<Task>;
+    delete(id: string): Promise<void>;
+  };
+}
+
+const queryOf = ({ limit = 50, cursor }: PageOptions = {}) =>
+  new URLSearchParams({ limit: String(limit), ...(cursor && { cursor }) });
+const taskPath = (id: string) => `/sveda/tasks/${encodeURIComponent(id)}`;
+
+export function scheduled(session: Session): Scheduled {
+  const setPaused = (paused: boolean) => (id: string) =>
+    session.json<Task>(taskPath(id), { method: 'PATCH', body: { paused } });
+  return {
+    inbox: {
+      list: (options) => session.json(`/sveda/inbox?${queryOf(options)}`),
+      markRead: (ids) => session.json('/sveda/inbox/read', { method: 'POST', body: { ids } }),
+    },
+    tasks: {
+      list: (options) => session.json(`/sveda/tasks?${queryOf(options)}`),
+      pause: setPaused(true),
+      resume: setPaused(false),
+      delete: (id) => session.json(taskPath(id), { method: 'DELETE' }),
+    },
+  };
+}
