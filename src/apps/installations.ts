@@ -5,7 +5,6 @@ import { notFound, TurnpikeError } from '../errors.ts';
 import { noteTenant } from '../identity/tenants.ts';
 import { newId } from '../ids.ts';
 import { requireScopesWithin } from '../oauth/scopes.ts';
-import { endAuthorizations } from '../oauth/tokens.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
@@ -90,21 +89,25 @@ export async function addInstallation(db: Db, place: Place, env: AppEnv, scopes?
 
 /** Uninstalling what is not installed is no error. */
 export function uninstall(store: Store, place: Place): Promise<void> {
-  return store.transaction((db) => removeInstallations(db, place), { durable: true });
+  return store.transaction(
+    async (db) => {
+      for (const removed of await removeInstallations(db, place)) await announceUninstall(db, removed);
+    },
+    { durable: true },
+  );
 }
 
-/** A later installation has a new id, so it inherits no grant, card or cached list. */
-export async function removeInstallations(db: Db, which: Pick<Place, 'client_id'> & Partial<Place>): Promise<void> {
-  const removed = await db
-    .deleteFrom('installations')
-    .where((where) => where.and(which))
-    .returningAll()
-    .execute();
-  for (const installation of removed) {
-    const { id, tenant_id, client_id } = installation;
-    await endAuthorizations(db, { installation_id: id });
-    await announceUninstall(db, installation);
+/** A later installation has a new id, so it inherits no token, grant, card or cached list. */
+export async function removeInstallations(db: Db, which: Pick<Place, 'client_id'> & Partial<Place>) {
+  const ids = db
+    .selectFrom('installations')
+    .select('id')
+    .where((where) => where.and(which));
+  await db.deleteFrom('oauth_authorizations').where('installation_id', 'in', ids).execute();
+  const removed = await db.deleteFrom('installations').where('id', 'in', ids).returningAll().execute();
+  for (const { id, tenant_id, client_id } of removed) {
     await revokeGrants(db, tenant_id, { source_id: sourceIdOf(id) });
     await closeWaitingRecords(db, { tenant_id, client_id });
   }
+  return removed;
 }
