@@ -7,6 +7,7 @@ import type { AppListing } from '../../apps/listing.ts';
 import type { SigningKeyView } from '../../apps/signing-keys.ts';
 import type { AuditQuery, AuditRecord } from '../../chats/audit-list.ts';
 import type { ContentReport } from '../../chats/content-reports.ts';
+import type { ConsoleLink } from '../../console/passes.ts';
 import type { Deployment } from '../../identity/deployment.ts';
 import type { MintReply, MintRequest } from '../../identity/mint-request.ts';
 import type { Tenant } from '../../identity/tenants.ts';
@@ -59,6 +60,12 @@ export function createHostClient(options: HostClientOptions) {
       retry: (id: string) => send('POST', api`/webhooks/${id}/retry`),
     },
     apps: appsClient(send),
+    developer: (id: string) => ({
+      /** Send their browser to its `url`. It works once, and shows them only their own apps. */
+      consoleLink: (how: { test_tenant_id?: string } = {}) =>
+        send<ConsoleLink>('POST', api`/developers/${id}/console-links`, how),
+      signOut: () => send('DELETE', api`/developers/${id}/console-sessions`),
+    }),
     oauth: oauthClient(send),
     tenants: (query?: ListOptions) => list<Tenant>(send, api`/tenants`, query),
     tenant: (id: string) => tenantClient(send, api`/tenants/${id}`),
