@@ -13,6 +13,7 @@ import { historyRoutes } from './chat/histories.ts';
 import { ownTaskRoutes } from './chat/tasks.ts';
 import { turnRoutes } from './chat/turns.ts';
 import { visitorRoutes } from './chat/visitor.ts';
+import { consoleRoutes } from './console/index.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
 import { oauthRoutes } from './oauth/index.ts';
@@ -66,6 +67,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
   publicPlatformRoutes(app, runtime);
   await oauthRoutes(app, runtime);
   await webRoutes(app, runtime);
+  await consoleRoutes(app, runtime);
   await app.register(async (forHost: App) => {
     requireHost(forHost, runtime);
     forHost.post('/sveda/embed/token', (request) => runtime.visitors.mint(request.body ?? {}));

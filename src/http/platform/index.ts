@@ -6,6 +6,7 @@ import type { Runtime } from '../../runtime.ts';
 import { VERSION } from '../../version.ts';
 import type { App } from '../app.ts';
 import { hostOAuthRoutes } from '../oauth/index.ts';
+import { consoleAccessRoutes } from '../console/links.ts';
 import { appRoutes } from './apps.ts';
 import { deploymentRoutes } from './deployment.ts';
 import { eventRoutes } from './events.ts';
@@ -65,4 +66,5 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   eventRoutes(app, runtime);
   hostOAuthRoutes(app, runtime);
   webhookRoutes(app, runtime);
+  consoleAccessRoutes(app, runtime);
 }
