@@ -31,7 +31,7 @@ const interrupted = (why: string) => new TurnpikeError('run_interrupted', `The r
 /** Another attempt starts the chat over. A model might then make a write again, and the owner's words would be lost. */
 function refuseToStartOver({ entries }: Transcript): void {
   if (entries.filter(({ kind }) => kind === 'user').length > 1) {
-    throw new TurnpikeError('stopped', 'Its owner went on in chat, so it was not started again.');
+    throw interrupted(', and its owner has gone on in its chat, so it was not started again.');
   }
   if (!entries.flatMap(callsOf).some((call) => !call.readOnly && wasRun(call))) return;
   throw interrupted(' after it had begun to make changes, so it was not started again. Its transcript shows them.');

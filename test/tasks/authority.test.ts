@@ -62,7 +62,7 @@ describe('with the authority callback', () => {
       return { active: true };
     });
     const run = await shop.runOnce(READ);
-    expect(run).toMatchObject({ status: 'failed', error: { code: 'stopped' } });
+    expect(run).toMatchObject({ status: 'failed', error: { code: 'run_interrupted' } });
     expect((await shop.visitor.history(run.id)).messages).toHaveLength(4);
   });
 });
