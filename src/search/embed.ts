@@ -6,8 +6,8 @@ import { fetchThrough } from '../models/sdk/fetch.ts';
 import { type HostedSetting, modelSettingSchema } from '../models/settings.ts';
 import type { EmbeddingSetting } from './settings.ts';
 
-/** Within the 512 tokens of small models, some of whose servers refuse more. Bytes track tokens across scripts. */
-const TEXT_BYTES = 1_000;
+/** Small models take 512 tokens, and llama.cpp refuses a whole batch for one longer text. A token may be one byte. */
+const TEXT_BYTES = 500;
 
 const replySchema = z.object({
   data: z.array(z.object({ index: z.int().optional(), embedding: z.custom<number[]>(Array.isArray) })),
