@@ -91,10 +91,7 @@ export async function rotate(
 }
 
 /** Their access tokens end with them, since each is read through its chain. */
-export async function endAuthorizations(
-  db: Db,
-  which: { id: string } | { code_hash: string } | { installation_id: string },
-): Promise<void> {
+export async function endAuthorizations(db: Db, which: { id: string } | { code_hash: string }): Promise<void> {
   await db
     .deleteFrom('oauth_authorizations')
     .where((where) => where.and(which))
