@@ -54,3 +54,7 @@ export class TurnpikeError extends Error {
 }
 
 export const notFound = (what: string): TurnpikeError => new TurnpikeError('not_found', `There is no such ${what}.`);
+
+export function storeUnavailable(cause: unknown): TurnpikeError {
+  return new TurnpikeError('store_unavailable', 'The database is not available. Try again shortly.', { cause });
+}

@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { Findings } from './apps/findings.ts';
 import { Registry } from './apps/registry.ts';
@@ -6,10 +5,8 @@ import { SigningKeys } from './apps/signing-keys.ts';
 import { appSources } from './apps/source.ts';
 import { createCodeTools } from './code/source.ts';
 import type { Env } from './config/load.ts';
-import { storedSecret } from './config/secrets.ts';
 import type { Settings } from './config/settings.ts';
 import { createEgress, type Egress, type Network } from './egress/index.ts';
-import { TurnpikeError } from './errors.ts';
 import { Keyring } from './identity/keyring.ts';
 import { Visitors } from './identity/visitors.ts';
 import type { Log } from './log.ts';
@@ -19,8 +16,9 @@ import type { Model } from './models/model.ts';
 import type { ParsedModelSetting } from './models/settings.ts';
 import { HOST, hostCourier } from './outbox/host-courier.ts';
 import { Outbox } from './outbox/outbox.ts';
+import { Replicas } from './replicas/replicas.ts';
 import { Meanings } from './search/meanings.ts';
-import { openSqlite } from './store/sqlite.ts';
+import { openStorage } from './store/open.ts';
 import type { Store } from './store/store.ts';
 import type { Authority } from './tasks/authority.ts';
 import { taskTools } from './tasks/chat-tools.ts';
@@ -53,6 +51,7 @@ export interface Runtime {
   readonly meter: Meter;
   readonly ledger: Ledger;
   readonly budgets: Budgets;
+  readonly replicas: Replicas;
   readonly tasks: Tasks;
   readonly scheduler: Scheduler;
   readonly authority: Authority;
@@ -90,7 +89,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const code = createCodeTools(settings.dataDir, limits.host, log);
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
 
-  const { store, hostApiKey, secret } = await openDataDir(settings, log);
+  const { store, hostApiKey, secret } = await openStorage(settings, log);
   const keyring = new Keyring(secret);
   const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
   const serverSlugs = settings.servers.map(({ slug }) => slug);
@@ -126,30 +125,20 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
   const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, log });
+  const replicas = new Replicas(store.db, turns.running, log);
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
   const { scheduler, authority } = startScheduling(services);
   return {
     ...services,
     ...{ meter, ledger, budgets, models, mcp, keyring, keys, apps, tasks, scheduler, authority, publicUrl, close },
-    drain: async () => void (await Promise.all([scheduler.close(), turns.running.close()])),
+    replicas,
+    async drain() {
+      await Promise.all([scheduler.close(), turns.running.close()]);
+      await replicas.close();
+    },
     listensOn(port) {
       address = addressOn(port);
       return address;
     },
   };
-}
-
-async function openDataDir({ dataDir, hostApiKey, secret }: Settings, log: Log) {
-  try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    return {
-      hostApiKey: hostApiKey ?? storedSecret(dataDir, 'host-api-key'),
-      secret: secret ?? storedSecret(dataDir, 'secret'),
-      store: await openSqlite(dataDir, log),
-    };
-  } catch (error) {
-    if (error instanceof TurnpikeError && error.code === 'invalid_setting') throw error;
-    const { message } = ((error as Error).cause ?? error) as Error;
-    throw new TurnpikeError('invalid_setting', `TURNPIKE_DATA_DIR: ${dataDir} cannot be used: ${message}`);
-  }
 }

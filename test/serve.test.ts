@@ -99,7 +99,7 @@ describe('settings', () => {
     [{ TURNPIKE_CORS_ORIGINS: 'app.example.com' }, '', 'TURNPIKE_CORS_ORIGINS'],
     [{ TURNPIKE_PUBLIC_URL: 'example.com' }, '', 'TURNPIKE_PUBLIC_URL'],
     [{ TURNPIKE_UNSAFE_DEV_APP_NETWORKS: 'localhost' }, '', 'TURNPIKE_UNSAFE_DEV_APP_NETWORKS'],
-    [{ TURNPIKE_DATABASE_URL: 'postgres://127.0.0.1/db' }, '', 'TURNPIKE_DATABASE_URL'],
+    [{ TURNPIKE_DATABASE_URL: 'mysql://127.0.0.1/db' }, '', 'TURNPIKE_DATABASE_URL'],
     [{ TURNPIKE_DATA_DIR: join(COMMAND, 'data') }, '', 'TURNPIKE_DATA_DIR'],
     [{}, 'polices: {}', 'polices'],
     [{}, 'limits: { steps: 0 }', 'limits.steps'],

@@ -124,6 +124,8 @@ export const limitsSchema = z.strictObject({
   catalogCacheBytes: limit(64 * MB),
   /** Apps commonly cache the key set for an hour. */
   keyLeadMs: limit(65 * 60_000),
+  /** For PostgreSQL. The time is for a connection, a query, and a pause inside a transaction. */
+  database: z.strictObject({ connections: limit(20), timeoutMs: limit(10_000) }).prefault({}),
   files: fileLimits.prefault({}),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),

@@ -28,7 +28,11 @@ export const settingsSchema = z
     bind: z.string().trim().min(1).default('127.0.0.1'),
     publicUrl: httpUrlSchema.transform((url) => url.replace(/\/+$/, '')).optional(),
     dataDir: z.string().trim().min(1).default('.turnpike'),
-    databaseUrl: z.undefined('this version stores its data in SQLite alone; remove the setting').optional(),
+    databaseUrl: z
+      .string()
+      .trim()
+      .regex(/^postgres(ql)?:\/\//i, 'must start with postgres://. Leave it out to use SQLite in the data directory')
+      .optional(),
     hostApiKey: secretSchema
       .regex(/^[\x21-\x7e]*$/, 'must be ASCII without spaces, since it is sent in a header')
       .refine((key) => !key.startsWith(EMBED_TOKEN_PREFIX), `must not start with ${EMBED_TOKEN_PREFIX}`)

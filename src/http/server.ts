@@ -3,6 +3,7 @@ import rateLimit from '@fastify/rate-limit';
 import Fastify, { type FastifyError } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
+import { sharedRateStore } from '../replicas/rate-store.ts';
 import type { Runtime } from '../runtime.ts';
 import { parseOrRefuse } from '../validation.ts';
 import type { App } from './app.ts';
@@ -51,7 +52,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     done();
   });
 
-  await app.register(rateLimit, { global: false });
+  await app.register(rateLimit, { global: false, store: sharedRateStore(runtime.store.db) });
   await app.register(cors, {
     origin: corsOrigins.includes('*') ? '*' : corsOrigins,
     methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'],

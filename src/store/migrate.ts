@@ -6,6 +6,7 @@ import { createConsole } from './migrations/console.ts';
 import { createImages } from './migrations/files.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { createOutbox } from './migrations/outbox.ts';
+import { createReplicas } from './migrations/replicas.ts';
 import { createTasks } from './migrations/tasks.ts';
 import { createUsage } from './migrations/usage.ts';
 import type { Tables } from './tables.ts';
@@ -20,6 +21,7 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
   createUsage,
   createConsole,
   createImages,
+  createReplicas,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

@@ -4,6 +4,7 @@ import type { ConsoleTables } from './migrations/console.ts';
 import type { FileTables } from './migrations/files.ts';
 import type { OAuthTables } from './migrations/oauth.ts';
 import type { OutboxTables } from './migrations/outbox.ts';
+import type { ReplicaTables } from './migrations/replicas.ts';
 import type { TaskTables } from './migrations/tasks.ts';
 import type { UsageTables } from './migrations/usage.ts';
 
@@ -15,7 +16,8 @@ export interface Tables
     OAuthTables,
     OutboxTables,
     TaskTables,
-    UsageTables {
+    UsageTables,
+    ReplicaTables {
   schema_version: { version: number };
   deployment: { id: 1; writes_paused: number };
   tenants: { id: string; name: string | null; instructions: string | null; suspended: number; writes_paused: number };

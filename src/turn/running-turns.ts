@@ -20,6 +20,14 @@ export class RunningTurns {
     this.#limits = limits;
   }
 
+  get size(): number {
+    return this.#byChat.size;
+  }
+
+  all(): LiveTurn[] {
+    return [...this.#byChat.values()];
+  }
+
   find(visitor: VisitorRef, chatId: string): LiveTurn | undefined {
     const turn = this.#byChat.get(visitorKey(visitor, chatId));
     return turn?.ended ? undefined : turn;
@@ -44,17 +52,17 @@ export class RunningTurns {
   }
 
   /** Stops the turns of a tenant, or of one of its visitors. Writes under way are seen through. */
-  stopAll(whose: { tenantId: string; id?: string }, reason: TurnpikeError): void {
+  stopAll(whose: { tenantId: string; id?: string }, reason: TurnpikeError, startedBy = Date.now()): void {
     for (const [key, turn] of this.#byChat) {
       const [tenantId, id] = JSON.parse(key);
-      if (tenantId === whose.tenantId && id === (whose.id ?? id)) turn.stop(reason);
+      if (tenantId === whose.tenantId && id === (whose.id ?? id) && turn.startedAt <= startedBy) turn.stop(reason);
     }
   }
 
   /** Lets running turns finish within the grace period, then interrupts them. Writes are seen through even so. */
   async close(): Promise<void> {
     this.closing = true;
-    const turns = [...this.#byChat.values()];
+    const turns = this.all();
     const deadline = setTimeout(() => {
       for (const turn of turns) turn.stop(shuttingDown());
     }, this.#limits.shutdownGraceMs);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { giveGrant } from '../approvals/grants.ts';
 import { readStanding } from '../approvals/standing.ts';
 import type { HeldChat } from '../chats/held-chat.ts';
+import { findChat } from '../chats/histories.ts';
 import { holdChat } from '../chats/hold.ts';
 import { closeLapsedCards } from '../chats/lapsed-cards.ts';
 import { pageContextOf } from '../chats/transcript.ts';
@@ -11,6 +12,7 @@ import { keepAttachments, readRecentImages } from '../files/stored.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';
+import { sendSignal } from '../replicas/signals.ts';
 import type { Meanings } from '../search/meanings.ts';
 import type { Store } from '../store/store.ts';
 import { cut } from '../text.ts';
@@ -115,19 +117,24 @@ export class Turns {
     );
   }
 
-  /** Another process may hold the chat. If that one has died, its hold lapses within the wait. */
+  /** A turn in another process may hold the chat. A message stops it, and if that process has died its hold lapses. */
   async #hold(live: LiveTurn, visitor: Visitor, request: TurnRequest): Promise<HeldChat | undefined> {
     const { store, settings } = this.#deps;
     const { leaseMs } = settings.limits;
     const hold = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
     const firstText = request.message && firstTextOf(request.message, request.earlier);
-    const deadline = Date.now() + leaseMs + HOLD_RETRY_MS;
+    // A write that has been sent is seen through, however the turn ends.
+    const deadline = Date.now() + leaseMs + settings.limits.host.callTimeoutMs;
+    let stopped: string | null | undefined;
     for (;;) {
       const chat = await holdChat(hold, firstText);
       if (chat !== 'busy') return chat === 'missing' ? undefined : chat;
       if (Date.now() > deadline || live.signal.aborted) {
         throw new TurnpikeError('chat_busy', 'Another turn is running in this chat. Try again when it has ended.');
       }
+      const messageId = request.message && (await findChat(store.db, visitor, request.chatId))?.holder;
+      if (messageId && messageId !== stopped) await sendSignal(store.db, { kind: 'stop', messageId });
+      stopped = messageId;
       await sleep(HOLD_RETRY_MS);
     }
   }

@@ -7,6 +7,7 @@ import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { createTurnpike } from '../../src/index.ts';
 import { apiAt } from './api.ts';
+import { databaseFor } from './database.ts';
 
 export const HOST_KEY = 'a-host-key-for-tests-0123456789abcdef';
 export const COMMAND = resolve(import.meta.dirname, '../../dist/src/cli/main.js');
@@ -23,7 +24,18 @@ export async function startTurnpike(options) {
   const dataDir = options.dataDir ?? temporaryFolder();
   const logTo = { write: (line) => logs.push(JSON.parse(line)) };
   const limits = { shutdownGraceMs: 50, ...options.limits };
-  const settings = { env: {}, port: 0, hostApiKey: HOST_KEY, chatTasks: false, logTo, dataDir, ...options, limits };
+  const database = await databaseFor(dataDir);
+  const settings = {
+    ...database,
+    env: {},
+    port: 0,
+    hostApiKey: HOST_KEY,
+    chatTasks: false,
+    logTo,
+    dataDir,
+    ...options,
+    limits,
+  };
   let runtime = await createTurnpike(settings);
   onTestFinished(() => runtime.close());
   const url = await runtime.listen();
@@ -42,9 +54,11 @@ export async function startTurnpike(options) {
 
 /** The built `turnpike serve` as a child process, with `cwd` as its working directory and only `env` around it. */
 export async function spawnTurnpike(env, cwd = temporaryFolder()) {
+  const { databaseUrl, secret } = await databaseFor(join(cwd, '.turnpike'));
+  const database = { TURNPIKE_DATABASE_URL: databaseUrl, TURNPIKE_SECRET: secret };
   const child = spawn(process.execPath, [COMMAND, 'serve'], {
     cwd,
-    env: { TURNPIKE_PORT: '0', TURNPIKE_HOST_API_KEY: HOST_KEY, ...env },
+    env: { TURNPIKE_PORT: '0', TURNPIKE_HOST_API_KEY: HOST_KEY, ...database, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

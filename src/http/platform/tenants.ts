@@ -15,7 +15,7 @@ const pageOf = <Item extends z.ZodType>(item: Item) => ({
   response: { 200: pageSchema(item) },
 });
 
-export function tenantRoutes(app: App, { store, turns }: Runtime): void {
+export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
   const response = { 200: tenantSchema };
 
   app.get('/api/v1/tenants', { schema: { summary: 'List tenants', ...pageOf(tenantSchema) } }, ({ query }) =>
@@ -31,7 +31,7 @@ export function tenantRoutes(app: App, { store, turns }: Runtime): void {
     { schema: { summary: 'Change or suspend a tenant', params, body: tenantChangesSchema, response } },
     async ({ params, body }) => {
       const tenant = await updateTenant(store, params.tenant, body);
-      if (tenant.suspended) turns.running.stopAll({ tenantId: tenant.id }, suspended());
+      if (tenant.suspended) await replicas.brake({ tenantId: tenant.id }, suspended());
       return tenant;
     },
   );
@@ -48,7 +48,7 @@ export function tenantRoutes(app: App, { store, turns }: Runtime): void {
     async ({ params }, reply) => {
       const visitor = { tenantId: params.tenant, id: params.visitor_id };
       await revokeVisitor(store, visitor);
-      turns.running.stopAll(visitor, revoked());
+      await replicas.brake(visitor, revoked());
       return reply.status(204).send();
     },
   );

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Db } from '../store/store.ts';
+import type { TurnEvent } from '../turn/events.ts';
+import { LiveTurn } from '../turn/live-turn.ts';
+import { sendSignal } from './signals.ts';
+
+const RELAY_MS = 50;
+/** A turn's last events are written just after it lets go of its chat. */
+const LAST_EVENTS_MS = 2000;
+
+const LOST: TurnEvent = {
+  type: 'error',
+  code: 'shutting_down',
+  message: 'The server that was answering has gone. Try again.',
+};
+
+interface Batch {
+  startedAt: number;
+  ordinal: number;
+  events: TurnEvent[];
+  ended: boolean;
+}
+
+/** Copies a turn's events to the database, from its first to its last, for readers at other processes. */
+export async function relay(db: Db, turn: LiveTurn, chatKey: string): Promise<void> {
+  const { messageId: message_id, startedAt, ordinal } = turn;
+  for (let seq = 0, written = 0; ; await sleep(RELAY_MS)) {
+    const batch: Batch = { startedAt, ordinal, events: turn.events.slice(written), ended: turn.ended };
+    if (seq > 0 && batch.events.length === 0 && !batch.ended) continue;
+    await db
+      .insertInto('relayed')
+      .values({ message_id, seq: seq++, chat_key: chatKey, body: JSON.stringify(batch), created_at: Date.now() })
+      .execute();
+    written += batch.events.length;
+    if (batch.ended) return;
+  }
+}
+
+/** A turn that runs in another process. Its events have the same ids here as there. */
+export class RemoteTurn extends LiveTurn {
+  override readonly messageId: string;
+  override startedAt = 0;
+  readonly #db: Db;
+  readonly #chatKey: string;
+  #seq = 0;
+
+  constructor(db: Db, chat: { id: string; key: string; holder: string }) {
+    super(chat.id, () => {});
+    this.#db = db;
+    this.#chatKey = chat.key;
+    this.messageId = chat.holder;
+  }
+
+  /** Resolves once the first events are here. False if the turn ended, or its process died, before any came. */
+  async connect(closing: () => boolean): Promise<boolean> {
+    await sendSignal(this.#db, { kind: 'relay', messageId: this.messageId, chatKey: this.#chatKey });
+    while (!(await this.#readMore())) {
+      if (closing() || !(await this.#isHeld())) return false;
+      await sleep(RELAY_MS);
+    }
+    void this.#follow(closing);
+    return true;
+  }
+
+  override stop(): void {
+    sendSignal(this.#db, { kind: 'stop', messageId: this.messageId }).catch(() => this.#giveUp());
+  }
+
+  async #follow(closing: () => boolean): Promise<void> {
+    try {
+      for (let aliveAt = Date.now(); !this.ended && !closing() && Date.now() - aliveAt < LAST_EVENTS_MS; ) {
+        await sleep(RELAY_MS);
+        if ((await this.#readMore()) || (await this.#isHeld())) aliveAt = Date.now();
+      }
+    } catch {
+      // Its readers are told below, and can rejoin.
+    }
+    this.#giveUp();
+  }
+
+  #giveUp(): void {
+    if (this.ended) return;
+    this.emit(LOST);
+    this.end();
+  }
+
+  async #readMore(): Promise<boolean> {
+    const rows = await this.#db
+      .selectFrom('relayed')
+      .select(['seq', 'body'])
+      .where('message_id', '=', this.messageId)
+      .where('seq', '>=', this.#seq)
+      .orderBy('seq')
+      .execute();
+    if (rows[0]?.seq !== this.#seq || this.ended) return false;
+    for (const { body } of rows) {
+      const { startedAt, ordinal, events, ended }: Batch = JSON.parse(body);
+      Object.assign(this, { startedAt, ordinal });
+      for (const event of events) this.emit(event);
+      if (ended) this.end();
+    }
+    this.#seq += rows.length;
+    return true;
+  }
+
+  async #isHeld(): Promise<boolean> {
+    const held = await this.#db
+      .selectFrom('chats')
+      .select('key')
+      .where('key', '=', this.#chatKey)
+      .where('holder', '=', this.messageId)
+      .where('held_until', '>', Date.now())
+      .executeTakeFirst();
+    return held !== undefined;
+  }
+}

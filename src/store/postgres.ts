@@ -1,0 +1,86 @@
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
+import pg from 'pg';
+import type { Limits } from '../config/limits.ts';
+import { storeUnavailable } from '../errors.ts';
+import type { Log } from '../log.ts';
+import { migrate } from './migrate.ts';
+import type { Db, Store } from './store.ts';
+import type { Tables } from './tables.ts';
+
+/** Any number will do, as long as all replicas use the same one. */
+const MIGRATION_LOCK = 0x7475726e;
+const DEADLOCK = '40P01';
+const DEADLOCK_ATTEMPTS = 3;
+
+/** Every count and time that is stored fits a number. */
+const types = new pg.TypeOverrides();
+for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+
+/** A stricter setting of the server's is left as it is. */
+const WAIT_FOR_DISK = sql`
+  select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
+
+/** A pool in the shape that Kysely drives, whose every failure is `store_unavailable`. */
+function connectPostgres(config: pg.PoolConfig, log: Log): PostgresPool {
+  const pool = new pg.Pool({ ...config, types, keepAlive: true, fallback_application_name: 'turnpike' });
+  pool.on('error', ({ message }) => log.warn({ reason: message }, 'an idle database connection was lost'));
+  // The query under way rejects with the same error. Without a listener, it would end the process.
+  pool.on('connect', (client) => client.on('error', () => {}));
+  const refuse = (cause: unknown): never => {
+    throw storeUnavailable(cause);
+  };
+
+  async function connect(): Promise<PostgresPoolClient> {
+    const client = await pool.connect().catch(refuse);
+    let broken: Error | undefined;
+    const query = (text: string, values: unknown[]) =>
+      (broken ? Promise.reject(broken) : client.query(text, values)).catch((error: Error) => {
+        // After anything but the server's own refusal, nobody knows what state the connection is in.
+        if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') broken = error;
+        return refuse(error);
+      });
+    return { query, release: () => client.release(broken) } as unknown as PostgresPoolClient;
+  }
+  return { connect, end: () => pool.end() };
+}
+
+async function migrateAlone(config: pg.PoolConfig, log: Log): Promise<void> {
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: connectPostgres(config, log) }) });
+  try {
+    await db.transaction().execute(async (transaction) => {
+      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(transaction);
+      await migrate(transaction);
+    });
+  } finally {
+    await db.destroy();
+  }
+}
+
+export async function openPostgres(url: string, limits: Limits['database'], log: Log): Promise<Store> {
+  const config = { connectionString: url, connectionTimeoutMillis: limits.timeoutMs };
+  // A migration takes as long as it needs.
+  await migrateAlone(config, log);
+  const pool = connectPostgres(
+    {
+      ...{ ...config, max: limits.connections, query_timeout: limits.timeoutMs },
+      // A replica that freezes in a transaction must not keep its locks.
+      idle_in_transaction_session_timeout: limits.timeoutMs,
+    },
+    log,
+  );
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+
+  async function transaction<T>(work: (db: Db) => Promise<T>, { durable = false } = {}): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await db.transaction().execute(async (inside) => {
+          if (durable) await WAIT_FOR_DISK.execute(inside);
+          return work(inside);
+        });
+      } catch (error) {
+        if (attempt === DEADLOCK_ATTEMPTS || Object((error as Error).cause).code !== DEADLOCK) throw error;
+      }
+    }
+  }
+  return { db, transaction, close: () => db.destroy() };
+}
