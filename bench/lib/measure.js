@@ -33,10 +33,15 @@ export async function interleave(targets, rounds, measure) {
   return samples;
 }
 
+/** Lets the compiler settle. Each target gets the same CPU time for that, however busy the machine is. */
+async function warmUp(target, cpuMs) {
+  const until = (await target.ask('usage')).cpuMs + cpuMs;
+  while ((await target.ask('usage')).cpuMs < until) await load(target, { turns: 200 });
+}
+
 /** The CPU ms per turn of warm targets under load, round by round. */
 export async function cpuMsPerTurn(targets, quick) {
-  // Enough turns for the compiler to have settled, whose work would otherwise count against the slower targets.
-  for (const target of targets) await load(target, quick ? { turns: 500, seconds: 5 } : { turns: 1500, seconds: 10 });
+  for (const target of targets) await warmUp(target, quick ? 6_000 : 12_000);
   return interleave(targets, quick ? 3 : 5, (target) =>
     cpuMsPer(target, () => load(target, { seconds: quick ? 1 : 2 })),
   );
