@@ -6,6 +6,8 @@ import { draw } from './tokens.tsx';
 import { finishLine } from './unfinished.ts';
 
 const LINK_DEFINITION = /^\[[^\]\n]{1,100}\]: .+/gm;
+/** Finished segments are passed over this many at a time. */
+const GROUP_SEGMENTS = 12;
 
 interface BlocksProps {
   source: string;
@@ -25,17 +27,21 @@ function Blocks({ source, unfinished, definitions }: BlocksProps) {
   }, [source, unfinished, definitions]);
 }
 
-function Piece(props: BlocksProps) {
-  const { source, unfinished, definitions } = props;
+function Group({ segments, unfinished, definitions }: Omit<BlocksProps, 'source'> & { segments: Segment[] }) {
   return useMemo(
-    () => (
-      <div>
-        <Gradual chars={source.length}>
-          <Blocks {...props} />
-        </Gradual>
-      </div>
-    ),
-    [source, unfinished, definitions],
+    () =>
+      segments.map(({ source }, index) => (
+        <div key={index}>
+          <Gradual chars={source.length}>
+            <Blocks
+              source={source}
+              unfinished={unfinished && index === segments.length - 1}
+              definitions={definitions && source.includes(']') ? definitions : ''}
+            />
+          </Gradual>
+        </div>
+      )),
+    [segments.at(-1), unfinished, definitions],
   );
 }
 
@@ -47,14 +53,15 @@ export function Markdown({ text, streaming = false }: { text: string; streaming?
   // A link may be defined in another segment than the one that uses it.
   const defined = streaming || segments.length < 2 ? '' : (text.match(LINK_DEFINITION)?.join('\n') ?? '');
   const definitions = defined.length < HARD_CHARS ? defined : '';
+  const groups = Math.ceil(segments.length / GROUP_SEGMENTS);
   return (
     <div class="markdown">
-      {segments.map(({ source }, index) => (
-        <Piece
+      {Array.from({ length: groups }, (_, index) => (
+        <Group
           key={index}
-          source={source}
-          unfinished={streaming && index === segments.length - 1}
-          definitions={definitions && source.includes(']') ? definitions : ''}
+          segments={segments.slice(index * GROUP_SEGMENTS, (index + 1) * GROUP_SEGMENTS)}
+          unfinished={streaming && index === groups - 1}
+          definitions={definitions}
         />
       ))}
     </div>

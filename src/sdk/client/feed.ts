@@ -148,14 +148,20 @@ export class Feed {
         this.take(event);
       },
     });
+    let sincePause = 0;
     for await (const chunk of chunks) {
       this.#failures = 0;
       for (let at = 0; at < chunk.length; at += SLICE_CHARS) {
         const before = this.state;
-        parser.feed(chunk.slice(at, at + SLICE_CHARS));
+        const slice = chunk.slice(at, at + SLICE_CHARS);
+        parser.feed(slice);
         if (this.state !== before) this.update();
         // A rejoined turn comes all at once, and the page must not freeze over it.
-        if (chunk.length > SLICE_CHARS) await nextTask();
+        sincePause += slice.length;
+        if (sincePause >= SLICE_CHARS) {
+          sincePause = 0;
+          await nextTask();
+        }
         this.#signal.throwIfAborted();
       }
     }
