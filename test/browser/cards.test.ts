@@ -23,7 +23,7 @@ describeInBrowser('an approval card', () => {
   it('outlasts a reload and a restart, and comes back decided with no buttons', async () => {
     const { page, say, cards, button, outcomes, turnpike, server, shows } = await openChat();
     await say(refunds(1, 2));
-    await button('Deny', cards.nth(1)).click();
+    await button('Reject', cards.nth(1)).click();
     await page.locator('[data-outcome=denied]').waitFor();
     await button('Send').waitFor();
     await turnpike.restart();
@@ -32,7 +32,7 @@ describeInBrowser('an approval card', () => {
     await button('Approve').click();
     await shows('Done.');
     await page.reload();
-    await expect.poll(outcomes).toEqual(['Approved · Done', 'Denied']);
+    await expect.poll(outcomes).toEqual(['Approved · Done', 'Rejected']);
     expect([await cards.count(), ordersOf(server)]).toEqual([0, [1]]);
   });
 
@@ -48,13 +48,13 @@ describeInBrowser('an approval card', () => {
     await old.button('Approve all').waitFor();
 
     await button('Approve', cards.filter({ hasText: 'order3' })).click();
-    await button('Deny', cards.filter({ hasText: 'order1' })).click();
+    await button('Reject', cards.filter({ hasText: 'order1' })).click();
     await button('Approve', cards.filter({ hasText: 'order2' })).click();
     await shows('Done.');
     await old.button('Approve', old.cards.first()).click();
     await old.shows('Done.');
     for (const read of [outcomes, old.outcomes]) {
-      await expect.poll(read).toEqual(['Denied', 'Approved · Done', 'Approved · Done']);
+      await expect.poll(read).toEqual(['Rejected', 'Approved · Done', 'Approved · Done']);
     }
     expect(ordersOf(server)).toEqual([3, 2]);
     expect(model.requests.map(({ results }) => results.length)).toEqual([0, 3]);
@@ -62,7 +62,7 @@ describeInBrowser('an approval card', () => {
 
   it.each([
     ['Approve all', [1, 2]],
-    ['Deny all', []],
+    ['Reject all', []],
   ])('is decided with the others by %s', async (name, orders) => {
     const { say, button, shows, server } = await openChat();
     await say(refunds(1, 2));
@@ -77,8 +77,8 @@ describeInBrowser('an approval card', () => {
     await button('Approve', cards.nth(1)).hover();
     await page.mouse.down({ clickCount: 2 });
     await page.mouse.up({ clickCount: 2 });
-    await button('Deny', cards.first()).click();
-    await expect.poll(outcomes).toEqual(['Denied']);
+    await button('Reject', cards.first()).click();
+    await expect.poll(outcomes).toEqual(['Rejected']);
   });
 
   it('is closed as not run by a new message', async () => {
@@ -140,8 +140,8 @@ describeInBrowser('an approval card', () => {
   });
 
   it.each([
-    ['owner', ['Approve', 'Deny', 'Allow for this chat', 'Always allow for everyone']],
-    ['staff', ['Approve', 'Deny', 'Allow for this chat']],
+    ['owner', ['Approve', 'Reject', 'Allow for this chat', 'Always allow for everyone']],
+    ['staff', ['Approve', 'Reject', 'Allow for this chat']],
   ])("names an app, warns of its influence, and offers only the %s's choices", async (role, choices) => {
     const { page, say, cards, button, turnpike } = await openChat({
       mint: { role },
@@ -165,6 +165,6 @@ describeInBrowser('an approval card', () => {
 
     await say(refunds(2));
     expect(await cards.innerText()).toContain("An app's answer in this chat may have led");
-    expect(await choicesOn(cards)).toEqual(['Approve', 'Deny', 'Allow for this chat']);
+    expect(await choicesOn(cards)).toEqual(['Approve', 'Reject', 'Allow for this chat']);
   });
 });
