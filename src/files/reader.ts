@@ -1,5 +1,6 @@
 import type { FileLimits } from '../config/limits.ts';
 import { TurnpikeError } from '../errors.ts';
+import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
 import { Slots } from '../slots.ts';
 import { cut } from '../text.ts';
 import { formatOf } from './formats.ts';
@@ -7,6 +8,9 @@ import type { Parsed } from './parser/job.ts';
 import { type Asker, Parsers } from './parsers.ts';
 import { FileProblem, tooLarge } from './problem.ts';
 import { decodeText } from './text.ts';
+
+/** One tenant's slow uploads must leave places for the others. */
+const TENANT_SHARE = 0.75;
 
 export interface Extracted extends Parsed {
   truncated: boolean;
@@ -16,22 +20,27 @@ export interface Extracted extends Parsed {
 export class DocumentReader {
   readonly limits: FileLimits;
   readonly #parsers: Parsers;
-  readonly #uploads: Slots;
+  readonly #byVisitor: Slots;
+  readonly #byTenant: Slots;
 
   constructor(limits: FileLimits) {
     this.limits = limits;
     this.#parsers = new Parsers(limits);
-    this.#uploads = new Slots(limits.uploads, limits.uploadsPerVisitor);
+    this.#byVisitor = new Slots(limits.uploads, limits.uploadsPerVisitor);
+    this.#byTenant = new Slots(limits.uploads, Math.ceil(limits.uploads * TENANT_SHARE));
   }
 
   /** Runs `work`, which holds one file at a time in memory, or refuses at once. */
-  admit<Result>(owner: string, work: () => Promise<Result>): Promise<Result> {
-    if (!this.#uploads.hasRoomFor(owner)) {
+  admit<Result>(visitor: VisitorRef, work: () => Promise<Result>): Promise<Result> {
+    const owner = visitorKey(visitor);
+    if (!this.#byVisitor.hasRoomFor(owner) || !this.#byTenant.hasRoomFor(visitor.tenantId)) {
       throw new TurnpikeError('rate_limited', 'Too many files are being read at once. Try again in a moment.');
     }
     const result = work();
     const ended = () => {};
-    this.#uploads.fill(owner, result.then(ended, ended), ended);
+    const job = result.then(ended, ended);
+    this.#byVisitor.fill(owner, job, ended);
+    this.#byTenant.fill(visitor.tenantId, job, ended);
     return result;
   }
 

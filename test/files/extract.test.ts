@@ -152,18 +152,24 @@ describe('an upload', () => {
     expect(items).toMatchObject([{ ok: true }, { ok: true }]);
   });
 
-  it("is refused while the visitor's others are open, until one is given up", async () => {
-    const { turnpike, visitor, send } = await start({ uploadsPerVisitor: 1 });
+  it.each([
+    ['visitor', { uploadsPerVisitor: 3 }, { visitor_id: 'other' }],
+    ['tenant', { uploadsPerVisitor: 4, uploads: 4 }, { tenant_id: 'other' }],
+  ])("is refused while its %s's share is open, until that is given up", async (_whose, limits, someoneElse) => {
+    const { turnpike, visitor, send } = await start(limits);
     const stalled = new AbortController();
     const head = '--x\r\nContent-Disposition: form-data; name="files[]"; filename="a"\r\n\r\nabc';
-    fetch(`${turnpike.url}/sveda/documents/extract`, {
-      ...{ method: 'POST', duplex: 'half', signal: stalled.signal },
-      headers: { 'x-sveda-embed-token': visitor.token, 'content-type': 'multipart/form-data; boundary=x' },
-      body: new ReadableStream({ start: (body) => body.enqueue(Buffer.from(head)) }),
-    }).catch(() => {});
+    const stall = () =>
+      fetch(`${turnpike.url}/sveda/documents/extract`, {
+        ...{ method: 'POST', duplex: 'half', signal: stalled.signal },
+        headers: { 'x-sveda-embed-token': visitor.token, 'content-type': 'multipart/form-data; boundary=x' },
+        body: new ReadableStream({ start: (body) => body.enqueue(Buffer.from(head)) }),
+      }).then(stall, () => {});
+    // One that is refused, because a probe below had its place, tries again.
+    for (let count = 0; count < 3; count++) stall();
     const files = [['a.txt', 'a']];
     await expect.poll(() => send(files), { interval: 100 }).toMatchObject({ status: 429, code: 'rate_limited' });
-    const other = await turnpike.visitor({ visitor_id: 'other' });
+    const other = await turnpike.visitor(someoneElse);
     expect(await upload(turnpike, other, files)).toMatchObject({ status: 200 });
     stalled.abort();
     await expect.poll(() => send(files)).toMatchObject({ status: 200 });

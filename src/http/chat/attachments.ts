@@ -1,4 +1,3 @@
-import { unescape as percentDecoded } from 'node:querystring';
 import type { FastifyReply } from 'fastify';
 import { TurnpikeError } from '../../errors.ts';
 import { fileName, type NewAttachment } from '../../files/attachment.ts';
@@ -44,12 +43,23 @@ function documentOf(file: SentFile, text: string, truncated: boolean | undefined
   return { id: sha256(text), name: fileName(file.name), mediaType, text, truncated: truncated || undefined };
 }
 
+/** To bytes and not to text, which would hide a wrong encoding. */
+function percentDecoded(text: string): Buffer {
+  const byte = (_escape: string, hex: string) => String.fromCharCode(Number.parseInt(hex, 16));
+  return Buffer.from(
+    Buffer.from(text)
+      .toString('latin1')
+      .replace(/%([\da-f]{2})/gi, byte),
+    'latin1',
+  );
+}
+
 async function readInline(reader: DocumentReader, file: SentFile, asker: Asker): Promise<NewAttachment> {
   const { url = '' } = file;
   const [head, type = ''] = DATA_URL.exec(url) ?? [];
   if (!head) throw refusal(file, 'Files are never fetched from a URL. Send its bytes in the message.');
   const payload = url.slice(head.length);
-  const bytes = /;base64$/i.test(type) ? Buffer.from(payload, 'base64') : Buffer.from(percentDecoded(payload));
+  const bytes = /;base64$/i.test(type) ? Buffer.from(payload, 'base64') : percentDecoded(payload);
   if (formatOf(bytes) === 'image') {
     const mediaType = await checkImage(bytes, reader.limits.imageBytes);
     return {
@@ -81,7 +91,7 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
       if (!kept) throw refusal(file, 'No such file is stored with this message. Attach it again.');
       return { ...kept, name: fileName(file.name ?? kept.name) };
     }
-    return reader.admit(asker.owner, async () => {
+    async function readAll(): Promise<NewAttachment[]> {
       const attachments: NewAttachment[] = [];
       for (const file of files) {
         const attachment = await read(file).catch((error) => {
@@ -92,6 +102,7 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
         attachments.push(attachment);
       }
       return attachments;
-    });
+    }
+    return files.some(({ url }) => url) ? reader.admit(reply.request.visitor, readAll) : readAll();
   };
 }

@@ -90,7 +90,7 @@ export function documentRoutes(app: App, reader: DocumentReader): void {
     });
     scope.post('/sveda/documents/extract', { schema: { querystring } }, async (request, reply) => {
       const asker = askerOf(reply);
-      return reader.admit(asker.owner, () => extract(reader, request.files(), asker, request.query.charset));
+      return reader.admit(request.visitor, () => extract(reader, request.files(), asker, request.query.charset));
     });
   });
 }
