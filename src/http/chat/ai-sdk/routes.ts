@@ -7,7 +7,7 @@ import { aiSdkEncoding } from './encoding.ts';
 import { uiMessages } from './messages.ts';
 import { bodySchema, continuedParts, readRequest } from './request.ts';
 
-export function aiSdkRoutes(app: App, { turns, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
+export function aiSdkRoutes(app: App, { replicas, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
   app.post('/chat/ai-sdk', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const turn = await startTurn(reply, readRequest(body));
     const soFar = await readAnswerSoFar(store, visitor, turn);
@@ -15,7 +15,7 @@ export function aiSdkRoutes(app: App, { turns, store, settings: { limits } }: Ru
   });
 
   app.get('/chat/ai-sdk/:chatId/stream', { schema: { params }, exposeHeadRoute: false }, async (request, reply) => {
-    const turn = turns.running.find(request.visitor, request.params.chatId);
+    const turn = await replicas.find(request.visitor, request.params.chatId);
     if (!turn) return reply.status(204).send();
     streamTurn(reply, turn, aiSdkEncoding(turn, await readAnswerSoFar(store, request.visitor, turn)), { limits });
   });

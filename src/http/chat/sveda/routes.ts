@@ -7,7 +7,7 @@ import { chatParams, type StartTurn } from '../request.ts';
 import { svedaEncoding } from './encoding.ts';
 import { readRequest, turnBodySchema } from './request.ts';
 
-export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
+export function svedaRoutes(app: App, { replicas, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
   const body = turnBodySchema(limits);
 
   app.post('/sveda/stream', { schema: { body } }, async (request, reply) => {
@@ -19,7 +19,7 @@ export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Ru
     '/sveda/stream/:chatId',
     { schema: { params: chatParams }, exposeHeadRoute: false },
     async (request, reply) => {
-      const turn = turns.running.find(request.visitor, request.params.chatId);
+      const turn = await replicas.find(request.visitor, request.params.chatId);
       if (!turn) return reply.status(204).send();
       streamTurn(reply, turn, svedaEncoding(turn), {
         limits,
@@ -29,7 +29,7 @@ export function svedaRoutes(app: App, { turns, store, settings: { limits } }: Ru
   );
 
   app.post('/sveda/stream/:chatId/stop', { schema: { params: chatParams } }, async ({ visitor, params }) => {
-    const turn = turns.running.find(visitor, params.chatId);
+    const turn = await replicas.find(visitor, params.chatId);
     if (!turn && !(await findChat(store.db, visitor, params.chatId))) throw noSuchChat();
     turn?.stop();
     await turn?.finished;
