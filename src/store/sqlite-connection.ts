@@ -1,16 +1,12 @@
 import type { SqliteDatabase, SqliteStatement } from 'kysely';
 import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
-import { TurnpikeError } from '../errors.ts';
+import { storeUnavailable } from '../errors.ts';
 
 /** libsql aborts the process on a boolean, stores `undefined` and NaN as NULL, and cuts text at a NUL. */
 function assertBindable(value: unknown): void {
   const bindable = typeof value === 'string' ? !value.includes('\0') : value === null || Number.isFinite(value);
   if (!bindable) throw new TypeError(`A ${typeof value} parameter cannot be stored as it is.`);
-}
-
-function unavailable(cause: unknown): TurnpikeError {
-  return new TurnpikeError('store_unavailable', 'The database is not available. Try again shortly.', { cause });
 }
 
 /** libsql in the shape that Kysely drives, with each statement prepared once. */
@@ -32,7 +28,7 @@ export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase
         } catch (error) {
           // A statement that failed may be left half run.
           statements.delete(sql);
-          throw unavailable(error);
+          throw storeUnavailable(error);
         }
       };
     return {
