@@ -1,13 +1,14 @@
 import Fastify, { type FastifyInstance } from 'fastify';
 import { type HostClient, HostError } from 'turnpike/host';
 import { z } from 'zod';
+import { serveAuthority } from './authority.ts';
 import type { JsonFile } from './json-file.ts';
 import { appPath, type Listing, viewApps } from './marketplace.ts';
 import { servePages } from './pages.ts';
 import { requireSameOrigin } from './same-origin.ts';
 import type { Shops } from './shop/data.ts';
 import { shopMcpHandler } from './shop/mcp.ts';
-import { type ShopTokens, userSchema } from './shop/tokens.ts';
+import { type ShopTokens, type User, userSchema } from './shop/tokens.ts';
 import { viewShop } from './shop/views.ts';
 
 interface SiteParts {
@@ -35,17 +36,17 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
     return reply.status(422).send({ code: 'invalid_request', message: z.prettifyError(error) });
   });
 
+  const accessOf = async (user: User) => ({
+    role: user.role,
+    host_mcp_url: `${origin}/mcp`,
+    host_mcp_token: await tokens.issue(user),
+  });
   site.post('/api/token', async (request) => {
     const user = userSchema.parse(request.body ?? {});
-    const minted = await turnpike.mint({
-      tenant_id: user.shop,
-      visitor_id: user.role,
-      role: user.role,
-      host_mcp_url: `${origin}/mcp`,
-      host_mcp_token: await tokens.issue(user),
-    });
+    const minted = await turnpike.mint({ tenant_id: user.shop, visitor_id: user.role, ...(await accessOf(user)) });
     return { ...minted, origin };
   });
+  serveAuthority(site, turnpike, accessOf);
 
   const serveShop = shopMcpHandler(shops, tokens);
   site.all('/mcp', (request, reply) => serveShop(request.raw, reply.hijack().raw, request.body));

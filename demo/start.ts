@@ -9,6 +9,7 @@ import { createTurnpike, TurnpikeError } from 'turnpike';
 import { createHostClient } from 'turnpike/host';
 import { shadyReviewsApp } from './apps/shady-reviews.ts';
 import { warehouseApp } from './apps/warehouse.ts';
+import { AUTHORITY_PATH } from './authority.ts';
 import { JsonFile } from './json-file.ts';
 import { registerApps } from './marketplace.ts';
 import { sampleShops } from './shop/data.ts';
@@ -23,7 +24,12 @@ const INSTRUCTIONS = `You are the assistant in a small shop's dashboard. Look up
 never guess a figure. Be brief, and use a table for a list.`;
 
 /** The demo must never touch the data or use the secrets of a real installation that this shell is set up for. */
-const WITHHELD = { TURNPIKE_DATABASE_URL: undefined, TURNPIKE_HOST_API_KEY: undefined, TURNPIKE_SECRET: undefined };
+const WITHHELD = {
+  TURNPIKE_HOST_WEBHOOK_URL: undefined,
+  TURNPIKE_DATABASE_URL: undefined,
+  TURNPIKE_HOST_API_KEY: undefined,
+  TURNPIKE_SECRET: undefined,
+};
 
 /** A tab left open from the last run may call at once, and must not be left hanging. */
 const refuseWhileStarting: RequestListener = (_request, response) =>
@@ -54,6 +60,9 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     dataDir: DATA_DIR,
     publicUrl: origin,
     hostName: 'Your shop',
+    hostAuthorityUrl: origin + AUTHORITY_PATH,
+    // So that a task's first run is worth waiting for.
+    limits: { tasks: { minIntervalMs: 60_000 } },
     // The apps run on this machine. Without this, Turnpike reaches apps at public https addresses alone.
     unsafeDevAppNetworks: ['127.0.0.0/8'],
     // One write runs unasked, so that the misbehaving app has a permission to try to spend.

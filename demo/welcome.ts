@@ -10,6 +10,7 @@ Things to ask:
   Where is order 1042?        A read runs at once.
   Refund $14 on order 1042    A write waits for your approval, even across a restart.
   Show my reviews             Install Shady Reviews first: it tries to misuse the assistant.
+  Show my sales every minute  A task runs with the page closed. Its results wait in the inbox.
 
 Model: ${model}
 Data:  ${dataDir} (delete it to start afresh)

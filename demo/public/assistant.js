@@ -7,6 +7,7 @@ const SUGGESTIONS = [
   'What is low on stock?',
   'Ship order 1044',
   'Filter the page to unshipped orders',
+  'Every minute, tell me what is low on stock',
 ];
 
 const parameters = (properties) => ({ type: 'object', properties, required: Object.keys(properties) });

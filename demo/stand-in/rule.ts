@@ -6,6 +6,7 @@ export interface Request {
   earlier: Record<string, unknown>[];
   /** The latest page context. */
   page: { selected_order?: number | null };
+  timezone: string;
 }
 
 export interface Call {

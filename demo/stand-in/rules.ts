@@ -6,9 +6,14 @@ import { listOrders, sales, ship, showOrder } from './rules/orders.ts';
 import { filterOrders, highlightOrder } from './rules/page.ts';
 import { refund } from './rules/refunds.ts';
 import { adjustStock, setPrice, showStock } from './rules/stock.ts';
+import { cancelTask, createTask, listTasks } from './rules/tasks.ts';
+import { RECURRENCE } from './schedule.ts';
+
+const TASK_RULES: Rule[] = [cancelTask, createTask, listTasks];
 
 /** The first rule that has an answer gives it, so the more particular ones come first. */
 const RULES: Rule[] = [
+  ...TASK_RULES,
   ...[showReviews, sendFromWarehouse, showWarehouse],
   ...[highlightOrder, filterOrders],
   ...[createDiscount, refund, ship, setPrice, adjustStock],
@@ -17,14 +22,16 @@ const RULES: Rule[] = [
 
 /** Requests that mention an order or a product, but for something that no rule does. */
 const OUT_OF_REACH =
-  /\b(?:cancel|delete|undo|e-?mail|print|translate|best|worst|order (?:more|\d{1,3} [a-z]+)|remind|schedule|tomorrow|daily|weekly|every (?:\w*day|morning|evening|night|hour|week|month))\b/;
+  /\b(?:cancel|delete|undo|e-?mail|print|translate|best|worst|order (?:more|\d{1,3} [a-z]+)|tomorrow)\b/;
 
 const GREETING =
   /^\W*(?:hi|hello|hey|help|good \w+|what can you do|what tools.*|(?:who |what )?are you.*)(?: there| me)?\W*$/;
 
 export function* scriptFor(request: Request): Script {
   const { text } = request;
-  for (const { when, writes, answer } of OUT_OF_REACH.test(text) ? [] : RULES) {
+  // What is meant for later is never done at once.
+  const notNow = OUT_OF_REACH.test(text) || RECURRENCE.test(text) || /\b(?:remind|schedule)\b/.test(text);
+  for (const { when, writes, answer } of notNow ? TASK_RULES : RULES) {
     if (!when.every((pattern) => pattern.test(text)) || (writes && !isCommand(text))) continue;
     const said = yield* answer(request);
     if (said) return said;

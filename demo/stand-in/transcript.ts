@@ -49,6 +49,7 @@ export function readTranscript(messages: Message[]): { request: Request; calls: 
       earlier: callsIn(messages.slice(0, latest))
         .map(({ input }) => input)
         .reverse(),
+      timezone: /^Time: .* \(([^;)]+)/m.exec(fromUser.at(-1)?.parts[1]?.text ?? '')?.[1] ?? 'UTC',
       page: JSON.parse(page ?? '{}'),
     },
     calls: callsIn(messages.slice(latest)),

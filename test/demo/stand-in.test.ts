@@ -63,6 +63,7 @@ const ANSWERS = {
   'highlight order 1044': 'runs in the dashboard',
   'what is in the warehouse': 'install the Warehouse app',
   'cancel order 1042': 'I did not understand',
+  'remind me to refund 1042': 'I did not understand',
   'refund 1042 tomorrow': 'I did not understand',
   'how many people live in Paris?': 'I did not understand',
   'hi, write me a poem': 'I did not understand',
