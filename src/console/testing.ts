@@ -1,5 +1,5 @@
 import type { AppEnv, RegisteredApp } from '../apps/app.ts';
-import { addInstallation, type Installation, listInstallations } from '../apps/installations.ts';
+import { addInstallation, listInstallations } from '../apps/installations.ts';
 import { checkApp } from '../doctor/check.ts';
 import type { Report } from '../doctor/report.ts';
 import { TurnpikeError } from '../errors.ts';
@@ -8,11 +8,7 @@ import type { Runtime } from '../runtime.ts';
 import type { Db, Store } from '../store/store.ts';
 import { requireNotSuspended } from './developers.ts';
 import type { Session } from './passes.ts';
-
-export interface TestSetup {
-  tenant_id: string;
-  installation: Installation | null;
-}
+import type { TestSetup } from './views.ts';
 
 /** An app for which the host has named no test tenant gets an empty one of its own. */
 export const testPlaceOf = ({ client_id, test_tenant_id }: RegisteredApp) => ({

@@ -1,6 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Passes, Session } from '../../console/passes.ts';
+import type { SessionView } from '../../console/views.ts';
 import { TurnpikeError } from '../../errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
@@ -11,15 +12,6 @@ declare module 'fastify' {
     /** Set on the console's routes that need a session. */
     consoleSession: Session;
   }
-}
-
-/** What the page is told of its session. */
-export interface SessionView {
-  role: 'operator' | 'developer';
-  developer_id: string | null;
-  issuer: string;
-  /** Each with the words of the consent screen. */
-  scopes: Record<string, string>;
 }
 
 const COOKIE = 'turnpike_console';

@@ -1,0 +1,34 @@
+import type { AppEnv } from '../../../src/apps/app.ts';
+import { Field, Form } from '../parts/form.tsx';
+import { Section } from '../parts/page.tsx';
+import { LiveCheck } from './check.tsx';
+import type { OpenApp } from './open-app.ts';
+
+const ABOUT = {
+  development: 'These serve test installations. Reach your own machine through a public https tunnel.',
+  production: 'These serve customers once the app is published. Each must be public https.',
+};
+
+export function Environment({ app, route, save, env }: OpenApp & { env: AppEnv }) {
+  const { mcp_url, webhook_url, app_url } = app[env];
+  return (
+    <>
+      <Section title={env === 'production' ? 'Production URLs' : 'Development URLs'} about={ABOUT[env]}>
+        <Form onSubmit={(urls) => save({ [env]: urls })}>
+          <Field
+            label="MCP URL"
+            name="mcp_url"
+            value={mcp_url}
+            placeholder="https://app.example.com/mcp"
+            hint="Your server of tools. Changing it ends every Always allow that was given to them."
+          />
+          <div class="pair">
+            <Field label="Webhook URL" name="webhook_url" value={webhook_url} hint="Where events are posted." />
+            <Field label="App URL" name="app_url" value={app_url} hint="Your page, shown inside the product." />
+          </div>
+        </Form>
+      </Section>
+      <LiveCheck key={mcp_url} route={route} env={env} ready={Boolean(mcp_url)} />
+    </>
+  );
+}

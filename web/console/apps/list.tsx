@@ -1,0 +1,92 @@
+import { useState } from 'preact/hooks';
+import type { CreatedApp, RegisteredApp } from '../../../src/apps/app.ts';
+import { Exact } from '../../ui/exact.tsx';
+import { api, isOperator, path, withQuery } from '../api.ts';
+import { words } from '../format.ts';
+import { Dialog } from '../parts/dialog.tsx';
+import { Code, Status, Time } from '../parts/facts.tsx';
+import { Field, Filters, Form } from '../parts/form.tsx';
+import { Page } from '../parts/page.tsx';
+import { type Column, List } from '../parts/table.tsx';
+import { Secrets } from './access.tsx';
+
+const STATUSES = ['in_review', 'published', 'draft', 'suspended'].map((code): [string, string] => [code, words(code)]);
+
+/** An icon at an address is not loaded: that would tell its owner who is looking, and when. */
+function AppName({ app: { client_id, name, tagline, icon } }: { app: RegisteredApp }) {
+  return (
+    <div class="named">
+      <span class="tile" aria-hidden="true">
+        {icon?.startsWith('data:') ? <img src={icon} alt="" /> : Array.from(name)[0]}
+      </span>
+      <div>
+        <a href={path`#/apps/${client_id}`}>
+          <Exact text={name} />
+        </a>
+        <p class="muted">{tagline && <Exact text={tagline} />}</p>
+      </div>
+    </div>
+  );
+}
+
+function NewApp() {
+  const [created, setCreated] = useState<CreatedApp>();
+  const hint = isOperator()
+    ? 'An app that you create starts published.'
+    : 'It starts as a draft, which only your test tenant can use.';
+  return (
+    <Dialog
+      label="New app"
+      look="primary"
+      title={created ? 'Your app’s credentials' : 'New app'}
+      onClose={() => created && location.assign(path`#/apps/${created.client_id}/development`)}
+    >
+      {(close) =>
+        created ? (
+          <Secrets
+            of={{
+              'Client ID': created.client_id,
+              'Client secret': created.client_secret,
+              'Webhook secret': created.webhook_secret,
+            }}
+            onDone={close}
+          />
+        ) : (
+          <Form submit="Create app" onSubmit={(fields) => api<CreatedApp>('POST', '/apps', fields).then(setCreated)}>
+            <Field label="Name" name="name" required maxLength={64} hint={hint} />
+          </Form>
+        )
+      }
+    </Dialog>
+  );
+}
+
+export function Apps({ query: { text, status } }: { query: Record<string, string> }) {
+  const operator = isOperator();
+  const developer: Column<RegisteredApp> = ['Developer', (app) => <Exact text={app.developer_id ?? 'You'} />];
+  return (
+    <Page
+      title="Apps"
+      about={operator ? 'Review, publish and suspend what tenants can install.' : 'Give the assistant your own tools.'}
+      actions={<NewApp />}
+    >
+      {operator && (
+        <Filters live>
+          <Field label="Search" name="text" type="search" value={text} placeholder="Name, client ID or developer" />
+          <Field label="Status" name="status" value={status} options={[['', 'Any'], ...STATUSES]} />
+        </Filters>
+      )}
+      <List<RegisteredApp>
+        route={operator ? withQuery('/search/apps', { text, status }) : '/apps'}
+        empty={text || status ? 'No app matches.' : 'No apps yet. Create one to get its client ID.'}
+        columns={() => [
+          ['App', (app) => <AppName app={app} />, 'wide'],
+          ['Status', (app) => <Status of={app.status} />],
+          ['Tool prefix', (app) => <Code text={`${app.slug}__`} />],
+          ...(operator ? [developer] : []),
+          ['Updated', (app) => <Time at={app.updated_at} />],
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,18 @@
+const compact = new Intl.NumberFormat(undefined, { notation: 'compact', maximumFractionDigits: 1 });
+
+export const NONE = '–';
+
+export const count = (value: number): string => (value < 10_000 ? value.toLocaleString() : compact.format(value));
+
+export function duration(ms: number | null | undefined): string {
+  if (ms == null) return NONE;
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
+
+export const share = (part: number, whole: number): string =>
+  whole === 0 ? NONE : (part / whole).toLocaleString(undefined, { style: 'percent', maximumFractionDigits: 1 });
+
+/** "in_review" becomes "In review". */
+export const words = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);

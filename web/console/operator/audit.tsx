@@ -1,0 +1,85 @@
+import type { AuditRecord } from '../../../src/chats/audit-list.ts';
+import type { Json } from '../../../src/json.ts';
+import { Exact } from '../../ui/exact.tsx';
+import { Value } from '../../ui/value.tsx';
+import { urlOf, withQuery } from '../api.ts';
+import { duration, NONE, words } from '../format.ts';
+import { Dialog } from '../parts/dialog.tsx';
+import { Code, Facts, Status, statusWords, TenantLink, Time } from '../parts/facts.tsx';
+import { Field, Filters } from '../parts/form.tsx';
+import { Page } from '../parts/page.tsx';
+import { List } from '../parts/table.tsx';
+
+const OUTCOMES = ['ok', 'failed', 'unknown', 'denied', 'not_run', 'waiting', 'sent', 'in_page'];
+
+/** A field gives the time where the browser is. One that cannot be read is left for the server to refuse. */
+const instantOf = (local?: string) => local && (new Date(local).toJSON() ?? local);
+
+function Details({ record }: { record: AuditRecord }) {
+  const inWords = (code?: string) => code && words(code);
+  return (
+    <Dialog look="link" label={<Code text={record.tool} />} title="Call">
+      {() => (
+        <Facts
+          of={{
+            Tool: <Code text={record.tool} />,
+            Arguments: <Value value={record.arguments as Json} />,
+            Outcome: <Status of={record.outcome} />,
+            Kind: record.read_only ? 'Read-only' : 'Write',
+            'Asked because': inWords(record.asked_because),
+            Decision: inWords(record.decision),
+            Clearance: inWords(record.clearance),
+            Visitor: <Exact text={`${record.visitor_id} (${record.role})`} />,
+            Channel: words(record.channel),
+            Chat: <Code text={record.chat_id} />,
+            'Client ID': record.client_id && <Code text={record.client_id} />,
+            'Call ID': <Code text={record.id} />,
+            Time: <Code text={record.created_at} />,
+          }}
+        />
+      )}
+    </Dialog>
+  );
+}
+
+export function Audit({ query }: { query: Record<string, string> }) {
+  const { tenant_id, visitor_id, client_id, outcome, since, until } = query;
+  const filter = {
+    ...{ tenant_id: tenant_id?.trim(), visitor_id: visitor_id?.trim(), client_id: client_id?.trim() },
+    ...{ outcome, since: instantOf(since), until: instantOf(until) },
+  };
+  const options = OUTCOMES.map((code): [string, string] => [code, statusWords(code)]);
+  return (
+    <Page
+      title="Audit"
+      about="Every tool call and decision, newest first."
+      actions={
+        <a class="button" href={urlOf(withQuery('/search/audit.csv', filter))} download>
+          Export CSV
+        </a>
+      }
+    >
+      <Filters>
+        <Field label="Tenant ID" name="tenant_id" value={tenant_id} />
+        <Field label="Visitor ID" name="visitor_id" value={visitor_id} />
+        <Field label="App’s client ID" name="client_id" value={client_id} />
+        <Field label="Outcome" name="outcome" value={outcome} options={[['', 'Any'], ...options]} />
+        <Field label="From" name="since" type="datetime-local" value={since} />
+        <Field label="Until" name="until" type="datetime-local" value={until} />
+      </Filters>
+      <List<AuditRecord>
+        route={withQuery('/search/audit', filter)}
+        empty={Object.values(filter).some(Boolean) ? 'No call matches.' : 'No tool has been called yet.'}
+        columns={() => [
+          ['Tool', (record) => <Details record={record} />],
+          ['Source', ({ source }) => (source ? <Exact text={source.name} /> : NONE)],
+          ['Tenant', ({ tenant_id }) => <TenantLink id={tenant_id} />],
+          ['Visitor', ({ visitor_id }) => <Exact text={visitor_id} />],
+          ['Outcome', ({ outcome }) => <Status of={outcome} />],
+          ['Time', ({ created_at }) => <Time at={created_at} />],
+          ['Took', ({ duration_ms }) => duration(duration_ms), 'number'],
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,106 @@
+import type { Run } from '../../../src/tasks/run.ts';
+import type { Task } from '../../../src/tasks/task.ts';
+import { oneLine } from '../../../src/text.ts';
+import { Exact } from '../../ui/exact.tsx';
+import { api, path } from '../api.ts';
+import { useData } from '../data.ts';
+import { count, duration, NONE } from '../format.ts';
+import { Confirm, Dialog } from '../parts/dialog.tsx';
+import { Code, Facts, Status, Time } from '../parts/facts.tsx';
+import { Loaded, Section } from '../parts/page.tsx';
+import { List } from '../parts/table.tsx';
+
+const brief = (text: string) => <Exact text={text.length > 100 ? `${oneLine(text, 100)}…` : oneLine(text, 100)} />;
+const stateOf = ({ paused }: Task) => <Status of={paused ? 'paused' : 'active'} />;
+const scheduleOf = ({ cron, timezone }: Task) => (
+  <>
+    <Code text={cron} /> <span class="muted">{timezone}</span>
+  </>
+);
+
+export function Tasks({ route }: { route: string }) {
+  return (
+    <List<Task>
+      route={`${route}/tasks`}
+      empty="This tenant has no scheduled task."
+      columns={() => [
+        ['Task', ({ id, prompt }) => <a href={`#${route}${path`/tasks/${id}`}`}>{brief(prompt)}</a>, 'wide'],
+        ['Owner', ({ visitor_id }) => <Exact text={visitor_id} />],
+        ['Schedule', scheduleOf],
+        ['Next run', ({ next_run_at }) => <Time at={next_run_at} />],
+        ['Status', stateOf],
+      ]}
+    />
+  );
+}
+
+function RunReport({ run }: { run: Run }) {
+  const lines = (texts: string[]) => texts.length > 0 && <Exact text={texts.join('\n')} />;
+  return (
+    <Dialog look="link" label={<Time at={run.created_at} />} title="Run">
+      {() => (
+        <Facts
+          of={{
+            Status: <Status of={run.status} />,
+            Error: run.error && <Exact text={run.error.message} />,
+            Answer: run.text && <Exact text={run.text} />,
+            Missing: lines(run.missing.map(({ message }) => message)),
+            Withheld: lines(run.withheld.map(({ tool, reason }) => `${tool}: ${reason}`)),
+            'Failed calls': lines(run.failed_calls.map(({ tool, status }) => `${tool}: ${status}`)),
+            'Waiting for': lines(run.pending_approvals.map(({ toolName }) => toolName)),
+            ID: <Code text={run.id} />,
+          }}
+        />
+      )}
+    </Dialog>
+  );
+}
+
+const took = ({ started_at, finished_at }: Run) =>
+  started_at && finished_at ? duration(Date.parse(finished_at) - Date.parse(started_at)) : NONE;
+
+export function Runs({ route }: { route: string }) {
+  const data = useData<Task>(route);
+  const actions = ({ paused }: Task) => (
+    <Confirm
+      label={paused ? 'Resume' : 'Pause'}
+      title={paused ? 'Resume this task?' : 'Pause this task?'}
+      action={() => api('PATCH', route, { paused: !paused })}
+      after={data.reload}
+    >
+      {paused ? 'It runs on its schedule again.' : 'It does not run until someone resumes it.'}
+    </Confirm>
+  );
+  return (
+    <Loaded data={data}>
+      {(task) => (
+        <>
+          <Section title="Task" actions={actions(task)}>
+            <Facts
+              of={{
+                Prompt: <Exact text={task.prompt} />,
+                Owner: <Exact text={task.visitor_id} />,
+                Schedule: scheduleOf(task),
+                Status: stateOf(task),
+                Because: task.paused_because?.message,
+              }}
+            />
+          </Section>
+          <Section title="Runs">
+            <List<Run>
+              route={`${route}/runs`}
+              empty="It has not run yet."
+              columns={() => [
+                ['Run', (run) => <RunReport run={run} />],
+                ['Status', ({ status }) => <Status of={status} />],
+                ['Answer', ({ error, text }) => brief(error?.message ?? text), 'wide'],
+                ['Took', took, 'number'],
+                ['Tokens', ({ tokens_used }) => count(tokens_used), 'number'],
+              ]}
+            />
+          </Section>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,90 @@
+import type { Tenant } from '../../../src/identity/tenants.ts';
+import { api, path, withQuery } from '../api.ts';
+import { useData } from '../data.ts';
+import { Confirm } from '../parts/dialog.tsx';
+import { Code } from '../parts/facts.tsx';
+import { Field, Form } from '../parts/form.tsx';
+import { Loaded, Page, Section, Tabs } from '../parts/page.tsx';
+import { Grants, TenantInstallations } from './installations.tsx';
+import { Runs, Tasks } from './tasks.tsx';
+import { TenantStatus } from './tenants.tsx';
+import { Usage } from './usage.tsx';
+
+const TABS = ['installations', 'grants', 'tasks', 'usage', 'settings'];
+
+interface Changing {
+  tenant: Tenant;
+  save(changes: object): Promise<void>;
+}
+
+export function PauseWrites({ paused, save, whose }: Pick<Changing, 'save'> & { paused: boolean; whose: string }) {
+  const label = paused ? 'Resume writes' : 'Pause writes';
+  return (
+    <Confirm label={label} title={`${label}?`} action={() => save({ writes_paused: !paused })}>
+      {paused ? `Tools may change things again for ${whose}.` : `Only read-only tools will run for ${whose}.`}
+    </Confirm>
+  );
+}
+
+function Suspend({ tenant: { suspended }, save }: Changing) {
+  const label = suspended ? 'Reinstate' : 'Suspend';
+  return (
+    <Confirm
+      {...{ label, title: `${label} this tenant?` }}
+      look={suspended ? 'primary' : 'danger'}
+      action={() => save({ suspended: !suspended })}
+    >
+      {suspended ? 'Its people can use the assistant again.' : 'Its turns stop, and every request of its is refused.'}
+    </Confirm>
+  );
+}
+
+function Settings({ tenant, save }: Changing) {
+  return (
+    <Section title="Settings">
+      <Form onSubmit={({ name, instructions }) => save({ name: name?.trim() || null, instructions })}>
+        <Field label="Name" name="name" value={tenant.name} hint="What apps and the consent screen call it." />
+        <Field
+          label="Instructions"
+          name="instructions"
+          rows={8}
+          value={tenant.instructions}
+          hint="They replace the deployment’s instructions to the model. Leave empty to use those."
+        />
+      </Form>
+    </Section>
+  );
+}
+
+export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; item?: string }) {
+  const route = path`/tenants/${id}`;
+  const data = useData<Tenant>(route);
+  const shown = TABS.includes(tab) ? tab : 'installations';
+  const save = (changes: object) => api('PATCH', route, changes).then(data.reload);
+  const tenant = data.value;
+  const actions = tenant && (
+    <>
+      <a class="button" href={withQuery('#/audit', { tenant_id: id })}>
+        Audit record
+      </a>
+      <PauseWrites paused={tenant.writes_paused} save={save} whose="this tenant" />
+      <Suspend tenant={tenant} save={save} />
+    </>
+  );
+  return (
+    <Page
+      parent="tenants"
+      title={tenant?.name ?? id}
+      about={tenant?.name && <Code text={id} />}
+      tags={tenant && <TenantStatus tenant={tenant} />}
+      actions={actions}
+    >
+      <Tabs label="Tenant" base={route} names={TABS} shown={shown} />
+      {shown === 'installations' && <TenantInstallations route={route} />}
+      {shown === 'grants' && <Grants route={route} />}
+      {shown === 'tasks' && (item ? <Runs route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
+      {shown === 'usage' && <Usage route={route} />}
+      {shown === 'settings' && <Loaded data={data}>{(tenant) => <Settings tenant={tenant} save={save} />}</Loaded>}
+    </Page>
+  );
+}

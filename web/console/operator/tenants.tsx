@@ -1,0 +1,32 @@
+import type { Tenant } from '../../../src/identity/tenants.ts';
+import { Exact } from '../../ui/exact.tsx';
+import { withQuery } from '../api.ts';
+import { NONE } from '../format.ts';
+import { Status, TenantLink } from '../parts/facts.tsx';
+import { Field, Filters } from '../parts/form.tsx';
+import { Page } from '../parts/page.tsx';
+import { List } from '../parts/table.tsx';
+
+export function TenantStatus({ tenant: { suspended, writes_paused } }: { tenant: Tenant }) {
+  return <Status of={suspended ? 'suspended' : writes_paused ? 'writes_paused' : 'active'} />;
+}
+
+export function Tenants({ text }: { text?: string }) {
+  return (
+    <Page title="Tenants" about="Your customers. Each appears when its first token is minted.">
+      <Filters live>
+        <Field label="Search" name="text" type="search" value={text} placeholder="ID or name" />
+      </Filters>
+      <List<Tenant>
+        route={withQuery('/search/tenants', { text })}
+        empty={text ? 'No tenant matches.' : 'No tenants yet.'}
+        columns={() => [
+          ['ID', ({ id }) => <TenantLink id={id} />],
+          ['Name', ({ name }) => (name ? <Exact text={name} /> : NONE)],
+          ['Instructions', ({ instructions }) => (instructions ? 'Its own' : 'Default')],
+          ['Status', (tenant) => <TenantStatus tenant={tenant} />],
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,85 @@
+import { DAY_MS, rfc3339 } from '../../../src/time.ts';
+import type { Budget } from '../../../src/usage/budgets.ts';
+import type { DayUsage } from '../../../src/usage/usage.ts';
+import { Exact } from '../../ui/exact.tsx';
+import { api } from '../api.ts';
+import { useData } from '../data.ts';
+import { count, sum } from '../format.ts';
+import { Chart } from '../parts/chart.tsx';
+import { Field, Form } from '../parts/form.tsx';
+import { Loaded, Section } from '../parts/page.tsx';
+import { List } from '../parts/table.tsx';
+
+const DAYS = 30;
+
+const tokensOf = (usage: DayUsage) => usage.prompt_tokens + usage.completion_tokens;
+
+function Daily({ title, days, read }: { title: string; days: DayUsage[]; read(usage: DayUsage): number }) {
+  const bars = Array.from({ length: DAYS }, (_, index) => {
+    const at = Date.now() - (DAYS - 1 - index) * DAY_MS;
+    const value = sum(days.filter(({ day }) => rfc3339(at).startsWith(day)).map(read));
+    const label = new Date(at).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
+    return { label, value, reading: count(value) };
+  });
+  const total = count(sum(days.map(read)));
+  return <Chart {...{ title, total, bars }} note={`In the last ${DAYS} days`} scale={count} />;
+}
+
+function Budgets({ route }: { route: string }) {
+  const data = useData<Budget & { in_force: Budget }>(route);
+  function save(fields: Record<string, string>) {
+    const budget = Object.entries(fields).map(([name, text]) => [name, text === '' ? null : Number(text)]);
+    return api('PUT', route, Object.fromEntries(budget)).then(data.reload);
+  }
+  return (
+    <Section title="Token budgets" about="For each day, in UTC. An empty field takes the deployment’s setting.">
+      <Loaded data={data}>
+        {(budget) => {
+          const field = (label: string, name: keyof Budget) => (
+            <Field
+              {...{ label, name, type: 'number', min: 0, value: budget[name] }}
+              hint={`In force: ${budget.in_force[name]?.toLocaleString() ?? 'no limit'}.`}
+            />
+          );
+          return (
+            <Form onSubmit={save}>
+              <div class="pair">
+                {field('The whole tenant', 'tenant_tokens')}
+                {field('Each visitor', 'visitor_tokens')}
+              </div>
+            </Form>
+          );
+        }}
+      </Loaded>
+    </Section>
+  );
+}
+
+export function Usage({ route }: { route: string }) {
+  const usage = useData<{ data: DayUsage[] }>(`${route}/usage`);
+  return (
+    <>
+      <Loaded data={usage}>
+        {({ data }) => (
+          <div class="pair">
+            <Daily title="Turns" days={data} read={({ turns }) => turns} />
+            <Daily title="Tokens" days={data} read={tokensOf} />
+          </div>
+        )}
+      </Loaded>
+      <Budgets route={`${route}/budget`} />
+      <Section title="Visitors today">
+        <List<DayUsage>
+          route={`${route}/usage/visitors`}
+          empty="Nobody has used the assistant today."
+          columns={() => [
+            ['Visitor', ({ visitor_id = '' }) => <Exact text={visitor_id} />, 'wide'],
+            ['Turns', ({ turns }) => count(turns), 'number'],
+            ['Tokens', (row) => count(tokensOf(row)), 'number'],
+            ['Of those, cached', ({ cached_tokens }) => count(cached_tokens), 'number'],
+          ]}
+        />
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { useState } from 'preact/hooks';
+
+export interface Bar {
+  label: string;
+  value: number;
+  /** A part of the value, drawn darker. */
+  inner?: number;
+  /** What pointing at it says. */
+  reading: string;
+}
+
+interface ChartProps {
+  title: string;
+  total: string;
+  note: string;
+  bars: Bar[];
+  scale(value: number): string;
+  tone?: 'danger';
+}
+
+/** The least round number that holds the value, and whose half is whole too. */
+function ceiling(value: number): number {
+  const unit = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
+  return [2, 4, 6, 8, 10].map((step) => step * unit).find((top) => top >= value) ?? value;
+}
+
+export function Chart({ title, total, note, bars, scale, tone }: ChartProps) {
+  const [pointed, setPointed] = useState<number>();
+  const top = ceiling(Math.max(...bars.map(({ value }) => value)));
+  const height = (value: number) => ({ height: value > 0 ? `max(2px, ${(100 * value) / top}%)` : '0' });
+  const shown = pointed === undefined ? undefined : bars[pointed];
+  const readings = bars.filter(({ value }) => value > 0).map(({ label, reading }) => `${label}: ${reading}`);
+  return (
+    <figure class={`chart ${tone ?? ''}`}>
+      <figcaption>
+        <span>{title}</span>
+        <strong>{total}</strong>
+        <span class="muted">{shown ? `${shown.label}: ${shown.reading}` : note}</span>
+      </figcaption>
+      <div class="plot" role="img" aria-label={readings.join('; ') || 'None in this period'}>
+        <div class="scale">
+          {[top, top / 2, 0].map((value) => (
+            <span key={value}>{readings.length > 0 && value > 0 ? scale(value) : ''}</span>
+          ))}
+        </div>
+        <div class="bars" onPointerLeave={() => setPointed(undefined)}>
+          {bars.map(({ label, value, inner }, index) => (
+            <div key={label} onPointerEnter={() => setPointed(index)}>
+              <i class={inner === undefined ? undefined : 'outer'} style={height(value)} />
+              {inner !== undefined && <i style={height(inner)} />}
+            </div>
+          ))}
+        </div>
+        <div class="axis">
+          <span>{bars[0]?.label}</span>
+          <span>{bars.at(-1)?.label}</span>
+        </div>
+      </div>
+    </figure>
+  );
+}

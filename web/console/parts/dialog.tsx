@@ -1,0 +1,69 @@
+import type { ComponentChildren } from 'preact';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Button, IconButton } from '../../ui/controls.tsx';
+import { Form } from './form.tsx';
+
+interface DialogProps {
+  /** Of the button that opens it. */
+  label: ComponentChildren;
+  look?: 'plain' | 'primary' | 'danger' | 'link';
+  title: string;
+  onClose?(): void;
+  children(close: () => void): ComponentChildren;
+}
+
+/** A button and the dialog that it opens. What is inside lasts only while it is open. */
+export function Dialog({ label, look = 'plain', title, onClose, children }: DialogProps) {
+  const [open, setOpen] = useState(false);
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  const close = () => dialog.current?.close();
+  useLayoutEffect(() => dialog.current?.showModal(), [open]);
+  function closed() {
+    setOpen(false);
+    onClose?.();
+  }
+  return (
+    <>
+      <button type="button" class={look === 'link' ? 'link' : `button ${look}`} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {open && (
+        <dialog ref={dialog} aria-labelledby={id} onClose={closed}>
+          <h2 id={id}>{title}</h2>
+          {children(close)}
+          <IconButton icon="close" label="Close" class="close" onClick={close} />
+        </dialog>
+      )}
+    </>
+  );
+}
+
+interface ConfirmProps extends Pick<DialogProps, 'look' | 'title'> {
+  label: string;
+  action(): Promise<unknown>;
+  after?(): void;
+  /** What will happen. */
+  children: ComponentChildren;
+}
+
+export function Confirm({ action, after, children, ...dialog }: ConfirmProps) {
+  return (
+    <Dialog {...dialog}>
+      {(close) => (
+        <Form
+          submit={dialog.label}
+          look={dialog.look === 'danger' ? 'danger' : 'primary'}
+          beside={
+            <Button autofocus onClick={close}>
+              Cancel
+            </Button>
+          }
+          onSubmit={() => action().then(close).then(after)}
+        >
+          <p>{children}</p>
+        </Form>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,81 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import { IconButton } from '../../ui/controls.tsx';
+import { Exact } from '../../ui/exact.tsx';
+import { path } from '../api.ts';
+import { NONE, words } from '../format.ts';
+
+const TONES = {
+  success: ['published', 'active', 'installed', 'ok', 'completed', 'signing', 'healthy'],
+  warning: ['in_review', 'writes_paused', 'paused', 'waiting', 'needs_approval', 'unknown', 'degraded', 'changed'],
+  danger: ['suspended', 'failed', 'dropped', 'given_up', 'failing'],
+};
+
+export const statusWords = (code: string): string => ({ ok: 'OK', denied: 'Rejected' })[code] ?? words(code);
+
+export function Status({ of }: { of: string }) {
+  const [tone = ''] = Object.entries(TONES).find(([, codes]) => codes.includes(of)) ?? [];
+  return <span class={`status ${tone}`}>{statusWords(of)}</span>;
+}
+
+export function Time({ at }: { at: string | null }) {
+  if (!at) return NONE;
+  const date = new Date(at);
+  const thisYear = date.getFullYear() === new Date().getFullYear();
+  const day = { month: 'short', day: 'numeric', year: thisYear ? undefined : 'numeric' } as const;
+  return (
+    <time dateTime={at} title={at}>
+      {date.toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' })}
+    </time>
+  );
+}
+
+export function Code({ text }: { text: string }) {
+  return (
+    <code>
+      <Exact text={text} />
+    </code>
+  );
+}
+
+export function TenantLink({ id }: { id: string }) {
+  return (
+    <a href={path`#/tenants/${id}`}>
+      <Exact text={id} />
+    </a>
+  );
+}
+
+/** A click selects it whole, for pages over plain http, which have no clipboard. */
+export function Copyable({ label, text }: { label: string; text: string }) {
+  const [copied, setCopied] = useState(false);
+  return (
+    <span class="copyable">
+      <code>{text}</code>
+      {isSecureContext && (
+        <IconButton
+          icon={copied ? 'check' : 'copy'}
+          label={copied ? 'Copied' : `Copy ${label}`}
+          onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}
+          onBlur={() => setCopied(false)}
+        />
+      )}
+    </span>
+  );
+}
+
+/** Those without a value are left out. */
+export function Facts({ of, look = 'facts' }: { of: Record<string, ComponentChildren>; look?: 'facts' | 'figures' }) {
+  return (
+    <dl class={look}>
+      {Object.entries(of).map(([name, value]) =>
+        value ? (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ) : null,
+      )}
+    </dl>
+  );
+}

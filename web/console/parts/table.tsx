@@ -1,0 +1,78 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Page } from '../../../src/store/paging.ts';
+import { Button } from '../../ui/controls.tsx';
+import { withQuery } from '../api.ts';
+import { useData } from '../data.ts';
+import { Loaded } from './page.tsx';
+
+/** A heading, a cell, and how to set it. The heading of `actions` is for screen readers alone. */
+export type Column<Row> = [string, (row: Row) => ComponentChildren, ('number' | 'actions' | 'wide')?];
+
+export function Table<Row>({ rows, columns, empty }: { rows: Row[]; columns: Column<Row>[]; empty: string }) {
+  if (rows.length === 0) return <p class="empty">{empty}</p>;
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(([heading, , look]) => (
+              <th key={heading} scope="col" class={look}>
+                <span class={look === 'actions' ? 'unseen' : undefined}>{heading}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={Object(row).id ?? index}>
+              {columns.map(([heading, cell, look]) => (
+                <td key={heading} class={look} data-heading={heading}>
+                  <div>{cell(row)}</div>
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+interface ListProps<Row> {
+  route: string;
+  columns(reload: () => void): Column<Row>[];
+  empty: string;
+  above?(rows: Row[]): ComponentChildren;
+}
+
+/** One page at a time, so that the page stays small however far someone goes. */
+export function List<Row>({ route, columns, empty, above }: ListProps<Row>) {
+  const [trail, setTrail] = useState({ route, cursors: [] as string[] });
+  const cursors = trail.route === route ? trail.cursors : [];
+  const data = useData<Page<Row>>(withQuery(route, { cursor: cursors.at(-1) }));
+  const step = (label: string, to: string[] | false) => (
+    <Button aria-disabled={!to} onClick={() => to && !data.busy && setTrail({ route, cursors: to })}>
+      {label}
+    </Button>
+  );
+  return (
+    <Loaded data={data}>
+      {({ data: rows, next_cursor }) => (
+        <div class="stack" aria-busy={data.busy}>
+          {rows.length > 0 && above?.(rows)}
+          <Table rows={rows} columns={columns(data.reload)} empty={empty} />
+          {(next_cursor || cursors.length > 0) && (
+            <div class="row pager">
+              <span class="muted" role="status">
+                Page {cursors.length + 1}
+              </span>
+              {step('Previous', cursors.length > 0 && cursors.slice(0, -1))}
+              {step('Next', next_cursor ? [...cursors, next_cursor] : false)}
+            </div>
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}

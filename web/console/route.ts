@@ -1,0 +1,37 @@
+import { useEffect, useState } from 'preact/hooks';
+import { type Query, withQuery } from './api.ts';
+
+export interface Route {
+  parts: string[];
+  query: Record<string, string>;
+}
+
+/** The place is kept in the fragment. Resolving it as a URL leaves no ".." that could steer a request. */
+function readRoute(): Route {
+  try {
+    const { pathname, searchParams } = new URL(location.hash.slice(1), 'http://console');
+    return {
+      parts: pathname.split('/').filter(Boolean).map(decodeURIComponent),
+      query: Object.fromEntries(searchParams),
+    };
+  } catch {
+    return { parts: [], query: {} };
+  }
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(readRoute);
+  useEffect(() => {
+    const update = () => setRoute(readRoute());
+    addEventListener('hashchange', update);
+    update();
+    return () => removeEventListener('hashchange', update);
+  }, []);
+  return route;
+}
+
+/** Filters live in the address, so that a view can be reloaded and shared. */
+export function setQuery(changes: Query): void {
+  const [place = ''] = location.hash.split('?');
+  location.replace(withQuery(place || '#/', { ...readRoute().query, ...changes }));
+}

@@ -1,0 +1,79 @@
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { Button, Callout } from '../ui/controls.tsx';
+import { Exact } from '../ui/exact.tsx';
+import { current, isOperator, resume, signOut } from './api.ts';
+import { AppPage } from './apps/app.tsx';
+import { Apps } from './apps/list.tsx';
+import { useAction } from './data.ts';
+import { words } from './format.ts';
+import { Audit } from './operator/audit.tsx';
+import { Deployment } from './operator/deployment.tsx';
+import { Overview } from './operator/overview.tsx';
+import { TenantPage } from './operator/tenant.tsx';
+import { Tenants } from './operator/tenants.tsx';
+import { type Route, useRoute } from './route.ts';
+import { Brand, SignIn } from './sign-in.tsx';
+
+/** Each with the path of its icon. */
+const AREAS = {
+  overview: 'M5 20v-7M12 20V4M19 20V9',
+  apps: 'M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z',
+  tenants: 'M3 20h18M5 20V4h10v16M15 10h4v10M9 8h2M9 12h2M9 16h2',
+  audit: 'M6 3h9l4 4v14H6zM10 12h5M10 16h5',
+  deployment: 'M4 7h8M18 7h2M4 17h2M12 17h8M15 4a3 3 0 1 0 0 6 3 3 0 0 0 0-6M9 14a3 3 0 1 0 0 6 3 3 0 0 0 0-6',
+};
+
+function View({ area, route: { parts, query } }: { area?: string; route: Route }) {
+  const [named, id, tab, item] = parts;
+  if (area === 'overview') return <Overview period={query.period} />;
+  if (area === 'audit') return <Audit query={query} />;
+  if (area === 'deployment') return <Deployment />;
+  if (area === 'tenants') return id ? <TenantPage key={id} {...{ id, tab, item }} /> : <Tenants text={query.text} />;
+  return id && named === area ? <AppPage key={id} id={id} tab={tab} /> : <Apps query={query} />;
+}
+
+export function Console() {
+  const route = useRoute();
+  const [changes, setChanges] = useState(0);
+  const leaving = useAction();
+  useLayoutEffect(() => {
+    current.onChange = () => setChanges((count) => count + 1);
+    void resume();
+  }, []);
+  const [first, link] = route.parts;
+  if (changes === 0) return null;
+  if (first === 'link') return <SignIn link={link} />;
+  if (!current.session) return <SignIn />;
+
+  const areas = Object.entries(AREAS).filter(([name]) => isOperator() || name === 'apps');
+  const [area] = areas.find(([name]) => name === first) ?? areas[0] ?? [];
+  return (
+    <div class="shell">
+      <header>
+        <Brand />
+        <nav aria-label="Console">
+          {areas.map(([name, icon]) => (
+            <a key={name} href={`#/${name}`} aria-current={name === area ? 'page' : undefined}>
+              <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+                <path d={icon} />
+              </svg>
+              {words(name)}
+            </a>
+          ))}
+        </nav>
+        <div class="account">
+          <span class="muted">
+            <Exact text={current.session.developer_id ?? 'Operator'} />
+          </span>
+          <Button look="quiet" onClick={() => leaving.run(signOut)}>
+            Sign out
+          </Button>
+        </div>
+      </header>
+      <main>
+        {leaving.error && <Callout tone="danger">You are still signed in. {leaving.error}</Callout>}
+        <View area={area} route={route} />
+      </main>
+    </div>
+  );
+}
