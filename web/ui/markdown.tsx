@@ -6,8 +6,6 @@ import { draw } from './tokens.tsx';
 import { finishLine } from './unfinished.ts';
 
 const LINK_DEFINITION = /^\[[^\]\n]{1,100}\]: .+/gm;
-/** Finished segments are passed over this many at a time. */
-const GROUP_SEGMENTS = 12;
 
 interface BlocksProps {
   source: string;
@@ -27,21 +25,17 @@ function Blocks({ source, unfinished, definitions }: BlocksProps) {
   }, [source, unfinished, definitions]);
 }
 
-function Group({ segments, unfinished, definitions }: Omit<BlocksProps, 'source'> & { segments: Segment[] }) {
+function Piece(props: BlocksProps) {
+  const { source, unfinished, definitions } = props;
   return useMemo(
-    () =>
-      segments.map(({ source }, index) => (
-        <div key={index}>
-          <Gradual chars={source.length}>
-            <Blocks
-              source={source}
-              unfinished={unfinished && index === segments.length - 1}
-              definitions={definitions && source.includes(']') ? definitions : ''}
-            />
-          </Gradual>
-        </div>
-      )),
-    [segments.at(-1), unfinished, definitions],
+    () => (
+      <div>
+        <Gradual chars={source.length}>
+          <Blocks {...props} />
+        </Gradual>
+      </div>
+    ),
+    [source, unfinished, definitions],
   );
 }
 
@@ -53,15 +47,14 @@ export function Markdown({ text, streaming = false }: { text: string; streaming?
   // A link may be defined in another segment than the one that uses it.
   const defined = streaming || segments.length < 2 ? '' : (text.match(LINK_DEFINITION)?.join('\n') ?? '');
   const definitions = defined.length < HARD_CHARS ? defined : '';
-  const groups = Math.ceil(segments.length / GROUP_SEGMENTS);
   return (
     <div class="markdown">
-      {Array.from({ length: groups }, (_, index) => (
-        <Group
+      {segments.map(({ source }, index) => (
+        <Piece
           key={index}
-          segments={segments.slice(index * GROUP_SEGMENTS, (index + 1) * GROUP_SEGMENTS)}
-          unfinished={streaming && index === groups - 1}
-          definitions={definitions}
+          source={source}
+          unfinished={streaming && index === segments.length - 1}
+          definitions={definitions && source.includes(']') ? definitions : ''}
         />
       ))}
     </div>
