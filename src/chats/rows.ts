@@ -46,8 +46,11 @@ export const updateHeldChat = prepared((db, update: ChatUpdate) =>
       updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
     }))
     .where('key', '=', update.key)
-    .where('holder', '=', update.holder)
-    .returning('title'),
+    .where('holder', '=', update.holder),
+);
+
+export const selectTitle = prepared((db, { key }: { key: string }) =>
+  db.selectFrom('chats').select('title').where('key', '=', key),
 );
 
 export const upsertEntry = prepared((db, row: Tables['entries']) =>
