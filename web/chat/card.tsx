@@ -52,6 +52,11 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
         <Origin source={source} tool={call.toolName} />
       </div>
       <Arguments input={call.input} />
+      {call.details?.map((line) => (
+        <p key={line}>
+          <Exact text={line} />
+        </p>
+      ))}
       <div class="hidden-characters">
         <Callout tone="warning">{say('hiddenCharacters')}</Callout>
       </div>

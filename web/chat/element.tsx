@@ -9,13 +9,14 @@ import files from './files.css?inline';
 import frame from './frame.css?inline';
 import { Frame } from './frame.tsx';
 import { askSession, defaultOrigin } from './host-page.ts';
+import inbox from './inbox.css?inline';
 import { Memory } from './memory.ts';
 
 const ATTRIBUTES = ['origin', 'token', 'session', 'mode', 'theme', 'heading'] as const;
 const PROPERTIES = ['getToken', 'context', 'tools', 'strings', 'suggestions'] as const;
 
 export function defineChatElement(): void {
-  const sheet = styleSheet(frame, conversation, calls, files);
+  const sheet = styleSheet(frame, conversation, calls, files, inbox);
 
   class TurnpikeChat extends HTMLElement implements TurnpikeChatElement {
     static observedAttributes = [...ATTRIBUTES, 'open'];

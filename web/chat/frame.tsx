@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { IconButton, isComposing } from '../ui/controls.tsx';
+import { Button, IconButton, isComposing } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { asObject } from '../ui/json.ts';
 import { Announcer } from './announcer.tsx';
@@ -9,11 +9,13 @@ import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { useDropZone } from './files.tsx';
 import { Histories } from './histories.tsx';
+import { Inbox, useUnread } from './inbox.tsx';
 import { Permissions } from './permissions.tsx';
 import { SharedContext } from './shared.ts';
 import { wording } from './strings.ts';
+import { Tasks } from './tasks.tsx';
 
-type View = 'chat' | 'history' | 'permissions';
+type View = 'chat' | 'history' | 'permissions' | 'inbox' | 'tasks';
 
 interface FrameProps {
   element: TurnpikeChatElement;
@@ -32,6 +34,7 @@ export function Frame({ element, assistant, inline }: FrameProps) {
   const shared = useMemo(() => ({ assistant, say: wording(strings) }), [assistant, JSON.stringify(strings)]);
   const { say } = shared;
   const [view, setView] = useState<View>('chat');
+  const unread = useUnread(assistant, view === 'inbox' && (inline || open));
   const root = useRef<HTMLDivElement>(null);
   const heading = element.getAttribute('heading') || say('heading');
   const { theme, variables } = assistant.config?.appearance ?? {};
@@ -94,13 +97,32 @@ export function Frame({ element, assistant, inline }: FrameProps) {
               {view === 'chat' && (
                 <>
                   <IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
+                  <span class="with-count">
+                    <IconButton
+                      icon="inbox"
+                      label={unread ? say('inboxUnread', { count: unread }) : say('inbox')}
+                      onClick={() => show('inbox')}
+                    />
+                    {unread > 0 && (
+                      <span class="unread" aria-hidden="true">
+                        {unread > 99 ? '99+' : unread}
+                      </span>
+                    )}
+                  </span>
                   <IconButton icon="history" label={say('history')} onClick={() => show('history')} />
                   <IconButton icon="shield" label={say('permissions')} onClick={() => show('permissions')} />
                 </>
               )}
+              {view === 'inbox' && (
+                <Button look="quiet" onClick={() => show('tasks')}>
+                  {say('tasks')}
+                </Button>
+              )}
               {!inline && <IconButton icon="close" label={say('close')} onClick={() => setOpen(false)} />}
             </div>
             {view === 'history' && <Histories onOpen={openChat} />}
+            {view === 'inbox' && <Inbox onOpen={openChat} />}
+            {view === 'tasks' && <Tasks />}
             {view === 'permissions' && <Permissions />}
             {view === 'chat' && <Conversation key={assistant.chat.state.chatId} suggestions={suggestions} />}
             {view === 'chat' && <Composer />}
@@ -108,7 +130,7 @@ export function Frame({ element, assistant, inline }: FrameProps) {
         ) : (
           <button type="button" class="launcher" part="launcher" aria-label={say('open')} onClick={() => setOpen(true)}>
             <Icon name="chat" />
-            {assistant.chat.state.status === 'waiting' && <span class="dot" />}
+            {(assistant.chat.state.status === 'waiting' || unread > 0) && <span class="dot" />}
           </button>
         )}
         <Announcer />

@@ -1,13 +1,12 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChatSummary } from '../../src/sdk/client/index.ts';
 import { Button, IconButton, isComposing } from '../ui/controls.tsx';
+import { dateAndTime } from './dates.ts';
 import { focusList } from './focus.ts';
 import { type Change, List } from './list.tsx';
 import { useShared } from './shared.ts';
 
 type OnOpen = (chatId: string) => void;
-
-let dates: Intl.DateTimeFormat | undefined;
 
 function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change; onOpen: OnOpen }) {
   const { assistant, say } = useShared();
@@ -17,7 +16,6 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
   const [mode, setMode] = useState<'renaming' | 'deleting' | 'resting'>();
   const row = useRef<HTMLLIElement>(null);
   const rest = () => setMode('resting');
-  dates ??= new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
   useLayoutEffect(() => {
     if (!mode) return;
@@ -59,7 +57,7 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
       ) : (
         <button type="button" class="entry" aria-current={chat.state.chatId === chatId} onClick={() => onOpen(chatId)}>
           <bdi class="name">{title}</bdi>
-          <span class="muted">{mode === 'deleting' ? say('confirmDelete') : dates.format(new Date(updatedAt))}</span>
+          <span class="muted">{mode === 'deleting' ? say('confirmDelete') : dateAndTime(updatedAt)}</span>
         </button>
       )}
       {mode === 'deleting' && (

@@ -14,6 +14,7 @@ const PATHS = {
   file: 'M14 3H7a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8zM14 3v5h5',
   history: `${RING}M12 7v5l3 2`,
   image: 'M6 4h12a2 2 0 0 1 2 2v12a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2M4 17l5-5 8 8M15 9v.01',
+  inbox: 'M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5',
   info: `${RING}M12 11v5M12 8v.01`,
   pencil: 'M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4',
   plus: 'M12 5v14M5 12h14',

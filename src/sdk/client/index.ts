@@ -3,10 +3,13 @@ import type { ChatDetail, ChatSummary } from '../../chats/histories.ts';
 import { Chat } from './chat.ts';
 import { historyPath } from './feed.ts';
 import { type AttachOptions, attach, type FilePart } from './files.ts';
+import { type Scheduled, scheduled } from './scheduled.ts';
 import { type ClientOptions, type Config, Session, type Token } from './session.ts';
 import type { ChatOptions } from './state.ts';
 
 export type { Decision } from '../../approvals/decisions.ts';
+export type { Inbox, InboxItem } from '../../tasks/inbox.ts';
+export type { Task } from '../../tasks/task.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
 export { type AttachOptions, type FilePart, filesOf } from './files.ts';
 export type { ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
@@ -16,7 +19,7 @@ export type { ChatState, Notice } from './state.ts';
 export type { Chat, ChatDetail, ChatOptions, ChatSummary, ClientOptions, Config, Grant, Token };
 
 /** The chat API for one visitor at a time. Apart from a chat's own methods, a failure rejects with a `ClientError`. */
-export interface Client {
+export interface Client extends Scheduled {
   chat(options?: ChatOptions): Chat;
   /** The models, the welcome message and who the visitor is, as of the latest token. */
   config(): Promise<Config>;
@@ -55,6 +58,7 @@ export function createClient(options: ClientOptions): Client {
     await session.json(path, { method, body });
   };
   return {
+    ...scheduled(session),
     chat: (chatOptions = {}) => new Chat(session, chatOptions),
     attach: (file, attachOptions) => attach(session, file, attachOptions),
     config: () => session.config(),

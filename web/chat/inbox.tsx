@@ -1,0 +1,93 @@
+import { useEffect, useId, useState } from 'preact/hooks';
+import type { InboxItem } from '../../src/sdk/client/index.ts';
+import { Button, Callout } from '../ui/controls.tsx';
+import { Markdown } from '../ui/markdown.tsx';
+import type { Assistant } from './assistant.ts';
+import { dateAndTime } from './dates.ts';
+import { List } from './list.tsx';
+import { useShared } from './shared.ts';
+
+const POLL_MS = 30_000;
+const LISTED_RUNS = 200;
+const NAMED_TOOLS = 5;
+
+type OnOpen = (chatId: string) => void;
+
+/** How many runs the visitor has not seen. While they are `reading` the inbox, none. */
+export function useUnread({ client, config }: Assistant, reading: boolean): number {
+  const [unread, setUnread] = useState(0);
+  useEffect(() => {
+    if (!config || reading) return setUnread(0);
+    let wanted = true;
+    async function count() {
+      // A count that cannot be had is not worth a word, and the next poll tries again.
+      const inbox = await client.inbox.list({ limit: 1 }).catch(() => undefined);
+      if (inbox && wanted) setUnread(inbox.unread);
+    }
+    void count();
+    const poll = setInterval(() => document.hidden || count(), POLL_MS);
+    return () => {
+      wanted = false;
+      clearInterval(poll);
+    };
+  }, [config, reading]);
+  return unread;
+}
+
+function named(calls: { tool: string }[]): string {
+  const tools = [...new Set(calls.map(({ tool }) => tool))];
+  return tools.slice(0, NAMED_TOOLS).join(', ') + (tools.length > NAMED_TOOLS ? ', …' : '');
+}
+
+function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
+  const { say } = useShared();
+  const id = useId();
+  const { missing, error, withheld, failed_calls, paused_task } = run;
+  const outcome = run.status === 'completed' && !run.whole ? 'incomplete' : run.status;
+  const parked = outcome === 'needs_approval';
+  // The text ends with a paragraph on each missing source, which is drawn as a warning instead.
+  const answer = run.text.split('\n\n').filter((text) => !missing.some(({ message }) => text.endsWith(message)));
+  const unknown = failed_calls.filter(({ status }) => status === 'unknown');
+  const failed = failed_calls.filter((call) => !unknown.includes(call));
+  return (
+    <li class="run" data-outcome={outcome}>
+      <p class="facts muted">
+        {run.unread && <span class="new">{say('new')}</span>}
+        <span class="state">{say(`run.${outcome}`)}</span>
+        {dateAndTime(run.finished_at ?? run.created_at)}
+      </p>
+      <h3 id={id} class="prompt" dir="auto">
+        {run.prompt}
+      </h3>
+      {missing.map(({ source, message }) => (
+        <Callout key={source} tone="warning">
+          {say('runMissing', { source })} {message}
+        </Callout>
+      ))}
+      {error && <Callout tone="warning">{error.message}</Callout>}
+      {unknown[0] && <Callout tone="warning">{`${named(unknown)}: ${say('unknownAdvice')}`}</Callout>}
+      {paused_task && <Callout>{say('runPausedTask')}</Callout>}
+      {answer[0] && <Markdown text={answer.join('\n\n')} />}
+      {parked && <p>{say('runWaitsFor', { tools: run.pending_approvals.map(({ title }) => title).join(', ') })}</p>}
+      {failed[0] && <p class="muted">{say('runFailedCalls', { tools: named(failed) })}</p>}
+      {withheld[0] && <p class="muted">{say('runWithheld', { tools: named(withheld) })}</p>}
+      <Button look={parked ? 'primary' : 'plain'} aria-describedby={id} onClick={() => onOpen(run.chat_id)}>
+        {say(parked ? 'review' : 'continueInChat')}
+      </Button>
+    </li>
+  );
+}
+
+export function Inbox({ onOpen }: { onOpen: OnOpen }) {
+  const { assistant, say } = useShared();
+  const { inbox } = assistant.client;
+  async function load() {
+    const { data, next_cursor, unread } = await inbox.list({ limit: LISTED_RUNS });
+    // Runs that are too old to be listed would otherwise count as unread for ever.
+    if (unread > 0) await inbox.markRead(next_cursor ? undefined : data.map(({ id }) => id));
+    return data;
+  }
+  return (
+    <List icon="inbox" empty={say('noRuns')} load={load} row={(run) => <Run key={run.id} {...{ run, onOpen }} />} />
+  );
+}

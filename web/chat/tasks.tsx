@@ -1,0 +1,65 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Task } from '../../src/sdk/client/index.ts';
+import { Button, IconButton } from '../ui/controls.tsx';
+import { dateAndTime } from './dates.ts';
+import { focusList } from './focus.ts';
+import { type Change, List } from './list.tsx';
+import { useShared } from './shared.ts';
+
+const LISTED_TASKS = 500;
+
+function Row({ task, change }: { task: Task; change: Change }) {
+  const { assistant, say } = useShared();
+  const { tasks } = assistant.client;
+  const { id, prompt, paused_because, next_run_at } = task;
+  const [deleting, setDeleting] = useState<boolean>();
+  const row = useRef<HTMLLIElement>(null);
+  useLayoutEffect(() => {
+    if (deleting !== undefined) row.current?.querySelector<HTMLElement>('button:last-child')?.focus();
+  }, [deleting]);
+
+  function remove(event: MouseEvent) {
+    if (event.detail > 1) return;
+    focusList(event);
+    void change(tasks.delete(id));
+  }
+  const toggle = task.paused ? 'resume' : 'pause';
+  const state = paused_because?.message ?? (next_run_at && say('nextRun', { time: dateAndTime(next_run_at) }));
+  return (
+    <li ref={row}>
+      <div class="entry">
+        <bdi class="prompt">{prompt}</bdi>
+        <span class="muted">{deleting ? say('confirmDelete') : state}</span>
+      </div>
+      {deleting ? (
+        <>
+          <Button look="danger" onClick={remove}>
+            {say('delete')}
+          </Button>
+          <Button onClick={() => setDeleting(false)}>{say('cancel')}</Button>
+        </>
+      ) : (
+        <>
+          {paused_because?.reason !== 'by_host' && (
+            <Button aria-label={`${say(toggle)}: ${prompt}`} onClick={() => change(tasks[toggle](id))}>
+              {say(toggle)}
+            </Button>
+          )}
+          <IconButton icon="trash" label={`${say('delete')}: ${prompt}`} onClick={() => setDeleting(true)} />
+        </>
+      )}
+    </li>
+  );
+}
+
+export function Tasks() {
+  const { assistant, say } = useShared();
+  return (
+    <List
+      icon="history"
+      empty={say('noTasks')}
+      load={async () => (await assistant.client.tasks.list({ limit: LISTED_TASKS })).data}
+      row={(task, change) => <Row key={task.id} {...{ task, change }} />}
+    />
+  );
+}
