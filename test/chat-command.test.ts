@@ -99,6 +99,12 @@ describe('from a pipe', () => {
     expect((await chat.pipe('', '--resume')).output).toContain('✓ Done: Refund an order');
   });
 
+  it("shows a card's details", async () => {
+    const chat = await startChat({ chatTasks: true });
+    const { output } = await chat.pipe('create_scheduled_task {"prompt":"Hi","cron":"0 8 * * mon","timezone":"UTC"}\n');
+    expect(output).toMatch(/┃ Details +Next runs \(UTC\): Monday/);
+  });
+
   it('asks about the cards of one step in turn', async () => {
     const respond = ({ results }) =>
       results.length > 0 ? 'Done.' : { calls: [1, 2].map((order) => ({ name: 'refund_order', input: { order } })) };

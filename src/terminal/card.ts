@@ -1,7 +1,10 @@
 import type { Decision, ToolPart } from '../sdk/client/index.ts';
+import { oneLine } from '../text.ts';
 import type { SourceKind } from '../tools/source.ts';
 import { printableJson } from './printable.ts';
 import type { Screen } from './screen.ts';
+
+const DETAIL_CHARS = 1000;
 
 /** The first word is the one shown. A standing permission takes a whole word, so that no slip of a finger gives one. */
 const CHOICES: Record<Decision, { label: string; words: string[] }> = {
@@ -32,6 +35,7 @@ export function showCard(screen: Screen, card: ToolPart): void {
   for (const line of moreLines) screen.line(`┃            ${line}`);
   screen.line(`┃ Tool       ${card.title === card.toolName ? card.title : `${card.title} (${card.toolName})`}`, 'bold');
   screen.line(`┃ Source     ${sourceOf(card)}`);
+  for (const line of card.details ?? []) screen.line(`┃ Details    ${oneLine(line, DETAIL_CHARS)}`);
   screen.line(`┃ Why        ${card.explanation}`);
   screen.line(`┗ ${choicesOf(card)}`, 'yellow');
 }
