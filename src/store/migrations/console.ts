@@ -21,6 +21,7 @@ export async function createConsole(db: Kysely<unknown>): Promise<void> {
     sql`create index console_passes_by_expiry on console_passes (expires_at)`,
     sql`create table playground_use (developer_id text primary key, day integer not null, turns integer not null)`,
     sql`create index audit_by_time on audit (call_id, outcome)`,
+    sql`create index audit_by_tenant_and_app on audit (tenant_id, client_id, call_id) where client_id is not null`,
   ];
   for (const statement of statements) await statement.execute(db);
 }
