@@ -97,12 +97,13 @@ describe.each(WIRES)('a turn on the %s wire', (wire) => {
     expect(server.calls).toEqual([]);
   });
 
-  it('trims history when the model says that it is too long', async () => {
+  it('compacts the chat when the model says that it is too long', async () => {
     const overflow = { status: 400, body: { error: { message: 'prompt is too long' } } };
-    const model = await startModel(({ userTexts }) => (userTexts.length > 1 ? overflow : 'Yes.'), { wire });
+    const isWhole = ({ userTexts }) => /First\?.*Second\?/s.test(userTexts.join());
+    const model = await startModel((request) => (isWhole(request) ? overflow : 'Yes.'), { wire });
     const { visitor } = await start([model]);
     await visitor.say('First?');
-    expect(await visitor.say('Second?')).toMatchObject({ text: 'Yes.', notices: [{ code: 'history_trimmed' }] });
+    expect(await visitor.say('Second?')).toMatchObject({ text: 'Yes.', notices: [{ code: 'history_compacted' }] });
     expect(model.requests.at(-1).lastUserText).toContain('Second?');
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { startModel } from './support/model.ts';
-import { gate, getOrder, obey, refundOrder, startShop } from './support/shop.ts';
+import { getOrder, obey, refundOrder, startShop } from './support/shop.ts';
 import { startTurnpike } from './support/turnpike.ts';
 
 const LOOKUP = 'get_order {"order":7}';
@@ -203,51 +203,5 @@ describe('what the model is told', () => {
     expect(turn.notices).toMatchObject([{ code: 'page_context_dropped' }]);
     expect(server.calls[1].headers['x-sveda-page-context']).toBeUndefined();
     expect(JSON.stringify(model.requests.at(-1).body)).not.toContain('ü');
-  });
-});
-
-describe('a long chat', () => {
-  const long = (index) => `${LOOKUP}\nMessage ${index} ${'word '.repeat(300)}`;
-
-  it('is trimmed by whole exchanges, and stays stored whole', async () => {
-    const model = await startModel(obey);
-    const { visitor } = await startShop({ models: [{ ...model.setting, contextTokens: 5000 }] });
-    const notices = [];
-    for (let index = 0; index < 12; index++) {
-      notices.push(...(await visitor.say(long(index), { context: { page: 'orders' } })).notices);
-    }
-    const last = model.requests.at(-1);
-    expect(model.refusals).toEqual([]);
-    expect(last.userTexts.length).toBeLessThan(7);
-    expect(last.allResults).toHaveLength(last.userTexts.length);
-    expect(last.userTexts[0]).toContain('{"page":"orders"}');
-    expect(new Set(notices.map((notice) => notice.code))).toEqual(new Set(['history_trimmed']));
-    expect(notices.length).toBeLessThan(5);
-    expect((await visitor.history()).messages).toHaveLength(24);
-  });
-
-  it('recovers when the provider says that it overflowed', async () => {
-    const overflow = { status: 400, body: { error: { code: 'context_length_exceeded', message: 'Too long.' } } };
-    const { visitor } = await startShop({
-      respond: ({ userTexts }) => (userTexts.length > 3 || userTexts.join().includes('huge') ? overflow : 'Fits.'),
-    });
-    for (let index = 0; index < 6; index++) expect((await visitor.say(long(index))).text).toBe('Fits.');
-    expect((await visitor.say('huge')).error.code).toBe('llm_error');
-    expect((await visitor.say('small')).text).toBe('Fits.');
-  });
-
-  it('can be edited at a message that the model no longer sees', async () => {
-    const model = await startModel(() => 'Hello.');
-    const { visitor } = await startShop({ models: [{ ...model.setting, contextTokens: 3000 }] });
-    const send = (id, content) => visitor.turn({ messages: [{ id, role: 'user', content }] });
-    for (let index = 0; index < 8; index++) await send(`m${index}`, long(index));
-    expect(model.requests.at(-1).userTexts.join()).not.toContain('Message 1');
-
-    await send('m1', 'Edited');
-    expect(model.requests.at(-1).userTexts).toEqual([
-      expect.stringContaining('Message 0'),
-      expect.stringContaining('Edited'),
-    ]);
-    expect((await visitor.history()).messages).toHaveLength(4);
   });
 });

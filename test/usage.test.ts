@@ -25,6 +25,20 @@ describe('usage', () => {
 });
 
 describe('a budget', () => {
+  it('is spent by an answer that is stopped, too', async () => {
+    async function* endless() {
+      yield 'Once upon a time';
+      await gate().opened;
+    }
+    const { visitor } = await startShop({
+      respond: () => ({ text: endless() }),
+      limits: { budgets: { visitorTokens: 50 } },
+    });
+    await (await visitor.open({ prompt: 'Tell me' })).until('text.delta');
+    await visitor.stop();
+    expect((await visitor.say('Again')).body.code).toBe('budget_exceeded');
+  });
+
   it.each([
     ['visitor', { visitor_tokens: 1 }, 200],
     ['tenant', { tenant_tokens: 1 }, 429],

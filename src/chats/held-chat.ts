@@ -72,7 +72,10 @@ export class HeldChat implements Transcript {
   /** Drops everything from `entries[index]` on. */
   rewind(index: number): void {
     this.entries.length = index;
-    if (this.offset + index < this.memory.windowStart) this.memory.windowStart = this.offset;
+    if (this.offset + index < this.memory.windowStart) {
+      this.memory.windowStart = 0;
+      this.memory.summary = undefined;
+    }
     this.#rewound = true;
   }
 

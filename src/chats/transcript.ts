@@ -73,6 +73,8 @@ export interface Call extends CallPart {
 export interface ChatMemory {
   /** Position of the first entry that the model is shown. */
   windowStart: number;
+  /** Of the entries before that. */
+  summary?: string;
   /** Tools found through search, oldest first. */
   found: string[];
   /** Tools with a call of unknown outcome. */

@@ -10,6 +10,7 @@ export type NoticeCode =
   | 'model_switched'
   | 'page_context_dropped'
   | 'client_tool_dropped'
+  | 'history_compacted'
   | 'history_trimmed';
 
 export type FinishReason = 'stop' | 'tool_calls' | 'length' | 'error';

@@ -19,7 +19,7 @@ export function systemPrompt(instructions: string, fromServers: readonly string[
 }
 
 /** The tag holds a digest of the text, which therefore cannot hold the closing tag. */
-function untrusted(text: string): string {
+export function untrusted(text: string): string {
   const tag = `untrusted-${sha256(text).slice(0, 14)}`;
   return `<${tag}>\n${text}\n</${tag}>`;
 }
@@ -76,10 +76,17 @@ function assistantMessage(step: Step): ModelMessage | undefined {
   return { role: 'assistant', model: step.model, parts };
 }
 
+/** A summary is a model's account of results too, so it is trusted no more than they are. */
+function summaryMessage(summary: string): ModelMessage {
+  const text = `A summary of the earlier part of this chat:\n${untrusted(summary)}`;
+  return { role: 'user', parts: [{ type: 'text', text }] };
+}
+
 /** The one place where stored entries become what a model reads. */
-export function modelMessages(entries: readonly Entry[], images: ImageData): ModelMessage[] {
+export function modelMessages(entries: readonly Entry[], images: ImageData, summary?: string): ModelMessage[] {
   const firstFromUser = entries.findIndex((entry) => entry.kind === 'user');
-  return entries
+  const messages = entries
     .slice(firstFromUser)
     .flatMap((entry) => (entry.kind === 'user' ? userMessage(entry, images) : (assistantMessage(entry) ?? [])));
+  return summary ? [summaryMessage(summary), ...messages] : messages;
 }

@@ -3,8 +3,8 @@ import { TITLE_CHARS } from '../chats/hold.ts';
 import type { Limits } from '../config/limits.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
-import { runStep } from '../models/failover.ts';
 import type { Model } from '../models/model.ts';
+import { writeText } from '../models/write-text.ts';
 import type { Store } from '../store/store.ts';
 import { cut, oneLine } from '../text.ts';
 
@@ -19,19 +19,12 @@ export async function writeTitle(
   visitor: VisitorRef,
   chat: { id: string; title: string; firstText: string },
 ): Promise<void> {
-  const { parts } = await runStep(
-    [model],
-    {
-      instructions: INSTRUCTIONS,
-      messages: [{ role: 'user', parts: [{ type: 'text', text: cut(chat.firstText, 2000) }] }],
-      tools: [],
-      thinking: false,
-      cacheKey: 'title',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    },
-    { onDelta() {}, onSwitch() {}, limits, log },
-  );
-  const written = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  const request = {
+    instructions: INSTRUCTIONS,
+    text: cut(chat.firstText, 2000),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  };
+  const { text: written } = await writeText([model], request, { limits, log });
   const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
   if (title) await renameChat(store, visitor, chat.id, { title, ifStill: chat.title });
 }

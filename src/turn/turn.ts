@@ -10,7 +10,7 @@ import type { Model, Usage } from '../models/model.ts';
 import type { Meanings } from '../search/meanings.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Allowance } from '../usage/budgets.ts';
-import type { Meter } from '../usage/meter.ts';
+import { type Meter, tokensOf } from '../usage/meter.ts';
 import type { Emit } from './events.ts';
 import type { Unattended } from './request.ts';
 
@@ -49,5 +49,14 @@ export interface Tally extends Usage {
   steps: number;
   /** The model that answered last. Later steps begin with it. */
   model?: Model;
+  /** The bytes of chat that a request may hold, once a provider has reported an overflow. */
+  room?: number;
   toldOfImages?: boolean;
+}
+
+export function spend({ chat, tally }: Turn, usage: Usage): void {
+  chat.spend(tokensOf(usage));
+  tally.promptTokens += usage.promptTokens;
+  tally.completionTokens += usage.completionTokens;
+  tally.cachedTokens += usage.cachedTokens;
 }

@@ -1,53 +1,61 @@
-import type { HeldChat } from '../chats/held-chat.ts';
-import { type Entry, pageContextOf } from '../chats/transcript.ts';
+import { valueText } from '../chats/output.ts';
+import { type Call, callsOf, type Entry } from '../chats/transcript.ts';
+import { cut } from '../text.ts';
 
 /** Low enough for JSON and for scripts that take three bytes a character. */
-const BYTES_PER_TOKEN = 3;
-/** The rest of the context is left for the answer. */
-const PROMPT_SHARE = 0.85;
-/** Trimming well past the limit keeps the prefix, and so the provider's cache, the same for many turns. */
-const KEPT_SHARE = 0.6;
+export const BYTES_PER_TOKEN = 3;
+/** A result is never shortened past this. */
+const SHORTEST_RESULT_CHARS = 200;
 
 const sizes = new WeakMap<Entry, number>();
 
 /** The last entry can still grow, so only the others are remembered. */
-function bytesOf(entry: Entry, settled: boolean): number {
-  const bytes = sizes.get(entry) ?? Buffer.byteLength(JSON.stringify(entry));
-  if (settled) sizes.set(entry, bytes);
-  return bytes;
+function sizesOf(window: readonly Entry[]): number[] {
+  return window.map((entry, index) => {
+    const bytes = sizes.get(entry) ?? Buffer.byteLength(JSON.stringify(entry));
+    if (index < window.length - 1) sizes.set(entry, bytes);
+    return bytes;
+  });
 }
 
-function measure(window: readonly Entry[]): { each: number[]; total: number } {
-  const each = window.map((entry, index) => bytesOf(entry, index < window.length - 1));
-  return { each, total: each.reduce((sum, bytes) => sum + bytes, 0) };
+export function bytesOf(window: readonly Entry[]): number {
+  return sizesOf(window).reduce((sum, bytes) => sum + bytes, 0);
 }
 
-/** Drops the oldest exchanges until `share` of the window is left. The latest always stays. False if none went. */
-export function shrinkWindow(chat: HeldChat, share: number): boolean {
-  const { window } = chat;
-  const { each, total } = measure(window);
+/** The first message of the user's from which on the window fits `room`, or else their last. */
+export function startWithin(window: readonly Entry[], room: number): number {
   let start = 0;
-  let remaining = total;
-  for (const [index, entry] of window.entries()) {
-    if (entry.kind === 'user') {
+  let remaining = bytesOf(window);
+  for (const [index, bytes] of sizesOf(window).entries()) {
+    if (window[index]?.kind === 'user') {
       start = index;
-      if (remaining <= total * share) break;
+      if (remaining <= room) break;
     }
-    remaining -= each[index] ?? 0;
+    remaining -= bytes;
   }
-  const first = window[start];
-  if (start === 0 || first?.kind !== 'user') return false;
-  // The page may have been described only in a message that is now dropped.
-  const pageContext = pageContextOf(window.slice(0, start + 1));
-  if (pageContext) first.pageContext = pageContext;
-  chat.touch(first);
-  chat.memory.windowStart += start;
-  return true;
+  return start;
 }
 
-/** Shrinks the window if it would not fit beside `fixedBytes` of instructions and tools. */
-export function fitWindow(chat: HeldChat, contextTokens: number, fixedBytes: number): boolean {
-  const room = contextTokens * BYTES_PER_TOKEN * PROMPT_SHARE - fixedBytes;
-  const { total } = measure(chat.window);
-  return total > room && shrinkWindow(chat, (room * KEPT_SHARE) / total);
+function shortened(call: Call): Call {
+  const { result } = call;
+  const text = result?.status === 'ok' ? valueText(result.value) : '';
+  if (result?.status !== 'ok' || text.length <= SHORTEST_RESULT_CHARS) return call;
+  const value = cut(text, SHORTEST_RESULT_CHARS);
+  return { ...call, result: { status: 'ok', value, cutFrom: result.cutFrom ?? text.length } };
+}
+
+/** For one exchange that is too large by itself: a copy whose oldest results are cut short, until it fits `room`. */
+export function shortenResults(window: readonly Entry[], room: number): readonly Entry[] {
+  let excess = bytesOf(window) - room;
+  if (excess <= 0) return window;
+  return window.map((entry) => {
+    if (entry.kind === 'user' || excess <= 0 || callsOf(entry).length === 0) return entry;
+    const parts = entry.parts.map((part) => {
+      if (part.type !== 'call' || excess <= 0) return part;
+      const short = shortened(part);
+      excess -= Buffer.byteLength(JSON.stringify(part)) - Buffer.byteLength(JSON.stringify(short));
+      return short;
+    });
+    return { ...entry, parts };
+  });
 }

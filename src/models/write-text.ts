@@ -1,0 +1,21 @@
+import type { Limits } from '../config/limits.ts';
+import type { Log } from '../log.ts';
+import { runStep } from './failover.ts';
+import type { Model, Usage } from './model.ts';
+
+/** Has a model write something that no visitor watches, with no tools. Rejects as `runStep` does. */
+export async function writeText(
+  models: readonly Model[],
+  { instructions, text, signal }: { instructions: string; text: string; signal: AbortSignal },
+  { limits, log }: { limits: Limits; log: Log },
+): Promise<{ text: string; usage: Usage }> {
+  const { parts, usage } = await runStep(
+    models,
+    {
+      ...{ instructions, tools: [], thinking: false, cacheKey: 'aside', signal },
+      messages: [{ role: 'user', parts: [{ type: 'text', text }] }],
+    },
+    { onDelta() {}, onSwitch() {}, limits, log },
+  );
+  return { text: parts.map((part) => (part.type === 'text' ? part.text : '')).join(''), usage };
+}
