@@ -78,6 +78,17 @@ it('keeps sessions over a restart, as hashes, until the host key changes', async
   expect(await statusOf(browser)).toBe(401);
 });
 
+it('logs who changed what, and no secret', async () => {
+  const { turnpike, asDeveloper } = await startConsole();
+  const { developer } = await asDeveloper('ada');
+  const { client_id } = (await developer('POST', '/apps', { name: 'Stock' })).body;
+  const { client_secret } = (await developer('POST', `/apps/${client_id}/secret`)).body;
+  await expect
+    .poll(() => turnpike.logs.at(-1))
+    .toMatchObject({ developer: 'ada', route: expect.stringMatching(/secret$/), params: { client_id } });
+  expect(JSON.stringify(turnpike.logs)).not.toContain(client_secret);
+});
+
 it.each([
   { 'sec-fetch-site': 'cross-site' },
   { 'sec-fetch-site': 'same-site' },

@@ -6,7 +6,7 @@ export const count = (value: number): string => (value < 10_000 ? value.toLocale
 
 export function duration(ms: number | null | undefined): string {
   if (ms == null) return NONE;
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${compact.format(ms / 1000)} s`;
 }
 
 export const share = (part: number, whole: number): string =>

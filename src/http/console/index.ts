@@ -25,7 +25,7 @@ export function consoleRoutes(app: App, runtime: Runtime): Promise<void> {
       ['developer', developerRoutes],
     ] as const) {
       await within(api, `/${role}`, (scope) => {
-        requireSession(scope, passes, role);
+        requireSession(scope, runtime, passes, role);
         return routes(scope, runtime);
       });
     }

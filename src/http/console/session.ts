@@ -36,8 +36,15 @@ export function refuseOtherSites(app: App, { publicUrl }: Runtime): void {
   });
 }
 
-/** Guards every route of `app`, before any body is read. */
-export function requireSession(app: App, passes: Passes, role: SessionView['role']): void {
+/** Guards every route of `app`, before any body is read, and logs who changed what. */
+export function requireSession(app: App, { log }: Runtime, passes: Passes, role: SessionView['role']): void {
+  app.addHook('onResponse', async ({ method, routeOptions, params, consoleSession }, { statusCode }) => {
+    if (method === 'GET' || statusCode >= 400) return;
+    log.info(
+      { role, developer: consoleSession.developer_id, method, route: routeOptions.url, params },
+      'console action',
+    );
+  });
   app.addHook('onRequest', async (request) => {
     request.consoleSession = await passes.session(hashIn(request, passes));
     if (roleOf(request.consoleSession) !== role) throw new TurnpikeError('unauthorized', `Sign in as the ${role}.`);

@@ -20,7 +20,7 @@ export function Environment({ app, route, save, env }: OpenApp & { env: AppEnv }
             name="mcp_url"
             value={mcp_url}
             placeholder="https://app.example.com/mcp"
-            hint="Your server of tools. Changing it ends every Always allow that was given to them."
+            hint="Your server of tools. If it changes, people are asked again before each tool runs."
           />
           <div class="pair">
             <Field label="Webhook URL" name="webhook_url" value={webhook_url} hint="Where events are posted." />

@@ -72,7 +72,7 @@ export function Apps({ query: { text, status } }: { query: Record<string, string
     >
       {operator && (
         <Filters live>
-          <Field label="Search" name="text" type="search" value={text} placeholder="Name, client ID or developer" />
+          <Field label="Search" name="text" type="search" value={text} placeholder="Name, ID or developer" />
           <Field label="Status" name="status" value={status} options={[['', 'Any'], ...STATUSES]} />
         </Filters>
       )}

@@ -16,7 +16,7 @@ const OUTCOMES = ['ok', 'failed', 'unknown', 'denied', 'not_run', 'waiting', 'se
 const instantOf = (local?: string) => local && (new Date(local).toJSON() ?? local);
 
 function Details({ record }: { record: AuditRecord }) {
-  const inWords = (code?: string) => code && words(code);
+  const inWords = (code?: string) => code && statusWords(code);
   return (
     <Dialog look="link" label={<Code text={record.tool} />} title="Call">
       {() => (

@@ -42,7 +42,7 @@ function Charts({ points, period }: { points: Point[]; period: string }) {
     <div class="pair">
       <Chart title="Turns" note={`In the last ${period}`} {...counting('count')} />
       <Chart title="Errors" note={turns ? `${failed} of turns` : 'No turns'} tone="danger" {...counting('errors')} />
-      <Chart title="Latency" total={latest} note="Latest median. Pale bars: 95%" bars={latency} scale={duration} />
+      <Chart title="Latency" total={latest} note="Latest median; pale bars hold 95%" bars={latency} scale={duration} />
       <Chart title="Tokens" note={`${count(perTurn)} a turn`} {...counting('tokens')} />
     </div>
   );
@@ -61,8 +61,8 @@ const causesOf = ({ errors_by_code }: Figures) =>
 
 const healthColumns = <Row extends Figures>(heading: string, name: (row: Row) => ComponentChildren): Column<Row>[] => [
   [heading, name, 'wide'],
-  ['State', (row) => <Status of={stateOf(row)} />],
   ['Errors', (row) => causesOf(row) || NONE],
+  ['State', (row) => <Status of={stateOf(row)} />, 'number'],
   ['Requests', (row) => count(row.count), 'number'],
   ['Median', (row) => duration(row.p50_ms), 'number'],
   ['95%', (row) => duration(row.p95_ms), 'number'],

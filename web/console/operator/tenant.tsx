@@ -34,7 +34,7 @@ function Suspend({ tenant: { suspended }, save }: Changing) {
       look={suspended ? 'primary' : 'danger'}
       action={() => save({ suspended: !suspended })}
     >
-      {suspended ? 'Its people can use the assistant again.' : 'Its turns stop, and every request of its is refused.'}
+      {suspended ? 'Its people can use the assistant again.' : 'Its turns stop, and all its requests are refused.'}
     </Confirm>
   );
 }
@@ -82,7 +82,7 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
       <Tabs label="Tenant" base={route} names={TABS} shown={shown} />
       {shown === 'installations' && <TenantInstallations route={route} />}
       {shown === 'grants' && <Grants route={route} />}
-      {shown === 'tasks' && (item ? <Runs route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
+      {shown === 'tasks' && (item ? <Runs key={item} route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
       {shown === 'usage' && <Usage route={route} />}
       {shown === 'settings' && <Loaded data={data}>{(tenant) => <Settings tenant={tenant} save={save} />}</Loaded>}
     </Page>

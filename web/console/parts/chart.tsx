@@ -20,8 +20,8 @@ interface ChartProps {
 
 /** The least round number that holds the value, and whose half is whole too. */
 function ceiling(value: number): number {
-  const unit = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return [2, 4, 6, 8, 10].map((step) => step * unit).find((top) => top >= value) ?? value;
+  const unit = 10 ** Math.floor(Math.log10(Math.max(value, 10)) - 1);
+  return [4, 10, 12, 16, 20, 30, 40, 60, 80, 100].map((step) => step * unit).find((top) => top >= value) ?? value;
 }
 
 export function Chart({ title, total, note, bars, scale, tone }: ChartProps) {

@@ -11,7 +11,8 @@ const TONES = {
   danger: ['suspended', 'failed', 'dropped', 'given_up', 'failing'],
 };
 
-export const statusWords = (code: string): string => ({ ok: 'OK', denied: 'Rejected' })[code] ?? words(code);
+export const statusWords = (code: string): string =>
+  ({ ok: 'OK', denied: 'Rejected', deny: 'Reject' })[code] ?? words(code);
 
 export function Status({ of }: { of: string }) {
   const [tone = ''] = Object.entries(TONES).find(([, codes]) => codes.includes(of)) ?? [];

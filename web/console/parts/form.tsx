@@ -1,5 +1,5 @@
 import type { ComponentChildren, ComponentProps } from 'preact';
-import { useId } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { useAction } from '../data.ts';
 import { setQuery } from '../route.ts';
@@ -80,9 +80,9 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
     <div class="field">
       <label for={id}>{label}</label>
       {options ? (
-        <select id={id} name={rest.name} value={text}>
+        <select id={id} name={rest.name}>
           {options.map(([choice, words]) => (
-            <option key={choice} value={choice}>
+            <option key={choice} value={choice} {...{ defaultSelected: choice === text }}>
               {words}
             </option>
           ))}
@@ -104,8 +104,14 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
 /** Its fields are kept in the address. A `live` one applies at every key, the others when a field is left. */
 export function Filters({ live, children }: { live?: boolean; children: ComponentChildren }) {
   const apply = (form: HTMLFormElement) => setQuery(Object.fromEntries(new FormData(form)) as Record<string, string>);
+  const fields = useRef<HTMLFormElement>(null);
+  // A link can change the address too, and the fields must then follow it.
+  useLayoutEffect(() => {
+    if (!fields.current?.matches(':focus-within')) fields.current?.reset();
+  });
   return (
     <form
+      ref={fields}
       class="filters"
       role="search"
       onInput={({ currentTarget }) => live && apply(currentTarget)}
