@@ -75,7 +75,7 @@ export async function holdChat(hold: Hold, firstText?: string): Promise<HeldChat
     const [title, preview] = [oneLine(firstText, TITLE_CHARS), oneLine(firstText, PREVIEW_CHARS)];
     return createOrTake(db, { ...claim, key: newKey, title, preview, channel: hold.channel });
   };
-  const [row] = (await store.transaction(claimChat)).rows;
+  const [row] = (await store.transaction(claimChat, { guarded: true })).rows;
   if (!row) {
     const exists = await store.db.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)).executeTakeFirst();
     return exists || firstText !== undefined ? 'busy' : 'missing';

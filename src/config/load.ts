@@ -33,6 +33,7 @@ const VARIABLES: [name: string, key: keyof Options, read: (value: string) => unk
   ['TURNPIKE_HOST_WEBHOOK_URL', 'hostWebhookUrl', text],
   ['TURNPIKE_HOST_AUTHORITY_URL', 'hostAuthorityUrl', text],
   ['TURNPIKE_CORS_ORIGINS', 'corsOrigins', list],
+  ['TURNPIKE_TRUSTED_PROXIES', 'trustedProxies', list],
   ['TURNPIKE_UNSAFE_DEV_APP_NETWORKS', 'unsafeDevAppNetworks', list],
 ];
 

@@ -19,6 +19,7 @@ export const secretSchema = z
   .trim()
   .min(32, 'must have at least 32 characters; "openssl rand -hex 32" makes a good one');
 
+const NO_PROXY = 'must be an address or a CIDR range, such as 10.0.0.0/8';
 const NO_MODEL = 'name at least one model, such as anthropic/claude-sonnet-5-5';
 
 /** Every setting, under the one name that `turnpike.yaml` and code both use. */
@@ -40,6 +41,16 @@ export const settingsSchema = z
     secret: secretSchema.optional(),
     logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
     corsOrigins: z.array(originSchema).default([]),
+    /** Only these are believed when they name the client in `X-Forwarded-For`. */
+    trustedProxies: z
+      .array(
+        z
+          .string()
+          .trim()
+          .pipe(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], NO_PROXY)),
+      )
+      .refine((ranges) => !ranges.some((range) => range.endsWith('/0')), 'must not hold every address')
+      .default([]),
     unsafeDevAppNetworks: z
       .array(z.string().trim().refine(ipaddr.isValidCIDR, 'must be a CIDR range, such as 127.0.0.0/8'))
       .default([]),

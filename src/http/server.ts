@@ -27,11 +27,12 @@ const ALLOWED_HEADERS = [
 ];
 
 export async function createServer(runtime: Runtime): Promise<App> {
-  const { corsOrigins, limits } = runtime.settings;
+  const { corsOrigins, limits, trustedProxies } = runtime.settings;
   const app = Fastify({
     bodyLimit: limits.bodyBytes,
     // The time to send a request. A streamed reply can take as long as it needs.
     requestTimeout: 120_000,
+    trustProxy: trustedProxies.length > 0 && trustedProxies,
     routerOptions: { maxParamLength: 2048, ignoreTrailingSlash: true },
     frameworkErrors: (error, _request, reply) => sendFailure(runtime, error, reply),
   }).withTypeProvider<ZodTypeProvider>();

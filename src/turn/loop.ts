@@ -1,3 +1,4 @@
+import { releaseLater } from '../chats/late-release.ts';
 import { lostResult, notRun, settleOpenCalls } from '../chats/settle.ts';
 import { callsOf } from '../chats/transcript.ts';
 import { ERROR_STATUS, TurnpikeError } from '../errors.ts';
@@ -68,6 +69,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
   }
   await chat.save({ release: true }).catch((error) => {
     failure = error;
+    void releaseLater(chat, error, turn.limits.leaseMs);
   });
 
   const stopped = failure === STOPPED;
