@@ -1,4 +1,4 @@
-import { usableApps } from '../apps/usable.ts';
+import { type UsableApp, usableApps } from '../apps/usable.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { sha256 } from '../json.ts';
 import { prepared } from '../store/prepared.ts';
@@ -51,7 +51,8 @@ export async function readStanding(
   function brakeOn({ id, kind, address }: Origin): Brake | undefined {
     if ((first?.epoch ?? 0) !== visitor.epoch) return 'visitor_revoked';
     if (first?.suspended) return 'tenant_suspended';
-    if (kind === 'app' && !apps.some((app) => app.sourceId === id && app.mcpUrl === address)) return 'app_unavailable';
+    const isThere = (app: UsableApp) => app.sourceId === id && (app.mcpUrl === address || app.pageUrl === address);
+    if (kind === 'app' && !apps.some(isThere)) return 'app_unavailable';
     return first?.all_paused || first?.writes_paused ? 'writes_paused' : undefined;
   }
 

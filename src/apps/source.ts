@@ -4,9 +4,17 @@ import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { McpClient, RemoteServer } from '../mcp/index.ts';
 import type { Store } from '../store/store.ts';
-import { type CallOutcome, type Source, SourceError, type Tool, type ToolChange } from '../tools/source.ts';
+import {
+  type CallOutcome,
+  type Listing,
+  type Source,
+  SourceError,
+  type Tool,
+  type ToolChange,
+} from '../tools/source.ts';
 import { REACH } from './app.ts';
 import type { Findings } from './findings.ts';
+import { appPageSource, asPageFindings, isPageOf, type OpenPage } from './page-source.ts';
 import type { SigningKeys } from './signing-keys.ts';
 import { appClaims } from './token.ts';
 import { type UsableApp, usableApps } from './usable.ts';
@@ -30,12 +38,44 @@ export function appServer(
   return { id, kind: 'app', name, prefix, url, reach: REACH[env], limits, keepSession: false };
 }
 
-/** The MCP servers of the apps that a visitor's tenant has installed. */
-export function appSources(deps: Dependencies): (visitor: Visitor) => Promise<Source[]> {
-  return async (visitor) =>
-    (await usableApps(deps.store.db, visitor.tenantId)).flatMap((app) =>
-      app.mcpUrl ? appSource(deps, visitor, app, app.mcpUrl) : [],
-    );
+export interface InstalledApps {
+  sources: Source[];
+  slugs: string[];
+  /** Some open page is not that of an installed app, as it is now, for this visitor. */
+  hasStrayPage: boolean;
+}
+
+export type AppSources = (visitor: Visitor, pages?: readonly OpenPage[]) => Promise<InstalledApps>;
+
+/** The MCP servers and the open pages of the apps that a visitor's tenant has installed. */
+export function appSources(deps: Dependencies): AppSources {
+  return async (visitor, pages = []) => {
+    const apps = await usableApps(deps.store.db, visitor.tenantId);
+    return {
+      sources: apps.flatMap((app) => {
+        const server = app.mcpUrl ? [appSource(deps, visitor, app, app.mcpUrl)] : [];
+        const page = pages.find((open) => isPageOf(app, visitor, open));
+        return page ? withPage(deps, app, page, server[0]) : server;
+      }),
+      slugs: apps.map(({ slug }) => slug),
+      hasStrayPage: pages.some((page) => !apps.some((app) => isPageOf(app, visitor, page))),
+    };
+  };
+}
+
+function withPage({ findings, limits }: Dependencies, app: UsableApp, page: OpenPage, server?: Source): Source[] {
+  const record = (changes: readonly ToolChange[]) => findings.record(app, asPageFindings(changes));
+  let listing: Promise<Listing> | undefined;
+  // The page needs the server's list too, which is asked for once, and whose failure is the server's alone.
+  const shared: Source | undefined = server && { ...server, list: (options) => (listing ??= server.list(options)) };
+  const source = appPageSource(app, page, {
+    ...{ limits, record },
+    serverTools: async (options) => (await shared?.list(options).catch(() => undefined))?.tools ?? [],
+  });
+  return [
+    shared ?? [],
+    { ...source, onCrowdedOut: (tools: readonly Tool[]) => record(crowdedOut(tools, limits)) },
+  ].flat();
 }
 
 function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: string): Source {

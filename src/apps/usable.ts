@@ -11,9 +11,12 @@ export interface UsableApp {
   slug: string;
   env: AppEnv;
   mcpUrl?: string;
+  pageUrl?: string;
 }
 
 export const sourceIdOf = (installationId: string): string => `app:${installationId}`;
+
+export const installationIdOf = (sourceId: string): string => sourceId.slice(sourceIdOf('').length);
 
 const selectInstalled = prepared((db, { tenantId }: { tenantId: string }) =>
   db
@@ -29,8 +32,8 @@ export async function usableApps(db: Db, tenantId: string): Promise<UsableApp[]>
   const { rows } = await selectInstalled(db, { tenantId });
   return rows
     .filter(({ status, env }) => serves(status, env))
-    .map(({ id, client_id, name, slug, env, ...urls }) => ({
-      ...{ installationId: id, sourceId: sourceIdOf(id), clientId: client_id, name, slug, env },
-      mcpUrl: (JSON.parse(urls[env]) as AppUrls).mcp_url,
-    }));
+    .map(({ id, client_id, name, slug, env, ...urls }) => {
+      const { mcp_url: mcpUrl, app_url: pageUrl }: AppUrls = JSON.parse(urls[env]);
+      return { installationId: id, sourceId: sourceIdOf(id), clientId: client_id, name, slug, env, mcpUrl, pageUrl };
+    });
 }

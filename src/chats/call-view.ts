@@ -1,5 +1,6 @@
 import { choicesFor, type Decision } from '../approvals/decisions.ts';
 import { ASK_REASONS, type AskReason } from '../approvals/reasons.ts';
+import { installationIdOf } from '../apps/usable.ts';
 import type { Role } from '../identity/visitor.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { SourceKind } from '../tools/source.ts';
@@ -13,6 +14,8 @@ export interface CallView {
   title: string;
   target: 'backend' | 'frontend';
   source?: { kind: SourceKind; name: string };
+  /** Where a frontend call goes that is not for the host's own page. Present only while that page is to run it. */
+  appPage?: { installationId: string; tool: string };
   input: JsonObject;
   confirmation?: 'required';
   reason?: AskReason;
@@ -36,15 +39,26 @@ export interface ResultView {
   renderData?: { links: JsonObject[] };
 }
 
+/**
+ * A client runs any frontend call that it is shown, so one that was refused must not look like one. Some put a card's
+ * question to the user themselves, which only the host's own page may leave to them.
+ */
+function isForBrowser(call: Call): boolean {
+  const handedOver = call.state === 'in_page' || wasRun(call);
+  if (call.source?.kind === 'page') return handedOver || call.card !== undefined;
+  return handedOver && call.source?.pageTool !== undefined;
+}
+
 export function viewCall(call: Call, role: Role): CallView {
   const { card, source, state } = call;
   return {
     toolCallId: call.id,
     toolName: call.name,
     title: call.title,
-    // A client runs any frontend call that it is shown, so one that was refused must not look like one.
-    target: source?.kind === 'page' && (card || state === 'in_page' || wasRun(call)) ? 'frontend' : 'backend',
+    target: isForBrowser(call) ? 'frontend' : 'backend',
     source: source && { kind: source.kind, name: source.name },
+    ...(source?.pageTool &&
+      state === 'in_page' && { appPage: { installationId: installationIdOf(source.id), tool: source.pageTool } }),
     input: call.input,
     ...(card &&
       (state === 'waiting' || state === 'done') && {

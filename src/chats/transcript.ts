@@ -48,11 +48,20 @@ export interface Card {
   expiresAt: number;
 }
 
+export interface CallSource {
+  id: string;
+  kind: SourceKind;
+  name: string;
+  clientId?: string;
+  /** For a tool of an app's page, the name under which the page registered it. */
+  pageTool?: string;
+}
+
 export interface Call extends CallPart {
   id: string;
   title: string;
   /** Absent if the model named a tool that it does not have. */
-  source?: { id: string; kind: SourceKind; name: string; clientId?: string };
+  source?: CallSource;
   readOnly: boolean;
   /** The model had read an app's result when it made this call. */
   steered?: boolean;

@@ -45,17 +45,16 @@ function embedPage(root: string, attributes: z.output<typeof pageQuery>): string
 </html>`;
 }
 
-async function readScript() {
-  const plain = await readFile(createRequire(import.meta.url).resolve('turnpike/element'));
+async function readScript(entry: string) {
+  const plain = await readFile(createRequire(import.meta.url).resolve(entry));
   return { plain, gzipped: await promisify(gzip)(plain, { level: 9 }), etag: `W/"${sha256(plain)}"` };
 }
 
-/** The chat element's script, and a page that holds it for an iframe. */
-export async function webRoutes(app: App, { visitors }: Runtime): Promise<void> {
+function serveScript(app: App, path: string, entry: string): void {
   let script: Awaited<ReturnType<typeof readScript>> | undefined;
 
-  app.get('/turnpike-chat.js', async ({ headers }, reply) => {
-    script ??= await readScript();
+  app.get(path, async ({ headers }, reply) => {
+    script ??= await readScript(entry);
     reply.type('text/javascript; charset=utf-8').headers({
       etag: script.etag,
       vary: 'accept-encoding',
@@ -67,6 +66,12 @@ export async function webRoutes(app: App, { visitors }: Runtime): Promise<void> 
     if (!headers['accept-encoding']?.includes('gzip')) return script.plain;
     return reply.header('content-encoding', 'gzip').send(script.gzipped);
   });
+}
+
+/** The elements' scripts, and a page that holds the chat for an iframe. */
+export async function webRoutes(app: App, { visitors }: Runtime): Promise<void> {
+  serveScript(app, '/turnpike-chat.js', 'turnpike/element');
+  serveScript(app, '/turnpike-app.js', 'turnpike/app-element');
 
   app.get('/sveda/embed', { schema: { querystring: pageQuery } }, async ({ query, url }, reply) => {
     if (!query.token) throw new TurnpikeError('malformed_request', 'Add ?token= with an embed token to the address.');

@@ -22,7 +22,8 @@ export interface AppPage {
 }
 
 /** Whatever an app can do, its page can. So a token with a policy or grants must allow all of the app's tools. */
-function mayOpen({ capabilities }: Visitor, { app }: Installed): boolean {
+function mayOpen({ capabilities, onlyApp }: Visitor, { app }: Installed): boolean {
+  if (onlyApp && onlyApp !== app.client_id) return false;
   if (!capabilities.restricted) return true;
   const { allow, domains, max_mode } = capabilities.mcp;
   return max_mode !== 'read' && domains.length === 0 && allow.some((pattern) => matches(pattern, `${app.slug}__*`));

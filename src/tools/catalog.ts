@@ -67,6 +67,8 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
   const pooled: Tool[] = [];
   const others: Tool[] = [];
   const ofApps = new Map<Source, Tool[]>();
+  // An app's server and its page have one id, and one share.
+  const shares = new Map<string, Tool[]>();
   const instructions: string[] = [];
   for (const { source, listing } of listed) {
     const permitted: Tool[] = [];
@@ -79,12 +81,14 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
       byName.set(tool.name, entry);
       if (permits(entry)) permitted.push(tool);
     }
-    if (source.kind === 'app') ofApps.set(source, permitted);
-    else (source.kind === 'host' || source.kind === 'server' ? pooled : others).push(...permitted);
+    if (source.kind === 'app') {
+      ofApps.set(source, permitted);
+      shares.set(source.id, [...(shares.get(source.id) ?? []), ...permitted]);
+    } else (source.kind === 'host' || source.kind === 'server' ? pooled : others).push(...permitted);
     if (listing.instructions && permitted.length > 0) instructions.push(listing.instructions);
   }
 
-  const placed = shareFairly([...ofApps.values()], limits.apps);
+  const placed = shareFairly([...shares.values()], limits.apps);
   for (const [source, tools] of ofApps) {
     others.push(...tools.filter((tool) => placed.has(tool)));
     const crowdedOut = tools.filter((tool) => !placed.has(tool));

@@ -2,7 +2,7 @@ import { sha256 } from '../json.ts';
 import type { SourceKind } from './source.ts';
 
 /** The longest tool name that every model provider accepts. */
-const MAX_NAME_CHARS = 64;
+export const MAX_NAME_CHARS = 64;
 const MAX_SLUG_CHARS = 24;
 const SUFFIX_CHARS = 7;
 

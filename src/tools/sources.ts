@@ -1,4 +1,6 @@
 import type { Channel } from '../approvals/clearance.ts';
+import type { OpenPage } from '../apps/page-source.ts';
+import type { AppSources } from '../apps/source.ts';
 import type { CodeTools } from '../code/source.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Visitor, visitorKey } from '../identity/visitor.ts';
@@ -7,14 +9,19 @@ import { builtinSources, type ToolDefinition } from './builtin.ts';
 import { type PageTool, pageSource } from './page.ts';
 import { type Source, SourceError } from './source.ts';
 
-interface Occasion extends Pick<RemoteServer, 'pageContext' | 'onNotice'> {
+interface Occasion extends Pick<RemoteServer, 'pageContext'> {
   chatId: string;
   channel: Channel;
   pageTools?: PageTool[];
+  appPages?: OpenPage[];
+  onNotice?(code: 'page_context_dropped' | 'client_tool_dropped', message: string): void;
 }
 
 /** A visitor's sources for one turn, the most trusted first. */
 export type SourcesFor = (visitor: Visitor, occasion: Occasion) => Promise<Source[]>;
+
+const STRAY_PAGE =
+  "The tools of an app's page were left out: the app is not installed or has changed. Reload the page.";
 
 interface Dependencies {
   settings: Settings;
@@ -22,7 +29,7 @@ interface Dependencies {
   code: CodeTools;
   /** Built-in tools that only a visitor at the screen gets. */
   chatTools: ToolDefinition<unknown>[];
-  appSources(visitor: Visitor): Promise<Source[]>;
+  appSources: AppSources;
 }
 
 export function createSources({ settings, mcp, code, chatTools, appSources }: Dependencies): SourcesFor {
@@ -69,16 +76,20 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
       );
   }
 
-  return async (visitor, occasion) =>
-    [
+  return async (visitor, occasion) => {
+    const pages = occasion.channel === 'chat' ? occasion.appPages : [];
+    // A workflow step could use none of their tools, so apps are not even asked for them.
+    const apps = occasion.channel === 'workflow' ? undefined : await appSources(visitor, pages);
+    if (apps?.hasStrayPage) occasion.onNotice?.('client_tool_dropped', STRAY_PAGE);
+    return [
       (occasion.channel === 'chat' ? inChat : unattended)?.(visitor, occasion.chatId),
       code.sourceFor(visitor, occasion.chatId),
       hostSource(visitor, occasion),
       ...configuredSources(visitor, occasion),
-      // A workflow step could use none of their tools, so apps are not even asked for them.
-      ...(occasion.channel === 'workflow' ? [] : await appSources(visitor)),
-      occasion.pageTools?.length ? pageSource(occasion.pageTools, limits) : undefined,
+      ...(apps?.sources ?? []),
+      occasion.pageTools?.length ? pageSource(occasion.pageTools, limits, apps?.slugs) : undefined,
     ]
       .filter((source) => source !== undefined)
       .filter(({ clientId }) => !visitor.onlyApp || clientId === visitor.onlyApp);
+  };
 }

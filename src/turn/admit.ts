@@ -50,6 +50,7 @@ interface Admission {
   /** Those of the request's message, as they are stored. */
   attachments?: Attachment[];
   resultChars: number;
+  appResultChars: number;
 }
 
 export const unknownApproval = (): TurnpikeError =>
@@ -172,11 +173,14 @@ function takePageResults(admission: Admission, except?: ReadonlySet<Call>): void
   });
 }
 
-/** A browser can answer only for the tools that it runs. */
-function pageResultOf({ request, resultChars }: Admission, call: Call): CallResult | undefined {
-  const output: Json | undefined = call.source?.kind === 'page' ? request.pageResults?.get(call.id) : undefined;
+/** A browser can answer only for the tools that it runs, and for an app's page only once the call was handed over. */
+function pageResultOf(admission: Admission, call: Call): CallResult | undefined {
+  const isHosts = call.source?.kind === 'page';
+  const output: Json | undefined =
+    isHosts || call.state === 'in_page' ? admission.request.pageResults?.get(call.id) : undefined;
   if (output === undefined) return undefined;
-  if (isObject(output) && output.denied === true) return DENIED;
+  const resultChars = isHosts ? admission.resultChars : admission.appResultChars;
+  if (isHosts && isObject(output) && output.denied === true) return DENIED;
   if (
     isObject(output) &&
     typeof output.error === 'string' &&

@@ -4,7 +4,7 @@ import { newId } from '../ids.ts';
 import { checkArguments } from '../tools/arguments.ts';
 import type { Catalog } from '../tools/catalog.ts';
 import type { Approval } from './admit.ts';
-import { applyClearance, clearanceOf, type Job, reportCall, reportResult } from './clear-calls.ts';
+import { applyClearance, callSourceOf, clearanceOf, type Job, reportCall, reportResult } from './clear-calls.ts';
 import { type SendJob, sendCalls } from './send-calls.ts';
 import type { Turn } from './turn.ts';
 
@@ -14,7 +14,7 @@ export async function sendApproved(turn: Turn, catalog: Catalog, approvals: read
   for (const approval of approvals) {
     const { step, call } = approval;
     // Its source is down, as a notice has said. The card stays, and can be approved again.
-    if (catalog.failures.some(({ source }) => source.id === call.source?.id)) continue;
+    if (!call.source?.pageTool && catalog.failures.some(({ source }) => source.id === call.source?.id)) continue;
 
     const entry = catalog.find(call.name);
     if (!entry || entry.source.id !== call.source?.id) {
@@ -35,7 +35,13 @@ async function askAgain(turn: Turn, job: Job): Promise<void> {
   const exposure = chat.memory.exposure;
   const clearance = clearanceOf(turn, { ...job, exposure }, await turn.readStanding([source]));
   const { card, ...rest } = call;
-  const renewed = { ...rest, id: newId('call'), title: tool.title, readOnly: tool.mode === 'read' };
+  const renewed = {
+    ...rest,
+    id: newId('call'),
+    title: tool.title,
+    readOnly: tool.mode === 'read',
+    source: callSourceOf(job),
+  };
 
   settle(chat, step, call, notRun('The tool changed while the card was waiting.'));
   await chat.save();

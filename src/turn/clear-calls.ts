@@ -4,7 +4,7 @@ import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { bindingOf, type Standing } from '../approvals/standing.ts';
 import { viewCall, viewResult } from '../chats/call-view.ts';
 import { notRun, settle } from '../chats/settle.ts';
-import { type Call, callsOf, type Step } from '../chats/transcript.ts';
+import { type Call, type CallSource, callsOf, type Step } from '../chats/transcript.ts';
 import { checkArguments } from '../tools/arguments.ts';
 import type { Catalog, CatalogEntry } from '../tools/catalog.ts';
 import type { Turn } from './turn.ts';
@@ -86,9 +86,13 @@ export async function clearCalls(turn: Turn, catalog: Catalog, step: Step): Prom
   return jobs;
 }
 
+export function callSourceOf({ tool, source: { id, kind, name, clientId, call } }: CatalogEntry): CallSource {
+  return { id, kind, name, clientId, ...(kind === 'app' && !call && { pageTool: tool.originalName }) };
+}
+
 function prepare(turn: Turn, job: Job, standing: Standing): boolean {
-  const { step, call, tool, source, exposure } = job;
-  call.source = { id: source.id, kind: source.kind, name: source.name, clientId: source.clientId };
+  const { step, call, tool, exposure } = job;
+  call.source = callSourceOf(job);
   call.readOnly = tool.mode === 'read';
   if (exposure?.apps.length) call.steered = true;
 

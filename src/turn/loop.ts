@@ -25,7 +25,8 @@ async function converse(turn: Turn, work: Work): Promise<FinishReason> {
   if (work.approvals.length === 0 && (waits() || !work.asksModel)) return waits() ? 'tool_calls' : 'stop';
   signal.throwIfAborted();
 
-  const catalog = await openCatalog(turn, new Set(work.approvals.flatMap(({ call }) => call.source?.id ?? [])));
+  const approved = work.approvals.flatMap(({ call: { source } }) => (source && !source.pageTool ? source.id : []));
+  const catalog = await openCatalog(turn, new Set(approved));
   await sendApproved(turn, catalog, work.approvals);
   for (;;) {
     signal.throwIfAborted();

@@ -1,5 +1,6 @@
 import type { Channel } from '../approvals/clearance.ts';
 import type { RefusalReason } from '../approvals/reasons.ts';
+import type { OpenPage } from '../apps/page-source.ts';
 import type { Transcript } from '../chats/transcript.ts';
 import type { NewAttachment } from '../files/attachment.ts';
 import type { Json } from '../json.ts';
@@ -36,6 +37,7 @@ export interface TurnRequest {
   /** Outputs of frontend calls, by call id. */
   pageResults?: ReadonlyMap<string, Json>;
   pageTools?: PageTool[];
+  appPages?: OpenPage[];
   pageContext?: Json;
   model?: string;
   thinking?: boolean;

@@ -166,6 +166,7 @@ export class Turns {
       channel,
       pageContext: asciiJson(pageContext) || undefined,
       pageTools: request.pageTools,
+      appPages: request.appPages,
       onNotice: (code, message) => emit({ type: 'notice', code, message }),
     });
     await closeLapsedCards(store.db, visitor, chat);
@@ -179,6 +180,7 @@ export class Turns {
       pageContext,
       attachments,
       resultChars: limits.host.resultChars,
+      appResultChars: limits.apps.resultChars,
     });
     const turn: Turn = {
       ...{ messageId, visitor, chat, sources, rules, limits, log, meter, signal, emit },

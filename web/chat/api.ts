@@ -1,5 +1,5 @@
 import type { ResultView } from '../../src/chats/call-view.ts';
-import type { ClientError, FrontendTool, Token } from '../../src/sdk/client/index.ts';
+import type { Client, ClientError, FrontendTool, Token } from '../../src/sdk/client/index.ts';
 import type { Strings } from './strings.ts';
 
 export type { FrontendTool, Strings, Token };
@@ -34,6 +34,10 @@ export interface TurnpikeChatElement extends HTMLElement, Attributes {
   /** What the visitor is looking at: any JSON, or a function that gives it. */
   context?: unknown;
   tools?: readonly FrontendTool[];
+  /** False keeps the tools in `document.modelContext` from the assistant. */
+  webMcp?: boolean;
+  /** Its connection, once it has a way to a token. `<turnpike-app>` shares it. */
+  readonly client?: Client;
   strings?: Strings;
   /** Prompts that an empty chat offers. */
   suggestions?: readonly string[];

@@ -13,7 +13,10 @@ import inbox from './inbox.css?inline';
 import { Memory } from './memory.ts';
 
 const ATTRIBUTES = ['origin', 'token', 'session', 'mode', 'theme', 'heading'] as const;
-const PROPERTIES = ['getToken', 'context', 'tools', 'strings', 'suggestions'] as const;
+const PROPERTIES = ['getToken', 'context', 'tools', 'webMcp', 'strings', 'suggestions'] as const;
+
+/** `<turnpike-app>` listens for this. */
+const announceClient = () => document.dispatchEvent(new Event('turnpike-client-change'));
 
 export function defineChatElement(): void {
   const sheet = styleSheet(frame, conversation, calls, files, inbox);
@@ -23,6 +26,7 @@ export function defineChatElement(): void {
     declare getToken: TurnpikeChatElement['getToken'];
     declare context: TurnpikeChatElement['context'];
     declare tools: TurnpikeChatElement['tools'];
+    declare webMcp: TurnpikeChatElement['webMcp'];
     declare strings: TurnpikeChatElement['strings'];
     declare suggestions: TurnpikeChatElement['suggestions'];
     readonly #root = this.attachShadow({ mode: 'open' });
@@ -45,6 +49,10 @@ export function defineChatElement(): void {
 
     set open(open: boolean) {
       this.toggleAttribute('open', Boolean(open));
+    }
+
+    get client(): TurnpikeChatElement['client'] {
+      return this.#canAsk || this.getAttribute('token') ? this.#assistant?.client : undefined;
     }
 
     get #memory(): Memory {
@@ -107,6 +115,7 @@ export function defineChatElement(): void {
     #watch(name: string, value: unknown): void {
       const set = (next: unknown) => {
         value = next;
+        if (name === 'getToken') announceClient();
         this.#drawSoon();
       };
       Object.defineProperty(this, name, { get: () => value, set, configurable: true });
@@ -118,6 +127,7 @@ export function defineChatElement(): void {
       render(null, this.#root);
       this.#assistant = this.isConnected ? this.#newAssistant() : undefined;
       this.#assistant?.setDraft(draft ?? '');
+      announceClient();
     }
 
     #newAssistant(): Assistant {
@@ -136,6 +146,9 @@ export function defineChatElement(): void {
         },
         get tools() {
           return element.tools;
+        },
+        get webMcp() {
+          return element.webMcp;
         },
       };
       const assistant = new Assistant(client, options, this.#memory, {
@@ -169,7 +182,7 @@ export function defineChatElement(): void {
         if (!assistant) return;
         const inline = this.getAttribute('mode') === 'inline';
         // A launcher that nobody opens costs the host no token.
-        if ((inline || this.open) && (this.#canAsk || this.getAttribute('token'))) void assistant.connect();
+        if ((inline || this.open) && this.client) void assistant.connect();
         render(<Frame key={assistant.visit} element={this} assistant={assistant} inline={inline} />, this.#root);
       });
     }

@@ -10,11 +10,14 @@ const querystring = z.object({ host: httpUrlSchema.transform((url) => new URL(ur
 
 /** What a page needs to frame the apps that the visitor's tenant has installed. */
 export function appPageRoutes(app: App, runtime: Runtime): void {
-  const { store, publicUrl } = runtime;
+  const { store, publicUrl, settings } = runtime;
+  const { callTimeoutMs, resultChars, offeredBytes } = settings.limits.apps;
+  const limits = { call_timeout_ms: callTimeoutMs, result_chars: resultChars, tools_chars: offeredBytes };
 
-  app.get('/sveda/apps', { schema: { querystring } }, async ({ visitor, query, headers }) => ({
-    apps: await listPages(store.db, visitor, query.host ?? headers.origin ?? new URL(publicUrl()).origin),
-  }));
+  app.get('/sveda/apps', { schema: { querystring } }, async ({ visitor, query, headers }) => {
+    const pages = await listPages(store.db, visitor, query.host ?? headers.origin ?? new URL(publicUrl()).origin);
+    return { apps: pages.map((page) => ({ ...page, limits })) };
+  });
 
   app.post('/sveda/apps/:client_id/session-token', { schema: { params } }, async ({ visitor, params }) =>
     signPageToken(runtime, await findPage(store.db, visitor, params.client_id), visitor),

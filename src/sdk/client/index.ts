@@ -1,5 +1,6 @@
 import type { Grant } from '../../approvals/grants.ts';
 import type { ChatDetail, ChatSummary } from '../../chats/histories.ts';
+import { type Apps, apps } from './app-pages.ts';
 import { Chat } from './chat.ts';
 import { historyPath } from './feed.ts';
 import { type AttachOptions, attach, type FilePart } from './files.ts';
@@ -25,6 +26,8 @@ export interface Client extends Scheduled {
   config(): Promise<Config>;
   /** Makes a document or an image ready for `chat.send`. Rejects with the cause if it cannot be read. */
   attach(file: File, options?: AttachOptions): Promise<FilePart>;
+  /** What `<turnpike-app>` uses. */
+  apps: Apps;
   histories: {
     list(): Promise<ChatSummary[]>;
     read(chatId: string): Promise<ChatDetail>;
@@ -62,6 +65,7 @@ export function createClient(options: ClientOptions): Client {
     chat: (chatOptions = {}) => new Chat(session, chatOptions),
     attach: (file, attachOptions) => attach(session, file, attachOptions),
     config: () => session.config(),
+    apps: apps(session),
     histories: {
       list: async () => (await session.json<{ histories: ChatSummary[] }>('/sveda/chat-histories')).histories,
       read: async (chatId) => (await session.json<{ history: ChatDetail }>(historyPath(chatId))).history,

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../json.ts';
 import { messageOf } from './errors.ts';
 import { unlessAborted } from './exchange.ts';
 import type { ToolPart } from './messages.ts';
+import { isOutcomeUnknown } from './outcome-unknown.ts';
 
 /** A tool that runs in the page. */
 export interface FrontendTool {
@@ -40,6 +41,7 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
   try {
     value = await unlessAborted(Promise.resolve(tool.run(structuredClone(input), { toolCallId, signal })), signal);
   } catch (error) {
+    if (isOutcomeUnknown(error)) return lostResult(call, messageOf(error));
     if (!signal.aborted) return failure(call, 'failed', messageOf(error));
     return lostResult(call, stop.aborted ? 'The user stopped the turn.' : 'The page did not finish in time.');
   }

@@ -1,5 +1,6 @@
 import type { Role } from '../../identity/visitor.ts';
 import type { JsonObject } from '../../json.ts';
+import type { FramedPage } from './app-pages.ts';
 import { ClientError, connectionLost, messageOf } from './errors.ts';
 import { type Ask, exchange, type Reply, readText, unlessAborted } from './exchange.ts';
 
@@ -44,6 +45,7 @@ export const visitorKeyOf = ({ visitor }: Config): string => JSON.stringify([vis
 export class Session {
   readonly options: ClientOptions;
   readonly onVisitorChange = new Set<() => void>();
+  readonly appPages = new Set<FramedPage>();
   /** Aborts when the visitor changes, and with it everything that was asked for in their name. */
   #visitor = new AbortController();
   #offered: Token | undefined;

@@ -27,6 +27,8 @@ export interface ChatOptions {
   /** What the visitor is looking at: any JSON, or a function that gives it. */
   context?: unknown;
   tools?: readonly FrontendTool[];
+  /** Whether the tools in `document.modelContext` are offered too. Default true. */
+  webMcp?: boolean;
   model?: string;
   thinking?: boolean;
   /** Default: the device's. */

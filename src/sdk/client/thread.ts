@@ -1,14 +1,16 @@
 import type { Decision } from '../../approvals/decisions.ts';
 import type { ResultView } from '../../chats/call-view.ts';
+import { appPageTools, openPages } from './app-pages.ts';
 import { asClientError, isPassing } from './errors.ts';
 import { type Reply, sleep } from './exchange.ts';
 import { Feed, type Observer, streamPath } from './feed.ts';
 import type { FilePart } from './files.ts';
 import { type ChatEvent, isWaiting, type Message, type ToolPart, toolsOf } from './messages.ts';
-import { lostResult, runTool } from './page-tools.ts';
+import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions } from './state.ts';
 import { randomId, Ticket } from './ticket.ts';
+import { hostTools } from './web-mcp.ts';
 
 /** How long the tab that started a turn is given to take up its frontend calls. */
 const HANDOVER_MS = 750;
@@ -162,12 +164,14 @@ export class Thread {
   }
 
   async #post({ message, toolDecisions }: Input): Promise<Reply> {
-    const { context, tools = [], model, thinking, timezone, locale } = this.#options;
+    const { context, model, thinking, timezone, locale } = this.#options;
+    const tools = await hostTools(this.#options);
+    const appPages = openPages(this.#session);
     const { chatId, messages } = this.feed.state;
     const device = Intl.DateTimeFormat().resolvedOptions();
     const results = [...this.#results.values()].map((result) => ({ ...result, type: 'tool-result' }));
     const body = {
-      ...{ chatId, toolDecisions, model, resumable: true, options: { thinking } },
+      ...{ chatId, toolDecisions, appPages, model, resumable: true, options: { thinking } },
       messages: [...(results.length > 0 ? [{ role: 'tool', parts: results }] : []), ...(message ? [message] : [])],
       context: typeof context === 'function' ? await context() : context,
       clientTools: tools.map(({ name, description, parameters, readOnly, confirmation }) => ({
@@ -177,7 +181,7 @@ export class Thread {
       timezone: timezone ?? (device.timeZone === 'Etc/Unknown' ? undefined : device.timeZone),
       locale: locale ?? device.locale,
     };
-    if (tools.length > 0) this.#ticket.issue((message ?? messages.at(-1))?.id ?? '');
+    if (tools.length + appPages.length > 0) this.#ticket.issue((message ?? messages.at(-1))?.id ?? '');
     const reply = await this.#session.request('/sveda/stream', { method: 'POST', body, signal: this.#closing.signal });
     this.#results.clear();
     if (this.#stop.aborted) void this.#askToStop();
@@ -216,6 +220,10 @@ export class Thread {
     }
   }
 
+  async #toolsFor(call: ToolPart): Promise<readonly FrontendTool[]> {
+    return call.source?.kind === 'app' ? appPageTools(this.#session, call) : hostTools(this.#options);
+  }
+
   async #runPageCalls(calls: ToolPart[], awaited: ReadonlySet<string>): Promise<void> {
     const { feed } = this;
     const after = this.#ticket.spend();
@@ -225,7 +233,7 @@ export class Thread {
       // An approved call goes to whoever approved it, who need not have started the turn.
       const isOurs = (after !== undefined && this.#handedOver.delete(id)) || (answersOurTurn && !call.decision);
       let result = this.#results.get(id);
-      if (isOurs) result ??= await runTool(call, this.#options.tools ?? [], this.#stop);
+      if (isOurs) result ??= await runTool(call, await this.#toolsFor(call), this.#stop);
       if (awaited.has(id)) result ??= lostResult(call, 'The page was closed or reloaded before it gave a result.');
       if (!result) continue;
       this.#results.set(id, result);

@@ -40,6 +40,12 @@ const messageSchema = z.object({
   toolCallId: z.string().nullish(),
 });
 
+const appPageSchema = z.object({
+  installationId: z.string(),
+  url: z.string().max(16_384),
+  tools: z.array(json).max(256),
+});
+
 type Message = z.output<typeof messageSchema>;
 
 export function turnBodySchema(limits: Limits) {
@@ -49,6 +55,7 @@ export function turnBodySchema(limits: Limits) {
     prompt: z.string().nullish(),
     context: json.optional(),
     clientTools: pageToolsSchema(limits),
+    appPages: z.array(appPageSchema).max(limits.clientTools).nullish(),
     toolDecisions: z
       .array(z.object({ toolCallId: z.string(), decision: z.string() }))
       .max(MAX_DECISIONS)
@@ -135,6 +142,7 @@ export function readRequest(body: TurnBody): ChatRequest {
     decisions,
     pageResults: new Map(messages.flatMap(resultsOf)),
     pageTools: body.clientTools,
+    appPages: body.appPages ?? undefined,
     pageContext: body.context,
     model: body.model,
     thinking: body.options?.thinking !== false,

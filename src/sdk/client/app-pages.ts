@@ -1,0 +1,59 @@
+import type { OpenPage } from '../../apps/page-source.ts';
+import type { JsonObject } from '../../json.ts';
+import type { PageToken } from '../../oauth/page-tokens.ts';
+import type { AppPage as ListedPage } from '../../oauth/pages.ts';
+import type { ToolPart } from './messages.ts';
+import type { FrontendTool } from './page-tools.ts';
+import type { Session } from './session.ts';
+
+/** What the frame's holder must enforce, since the server is not between it and the page. */
+export interface PageLimits {
+  call_timeout_ms: number;
+  result_chars: number;
+  tools_chars: number;
+}
+
+export type AppPage = ListedPage & { limits: PageLimits };
+
+/** An app's page in a frame, as `<turnpike-app>` offers it to the chats. */
+export interface FramedPage extends OpenPage {
+  run(tool: string, input: JsonObject, call: Parameters<FrontendTool['run']>[1]): Promise<string>;
+}
+
+export interface Apps {
+  /** The installed apps that have a page. `host` is the origin of the page that will frame them. */
+  list(host: string): Promise<AppPage[]>;
+  /** A new token, which tells the app's page who has it open. */
+  pageToken(clientId: string): Promise<PageToken>;
+  /** Offers a page's tools to this client's chats. Returns the way to withdraw them. */
+  offer(page: FramedPage): () => void;
+}
+
+export function apps(session: Session): Apps {
+  return {
+    list: async (host) =>
+      (await session.json<{ apps: AppPage[] }>(`/sveda/apps?${new URLSearchParams({ host })}`)).apps,
+    pageToken: (clientId) =>
+      session.json(`/sveda/apps/${encodeURIComponent(clientId)}/session-token`, { method: 'POST' }),
+    offer(page) {
+      session.appPages.add(page);
+      return () => void session.appPages.delete(page);
+    },
+  };
+}
+
+/** Of two frames of one app, the later one counts. */
+function framedPages({ appPages }: Session): Map<string, FramedPage> {
+  const withTools = [...appPages].filter(({ tools }) => tools.length > 0);
+  return new Map(withTools.map((page) => [page.installationId, page]));
+}
+
+export function openPages(session: Session): OpenPage[] {
+  return [...framedPages(session).values()].map(({ installationId, url, tools }) => ({ installationId, url, tools }));
+}
+
+/** The tool for a call to an app's page, if that page is still open. No other page may take its place. */
+export function appPageTools(session: Session, { toolName, appPage }: ToolPart): FrontendTool[] {
+  const page = appPage && framedPages(session).get(appPage.installationId);
+  return page ? [{ name: toolName, run: (input, call) => page.run(appPage.tool, input, call) }] : [];
+}

@@ -1,0 +1,49 @@
+import type { JsonObject } from '../../src/json.ts';
+import type { PageLimits } from '../../src/sdk/client/app-pages.ts';
+import { unlessAborted } from '../../src/sdk/client/exchange.ts';
+import { outcomeUnknown } from '../../src/sdk/client/outcome-unknown.ts';
+import { cut } from '../../src/text.ts';
+import type { Fields, Post } from './bridge.ts';
+
+/** The calls that a page has been given and has not answered. */
+export class Calls {
+  readonly #post: Post;
+  readonly #limits: PageLimits;
+  readonly #open = new Map<unknown, { resolve(result: string): void; reject(error: Error): void }>();
+
+  constructor(post: Post, limits: PageLimits) {
+    this.#post = post;
+    this.#limits = limits;
+  }
+
+  async send(callId: string, tool: string, args: JsonObject, signal: AbortSignal): Promise<string> {
+    const answered = new Promise<string>((resolve, reject) => this.#open.set(callId, { resolve, reject }));
+    const late = () => this.#open.get(callId)?.reject(outcomeUnknown("The app's page did not answer in time."));
+    const timer = setTimeout(late, this.#limits.call_timeout_ms);
+    this.#post('mcp-call-tool', { callId, tool, args });
+    try {
+      return await unlessAborted(answered, signal);
+    } finally {
+      clearTimeout(timer);
+      this.#open.delete(callId);
+    }
+  }
+
+  /** The result stays text, so that it cannot pass for one of Turnpike's verdicts. */
+  answer({ callId, result, error }: Fields): void {
+    const call = this.#open.get(callId);
+    if (typeof error === 'string') call?.reject(new Error(this.#bounded(error)));
+    else if (typeof result === 'string') call?.resolve(this.#bounded(result));
+    else call?.reject(outcomeUnknown("The app's page answered with neither a result nor an error in text."));
+  }
+
+  loseAll(why: string): void {
+    for (const call of this.#open.values()) call.reject(outcomeUnknown(why));
+  }
+
+  #bounded(text: string): string {
+    const { result_chars } = this.#limits;
+    const note = `\n[Cut from ${text.length} characters.]`;
+    return text.length > result_chars ? cut(text, Math.max(0, result_chars - note.length)) + note : text;
+  }
+}

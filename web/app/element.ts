@@ -1,0 +1,172 @@
+import type { Client, ClientError, Config } from '../../src/sdk/client/index.ts';
+import type { AppState, TurnpikeAppElement } from './api.ts';
+import { Bridge } from './bridge.ts';
+import { findPage, frameFor } from './frame.ts';
+
+const ATTRIBUTES = ['app', 'chat', 'state'];
+
+/** How long a page is given to forget its token. */
+const FAREWELL_MS = 150;
+
+const STYLE = `:host{display:block;height:24rem}
+:host([hidden]),:host([state=minimized]),:host([state=closed]),[hidden]{display:none}
+iframe{display:block;width:100%;height:100%;border:0}p{margin:1em}`;
+
+interface Shown {
+  frame: HTMLIFrameElement;
+  bridge: Bridge;
+  visitor: Config['visitor'];
+}
+
+/** A frame that is let go is hidden at once, and removed once it has been told why. */
+async function dismiss({ frame, bridge, visitor }: Shown, next?: Promise<Config>): Promise<void> {
+  bridge.end();
+  frame.hidden = true;
+  const now = (await next?.catch(() => undefined))?.visitor;
+  if (now?.id === visitor.id && now.tenant_id !== visitor.tenant_id) {
+    bridge.post('store-changed', { shopId: now.tenant_id, previousShopId: visitor.tenant_id });
+  } else bridge.post('app-logout');
+  setTimeout(() => frame.remove(), FAREWELL_MS);
+}
+
+export function defineAppElement(): void {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(STYLE);
+
+  class TurnpikeApp extends HTMLElement implements TurnpikeAppElement {
+    static observedAttributes = ATTRIBUTES;
+    declare client: TurnpikeAppElement['client'];
+    declare permissions: TurnpikeAppElement['permissions'];
+    readonly #root = this.attachShadow({ mode: 'open' });
+    readonly #problem = Object.assign(document.createElement('p'), { role: 'status', part: 'problem', hidden: true });
+    /** The app and the client for which the page is shown or being loaded. */
+    #subject: { app: string; client: Client; unsubscribe(): void } | undefined;
+    #shown: Shown | undefined;
+    #loads = 0;
+
+    constructor() {
+      super();
+      this.#root.adoptedStyleSheets = [sheet];
+      this.#root.append(this.#problem);
+      // A page may have set properties before this script ran.
+      let { client } = this;
+      const setClient = (next?: Client) => {
+        client = next;
+        this.#followSoon();
+      };
+      Object.defineProperty(this, 'client', { get: () => client, set: setClient, configurable: true });
+      for (const name of ATTRIBUTES) {
+        const set = (next: unknown) => (next ? this.setAttribute(name, String(next)) : this.removeAttribute(name));
+        const early = Reflect.get(this, name);
+        Object.defineProperty(this, name, { get: () => this.getAttribute(name), set, configurable: true });
+        if (early) set(early);
+      }
+    }
+
+    get #state(): AppState {
+      const state = this.getAttribute('state');
+      return state === 'minimized' || state === 'closed' ? state : 'open';
+    }
+
+    get #wantedClient(): Client | undefined {
+      const id = this.getAttribute('chat');
+      const selector = id ? `turnpike-chat#${CSS.escape(id)}` : 'turnpike-chat';
+      const chat = (this.getRootNode() as ParentNode).querySelector(selector) ?? document.querySelector(selector);
+      return this.client ?? (chat as HTMLElementTagNameMap['turnpike-chat'] | null)?.client;
+    }
+
+    reload(): void {
+      void this.#load();
+    }
+
+    connectedCallback(): void {
+      document.addEventListener('turnpike-client-change', this.#followSoon);
+      this.#followSoon();
+    }
+
+    /** A frame does not outlast its removal, even if it is put back at once. */
+    disconnectedCallback(): void {
+      document.removeEventListener('turnpike-client-change', this.#followSoon);
+      this.#shown?.frame.remove();
+      this.#leave();
+    }
+
+    attributeChangedCallback(name: string): void {
+      if (name === 'state') this.#shown?.bridge.setState(this.#state);
+      else this.#followSoon();
+    }
+
+    /** Several changes in a row load the page once. */
+    readonly #followSoon = () => queueMicrotask(() => this.#follow());
+
+    #follow(): void {
+      const app = this.getAttribute('app');
+      const client = this.isConnected ? this.#wantedClient : undefined;
+      if (this.#subject?.app === app && this.#subject.client === client) return;
+      this.#leave();
+      if (!app || !client) return;
+      const unsubscribe = client.onVisitorChange(() => {
+        this.permissions = {};
+        // A chat that is reset replaces its client, which must then not be asked for anything more.
+        this.#shown?.bridge.end();
+        this.#loads++;
+        queueMicrotask(() => (this.#wantedClient === client ? this.reload() : this.#follow()));
+      });
+      this.#subject = { app, client, unsubscribe };
+      this.reload();
+    }
+
+    #leave(): void {
+      if (!this.#subject) return;
+      this.#subject.unsubscribe();
+      this.#subject = undefined;
+      this.permissions = {};
+      this.#clear();
+    }
+
+    #clear(next?: Promise<Config>): number {
+      if (this.#shown) void dismiss(this.#shown, next);
+      this.#shown = undefined;
+      this.#problem.hidden = true;
+      return ++this.#loads;
+    }
+
+    async #load(): Promise<void> {
+      if (!this.#subject) return;
+      const { app, client } = this.#subject;
+      const identifying = client.config();
+      const load = this.#clear(identifying);
+      try {
+        const [{ visitor }, page] = await Promise.all([identifying, findPage(client, app)]);
+        if (load !== this.#loads) return;
+        const frame = frameFor(page);
+        const bridge = new Bridge(frame, page, client, {
+          keeper: this,
+          onTools: (names) => this.#tell('tools', { names }),
+          onGone: (error) => this.#fail(error),
+          onLaunch: () => {
+            this.setAttribute('state', 'open');
+            this.#tell('launch');
+          },
+        });
+        bridge.setState(this.#state);
+        this.#shown = { frame, bridge, visitor };
+        this.#root.append(frame);
+      } catch (error) {
+        if (load === this.#loads) this.#fail(error as ClientError);
+      }
+    }
+
+    #fail({ code, message }: ClientError): void {
+      this.#clear();
+      Object.assign(this.#problem, { hidden: false, textContent: message });
+      this.#tell('error', { code, message });
+    }
+
+    #tell(what: string, detail?: object): void {
+      this.dispatchEvent(new CustomEvent(`turnpike-app-${what}`, { detail, bubbles: true, composed: true }));
+    }
+  }
+
+  customElements.define('turnpike-app', TurnpikeApp);
+}

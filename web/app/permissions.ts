@@ -1,0 +1,56 @@
+import type { AppPage, PermissionMode, Permissions, TurnpikeAppElement } from './api.ts';
+import type { Fields } from './bridge.ts';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+const MODES: PermissionMode[] = ['once', '1day', '7days', '14days', '31days'];
+const LAUNCH = 'AUTO_LAUNCH';
+
+export type Keeper = Pick<TurnpikeAppElement, 'permissions' | 'requestPermission'>;
+
+export function heldPermissions({ permissions = {} }: Keeper): Permissions {
+  const holds = (expiresAt: string | null) => expiresAt === null || Date.parse(expiresAt) > Date.now();
+  return Object.fromEntries(Object.entries(permissions).filter(([, { expiresAt }]) => holds(expiresAt)));
+}
+
+/** Whether the page may open itself. Leave that was given once is used up. */
+export function spendLaunch(keeper: Keeper): boolean {
+  const { [LAUNCH]: held, ...others } = heldPermissions(keeper);
+  if (held?.mode === 'once') keeper.permissions = others;
+  return held !== undefined;
+}
+
+/** Puts a page's requests to the host, one at a time, and refuses whatever the host does not grant. */
+export function permissionDesk(keeper: Keeper, app: AppPage, ended: AbortSignal): (request: Fields) => Promise<Fields> {
+  let asking = false;
+
+  async function ask(permission: string, wanted: unknown): Promise<PermissionMode | undefined> {
+    const named = Array.isArray(wanted) ? wanted.slice(0, MODES.length).filter((mode) => MODES.includes(mode)) : [];
+    const options: PermissionMode[] = named.length > 0 ? named : [...MODES];
+    asking = true;
+    try {
+      const mode = await keeper.requestPermission?.({ app, permission, options });
+      return ended.aborted ? undefined : options.find((option) => option === mode);
+    } catch (error) {
+      reportError(error);
+      return undefined;
+    } finally {
+      asking = false;
+    }
+  }
+
+  return async ({ permission, options }) => {
+    const refusal = { permission, granted: false, mode: null, expiresAt: null };
+    if (typeof permission !== 'string' || !/^[A-Z][A-Z0-9_]{0,63}$/.test(permission)) return refusal;
+    const held = heldPermissions(keeper)[permission];
+    if (held) return { permission, granted: true, mode: held.mode, expiresAt: held.expiresAt };
+    const mode = asking ? undefined : await ask(permission, options);
+    if (!mode) return refusal;
+
+    const now = new Date();
+    const expiresAt = mode === 'once' ? null : new Date(+now + Number.parseInt(mode, 10) * DAY_MS).toISOString();
+    if (expiresAt || permission === LAUNCH) {
+      keeper.permissions = { ...keeper.permissions, [permission]: { mode, grantedAt: now.toISOString(), expiresAt } };
+    }
+    return { permission, granted: true, mode, expiresAt };
+  };
+}

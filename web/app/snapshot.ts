@@ -1,0 +1,37 @@
+import type { JsonObject } from '../../src/json.ts';
+
+/** More than an app may offer, so that the server can tell its developer of the excess. */
+const MAX_TOOLS = 64;
+/** Well inside what the server takes in a request. */
+const MAX_DEPTH = 48;
+
+/** A message can hold cycles, and shared parts that would take forever to write out, so this counts as it goes. */
+function boundedJson(value: unknown, maxChars: number): string {
+  const depths = new Map<unknown, number>();
+  let chars = 0;
+  return JSON.stringify(value, function (key, member) {
+    const depth = (depths.get(this) ?? 0) + 1;
+    if (typeof member === 'object') depths.set(member, depth);
+    chars += 1 + (Array.isArray(this) ? 0 : key.length) + (typeof member === 'string' ? member.length : 0);
+    if (chars > maxChars) throw new Error('It is too large.');
+    if (depth > MAX_DEPTH) throw new Error('It nests too deeply.');
+    return member;
+  });
+}
+
+/** The tools of a page as plain, bounded JSON. They travel with the visitor's messages, which no app may spoil. */
+export function readSnapshot(tools: unknown[], maxChars: number): JsonObject[] {
+  let room = maxChars;
+  return tools.slice(0, MAX_TOOLS).flatMap((tool, index) => {
+    try {
+      const { name, title, description, inputSchema, annotations } = tool as JsonObject;
+      const text = boundedJson({ name, title, description, inputSchema, annotations }, room);
+      if (text.length > room) throw new Error('It is too large.');
+      room -= text.length;
+      return JSON.parse(text);
+    } catch (error) {
+      console.warn(`<turnpike-app>: the page's tool number ${index + 1} was left out. ${error}`);
+      return [];
+    }
+  });
+}
