@@ -1,0 +1,35 @@
+import { execFile } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { GO_APP, inExamples, inInterop, PYTHON, VENV } from './paths.ts';
+
+async function run(command, args, cwd = inInterop('.')) {
+  await promisify(execFile)(command, args, { cwd }).catch((error) => {
+    if (error.code !== 'ENOENT') throw error;
+    throw new Error(`The interop tests need "${command}" on the PATH. See docs/interop.md.`);
+  });
+}
+
+/** Installs into `folder`, unless that was done to the end from the same lists. */
+async function whenChanged(lists, folder, install) {
+  const wanted = lists.map((list) => readFileSync(list, 'utf8')).join('');
+  const stamp = `${folder}/.installed-from`;
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  await install();
+  writeFileSync(stamp, wanted);
+}
+
+export default async function installPeers() {
+  console.log("Installing others' software, which takes a few minutes the first time.");
+  await Promise.all([
+    whenChanged([inInterop('package-lock.json')], inInterop('node_modules'), () =>
+      // The suite runs on a Node of its own, so the engines that it names do not concern this one.
+      run('npm', ['ci', '--ignore-scripts', '--no-engine-strict', '--no-audit', '--no-fund']),
+    ),
+    whenChanged([inInterop('requirements.txt'), inExamples('app-python/requirements.txt')], VENV, async () => {
+      await run('python3', ['-m', 'venv', '--clear', VENV]);
+      await run(PYTHON, ['-m', 'pip', 'install', '--only-binary', ':all:', '--no-deps', '-r', 'requirements.txt']);
+    }),
+    run('go', ['build', '-buildvcs=false', '-o', GO_APP, '.'], inExamples('app-go')),
+  ]);
+}
