@@ -81,7 +81,8 @@ const consoleLimits = z.strictObject({
   checksPerMinute: limit(10),
   apps: limit(20),
   playgroundTurnsPerDay: limit(100),
-  playgroundBodyBytes: limit(64 * KB),
+  playgroundTokensPerDay: limit(1_000_000),
+  playgroundBodyBytes: limit(256 * KB),
 });
 
 const fileLimits = z.strictObject({

@@ -25,6 +25,8 @@ export interface Visitor extends VisitorRef {
   readonly hostServer?: { url: string; token: string } | 'expired';
   /** In the console's playground: the client id of the one app whose tools they may use. */
   readonly onlyApp?: string;
+  /** In the playground too: what is left of the developer's tokens for today. */
+  readonly tokensLeft?: number;
 }
 
 /** One string for a visitor, and for something of theirs, that no other can share. */

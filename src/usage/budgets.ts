@@ -48,13 +48,14 @@ export class Budgets {
     this.#defaults = defaults;
   }
 
-  async allowance({ tenantId, id }: VisitorRef): Promise<Allowance> {
+  async allowance({ tenantId, id, tokensLeft }: VisitorRef & { tokensLeft?: number }): Promise<Allowance> {
     const day = startOf(DAY_MS);
     const [row] = (await selectStanding(this.#store.db, { tenantId, id, day })).rows;
     const left = (budget: number | null, used: number | null | undefined, who: string) =>
       (budget ?? Number.POSITIVE_INFINITY) - (used ?? 0) - this.#ledger.unwritten({ tenantId, id: who }, day);
     const ofTenant = left(row?.tenant_tokens ?? this.#defaults.tenantTokens, row?.tenant_used, EVERYONE);
-    const ofVisitor = left(row?.visitor_tokens ?? this.#defaults.visitorTokens, row?.visitor_used, id);
+    const budgeted = left(row?.visitor_tokens ?? this.#defaults.visitorTokens, row?.visitor_used, id);
+    const ofVisitor = Math.min(budgeted, tokensLeft ?? budgeted);
     return {
       tokens: Math.min(ofTenant, ofVisitor),
       refusal() {
