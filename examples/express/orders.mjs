@@ -1,0 +1,13 @@
+const shops = new Map([['shop-1', [{ id: 1042, total: 56, status: 'paid' }]]]);
+
+export function ordersOf(shopId) {
+  const orders = shops.get(shopId) ?? [];
+  return {
+    list: () => orders,
+    refund(id) {
+      const order = orders.find((order) => order.id === id);
+      if (order?.status !== 'paid') throw new Error(`There is no paid order ${id}.`);
+      return Object.assign(order, { status: 'refunded' });
+    },
+  };
+}
