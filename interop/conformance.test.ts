@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { startModel } from '../test/support/model.ts';
-import { obey } from '../test/support/shop.ts';
 import { startTurnpike } from '../test/support/turnpike.ts';
 import { judge } from './support/conformance.ts';
 
