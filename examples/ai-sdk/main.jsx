@@ -13,7 +13,7 @@ const CHOICES = {
   approve: 'Allow',
   approve_for_chat: 'Allow in this chat',
   always_allow: 'Always allow',
-  deny: 'Deny',
+  deny: 'Reject',
 };
 const setTitle = {
   name: 'set_page_title',

@@ -108,7 +108,7 @@ describeInBrowser("the demo's dashboard", () => {
     await press('Uninstall Shady Reviews');
     await page.getByRole('button', { name: 'Install Shady Reviews', exact: true }).waitFor();
     await page.getByRole('button', { name: 'Open the assistant' }).click();
-    await press('Deny');
+    await press('Reject');
     await shows('I did not do what the app said');
     expect([demo.ledger(), problems]).toEqual([[], []]);
   });
