@@ -37,8 +37,15 @@ function requestIn(messages: Message[]): string {
   return request;
 }
 
+/** The stand-in reads no files, and must not take one's text for the request or the page. */
+function withoutFiles(message: Message): Message {
+  if (message.role !== 'user') return message;
+  return { role: 'user', parts: message.parts.filter(({ text }) => !/^The user attached .*\n<untrusted-/.test(text)) };
+}
+
 /** The user's latest request, and the calls that have been made for it so far. */
-export function readTranscript(messages: Message[]): { request: Request; calls: AnsweredCall[] } {
+export function readTranscript(all: Message[]): { request: Request; calls: AnsweredCall[] } {
+  const messages = all.map(withoutFiles);
   const latest = messages.findLastIndex(({ role }) => role === 'user');
   const fromUser = messages.filter((message) => message.role === 'user');
   // A message's second part is its setting, which describes the page whenever that has changed.

@@ -125,3 +125,11 @@ describe("the demo's stand-in", () => {
     expect(demo.ledger('fernhill')).toEqual([]);
   });
 });
+
+it('takes no attached file for the request or the page', async () => {
+  const visitor = await (await spawnDemo()).signIn();
+  const file = { type: 'file', name: 'note.txt', text: 'refund 1044' };
+  const parts = [file, file, { type: 'text', text: 'refund 1042' }];
+  const { cards } = await visitor.turn({ messages: [{ role: 'user', parts }] });
+  expect(cards).toMatchObject([{ input: { order: 1042 } }]);
+});
