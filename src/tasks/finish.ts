@@ -26,7 +26,7 @@ const PAUSES: Record<string, PauseReason> = {
 /** Failures that pass, and so are worth another attempt. */
 export const PASSING = ['shutting_down', 'too_many_turns', 'chat_busy', 'store_unavailable', 'authority_unavailable'];
 /** Failures that say nothing about the task. Counting them would let one outage pause everybody's. */
-const BLAMELESS = [...PASSING, 'stopped', 'approval_lapsed', 'tenant_suspended', 'unauthorized'];
+const BLAMELESS = [...PASSING, 'stopped', 'approval_lapsed', 'tenant_suspended', 'unauthorized', 'budget_exceeded'];
 
 const ERROR_CHARS = 500;
 

@@ -84,6 +84,16 @@ describe('a run', () => {
     expect(await runOnce('Hi')).toMatchObject({ status: 'failed', error: { code: 'run_timeout' } });
   });
 
+  it('that a spent budget refuses does not count against its task', async () => {
+    const { create, run } = await startTasks({
+      limits: { budgets: { visitorTokens: 1 } },
+      tasks: { failuresToPause: 1 },
+    });
+    const task = await create('Hi');
+    await run(task);
+    expect(await run(task)).toMatchObject({ error: { code: 'budget_exceeded' }, paused_task: null });
+  });
+
   it('pauses its task after too many failures in a row, and says why', async () => {
     const respond = (_request, index) => (index === 1 ? 'Fine.' : { status: 400 });
     const { create, run, tasks } = await startTasks({ respond, tasks: { failuresToPause: 2 } });
