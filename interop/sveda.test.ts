@@ -50,6 +50,14 @@ it('mints, and raises its own errors for what Turnpike refuses', async () => {
   expect(await sdk('client.embed.config', {}, both)).toMatchObject({ capabilities: { mcp: { allow: ['get_*'] } } });
 });
 
+it('mints for a tenant with a request of its own', async () => {
+  const { sdk } = await startProduct();
+  const request = { method: 'POST', path: '/sveda/embed/token', payload: { tenant_id: 'acme', visitor_id: 'ann' } };
+  const { token } = await sdk('client.request_json', request, { host_api_key: HOST_KEY });
+  const { visitor } = await sdk('client.embed.config', {}, { embed_token: token });
+  expect(visitor).toMatchObject({ tenant_id: 'acme' });
+});
+
 it('serves a read with its user, page and chat, and a failure with its message', async () => {
   const { model, signIn } = await startProduct();
   const { stream } = await signIn();
