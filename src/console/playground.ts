@@ -3,10 +3,10 @@ import { TurnpikeError } from '../errors.ts';
 import { sameSecret } from '../identity/keyring.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Runtime } from '../runtime.ts';
-import { DAY_MS } from '../time.ts';
+import { DAY_MS, startOf } from '../time.ts';
 import { appFor, requireNotSuspended } from './developers.ts';
 import type { Passes, Session } from './passes.ts';
-import { testerOf } from './testing.ts';
+import { TEST_TENANT, testerOf } from './testing.ts';
 
 /** It is no embed token: it opens one app's playground and nothing else, for as long as the session lasts. */
 export function playgroundToken({ keyring, hostApiKey }: Runtime, sessionHash: string, clientId: string): string {
@@ -43,4 +43,17 @@ export async function spendTurn({ store, settings }: Runtime, developer_id: stri
     .executeTakeFirstOrThrow();
   if (turns <= limit) return;
   throw new TurnpikeError('forbidden', `The playground allows ${limit} turns a day. It opens again at midnight UTC.`);
+}
+
+/** Deleted apps count too, or deleting one would start the count over. */
+export async function tokensLeft({ store, ledger, settings }: Runtime, developerId: string, testerId: string) {
+  await ledger.flush();
+  const testTenants = store.db.selectFrom('apps').select(TEST_TENANT.as('id')).where('developer_id', '=', developerId);
+  const { used } = await store.db
+    .selectFrom('usage')
+    .select(sql<number | null>`sum(prompt_tokens + completion_tokens)`.as('used'))
+    .where('tenant_id', 'in', testTenants)
+    .where((where) => where.and({ visitor_id: testerId, day: startOf(DAY_MS) }))
+    .executeTakeFirstOrThrow();
+  return settings.limits.console.playgroundTokensPerDay - Number(used);
 }

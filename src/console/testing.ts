@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { AppEnv, RegisteredApp } from '../apps/app.ts';
 import { addInstallation, listInstallations } from '../apps/installations.ts';
 import { checkApp } from '../doctor/check.ts';
@@ -16,9 +17,12 @@ export const testPlaceOf = ({ client_id, test_tenant_id }: RegisteredApp) => ({
   tenant_id: test_tenant_id ?? `test-${client_id}`,
 });
 
-/** Each person has chats of their own in each app's playground. */
+/** The same, for a query of apps. */
+export const TEST_TENANT = sql<string>`coalesce(test_tenant_id, 'test-' || client_id)`;
+
+/** Whom the app is told that it acts for. The operator is not the same visitor as the developer. */
 export function testerOf({ developer_id }: Session, app: RegisteredApp) {
-  const id = `console-${sha256(JSON.stringify([developer_id, app.client_id])).slice(0, 16)}`;
+  const id = `console-${sha256(JSON.stringify(developer_id)).slice(0, 16)}`;
   return { tenantId: testPlaceOf(app).tenant_id, id, role: 'owner' } as const;
 }
 

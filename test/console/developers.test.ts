@@ -166,10 +166,35 @@ describe('the playground', () => {
     const again = await asDeveloper('ada');
     const [first, second] = [await playground(), await playground(again, await draftOf(again, 'Second'))];
     const say = async (chat, prompt = 'Hi') => (await chat.turn({ prompt })).status;
-    expect(await say(first, 'x'.repeat(70_000))).toBe(413);
+    expect(await say(first, 'x'.repeat(270_000))).toBe(413);
     expect([await say(first), await say(second), await say(first), await say(second)]).toEqual([200, 200, 403, 403]);
     expect(model.requests).toHaveLength(2);
     advance(86_400_000);
     expect(await say(first)).toBe(200);
+  });
+
+  it('allows so many tokens a day, and deleting the app does not start them over', async () => {
+    const { playground, asDeveloper, draftOf } = await startWithDraft({
+      limits: { console: { playgroundTokensPerDay: 1 } },
+    });
+    const bo = await asDeveloper('bo');
+    const [first, second] = [await draftOf(bo, 'First'), await draftOf(bo, 'Second')];
+    expect((await (await playground(bo, first)).turn({ prompt: 'Hi' })).text).toBe('Hello.');
+    await bo.developer('DELETE', first.path);
+    expect((await (await playground(bo, second)).turn({ prompt: 'Hi' })).body.code).toBe('budget_exceeded');
+    expect((await (await playground()).turn({ prompt: 'Hi' })).text).toBe('Hello.');
+  });
+
+  it("gives no page or page token of the test tenant's other apps", async () => {
+    const { playground, addApp, client, app } = await startWithDraft();
+    const other = await addApp('Other', { tenants: ['ada-shop'] });
+    for (const { client_id } of [app, other]) {
+      await client.apps.update(client_id, { development: { app_url: 'https://app.example' } });
+    }
+    const { request } = await playground();
+    const tokenStatus = async ({ client_id }) =>
+      (await request('POST', `/sveda/apps/${client_id}/session-token`)).status;
+    expect((await request('GET', '/sveda/apps')).body.apps).toMatchObject([{ client_id: app.client_id }]);
+    expect([await tokenStatus(app), await tokenStatus(other)]).toEqual([200, 403]);
   });
 });

@@ -5,6 +5,8 @@ import type { App } from '../app.ts';
 
 const POLICY = [
   ...["default-src 'none'", "script-src 'self'", "connect-src 'self'", 'img-src data:'],
+  // For an app's page in the playground. Which page that is, the server decides.
+  'frame-src http: https:',
   ...["base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"],
   ...["require-trusted-types-for 'script'", "trusted-types 'none'"],
 ].join('; ');
@@ -30,6 +32,7 @@ const page = (root: string) => `<!doctype html>
 <link rel="icon" href="${ICON}">
 <script src="${root}console/console.js" defer></script>
 <script src="${root}turnpike-chat.js" defer></script>
+<script src="${root}turnpike-app.js" defer></script>
 <body><noscript>The console needs JavaScript.</noscript></body>
 </html>`;
 

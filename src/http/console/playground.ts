@@ -1,34 +1,48 @@
+import type { FastifyRequest } from 'fastify';
 import type { Passes } from '../../console/passes.ts';
-import { enterPlayground, spendTurn } from '../../console/playground.ts';
+import { enterPlayground, spendTurn, tokensLeft } from '../../console/playground.ts';
+import { TurnpikeError } from '../../errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { rateLimit } from '../auth.ts';
+import { appPageRoutes } from '../chat/apps.ts';
 import { historyRoutes } from '../chat/histories.ts';
+import { ownTaskRoutes } from '../chat/tasks.ts';
 import { turnRoutes } from '../chat/turns.ts';
 import { visitorRoutes } from '../chat/visitor.ts';
 import { byDeveloper } from './workbench.ts';
 
-/** The chat API once more, for `<turnpike-chat>` in the console. */
-export function playgroundRoutes(app: App, runtime: Runtime, passes: Passes): void {
-  const { requestsPerMinute, playgroundBodyBytes } = runtime.settings.limits.console;
+/** The chat API once more, for `<turnpike-chat>` and `<turnpike-app>` in the console. */
+export async function playgroundRoutes(app: App, runtime: Runtime, passes: Passes): Promise<void> {
+  const { requestsPerMinute, playgroundBodyBytes: maxBytes } = runtime.settings.limits.console;
   const limit = rateLimit(app, requestsPerMinute, byDeveloper);
 
   app.decorateRequest('visitor');
-  app.addHook('onRoute', (route) => {
-    route.bodyLimit = playgroundBodyBytes;
-  });
   app.addHook('onRequest', async (request, reply) => {
-    const { session, visitor } = await enterPlayground(runtime, passes, String(request.headers['x-sveda-embed-token']));
+    const { headers } = request;
+    const { session, visitor } = await enterPlayground(runtime, passes, String(headers['x-sveda-embed-token']));
     Object.assign(request, { consoleSession: session, visitor });
     await limit(request, reply);
+    // This gives the reason, and covers uploads. The routes' own limit covers a body that states no length.
+    if (Number(headers['content-length']) > maxBytes) {
+      throw new TurnpikeError('body_too_large', `The playground takes ${maxBytes} bytes in one message or file.`);
+    }
   });
-  // Any post but a stop counts, so that a route which is added later cannot be a free way to the model.
-  app.addHook('preHandler', async ({ method, routeOptions, consoleSession: { developer_id } }) => {
-    if (developer_id === null || method !== 'POST' || routeOptions.url?.endsWith('/stop')) return;
-    await spendTurn(runtime, developer_id);
+  app.addHook('onRoute', (route) => {
+    route.bodyLimit = maxBytes;
   });
 
-  turnRoutes(app, runtime);
+  /** Any post but a stop counts, so that a format which is added later cannot be a free way to the model. */
+  async function charge(request: FastifyRequest): Promise<void> {
+    const { developer_id } = request.consoleSession;
+    if (developer_id === null || request.method !== 'POST' || request.routeOptions.url?.endsWith('/stop')) return;
+    await spendTurn(runtime, developer_id);
+    request.visitor = { ...request.visitor, tokensLeft: await tokensLeft(runtime, developer_id, request.visitor.id) };
+  }
+
+  await app.register(async (charged: App) => turnRoutes(charged.addHook('preHandler', charge), runtime));
   historyRoutes(app, runtime);
   visitorRoutes(app, runtime);
+  ownTaskRoutes(app, runtime);
+  appPageRoutes(app, runtime);
 }

@@ -1,8 +1,9 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { h } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { TestSetup } from '../../../src/console/views.ts';
 import type { TurnpikeChatElement } from '../../chat/api.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
-import { api, ROOT } from '../api.ts';
+import { api, isOperator, ROOT } from '../api.ts';
 import { useAction, useData } from '../data.ts';
 import { words } from '../format.ts';
 import { Confirm } from '../parts/dialog.tsx';
@@ -24,10 +25,31 @@ function Chat({ app, route }: OpenApp) {
   return <div class="chat" ref={frame} />;
 }
 
+/** The operator's browser goes to a developer's site only when asked to. */
+function FramedPage({ clientId, url }: { clientId: string; url: string }) {
+  const [open, setOpen] = useState(!isOperator());
+  return (
+    <figure class="framed">
+      <figcaption class="heading">
+        <div>
+          <h2>The app’s own page</h2>
+          <p>
+            <Code text={new URL(url).origin} />
+          </p>
+        </div>
+        <Button onClick={() => setOpen(!open)}>{open ? 'Close page' : 'Open page'}</Button>
+      </figcaption>
+      {open && h('turnpike-app', { app: clientId })}
+    </figure>
+  );
+}
+
 export function Playground(open: OpenApp) {
   const route = `${open.route}/test-installation`;
   const data = useData<TestSetup>(route);
   const { run, busy, error } = useAction();
+  const env = data.value?.installation?.env;
+  const pageUrl = env && open.app[env].app_url;
   const install = (label: string) => (
     <Button look="primary" aria-disabled={busy} onClick={() => run(() => api('PUT', route).then(data.reload))}>
       {label}
@@ -37,27 +59,30 @@ export function Playground(open: OpenApp) {
     <Loaded data={data}>
       {({ tenant_id, installation }) => (
         <div class="playground">
-          <Section title="Test installation" about="The playground is a real turn here, with this app’s tools alone.">
-            <Facts
-              of={{
-                Status: <Status of={installation ? 'installed' : 'not_installed'} />,
-                Tenant: <Code text={tenant_id} />,
-                URLs: installation && words(installation.env),
-                Scopes: installation && (installation.scopes.join(', ') || 'None until its owner consents'),
-              }}
-            />
-            {error && <Callout tone="danger">{error}</Callout>}
-            <div class="row">
-              {!installation && install('Install for testing')}
-              {installation?.env === 'production' && install('Use development URLs')}
-              {installation && (
-                <Confirm label="Uninstall" title="Uninstall?" action={() => api('DELETE', route)} after={data.reload}>
-                  The test tenant’s grants and tokens for this app end.
-                </Confirm>
-              )}
-            </div>
-          </Section>
           {installation ? <Chat {...open} /> : <p class="empty chat">Install the app to chat with its tools.</p>}
+          <div class="stack">
+            {pageUrl && <FramedPage clientId={open.app.client_id} url={pageUrl} />}
+            <Section title="Test installation" about="The playground is a real turn here, with this app’s tools alone.">
+              <Facts
+                of={{
+                  Status: <Status of={installation ? 'installed' : 'not_installed'} />,
+                  Tenant: <Code text={tenant_id} />,
+                  URLs: installation && words(installation.env),
+                  Scopes: installation && (installation.scopes.join(', ') || 'None until its owner consents'),
+                }}
+              />
+              {error && <Callout tone="danger">{error}</Callout>}
+              <div class="row">
+                {!installation && install('Install for testing')}
+                {installation?.env === 'production' && install('Use development URLs')}
+                {installation && (
+                  <Confirm label="Uninstall" title="Uninstall?" action={() => api('DELETE', route)} after={data.reload}>
+                    The test tenant’s grants and tokens for this app end.
+                  </Confirm>
+                )}
+              </div>
+            </Section>
+          </div>
         </div>
       )}
     </Loaded>
