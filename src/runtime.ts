@@ -6,6 +6,8 @@ import { appSources } from './apps/source.ts';
 import { createCodeTools } from './code/source.ts';
 import type { Env } from './config/load.ts';
 import type { Settings } from './config/settings.ts';
+import { Retention } from './data/retention.ts';
+import { requireRightSecret } from './data/sealed.ts';
 import { createEgress, type Egress, type Network } from './egress/index.ts';
 import { Keyring } from './identity/keyring.ts';
 import { Visitors } from './identity/visitors.ts';
@@ -25,6 +27,7 @@ import { taskTools } from './tasks/chat-tools.ts';
 import { startScheduling } from './tasks/index.ts';
 import type { Scheduler } from './tasks/scheduler.ts';
 import { Tasks } from './tasks/tasks.ts';
+import { openTracing } from './telemetry/open.ts';
 import { createSources } from './tools/sources.ts';
 import { Turns } from './turn/turns.ts';
 import { Budgets } from './usage/budgets.ts';
@@ -79,8 +82,11 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
 
   const egress = createEgress({ ...network, devNetworks: settings.unsafeDevAppNetworks });
   const meter = new Meter();
-  const modelOf = async (setting: ParsedModelSetting) =>
-    meter.watch(await createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log }));
+  const tracing = await openTracing(settings, log);
+  async function modelOf(setting: ParsedModelSetting): Promise<Model> {
+    const model = meter.watch(await createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log }));
+    return tracing?.watchModel(model) ?? model;
+  }
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
   const meanings =
@@ -90,7 +96,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
 
   const { store, hostApiKey, secret } = await openStorage(settings, log);
-  const keyring = new Keyring(secret);
+  const keyring = new Keyring(secret, settings.otherSecret);
   const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
   const serverSlugs = settings.servers.map(({ slug }) => slug);
   const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
@@ -99,7 +105,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });
   const ledger = new Ledger(store, meter, log);
   const budgets = new Budgets(store, ledger, limits.budgets);
+  const retention = new Retention(store, settings.retention, log);
   async function close(): Promise<void> {
+    await retention.close();
     await ledger.close();
     await outbox.close();
     await code.close();
@@ -107,8 +115,10 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
     await egress.close();
     await findings.written();
     await store.close();
+    await tracing?.close();
   }
   try {
+    await requireRightSecret(store.db, keyring);
     await keys.open();
     await apps.checkServerSlugs();
   } catch (error) {
@@ -124,7 +134,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   });
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
-  const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, log });
+  const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, tracing, log });
   const replicas = new Replicas(store.db, turns.running, log);
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
   const { scheduler, authority } = startScheduling(services);

@@ -1,23 +1,19 @@
-import { Command } from 'commander';
 import { printable } from '../terminal/printable.ts';
+import { configuredStorage, type StorageFlags, storageCommand } from './storage.ts';
 
-interface Flags {
-  config?: string;
-  dataDir?: string;
+interface Flags extends StorageFlags {
   verbose?: boolean;
 }
 
-export const indexCommand = new Command('index')
+export const indexCommand = storageCommand('index')
   .description('index a folder of source code for search_code and read_code_file')
   .argument('<dir>', 'the folder; it takes the place of whatever was indexed before')
-  .option('-c, --config <file>', 'find the data directory in this file in place of turnpike.yaml')
-  .option('--data-dir <dir>', "the server's data directory, if no setting names it here")
   .option('-v, --verbose', 'name each file that is left out, and why')
   .action(async (folder: string, flags: Flags) => {
     const { indexPath } = await import('../code/database.ts');
     const { progressOn, summaryOf } = await import('../code/progress.ts');
     const { updateIndex } = await import('../code/update.ts');
-    const dataDir = flags.dataDir || (await configuredDataDir(flags.config));
+    const { dataDir } = await configuredStorage(flags);
     const progress = progressOn(process.stderr);
     try {
       const report = updateIndex(folder, dataDir, progress.update);
@@ -30,12 +26,3 @@ export const indexCommand = new Command('index')
       progress.clear();
     }
   });
-
-/** Where `turnpike serve` would look. The other settings, such as a model, are not needed here. */
-async function configuredDataDir(config?: string): Promise<string> {
-  const { readSettingsFile, readVariable } = await import('../config/load.ts');
-  const { settingsSchema } = await import('../config/settings.ts');
-  const { parseOrRefuse } = await import('../validation.ts');
-  const dataDir = readVariable(process.env, 'TURNPIKE_DATA_DIR') ?? readSettingsFile(process.env, config).dataDir;
-  return parseOrRefuse(settingsSchema.shape.dataDir, dataDir, 'invalid_setting', () => 'dataDir');
-}

@@ -3,7 +3,9 @@ import { Command } from 'commander';
 import { TurnpikeError } from '../errors.ts';
 import { printableProse } from '../terminal/printable.ts';
 import { VERSION } from '../version.ts';
+import { backupCommand } from './backup.ts';
 import { chatCommand } from './chat.ts';
+import { copyDbCommand } from './copy-db.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
 import { indexCommand } from './index-command.ts';
@@ -17,7 +19,9 @@ const program = new Command('turnpike')
   .addCommand(serveCommand)
   .addCommand(indexCommand)
   .addCommand(chatCommand)
-  .addCommand(doctorCommand);
+  .addCommand(doctorCommand)
+  .addCommand(backupCommand)
+  .addCommand(copyDbCommand);
 
 try {
   await program.parseAsync();

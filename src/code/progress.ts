@@ -8,7 +8,7 @@ const LOG_INTERVAL_MS = 5_000;
 const figure = (count: number) => count.toLocaleString('en');
 
 /** A bar that redraws itself on a terminal, and anywhere else a plain line now and then. */
-export function progressOn(output: WriteStream): { update: OnProgress; clear(): void } {
+export function progressOn(output: WriteStream, doing = 'Indexing'): { update: OnProgress; clear(): void } {
   const intervalMs = output.isTTY ? TERMINAL_INTERVAL_MS : LOG_INTERVAL_MS;
   const clear = () => void (output.isTTY && output.write('\r\x1b[K'));
   let shownAt = -Infinity;
@@ -18,7 +18,7 @@ export function progressOn(output: WriteStream): { update: OnProgress; clear(): 
       if (performance.now() - shownAt < intervalMs) return;
       shownAt = performance.now();
       const bar = total && output.isTTY ? `[${'#'.repeat((done / total) * BAR_CELLS).padEnd(BAR_CELLS)}] ` : '';
-      const line = total ? `Indexing ${bar}${figure(done)} of ${figure(total)}` : `Listing files: ${figure(done)}`;
+      const line = total ? `${doing} ${bar}${figure(done)} of ${figure(total)}` : `Listing files: ${figure(done)}`;
       clear();
       output.write(output.isTTY ? line.slice(0, (output.columns || 80) - 1) : `${line}\n`);
     },

@@ -1,6 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { ruleSchema } from '../approvals/rules.ts';
+import { retentionSchema } from '../data/settings.ts';
 import { policySchema } from '../identity/capabilities.ts';
 import { EMBED_TOKEN_PREFIX } from '../identity/embed-token.ts';
 import { matches } from '../identity/patterns.ts';
@@ -8,6 +9,7 @@ import { instructionsSchema } from '../identity/tenants.ts';
 import { modelSettingSchema } from '../models/settings.ts';
 import { oauthSettingsSchema } from '../oauth/settings.ts';
 import { embeddingSettingSchema } from '../search/settings.ts';
+import { tracingSettings } from '../telemetry/settings.ts';
 import type { ToolDefinition } from '../tools/builtin.ts';
 import { httpUrlSchema } from '../validation.ts';
 import { limitsSchema } from './limits.ts';
@@ -39,6 +41,11 @@ export const settingsSchema = z
       .refine((key) => !key.startsWith(EMBED_TOKEN_PREFIX), `must not start with ${EMBED_TOKEN_PREFIX}`)
       .optional(),
     secret: secretSchema.optional(),
+    /** Accepted besides `secret` during a rotation, and never used to sign or encrypt. */
+    otherSecret: secretSchema.optional(),
+    /** Switches `/metrics` on. */
+    metricsToken: secretSchema.regex(/^[\x21-\x7e]*$/, 'must be ASCII without spaces').optional(),
+    ...tracingSettings,
     logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
     corsOrigins: z.array(originSchema).default([]),
     /** Only these are believed when they name the client in `X-Forwarded-For`. */
@@ -82,6 +89,7 @@ export const settingsSchema = z
       )
       .default([]),
     oauth: oauthSettingsSchema.prefault({}),
+    retention: retentionSchema.prefault({}),
     limits: limitsSchema.prefault({}),
   })
   .superRefine(({ rules, servers }, context) => {

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
 import { TurnpikeError } from '../errors.ts';
-import { sameSecret } from '../identity/keyring.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Runtime } from '../runtime.ts';
 import { DAY_MS, startOf } from '../time.ts';
@@ -8,9 +7,12 @@ import { appFor, requireNotSuspended } from './developers.ts';
 import type { Passes, Session } from './passes.ts';
 import { TEST_TENANT, testerOf } from './testing.ts';
 
+const signedText = (hostApiKey: string, sessionHash: string, clientId: string) =>
+  `playground ${hostApiKey} ${sessionHash} ${clientId}`;
+
 /** It is no embed token: it opens one app's playground and nothing else, for as long as the session lasts. */
 export function playgroundToken({ keyring, hostApiKey }: Runtime, sessionHash: string, clientId: string): string {
-  return [sessionHash, clientId, keyring.sign(`playground ${hostApiKey} ${sessionHash} ${clientId}`)].join('.');
+  return [sessionHash, clientId, keyring.sign(signedText(hostApiKey, sessionHash, clientId))].join('.');
 }
 
 export async function enterPlayground(
@@ -18,8 +20,8 @@ export async function enterPlayground(
   passes: Passes,
   token: string,
 ): Promise<{ session: Session; visitor: Visitor }> {
-  const [sessionHash = '', clientId = ''] = token.split('.');
-  if (!sameSecret(token, playgroundToken(runtime, sessionHash, clientId))) {
+  const [sessionHash = '', clientId = '', ...signature] = token.split('.');
+  if (!runtime.keyring.verify(signedText(runtime.hostApiKey, sessionHash, clientId), signature.join('.'))) {
     throw new TurnpikeError('unauthorized', 'The playground token is missing or not valid.');
   }
   const session = await passes.session(sessionHash);

@@ -17,12 +17,13 @@ import { visitorRoutes } from './chat/visitor.ts';
 import { consoleRoutes } from './console/index.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
+import { metricsRoutes } from './metrics.ts';
 import { oauthRoutes } from './oauth/index.ts';
 import { describeApi, platformRoutes, publicPlatformRoutes } from './platform/index.ts';
 import { webRoutes } from './web.ts';
 
 const ALLOWED_HEADERS = [
-  ...['Accept', 'Authorization', 'Content-Type', 'Last-Event-ID', 'X-Requested-With'],
+  ...['Accept', 'Authorization', 'Content-Type', 'Last-Event-ID', 'Traceparent', 'Tracestate', 'X-Requested-With'],
   ...['X-Sveda-Embed-Token', 'X-Sveda-Host-Key', 'X-Sveda-Admin-Key', 'X-Sveda-Protocol'],
 ];
 
@@ -65,6 +66,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
 
   await describeApi(app);
 
+  await metricsRoutes(app, runtime);
   healthRoutes(app, runtime);
   publicPlatformRoutes(app, runtime);
   await oauthRoutes(app, runtime);

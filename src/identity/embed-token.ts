@@ -1,5 +1,5 @@
 import type { Policy } from './capabilities.ts';
-import { type Keyring, sameSecret } from './keyring.ts';
+import type { Keyring } from './keyring.ts';
 import type { Role } from './visitor.ts';
 
 export const EMBED_TOKEN_PREFIX = 'sveda_embed_';
@@ -17,6 +17,7 @@ export interface Claims {
 
 export interface TokenPayload extends Claims {
   epoch: number;
+  generation: number;
   /** Unix seconds. */
   expires_at: number;
 }
@@ -30,7 +31,7 @@ export function signEmbedToken(keyring: Keyring, payload: TokenPayload): string 
 export function readEmbedToken(keyring: Keyring, token: string): TokenPayload | undefined {
   const dot = token.lastIndexOf('.');
   const signed = token.slice(0, dot);
-  if (!signed.startsWith(EMBED_TOKEN_PREFIX) || !sameSecret(token.slice(dot + 1), keyring.sign(signed))) {
+  if (!signed.startsWith(EMBED_TOKEN_PREFIX) || !keyring.verify(signed, token.slice(dot + 1))) {
     return undefined;
   }
   return JSON.parse(Buffer.from(signed.slice(EMBED_TOKEN_PREFIX.length), 'base64url').toString());

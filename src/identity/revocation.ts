@@ -2,7 +2,7 @@ import { revokeGrants } from '../approvals/grants.ts';
 import { closeWaitingRecords } from '../chats/audit.ts';
 import type { Store } from '../store/store.ts';
 import { pauseTasks } from '../tasks/pause.ts';
-import type { VisitorRef } from './visitor.ts';
+import { newGeneration, type VisitorRef } from './visitor.ts';
 
 /**
  * Ends a visitor's tokens, grants and waiting cards, and pauses their tasks. Their chats stay, and a new mint lets them
@@ -14,7 +14,7 @@ export function revokeVisitor(store: Store, { tenantId, id }: VisitorRef): Promi
     async (db) => {
       await db
         .insertInto('visitors')
-        .values({ tenant_id: tenantId, id, epoch: 1, minted_at: 0, ...withoutAuthority })
+        .values({ tenant_id: tenantId, id, epoch: 1, generation: newGeneration(), minted_at: 0, ...withoutAuthority })
         .onConflict((conflict) =>
           conflict
             .columns(['tenant_id', 'id'])

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { TurnpikeError } from '../errors.ts';
 import { identifier } from '../validation.ts';
 import type { Capabilities } from './capabilities.ts';
@@ -18,6 +19,8 @@ export interface Visitor extends VisitorRef {
   readonly capabilities: Capabilities;
   /** Their authority ends when the stored epoch moves past this one. */
   readonly epoch: number;
+  /** That of their stored row, if they have one. */
+  readonly generation?: number;
   readonly timezone?: string;
   readonly locale?: string;
   /** The tenant's own instructions for the assistant. */
@@ -33,6 +36,8 @@ export interface Visitor extends VisitorRef {
 export function visitorKey(visitor: VisitorRef, ...rest: string[]): string {
   return JSON.stringify([visitor.tenantId, visitor.id, ...rest]);
 }
+
+export const newGeneration = (): number => randomInt(2 ** 47);
 
 export const revoked = (): TurnpikeError => new TurnpikeError('unauthorized', 'The embed token was revoked.');
 

@@ -10,7 +10,7 @@ import { type Claims, readEmbedToken, signEmbedToken } from './embed-token.ts';
 import type { Keyring } from './keyring.ts';
 import { type MintReply, mintRequestSchema } from './mint-request.ts';
 import { noteTenant } from './tenants.ts';
-import { revoked, suspended, type Visitor, type VisitorRef, visitorKey } from './visitor.ts';
+import { newGeneration, revoked, suspended, type Visitor, type VisitorRef, visitorKey } from './visitor.ts';
 
 interface Dependencies {
   store: Store;
@@ -25,7 +25,8 @@ const selectVisitor = prepared((db, visitor: VisitorRef) =>
     .selectFrom('deployment')
     .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
     .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
-    .select(['epoch', 'claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended']),
+    .select(['epoch', 'generation'])
+    .select(['claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended']),
 );
 
 type Stored = Awaited<ReturnType<typeof selectVisitor>>['rows'][number];
@@ -63,14 +64,21 @@ export class Visitors {
       host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
     };
     await noteTenant(store.db, visitor.tenantId);
-    const { epoch } = await store.db
+    const standing = await store.db
       .insertInto('visitors')
-      .values({ tenant_id: visitor.tenantId, id: visitor.id, epoch: 0, ...latest, ...attached })
+      .values({
+        tenant_id: visitor.tenantId,
+        id: visitor.id,
+        epoch: 0,
+        generation: newGeneration(),
+        ...latest,
+        ...attached,
+      })
       .onConflict((conflict) => conflict.columns(['tenant_id', 'id']).doUpdateSet({ ...latest, ...(attached || kept) }))
-      .returning('epoch')
+      .returning(['epoch', 'generation'])
       .executeTakeFirstOrThrow();
     return {
-      token: signEmbedToken(keyring, { ...claims, epoch, expires_at: Math.floor(expiresAt / 1000) }),
+      token: signEmbedToken(keyring, { ...claims, ...standing, expires_at: Math.floor(expiresAt / 1000) }),
       visitor_id: visitor.id,
       expires_in: tokenLifetimeSeconds,
     };
@@ -84,7 +92,7 @@ export class Visitors {
     }
     const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
     const row = await this.#read(ref);
-    if (row.epoch !== payload.epoch) throw revoked();
+    if (row.epoch !== payload.epoch || row.generation !== payload.generation) throw revoked();
     return this.#visitor(payload, row);
   }
 
@@ -118,6 +126,7 @@ export class Visitors {
       role: claims.role,
       capabilities: capabilitiesOf(this.#policy(claims.policy), claims.grants),
       epoch: row.epoch ?? 0,
+      generation: row.generation ?? undefined,
       timezone: claims.timezone,
       locale: claims.locale,
       instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),

@@ -75,7 +75,13 @@ export function createMcpClient({
       timeoutMs: limits.callTimeoutMs,
       maxBytes: limits.callBytes,
       signal: context.signal,
-      call: { tool, input, callId: context.callId, onProgress: (progress) => context.onProgress(progress) },
+      call: {
+        tool,
+        input,
+        callId: context.callId,
+        traceparent: context.traceparent,
+        onProgress: (progress) => context.onProgress(progress),
+      },
     });
     try {
       const params = { name: tool.originalName, arguments: input };

@@ -8,6 +8,7 @@ export interface Call {
   tool: Tool;
   input: JsonObject;
   callId: string;
+  traceparent?: string;
   onProgress(progress: Progress): void;
 }
 

@@ -79,10 +79,14 @@ export class Session {
 
   /** The result, unchecked. Rejects with a `Failure`. */
   request(operation: Operation, method: Method, params: JsonObject): Promise<JsonObject> {
+    const traceparent = operation.call?.traceparent;
     return this.#track(operation, async (id) => {
       const request = {
         method,
-        params: method === 'tools/call' ? { ...params, _meta: { progressToken: id } } : params,
+        params:
+          method === 'tools/call'
+            ? { ...params, _meta: { progressToken: id, ...(traceparent && { traceparent }) } }
+            : params,
       };
       try {
         return (await this.#client.request(request, ENVELOPE, { relatedRequestId: id, timeout: NO_TIMEOUT })).reply;

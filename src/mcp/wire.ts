@@ -144,6 +144,7 @@ async function sendOnce(operation: Operation, request: HttpRequest, pageContext?
   if (server.chatId) headers['x-sveda-chat-id'] = encodeHeaderValue(server.chatId);
   if (pageContext) headers['x-sveda-page-context'] = pageContext;
   if (called) headers['idempotency-key'] = encodeHeaderValue(called.callId);
+  if (called?.traceparent) headers.traceparent = called.traceparent;
   return HttpExchange.send(operation, { ...request, headers });
 }
 

@@ -92,10 +92,12 @@ export function decideConsent(
   approved: boolean,
 ): Promise<string> {
   // A double click sends the form twice and the browser follows only the second reply, so both lead to one code.
-  const code = `ac_${deps.keyring.sign(`code for ${ticket}`)}`;
+  const [own, other] = deps.keyring.signatures(`code for ${ticket}`).map((signature) => `ac_${signature}`);
   return deps.store.transaction(
     async (db) => {
       const waiting = await consents.take(db, ticket);
+      // While the secret is rotated, the first click may have reached a replica that signs with the other one.
+      const code = other && !waiting && (await codes.read(db, other)) ? other : (own as string);
       const consent = waiting ?? (approved ? await codes.read(db, code) : undefined);
       if (!consent || consent.request.browser !== sha256(cookie ?? '')) throw lapsed();
       const { request, tenantId } = consent;

@@ -3,6 +3,7 @@ import { TurnpikeError } from '../errors.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
 import { createConsole } from './migrations/console.ts';
+import { prepareErasure } from './migrations/data.ts';
 import { createImages } from './migrations/files.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { createOutbox } from './migrations/outbox.ts';
@@ -22,10 +23,11 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
   createConsole,
   createImages,
   createReplicas,
+  prepareErasure,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */
-export async function migrate(db: Kysely<Tables>): Promise<void> {
+export async function migrate(db: Kysely<Tables>, upTo: number = MIGRATIONS.length): Promise<void> {
   await sql`create table if not exists schema_version (version integer primary key)`.execute(db);
   const applied = (await db.selectFrom('schema_version').select('version').execute()).length;
   if (applied > MIGRATIONS.length) {
@@ -34,7 +36,7 @@ export async function migrate(db: Kysely<Tables>): Promise<void> {
       `The database has format ${applied}, and this Turnpike reads up to ${MIGRATIONS.length}. Run a newer Turnpike.`,
     );
   }
-  for (const [index, migration] of MIGRATIONS.entries()) {
+  for (const [index, migration] of MIGRATIONS.slice(0, upTo).entries()) {
     if (index < applied) continue;
     await migration(db as Kysely<unknown>);
     await db

@@ -29,6 +29,8 @@ export interface Tables
     minted_at: number;
     /** Tokens from an earlier epoch are revoked. */
     epoch: number;
+    /** Drawn when the row is made, so that tokens from before an erasure do not fit a later row. */
+    generation: number;
     /** URL and token of the host's MCP server, encrypted. */
     host_server: string | null;
     host_server_expires_at: number | null;

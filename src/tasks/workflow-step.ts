@@ -21,11 +21,13 @@ export async function runWorkflowStep(
   tenantId: string,
   { visitor_id, prompt }: z.output<typeof stepRequestSchema>,
   hungUp: (stop: () => void) => void,
+  traceparent?: string | string[],
 ): Promise<WorkflowStep> {
   const channel = 'workflow';
   const { visitor } = await authority({ tenantId, id: visitor_id }, { channel });
   const unattended = { namedTools: [], missing: [], withheld: [] };
-  const live = await turns.start(visitor, { chatId: newId('step'), channel, message: { text: prompt }, unattended });
+  const message = { text: prompt };
+  const live = await turns.start(visitor, { chatId: newId('step'), channel, message, unattended, traceparent });
   hungUp(() => live.stop());
   await live.finished;
   const { error, ...report } = reportOf(live.events, unattended).report;

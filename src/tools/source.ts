@@ -52,6 +52,8 @@ export interface CallContext {
   callId: string;
   /** Aborts when the turn is stopped. Absent for a write, which is seen through. */
   signal?: AbortSignal;
+  /** Set only for the host's server, and only with tracing on. */
+  traceparent?: string;
   onProgress(progress: Progress): void;
 }
 

@@ -45,4 +45,6 @@ export interface TurnRequest {
   locale?: string;
   /** Used when neither the request nor the mint names a language. */
   browserLocale?: string;
+  /** The caller's W3C trace context, unchecked. */
+  traceparent?: string | string[];
 }

@@ -15,6 +15,7 @@ import type { Model } from '../models/model.ts';
 import { sendSignal } from '../replicas/signals.ts';
 import type { Meanings } from '../search/meanings.ts';
 import type { Store } from '../store/store.ts';
+import type { Tracing } from '../telemetry/tracing.ts';
 import { cut } from '../text.ts';
 import type { SourcesFor } from '../tools/sources.ts';
 import type { Allowance, Budgets } from '../usage/budgets.ts';
@@ -39,6 +40,7 @@ interface Dependencies {
   sourcesFor: SourcesFor;
   meter: Meter;
   budgets: Budgets;
+  tracing?: Tracing;
   log: Log;
 }
 
@@ -90,7 +92,7 @@ export class Turns {
       chat = await this.#hold(live, visitor, request);
       if (chat) {
         const { turn, work } = await this.#prepare(live, chat, visitor, request, { models, allowance });
-        void this.#run(live, turn, work, request);
+        void this.#run(live, this.#deps.tracing?.watchTurn(turn, live, request) ?? turn, work, request);
         return live;
       }
       if (request.decisions?.size) throw unknownApproval();

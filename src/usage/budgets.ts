@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
-import type { VisitorRef } from '../identity/visitor.ts';
+import { revoked, type Visitor, type VisitorRef } from '../identity/visitor.ts';
 import { prepared } from '../store/prepared.ts';
 import type { Store } from '../store/store.ts';
 import { DAY_MS, rfc3339, startOf } from '../time.ts';
@@ -32,7 +32,9 @@ const selectStanding = prepared((db, { tenantId, id, day }: VisitorRef & { day: 
       .where('day', '=', day);
   return db
     .selectFrom('deployment')
-    .leftJoin('budgets', (join) => join.on('tenant_id', '=', tenantId))
+    .leftJoin('budgets', (join) => join.on('budgets.tenant_id', '=', tenantId))
+    .leftJoin('visitors', (join) => join.on('visitors.tenant_id', '=', tenantId).on('visitors.id', '=', id))
+    .select('generation')
     .select(['tenant_tokens', 'visitor_tokens', used(EVERYONE).as('tenant_used'), used(id).as('visitor_used')]);
 });
 
@@ -48,9 +50,11 @@ export class Budgets {
     this.#defaults = defaults;
   }
 
-  async allowance({ tenantId, id, tokensLeft }: VisitorRef & { tokensLeft?: number }): Promise<Allowance> {
+  /** A visitor who was erased while their request was on its way has none, or the turn would store them anew. */
+  async allowance({ tenantId, id, generation, tokensLeft }: Visitor): Promise<Allowance> {
     const day = startOf(DAY_MS);
     const [row] = (await selectStanding(this.#store.db, { tenantId, id, day })).rows;
+    if (generation !== undefined && row?.generation !== generation) throw revoked();
     const left = (budget: number | null, used: number | null | undefined, who: string) =>
       (budget ?? Number.POSITIVE_INFINITY) - (used ?? 0) - this.#ledger.unwritten({ tenantId, id: who }, day);
     const ofTenant = left(row?.tenant_tokens ?? this.#defaults.tenantTokens, row?.tenant_used, EVERYONE);

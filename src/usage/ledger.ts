@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import { Poller } from '../poller.ts';
@@ -19,11 +19,27 @@ const ACTIVITY_COUNTS = ['count', 'tokens'] as const;
 const addedUp = (table: string, counts: readonly string[]) =>
   Object.fromEntries(counts.map((count) => [count, sql`${sql.ref(`${table}.${count}`)} + excluded.${sql.ref(count)}`]));
 
-const addUsage = prepared((db, row: Tables['usage']) =>
-  db
-    .insertInto('usage')
-    .values(row)
-    .onConflict((key) => key.columns(['tenant_id', 'visitor_id', 'day']).doUpdateSet(addedUp('usage', USAGE_COUNTS))),
+/** Whoever has no row and no chat was erased after their turn, and must not come back with its usage. */
+const usageAdder = (isKnown: (row: Tables['usage']) => RawBuilder<unknown>) =>
+  prepared((db, row: Tables['usage']) =>
+    db
+      .insertInto('usage')
+      .columns(Object.keys(row) as (keyof typeof row)[])
+      .expression(sql`select ${sql.join(Object.values(row))} where ${isKnown(row)}`)
+      .onConflict((key) => key.columns(['tenant_id', 'visitor_id', 'day']).doUpdateSet(addedUp('usage', USAGE_COUNTS))),
+  );
+
+const addTenantUsage = usageAdder(
+  ({ tenant_id }) => sql`exists (select 1 from tenants where id = ${tenant_id})
+    or exists (select 1 from chats where tenant_id = ${tenant_id})`,
+);
+
+const addVisitorUsage = usageAdder(
+  ({
+    tenant_id,
+    visitor_id,
+  }) => sql`exists (select 1 from visitors where tenant_id = ${tenant_id} and id = ${visitor_id})
+    or exists (select 1 from chats where tenant_id = ${tenant_id} and visitor_id = ${visitor_id})`,
 );
 
 const addActivity = prepared((db, row: Tables['activity']) =>
@@ -92,7 +108,7 @@ export class Ledger {
     const store = this.#store;
     await this.#usage.drain((rows) =>
       store.transaction(async (db) => {
-        for (const row of rows) await addUsage(db, row);
+        for (const row of rows) await (row.visitor_id === EVERYONE ? addTenantUsage : addVisitorUsage)(db, row);
       }),
     );
     await this.#activity.drain((rows) =>

@@ -64,7 +64,8 @@ export function turnStarter(turns: Turns, attach: Attach): StartTurn {
     if (message && files?.length) {
       message = { ...message, attachments: await attach(reply, { chatId: request.chatId, id: message.id, files }) };
     }
-    const turn = await turns.start(visitor, { ...request, message, channel: 'chat', browserLocale });
+    const { traceparent } = headers;
+    const turn = await turns.start(visitor, { ...request, message, channel: 'chat', browserLocale, traceparent });
     // Hanging up is how outside clients stop a turn.
     if (!resumable) onHangUp(reply, () => turn.stop());
     return turn;

@@ -63,7 +63,8 @@ export function taskRoutes(app: App, runtime: Runtime): void {
         ...{ params: tenantParams, body: stepRequestSchema, response: { 200: stepSchema } },
       },
     },
-    ({ params, body }, reply) => runWorkflowStep(runtime, params.tenant, body, (stop) => onHangUp(reply, stop)),
+    ({ params, body, headers }, reply) =>
+      runWorkflowStep(runtime, params.tenant, body, (stop) => onHangUp(reply, stop), headers.traceparent),
   );
 
   runRoutes(app, runtime);

@@ -31,7 +31,11 @@ export class HostError extends Error {
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-export type Send = <Reply = void>(method: Method, path: string, body?: object, timeoutMs?: number) => Promise<Reply>;
+export interface Send {
+  <Reply = void>(method: Method, path: string, body?: object, timeoutMs?: number): Promise<Reply>;
+  /** The text of a reply in JSON Lines, as it arrives. */
+  stream(path: string, timeoutMs: number): AsyncGenerator<string>;
+}
 
 export function connect(options: HostClientOptions): Send {
   const { fetch = globalThis.fetch } = options;
@@ -42,7 +46,7 @@ export function connect(options: HostClientOptions): Send {
     throw new TypeError('turnpike/host: "hostKey" must be set to the host key, which has no spaces.');
   }
 
-  return async (method, path, body, timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS) => {
+  function prepare(method: Method, path: string, body: object | undefined, timeoutMs: number) {
     const request: RequestInit = {
       method,
       headers: { authorization: `Bearer ${hostKey}`, ...(body && { 'content-type': 'application/json' }) },
@@ -50,18 +54,42 @@ export function connect(options: HostClientOptions): Send {
       redirect: 'manual',
       signal: AbortSignal.timeout(timeoutMs),
     };
-    let response: Response;
-    let text: string;
-    try {
-      response = await fetch(base + path, request);
-      text = await response.text();
-    } catch (cause) {
-      throw request.signal?.aborted
+    const explain = (cause: unknown) => {
+      if (cause instanceof HostError) return cause;
+      return request.signal?.aborted
         ? new HostError(0, 'timeout', `Turnpike did not answer within ${timeoutMs} ms.`, { cause })
         : new HostError(0, 'unreachable', `Turnpike could not be reached at ${base}.`, { cause });
+    };
+    return { open: () => fetch(base + path, request), explain };
+  }
+
+  async function send(
+    method: Method,
+    path: string,
+    body?: object,
+    timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+  ) {
+    const { open, explain } = prepare(method, path, body, timeoutMs);
+    try {
+      const response = await open();
+      return readReply(response, await response.text()) as never;
+    } catch (cause) {
+      throw explain(cause);
     }
-    return readReply(response, text) as never;
-  };
+  }
+
+  async function* stream(path: string, timeoutMs: number): AsyncGenerator<string> {
+    const { open, explain } = prepare('GET', path, undefined, timeoutMs);
+    try {
+      const response = await open();
+      const isLines = response.ok && response.headers.get('content-type')?.startsWith('application/x-ndjson');
+      if (isLines && response.body) yield* response.body.pipeThrough(new TextDecoderStream());
+      else readReply(response, await response.text());
+    } catch (cause) {
+      throw explain(cause);
+    }
+  }
+  return Object.assign(send, { stream });
 }
 
 function readReply({ ok, status }: Response, text: string): JsonObject | undefined {

@@ -14,17 +14,23 @@ import type { Tenant } from '../../identity/tenants.ts';
 import type { Undelivered } from '../../outbox/undelivered.ts';
 import type { HostEvent, PostedEvent } from '../../webhooks/events.ts';
 import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
+import { dataClient, LONG_JOB_MS } from './data.ts';
 import { type ListOptions, list } from './list.ts';
 import { oauthClient } from './oauth.ts';
 import { type SignedRequest, verifySigned } from './signed.ts';
 import { tasksClient } from './tasks.ts';
+import { activityClient, usageClient } from './usage.ts';
 
+export type { ExportRecord } from '../../data/export.ts';
 export type { Page } from '../../store/paging.ts';
 export type { AuthorityReply, AuthorityRequest } from '../../tasks/authority.ts';
 export type { RunEvent } from '../../tasks/finish.ts';
 export type { Run } from '../../tasks/run.ts';
 export type { Task } from '../../tasks/task.ts';
 export type { WorkflowStep } from '../../tasks/workflow-step.ts';
+export type { Activity, Health } from '../../usage/activity.ts';
+export type { Budget } from '../../usage/budgets.ts';
+export type { DayUsage } from '../../usage/usage.ts';
 export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';
 export type { AppAccess, SignedIn } from './oauth.ts';
@@ -68,10 +74,13 @@ export function createHostClient(options: HostClientOptions) {
     }),
     oauth: oauthClient(send),
     tenants: (query?: ListOptions) => list<Tenant>(send, api`/tenants`, query),
-    tenant: (id: string) => tenantClient(send, api`/tenants/${id}`),
+    tenant: (id: string) => tenantClient(send, id),
+    ...activityClient(send),
     deployment: {
       get: () => send<Deployment>('GET', api`/deployment`),
       update: (changes: Deployment) => send<Deployment>('PATCH', api`/deployment`, changes),
+      /** A step in the rotation of `TURNPIKE_SECRET`. */
+      reseal: () => send<{ resealed: number }>('POST', api`/secret/reseal`, undefined, LONG_JOB_MS),
     },
     keys: {
       list: () => send<{ data: SigningKeyView[] }>('GET', api`/keys`),
@@ -101,10 +110,13 @@ function appsClient(send: Send) {
   };
 }
 
-function tenantClient(send: Send, tenant: string) {
+function tenantClient(send: Send, tenantId: string) {
+  const tenant = api`/tenants/${tenantId}`;
   const within = (collection: string, id: string) => `${tenant}/${collection}/${segment(id)}`;
   return {
     ...tasksClient(send, tenant),
+    ...usageClient(send, tenant),
+    ...dataClient(send, tenant, tenantId),
     get: () => send<Tenant>('GET', tenant),
     update: (changes: Partial<Omit<Tenant, 'id'>>) => send<Tenant>('PATCH', tenant, changes),
     install: (clientId: string, how: Partial<Pick<Installation, 'env' | 'scopes'>> = {}) =>

@@ -11,14 +11,13 @@ export interface ListOptions {
 /** `await` it for one page, or loop over it with `for await` for every item. Nothing is sent until then. */
 export interface List<Item> extends PromiseLike<Page<Item>>, AsyncIterable<Item> {}
 
+export function withQuery(path: string, query: object): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  return `${path}?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]))}`;
+}
+
 export function list<Item>(send: Send, path: string, query: ListOptions = {}): List<Item> {
-  function page(cursor: string | undefined): Promise<Page<Item>> {
-    const given = Object.entries({ ...query, cursor }).filter(([, value]) => value !== undefined);
-    return send(
-      'GET',
-      `${path}?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]))}`,
-    );
-  }
+  const page = (cursor: string | undefined) => send<Page<Item>>('GET', withQuery(path, { ...query, cursor }));
 
   return {
     // biome-ignore lint/suspicious/noThenProperty: awaiting a list gives a page

@@ -1,0 +1,19 @@
+import { TurnpikeError } from '../errors.ts';
+import { printable } from '../terminal/printable.ts';
+import { configuredStorage, type StorageFlags, secretsNote, storageCommand } from './storage.ts';
+
+export const copyDbCommand = storageCommand('copy-db')
+  .description('copy the SQLite database to the empty PostgreSQL database at TURNPIKE_DATABASE_URL')
+  .action(async (flags: StorageFlags) => {
+    const { dataDir, databaseUrl } = await configuredStorage(flags);
+    if (!databaseUrl) {
+      throw new TurnpikeError('invalid_setting', 'TURNPIKE_DATABASE_URL: set it to the database to copy to.');
+    }
+    const { progressOn } = await import('../code/progress.ts');
+    const { copyToPostgres } = await import('../data/copy.ts');
+    const progress = progressOn(process.stderr, 'Copying rows');
+    const rows = await copyToPostgres(dataDir, databaseUrl, progress.update).finally(progress.clear);
+    console.log(`Copied ${rows.toLocaleString('en')} rows. The SQLite database is as it was.`);
+    console.log('Start the server with this TURNPIKE_DATABASE_URL, and its TURNPIKE_SECRET and TURNPIKE_HOST_API_KEY.');
+    console.log(printable(secretsNote(dataDir)));
+  });

@@ -1,0 +1,38 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import Database from 'libsql';
+import { TurnpikeError } from '../errors.ts';
+import { existingDatabase, explained } from './sqlite-file.ts';
+
+/** Writes the database as it is at one moment to a new file, and returns its size. A server can go on writing. */
+export function backUp(dataDir: string, file: string): number {
+  const source = existingDatabase(dataDir);
+  if (existsSync(file)) {
+    throw new TurnpikeError('invalid_request', `${file} exists already. Name a new file: a backup replaces nothing.`);
+  }
+  // Only a finished and checked file gets the name.
+  const draft = `${file}.${randomBytes(6).toString('hex')}.partial`;
+  try {
+    writeFileSync(draft, '', { flag: 'wx', mode: 0o600 });
+    using(source, (database) => database.prepare('vacuum into ?').run([draft]));
+    const [verdict] = using(draft, (database) => database.prepare('pragma quick_check(1)').raw().all().flat());
+    if (verdict !== 'ok') throw new Error(`the copy is damaged (${verdict})`);
+    // SQLite does not promise to flush what `vacuum into` writes.
+    writeFileSync(draft, '', { flag: 'a', flush: true });
+    renameSync(draft, file);
+    return statSync(file).size;
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    throw explained(`No backup was written to ${file}`, error);
+  }
+}
+
+function using<T>(path: string, work: (database: Database.Database) => T): T {
+  const database = new Database(path);
+  try {
+    database.exec('pragma busy_timeout = 5000');
+    return work(database);
+  } finally {
+    database.close();
+  }
+}

@@ -1,0 +1,18 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { TurnpikeError } from '../errors.ts';
+
+/** The database in a data directory. Opening one that is not there would make an empty one. */
+export function existingDatabase(dataDir: string): string {
+  const path = join(dataDir, 'turnpike.db');
+  if (existsSync(path)) return path;
+  const remedy = "Name the server's data directory with --data-dir or TURNPIKE_DATA_DIR.";
+  throw new TurnpikeError('invalid_setting', `There is no database at ${resolve(path)}. ${remedy}`);
+}
+
+/** A driver's or the system's failure, in words for the operator. */
+export function explained(what: string, error: unknown): TurnpikeError {
+  if (error instanceof TurnpikeError && error.code !== 'store_unavailable') return error;
+  const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+  return new TurnpikeError('store_unavailable', `${what}: ${message || code}`);
+}

@@ -1,0 +1,28 @@
+import type { Activity, Health, Period } from '../../usage/activity.ts';
+import type { Budget } from '../../usage/budgets.ts';
+import type { DayUsage } from '../../usage/usage.ts';
+import { api, type Send } from './connection.ts';
+import { type ListOptions, list, withQuery } from './list.ts';
+
+type Budgets = Budget & { in_force: Budget };
+
+export function activityClient(send: Send) {
+  return {
+    /** Turns, errors, latency and tokens over time, for all tenants together. */
+    activity: (query: { period?: Period } = {}) => send<Activity>('GET', withQuery(api`/activity`, query)),
+    /** How models and sources did in the last hour. */
+    health: () => send<Health>('GET', api`/health`),
+  };
+}
+
+/** Days are dates in UTC, such as 2027-01-31. */
+export function usageClient(send: Send, tenant: string) {
+  return {
+    usage: (query: { since?: string; visitor_id?: string } = {}) =>
+      send<{ data: DayUsage[] }>('GET', withQuery(`${tenant}/usage`, query)),
+    usageByVisitor: (query?: ListOptions & { day?: string }) => list<DayUsage>(send, `${tenant}/usage/visitors`, query),
+    budget: () => send<Budgets>('GET', `${tenant}/budget`),
+    /** Replaces both budgets. One that is left out goes back to the operator's. */
+    setBudget: (budget: Partial<Budget>) => send<Budgets>('PUT', `${tenant}/budget`, budget),
+  };
+}
