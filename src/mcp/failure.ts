@@ -11,6 +11,7 @@ export type FailureCode =
   | 'timeout'
   | 'stopped'
   | 'too_large'
+  | 'question'
   | 'unreadable';
 
 export interface RpcError {
@@ -62,3 +63,6 @@ export const RPC = {
   headerMismatch: -32020,
   unsupportedVersion: -32022,
 } as const;
+
+/** Only in 2025-11-25: the visitor must visit a page before the call can succeed. */
+export const LINK_REQUIRED = -32042;

@@ -29,6 +29,8 @@ export interface HttpRequest {
   afterDeadConnection?: boolean;
   /** Takes each message, and says whether it was the answer. Absent if no answer is expected. */
   onMessage?(message: JsonObject, status: number): boolean;
+  /** Called when the reply begins. */
+  onStart?(): void;
 }
 
 /** One HTTP request and its reply, read straight from undici's callbacks under the operation's deadline and byte cap. */
@@ -92,6 +94,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (status < 200) return;
     this.status = status;
     this.headers = headers;
+    this.#request.onStart?.();
     // The status says all there is to know, so a body that never ends is not waited for.
     if (status < 300 ? !this.#request.onMessage : status < 400 || status === 401) this.#settle();
     this.#decompressor = DECOMPRESSORS.get(String(headers['content-encoding']).toLowerCase())?.()

@@ -4,11 +4,12 @@ import type { JsonObject } from '../json.ts';
 import type { Log } from '../log.ts';
 import { oneLine } from '../text.ts';
 import type { CallContext, CallOutcome, Source, Tool } from '../tools/source.ts';
-import { asFailure, type Failure, RPC } from './failure.ts';
+import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { type Fetched, fetchListing } from './list.ts';
 import { Lists } from './lists.ts';
-import { Operation } from './operation.ts';
+import { type Call, Operation } from './operation.ts';
 import { readResult } from './result.ts';
+import { callInRounds } from './rounds.ts';
 import { sanitizeText } from './sanitize.ts';
 import type { RemoteServer } from './server.ts';
 import type { Sessions } from './sessions.ts';
@@ -68,7 +69,12 @@ export function createMcpClient({
     }
   }
 
-  async function call(visit: Visit, tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome> {
+  async function call(
+    visit: Visit,
+    tool: Tool,
+    input: JsonObject,
+    context: CallContext & Pick<Call, 'ask'>,
+  ): Promise<CallOutcome> {
     const sessions = await loadSessions();
     const { name, limits } = visit.server;
     const operation = new Operation(visit, {
@@ -80,12 +86,13 @@ export function createMcpClient({
         input,
         callId: context.callId,
         traceparent: context.traceparent,
+        ask: context.ask,
         onProgress: (progress) => context.onProgress(progress),
       },
     });
     try {
       const params = { name: tool.originalName, arguments: input };
-      const result = await sessions.run(operation, (session) => session.request(operation, 'tools/call', params));
+      const result = await callInRounds(sessions, operation, params);
       const outcome = readResult(result, operation.secrets);
       if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) visit.memory().listStamp = {};
       return outcome;
@@ -93,6 +100,8 @@ export function createMcpClient({
       const failure = asFailure(error);
       const { rpc, code } = failure;
       const kind = operation.unrefusedSends > 0 ? 'lost' : 'failed';
+      if (rpc?.code === LINK_REQUIRED && rpc.addressed)
+        return { kind, error: await operation.interview.showLinks(rpc) };
       if (OUTDATED_TOOL.includes(rpc?.code)) visit.memory().listStamp = {};
       if (code !== 'stopped') {
         log.warn(
@@ -103,7 +112,7 @@ export function createMcpClient({
       const said = rpc?.message && sanitizeText(rpc.message, operation.secrets);
       if (said && rpc.addressed && code !== 'unauthorized') return { kind, error: said };
       const told = `${name} ${failure.message}${said ? `: ${said}` : '.'}`;
-      return kind === 'lost' ? { kind, error: told } : { kind, error: told, unserved: true };
+      return kind === 'lost' || code === 'question' ? { kind, error: told } : { kind, error: told, unserved: true };
     } finally {
       operation.finish();
     }

@@ -1,6 +1,8 @@
 import type { JsonObject } from '../json.ts';
+import type { AskVisitor } from '../questions/question.ts';
 import type { Progress, Tool } from '../tools/source.ts';
 import { Failure } from './failure.ts';
+import { Interview } from './interview.ts';
 import { Secrets } from './secrets.ts';
 import type { Visit } from './visit.ts';
 
@@ -10,7 +12,12 @@ export interface Call {
   callId: string;
   traceparent?: string;
   onProgress(progress: Progress): void;
+  /** Without it, every question is declined. */
+  ask?: AskVisitor;
 }
+
+/** Timers overflow past this. */
+export const NO_TIMEOUT = 2 ** 31 - 1;
 
 /** A list, a call or a courtesy message: HTTP requests made one after another, under one deadline. */
 export class Operation {
@@ -23,8 +30,12 @@ export class Operation {
   /** How often the call left without being refused. Above zero, it may have run. */
   unrefusedSends = 0;
 
-  readonly #timer: NodeJS.Timeout;
+  readonly #timeoutMs: number;
   readonly #signal?: AbortSignal;
+  #timer?: NodeJS.Timeout;
+  #dueAt = 0;
+  #finished = false;
+  #interview?: Interview;
   #ended?: Failure;
   #interrupt?: (failure: Failure) => void;
 
@@ -35,9 +46,8 @@ export class Operation {
     this.maxBytes = options.maxBytes;
     this.secrets = new Secrets(visit.server.url);
     this.#signal = signal;
-    this.#timer = setTimeout(() => {
-      this.#end(new Failure('timeout', `did not answer within ${timeoutMs / 1000} s`));
-    }, timeoutMs);
+    this.#timeoutMs = timeoutMs;
+    this.#startClock(timeoutMs);
     if (signal?.aborted) this.#stop();
     else signal?.addEventListener('abort', this.#stop);
   }
@@ -45,6 +55,22 @@ export class Operation {
   /** Whether doing it twice is harmless. */
   get repeatable(): boolean {
     return !this.call || this.call.tool.mode === 'read';
+  }
+
+  get interview(): Interview {
+    this.#interview ??= new Interview(this);
+    return this.#interview;
+  }
+
+  /** Waits for a person, whose time is not the server's. One such wait at a time. */
+  async offTheClock<T>(work: () => Promise<T>): Promise<T> {
+    clearTimeout(this.#timer);
+    const leftMs = this.#dueAt - performance.now();
+    try {
+      return await work();
+    } finally {
+      if (!this.#finished) this.#startClock(Math.max(leftMs, 0));
+    }
   }
 
   /** Starts work and waits for it, unless the deadline or a stop comes first. Then `cancel` is called. */
@@ -60,14 +86,24 @@ export class Operation {
   }
 
   finish(): void {
+    this.#finished = true;
+    this.#interview?.end();
     clearTimeout(this.#timer);
     this.#signal?.removeEventListener('abort', this.#stop);
   }
 
-  readonly #stop = () => this.#end(new Failure('stopped', 'had not answered when the turn was stopped'));
-
-  #end(failure: Failure): void {
+  /** Interrupts what is under way, and lets nothing more start. */
+  fail(failure: Failure): void {
     this.#ended ??= failure;
     this.#interrupt?.(this.#ended);
+  }
+
+  readonly #stop = () => this.fail(new Failure('stopped', 'had not answered when the turn was stopped'));
+
+  #startClock(leftMs: number): void {
+    this.#dueAt = performance.now() + leftMs;
+    this.#timer = setTimeout(() => {
+      this.fail(new Failure('timeout', `did not answer within ${this.#timeoutMs / 1000} s`));
+    }, leftMs);
   }
 }

@@ -8,9 +8,6 @@ import type { Secrets } from './secrets.ts';
 /** Turns the result of `tools/call` into what the model is given, forgiving any shape whose meaning is clear. */
 export function readResult(result: JsonObject, secrets: Secrets): CallOutcome {
   const { resultType, isError, content, structuredContent, _meta, ...rest } = result;
-  if (resultType === 'input_required') {
-    return { kind: 'failed', error: 'The tool did not finish: it asked for more input, which cannot be given here.' };
-  }
   if (typeof resultType === 'string' && resultType !== 'complete') {
     return { kind: 'lost', error: 'The server accepted the call, but did not answer with its result.' };
   }

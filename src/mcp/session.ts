@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../json.ts';
 import { VERSION } from '../version.ts';
 import { Failure } from './failure.ts';
-import type { Operation } from './operation.ts';
+import { NO_TIMEOUT, type Operation } from './operation.ts';
 import { HttpTransport } from './transport.ts';
 import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
 import type { Visit } from './visit.ts';
@@ -14,8 +14,8 @@ const CLIENT_INFO = { name: 'turnpike', version: VERSION };
 const METHODS: Method[] = ['server/discover', 'tools/list', 'tools/call'];
 const ENVELOPE = z.object({ reply: z.custom<JsonObject>() });
 const MODERN_SERVER: PriorDiscovery = { kind: 'modern', discover: { supportedVersions: [MODERN], capabilities: {} } };
-/** The operation keeps the deadline. */
-const NO_TIMEOUT = 2 ** 31 - 1;
+/** Declared even with no screen, since a session outlives the turn that opened it. */
+const CAPABILITIES = { elicitation: { form: {}, url: {} } };
 /** Takes the place of the client's stock Ajv, which must never compile a server's schema. */
 const NO_VALIDATOR = {
   getValidator(): never {
@@ -43,6 +43,7 @@ export class Session {
   constructor(version: string) {
     this.#transport = new HttpTransport(version);
     this.#client = new Client(CLIENT_INFO, {
+      capabilities: CAPABILITIES,
       supportedProtocolVersions: [version, ...HANDSHAKE_VERSIONS],
       jsonSchemaValidator: NO_VALIDATOR,
     });
@@ -75,6 +76,11 @@ export class Session {
       if (typeof instructions === 'string') this.instructions = instructions;
     }
     this.greetedAt = Date.now();
+  }
+
+  call(operation: Operation, params: JsonObject): Promise<JsonObject> {
+    const send = () => this.request(operation, 'tools/call', params);
+    return this.stateful ? this.#transport.sideStream.during(operation, send) : send();
   }
 
   /** The result, unchecked. Rejects with a `Failure`. */
@@ -129,6 +135,7 @@ export class Session {
         this.#onIdle = resolve;
       });
     }
+    this.#transport.sideStream.close();
     await this.#transport.courtesies;
     if (this.#lastVisit) this.#transport.sendCourtesy(this.#lastVisit);
     await this.#transport.courtesies;

@@ -1,15 +1,18 @@
 import type { JSONRPCMessage, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject } from '../json.ts';
 import { oneLine } from '../text.ts';
-import { Failure } from './failure.ts';
+import { asFailure, Failure, RPC } from './failure.ts';
 import { encodeHeaderValue, paramHeaders } from './headers.ts';
+import { ELICIT } from './interview.ts';
 import { Operation } from './operation.ts';
+import { SideStream } from './side-stream.ts';
 import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
 import type { Visit } from './visit.ts';
 import { ask, tell } from './wire.ts';
 
 const COURTESY = { timeoutMs: 2_000, maxBytes: 64 * 1024 };
 const SERVER_REQUESTS_PER_REPLY = 64;
+const NO_SUCH_METHOD = { error: { code: RPC.methodNotFound, message: 'Method not found' } };
 const PROGRESS_BURST = 20;
 const PROGRESS_INTERVAL_MS = 100;
 const PROGRESS_MESSAGE_CHARS = 300;
@@ -28,6 +31,14 @@ export class HttpTransport implements Transport {
   readonly operations = new Map<unknown, Operation>();
   /** Settles once the messages that nobody waits for are out. */
   courtesies: Promise<unknown> = Promise.resolve();
+  readonly sideStream = new SideStream({
+    headers: () => this.#sessionHeaders(),
+    listener: (operation) => this.#listener(operation, 'GET'),
+    answer: (request, call, { visit }) => {
+      if (call) void this.#answer(call, request);
+      else this.sendCourtesy(visit, { jsonrpc: '2.0', id: request.id ?? null, result: { action: 'cancel' } });
+    },
+  });
 
   constructor(version: string) {
     this.version = version;
@@ -92,14 +103,35 @@ export class HttpTransport implements Transport {
     return { 'mcp-protocol-version': this.version, ...(this.sessionId && { 'mcp-session-id': this.sessionId }) };
   }
 
+  /** A server that cannot be given its answer will not finish the call, so that ends too. */
+  async #answer(call: Operation, request: JsonObject): Promise<void> {
+    const message = await call.interview.respond(request);
+    if (!message) return;
+    const { visit } = call;
+    const operation = new Operation(visit.withoutTurn(), { ...COURTESY, timeoutMs: visit.server.limits.callTimeoutMs });
+    await tell(operation, { message, headers: this.#sessionHeaders() })
+      // With a code of its own, since a refusal of the answer must not pass for one of the call.
+      .catch((error) => call.fail(new Failure('question', `was not given its answer: it ${asFailure(error).message}`)))
+      .finally(() => operation.finish());
+  }
+
   /** Takes what a server says on one reply before it answers. */
-  #listener({ call, visit, secrets }: Operation, answering: string): (message: JsonObject) => void {
+  #listener(operation: Operation, answering: string): (message: JsonObject) => void {
+    const { call, visit, secrets } = operation;
     let requests = 0;
     let reports = 0;
     let reportedAt = 0;
-    return ({ id, method, params }) => {
+    return (incoming) => {
+      const { id, method, params } = incoming;
       if (typeof id === 'string' || typeof id === 'number') {
-        if (++requests <= SERVER_REQUESTS_PER_REPLY) this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });
+        if (++requests > SERVER_REQUESTS_PER_REPLY) return;
+        if (method === ELICIT && answering === 'tools/call') void this.#answer(operation, incoming);
+        else if (method === ELICIT && answering === 'GET') this.sideStream.place(incoming);
+        else if (answering !== 'GET') this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });
+        // The client answers only during a request of its own.
+        else this.sendCourtesy(visit, { jsonrpc: '2.0', id, ...(method === 'ping' ? { result: {} } : NO_SUCH_METHOD) });
+      } else if (method === 'notifications/cancelled' && isObject(params)) {
+        for (const asking of call ? [operation] : this.sideStream.calls) asking.interview.withdraw(params.requestId);
       } else if (answering !== 'tools/call') {
         return;
       } else if (method === 'notifications/tools/list_changed') {

@@ -4,13 +4,12 @@ import { isObject, type Json, type JsonObject } from '../json.ts';
 import { Failure, type RpcError } from './failure.ts';
 import { encodeHeaderValue } from './headers.ts';
 import { HttpExchange, type HttpRequest } from './http.ts';
-import type { Operation } from './operation.ts';
+import { NO_TIMEOUT, type Operation } from './operation.ts';
 
 const HEADER_TOO_LARGE = /header.{0,30}(too (large|long|big)|exceeds)/i;
 /** Near the 8 KB at which Tomcat and others answer a bare 400. */
 const LONG_CONTEXT_CHARS = 6_000;
 const RESUME_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 2 ** 31 - 1;
 const FRUITLESS_RESUMPTIONS = 3;
 
 export interface Outgoing {
@@ -34,6 +33,18 @@ export async function tell(operation: Operation, { message, headers }: Outgoing)
   const body = message && JSON.stringify(message);
   const exchange = await send(operation, { method: message ? 'POST' : 'DELETE', headers, body, isCall: false }, {});
   if (exchange.status < 200 || exchange.status > 299) throw failureOf(exchange, undefined, operation);
+}
+
+/** Reads a session's `GET` stream to its end, and returns its status. */
+export async function listen(
+  operation: Operation,
+  { headers, onMessage, onStart }: Outgoing & Pick<HttpRequest, 'onStart'>,
+): Promise<number> {
+  const take = (message: JsonObject) => {
+    if (typeof message.method === 'string') onMessage?.(message);
+    return false;
+  };
+  return (await sendOnce(operation, { method: 'GET', headers, isCall: false, onMessage: take, onStart })).status;
 }
 
 /** Sends a request and returns its result, or throws a `Failure`. */
@@ -154,7 +165,7 @@ async function resume(operation: Operation, request: HttpRequest, first: HttpExc
   let { failure } = first;
   let fruitless = 0;
   while (lastEventId && fruitless < FRUITLESS_RESUMPTIONS && (!failure || failure.code === 'dropped')) {
-    const pauseMs = Math.min(retryMs, LONGEST_PAUSE_MS);
+    const pauseMs = Math.min(retryMs, NO_TIMEOUT);
     const pause = new AbortController();
     await operation.wait(
       () => sleep(pauseMs, undefined, { signal: pause.signal }),

@@ -1,0 +1,84 @@
+import type { JsonObject } from '../json.ts';
+import { NO_TIMEOUT, Operation } from './operation.ts';
+import { listen } from './wire.ts';
+
+/** Some servers hold back the stream's headers until they have something to say. */
+const OPENING_MS = 250;
+
+interface Peer {
+  headers(): Record<string, string>;
+  /** Makes the handler for the messages of one stream. */
+  listener(operation: Operation): (message: JsonObject) => void;
+  /** Answers a question as part of a call, or with no call cancels it. */
+  answer(request: JsonObject, call: Operation | undefined, stream: Operation): void;
+}
+
+/**
+ * A session's `GET` stream, on which a server of the handshake era may ask what it does not tie to a call. It opens
+ * with the first call, and closes once the session has gone cold.
+ */
+export class SideStream {
+  readonly calls = new Set<Operation>();
+  readonly #peer: Peer;
+  #stream?: { operation: Operation; opened: Promise<void>; closing: AbortController };
+  #unplaced: JsonObject[] = [];
+  #idle?: NodeJS.Timeout;
+  #refused = false;
+
+  constructor(peer: Peer) {
+    this.#peer = peer;
+  }
+
+  async during<T>(call: Operation, work: () => Promise<T>): Promise<T> {
+    if (this.#refused) return work();
+    clearTimeout(this.#idle);
+    this.calls.add(call);
+    try {
+      // A question that is asked before the stream is open is lost.
+      await call.wait(() => this.#open(call));
+      return await work();
+    } finally {
+      this.calls.delete(call);
+      this.place();
+      if (this.calls.size === 0) this.#idle = setTimeout(() => this.close(), call.visit.server.limits.cacheMs).unref();
+    }
+  }
+
+  /** A question belongs to a call only if no other is under way, so it waits for those that may still end. */
+  place(...arrived: JsonObject[]): void {
+    this.#unplaced.push(...arrived);
+    if (!this.#stream || (this.calls.size > 1 && this.#unplaced.length < this.calls.size)) return;
+    const [call] = this.calls.size === 1 ? this.calls : [];
+    for (const request of this.#unplaced.splice(0)) this.#peer.answer(request, call, this.#stream.operation);
+  }
+
+  close(): void {
+    clearTimeout(this.#idle);
+    this.#stream?.closing.abort();
+    this.#stream = undefined;
+    this.#unplaced = [];
+  }
+
+  #open({ visit, maxBytes }: Operation): Promise<void> {
+    if (this.#stream) return this.#stream.opened;
+    const closing = new AbortController();
+    const operation = new Operation(visit.withoutTurn(), { timeoutMs: NO_TIMEOUT, maxBytes, signal: closing.signal });
+    const opened = new Promise<void>((onStart) => {
+      const timer = setTimeout(onStart, OPENING_MS);
+      listen(operation, { headers: this.#peer.headers(), onMessage: this.#peer.listener(operation), onStart })
+        .then((status) => {
+          // A conflict passes once the server has noticed that the last stream is gone.
+          this.#refused = status >= 300 && status !== 409;
+        })
+        .catch(() => {})
+        .finally(() => {
+          clearTimeout(timer);
+          operation.finish();
+          if (this.#stream?.operation === operation) this.close();
+          onStart();
+        });
+    });
+    this.#stream = { operation, opened, closing };
+    return opened;
+  }
+}
