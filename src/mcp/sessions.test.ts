@@ -23,7 +23,8 @@ describe.each([
     expect((await visit(server).list()).instructions).toBe('Be exact.');
     expect(await visit(server).call('add', { a: 1, b: 2 })).toEqual({ kind: 'ok', value: { sum: 3 } });
     expect(await visit(server).call('add', { a: 2, b: 2 })).toEqual({ kind: 'ok', value: { sum: 4 } });
-    expect(methodsOf(server)).toEqual([...opening, 'tools/list', 'tools/call', 'tools/call']);
+    const listening = sdk === 'v1-sessions' ? ['GET'] : [];
+    expect(methodsOf(server)).toEqual([...opening, 'tools/list', ...listening, 'tools/call', 'tools/call']);
     expect(server.calls[0].headers['mcp-protocol-version']).toBe(version);
   });
 
@@ -148,10 +149,10 @@ describe('sessions', () => {
     await expect.poll(() => server.sessions.size).toBe(0);
     server.requests.length = 0;
     await app.call('add', { a: 1, b: 1 });
-    await expect.poll(() => methodsOf(server)).toEqual([...HANDSHAKE, 'tools/call', 'DELETE']);
-    expect(new Set(server.requests.map(({ token }) => token)).size).toBe(4);
+    await expect.poll(() => methodsOf(server)).toEqual([...HANDSHAKE, 'GET', 'tools/call', 'DELETE']);
+    expect(new Set(server.requests.map(({ token }) => token)).size).toBe(5);
     const bound = server.requests.map(({ headers }) => JSON.parse(headers['x-call']));
-    expect(bound).toEqual([null, null, { name: 'add', input: { a: 1, b: 1 } }, null]);
+    expect(bound).toEqual([null, null, null, { name: 'add', input: { a: 1, b: 1 } }, null]);
   });
 
   async function serverThatRefuses(times, refuse) {
@@ -172,7 +173,7 @@ describe('sessions', () => {
       const server = await serverThatRefuses(1, refuse);
       expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
       expect(server.calls.map(({ headers }) => headers['mcp-session-id'])).toEqual(['s1', 's2']);
-      expect(server.requests.at(-3).headers).not.toHaveProperty('mcp-session-id');
+      expect(server.requests.at(-4).headers).not.toHaveProperty('mcp-session-id');
     });
 
     it('reports a second refusal', async () => {

@@ -40,7 +40,7 @@ export class SideStream {
     } finally {
       this.calls.delete(call);
       this.place();
-      if (this.calls.size === 0) this.#idle = setTimeout(() => this.close(), call.visit.server.limits.cacheMs).unref();
+      if (this.calls.size === 0) this.#closeAfter(call.visit.server.limits.cacheMs);
     }
   }
 
@@ -57,6 +57,11 @@ export class SideStream {
     this.#stream?.closing.abort();
     this.#stream = undefined;
     this.#unplaced = [];
+  }
+
+  /** Apart from `during`, where the timer would keep the call's turn in memory. */
+  #closeAfter(ms: number): void {
+    this.#idle = setTimeout(() => this.close(), ms).unref();
   }
 
   #open({ visit, maxBytes }: Operation): Promise<void> {

@@ -105,14 +105,14 @@ describe('replies', () => {
     let call;
     const server = await startRawServer(({ message, req, res, normal }) => {
       res.setHeader('mcp-session-id', 's1');
-      if (req.method === 'GET')
+      if (req.headers['last-event-id'])
         return res.writeHead(status, SSE).end(status === 200 ? `data: ${answer(call)}\n\n` : '');
       if (message.method !== 'tools/call') return normal();
       call = message;
       res.writeHead(200, SSE).end('id: e1\nretry: 5\ndata: \n\n');
     });
     expect(await startMcpClient().visit(server).call('refund')).toEqual(outcome);
-    expect(methodsOf(server).slice(-3)).toEqual(['tools/list', 'tools/call', 'GET']);
+    expect(methodsOf(server).slice(-4)).toEqual(['tools/list', 'GET', 'tools/call', 'GET']);
     expect(server.requests.at(-1)).toMatchObject({ token: 'token-of-ann', headers: { 'last-event-id': 'e1' } });
   });
 });
