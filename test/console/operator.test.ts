@@ -1,30 +1,28 @@
-import { join } from 'node:path';
-import Database from 'libsql';
 import { expect, it } from 'vitest';
 import { earliestId } from '../../src/ids.ts';
-import { startConsole } from './support.ts';
+import { startConsole, withDatabase } from './support.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
 
 /** A call every second, in two tenants. Every thousandth failed. */
-function fillAudit({ dataDir }, count, fields = (_index) => ({})) {
-  const database = new Database(join(dataDir, 'turnpike.db'));
-  const insert = database.prepare(`insert into audit
-    (tenant_id, call_id, visitor_id, chat_id, outcome, body, created_at, updated_at) values (?, ?, 'v', 'c', ?, ?, ?, ?)`);
-  database.transaction(() => {
-    for (let index = 0; index < count; index++) {
-      const at = START + index * 1000;
-      const body = JSON.stringify({ tool: `tool_${index}`, arguments: {}, ...fields(index) });
-      insert.run(`shop-${index % 2}`, `${earliestId('call', at)}x`, index % 1000 ? 'ok' : 'failed', body, at, at);
-    }
-  })();
-  database.close();
+function fillAudit(turnpike, count, fields = (_index) => ({})) {
+  const rows = Array.from({ length: count }, (_, index) => {
+    const at = START + index * 1000;
+    return {
+      ...{ tenant_id: `shop-${index % 2}`, call_id: `${earliestId('call', at)}x`, visitor_id: 'v', chat_id: 'c' },
+      ...{ outcome: index % 1000 ? 'ok' : 'failed', created_at: at, updated_at: at },
+      body: JSON.stringify({ tool: `tool_${index}`, arguments: {}, ...fields(index) }),
+    };
+  });
+  return withDatabase(turnpike, async (db) => {
+    while (rows.length > 0) await db.insertInto('audit').values(rows.splice(0, 1000)).execute();
+  });
 }
 
 it('pages and exports rare matches from a long record, each once and newest first', async () => {
   const { turnpike, asOperator } = await startConsole();
   const { operator } = await asOperator();
-  fillAudit(turnpike, 12_001);
+  await fillAudit(turnpike, 12_001);
   async function toolsFor(filter) {
     const tools = [];
     for (let cursor = ''; cursor !== null; ) {
@@ -61,7 +59,7 @@ const CELLS = [
 
 it('exports formulas, line breaks and control characters as text', async () => {
   const { turnpike, asOperator } = await startConsole();
-  fillAudit(turnpike, CELLS.length, (index) => ({ source: { name: CELLS[index][0] } }));
+  await fillAudit(turnpike, CELLS.length, (index) => ({ source: { name: CELLS[index][0] } }));
   const { body } = await (await asOperator()).operator('GET', '/search/audit.csv');
   const lines = body.split('\r\n').slice(1, -1).reverse();
   expect(lines).toEqual(CELLS.map(([, cell]) => expect.stringContaining(`,${cell},`)));

@@ -1,9 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { stopClock } from '../support/apps.ts';
 import { HOST_KEY } from '../support/turnpike.ts';
-import { browserAt, secretOf, startConsole } from './support.ts';
+import { browserAt, secretOf, startConsole, withDatabase } from './support.ts';
 
 const statusOf = async (browser) => (await browser.send('GET', '/session')).status;
 const redeem = async (url, link) => (await browserAt(url).send('POST', '/session', { link: secretOf(link) })).status;
@@ -71,8 +69,9 @@ it('keeps sessions over a restart, as hashes, until the host key changes', async
   const [browser, link] = [await asOperator(), await linkFor('ada')];
   await turnpike.restart();
   expect(await statusOf(browser)).toBe(200);
-  const files = readdirSync(turnpike.dataDir).map((name) => readFileSync(join(turnpike.dataDir, name), 'latin1'));
-  const kept = files.join() + JSON.stringify(turnpike.logs);
+  const rows = await withDatabase(turnpike, (db) => db.selectFrom('console_passes').selectAll().execute());
+  const kept = JSON.stringify([rows, turnpike.logs]);
+  expect(rows).toHaveLength(2);
   expect([browser.cookie().split('=')[1], secretOf(link)].filter((secret) => kept.includes(secret))).toEqual([]);
   await turnpike.restart({ hostApiKey: `${HOST_KEY}-new` });
   expect(await statusOf(browser)).toBe(401);

@@ -1,5 +1,9 @@
+import { pino } from 'pino';
 import { Agent, fetch } from 'undici';
+import { limitsSchema } from '../../src/config/limits.ts';
+import { openStorage } from '../../src/store/open.ts';
 import { checkStock, reorder, startPlatform } from '../support/apps.ts';
+import { databaseFor } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { HOST_KEY } from '../support/turnpike.ts';
 
@@ -52,3 +56,10 @@ export async function startConsole(options = {}) {
 }
 
 export const secretOf = (link) => link.split('/').at(-1);
+
+/** Works on a running Turnpike's database, whichever kind that is. */
+export async function withDatabase({ dataDir }, work) {
+  const where = { dataDir, hostApiKey: HOST_KEY, limits: limitsSchema.parse({}), ...(await databaseFor(dataDir)) };
+  const { store } = await openStorage(where, pino({ level: 'silent' }));
+  return work(store.db).finally(() => store.close());
+}
