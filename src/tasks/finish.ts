@@ -50,7 +50,7 @@ export async function finishRun(
   const status = report.error ? 'failed' : cards.length > 0 ? 'needs_approval' : 'completed';
   const now = Date.now();
   const expiresAt = Math.max(...cards.map((card) => Date.parse(card.expiresAt ?? '')));
-  await store.transaction(async (db) => {
+  const record = async (db: Db) => {
     const changes = { status, unread: Number(!watched), finished_at: now } as const;
     const body: RunBody = { ...bodyOf(run), report, pending_approvals: cards };
     const held_until = status === 'needs_approval' ? expiresAt : null;
@@ -64,7 +64,8 @@ export async function finishRun(
     if (!ended || !settings.hostWebhookUrl) return;
     const event: RunEvent = { type: `run.${status}`, timestamp: rfc3339(now), data: toRun(ended) };
     await enqueue(db, { tenant_id: run.tenant_id, recipient: HOST, body: JSON.stringify(event) });
-  });
+  };
+  await store.transaction(record, { guarded: true });
   if (settings.hostWebhookUrl) outbox.wakeFor(HOST);
 }
 

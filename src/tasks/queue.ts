@@ -58,14 +58,15 @@ export async function queueDue(store: Store): Promise<boolean> {
     .limit(DUE_BATCH)
     .execute();
   if (due.length === 0) return false;
-  await store.transaction(async (db) => {
+  const queue = async (db: Db) => {
     // Processes lock the rows in one order.
     for (const task of due.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
       const { id, body, next_run_at: due } = task;
       const { numAffectedRows } = await moveOn(db, { id, body, due, next: nextRun(definitionOf(task), now) });
       if (numAffectedRows) await queueRun(db, task, due);
     }
-  });
+  };
+  await store.transaction(queue, { guarded: true });
   return due.length === DUE_BATCH;
 }
 

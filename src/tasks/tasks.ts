@@ -56,12 +56,6 @@ export class Tasks {
     const { visitor_id, ...definition } = task;
     return this.#store.transaction(async (db) => {
       await noteTenant(db, tenant_id);
-      // Locks the tenant, so that tasks made at once are counted one after another.
-      await db
-        .updateTable('tenants')
-        .set((row) => ({ suspended: row.ref('suspended') }))
-        .where('id', '=', tenant_id)
-        .execute();
       await this.check(tenant_id, task, db);
       const now = Date.now();
       const row = {
