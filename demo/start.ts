@@ -61,8 +61,12 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     publicUrl: origin,
     hostName: 'Your shop',
     hostAuthorityUrl: origin + AUTHORITY_PATH,
-    // So that a task's first run is worth waiting for.
-    limits: { tasks: { minIntervalMs: 60_000 } },
+    limits: {
+      // So that a task's first run is worth waiting for.
+      tasks: { minIntervalMs: 60_000 },
+      // A model on a CPU can take minutes to read its first prompt.
+      modelFirstOutputMs: 10 * 60_000,
+    },
     // The apps run on this machine. Without this, Turnpike reaches apps at public https addresses alone.
     unsafeDevAppNetworks: ['127.0.0.0/8'],
     // One write runs unasked, so that the misbehaving app has a permission to try to spend.
