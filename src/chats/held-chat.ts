@@ -156,7 +156,7 @@ export class HeldChat implements Transcript {
       for (const row of audit) await upsertAudit(db, row);
     };
     try {
-      await store.transaction(write, { durable });
+      await store.transaction(write, { durable, guarded: true });
     } catch (error) {
       for (const entry of touched) this.touch(entry);
       throw error;
