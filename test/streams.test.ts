@@ -20,6 +20,13 @@ async function midAnswer(body = {}, options = {}) {
   return { ...shop, stream, rest, tenth: await stream.until(TENTH) };
 }
 
+it('writes no character that a client may take for the end of a line', async () => {
+  const text = 'a\u0085b\\\u2028c\u2029d';
+  const turn = await (await startShop({ respond: () => text })).visitor.say(text);
+  expect(turn.text).toBe(text);
+  expect(turn.raw).not.toMatch(/[\u0085\u2028\u2029]/);
+});
+
 describe('a resumable turn', () => {
   it('goes on after a disconnect, and is rejoined with nothing lost or repeated', async () => {
     const { visitor, model, stream, rest, tenth } = await midAnswer({ resumable: true });

@@ -8,6 +8,10 @@ import type { LiveTurn } from '../turn/live-turn.ts';
 const IDS_PER_TURN = 100_000_000;
 const WRITE_CHARS = 64 * 1024;
 
+/** JSON leaves these as they are, but Python's httpx ends a line at each, which would lose the event. */
+const LINE_ENDS = /[\u0085\u2028\u2029]/g;
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** One stream format. It is given every event of the turn in order, so it may keep state. */
 export interface Encoding {
   headers?: OutgoingHttpHeaders;
@@ -52,6 +56,7 @@ export function streamTurn(
         const frames = encoding.encode(events[next] as TurnEvent, firstId + next);
         if (next >= skipped) text += frames;
       }
+      text = text.replace(LINE_ENDS, escaped);
       if (turn.ended && next === events.length) response.end(text + encoding.end());
       else if (text) response.write(text);
       else return;
