@@ -128,7 +128,7 @@ function scrub(text: string, apiKey?: string): string {
   const scrubbed = cut(withoutKey, 2 * ACCOUNT_CHARS)
     .replace(/\b(sk-|AIza|Bearer )[\w*.~+/=-]+/g, '[key]')
     .replace(/\bhttps?:\/\/[^\s"']+/gi, '[url]')
-    // Python servers quote the input that they refuse.
-    .replace(/(['"]input['"]:|input_value=).*/s, '');
+    // Python servers quote the input that they refuse, and llama.cpp the answer that it cannot parse.
+    .replace(/(['"]input['"]:|input_value=|(?<=Failed to parse input) at pos).*/s, '');
   return oneLine(scrubbed, ACCOUNT_CHARS);
 }

@@ -16,6 +16,14 @@ it('leaves an ordinary schema as it is', () => {
   expect(adapt(schema)).toEqual(schema);
 });
 
+it('drops the bounds that zod puts on every integer', () => {
+  const id = { type: 'integer', minimum: Number.MIN_SAFE_INTEGER, maximum: Number.MAX_SAFE_INTEGER };
+  expect(adapt({ properties: { id, count: { ...id, minimum: 1 } } }).properties).toEqual({
+    id: { type: 'integer' },
+    count: { type: 'integer', minimum: 1 },
+  });
+});
+
 it('flattens a root union into its fields, and says which go together', () => {
   const branch = (kind, field) => ({
     type: 'object',

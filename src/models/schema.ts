@@ -146,7 +146,8 @@ function typesOf(node: JsonObject): string[] {
 }
 
 function isConstraint(keyword: string, value: Json): boolean {
-  if (BOUNDS.test(keyword)) return typeof value === 'number';
+  // zod bounds every integer by the largest safe one, which costs tokens and says nothing.
+  if (BOUNDS.test(keyword)) return typeof value === 'number' && Math.abs(value) !== Number.MAX_SAFE_INTEGER;
   if (keyword === 'title' || keyword === 'format' || keyword === 'pattern') return typeof value === 'string';
   if (keyword === 'enum' || keyword === 'examples') return Array.isArray(value) && value.length > 0;
   if (keyword === 'uniqueItems') return typeof value === 'boolean';

@@ -314,3 +314,22 @@ describe('a server with rules of its own', () => {
     expect(requests[0].body.temperature).toBe(0);
   });
 });
+
+describe('llama.cpp', () => {
+  it.each(['^\\w{1,64}$', '^\\d+$', '^[a-z\\-\\.]+$', '^[a-z]{1,3000}$'])(
+    'is told of the pattern %s in words, since it makes no grammar of it',
+    async (pattern) => {
+      const { step, requests } = await start(() => 'ok');
+      await step({ tools: [tool('find', { type: 'object', properties: { id: { type: 'string', pattern } } })] });
+      const description = `(pattern: ${JSON.stringify(pattern)})`;
+      expect(requests[0].schemas.find.properties.id).toEqual({ type: 'string', description });
+    },
+  );
+
+  it('quotes a call that it cannot parse, which is neither logged nor taken for the cause', async () => {
+    const message = 'Failed to parse input at pos 22: <tool_call>\nThe credit balance of Ann';
+    const { step } = await start(() => events(say(null), { error: { code: 500, message, type: 'server_error' } }));
+    const error = await step({ tools }).catch((thrown) => thrown);
+    expect(error).toMatchObject({ code: 'llm_error', detail: { account: 'server_error 500 Failed to parse input' } });
+  });
+});

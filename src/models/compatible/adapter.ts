@@ -18,7 +18,8 @@ const MAX_GRAMMAR_REPEATS = 1_000;
 const DIALECT: Dialect = {
   propertyName: /^[\w.-]{1,64}$/,
   keeps(keyword, value) {
-    if (keyword === 'pattern') return /^\^.*\$$/.test(String(value)) && !String(value).includes('(?');
+    // One pattern that llama.cpp cannot compile, and \d is enough, costs every tool its grammar.
+    if (keyword === 'pattern') return false;
     return !/^m(in|ax)(Length|Items)$/.test(keyword) || Number(value) <= MAX_GRAMMAR_REPEATS;
   },
 };
