@@ -4,7 +4,7 @@ import type { Visitor } from '../identity/visitor.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { auditRow } from './audit.ts';
-import { readEntries, selectTitle, updateHeldChat, upsertAudit, upsertEntry } from './rows.ts';
+import { readEntries, releaseHeldChat, updateHeldChat, upsertAudit, upsertEntry } from './rows.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
 
 export interface Hold {
@@ -147,10 +147,10 @@ export class HeldChat implements Transcript {
     this.#touched.clear();
 
     const write = async (db: Db) => {
-      const { numAffectedRows } = await updateHeldChat(db, update);
-      if (!numAffectedRows) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
-      // A rename needs no hold, so the title may have changed during the turn.
-      if (release) this.title = (await selectTitle(db, { key: this.key })).rows[0]?.title ?? this.title;
+      const released = release ? (await releaseHeldChat(db, update)).rows[0] : undefined;
+      const isHeld = release ? released : (await updateHeldChat(db, update)).numAffectedRows;
+      if (!isHeld) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      if (released) this.title = released.title;
       if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();
       for (const row of entries) await upsertEntry(db, row);
       for (const row of audit) await upsertAudit(db, row);

@@ -34,7 +34,7 @@ interface ChatUpdate {
   updatedAt: number | null;
 }
 
-export const updateHeldChat = prepared((db, update: ChatUpdate) =>
+const heldChatUpdate = (db: Db, update: ChatUpdate) =>
   db
     .updateTable('chats')
     .set((chat) => ({
@@ -46,12 +46,11 @@ export const updateHeldChat = prepared((db, update: ChatUpdate) =>
       updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
     }))
     .where('key', '=', update.key)
-    .where('holder', '=', update.holder),
-);
+    .where('holder', '=', update.holder);
 
-export const selectTitle = prepared((db, { key }: { key: string }) =>
-  db.selectFrom('chats').select('title').where('key', '=', key),
-);
+export const updateHeldChat = prepared(heldChatUpdate);
+/** A rename needs no hold, so the title may have changed during the turn. */
+export const releaseHeldChat = prepared((db, update: ChatUpdate) => heldChatUpdate(db, update).returning('title'));
 
 export const upsertEntry = prepared((db, row: Tables['entries']) =>
   db

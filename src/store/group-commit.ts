@@ -1,16 +1,11 @@
 import { setImmediate as endOfTick } from 'node:timers/promises';
-import { CompiledQuery } from 'kysely';
 import type { Db } from './store.ts';
-
-const SAVEPOINT = CompiledQuery.raw('savepoint work');
-const UNDO = CompiledQuery.raw('rollback to work');
-const RELEASE = CompiledQuery.raw('release work');
 
 type Work = (db: Db) => Promise<unknown>;
 
 /**
  * Most of a small transaction's cost is its commit, so those asked for in one pass of the event loop share one.
- * Each still succeeds or is undone by itself, and none is answered before the commit.
+ * Each still succeeds or is undone by itself, and none is answered before its commit.
  */
 export class GroupCommit {
   readonly #db: Db;
@@ -31,22 +26,21 @@ export class GroupCommit {
     return outcome.value;
   }
 
-  #commit(works: readonly Work[]): Promise<PromiseSettledResult<unknown>[]> {
+  /** A savepoint for each would cost as much as a write, so in the rare case that one fails, all start again alone. */
+  async #commit(works: readonly Work[]): Promise<PromiseSettledResult<unknown>[]> {
     this.#gathering = undefined;
-    return this.#db.transaction().execute(async (db) => {
-      const outcomes: PromiseSettledResult<unknown>[] = [];
-      for (const work of works) {
-        await db.executeQuery(SAVEPOINT);
-        try {
-          outcomes.push({ status: 'fulfilled', value: await work(db) });
-        } catch (reason) {
-          // If SQLite has given up the whole transaction, as on a full disk, this throws and fails them all.
-          await db.executeQuery(UNDO);
-          outcomes.push({ status: 'rejected', reason });
-        }
-        await db.executeQuery(RELEASE);
-      }
-      return outcomes;
-    });
+    let begun = false;
+    try {
+      return await this.#db.transaction().execute(async (db) => {
+        begun = true;
+        const outcomes: PromiseSettledResult<unknown>[] = [];
+        for (const work of works) outcomes.push({ status: 'fulfilled', value: await work(db) });
+        return outcomes;
+      });
+    } catch (error) {
+      if (!begun || works.length === 1) throw error;
+      // The one connection takes them in order.
+      return Promise.allSettled(works.map((work) => this.#db.transaction().execute(work)));
+    }
   }
 }

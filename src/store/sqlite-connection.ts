@@ -13,6 +13,8 @@ function assertBindable(value: unknown): void {
 export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase {
   const database = new Database(path);
   database.exec('pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = normal');
+  // 16 MB each. Turns write the same pages of the indexes again and again, which a checkpoint copies only once.
+  database.exec('pragma cache_size = -16000; pragma wal_autocheckpoint = 4000');
 
   function prepare(sql: string): SqliteStatement {
     // A deferred transaction fails at once, without waiting, if another process writes first.
