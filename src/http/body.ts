@@ -2,9 +2,11 @@ import { TurnpikeError } from '../errors.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../json.ts';
 import { emptyListAsObject } from '../validation.ts';
 
+const decoder = new TextDecoder();
+
 /** Clients spell "no fields" as no bytes, `{}` or `[]`. */
 export function parseBody(bytes: Buffer): unknown {
-  const text = new TextDecoder().decode(bytes);
+  const text = decoder.decode(bytes);
   if (text.trim() === '') return {};
   let body: unknown;
   try {

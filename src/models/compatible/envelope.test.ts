@@ -14,7 +14,11 @@ const ENVELOPES = [
   (text) => `{"choices":[{"delta":{"a\\"content":${text},"content":"x"}}]}`,
   (text) => `{"choices":[{"delta":{}},{"delta":{"content":${text}}}]}`,
   (text) => `{"choices":[{"delta":{"reasoning":${text},"reasoning_details":[{"text":${text}}]}}]}`,
+  (text) => `{"choices":[{"delta":{"content":${text}}}],"obfuscation":"${'aZ9'.slice(0, text.length % 4)}"}`,
+  (text) => `{"choices":[{"delta":{"content":"x"}}],"obfuscation":${text}}`,
+  (text) => `{"choices":[{"delta":{"content":"x"}}],"error":${text}}`,
 ];
+const unpadded = (chunk) => chunk && { ...chunk, obfuscation: undefined };
 const texts = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 4 }).map((text) => JSON.stringify(text)),
   fc.constantFrom('"x"', '"\\u0000"', '"\\""', '"\\"', '"a","refusal":"b"', '"\n"', '"', '', 'null', '["a"]', ' "a" '),
@@ -25,14 +29,14 @@ it('reads any run of chunks as JSON.parse does', () => {
   const property = fc.property(runs, (stream) => {
     const envelope = new Envelope();
     for (const data of stream.flatMap(([wrap, run]) => run.map(wrap))) {
-      expect(envelope.parse(data)).toEqual(parseJson(data));
+      expect(unpadded(envelope.parse(data))).toEqual(unpadded(parseJson(data)));
     }
   });
   fc.assert(property, { seed: 1, numRuns: 2_000 });
 });
 
-it('parses an envelope once for all the chunks that share it', () => {
+it.each([0, 10])('parses envelope %i once for all the chunks that share it', (kind) => {
   const envelope = new Envelope();
-  const chunks = ['"One"', '" two"', '" thr\\u00e9e\\n"', '"’"'].map((text) => envelope.parse(ENVELOPES[0](text)));
+  const chunks = ['"One"', '" two"', '" thr\\u00e9e\\n"', '"’"'].map((text) => envelope.parse(ENVELOPES[kind](text)));
   expect(new Set(chunks.slice(1)).size).toBe(1);
 });

@@ -1,13 +1,18 @@
 import { isObject, type Json, type JsonObject, parseJson } from '../../json.ts';
 
 const TEXT_FIELD = /"(content|reasoning_content|reasoning)": ?("(?:[^"\\]|\\.)+")/;
+/** OpenAI and Azure end each chunk with random characters, so that its size gives nothing away. */
+const PADDING = /^[A-Za-z\d]*"}$/;
+const PADDING_KEY = ',"obfuscation":"';
 const LONGEST_CHUNK_CHARS = 2_000;
 /** Its backslash is valid JSON only inside a string, so a chunk that parses with it has it as one whole value. */
 const PROBE = { json: '"\\u0000"', text: '\0' };
 
 interface Shape {
   before: string;
+  /** Up to the padding, if there is any. */
   after: string;
+  isPadded: boolean;
   chunk: JsonObject;
   delta: JsonObject;
   field: string;
@@ -22,7 +27,7 @@ export class Envelope {
   /** Learning a shape costs one and using it earns one, so a server whose chunks all differ is soon left alone. */
   #credit = 3;
 
-  /** What `parseJson` would return, but valid only until the next call, and not to be changed. */
+  /** What `parseJson` would return, padding aside, but valid only until the next call, and not to be changed. */
   parse(data: string): Json | undefined {
     const refilled = this.#shape && refill(this.#shape, data);
     if (refilled) {
@@ -38,23 +43,36 @@ export class Envelope {
   }
 }
 
-function refill({ before, after, chunk, delta, field }: Shape, data: string): JsonObject | undefined {
-  const end = data.length - after.length;
+function refill({ before, after, isPadded, chunk, delta, field }: Shape, data: string): JsonObject | undefined {
+  const paddingAt = isPadded ? startOfPadding(data) : data.length;
+  const end = paddingAt - after.length;
   // V8 compares slices several times faster than it runs `startsWith`.
-  if (end <= before.length || data.slice(0, before.length) !== before || data.slice(end) !== after) return undefined;
+  if (end <= before.length || data.slice(0, before.length) !== before || data.slice(end, paddingAt) !== after)
+    return undefined;
   const text = parseJson(data.slice(before.length, end));
   if (typeof text !== 'string') return undefined;
   delta[field] = text;
   return chunk;
 }
 
+/** Negative unless the chunk ends in a string of letters and digits. */
+function startOfPadding(data: string): number {
+  const start = data.lastIndexOf('"', data.length - 3) + 1;
+  return PADDING.test(data.slice(start)) ? start : -1;
+}
+
 /** The pattern only suggests where the text is. A parse with the probe in that place proves it. */
 function shapeOf({ 0: found, 1: field = '', 2: text = '', index, input }: RegExpExecArray): Shape | undefined {
   if (input.includes(PROBE.json)) return undefined;
   const before = input.slice(0, index + found.length - text.length);
-  const after = input.slice(index + found.length);
-  const chunk = parseJson(before + PROBE.json + after);
+  const rest = input.slice(index + found.length);
+  const unpadded = rest.slice(0, Math.max(0, startOfPadding(rest)));
+  const isPadded = unpadded.endsWith(PADDING_KEY);
+  const after = isPadded ? unpadded : rest;
+  const chunk = parseJson(before + PROBE.json + rest);
   const choice = isObject(chunk) && Array.isArray(chunk.choices) ? chunk.choices[0] : undefined;
   if (!isObject(chunk) || !isObject(choice) || !isObject(choice.delta)) return undefined;
-  return choice.delta[field] === PROBE.text ? { before, after, chunk, delta: choice.delta, field } : undefined;
+  return choice.delta[field] === PROBE.text
+    ? { before, after, isPadded, chunk, delta: choice.delta, field }
+    : undefined;
 }

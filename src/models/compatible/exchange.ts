@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
 import { LINGER_MS, MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { brokenReply, refusedRequest, unreachable } from '../failure.ts';
@@ -21,7 +22,7 @@ export function exchange(
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const decoder = new TextDecoder();
+    const decoder = new StringDecoder();
     const parser = new ChunkParser((chunk) => reader.read(chunk));
     let connection: Dispatcher.DispatchController | undefined;
     let refusal: { status: number; headers: Record<string, string | string[] | undefined>; text: string } | undefined;
@@ -57,7 +58,7 @@ export function exchange(
     const onData = (data: Buffer) => {
       bytes += data.length;
       if (bytes > MAX_RESPONSE_BYTES) throw oversized('bytes');
-      const text = decoder.decode(data, { stream: true });
+      const text = decoder.write(data);
       if (refusal) {
         refusal.text += text;
         if (bytes > MAX_ERROR_BYTES) stopWaiting();
