@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { Agent } from 'undici';
 
-const agent = new Agent({ headersTimeout: 120_000, bodyTimeout: 120_000 });
+const agent = new Agent({ headersTimeout: 60_000, bodyTimeout: 60_000 });
 
 export const EVENT_STREAM = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' };
 export const frame = (value) => `data: ${JSON.stringify(value)}\n\n`;
@@ -14,7 +14,14 @@ export async function listen(handle) {
   const server = createServer({ keepAliveTimeout: 300_000 }, (request, response) => {
     const chunks = [];
     request.on('data', (chunk) => chunks.push(chunk));
-    request.on('end', () => handle(request, JSON.parse(Buffer.concat(chunks).toString() || 'null'), response));
+    request.on('end', async () => {
+      try {
+        await handle(request, JSON.parse(Buffer.concat(chunks).toString() || 'null'), response);
+      } catch (error) {
+        console.error(error.message);
+        response.destroy();
+      }
+    });
   });
   await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
   return {
@@ -29,11 +36,13 @@ function requestOf(url, { method = 'POST', token, body }) {
   return { origin, path: pathname, method, headers, body: typeof body === 'string' ? body : JSON.stringify(body) };
 }
 
-export async function fetchJson(url, options) {
+export async function fetchText(url, options) {
   const { statusCode, body } = await agent.request(requestOf(url, options));
   if (statusCode >= 300) throw new Error(`${url} answered ${statusCode}: ${await body.text()}`);
-  return body.json();
+  return body.text();
 }
+
+export const fetchJson = async (url, options) => JSON.parse((await fetchText(url, options)) || 'null');
 
 /** Gives each event of the reply to `onEvent`, parsed, and resolves at the reply's end. */
 export function fetchEvents(url, options, onEvent) {

@@ -1,4 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const CONCURRENCY = 32;
+const OPENING_MS = 3000;
+
+/** Only Turnpike's failure ends a scenario. Any other target is noted, sits out the rest, and measures NaN. */
+export async function unlessFailed(target, work) {
+  try {
+    if (!target.failure) return await work();
+  } catch (error) {
+    if ((target.kind ?? 'turnpike') === 'turnpike') throw error;
+    console.error(`${target.label} failed:`, error);
+    target.failure = error;
+    await target.stop?.();
+  }
+  return Number.NaN;
+}
 
 /** Keeps 32 turns under way until it has started `turns` of them and `seconds` have passed. Resolves to their number. */
 export async function load(target, { turns = 0, seconds = 0 }) {
@@ -14,6 +30,11 @@ export async function load(target, { turns = 0, seconds = 0 }) {
   return count;
 }
 
+/** Opens `count` turns over three seconds, and resolves when all have ended. */
+export function openStreams(count, turn) {
+  return Promise.all(Array.from({ length: count }, (_, index) => sleep((index * OPENING_MS) / count).then(turn)));
+}
+
 /** The target's user and system time, on all its threads, for each of the units of work that `work` resolves to. */
 export async function cpuMsPer(target, work) {
   const before = await target.ask('usage');
@@ -27,22 +48,23 @@ export async function interleave(targets, rounds, measure) {
   for (let round = 0; round < rounds; round++) {
     for (let step = 0; step < targets.length; step++) {
       const index = (round + step) % targets.length;
-      samples[index].push(await measure(targets[index]));
+      samples[index].push(await unlessFailed(targets[index], () => measure(targets[index])));
     }
   }
   return samples;
 }
 
 /** Lets the compiler settle. Each target gets the same CPU time for that, however busy the machine is. */
-async function warmUp(target, cpuMs) {
-  const until = (await target.ask('usage')).cpuMs + cpuMs;
-  while ((await target.ask('usage')).cpuMs < until) await load(target, { turns: 200 });
+export function warmUp(targets, cpuMs) {
+  return interleave(targets, 1, async (target) => {
+    const until = (await target.ask('usage')).cpuMs + cpuMs;
+    while ((await target.ask('usage')).cpuMs < until) await load(target, { seconds: 0.5 });
+  });
 }
 
 /** The CPU ms per turn of warm targets under load, round by round. */
-export async function cpuMsPerTurn(targets, quick) {
-  for (const target of targets) await warmUp(target, quick ? 6_000 : 12_000);
-  return interleave(targets, quick ? 3 : 5, (target) =>
-    cpuMsPer(target, () => load(target, { seconds: quick ? 1 : 2 })),
+export function cpuMsPerTurn(targets, quick) {
+  return interleave(targets, quick ? 2 : 3, (target) =>
+    cpuMsPer(target, () => load(target, { seconds: quick ? 1 : 1.5 })),
   );
 }

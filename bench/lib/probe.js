@@ -2,6 +2,7 @@
 import { Session } from 'node:inspector/promises';
 
 const inspector = new Session();
+let connected = false;
 const answers = {
   usage() {
     const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
@@ -11,8 +12,12 @@ const answers = {
       peakMb: maxRSS / 1024,
     };
   },
+  async keptMb() {
+    await inspector.post('HeapProfiler.collectGarbage');
+    const { heapUsed, external } = process.memoryUsage();
+    return (heapUsed + external) / 2 ** 20;
+  },
   async startProfile() {
-    inspector.connect();
     await inspector.post('Profiler.enable');
     await inspector.post('Profiler.start');
     return true;
@@ -20,7 +25,13 @@ const answers = {
   stopProfile: async () => (await inspector.post('Profiler.stop')).profile,
 };
 
-process.on('message', async (question) => process.send(await answers[question]()));
+process.on('message', async (question) => {
+  if (question !== 'usage' && !connected) {
+    inspector.connect();
+    connected = true;
+  }
+  process.send(await answers[question]());
+});
 // No target outlives its driver.
 process.on('disconnect', () => process.exit(1));
 process.channel.unref();

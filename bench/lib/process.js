@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { NO_TELEMETRY } from './machine.js';
 
+const STOP_MS = 3000;
+
 /**
  * Starts a Node program on the targets' core, in an empty folder and with no environment but `env`.
  * Resolves once it has printed the `url` at which it listens, in a line of JSON.
@@ -27,6 +29,8 @@ export async function startProcess(args, env = {}) {
   });
   return {
     url: await unlessExited(listening),
+    pid: child.pid,
+    cwd,
     /** Puts one of the questions of probe.js. */
     async ask(question) {
       child.send(question);
@@ -34,7 +38,8 @@ export async function startProcess(args, env = {}) {
     },
     async stop() {
       child.kill();
-      await exited;
+      const impatience = setTimeout(() => child.kill('SIGKILL'), STOP_MS);
+      await exited.finally(() => clearTimeout(impatience));
     },
   };
 }

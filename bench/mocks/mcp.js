@@ -5,11 +5,11 @@ import { bearerOf, listen } from '../lib/http.js';
 /** What a server holds for one caller and one record. */
 export const trackingCode = (owner, id) => hash('sha1', `${owner} ${id}`).slice(0, 12);
 
-function record(owner, id) {
-  const items = [1, 2, 3].map((line) => ({
+function record(owner, id, lines) {
+  const items = Array.from({ length: lines }, (_, line) => ({
     sku: `SKU-${id}-${line}`,
     title: 'Linen shirt',
-    quantity: line,
+    quantity: line + 1,
     price: 49,
   }));
   return { id, status: 'shipped', tracking: trackingCode(owner, id), total: 294, currency: 'EUR', items };
@@ -18,6 +18,7 @@ function record(owner, id) {
 /**
  * A stateless MCP server of the handshake era, lean enough never to be what a target waits for.
  * `delayMs` holds back every reply, `requests` counts them, and `lists` counts those for its tools.
+ * A result has `lines` lines of about 70 bytes.
  */
 export async function startMcpServer(tools, ownerOf = (token) => token) {
   const results = {
@@ -31,7 +32,7 @@ export async function startMcpServer(tools, ownerOf = (token) => token) {
       return { tools };
     },
     'tools/call': (params, token) => ({
-      content: [{ type: 'text', text: JSON.stringify(record(ownerOf(token), params.arguments.id)) }],
+      content: [{ type: 'text', text: JSON.stringify(record(ownerOf(token), params.arguments.id, mock.lines)) }],
     }),
   };
   const server = await listen(async (request, message, response) => {
@@ -44,6 +45,6 @@ export async function startMcpServer(tools, ownerOf = (token) => token) {
     const outcome = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
     response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
   });
-  const mock = { ...server, url: `${server.url}/mcp`, delayMs: 0, requests: 0, lists: 0 };
+  const mock = { ...server, url: `${server.url}/mcp`, delayMs: 0, lines: 3, requests: 0, lists: 0 };
   return mock;
 }

@@ -1,14 +1,27 @@
-import { cpuMsPerTurn, load } from '../lib/measure.js';
+import { barChart } from '../lib/chart.js';
+import { cpuMsPerTurn, load, warmUp } from '../lib/measure.js';
 import { profileOf } from '../lib/profile.js';
-import { ratio, spread, table } from '../lib/report.js';
+import { best, median, ratio, ratios, spread, table } from '../lib/report.js';
 import { startMocks, startTargets, withStage } from '../lib/stage.js';
+import { isPeer } from '../targets/index.js';
 
 export const title = 'Workload A: whole turns, as fast as they go';
 
-export const run = ({ name, targets: names, quick, profile }) =>
+export const run = ({ name, targets: names, quick, profile, options, goal, save }) =>
   withStage(async (keep) => {
-    const targets = await startTargets(keep, names, await startMocks(keep));
+    const targets = await startTargets(keep, names, await startMocks(keep), 200, options);
+    await warmUp(targets, quick ? 3000 : 8000);
     const cpu = await cpuMsPerTurn(targets, quick);
+
+    const peer = best(targets, cpu, isPeer);
+    const onPostgres = cpu[names.indexOf('postgres')];
+    goal(`A: CPU per turn, against the best peer (${peer.label})`, ratios(cpu[0], peer.values), 1 / 5);
+    if (onPostgres) goal('A on PostgreSQL, against the same peer', ratios(onPostgres, peer.values), 1 / 2);
+    const bars = targets.flatMap(({ label, failure }, index) =>
+      failure ? [] : { label, value: median(cpu[index]), stressed: label.startsWith('Turnpike') },
+    );
+    save('cpu-per-turn.svg', barChart('CPU milliseconds per turn; less is better', bars));
+
     const rows = targets.map(({ label }, index) => [label, spread(cpu[index]), ratio(cpu[index], cpu[0])]);
     const profiled = profile ? await profileOf(targets[0], name, () => load(targets[0], { seconds: 5 })) : '';
     return table(['Target', 'CPU ms per turn', 'Times Turnpike’s'], rows) + profiled;

@@ -1,8 +1,8 @@
 import { strictEqual } from 'node:assert';
 import { randomUUID } from 'node:crypto';
-import { cpuMsPerTurn, load } from '../lib/measure.js';
+import { cpuMsPerTurn, load, warmUp } from '../lib/measure.js';
 import { profileOf } from '../lib/profile.js';
-import { ratio, spread, table } from '../lib/report.js';
+import { ratio, ratios, spread, table } from '../lib/report.js';
 import { SHOP_TOOLS, startMocks, startTarget, verifiedTurn, withStage } from '../lib/stage.js';
 import { startMcpServer } from '../mocks/mcp.js';
 import { questionAbout } from '../mocks/model.js';
@@ -73,7 +73,7 @@ async function waitTable(turnpike, apps, rounds) {
   );
 }
 
-export const run = ({ name, quick, profile }) =>
+export const run = ({ name, quick, profile, goal }) =>
   withStage(async (keep) => {
     const mocks = await startMocks(keep);
     const apps = await Promise.all(NOUNS.map((noun) => keep(startMcpServer(toolsFor([noun]), visitorOf))));
@@ -86,7 +86,10 @@ export const run = ({ name, quick, profile }) =>
     const visitors = await Promise.all(Array.from({ length: 200 }, () => signIn(turnpike, mocks.shop)));
     let turns = 0;
     const withApps = { ...turnpike, turn: () => visitors[turns++ % visitors.length]() };
-    const [plain, cpu] = await cpuMsPerTurn([await keep(startTarget('turnpike', mocks)), withApps], quick);
+    const targets = [await keep(startTarget('turnpike', mocks)), withApps];
+    await warmUp(targets, quick ? 3000 : 7000);
+    const [plain, cpu] = await cpuMsPerTurn(targets, quick);
+    goal('A with five installed apps, against our own A', ratios(cpu, plain), 2);
     for (const app of apps)
       strictEqual(app.lists, visitors.length, 'Each visitor lists once, however many turns follow.');
     const cpuTable = table(

@@ -12,7 +12,6 @@ import { figure, median, table } from '../lib/report.js';
 import { withStage } from '../lib/stage.js';
 
 export const title = 'The code index: building it, keeping it fresh, and searching it';
-export const onlyWhenNamed = true;
 
 const COMMAND = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 const VERBS = 'load save refund cancel render parse validate merge export notify schedule archive'.split(' ');

@@ -1,11 +1,7 @@
 import { EVENT_STREAM, fetchEvents, fetchJson, frame } from '../lib/http.js';
-import { startPeer } from '../lib/peer.js';
-
-export const label = 'Floor: no checks, no storage';
-export const start = (mocks) => startPeer(import.meta.url, mocks);
 
 /** The least that a Node program must do for the turn: node:http, undici and an SSE parser. */
-export function createHandler({ modelUrl, mcpUrl }) {
+export function createHandler({ model, mcpUrl }) {
   const toolsByToken = new Map();
   const rpc = async (token, method, params) =>
     (await fetchJson(mcpUrl, { token, body: { jsonrpc: '2.0', id: 1, method, params } })).result;
@@ -19,7 +15,7 @@ export function createHandler({ modelUrl, mcpUrl }) {
   function askModel(messages, tools, onDelta) {
     const body = `{"model":"bench","stream":true,"messages":${JSON.stringify(messages)},"tools":${tools}}`;
     return fetchEvents(
-      `${modelUrl}/chat/completions`,
+      `${model.url}/chat/completions`,
       { body },
       ({ choices }) => choices[0] && onDelta(choices[0].delta),
     );
