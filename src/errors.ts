@@ -18,6 +18,7 @@ export const ERROR_STATUS = {
   not_installed: 404,
   chat_busy: 409,
   unknown_approval: 409,
+  unknown_question: 409,
   slug_taken: 409,
   app_not_installable: 409,
   body_too_large: 413,

@@ -116,6 +116,8 @@ export const limitsSchema = z.strictObject({
   oauthRefusalsPerMinute: limit(300),
   tokenLifetimeSeconds: limit(3_600).pipe(z.int().min(60)),
   approvalLifetimeMs: limit(24 * 3_600_000),
+  /** For all the questions that a server asks during one call. */
+  questionWaitMs: limit(10 * 60_000),
   leaseMs: limit(15_000),
   keepAliveMs: limit(15_000),
   stalledReaderMs: limit(60_000),

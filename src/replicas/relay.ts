@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reply } from '../questions/question.ts';
 import type { Db } from '../store/store.ts';
 import type { TurnEvent } from '../turn/events.ts';
 import { LiveTurn } from '../turn/live-turn.ts';
@@ -64,6 +65,10 @@ export class RemoteTurn extends LiveTurn {
 
   override stop(): void {
     sendSignal(this.#db, { kind: 'stop', messageId: this.messageId }).catch(() => this.#giveUp());
+  }
+
+  override answer(reply: Reply): Promise<void> {
+    return sendSignal(this.#db, { kind: 'answer', messageId: this.messageId, reply });
   }
 
   async #follow(closing: () => boolean): Promise<void> {

@@ -74,6 +74,7 @@ export class Replicas {
       }
       const turn = turns.get(signal.messageId);
       if (signal.kind === 'stop') turn?.stop();
+      else if (signal.kind === 'answer') await turn?.answer(signal.reply);
       else if (turn && !this.#relays.has(turn.messageId)) {
         const relaying = relay(this.#db, turn, signal.chatKey)
           .catch((err) => this.#log.warn({ err }, 'a turn could not be relayed'))

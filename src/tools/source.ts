@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json.ts';
 import type { ModelTool } from '../models/model.ts';
+import type { AskVisitor } from '../questions/question.ts';
 
 export type SourceKind = 'host' | 'server' | 'app' | 'page' | 'builtin';
 
@@ -55,6 +56,8 @@ export interface CallContext {
   /** Set only for the host's server, and only with tracing on. */
   traceparent?: string;
   onProgress(progress: Progress): void;
+  /** Without it, a server's questions are declined. */
+  ask?: AskVisitor;
 }
 
 export type CallOutcome =

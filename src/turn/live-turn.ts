@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { TurnpikeError } from '../errors.ts';
 import { newId } from '../ids.ts';
+import type { Reply } from '../questions/question.ts';
 import type { Emit, TurnEvent } from './events.ts';
 import { STOPPED } from './loop.ts';
 
@@ -15,6 +16,7 @@ export class LiveTurn {
   readonly messageId = newId('msg');
   readonly startedAt = Date.now();
   readonly events: TurnEvent[] = [];
+  readonly awaited = new Map<string, (reply: Reply) => void>();
   /** Rises from turn to turn of a chat, which tells their events apart. */
   ordinal = 0;
   ended = false;
@@ -43,6 +45,11 @@ export class LiveTurn {
 
   stop(reason: Error = STOPPED): void {
     if (!this.ended) this.#abort.abort(reason);
+  }
+
+  /** Only the first reply to a question counts. */
+  async answer(reply: Reply): Promise<void> {
+    this.awaited.get(reply.questionId)?.(reply);
   }
 
   readonly emit: Emit = (event) => {

@@ -39,6 +39,8 @@ export interface TurnRequest {
   pageTools?: PageTool[];
   appPages?: OpenPage[];
   pageContext?: Json;
+  /** The client shows a server's questions and can answer them. Otherwise they are declined. */
+  questions?: boolean;
   model?: string;
   thinking?: boolean;
   timezone?: string;

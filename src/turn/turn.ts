@@ -7,6 +7,7 @@ import type { ImageData } from '../files/stored.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model, Usage } from '../models/model.ts';
+import type { Reply } from '../questions/question.ts';
 import type { Meanings } from '../search/meanings.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Allowance } from '../usage/budgets.ts';
@@ -37,6 +38,8 @@ export interface Turn {
   readonly meter: Meter;
   readonly signal: AbortSignal;
   readonly emit: Emit;
+  /** Who takes the reply to each open question, by its id. Absent where nobody could answer. */
+  readonly awaited?: Map<string, (reply: Reply) => void>;
   readonly tally: Tally;
   readStanding(sources: readonly Source[]): Promise<Standing>;
   giveGrant(tool: Tool, source: Source, scope: 'chat' | 'standing'): Promise<void>;

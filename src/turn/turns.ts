@@ -188,6 +188,7 @@ export class Turns {
       ...{ messageId, visitor, chat, sources, rules, limits, log, meter, signal, emit },
       ...means,
       ...{ channel, unattended },
+      awaited: request.questions && !unattended ? live.awaited : undefined,
       meanings: this.#deps.meanings,
       instructions: visitor.instructions ?? settings.instructions,
       images: await readRecentImages(store.db, chat),
