@@ -23,7 +23,8 @@ export async function openStorage(settings: Where, log: Log): Promise<Storage> {
     const what = settings.databaseUrl
       ? 'TURNPIKE_DATABASE_URL: the database'
       : `TURNPIKE_DATA_DIR: ${settings.dataDir}`;
-    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${message || code}`);
+    const why = /client password must be/.test(message) ? 'it asks for a password, and none is given' : message || code;
+    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${why}`);
   }
 }
 
@@ -43,6 +44,11 @@ async function onPostgres({ hostApiKey, secret, limits }: Where, url: string, lo
     const how =
       'Make one with "openssl rand -hex 32" or, if the data came from SQLite, take it from the data directory.';
     throw new TurnpikeError('invalid_setting', `${name}: with PostgreSQL, set it, the same on every replica. ${how}`);
+  }
+  // Part of a password would otherwise be taken for the host or the database, and be shown in the error.
+  if (/^[^/]*\/\/[^/?#]*[/?#].*@/s.test(url)) {
+    const how = 'In a user name or password, write @ as %40, / as %2F, ? as %3F and # as %23.';
+    throw new TurnpikeError('invalid_setting', `TURNPIKE_DATABASE_URL: it has an @ after its host. ${how}`);
   }
   const { openPostgres } = await import('./postgres.ts');
   return { hostApiKey, secret, store: await openPostgres(url, limits.database, log) };

@@ -1,16 +1,19 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import type { Limits } from '../config/limits.ts';
 import { storeUnavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { migrate } from './migrate.ts';
-import type { Db, Store } from './store.ts';
+import type { Db, Store, TransactionOptions } from './store.ts';
 import type { Tables } from './tables.ts';
 
 /** Any number will do, as long as all replicas use the same one. */
 const MIGRATION_LOCK = 0x7475726e;
-const DEADLOCK = '40P01';
-const DEADLOCK_ATTEMPTS = 3;
+/** A serialization failure and a deadlock: the transaction was undone, and can be run again. */
+const CONFLICTS = ['40001', '40P01'];
+const LONGEST_BACKOFF_MS = 250;
+const READ_ONLY = '25006';
 
 /** Every count and time that is stored fits a number. */
 const types = new pg.TypeOverrides();
@@ -35,8 +38,10 @@ function connectPostgres(config: pg.PoolConfig, log: Log): PostgresPool {
     let broken: Error | undefined;
     const query = (text: string, values: unknown[]) =>
       (broken ? Promise.reject(broken) : client.query(text, values)).catch((error: Error) => {
-        // After anything but the server's own refusal, nobody knows what state the connection is in.
-        if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') broken = error;
+        // After anything but the server's own refusal, nobody knows what state the connection is in. One that is
+        // read-only may lead to the loser of a failover, which a new connection would not.
+        const refused = error instanceof pg.DatabaseError && error.severity !== 'FATAL' && error.code !== READ_ONLY;
+        if (!refused) broken = error;
         return refuse(error);
       });
     return { query, release: () => client.release(broken) } as unknown as PostgresPoolClient;
@@ -47,10 +52,17 @@ function connectPostgres(config: pg.PoolConfig, log: Log): PostgresPool {
 async function migrateAlone(config: pg.PoolConfig, log: Log): Promise<void> {
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: connectPostgres(config, log) }) });
   try {
-    await db.transaction().execute(async (transaction) => {
-      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(transaction);
-      await migrate(transaction);
-    });
+    // Whatever the server's default, this must see what the replica that had the lock before has done.
+    await db
+      .transaction()
+      .setIsolationLevel('read committed')
+      .execute(async (transaction) => {
+        const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(transaction);
+        const encoding = rows[0]?.server_encoding;
+        if (encoding !== 'UTF8') throw new Error(`its encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
+        await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(transaction);
+        await migrate(transaction);
+      });
   } finally {
     await db.destroy();
   }
@@ -70,15 +82,18 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
   );
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
 
-  async function transaction<T>(work: (db: Db) => Promise<T>, { durable = false } = {}): Promise<T> {
+  async function transaction<T>(work: (db: Db) => Promise<T>, options: TransactionOptions = {}): Promise<T> {
+    const deadline = Date.now() + limits.timeoutMs;
+    const isolated = db.transaction().setIsolationLevel(options.guarded ? 'read committed' : 'serializable');
     for (let attempt = 1; ; attempt++) {
       try {
-        return await db.transaction().execute(async (inside) => {
-          if (durable) await WAIT_FOR_DISK.execute(inside);
+        return await isolated.execute(async (inside) => {
+          if (options.durable) await WAIT_FOR_DISK.execute(inside);
           return work(inside);
         });
       } catch (error) {
-        if (attempt === DEADLOCK_ATTEMPTS || Object((error as Error).cause).code !== DEADLOCK) throw error;
+        if (Date.now() > deadline || !CONFLICTS.includes(Object((error as Error).cause).code)) throw error;
+        await sleep(Math.random() * Math.min(2 ** attempt, LONGEST_BACKOFF_MS));
       }
     }
   }

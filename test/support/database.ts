@@ -1,9 +1,13 @@
 import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'libsql';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
 
 /** With this set, every Turnpike that a test starts stores its data there, in place of SQLite. */
 export const POSTGRES_URL = process.env.TURNPIKE_TEST_DATABASE_URL;
+export const SECRET = 'a-secret-for-tests-0123456789abcdef';
 
 export async function queryPostgres(url, text, values = []) {
   const client = new pg.Client(url);
@@ -24,5 +28,26 @@ export async function databaseFor(dataDir) {
   await schemas.get(schema);
   const url = new URL(POSTGRES_URL);
   url.searchParams.set('options', `-c search_path=${schema}`);
-  return { databaseUrl: url.href, secret: 'a-secret-for-tests-0123456789abcdef' };
+  return { databaseUrl: url.href, secret: SECRET };
+}
+
+/** Runs one statement in the database that stands for a data directory, and resolves to its rows. */
+export async function runSql(dataDir, text) {
+  if (POSTGRES_URL) return (await queryPostgres((await databaseFor(dataDir)).databaseUrl, text)).rows;
+  const database = new Database(join(dataDir, 'turnpike.db'));
+  try {
+    database.exec('pragma busy_timeout = 5000');
+    return text.startsWith('select') ? database.prepare(text).all() : void database.exec(text);
+  } finally {
+    database.close();
+  }
+}
+
+/** All that is stored, as texts: the data directory's files, or PostgreSQL's tables. */
+export async function storedTexts(dataDir) {
+  if (!POSTGRES_URL) return readdirSync(dataDir).map((name) => readFileSync(join(dataDir, name), 'latin1'));
+  const tables = await runSql(dataDir, 'select tablename from pg_tables where schemaname = current_schema');
+  const texts = [];
+  for (const { tablename } of tables) texts.push(JSON.stringify(await runSql(dataDir, `select * from ${tablename}`)));
+  return texts;
 }

@@ -75,5 +75,5 @@ export async function spawnTurnpike(env, cwd = temporaryFolder()) {
       if (logs.at(-1).msg === 'listening') listening(logs.at(-1).url);
     });
   });
-  return { ...apiAt(url, HOST_KEY), logs, cwd, port: new URL(url).port, kill };
+  return { ...apiAt(url, HOST_KEY), logs, cwd, port: new URL(url).port, pid: child.pid, kill };
 }
