@@ -47,6 +47,23 @@ describe('after the process is killed', () => {
     expect(server.calls).toHaveLength(1);
   });
 
+  it.each(['left alone', 'deleted'])('that write is unknown in the audit record of a chat that is %s', async (fate) => {
+    const { model, server, first, visitor } = await serveShop({ run: () => gate().opened });
+    const second = await spawnTurnpike(model.env, first.cwd);
+    const recorded = async (outcome) =>
+      (await second.host('GET', `/api/v1/tenants/default/audit?outcome=${outcome}`)).body.data;
+    const [{ toolCallId }] = (await visitor.say(REFUND)).cards;
+    await visitor.open({ toolDecisions: [{ toolCallId, decision: 'approve' }] });
+    await expect.poll(() => server.calls).toHaveLength(1);
+    expect(await recorded('sent')).toHaveLength(1);
+    await first.kill('SIGKILL');
+
+    const remove = () => second.withToken(visitor.token).request('DELETE', '/sveda/chat-histories/chat');
+    if (fate === 'deleted') await expect.poll(async () => (await remove()).status).toBe(200);
+    await expect.poll(() => recorded('unknown')).toMatchObject([{ id: toolCallId, decision: 'approve' }]);
+    expect(await recorded('sent')).toEqual([]);
+  });
+
   it('the message is kept, the partial answer is marked, and the chat goes on', async () => {
     async function* stalls() {
       yield 'Your total is';

@@ -6,7 +6,7 @@ import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import { identifier } from '../validation.ts';
-import { closeExpiredRecords } from './audit.ts';
+import { closeAbandonedRecords, closeExpiredRecords } from './audit.ts';
 
 const outcomeSchema = z.enum(['new', 'waiting', 'sent', 'in_page', 'ok', 'failed', 'unknown', 'denied', 'not_run']);
 const timeSchema = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2027-01-31T08:00:00Z' });
@@ -59,6 +59,7 @@ export async function listAudit(db: Db, query: AuditQuery & { tenant_id?: string
   const { limit, cursor, since, until, ...equal } = query;
   const { outcome, ...whose } = equal;
   if (outcome === 'waiting' || outcome === 'not_run') await closeExpiredRecords(db, whose);
+  await closeAbandonedRecords(db, whose);
   let rows = db
     .selectFrom('audit')
     .selectAll()

@@ -59,3 +59,28 @@ export async function closeExpiredRecords(db: Db, which: Whose): Promise<void> {
     if (JSON.parse(body).expiresAt <= Date.now()) await closeWaitingRecords(db, record);
   }
 }
+
+/** A call that only a running turn can bring to an end, in a chat that no turn holds. */
+const abandoned = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) => {
+  const holders = where
+    .selectFrom('chats')
+    .select('key')
+    .whereRef('chats.tenant_id', '=', 'audit.tenant_id')
+    .whereRef('chats.visitor_id', '=', 'audit.visitor_id')
+    .whereRef('chats.id', '=', 'audit.chat_id')
+    .where('held_until', '>', Date.now());
+  return where.and([where.and(which), sql<boolean>`outcome in ('new', 'sent')`, where.not(where.exists(holders))]);
+};
+
+/** Says of a dead turn's calls what their chat will say when it is next opened. */
+export async function closeAbandonedRecords(db: Db, which: Whose): Promise<void> {
+  const rows = await db.selectFrom('audit').selectAll().where(abandoned(which)).execute();
+  for (const { tenant_id, call_id, outcome, body } of rows) {
+    const lost = JSON.parse(body).read_only ? 'failed' : 'unknown';
+    await db
+      .updateTable('audit')
+      .set({ outcome: outcome === 'new' ? 'not_run' : lost, updated_at: Date.now() })
+      .where((where) => where.and({ tenant_id, call_id, outcome }))
+      .execute();
+  }
+}

@@ -3,7 +3,7 @@ import { TurnpikeError } from '../errors.ts';
 import type { Visitor, VisitorRef } from '../identity/visitor.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
-import { closeWaitingRecords } from './audit.ts';
+import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
 import { type CallView, viewCall } from './call-view.ts';
 import { type MessageView, viewConversation, viewMessages } from './history-view.ts';
 import { closeLapsedCards } from './lapsed-cards.ts';
@@ -66,11 +66,14 @@ export async function listChats(store: Store, visitor: VisitorRef): Promise<Chat
 
 /** Shows what the next turn will record, without taking the chat. */
 async function readSettled(store: Store, row: Tables['chats']): Promise<Transcript & { running: boolean }> {
-  const chat = { entries: await readEntries(store.db, row.key), memory: JSON.parse(row.memory), touch() {} };
   const now = Date.now();
-  const running = row.held_until > now;
-  if (!running) settleAbandoned(chat, now);
-  return { ...chat, running };
+  const chat = { entries: await readEntries(store.db, row.key), memory: JSON.parse(row.memory), touch() {} };
+  if (row.held_until > now) return { ...chat, running: true };
+  // A turn may have begun between the two reads, and its open calls must not be shown as lost.
+  const latest = await store.db.selectFrom('chats').selectAll().where('key', '=', row.key).executeTakeFirst();
+  if (latest && (latest.version !== row.version || latest.held_until > now)) return readSettled(store, latest);
+  settleAbandoned(chat, now);
+  return { ...chat, running: false };
 }
 
 export async function readChat(store: Store, visitor: Visitor, chatId: string): Promise<ChatDetail> {
@@ -151,7 +154,9 @@ export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): P
     await db.deleteFrom('chats').where('key', '=', chatKey).execute();
     await db.deleteFrom('entries').where('chat_key', '=', chatKey).execute();
     await revokeChatGrants(db, visitor.tenantId, chatKey);
-    await closeWaitingRecords(db, { tenant_id: visitor.tenantId, visitor_id: visitor.id, chat_id: chatId });
+    const records = { tenant_id: visitor.tenantId, visitor_id: visitor.id, chat_id: chatId };
+    await closeWaitingRecords(db, records);
+    await closeAbandonedRecords(db, records);
   });
 }
 

@@ -6,6 +6,7 @@ import { createConsole } from './migrations/console.ts';
 import { prepareErasure } from './migrations/data.ts';
 import { createImages } from './migrations/files.ts';
 import { createOAuth } from './migrations/oauth.ts';
+import { indexOpenCalls } from './migrations/open-calls.ts';
 import { createOutbox } from './migrations/outbox.ts';
 import { createReplicas } from './migrations/replicas.ts';
 import { createTasks } from './migrations/tasks.ts';
@@ -24,6 +25,7 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
   createImages,
   createReplicas,
   prepareErasure,
+  indexOpenCalls,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */
