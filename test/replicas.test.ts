@@ -36,6 +36,18 @@ describe('a turn in another replica', () => {
     expect((await there.rejoin()).status).toBe(204);
   });
 
+  it('is read to its end through a replica that is draining', async () => {
+    const { here, there, second, rest } = await startTwo({ limits: { shutdownGraceMs: 20_000, keepAliveMs: 200 } });
+    await halfway(here);
+    const reader = await there.rejoin();
+    const closed = second.close();
+    // By its second keep-alive, a reader that was to be dropped has been.
+    await expect.poll(() => reader.raw.split('keep-alive').length).toBeGreaterThan(2);
+    rest.open();
+    expect(await reader.finished()).toMatchObject({ text: 'First half. Second half.', error: undefined });
+    await closed;
+  });
+
   it('is stopped, and keeps its partial answer', async () => {
     const { here, there } = await startTwo();
     const original = await halfway(here);

@@ -6,6 +6,7 @@ import { LiveTurn } from '../turn/live-turn.ts';
 import { sendSignal } from './signals.ts';
 
 const RELAY_MS = 50;
+const RETRY_MS = 500;
 /** A turn's last events are written just after it lets go of its chat. */
 const LAST_EVENTS_MS = 2000;
 
@@ -28,10 +29,13 @@ export async function relay(db: Db, turn: LiveTurn, chatKey: string): Promise<vo
   for (let seq = 0, written = 0; ; await sleep(RELAY_MS)) {
     const batch: Batch = { startedAt, ordinal, events: turn.events.slice(written), ended: turn.ended };
     if (seq > 0 && batch.events.length === 0 && !batch.ended) continue;
-    await db
+    const row = { message_id, seq: seq++, chat_key: chatKey, body: JSON.stringify(batch), created_at: Date.now() };
+    const insert = db
       .insertInto('relayed')
-      .values({ message_id, seq: seq++, chat_key: chatKey, body: JSON.stringify(batch), created_at: Date.now() })
-      .execute();
+      .values(row)
+      .onConflict((conflict) => conflict.doNothing());
+    // A turn outlives a lost connection, and so must its copy.
+    await insert.execute().catch(() => sleep(RETRY_MS).then(() => insert.execute()));
     written += batch.events.length;
     if (batch.ended) return;
   }

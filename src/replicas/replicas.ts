@@ -47,15 +47,18 @@ export class Replicas {
     await sendSignal(this.#db, { kind: 'brake', whose, code: reason.code, message: reason.message });
   }
 
-  /** Call once no turn runs here. */
+  /** Call once no turn runs here. Those who read another process's turn get the rest of the grace period too. */
   async close(): Promise<void> {
     clearInterval(this.#timer);
     await this.#poller.close();
-    await Promise.all(this.#relays.values());
+    const read = [...this.#remote.values()].map(async (turn) => (await turn)?.finished);
+    await Promise.allSettled([...this.#relays.values(), ...read]);
   }
 
   #connect(turn: RemoteTurn): Promise<LiveTurn | undefined> {
-    const connected = turn.connect(() => this.#poller.closing).then((found) => (found ? turn : undefined));
+    const connected = turn
+      .connect(() => Date.now() > this.#running.deadline)
+      .then((found) => (found ? turn : undefined));
     const forget = () => this.#remote.delete(turn.messageId);
     connected.then((found) => found?.finished).then(forget, forget);
     this.#remote.set(turn.messageId, connected);

@@ -12,6 +12,8 @@ const shuttingDown = () => new TurnpikeError('shutting_down', 'The server is res
 /** The turns of this process: one at a time in each chat, and a bounded number in all. */
 export class RunningTurns {
   closing = false;
+  /** When the grace period of a shutdown ends. */
+  deadline = Number.POSITIVE_INFINITY;
   readonly #limits: Limits;
   readonly #byChat = new Map<string, LiveTurn>();
   readonly #counts = new Map<string, number>();
@@ -62,12 +64,13 @@ export class RunningTurns {
   /** Lets running turns finish within the grace period, then interrupts them. Writes are seen through even so. */
   async close(): Promise<void> {
     this.closing = true;
+    this.deadline = Date.now() + this.#limits.shutdownGraceMs;
     const turns = this.all();
-    const deadline = setTimeout(() => {
+    const timer = setTimeout(() => {
       for (const turn of turns) turn.stop(shuttingDown());
     }, this.#limits.shutdownGraceMs);
     await Promise.all(turns.map((turn) => turn.finished));
-    clearTimeout(deadline);
+    clearTimeout(timer);
   }
 
   #takePlace(visitor: VisitorRef): () => void {
