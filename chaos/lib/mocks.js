@@ -1,0 +1,68 @@
+import { EVENT_STREAM, frame, listen } from '../../bench/lib/http.js';
+
+const schema = { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] };
+const TOOLS = [
+  { name: 'refund', description: 'Refunds an order.', inputSchema: schema },
+  { name: 'restock', description: 'Reorders what is low.', inputSchema: { type: 'object' } },
+];
+
+/** Whoever pushes a function to `traps` deals with the next request in the mock's place, and may `proceed` with it. */
+function serve(traps, proceed, context) {
+  const trap = traps.shift();
+  return trap ? trap({ ...context, proceed }) : proceed();
+}
+
+/** The host's MCP server. Its `ledger` has every write that it ran: it ignores idempotency keys, and only notes them. */
+export async function startShop() {
+  const ledger = [];
+  const traps = [];
+  const results = {
+    initialize: { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'a', version: '1' } },
+    'tools/list': { tools: TOOLS },
+    'tools/call': { content: [{ type: 'text', text: 'It is done.' }] },
+  };
+  const server = await listen(({ method: verb, headers }, message, response) => {
+    if (verb !== 'POST') return response.writeHead(405).end();
+    const { id, method, params } = message;
+    if (id === undefined) return response.writeHead(202).end();
+    const outcome = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'Not found' } };
+    const reply = () =>
+      response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
+    if (method !== 'tools/call') return reply();
+    const chatId = headers['x-sveda-chat-id'];
+    const write = () =>
+      ledger.push({ tool: params.name, id: params.arguments.id, chatId, callId: headers['idempotency-key'] });
+    serve(traps, () => write() && reply(), { chatId, write, response });
+  });
+  return { ...server, url: `${server.url}/mcp`, ledger, traps };
+}
+
+const chunk = (delta, finish_reason = null) => frame({ choices: [{ index: 0, delta, finish_reason }] });
+const ANSWER = 'That is done, and the customer will be told by mail.'.split(/(?= )/);
+
+function callsFor(text) {
+  if (text.includes('Restock')) return [['restock', {}]];
+  return [...text.matchAll(/order-[\d.]+\d/g)].map(([id]) => ['refund', { id }]);
+}
+
+/** A model that refunds each order that the user names, restocks when told to, and then says so. */
+export async function startModel() {
+  const traps = [];
+  const server = await listen((_request, { messages }, response) => {
+    const last = messages.at(-1);
+    const text = last.role === 'user' ? JSON.stringify(last.content).split('Now:').at(-1) : '';
+    const tool_calls = callsFor(text).map(([name, input], index) => ({
+      ...{ index, id: `call_${messages.length}_${index}`, type: 'function' },
+      function: { name, arguments: JSON.stringify(input) },
+    }));
+    const deltas = tool_calls.length > 0 ? [{ tool_calls }] : ANSWER.map((content) => ({ content }));
+    const begin = () => response.writeHead(200, EVENT_STREAM).write(chunk(deltas[0]));
+    function proceed() {
+      if (!response.headersSent) begin();
+      for (const delta of deltas.slice(1)) response.write(chunk(delta));
+      response.end(`${chunk({}, tool_calls.length > 0 ? 'tool_calls' : 'stop')}data: [DONE]\n\n`);
+    }
+    serve(traps, proceed, { begin, response, text });
+  });
+  return { ...server, url: `${server.url}/v1`, traps };
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { check, gather } from './check.js';
+import { FAULTS, LEASE_MS } from './faults.js';
+import { Load } from './load.js';
+import { startModel, startShop } from './mocks.js';
+import { startStage } from './stage.js';
+import { seeded, until, withCleanUp } from './util.js';
+
+const VISITORS = 24;
+
+/** Only waits are shortened, and limits lifted that the load would meet. */
+const SETTINGS = {
+  rules: [{ source: 'host', tool: 'restock', action: 'run' }],
+  limits: {
+    ...{ leaseMs: LEASE_MS, modelFirstOutputMs: 5000, shutdownGraceMs: 6000, visitorRequestsPerMinute: 100_000 },
+    host: { callTimeoutMs: 5000, skipMs: 1000 },
+    tasks: { minIntervalMs: 1000, retryMs: 500, failuresToPause: 1000 },
+  },
+};
+
+/** Every kind once, in a random order, and then again. */
+function* dealt(kinds, random) {
+  for (;;) {
+    const deck = [...kinds];
+    while (deck.length > 0) yield* deck.splice(Math.floor(random() * deck.length), 1);
+  }
+}
+
+/** One run: the faults strike one after another, spread over the writes. */
+export function trial({ database, seed, writes, faults, breakage, onProgress }) {
+  return withCleanUp(async (adopt) => {
+    const [shop, model] = await Promise.all([adopt(startShop()), adopt(startModel())]);
+    const stage = { shop, model, ...(await startStage(adopt, { database, model, settings: SETTINGS, breakage })) };
+    const load = new Load(stage, seed);
+    const random = seeded(`${seed} faults`);
+    const deck = dealt(breakage ? [breakage.fault] : Object.keys(FAULTS[database]), seeded(`${seed} order`));
+    const struck = [];
+    try {
+      await load.start(VISITORS);
+      while (struck.length < faults) {
+        await until('more writes', () => load.approved >= (writes * (struck.length + 1)) / faults);
+        await sleep(random() * 100);
+        const [fault, from] = [deck.next().value, Date.now()];
+        await FAULTS[database][fault]({ ...stage, load, random });
+        struck.push({ fault, from, to: Date.now() });
+        onProgress?.(struck.length, load.approved);
+      }
+    } finally {
+      load.running = false;
+    }
+    await load.ended;
+    const said = await gather(load);
+    for (const line of stage.replicas.flatMap(({ surprises }) => surprises)) load.findings.push(['error', line]);
+    return check({ load, ledger: stage.shop.ledger, struck, ...said });
+  });
+}
