@@ -1,0 +1,24 @@
+# From the repository's root: docker build --file deploy/Dockerfile --tag turnpike .
+
+FROM node:24-bookworm-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:24-bookworm-slim
+COPY --from=build /app/package.json /app/
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/dist /app/dist
+RUN install --directory --owner=node --group=node --mode=700 /data
+USER node
+# Mount your turnpike.yaml in this folder.
+WORKDIR /etc/turnpike
+ENV NODE_ENV=production TURNPIKE_BIND=0.0.0.0 TURNPIKE_PORT=8787 TURNPIKE_DATA_DIR=/data
+VOLUME /data
+EXPOSE 8787
+HEALTHCHECK --interval=10s --start-period=30s \
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.TURNPIKE_PORT}/sveda/ready`).then((r) => process.exit(r.ok ? 0 : 1))"]
+ENTRYPOINT ["node", "/app/dist/src/cli/main.js"]
+CMD ["serve"]
