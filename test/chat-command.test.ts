@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { POSTGRES_URL } from './support/database.ts';
 import { serve } from './support/issuer.ts';
 import { startModel } from './support/model.ts';
 import { gate, getOrder, obey, refundOrder, startShop } from './support/shop.ts';
@@ -252,7 +253,8 @@ describe('finding the server', () => {
     expect(output).toMatch(/\(owner of acme\).*│ Hello\./s);
   });
 
-  it('mints with the key in the data directory, past a demo that has ended', async () => {
+  // Only with SQLite is a key kept there.
+  it.skipIf(POSTGRES_URL)('mints with the key in the data directory, past a demo that has ended', async () => {
     const turnpike = await startTurnpike({ hostApiKey: undefined, models: [(await startModel(obey)).setting] });
     const cwd = folderWithDemo(await serve((request) => request.socket.destroy()));
     writeFileSync(join(cwd, 'turnpike.yaml'), `dataDir: ${turnpike.dataDir}\nport: ${new URL(turnpike.url).port}`);

@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { storedTexts } from './support/database.ts';
 import { startMcpServer, startRawServer } from './support/mcp.ts';
 import { gate, getOrder, obey, startShop } from './support/shop.ts';
 import { HOST_KEY } from './support/turnpike.ts';
@@ -82,7 +81,7 @@ describe('secrets', () => {
     const history = await visitor.history();
     await turnpike.close();
 
-    const files = readdirSync(turnpike.dataDir).map((name) => readFileSync(join(turnpike.dataDir, name), 'latin1'));
+    const files = await storedTexts(turnpike.dataDir);
     const seen = JSON.stringify([
       turnpike.logs,
       turns.map(({ raw }) => raw),

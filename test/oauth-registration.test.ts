@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { createHostClient } from '../src/sdk/host/index.ts';
 import { startPlatform } from './support/apps.ts';
+import { storedTexts } from './support/database.ts';
 import { HOST_KEY } from './support/turnpike.ts';
 
 async function start() {
@@ -35,7 +34,7 @@ describe("an app's registration", () => {
     const { client_id, webhook_secret: first } = await host.apps.create({ name: 'Ship' });
     const { webhook_secret: second } = await host.apps.renewWebhookSecret(client_id);
     expect(new Set([first, second].filter((secret) => /^whsec_.{43}$/.test(secret))).size).toBe(2);
-    const files = readdirSync(turnpike.dataDir).map((name) => readFileSync(join(turnpike.dataDir, name), 'latin1'));
+    const files = await storedTexts(turnpike.dataDir);
     expect(files.join() + JSON.stringify(await host.apps.get(client_id))).not.toContain('whsec_');
   });
 

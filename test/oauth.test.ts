@@ -1,9 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import Database from 'libsql';
 import * as oauth from 'oauth4webapi';
 import { describe, expect, it } from 'vitest';
 import { createHostClient } from '../src/sdk/host/index.ts';
+import { runSql, storedTexts } from './support/database.ts';
 import { OVER_HTTP, skipSeconds, startOAuth } from './support/oauth.ts';
 import { HOST_KEY } from './support/turnpike.ts';
 
@@ -87,7 +85,7 @@ describe('a code', () => {
         scopes: ['READ_ORDERS', 'WRITE_ORDERS'],
       },
     });
-    const files = readdirSync(turnpike.dataDir).map((name) => readFileSync(join(turnpike.dataDir, name), 'latin1'));
+    const files = await storedTexts(turnpike.dataDir);
     const kept = files.join() + JSON.stringify(turnpike.logs);
     expect([tokens.access_token, ...tokens.refresh_token.split('.')].filter((part) => kept.includes(part))).toEqual([]);
   });
@@ -212,12 +210,10 @@ describe('what an app takes for an uninstall', () => {
   it('does not come while the database fails', async () => {
     const { install, refresh, context, turnpike } = await startOAuth();
     const tokens = await install();
-    const database = new Database(join(turnpike.dataDir, 'turnpike.db'));
-    database.exec('alter table oauth_access_tokens rename to gone');
+    await runSql(turnpike.dataDir, 'alter table oauth_access_tokens rename to gone');
     expect((await context(tokens)).status).toBeGreaterThanOrEqual(500);
     expect(await refresh(tokens)).toMatchObject({ error: 'temporarily_unavailable' });
-    database.exec('alter table gone rename to oauth_access_tokens');
-    database.close();
+    await runSql(turnpike.dataDir, 'alter table gone rename to oauth_access_tokens');
     expect((await refresh(tokens)).status).toBe(200);
   });
 

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
 import { describe, expect, it } from 'vitest';
 import { createTurnpike } from '../src/index.ts';
+import { POSTGRES_URL, runSql } from './support/database.ts';
 import { startModel } from './support/model.ts';
 import { gate, startShop } from './support/shop.ts';
 import { COMMAND, spawnTurnpike, startTurnpike, temporaryFolder } from './support/turnpike.ts';
@@ -17,7 +17,8 @@ describe('turnpike serve', () => {
     ]);
   });
 
-  it('generates its secrets once, for its owner alone, and logs neither', async () => {
+  // With PostgreSQL, the operator gives the secrets.
+  it.skipIf(POSTGRES_URL)('on SQLite generates its secrets once, for its owner alone, and logs neither', async () => {
     const env = { ...(await startModel(() => 'Hello.')).env, TURNPIKE_HOST_API_KEY: '' };
     const [first, unrelated] = await Promise.all([spawnTurnpike(env), spawnTurnpike(env)]);
     const read = ({ cwd }, name) => readFileSync(join(cwd, '.turnpike', name), 'utf8').trim();
@@ -75,9 +76,7 @@ describe('turnpike serve', () => {
   it('does not open a database from a later version', async () => {
     const { turnpike } = await startShop();
     await turnpike.close();
-    const database = new Database(join(turnpike.dataDir, 'turnpike.db'));
-    database.exec('insert into schema_version select max(version) + 1 from schema_version');
-    database.close();
+    await runSql(turnpike.dataDir, 'insert into schema_version select max(version) + 1 from schema_version');
     await expect(turnpike.restart()).rejects.toThrow('Run a newer Turnpike');
   });
 });
@@ -100,6 +99,9 @@ describe('settings', () => {
     [{ TURNPIKE_PUBLIC_URL: 'example.com' }, '', 'TURNPIKE_PUBLIC_URL'],
     [{ TURNPIKE_UNSAFE_DEV_APP_NETWORKS: 'localhost' }, '', 'TURNPIKE_UNSAFE_DEV_APP_NETWORKS'],
     [{ TURNPIKE_DATABASE_URL: 'mysql://127.0.0.1/db' }, '', 'TURNPIKE_DATABASE_URL'],
+    [{ TURNPIKE_DATABASE_URL: 'postgres://127.0.0.1/db' }, '', 'TURNPIKE_HOST_API_KEY: with PostgreSQL, set it'],
+    [{ TURNPIKE_TRUSTED_PROXIES: 'nginx' }, '', 'TURNPIKE_TRUSTED_PROXIES: must be an address'],
+    [{ TURNPIKE_TRUSTED_PROXIES: '0.0.0.0/0' }, '', 'TURNPIKE_TRUSTED_PROXIES: must not hold every'],
     [{ TURNPIKE_DATA_DIR: join(COMMAND, 'data') }, '', 'TURNPIKE_DATA_DIR'],
     [{}, 'polices: {}', 'polices'],
     [{}, 'limits: { steps: 0 }', 'limits.steps'],

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createLocalJWKSet, decodeProtectedHeader, jwtVerify } from 'jose';
 import { describe, expect, it } from 'vitest';
 import { checkStock, startPlatform, stopClock } from '../support/apps.ts';
+import { storedTexts } from '../support/database.ts';
 
 const MINUTE = 60_000;
 const kidOf = ({ token }) => decodeProtectedHeader(token).kid;
@@ -119,7 +118,7 @@ describe('the data directory', () => {
     await client.keys.rotate();
     await turnpike.close();
 
-    const files = readdirSync(turnpike.dataDir).map((name) => readFileSync(join(turnpike.dataDir, name), 'latin1'));
+    const files = await storedTexts(turnpike.dataDir);
     const stored = files.join();
     expect(stored).toContain('"crv":"P-256"');
     expect(stored).not.toMatch(/"d":"[\w-]{43}"|PRIVATE KEY/);

@@ -1,7 +1,6 @@
-import { join } from 'node:path';
-import Database from 'libsql';
 import { describe, expect, it } from 'vitest';
 import { createClient, filesOf } from '../../src/sdk/client/index.ts';
+import { runSql } from '../support/database.ts';
 import { startModel, WIRES } from '../support/model.ts';
 import { startShop } from '../support/shop.ts';
 import { startTurnpike } from '../support/turnpike.ts';
@@ -149,13 +148,11 @@ describe('an image in a message', () => {
     expect(model.requests.map(({ images }) => images.length)).toEqual([1, 1, 1, 1, 0, 1]);
     expect(model.requests[5].userTexts[0]).toContain('no longer shown');
 
-    const database = new Database(join(turnpike.dataDir, 'turnpike.db'));
-    const rows = (table) => database.prepare(`select * from ${table}`).all();
-    expect(JSON.stringify([rows('entries'), await visitor.history()])).not.toContain(PNG.data);
-    expect(rows('images')).toHaveLength(1);
+    const rows = (table) => runSql(turnpike.dataDir, `select * from ${table}`);
+    expect(JSON.stringify([await rows('entries'), await visitor.history()])).not.toContain(PNG.data);
+    expect(await rows('images')).toHaveLength(1);
     await visitor.request('DELETE', '/sveda/chat-histories/chat');
-    expect(rows('images')).toEqual([]);
-    database.close();
+    expect(await rows('images')).toEqual([]);
   });
 });
 
