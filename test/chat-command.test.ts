@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { DELIVERY, SIGN_IN, startAskingServer } from './support/asking.ts';
 import { POSTGRES_URL } from './support/database.ts';
 import { serve } from './support/issuer.ts';
 import { startModel } from './support/model.ts';
@@ -231,6 +232,57 @@ describe('at a keyboard', () => {
     type('\x1b[200~one\rtwo\x1b[201~\r');
     await shows('│ Hello.');
     expect(chat.model.requests[0].lastUserText).toMatch(/^one\ntwo/);
+  });
+});
+
+describe("a server's question", () => {
+  async function startCourier(questions) {
+    const courier = await startAskingServer('v2', questions);
+    return { courier, ...(await startChat({ mint: { server: courier } })) };
+  }
+
+  it('is answered field by field, and a link is only shown', async () => {
+    const { courier, start } = await startCourier([DELIVERY, SIGN_IN]);
+    const { type, shows } = start(true);
+    type('quote {}\r');
+    for (const [shown, keys] of [
+      ['┃ From   host: ', 'y'],
+      ['Email (email)', 'ann'],
+      ['Email must be an email address.', 'ann@example.com'],
+      ['Boxes (integer; Enter for 1; - to skip)', ''],
+      ['2. Express', '2'],
+      ['2. card', '1, 2'],
+      ['Insured (y/n', '-'],
+      ['Send these answers', 'y'],
+      ['┃ Site   courier.example', 'n'],
+    ]) {
+      await shows(shown);
+      type(`${keys}\r`);
+    }
+    await shows('│ Done.');
+    const content = { email: 'ann@example.com', boxes: 1, speed: 'exp', extras: ['wrap', 'card'] };
+    expect(courier.finished).toEqual([[{ action: 'accept', content }, { action: 'decline' }]]);
+  });
+
+  it('gives the keyboard back when it closes, without what was typed for it', async () => {
+    const { start, visitor, model } = await startCourier([DELIVERY]);
+    const { type, shows } = start(true);
+    type('quote {}\r');
+    await shows('Your choice (y/n)');
+    type('half');
+    await shows('half');
+    const { histories } = (await visitor.request('GET', '/sveda/chat-histories')).body;
+    await visitor.stop(histories[0].chatId);
+    await shows('The question is no longer open.');
+    type('Hi\r');
+    await shows('│ Hello.');
+    expect(model.requests.at(-1).lastUserText).toMatch(/^Hi/);
+  });
+
+  it('is declined for a script, whose next line is a message', async () => {
+    const { courier, pipe } = await startCourier([SIGN_IN]);
+    const { output } = await pipe('quote {}\ny\n');
+    expect([courier.finished, output]).toEqual([[[{ action: 'decline' }]], expect.stringContaining('│ Hello.')]);
   });
 });
 

@@ -7,7 +7,7 @@ import type { CallContext, CallOutcome, Source, Tool } from '../tools/source.ts'
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { type Fetched, fetchListing } from './list.ts';
 import { Lists } from './lists.ts';
-import { type Call, Operation } from './operation.ts';
+import { Operation } from './operation.ts';
 import { readResult } from './result.ts';
 import { callInRounds } from './rounds.ts';
 import { sanitizeText } from './sanitize.ts';
@@ -69,12 +69,7 @@ export function createMcpClient({
     }
   }
 
-  async function call(
-    visit: Visit,
-    tool: Tool,
-    input: JsonObject,
-    context: CallContext & Pick<Call, 'ask'>,
-  ): Promise<CallOutcome> {
+  async function call(visit: Visit, tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome> {
     const sessions = await loadSessions();
     const { name, limits } = visit.server;
     const operation = new Operation(visit, {

@@ -1,3 +1,5 @@
+import type { SourceKind } from '../tools/source.ts';
+
 export type FieldValue = string | number | boolean | string[];
 
 /** One input of a form. `min` and `max` bound a number, the length of a text, or how many options are chosen. */
@@ -28,7 +30,15 @@ export type Answer = { action: 'accept'; content?: Record<string, FieldValue> } 
 export type AskVisitor = (question: Question, withdrawn: AbortSignal) => Promise<Answer | undefined>;
 
 /** An open question, as events show it. */
-export type QuestionView = Question & { questionId: string; toolCallId: string; askedBy: string; expiresAt: string };
+export type QuestionView = Question & {
+  questionId: string;
+  toolCallId: string;
+  source: { kind: SourceKind; name: string };
+  expiresAt: string;
+};
+
+/** `withdrawn` is by the server, a stop or a brake. */
+export type QuestionOutcome = Answer['action'] | 'expired' | 'withdrawn';
 
 /** An answer on its way to the turn that waits for it. `replyId` tells the sender whether theirs came first. */
 export interface Reply {

@@ -2,6 +2,7 @@ import { type Chat, type Client, ClientError, isWaiting, type ToolPart, toolsOf 
 import { choicesOf, readChoice, showCard } from './card.ts';
 import { Input } from './input.ts';
 import { Printer } from './printer.ts';
+import { Questions } from './questions.ts';
 import type { Screen } from './screen.ts';
 
 const EXIT = { done: 0, failed: 1, cardWaits: 2, interrupted: 130 };
@@ -20,6 +21,7 @@ export class Conversation {
   readonly #chat: Chat;
   readonly #screen: Screen;
   readonly #input: Input;
+  readonly #questions: Questions;
   #exitCode = EXIT.done;
   #stopping = false;
 
@@ -29,7 +31,11 @@ export class Conversation {
     this.#screen = screen;
     this.#input = new Input(screen, () => this.#interrupt());
     const printer = new Printer(screen);
-    chat.subscribe((state) => printer.print(state));
+    this.#questions = new Questions(chat, screen, this.#input);
+    chat.subscribe((state) => {
+      this.#questions.update();
+      printer.print(state);
+    });
     process.on('SIGINT', () => this.#interrupt());
     // Whoever read the output has gone, as `head` does, so nobody would see a card.
     process.stdout.on('error', () => this.#abandon(EXIT.failed));
@@ -39,6 +45,7 @@ export class Conversation {
   async run(chatId?: string): Promise<number> {
     await this.#chat.open(chatId);
     for (let more = true; more; ) {
+      await this.#questions.settled;
       this.#stopping = false;
       const { error, messages } = this.#chat.state;
       // A script's later lines count on its earlier ones.

@@ -30,7 +30,8 @@ export async function chatInTerminal({ resume, model, ...destination }: Terminal
     if (!chatId) screen.prose(config.welcome_message);
   }
 
-  const chat = client.chat({ model });
+  // A script's next line was not written to answer a server's question.
+  const chat = client.chat({ model, questions: Boolean(process.stdin.isTTY) });
   const exitCode = await new Conversation(client, chat, screen).run(chatId);
   if (process.stdin.isTTY) screen.line();
   if (chat.state.messages.length > 0) screen.line(`To go on with this chat, add --resume ${chat.state.chatId}`, 'dim');

@@ -5,6 +5,11 @@ import type { Screen } from './screen.ts';
 /** Asks the terminal to mark where a paste starts and ends. */
 const MARK_PASTES = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 
+interface ReadOptions {
+  signal?: AbortSignal;
+  mayBeBlank?: boolean;
+}
+
 /** What the visitor enters, from a keyboard or a pipe. */
 export class Input {
   readonly interactive = Boolean(process.stdin.isTTY);
@@ -41,25 +46,26 @@ export class Input {
     });
   }
 
-  /** The next entry that is not blank, or undefined at the end of the input. */
-  async read(prompt: string): Promise<string | undefined> {
+  /** The next entry that is not blank, or undefined at the end of the input or once `signal` aborts. */
+  async read(prompt: string, { signal, mayBeBlank }: ReadOptions = {}): Promise<string | undefined> {
     this.#screen.endLine();
     this.#readline.setPrompt(prompt);
     for (;;) {
       const waits = this.#entries.length === 0 && !this.#closed;
-      if (waits) await this.#prompt();
+      if (waits) await this.#prompt(signal);
+      if (signal?.aborted) return undefined;
       const entry = this.#entries.shift()?.trim();
       if (entry && !(waits && this.interactive)) this.#screen.line(prompt + entry, 'bold');
-      if (entry !== '') return entry;
+      if (entry !== '' || mayBeBlank) return entry;
     }
   }
 
   /** Keys that were pressed before a card was on the screen must not answer it. Finished entries wait their turn. */
-  async readAnswer(prompt: string): Promise<string | undefined> {
+  async readAnswer(prompt: string, options?: ReadOptions): Promise<string | undefined> {
     if (!this.interactive) return this.read(prompt);
     const typedAhead = this.#entries.splice(0);
     this.clearLine();
-    const answer = await this.read(prompt);
+    const answer = await this.read(prompt, options);
     this.#entries.unshift(...typedAhead);
     return answer;
   }
@@ -80,15 +86,25 @@ export class Input {
     process.stdin.destroy();
   }
 
-  async #prompt(): Promise<void> {
+  async #prompt(signal?: AbortSignal): Promise<void> {
+    if (signal?.aborted) return;
     const typedAhead = this.#readline.line;
     if (typedAhead) this.#eraseLine();
     this.#prompting = this.interactive;
     this.#readline.prompt();
     if (typedAhead) this.#readline.write(typedAhead);
+    const giveUp = () => {
+      // Half of an answer must not become the start of a message.
+      this.clearLine();
+      this.#prompting = false;
+      process.stdout.write('\n');
+      this.#wake();
+    };
+    signal?.addEventListener('abort', giveUp);
     await new Promise<void>((resolve) => {
       this.#wake = resolve;
     });
+    signal?.removeEventListener('abort', giveUp);
   }
 
   /** Keys show only at a prompt, since editing a line would otherwise draw over the answer. */

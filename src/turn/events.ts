@@ -1,6 +1,7 @@
 import type { CallView, ResultView } from '../chats/call-view.ts';
 import type { ErrorCode } from '../errors.ts';
 import type { ModelErrorCode } from '../models/model.ts';
+import type { QuestionOutcome, QuestionView } from '../questions/question.ts';
 import type { Progress, SourceError } from '../tools/source.ts';
 
 export type NoticeCode =
@@ -11,6 +12,7 @@ export type NoticeCode =
   | 'page_context_dropped'
   | 'client_tool_dropped'
   | 'history_compacted'
+  | 'question_declined'
   | 'history_trimmed';
 
 export type FinishReason = 'stop' | 'tool_calls' | 'length' | 'error';
@@ -27,7 +29,7 @@ export interface TokenUsage {
  * Everything that a turn reports; every stream format is encoded from it. In order:
  * 1. a `tool.result` for each decided call;
  * 2. `message.start`, just before the model's first output;
- * 3. for each step, deltas, its `tool.call`s, `context.usage`, then progress and results;
+ * 3. for each step, deltas, its `tool.call`s, `context.usage`, then progress, questions and results;
  * 4. `max_steps` or `error` if one applies, `message.end`, and last `chat.title`.
  * A `notice` can come anywhere. A `tool.call` comes again, with the same id, when its card opens late or when
  * an approved frontend call is handed to the page. A turn that fails before any output has no `message.end`.
@@ -37,6 +39,8 @@ export type TurnEvent =
   | { type: 'text.delta' | 'reasoning.delta'; delta: string }
   | ({ type: 'tool.call' } & CallView)
   | ({ type: 'tool.progress'; toolCallId: string; title: string } & Progress)
+  | ({ type: 'question.open' } & QuestionView)
+  | { type: 'question.closed'; questionId: string; toolCallId: string; outcome: QuestionOutcome; replyId?: string }
   | ({ type: 'tool.result' } & ResultView)
   | { type: 'context.usage'; usedTokens: number; maxTokens: number; percent: number }
   | { type: 'notice'; code: NoticeCode; message: string }

@@ -4,6 +4,7 @@ import type { Call, CallResult } from '../chats/transcript.ts';
 import { cut, oneLine } from '../text.ts';
 import type { CallOutcome, Progress, Source } from '../tools/source.ts';
 import type { Approval } from './admit.ts';
+import { Asker } from './ask-visitor.ts';
 import { applyClearance, clearanceOf, type Job, reportCall, reportResult } from './clear-calls.ts';
 import type { Turn } from './turn.ts';
 
@@ -35,9 +36,10 @@ async function send(turn: Turn, job: SendJob): Promise<void> {
 
   if (source.call) {
     const context = { callId: call.id, signal: call.readOnly ? signal : undefined, onProgress: progressOf(turn, call) };
+    const asker = new Asker(turn, job);
     const sentAt = Date.now();
-    const outcome = await source.call(tool, call.input, context);
-    call.durationMs = Date.now() - sentAt;
+    const outcome = await source.call(tool, call.input, { ...context, ask: asker.ask });
+    call.durationMs = Math.max(Date.now() - sentAt - asker.waitedMs, 0);
     const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
     turn.meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', call.durationMs);
     if (unanswered) turn.unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });

@@ -1,4 +1,4 @@
-import { type ChatState, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
+import { askingIn, type ChatState, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
 import { cut } from '../../src/text.ts';
 import { isBusy } from './assistant.ts';
 import { useShared } from './shared.ts';
@@ -31,9 +31,10 @@ export function Announcer() {
   const { assistant, say } = useShared();
   const { ended, chat } = assistant;
   const busy = isBusy(chat.state) && say(chat.state.status === 'reconnecting' ? 'reconnecting' : 'working');
+  const [asking] = askingIn(chat.state.messages);
   return (
     <div class="unseen" role="status">
-      {busy || (ended && outcomeOf(ended, say))}
+      {(asking && `${say('question')}: ${asking.source?.name}.`) || busy || (ended && outcomeOf(ended, say))}
     </div>
   );
 }

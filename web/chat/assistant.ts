@@ -8,7 +8,7 @@ import type {
   Config,
   FilePart,
 } from '../../src/sdk/client/index.ts';
-import { textOf } from '../../src/sdk/client/index.ts';
+import { askingIn, textOf } from '../../src/sdk/client/index.ts';
 import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
 import type { Memory } from './memory.ts';
@@ -18,6 +18,9 @@ interface Listeners {
   onChange(): void;
   onTurnEnd(detail: TurnEndDetail): void;
 }
+
+export const needsVisitor = ({ status, messages }: ChatState): boolean =>
+  status === 'waiting' || askingIn(messages).length > 0;
 
 export const isBusy = ({ status }: ChatState): boolean => status === 'running' || status === 'reconnecting';
 

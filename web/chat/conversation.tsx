@@ -69,7 +69,7 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
   const last = messages.at(-1);
   const scroller = useRef<HTMLDivElement>(null);
   const question = messages.findLast(({ role }) => role === 'user');
-  const hasCards = toolsOf(last).some(isWaiting);
+  const hasCards = toolsOf(last).some((call) => isWaiting(call) || call.question);
   const { away, goToEnd } = useFollowing(scroller, question?.id, hasCards);
   const lastPlace = isBusy(state) ? 'live' : status === 'idle' && !assistant.error ? 'last' : 'earlier';
 

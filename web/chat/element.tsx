@@ -141,6 +141,7 @@ export function defineChatElement(): void {
       });
       const element = this;
       const options = {
+        questions: true,
         get context() {
           return element.context;
         },

@@ -4,7 +4,7 @@ import { Icon } from '../ui/icon.tsx';
 import { asObject } from '../ui/json.ts';
 import { Announcer } from './announcer.tsx';
 import type { TurnpikeChatElement } from './api.ts';
-import type { Assistant } from './assistant.ts';
+import { type Assistant, needsVisitor } from './assistant.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { useDropZone } from './files.tsx';
@@ -130,7 +130,7 @@ export function Frame({ element, assistant, inline }: FrameProps) {
         ) : (
           <button type="button" class="launcher" part="launcher" aria-label={say('open')} onClick={() => setOpen(true)}>
             <Icon name="chat" />
-            {(assistant.chat.state.status === 'waiting' || unread > 0) && <span class="dot" />}
+            {(needsVisitor(assistant.chat.state) || unread > 0) && <span class="dot" />}
           </button>
         )}
         <Announcer />

@@ -8,6 +8,7 @@ import { Card, DecideAll } from './card.tsx';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
 import { Fold } from './fold.tsx';
+import { QuestionCard } from './question.tsx';
 import { useShared } from './shared.ts';
 import { ToolCall } from './tool-call.tsx';
 
@@ -59,6 +60,8 @@ export function MessageView({ message, place }: { message: Message; place: Place
       <span class="unseen">{say(role === 'user' ? 'you' : 'heading')}: </span>
       {parts.map((part, index) => {
         if (part.type === 'tool') {
+          const { question } = part;
+          if (question) return <QuestionCard key={question.questionId} call={part} question={question} />;
           return isWaiting(part) ? (
             <Card key={part.toolCallId} call={part} waiting={waiting} />
           ) : (

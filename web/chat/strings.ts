@@ -68,6 +68,14 @@ const ENGLISH = {
   'outcome.unknown': 'Outcome unknown',
   unknownAdvice: 'This may or may not have gone through. Check before you ask for it again.',
 
+  question: 'Question',
+  questionAdvice: 'Your answer goes to the one who asks. Never enter a password here.',
+  optional: '(optional)',
+  sendAnswer: 'Send answer',
+  decline: 'Decline',
+  openLink: 'Open {host}',
+  linkDone: 'I have finished',
+
   history: 'History',
   noHistory: 'Your chats will be listed here.',
   untitled: 'Untitled chat',

@@ -121,6 +121,10 @@ export function answerEncoding(turn: LiveTurn, words: Vocabulary, earlier: reado
         return closeBlock() + words.aside('context-usage', withoutType(event));
       case 'tool.progress':
         return words.aside('progress', withoutType(event));
+      // These formats cannot start a turn that asks, and can only have rejoined another client's.
+      case 'question.open':
+      case 'question.closed':
+        return '';
       case 'notice':
         return words.aside('notice', withoutType(event));
       case 'chat.title':

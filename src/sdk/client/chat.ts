@@ -1,10 +1,19 @@
 import type { Decision } from '../../approvals/decisions.ts';
+import type { JsonObject } from '../../json.ts';
+import type { Answer } from '../../questions/question.ts';
+import { streamPath } from './feed.ts';
 import type { FilePart } from './files.ts';
 import type { ChatEvent } from './messages.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions, ChatState } from './state.ts';
 import { Thread } from './thread.ts';
 import { randomId } from './ticket.ts';
+
+/** In `content`, a field that is left out takes its default, and one that is null stays empty. */
+export interface QuestionAnswer {
+  action: Answer['action'];
+  content?: JsonObject;
+}
 
 function listen<Listener>(listeners: Set<Listener>, listener: Listener): () => void {
   listeners.add(listener);
@@ -26,7 +35,7 @@ function tell<Value>(listeners: Set<(value: Value) => void>, value: Value): void
 
 /**
  * The chat that is on screen. Its methods resolve when the chat has come to rest, with an answer or at a card.
- * They never reject: what went wrong is in `state.error`. When the visitor changes, it starts empty.
+ * Apart from `answer`, they never reject: what went wrong is in `state.error`. When the visitor changes, it starts empty.
  */
 export class Chat {
   readonly options: ChatOptions;
@@ -71,6 +80,12 @@ export class Chat {
   /** Decides one card, or several alike. During a turn, the decision is sent when that has ended. */
   decide(toolCallIds: string | readonly string[], decision: Decision): Promise<void> {
     return this.#thread.decide([toolCallIds].flat().map((id) => [id, decision]));
+  }
+
+  /** Answers a call's `question`. Rejects with a `ClientError` if the answer does not fit, or comes too late. */
+  async answer(questionId: string, body: QuestionAnswer): Promise<void> {
+    const path = `${streamPath(this.state.chatId)}/questions/${encodeURIComponent(questionId)}`;
+    await this.#session.json(path, { method: 'POST', body });
   }
 
   stop(): Promise<void> {

@@ -9,12 +9,14 @@ import { type ClientOptions, type Config, Session, type Token } from './session.
 import type { ChatOptions } from './state.ts';
 
 export type { Decision } from '../../approvals/decisions.ts';
+export type { Field, QuestionView } from '../../questions/question.ts';
 export type { Inbox, InboxItem } from '../../tasks/inbox.ts';
 export type { Task } from '../../tasks/task.ts';
+export type { QuestionAnswer } from './chat.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
 export { type AttachOptions, type FilePart, filesOf } from './files.ts';
 export type { ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
-export { isWaiting, textOf, toolsOf } from './messages.ts';
+export { askingIn, isWaiting, textOf, toolsOf } from './messages.ts';
 export type { FrontendTool } from './page-tools.ts';
 export type { ChatState, Notice } from './state.ts';
 export type { Chat, ChatDetail, ChatOptions, ChatSummary, ClientOptions, Config, Grant, Token };

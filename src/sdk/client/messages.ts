@@ -1,6 +1,7 @@
 import type { Decision } from '../../approvals/decisions.ts';
 import type { CallView, ResultView } from '../../chats/call-view.ts';
 import type { MessageView } from '../../chats/history-view.ts';
+import type { QuestionView } from '../../questions/question.ts';
 import type { Progress } from '../../tools/source.ts';
 import type { TurnEvent } from '../../turn/events.ts';
 import type { FilePart } from './files.ts';
@@ -19,6 +20,8 @@ export interface ToolPart extends CallView {
   /** A decision that is on its way to the server. */
   deciding?: Decision;
   progress?: Progress;
+  /** What its server is asking, while the turn waits for the answer. */
+  question?: QuestionView;
   result?: ResultView;
 }
 
@@ -43,6 +46,9 @@ export const textOf = (message: Message): string =>
 
 /** Whether the call's card is open. */
 export const isWaiting = (call: ToolPart): boolean => Boolean(call.choices) && !call.result && !call.deciding;
+
+/** The calls whose servers wait for an answer. */
+export const askingIn = (messages: Messages): ToolPart[] => toolsOf(messages.at(-1)).filter((call) => call.question);
 
 /** A message that has not changed keeps its identity, so that a view can skip it. */
 export function fromHistory(stored: readonly MessageView[], known: Messages): Message[] {
@@ -97,6 +103,11 @@ export function applyEvent(messages: Messages, event: ChatEvent): Messages {
     }
     case 'tool.progress':
       return withCall(messages, event.toolCallId, (call) => ({ ...call, progress: event }));
+    case 'question.open':
+    case 'question.closed': {
+      const question = event.type === 'question.open' ? event : undefined;
+      return withCall(messages, event.toolCallId, (call) => ({ ...call, question }));
+    }
     case 'tool.result':
       return withCall(messages, event.toolCallId, (call) => ({ ...call, choices: undefined, result: event }));
     case 'max_steps':

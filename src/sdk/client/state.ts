@@ -29,6 +29,8 @@ export interface ChatOptions {
   tools?: readonly FrontendTool[];
   /** Whether the tools in `document.modelContext` are offered too. Default true. */
   webMcp?: boolean;
+  /** Set it if you show each call's `question`. Otherwise a server's questions are declined. */
+  questions?: boolean;
   model?: string;
   thinking?: boolean;
   /** Default: the device's. */

@@ -164,14 +164,14 @@ export class Thread {
   }
 
   async #post({ message, toolDecisions }: Input): Promise<Reply> {
-    const { context, model, thinking, timezone, locale } = this.#options;
+    const { context, questions, model, thinking, timezone, locale } = this.#options;
     const tools = await hostTools(this.#options);
     const appPages = openPages(this.#session);
     const { chatId, messages } = this.feed.state;
     const device = Intl.DateTimeFormat().resolvedOptions();
     const results = [...this.#results.values()].map((result) => ({ ...result, type: 'tool-result' }));
     const body = {
-      ...{ chatId, toolDecisions, appPages, model, resumable: true, options: { thinking } },
+      ...{ chatId, toolDecisions, appPages, questions, model, resumable: true, options: { thinking } },
       messages: [...(results.length > 0 ? [{ role: 'tool', parts: results }] : []), ...(message ? [message] : [])],
       context: typeof context === 'function' ? await context() : context,
       clientTools: tools.map(({ name, description, parameters, readOnly, confirmation }) => ({

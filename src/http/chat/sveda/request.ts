@@ -60,6 +60,7 @@ export function turnBodySchema(limits: Limits) {
       .array(z.object({ toolCallId: z.string(), decision: z.string() }))
       .max(MAX_DECISIONS)
       .nullish(),
+    questions: orAbsent(z.boolean()),
     options: orAbsent(jsonObject),
     ...turnOptions,
   });

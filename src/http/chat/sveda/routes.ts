@@ -5,13 +5,17 @@ import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
 import { chatParams, type StartTurn } from '../request.ts';
 import { svedaEncoding } from './encoding.ts';
+import { questionRoutes } from './questions.ts';
 import { readRequest, turnBodySchema } from './request.ts';
 
-export function svedaRoutes(app: App, { replicas, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
+export function svedaRoutes(app: App, runtime: Runtime, startTurn: StartTurn): void {
+  const { replicas, store } = runtime;
+  const { limits } = runtime.settings;
   const body = turnBodySchema(limits);
+  questionRoutes(app, runtime);
 
   app.post('/sveda/stream', { schema: { body } }, async (request, reply) => {
-    const turn = await startTurn(reply, readRequest(request.body));
+    const turn = await startTurn(reply, { ...readRequest(request.body), questions: request.body.questions });
     streamTurn(reply, turn, svedaEncoding(turn), { limits });
   });
 

@@ -1,0 +1,77 @@
+import { useId, useState } from 'preact/hooks';
+import type { ClientError, Field, QuestionAnswer, QuestionView, ToolPart } from '../../src/sdk/client/index.ts';
+import { Button, Callout } from '../ui/controls.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Link } from '../ui/link.tsx';
+import { Origin } from './call-facts.tsx';
+import { focusNextCard } from './focus.ts';
+import { FieldInput, readField } from './question-field.tsx';
+import { useShared } from './shared.ts';
+
+/** A server's question. The frame and the name of who asks are ours; the rest is the server's, and stays text. */
+export function QuestionCard({ call, question }: { call: ToolPart; question: QuestionView }) {
+  const { assistant, say } = useShared();
+  const id = useId();
+  const [sending, setSending] = useState(false);
+  const [problem, setProblem] = useState('');
+  const fields: Field[] = question.mode === 'form' ? question.fields : [];
+
+  function answer(event: Event, given: QuestionAnswer) {
+    if (sending) return;
+    const card = (event.currentTarget as Element).closest<HTMLElement>('.card');
+    focusNextCard(event);
+    setSending(true);
+    assistant.chat.answer(question.questionId, given).catch(({ code, message }: ClientError) => {
+      setSending(false);
+      setProblem(say.code(`error.${code}`, message));
+      card?.focus({ preventScroll: true });
+    });
+  }
+
+  function onSubmit(event: Event) {
+    event.preventDefault();
+    const data = new FormData(event.currentTarget as HTMLFormElement);
+    const values = fields.map((field, index) => [field.name, readField(field, data.getAll(`f${index}`) as string[])]);
+    answer(event, { action: 'accept', content: Object.fromEntries(values) });
+  }
+  // The second click of a double click would land on the next question.
+  const once = (event: MouseEvent) => event.detail > 1 && event.preventDefault();
+
+  return (
+    <form class="card question" part="card" aria-labelledby={id} tabIndex={-1} autocomplete="off" onSubmit={onSubmit}>
+      <div id={id}>
+        <p class="eyebrow">
+          <Icon name="info" />
+          {say('question')}
+        </p>
+        <Origin source={question.source} tool={call.toolName} />
+      </div>
+      <p class="asked" dir="auto">
+        {question.message}
+      </p>
+      {fields.map((field, index) => (
+        <FieldInput key={index} field={field} name={`f${index}`} />
+      ))}
+      {question.mode === 'url' ? (
+        <>
+          <p class="data muted" dir="ltr">
+            https://<strong>{question.host}</strong>
+            {question.url.slice(`https://${question.host}`.length)}
+          </p>
+          <Link class="button primary" href={question.url}>
+            {say('openLink', { host: question.host })}
+          </Link>
+        </>
+      ) : (
+        <p class="muted">{say('questionAdvice')}</p>
+      )}
+      {problem && <Callout tone="danger">{problem}</Callout>}
+      <div class="choices">
+        <Button type="submit" look={question.mode === 'url' ? 'plain' : 'primary'} onClick={once}>
+          {say(question.mode === 'url' ? 'linkDone' : 'sendAnswer')}
+        </Button>
+        <Button onClick={(event) => event.detail > 1 || answer(event, { action: 'decline' })}>{say('decline')}</Button>
+      </div>
+    </form>
+  );
+}
