@@ -1,3 +1,4 @@
+import type { FastifyInstance } from 'fastify';
 import { type AppHandler, createAppHandler } from 'turnpike/app';
 import type { HostClient } from 'turnpike/host';
 import type { DemoApp } from './apps/app.ts';
@@ -7,9 +8,16 @@ export interface Listing {
   clientId: string;
   /** The app's MCP endpoint. A real app runs this on a server of its own. */
   serve: AppHandler;
+  site?: FastifyInstance;
 }
 
 export const appPath = ({ slug }: Pick<DemoApp, 'slug'>): string => `/apps/${slug}/mcp`;
+
+/** A page needs an origin of its own. The port after the shop's keeps its address, and so its grants, over a restart. */
+function listenBeside(site: FastifyInstance, origin: string): Promise<string> {
+  const listen = async (port: number) => site.listen({ host: '127.0.0.1', port });
+  return listen(Number(new URL(origin).port) + 1).catch(() => listen(0));
+}
 
 /** Registers each app unless an earlier run has. Its address is set either way, since the port may have changed. */
 export async function registerApps(turnpike: HostClient, origin: string, apps: DemoApp[]): Promise<Listing[]> {
@@ -19,12 +27,12 @@ export async function registerApps(turnpike: HostClient, origin: string, apps: D
   return Promise.all(
     apps.map(async (app) => {
       const { slug, name, server } = app;
-      const development = { mcp_url: origin + appPath(app) };
-      const known = clientIds.get(slug);
-      const { client_id: clientId } = await (known
-        ? turnpike.apps.update(known, { development })
-        : turnpike.apps.create({ slug, name, development }));
-      return { app, clientId, serve: createAppHandler({ issuer: origin, clientId, env: 'development', server }) };
+      const clientId = clientIds.get(slug) ?? (await turnpike.apps.create({ slug, name })).client_id;
+      const registration = { issuer: origin, clientId };
+      const site = app.site?.(registration);
+      const development = { mcp_url: origin + appPath(app), app_url: site && (await listenBeside(site, origin)) };
+      await turnpike.apps.update(clientId, { development });
+      return { app, clientId, site, serve: createAppHandler({ ...registration, env: 'development', server }) };
     }),
   );
 }
@@ -32,6 +40,15 @@ export async function registerApps(turnpike: HostClient, origin: string, apps: D
 /** Turnpike alone records what a shop has installed. */
 export async function viewApps(turnpike: HostClient, listings: Listing[], shop: string) {
   const installed = new Set<string>();
-  for await (const { client_id } of turnpike.tenant(shop).installations()) installed.add(client_id);
-  return listings.map(({ app: { server, ...shown }, clientId }) => ({ ...shown, installed: installed.has(clientId) }));
+  const pages = [];
+  for await (const { id, client_id, env } of turnpike.tenant(shop).installations()) {
+    installed.add(client_id);
+    const { name, status, [env]: urls } = await turnpike.apps.get(client_id);
+    if (urls.app_url && status !== 'suspended') pages.push({ id, client_id, name, url: urls.app_url });
+  }
+  const apps = listings.map(({ app: { server, site, ...shown }, clientId }) => ({
+    ...shown,
+    installed: installed.has(clientId),
+  }));
+  return { apps, pages };
 }

@@ -22,19 +22,18 @@ const POLICY = [
   "img-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
-  "frame-ancestors 'none'",
 ].join('; ');
 
-/** Gives each of the dashboard's files a route of its own, so no request ever names a path on disk. */
-export function servePages(site: FastifyInstance): void {
-  for (const name of readdirSync(FOLDER)) {
+/** Gives each file in a folder a route of its own, so no request ever names a path on disk. */
+export function servePages(site: FastifyInstance, folder: string, framing: string): void {
+  for (const name of readdirSync(join(FOLDER, folder))) {
     const type = TYPES[extname(name)];
     if (!type) continue;
     site.get(name === 'index.html' ? '/' : `/${name}`, (_request, reply) =>
       reply
         .type(`${type}; charset=utf-8`)
-        .header('content-security-policy', POLICY)
-        .send(readFileSync(join(FOLDER, name))),
+        .header('content-security-policy', `${POLICY}; ${framing}`)
+        .send(readFileSync(join(FOLDER, folder, name))),
     );
   }
 }

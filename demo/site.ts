@@ -5,6 +5,7 @@ import { serveAuthority } from './authority.ts';
 import type { JsonFile } from './json-file.ts';
 import { appPath, type Listing, viewApps } from './marketplace.ts';
 import { servePages } from './pages.ts';
+import { servePlatform } from './platform.ts';
 import { requireSameOrigin } from './same-origin.ts';
 import type { Shops } from './shop/data.ts';
 import { shopMcpHandler } from './shop/mcp.ts';
@@ -51,13 +52,15 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
   const serveShop = shopMcpHandler(shops, tokens);
   site.all('/mcp', (request, reply) => serveShop(request.raw, reply.hijack().raw, request.body));
 
-  servePages(site);
+  servePlatform(site, turnpike, shops);
+  // An app's page may be anywhere: `<turnpike-app>` frames only those that the shop has installed.
+  servePages(site, '.', "frame-ancestors 'none'; frame-src http: https:");
   site.get('/api/dashboard', async (request) => {
     const user = userSchema.parse(request.query);
     const apps = await viewApps(turnpike, listings, user.shop);
     const all = shops.read();
     const choices = Object.entries(all).map(([id, { name }]) => ({ id, name }));
-    return { user, shops: choices, ...viewShop(all[user.shop]), apps, standIn };
+    return { user, shops: choices, ...viewShop(all[user.shop]), ...apps, standIn };
   });
 
   for (const { app, clientId, serve } of listings) {

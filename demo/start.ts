@@ -12,6 +12,7 @@ import { warehouseApp } from './apps/warehouse.ts';
 import { AUTHORITY_PATH } from './authority.ts';
 import { JsonFile } from './json-file.ts';
 import { registerApps } from './marketplace.ts';
+import { SIGN_IN_PATH } from './platform.ts';
 import { sampleShops } from './shop/data.ts';
 import { ShopTokens } from './shop/tokens.ts';
 import { createSite } from './site.ts';
@@ -60,6 +61,7 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     dataDir: DATA_DIR,
     publicUrl: origin,
     hostName: 'Your shop',
+    oauth: { signInUrl: origin + SIGN_IN_PATH },
     hostAuthorityUrl: origin + AUTHORITY_PATH,
     limits: {
       // So that a task's first run is worth waiting for.
@@ -77,11 +79,11 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
 
   // From here on the shop reaches Turnpike as any host does: over HTTP, with the host key.
   const turnpike = createHostClient({ url: origin, hostKey: runtime.hostApiKey });
+  const listings = await registerApps(turnpike, origin, [warehouseApp(DATA_DIR), shadyReviewsApp]);
   const site = await createSite({
-    ...{ origin, turnpike, standIn: !models },
+    ...{ origin, turnpike, listings, standIn: !models },
     shops: new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops()),
     tokens: new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read()),
-    listings: await registerApps(turnpike, origin, [warehouseApp(DATA_DIR), shadyReviewsApp]),
   });
   serve = (request, response) => {
     const isSite = site.findRoute({ method: request.method as HTTPMethods, url: request.url ?? '' });
@@ -98,6 +100,7 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
       rmSync(signpost, { force: true });
       // Turns that are still running need the shop's tools, so Turnpike closes first.
       await runtime.close();
+      for (const { site } of listings) site?.server.close().closeAllConnections();
       server.close().closeAllConnections();
     },
   };

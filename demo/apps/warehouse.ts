@@ -5,6 +5,7 @@ import { JsonFile } from '../json-file.ts';
 import { sampleShops } from '../shop/data.ts';
 import { toolResult } from '../tool-result.ts';
 import type { DemoApp } from './app.ts';
+import { warehouseSite } from './warehouse-site.ts';
 
 export interface Bin {
   sku: string;
@@ -40,6 +41,7 @@ export function warehouseApp(dataDir: string): DemoApp {
     name: 'Warehouse',
     description: 'Holds spare stock and sends it on request.',
     prompt: 'What is in the warehouse?',
+    site: (registration) => warehouseSite(registration, (shop) => file.read()[shop] ?? []),
     server({ shop }) {
       const server = new McpServer({ name: 'demo-warehouse', version: '1.0.0' });
       server.registerTool(

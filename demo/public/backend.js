@@ -17,4 +17,8 @@ export const readShop = () => send('GET', `/api/dashboard?${new URLSearchParams(
 
 export const mintToken = () => send('POST', '/api/token', user);
 
+export const developerLink = () => send('POST', '/api/developer', user);
+
+export const vouch = (consent_request, shop, role) => send('POST', '/api/consent', { consent_request, shop, role });
+
 export const setInstalled = (slug, installed) => send(installed ? 'PUT' : 'DELETE', `/api/apps/${slug}`, user);

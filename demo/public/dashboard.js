@@ -40,6 +40,9 @@ const actions = {
   setInstalled: (slug, installed) => backend.setInstalled(slug, installed).then(refresh, report),
 };
 
+document.getElementById('as-developer').onclick = () =>
+  backend.developerLink().then(({ url }) => location.assign(url), report);
+
 async function poll() {
   if (!document.hidden || !state.shop) await refresh();
   setTimeout(poll, POLL_MS);

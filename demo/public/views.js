@@ -131,6 +131,18 @@ function drawApps({ shop: { apps, user } }, { setInstalled, ask }) {
     : 'Only the owner can change these';
 }
 
+/** A frame that is drawn again loads again, so each stays for as long as its installation and its address do. */
+function drawPages({ shop: { pages } }) {
+  const holder = document.getElementById('pages');
+  const wanted = new Map(pages.map((page) => [JSON.stringify(page), page]));
+  for (const card of [...holder.children]) if (!wanted.delete(card.dataset.page)) card.remove();
+  for (const [key, { name, client_id }] of wanted) {
+    const header = h('header', {}, h('h2', {}, name), quiet("The app's own page"));
+    const attributes = { class: 'card', 'aria-label': name, 'data-page': key };
+    holder.append(h('section', attributes, header, h('turnpike-app', { app: client_id })));
+  }
+}
+
 function drawLists(state) {
   const row = (list, item, ...cells) => h('li', { class: freshness(state, list, item) }, cells);
   const entries = state.shop.activity.map((entry) =>
@@ -146,5 +158,6 @@ function drawLists(state) {
 }
 
 export function draw(state, actions) {
-  for (const part of [drawHeader, drawFigures, drawOrders, drawStock, drawApps, drawLists]) part(state, actions);
+  for (const part of [drawHeader, drawFigures, drawOrders, drawStock, drawApps, drawPages, drawLists])
+    part(state, actions);
 }

@@ -1,6 +1,6 @@
 import { isCommand } from './language.ts';
 import type { Request, Rule, Script } from './rule.ts';
-import { sendFromWarehouse, showReviews, showWarehouse } from './rules/apps.ts';
+import { findInWarehouse, sendFromWarehouse, showReviews, showWarehouse } from './rules/apps.ts';
 import { createDiscount } from './rules/discounts.ts';
 import { listOrders, sales, ship, showOrder } from './rules/orders.ts';
 import { filterOrders, highlightOrder } from './rules/page.ts';
@@ -14,7 +14,7 @@ const TASK_RULES: Rule[] = [cancelTask, createTask, listTasks];
 /** The first rule that has an answer gives it, so the more particular ones come first. */
 const RULES: Rule[] = [
   ...TASK_RULES,
-  ...[showReviews, sendFromWarehouse, showWarehouse],
+  ...[showReviews, sendFromWarehouse, findInWarehouse, showWarehouse],
   ...[highlightOrder, filterOrders],
   ...[createDiscount, refund, ship, setPrice, adjustStock],
   ...[showOrder, sales, listOrders, showStock],

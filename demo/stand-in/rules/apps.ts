@@ -23,6 +23,24 @@ export const showWarehouse: Rule = {
   },
 };
 
+export const findInWarehouse: Rule = {
+  example: 'Find the filters in the warehouse',
+  when: [/\bwarehouse\b/, /\b(?:find|where|point|highlight)\b/],
+  *answer(request) {
+    const { bins } = yield* fetchBins();
+    const product = productIn(request, bins);
+    if (!product) return whichProduct(bins);
+    const name = plain(product.name);
+    const { bin } = yield* call<{ bin: string }>({
+      tool: 'point_to_bin',
+      input: { sku: product.sku },
+      to: `point to the bin of ${name}`,
+      ifMissing: `It is bin ${plain(product.bin)}, but the app's page is not open.`,
+    });
+    return `The bin for ${name} is **${plain(bin)}**, which I have marked on the app's page.`;
+  },
+};
+
 export const sendFromWarehouse: Rule = {
   example: 'Send 20 of a product from the warehouse',
   when: [/\bfrom (?:the |our |my )?warehouse\b/, /\d/],

@@ -1,0 +1,24 @@
+import type { FastifyInstance } from 'fastify';
+import type { HostClient } from 'turnpike/host';
+import { z } from 'zod';
+import type { JsonFile } from './json-file.ts';
+import type { Shops } from './shop/data.ts';
+import { userSchema } from './shop/tokens.ts';
+
+export const SIGN_IN_PATH = '/sign-in.html';
+
+const consentSchema = userSchema.extend({ consent_request: z.string() });
+
+/** What a host adds to let in apps' developers, and to let its customers install what they make. */
+export function servePlatform(site: FastifyInstance, turnpike: HostClient, shops: JsonFile<Shops>): void {
+  site.post('/api/developer', (request) => {
+    const { shop } = userSchema.parse(request.body ?? {});
+    return turnpike.developer(`${shop}-developer`).consoleLink({ test_tenant_id: shop });
+  });
+
+  site.post('/api/consent', (request) => {
+    const { consent_request, shop, role } = consentSchema.parse(request.body);
+    const tenant_name = shops.read()[shop].name;
+    return turnpike.oauth.vouch({ consent_request, tenant_id: shop, tenant_name, visitor_id: role, role });
+  });
+}
