@@ -50,15 +50,25 @@ export class Budgets {
     this.#defaults = defaults;
   }
 
+  async allowance(visitor: Visitor): Promise<Allowance> {
+    const allowance = await this.#estimate(visitor);
+    if (allowance.tokens > 0) return allowance;
+    // Usage that was being stored just then may have been counted twice.
+    await this.#ledger.flush();
+    return this.#estimate(visitor);
+  }
+
   /** A visitor who was erased while their request was on its way has none, or the turn would store them anew. */
-  async allowance({ tenantId, id, generation, tokensLeft }: Visitor): Promise<Allowance> {
+  async #estimate({ tenantId, id, generation, tokensLeft }: Visitor): Promise<Allowance> {
     const day = startOf(DAY_MS);
+    // Read first, or what is stored during the query would be counted in neither place.
+    const [byTenant, byVisitor] = [EVERYONE, id].map((id) => this.#ledger.unwritten({ tenantId, id }, day));
     const [row] = (await selectStanding(this.#store.db, { tenantId, id, day })).rows;
     if (generation !== undefined && row?.generation !== generation) throw revoked();
-    const left = (budget: number | null, used: number | null | undefined, who: string) =>
-      (budget ?? Number.POSITIVE_INFINITY) - (used ?? 0) - this.#ledger.unwritten({ tenantId, id: who }, day);
-    const ofTenant = left(row?.tenant_tokens ?? this.#defaults.tenantTokens, row?.tenant_used, EVERYONE);
-    const budgeted = left(row?.visitor_tokens ?? this.#defaults.visitorTokens, row?.visitor_used, id);
+    const left = (budget: number | null, used: number | null | undefined, unwritten = 0) =>
+      (budget ?? Number.POSITIVE_INFINITY) - (used ?? 0) - unwritten;
+    const ofTenant = left(row?.tenant_tokens ?? this.#defaults.tenantTokens, row?.tenant_used, byTenant);
+    const budgeted = left(row?.visitor_tokens ?? this.#defaults.visitorTokens, row?.visitor_used, byVisitor);
     const ofVisitor = Math.min(budgeted, tokensLeft ?? budgeted);
     return {
       tokens: Math.min(ofTenant, ofVisitor),

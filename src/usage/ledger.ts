@@ -88,8 +88,8 @@ export class Ledger {
 
   /** The tokens of that day that are not stored yet. */
   unwritten(who: VisitorRef, day: number): number {
-    const row = this.#usage.get(visitorKey(who) + day);
-    return row ? row.prompt_tokens + row.completion_tokens : 0;
+    const key = visitorKey(who) + day;
+    return this.#usage.pending(key, 'prompt_tokens') + this.#usage.pending(key, 'completion_tokens');
   }
 
   /** Once it resolves, all that this process has heard is stored. */
@@ -107,14 +107,20 @@ export class Ledger {
   async #write(): Promise<void> {
     const store = this.#store;
     await this.#usage.drain((rows) =>
-      store.transaction(async (db) => {
-        for (const row of rows) await (row.visitor_id === EVERYONE ? addTenantUsage : addVisitorUsage)(db, row);
-      }),
+      store.transaction(
+        async (db) => {
+          for (const row of rows) await (row.visitor_id === EVERYONE ? addTenantUsage : addVisitorUsage)(db, row);
+        },
+        { guarded: true },
+      ),
     );
     await this.#activity.drain((rows) =>
-      store.transaction(async (db) => {
-        for (const row of rows) await addActivity(db, row);
-      }),
+      store.transaction(
+        async (db) => {
+          for (const row of rows) await addActivity(db, row);
+        },
+        { guarded: true },
+      ),
     );
     const now = Date.now();
     if (now - this.#prunedAt < SPAN_MS) return;

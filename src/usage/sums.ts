@@ -2,13 +2,15 @@
 export class Sums<Row extends Record<Count, number>, Count extends keyof Row> {
   readonly #counts: readonly Count[];
   #rows = new Map<string, Row>();
+  #beingWritten?: Map<string, Row>;
 
   constructor(counts: readonly Count[]) {
     this.#counts = counts;
   }
 
-  get(key: string): Row | undefined {
-    return this.#rows.get(key);
+  /** What is not known to be stored yet. */
+  pending(key: string, count: Count): number {
+    return (this.#rows.get(key)?.[count] ?? 0) + (this.#beingWritten?.get(key)?.[count] ?? 0);
   }
 
   add(key: string, row: Row): void {
@@ -21,12 +23,15 @@ export class Sums<Row extends Record<Count, number>, Count extends keyof Row> {
   async drain(write: (rows: Row[]) => Promise<void>): Promise<void> {
     if (this.#rows.size === 0) return;
     const taken = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1));
+    this.#beingWritten = this.#rows;
     this.#rows = new Map();
     try {
       await write(taken.map(([, row]) => row));
     } catch (error) {
       for (const [key, row] of taken) this.add(key, row);
       throw error;
+    } finally {
+      this.#beingWritten = undefined;
     }
   }
 }
