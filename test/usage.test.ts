@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { startPlatform } from './support/apps.ts';
 import { startRawServer } from './support/mcp.ts';
 import { gate, obey, startShop } from './support/shop.ts';
 
@@ -96,5 +97,19 @@ describe('activity and health', () => {
       models: [{ id: model.setting.id, count: 5, errors: 1 }],
       sources: [{ id: 'host', name: 'This product', count: 2, errors_by_code: { call_unanswered: 1 } }],
     });
+  });
+});
+
+describe('turnpike/host', () => {
+  it('reads usage, activity and health, and sets budgets', async () => {
+    const { client, visitor, model } = await startPlatform();
+    await visitor.say('Hi');
+    const tenant = client.tenant('default');
+    expect((await tenant.usage({ visitor_id: 'visitor' })).data).toMatchObject([{ visitor_id: 'visitor', turns: 1 }]);
+    expect((await tenant.usageByVisitor({ day: '2000-01-01' })).data).toEqual([]);
+    expect((await client.activity({ period: 'hour' })).data).toHaveLength(12);
+    expect((await client.health()).models).toMatchObject([{ id: model.setting.id, count: 1 }]);
+    await tenant.setBudget({ tenant_tokens: 9 });
+    expect(await tenant.budget()).toMatchObject({ visitor_tokens: null, in_force: { tenant_tokens: 9 } });
   });
 });

@@ -13,7 +13,7 @@ import { deleteRows, scan } from './scan.ts';
 
 /** A turn that takes longer is seeing a write through, or its process is dead. Neither can save to a deleted chat. */
 const TURNS_END_MS = 5_000;
-const TURNS_POLL_MS = 100;
+const TURNS_POLL_MS = 250;
 
 /** These write to other tables, so they go before those. */
 const FIRST: OwnedTable[] = ['tasks', 'task_runs', 'chats', 'installations'];
@@ -36,10 +36,7 @@ export async function erase({ store, replicas, outbox, log }: Runtime, subject: 
   if (id === undefined) await updateTenant(store, tenantId, { suspended: true });
   else await revokeVisitor(store, { tenantId, id });
 
-  for (const deadline = Date.now() + TURNS_END_MS; ; await sleep(TURNS_POLL_MS)) {
-    await replicas.brake(subject, revoked());
-    if (Date.now() > deadline || !(await isAtWork(store.db, subject))) break;
-  }
+  await endTurns(store.db, replicas, subject);
 
   for await (const rows of authorizationsOf(store.db, subject)) {
     const ids = rows.map((row) => row.id);
@@ -60,6 +57,17 @@ export async function erase({ store, replicas, outbox, log }: Runtime, subject: 
   );
   outbox.wake();
   log.info({ tenant: tenantId }, id === undefined ? 'a tenant was erased' : 'a visitor was erased');
+}
+
+async function endTurns(db: Db, replicas: Runtime['replicas'], subject: Subject): Promise<void> {
+  const deadline = Date.now() + TURNS_END_MS;
+  if (!(await isAtWork(db, subject))) return;
+  do {
+    await replicas.brake(subject, revoked());
+    await sleep(TURNS_POLL_MS);
+  } while (Date.now() < deadline && (await isAtWork(db, subject)));
+  // A turn's last events are relayed just after it lets go of its chat.
+  await sleep(TURNS_POLL_MS);
 }
 
 async function isAtWork(db: Db, subject: Subject): Promise<boolean> {

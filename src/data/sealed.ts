@@ -71,7 +71,7 @@ export async function reseal(store: Store, keyring: Keyring): Promise<number> {
               .execute();
           }
         },
-        { durable: true },
+        { durable: true, guarded: true },
       );
     }
   }
