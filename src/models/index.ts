@@ -5,6 +5,7 @@ import { type Env, resolveEndpoint } from './endpoint.ts';
 import type { Model } from './model.ts';
 import { sdkStream } from './sdk/adapter.ts';
 import { fetchThrough } from './sdk/fetch.ts';
+import { Shortcut } from './sdk/shortcut.ts';
 import { VENDORS, vendorOf } from './sdk/vendors.ts';
 import type { ModelTraits, ParsedModelSetting } from './settings.ts';
 
@@ -29,7 +30,7 @@ export async function createModel(setting: ParsedModelSetting, { env, dispatcher
     const { provider, modelId: name } = model;
     const id = setting.id ?? `${provider.split('.')[0]}/${name}`;
     const vendor = vendorOf(provider);
-    const stream = sdkStream({ id, model, vendor, traits: setting, log });
+    const stream = sdkStream({ id, connect: () => ({ model }), vendor, traits: setting, log });
     return describe(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
   }
 
@@ -43,8 +44,13 @@ export async function createModel(setting: ParsedModelSetting, { env, dispatcher
 
   const { baseUrl, apiKey } = endpoint;
   const vendor = VENDORS[provider];
-  const model = await vendor.load(name, { baseURL: baseUrl.href, apiKey, fetch: fetchThrough(dispatcher, apiKey) });
-  const stream = sdkStream({ id, model, vendor, traits: setting, apiKey, log });
+  const create = await vendor.load();
+  function connect() {
+    const shortcut = new Shortcut(vendor.plainDelta);
+    const fetch = fetchThrough(dispatcher, apiKey, shortcut);
+    return { model: create(name, { baseURL: baseUrl.href, apiKey, fetch }), shortcut };
+  }
+  const stream = sdkStream({ id, connect, vendor, traits: setting, apiKey, log });
   return describe(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
 }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { startModel, WIRES } from '../../test/support/model.ts';
 import { USAGE } from '../../test/support/models/rules.ts';
 import { answered, callsOf, connect, textOf, thenSilence, tool, user } from '../../test/support/models/step.ts';
@@ -24,6 +24,22 @@ describe.each(WIRES)('the %s wire', (wire) => {
     expect(seen).toMatchObject({ reasoning: 'Greet.', text: 'Héllo 📦' });
     expect(reply).toMatchObject({ finish: 'stop', usage: USAGE, parts: [{ text: 'Greet.' }, { text: 'Héllo 📦' }] });
     expect(requests).toMatchObject([{ instructions: 'Be brief.', userTexts: ['hi'], tools: [] }]);
+  });
+
+  it('passes on each of many deltas in order, whether they come together or apart', async () => {
+    const pieces = Array.from({ length: 40 }, (_, index) => ['la', 'la', '\n\n', '"📦"', `${index}`][index % 5]);
+    const heard = [];
+    async function* text() {
+      yield* pieces.slice(0, 30);
+      for (const [index, piece] of pieces.slice(30).entries()) {
+        await vi.waitUntil(() => heard.length === 31 + index, { interval: 1, timeout: 10_000 });
+        yield piece;
+      }
+    }
+    const { step } = await start(() => ({ reasoning: 'la', text: text(), calls: twoCalls }));
+    const reply = await step({ tools: [lookup], onDelta: (type, delta) => heard.push([type, delta]) });
+    expect(heard).toEqual([['reasoning', 'la'], ...pieces.map((piece) => ['text', piece])]);
+    expect([textOf(reply), callsOf(reply), reply.usage]).toEqual([pieces.join(''), twoCalls, USAGE]);
   });
 
   it("takes its key and URL from the vendor's variables", async () => {

@@ -9,6 +9,7 @@ import { type OfferedTool, ToolOffer } from '../offer.ts';
 import type { ModelTraits, SdkModel } from '../settings.ts';
 import { encodePrompt } from './prompt.ts';
 import { BlockReader, type StreamPart } from './reply.ts';
+import type { Shortcut } from './shortcut.ts';
 import type { Vendor } from './vendors.ts';
 
 const SOUND_CALL_ID = /^[\w-]{1,64}$/;
@@ -18,7 +19,8 @@ type Tools = OfferedTool<LanguageModelV3FunctionTool>[];
 
 interface Options {
   id: string;
-  model: SdkModel;
+  /** The model for one request. A caller's own has no shortcut, since its response does not pass through here. */
+  connect(): { model: SdkModel; shortcut?: Shortcut };
   vendor: Vendor;
   traits: ModelTraits;
   apiKey?: string;
@@ -38,14 +40,14 @@ export function sdkStream(options: Options): Model['stream'] {
 
   return (request, onDelta) =>
     offer.send(request.tools, async (tools) => {
-      const stream = await open(options, request, tools, true).catch((error) => {
+      const opened = await open(options, request, tools, true).catch((error) => {
         // Signatures outlive keys and accounts, and a call taken over from another model has none. The chat goes on without.
         const complaint = complaintOf(error);
         if (!complaint || !ABOUT_REASONING.test(complaint)) throw error;
         log.warn({ model: id, reason: complaint }, 'request sent again without reasoning');
         return open(options, request, tools, false);
       });
-      return readReply(stream, request, tools, onDelta, options.apiKey);
+      return readReply(opened, request, tools, onDelta, options.apiKey);
     });
 }
 
@@ -54,7 +56,8 @@ function encodeTool(name: string, description: string, inputSchema: JsonObject):
 }
 
 async function open(options: Options, request: ModelRequest, tools: Tools, withReasoning: boolean) {
-  const { id, model, vendor, traits, apiKey } = options;
+  const { id, vendor, traits, apiKey } = options;
+  const { model, shortcut } = options.connect();
   const name = model.modelId;
   const thinking = withReasoning && (traits.thinking || vendor.reasons(name)) ? request.thinking : undefined;
   const providerOptions = vendor.options({ name, thinking, cacheKey: request.cacheKey });
@@ -71,7 +74,7 @@ async function open(options: Options, request: ModelRequest, tools: Tools, withR
       providerOptions,
       abortSignal: request.signal,
     });
-    return stream;
+    return { stream, shortcut };
   } catch (error) {
     request.signal.throwIfAborted();
     throw ownCause(error) ?? readRefusal(error, apiKey) ?? readFailure(error, apiKey);
@@ -79,7 +82,7 @@ async function open(options: Options, request: ModelRequest, tools: Tools, withR
 }
 
 async function readReply(
-  stream: ReadableStream<StreamPart>,
+  { stream, shortcut }: { stream: ReadableStream<StreamPart>; shortcut?: Shortcut },
   { signal, onProgress }: ModelRequest,
   tools: Tools,
   onDelta: DeltaSink,
@@ -87,6 +90,10 @@ async function readReply(
 ) {
   const source = stream.getReader();
   const blocks = new BlockReader(onDelta, onProgress);
+  const read = (part: StreamPart) => {
+    signal.throwIfAborted();
+    blocks.read(part);
+  };
   const hangUp = () => void source.cancel().catch(() => {});
   signal.addEventListener('abort', hangUp);
   try {
@@ -98,7 +105,8 @@ async function readReply(
       if (part.type === 'error' && !isUnknownEvent(part.error))
         throw ownCause(part.error) ?? readFailure(part.error, apiKey);
       if (part.type !== 'finish') {
-        blocks.read(part);
+        read(part);
+        shortcut?.heard(part, read);
         continue;
       }
       const reply = blocks.reply(part, tools);

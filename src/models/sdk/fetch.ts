@@ -1,9 +1,10 @@
 import type { Dispatcher } from 'undici';
 import { MAX_ERROR_BYTES, MAX_EVENT_CHARS, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { refusedRequest, unreachable } from '../failure.ts';
+import type { Shortcut } from './shortcut.ts';
 
 /** As much of `fetch` as a provider package needs: through our dispatcher, with no redirects and a bounded body. */
-export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined): typeof fetch {
+export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined, shortcut?: Shortcut): typeof fetch {
   return async (address, init) => {
     const { origin, pathname, search } = new URL(String(address));
     const { statusCode, headers, body } = await dispatcher
@@ -22,7 +23,7 @@ export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined)
         throw unreachable(error);
       });
     if (statusCode >= 300) throw refusedRequest(statusCode, headers, await startOf(body), apiKey);
-    return new Response(bounded(body));
+    return new Response(shortcut ? shortcut.filter(bounded(body)) : bounded(body));
   };
 }
 
@@ -38,7 +39,7 @@ async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
 }
 
 /** The packages' own parser would buffer an endless event. */
-async function* bounded(body: AsyncIterable<Buffer>): AsyncIterable<Uint8Array> {
+async function* bounded(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   let bytes = 0;
   let eventBytes = 0;
   for await (const chunk of body) {

@@ -1,7 +1,8 @@
-import { type JsonObject, sha256 } from '../../json.ts';
+import { isObject, type Json, type JsonObject, sha256 } from '../../json.ts';
 import { FOREIGN_CALL_SIGNATURE } from '../history.ts';
 import type { Dialect } from '../schema.ts';
 import type { SdkModel } from '../settings.ts';
+import type { PlainDelta } from './shortcut.ts';
 
 export type ProviderOptions = Record<string, JsonObject>;
 
@@ -30,8 +31,13 @@ export interface Vendor {
 }
 
 interface HostedVendor extends Vendor {
-  load(name: string, settings: { baseURL: string; apiKey: string | undefined; fetch: typeof fetch }): Promise<SdkModel>;
+  load(): Promise<(name: string, settings: { baseURL: string; apiKey?: string; fetch: typeof fetch }) => SdkModel>;
+  plainDelta(event: JsonObject): PlainDelta | undefined;
 }
+
+const onlyItem = (list: Json | undefined) => (Array.isArray(list) && list.length === 1 ? list[0] : undefined);
+const hasOnly = (value: Json | undefined, ...keys: string[]): value is JsonObject =>
+  isObject(value) && Object.keys(value).every((key) => keys.includes(key));
 
 /** The version in a name: 5.5 for `claude-sonnet-5-5`, 4 for `claude-opus-4-20250514`, 0 if there is none. */
 function versionOf(name: string, family: string): number {
@@ -59,7 +65,15 @@ const anthropic: HostedVendor = {
     if (version >= 5.1) adaptive.blockBinding = { prefixMismatchBehavior: 'drop_block' };
     return { anthropic: { thinking: adaptive } };
   },
-  load: async (name, settings) => (await import('@ai-sdk/anthropic')).createAnthropic(settings)(name),
+  async load() {
+    const { createAnthropic } = await import('@ai-sdk/anthropic');
+    return (name, settings) => createAnthropic(settings)(name);
+  },
+  plainDelta({ type, index, delta }) {
+    if (type !== 'content_block_delta' || !isObject(delta) || typeof index !== 'number') return undefined;
+    if (delta.type === 'text_delta') return { block: `text ${index}`, text: delta.text };
+    return delta.type === 'thinking_delta' ? { block: `thinking ${index}`, text: delta.thinking } : undefined;
+  },
 };
 
 const openai: HostedVendor = {
@@ -76,7 +90,16 @@ const openai: HostedVendor = {
     else options.reasoningEffort = version >= 5.1 && version < 6 ? 'none' : 'low';
     return { openai: { ...options, forceReasoning: true } };
   },
-  load: async (name, settings) => (await import('@ai-sdk/openai')).createOpenAI(settings).responses(name),
+  async load() {
+    const { createOpenAI } = await import('@ai-sdk/openai');
+    return (name, settings) => createOpenAI(settings).responses(name);
+  },
+  plainDelta({ type, item_id: id, summary_index: index, delta: text }) {
+    if (typeof id !== 'string') return undefined;
+    if (type === 'response.output_text.delta') return { block: id, text };
+    const isSummary = type === 'response.reasoning_summary_text.delta' && typeof index === 'number';
+    return isSummary ? { block: `${id} ${index}`, text } : undefined;
+  },
 };
 
 const google: HostedVendor = {
@@ -101,7 +124,18 @@ const google: HostedVendor = {
   },
   foreignCall: (name) =>
     /gemini-[12]\b/.test(name) ? undefined : { google: { thoughtSignature: FOREIGN_CALL_SIGNATURE } },
-  load: async (name, settings) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(settings)(name),
+  async load() {
+    const { createGoogleGenerativeAI } = await import('@ai-sdk/google');
+    return (name, settings) => createGoogleGenerativeAI(settings)(name);
+  },
+  // The usage so far is in every event, and so also in the last, which has a finish reason and is never plain.
+  plainDelta({ candidates, error }) {
+    const candidate = onlyItem(candidates);
+    const part =
+      hasOnly(candidate, 'content', 'index') && isObject(candidate.content) && onlyItem(candidate.content.parts);
+    if (error || !hasOnly(part, 'text', 'thought')) return undefined;
+    return { block: part.thought === true ? 'thought' : 'text', text: part.text };
+  },
 };
 
 export const VENDORS = { anthropic, openai, google };
