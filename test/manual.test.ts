@@ -1,0 +1,92 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { limitsSchema } from '../src/config/limits.ts';
+import { readSettingsFile, resolveSettings } from '../src/config/load.ts';
+import { settingsSchema } from '../src/config/settings.ts';
+import { ERROR_STATUS } from '../src/errors.ts';
+import { temporaryFolder } from './support/turnpike.ts';
+
+const at = (path) => resolve(import.meta.dirname, '..', path);
+const read = (path) => readFileSync(at(path), 'utf8');
+const found = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
+const PAGES = readdirSync(at('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
+
+/** The rows whose first cell is code, without the backticks. */
+const rowsOf = (text) =>
+  found(text, /^\| (`.*)\|$/gm).map((row) => row.split('|').map((cell) => cell.trim().replaceAll('`', '')));
+
+const UNITS = { KB: 1024, MB: 1024 ** 2, s: 1000, min: 60_000, h: 3_600_000 };
+
+function amountOf(text) {
+  const [number, unit] = text.replaceAll(',', '').split(' ');
+  return text === 'none' ? null : Number(number) * (unit ? UNITS[unit] : 1);
+}
+
+describe('the reference', () => {
+  const [settings, limits] = read('docs/configuration.md').split('\n## Limits\n');
+
+  it('has every setting, with its variable', () => {
+    const source = read('src/config/load.ts');
+    const variableOf = (name) => new RegExp(`'(TURNPIKE_\\w+)', '${name}'`).exec(source)?.[1] ?? '';
+    expect(Object.fromEntries(rowsOf(settings))).toEqual(
+      Object.fromEntries(Object.keys(settingsSchema.shape).map((name) => [name, variableOf(name)])),
+    );
+  });
+
+  it('shows a file that works', () => {
+    const file = join(temporaryFolder(), 'turnpike.yaml');
+    writeFileSync(file, found(settings, /```yaml\n(.*?)```/gs)[0]);
+    const { servers } = resolveSettings({}, {}, readSettingsFile({ DOCS_TOKEN: 'secret' }, file));
+    expect(servers[0].headers).toEqual({ authorization: 'Bearer secret' });
+  });
+
+  it('has every limit, with its default', () => {
+    const documented = {};
+    const note = ([group, name], text) => {
+      documented[group] = name ? { ...documented[group], [name]: amountOf(text) } : amountOf(text);
+    };
+    for (const [path, first, second] of rowsOf(limits)) {
+      note(path.replace('*', 'host').split('.'), first);
+      if (path.startsWith('*')) note(path.replace('*', 'apps').split('.'), second);
+    }
+    expect(documented).toEqual(limitsSchema.parse({}));
+  });
+
+  it('has every error code, with its status', () => {
+    const rows = rowsOf(read('docs/errors.md')).filter(([, status]) => /^\d+$/.test(status));
+    expect(Object.fromEntries(rows.map(([code, status]) => [code, Number(status)]))).toEqual(ERROR_STATUS);
+  });
+
+  it('has every event and notice', () => {
+    const source = read('src/turn/events.ts');
+    const notices = found(/type NoticeCode =(.*?);/s.exec(source)[1], / '(\w+)'/g);
+    const events = found(source, /type: ('[^;}]*')/g).flatMap((types) => found(types, /'([^']+)'/g));
+    const page = read('docs/chat-api.md');
+    expect(events).toContain('reasoning.delta');
+    expect([...events, ...notices].filter((name) => !page.includes(`\`${name}`))).toEqual([]);
+  });
+});
+
+describe('the manual', () => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w\- ]/g, '')
+      .replaceAll(' ', '-');
+
+  it.each(['README.md', 'SECURITY.md', ...PAGES])('has no broken link in %s', (page) => {
+    const prose = read(page).replace(/```.*?```/gs, '');
+    const broken = found(prose, /(?:\]\(|<img src=")(?!https?:)([^)"]+)/g).filter((link) => {
+      const [path, anchor] = link.split('#');
+      const target = path ? join(dirname(page), path) : page;
+      if (!existsSync(at(target))) return true;
+      return anchor && !found(read(target), /^#+ (.*)/gm).some((heading) => anchorOf(heading) === anchor);
+    });
+    expect(broken).toEqual([]);
+  });
+
+  it('is listed whole in the README', () => {
+    expect(PAGES.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+  });
+});
