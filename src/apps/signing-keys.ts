@@ -74,20 +74,20 @@ export class SigningKeys {
    * stands. With `compromised`, the new key signs at once and every other is withdrawn.
    */
   async rotate({ compromised }: { compromised: boolean }): Promise<SigningKeyView[]> {
-    const published = await this.#published();
-    const kids = published.map(({ kid }) => kid);
-    if (compromised) await this.#add(0, (db) => db.deleteFrom('signing_keys').execute());
-    else if (published.every((key) => key.signs_from <= Date.now())) {
-      await this.#add(Date.now() + this.#leadMs, (db) =>
-        db.deleteFrom('signing_keys').where('kid', 'not in', kids).where('signs_from', '<=', Date.now()).execute(),
-      );
-    }
+    await this.#add(compromised ? 0 : Date.now() + this.#leadMs, async (db) => {
+      const kept = compromised ? [] : await this.#published(db);
+      if (kept.some((key) => key.signs_from > Date.now())) return false;
+      const kids = kept.map(({ kid }) => kid);
+      const all = db.deleteFrom('signing_keys');
+      await (kids.length > 0 ? all.where('kid', 'not in', kids) : all).execute();
+      return true;
+    });
     return this.list();
   }
 
   /** Oldest first. */
-  async #published(): Promise<(Row & { signsUntil: number })[]> {
-    const rows = await this.#store.db.selectFrom('signing_keys').selectAll().orderBy('signs_from').execute();
+  async #published(db = this.#store.db): Promise<(Row & { signsUntil: number })[]> {
+    const rows = await db.selectFrom('signing_keys').selectAll().orderBy('signs_from').execute();
     return rows
       .map((row, index) => ({ ...row, signsUntil: rows[index + 1]?.signs_from ?? Number.POSITIVE_INFINITY }))
       .filter(({ signsUntil }) => signsUntil + AFTERLIFE_MS > Date.now());
@@ -109,7 +109,7 @@ export class SigningKeys {
   }
 
   /** Processes that start together each offer a first key, and one of them is kept. */
-  async #add(signsFrom: number, before?: (db: Db) => Promise<unknown>): Promise<void> {
+  async #add(signsFrom: number, makeRoom = async (_db: Db) => true): Promise<void> {
     const { publicKey, privateKey } = await generateKeyPair('ES256', { extractable: true });
     const jwk = await exportJWK(publicKey);
     const kid = await calculateJwkThumbprint(jwk);
@@ -122,7 +122,7 @@ export class SigningKeys {
     };
     await this.#store.transaction(
       async (db) => {
-        await before?.(db);
+        if (!(await makeRoom(db))) return;
         await db
           .insertInto('signing_keys')
           .values(row)
