@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -28,7 +28,7 @@ export function nestsDeeperThan(value: unknown, depth: number = MAX_JSON_DEPTH):
 
 /** SHA-256 in base64url. */
 export function sha256(text: string | Uint8Array): string {
-  return createHash('sha256').update(text).digest('base64url');
+  return hash('sha256', text, 'base64url');
 }
 
 /** SHA-256 over RFC 8785 JSON, so key order makes no difference. */

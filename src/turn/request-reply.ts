@@ -1,3 +1,4 @@
+import type { Entry } from '../chats/transcript.ts';
 import { runStep } from '../models/failover.ts';
 import { type DeltaSink, type Model, ModelError, type ModelReply } from '../models/model.ts';
 import type { Catalog } from '../tools/catalog.ts';
@@ -42,9 +43,13 @@ export async function requestReply(
   let room = tally.room ?? first.contextTokens * BYTES_PER_TOKEN * PROMPT_SHARE - fixedBytes;
   let overflow: { error: ModelError; bytes: number } | undefined;
   for (;;) {
-    if (bytesOf(chat.window) + summaryBytes() > room) await compact(turn, room);
-    const entries = shortenResults(chat.window, room - summaryBytes());
-    const bytes = bytesOf(entries) + summaryBytes();
+    let entries: readonly Entry[] = chat.window;
+    let bytes = bytesOf(entries) + summaryBytes();
+    if (bytes > room) {
+      await compact(turn, room);
+      entries = shortenResults(chat.window, room - summaryBytes());
+      bytes = bytesOf(entries) + summaryBytes();
+    }
     if (overflow && bytes >= overflow.bytes) throw overflow.error;
 
     const messages = modelMessages(entries, turn.images, chat.memory.summary);
