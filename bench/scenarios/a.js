@@ -10,7 +10,9 @@ export const title = 'Workload A: whole turns, as fast as they go';
 export const run = ({ name, targets: names, quick, profile, options, goal, save }) =>
   withStage(async (keep) => {
     const targets = await startTargets(keep, names, await startMocks(keep), 200, options);
-    await warmUp(targets, quick ? 3000 : 8000);
+    const isContender = ({ kind }) => kind !== 'floor' && kind !== 'per-request';
+    await warmUp(targets, quick ? 1000 : 4000);
+    await warmUp(targets.filter(isContender), 8000);
     const cpu = await cpuMsPerTurn(targets, quick);
 
     const peer = best(targets, cpu, isPeer);
