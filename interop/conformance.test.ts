@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { startModel } from '../test/support/model.ts';
 import { startTurnpike } from '../test/support/turnpike.ts';
-import { judge } from './support/conformance.ts';
+import { judge, listScenarios } from './support/conformance.ts';
 
 const [JUNE, NOVEMBER, MODERN] = ['2025-06-18', '2025-11-25', '2026-07-28'];
 
@@ -17,6 +18,20 @@ const SCENARIOS = {
     play: async ({ call }) => expect(await call('test_reconnection')).toContain('completed'),
   },
   'request-metadata': { revisions: [MODERN], play: ({ offered }) => offered() },
+  'elicitation-sep1034-client-defaults': {
+    revisions: [NOVEMBER],
+    play: ({ call }) => call('test_client_elicitation_defaults', {}, () => ({})),
+  },
+  'sep-2322-client-request-state': {
+    revisions: [MODERN],
+    async play({ call }) {
+      const confirm = () => ({ confirmed: true });
+      const callAnotherFirst = () => call('test_mrtr_unrelated').then(confirm);
+      expect(await call('test_mrtr_echo_state', {}, callAnotherFirst)).toBe('echo-state-ok');
+      expect(await call('test_mrtr_no_state', {}, confirm)).toBe('no-state-ok');
+      expect(await call('test_mrtr_no_result_type')).toBe('no-result-type-test-ok');
+    },
+  },
   'http-standard-headers': {
     revisions: [MODERN],
     async play({ call }) {
@@ -76,10 +91,17 @@ async function visit(url) {
       expect((await visitor.say('[]')).notices).toEqual([]);
       return model.requests.at(-1).tools;
     },
-    async call(name, input = {}) {
-      const asked = await visitor.say(JSON.stringify([{ name, input }]));
-      const { results } = asked.cards.length > 0 ? await visitor.decide(asked.cards[0]) : asked;
-      return results[0].output;
+    /** Approves the call, in a chat of its own. `answer` fills in the form of a server that asks a question. */
+    async call(name, input = {}, answer = undefined) {
+      const chat = { chatId: randomUUID(), questions: true };
+      const [{ toolCallId }] = (await visitor.say(JSON.stringify([{ name, input }]), chat)).cards;
+      const stream = await visitor.open({ ...chat, toolDecisions: [{ toolCallId, decision: 'approve' }] });
+      if (answer) {
+        const { questionId } = await stream.until('question.open');
+        const reply = { action: 'accept', content: await answer() };
+        await visitor.request('POST', `/sveda/stream/${chat.chatId}/questions/${questionId}`, reply);
+      }
+      return (await stream.finished()).results[0].output;
     },
   };
 }
@@ -95,3 +117,9 @@ for (const [scenario, { revisions, play }] of Object.entries(SCENARIOS)) {
     expect(verdict.passed).toBeGreaterThan(0);
   });
 }
+
+it('leaves out no scenario but those for OAuth and for extensions', async () => {
+  const ours = Object.entries(SCENARIOS).map(([scenario, { revisions }]) => `${scenario} [${revisions}]`);
+  const theirs = (await listScenarios()).filter((scenario) => !/^auth\/|\[extension]$/.test(scenario));
+  expect(ours.sort()).toEqual(theirs.sort());
+});

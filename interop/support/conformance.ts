@@ -7,7 +7,15 @@ import { temporaryFolder } from '../../test/support/turnpike.ts';
 import { inInterop, SUITE_PATH } from './paths.ts';
 import { startProgram } from './programs.ts';
 
-export const startSuite = (args, env = {}) => startProgram(['conformance', ...args], { PATH: SUITE_PATH, ...env });
+const startSuite = (args, env = {}) => startProgram(['conformance', ...args], { PATH: SUITE_PATH, ...env });
+
+/** Each as `name [revision,revision]`. */
+export async function listScenarios() {
+  const { lines } = startSuite(['list', '--client']);
+  const scenarios = [];
+  for await (const line of lines) if (line.startsWith('  - ')) scenarios.push(line.slice(4));
+  return scenarios;
+}
 
 /** Has the suite start a scenario's server, lets `play({ url, ...context })` use it, and returns the suite's verdict. */
 export async function judge(scenario, revision, play) {

@@ -22,6 +22,7 @@ export function startProgram([command, ...args], env = {}) {
   const ended = async () => ({ code: (await closed)[0], errors });
   return {
     ended,
+    lines,
     writeLine: (line) => child.stdin.write(`${line}\n`),
     async readLine() {
       const { value, done } = await lines.next();
