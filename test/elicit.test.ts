@@ -1,8 +1,14 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { createAppHandler } from '../src/sdk/app/index.ts';
 import { startPlatform } from './support/apps.ts';
 import { DELIVERY, SIGN_IN, startAskingServer } from './support/asking.ts';
-import { startTurnpike } from './support/turnpike.ts';
+import { serve } from './support/issuer.ts';
+import { startModel } from './support/model.ts';
+import { obey } from './support/shop.ts';
+import { spawnTurnpike, startTurnpike, temporaryFolder } from './support/turnpike.ts';
 
 const ASKS = { questions: true, resumable: true };
 const EMAIL = { email: 'ann@example.com' };
@@ -128,6 +134,17 @@ describe('an answer', () => {
     ]);
   });
 
+  it('that reaches another replica before its question does is still taken', async () => {
+    const { asked, visitor, turnpike, model } = await startCourier({ questions: [DELIVERY, SIGN_IN] });
+    const there = (await startTurnpike({ models: [model.setting], dataDir: turnpike.dataDir })).withToken(
+      visitor.token,
+    );
+    const { stream, question } = await asked();
+    await there.rejoin();
+    await answer(visitor, question);
+    expect((await answer(there, await stream.until(({ mode }) => mode === 'url'))).status).toBe(200);
+  });
+
   it('that never comes is a cancel, and the time allowed is for all of the call', async () => {
     const { visitor } = await startCourier({ questions: [DELIVERY, SIGN_IN], limits: { questionWaitMs: 50 } });
     const turn = await visitor.say('quote {}', ASKS);
@@ -146,6 +163,36 @@ describe('a write that asks', () => {
     expect(second).toMatchObject({ tool: 'ship', args_sha256: first.args_sha256 });
     expect(second.jti).not.toBe(first.jti);
     expect(courier.calls.map(({ headers }) => headers['idempotency-key'])).toEqual(Array(2).fill(question.toolCallId));
+  });
+
+  it('passes the checks of turnpike/app in each round', async () => {
+    const { addApp, courier, asked, visitor, turnpike } = await startCourier();
+    const url = await serve((request, response) => handler(request, response));
+    const app = await addApp('Courier', { server: { url } });
+    const handler = createAppHandler({
+      issuer: turnpike.url,
+      clientId: app.client_id,
+      env: 'development',
+      server: courier.createModern,
+    });
+    const { stream, question } = await asked('courier__ship');
+    await answer(visitor, question);
+    expect((await stream.finished()).results).toMatchObject([{ status: 'ok', output: 'accept' }]);
+  });
+
+  it('has an unknown outcome if the process is killed meanwhile, and is not continued', async () => {
+    const [model, courier, folder] = [await startModel(obey), await startAskingServer(), temporaryFolder()];
+    writeFileSync(join(folder, 'turnpike.yaml'), 'limits:\n  leaseMs: 1500\n');
+    const first = await spawnTurnpike(model.env, folder);
+    const visitor = await first.visitor({ server: courier });
+    const [{ toolCallId }] = (await visitor.say('ship {}')).cards;
+    const stream = await visitor.open({ toolDecisions: [{ toolCallId, decision: 'approve' }], ...ASKS });
+    const question = await stream.until('question.open');
+    await first.kill('SIGKILL');
+
+    const again = (await spawnTurnpike(model.env, folder)).withToken(visitor.token);
+    expect((await answer(again, question)).status).toBe(409);
+    expect([(await again.decide(question)).results[0].status, courier.calls.length]).toEqual(['unknown', 1]);
   });
 
   it('is not continued after a restart', async () => {

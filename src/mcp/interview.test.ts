@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DELIVERY, SIGN_IN, startAskingServer } from '../../test/support/asking.ts';
 import { startRawServer } from '../../test/support/mcp.ts';
 import { methodsOf, startMcpClient } from '../../test/support/mcp-client.ts';
+import { startReferenceServer } from '../../test/support/mcp-reference.ts';
+import { checkAnswer } from '../questions/answer.ts';
 
 const ACCEPT = { action: 'accept', content: { email: 'ann@example.com' } };
 const asking = (params) => ({
@@ -79,6 +81,36 @@ describe('in the handshake era', () => {
     const visitor = visitorWho((_, withdrawn) => once(withdrawn, 'abort').then(() => undefined));
     const outcome = await startMcpClient().visit(server).call('ship', {}, visitor);
     expect(outcome).toEqual({ kind: 'failed', error: expect.stringContaining('timed out') });
+  });
+
+  it("the reference server's form, with every kind of field, is shown and its defaults are sent", async () => {
+    const visitor = visitorWho((question) => checkAnswer(question, 'accept', { name: 'Ann' }));
+    const shop = startMcpClient().visit(await startReferenceServer());
+    const { value } = await shop.call('trigger-elicitation-request', {}, visitor);
+    expect(visitor.asked[0].fields).toHaveLength(13);
+    expect(value).toMatch(/"name": "Ann".*"integer": 42/s);
+  });
+
+  it("pings on the session's stream are answered for as long as it is open, but not in a flood", async () => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => vi.useRealTimers());
+    const answered = [];
+    let stream;
+    const server = await startRawServer(({ message, req, res, normal }) => {
+      res.setHeader('mcp-session-id', 's1');
+      if (message.result) answered.push(message.id);
+      if (req.method !== 'GET') return normal();
+      stream = res.writeHead(200, { 'content-type': 'text/event-stream' });
+      stream.flushHeaders();
+    });
+    const ping = (ids) => stream.write(ids.map((id) => `data: {"id":${id},"method":"ping"}\n\n`).join(''));
+    await startMcpClient().visit(server).call('lookup');
+    await expect.poll(() => stream).toBeDefined();
+    ping([...Array(70).keys()]);
+    await expect.poll(() => answered).toHaveLength(64);
+    vi.setSystemTime(Date.now() + 61_000);
+    ping([99]);
+    await expect.poll(() => answered.slice(64)).toEqual([99]);
   });
 
   it('a warm call is still one request', async () => {

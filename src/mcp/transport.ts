@@ -11,7 +11,8 @@ import type { Visit } from './visit.ts';
 import { ask, tell } from './wire.ts';
 
 const COURTESY = { timeoutMs: 2_000, maxBytes: 64 * 1024 };
-const SERVER_REQUESTS_PER_REPLY = 64;
+/** On one stream, which may stay open for hours and be pinged all along. */
+const SERVER_REQUESTS = { count: 64, perMs: 60_000 };
 const NO_SUCH_METHOD = { error: { code: RPC.methodNotFound, message: 'Method not found' } };
 const PROGRESS_BURST = 20;
 const PROGRESS_INTERVAL_MS = 100;
@@ -119,12 +120,14 @@ export class HttpTransport implements Transport {
   #listener(operation: Operation, answering: string): (message: JsonObject) => void {
     const { call, visit, secrets } = operation;
     let requests = 0;
+    let countedSince = Date.now();
     let reports = 0;
     let reportedAt = 0;
     return (incoming) => {
       const { id, method, params } = incoming;
       if (typeof id === 'string' || typeof id === 'number') {
-        if (++requests > SERVER_REQUESTS_PER_REPLY) return;
+        if (Date.now() - countedSince > SERVER_REQUESTS.perMs) [requests, countedSince] = [0, Date.now()];
+        if (++requests > SERVER_REQUESTS.count) return;
         if (method === ELICIT && answering === 'tools/call') void this.#answer(operation, incoming);
         else if (method === ELICIT && answering === 'GET') this.sideStream.place(incoming);
         else if (answering !== 'GET') this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });

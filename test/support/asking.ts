@@ -51,13 +51,12 @@ export async function startAskingServer(sdk = 'v2', questions = [DELIVERY], { ti
     const inputRequests = { next: { method: 'elicitation/create', params } };
     return inputRequired({ inputRequests, requestState: JSON.stringify(answers) });
   }
-  const modern = toNodeHandler(
-    createMcpHandler(() => {
-      const server = new McpServer(INFO);
-      for (const [name, config] of Object.entries(TOOLS)) server.registerTool(name, config, inRounds);
-      return server;
-    }),
-  );
+  function createModern() {
+    const server = new McpServer(INFO);
+    for (const [name, config] of Object.entries(TOOLS)) server.registerTool(name, config, inRounds);
+    return server;
+  }
+  const modern = toNodeHandler(createMcpHandler(createModern));
 
   const sessions = new Map();
   async function openSession() {
@@ -86,5 +85,5 @@ export async function startAskingServer(sdk = 'v2', questions = [DELIVERY], { ti
     const transport = sessions.get(req.headers['mcp-session-id']) ?? (await openSession());
     await transport.handleRequest(req, res, message);
   });
-  return { ...server, finished };
+  return { ...server, finished, createModern };
 }

@@ -69,7 +69,7 @@ const ENGLISH = {
   unknownAdvice: 'This may or may not have gone through. Check before you ask for it again.',
 
   question: 'Question',
-  questionAdvice: 'Your answer goes to the one who asks. Never enter a password here.',
+  questionAdvice: 'Your answer goes to whoever is named above. Never enter a password here.',
   optional: '(optional)',
   sendAnswer: 'Send answer',
   decline: 'Decline',

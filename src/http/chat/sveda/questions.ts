@@ -2,13 +2,16 @@ import { z } from 'zod';
 import { TurnpikeError } from '../../../errors.ts';
 import { newId } from '../../../ids.ts';
 import { checkAnswer } from '../../../questions/answer.ts';
-import type { Reply } from '../../../questions/question.ts';
+import { RemoteTurn } from '../../../replicas/relay.ts';
 import { SIGNAL_LIFETIME_MS } from '../../../replicas/signals.ts';
 import type { Runtime } from '../../../runtime.ts';
 import type { LiveTurn } from '../../../turn/live-turn.ts';
 import { identifier, orAbsent } from '../../../validation.ts';
 import type { App } from '../../app.ts';
 import { chatParams, jsonObject } from '../request.ts';
+
+/** The visitor can have read an event at the turn's own process that has not been relayed to this one yet. */
+const RELAY_LAG_MS = 2_000;
 
 const schema = {
   params: chatParams.extend({ questionId: identifier(512) }),
@@ -17,26 +20,19 @@ const schema = {
 
 const notOpen = () => new TurnpikeError('unknown_question', 'This question has been answered, or is no longer open.');
 
-/** The event that opened the question, or the one that has since closed it. */
-const latestOn = ({ events }: LiveTurn, questionId: string) =>
-  events.findLast((event) => 'questionId' in event && event.questionId === questionId);
-
-/** Whether this reply is the one that closed the question. The process that runs the turn decides that. */
-function deliver(turn: LiveTurn, reply: Reply): Promise<boolean> {
-  let leave: (() => void) | undefined;
-  let timer: NodeJS.Timeout;
-  return new Promise<boolean>((resolve, reject) => {
-    leave = turn.watch(() => {
-      const latest = latestOn(turn, reply.questionId);
-      if (latest?.type === 'question.closed') resolve(latest.replyId === reply.replyId);
-      else if (turn.ended) resolve(false);
-    });
-    const silent = () => reject(new TurnpikeError('chat_busy', 'The answer may not have arrived. Try again.'));
-    timer = setTimeout(silent, SIGNAL_LIFETIME_MS);
-    turn.answer(reply).catch(reject);
-  }).finally(() => {
+/** Waits until `holds`, the end of the turn or `ms`, whichever is first. Throws if the turn has too many readers. */
+function until(turn: LiveTurn, holds: () => boolean, ms: number): Promise<void> {
+  let resolve = () => {};
+  const promise = new Promise<void>((settle) => {
+    resolve = settle;
+  });
+  const check = () => (turn.ended || holds()) && resolve();
+  const leave = turn.watch(check);
+  const timer = setTimeout(resolve, ms);
+  check();
+  return promise.finally(() => {
     clearTimeout(timer);
-    leave?.();
+    leave();
   });
 }
 
@@ -44,10 +40,18 @@ export function questionRoutes(app: App, { replicas }: Runtime): void {
   app.post('/sveda/stream/:chatId/questions/:questionId', { schema }, async ({ visitor, params, body }) => {
     const { chatId, questionId } = params;
     const turn = await replicas.find(visitor, chatId);
-    const question = turn && !turn.ended ? latestOn(turn, questionId) : undefined;
-    if (!turn || question?.type !== 'question.open') throw notOpen();
-    const answer = checkAnswer(question, body.action, body.content);
-    if (!(await deliver(turn, { questionId, replyId: newId('reply'), answer }))) throw notOpen();
+    if (!turn) throw notOpen();
+    const latest = () => turn.events.findLast((event) => 'questionId' in event && event.questionId === questionId);
+    if (turn instanceof RemoteTurn) await until(turn, () => latest() !== undefined, RELAY_LAG_MS);
+    const question = latest();
+    if (turn.ended || question?.type !== 'question.open') throw notOpen();
+
+    // The process that runs the turn decides which reply came first, and names it as it closes the question.
+    const reply = { questionId, replyId: newId('reply'), answer: checkAnswer(question, body.action, body.content) };
+    await Promise.all([until(turn, () => latest() !== question, SIGNAL_LIFETIME_MS), turn.answer(reply)]);
+    const closed = latest();
+    if (closed?.type !== 'question.closed') throw new TurnpikeError('chat_busy', 'The answer may not have arrived.');
+    if (closed.replyId !== reply.replyId) throw notOpen();
     return { success: true };
   });
 }
