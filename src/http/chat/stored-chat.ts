@@ -5,6 +5,7 @@ import { ownedBy, readEntries } from '../../chats/rows.ts';
 import { TurnpikeError } from '../../errors.ts';
 import type { Visitor } from '../../identity/visitor.ts';
 import { isObject } from '../../json.ts';
+import { prepared } from '../../store/prepared.ts';
 import type { Store } from '../../store/store.ts';
 import type { LiveTurn } from '../../turn/live-turn.ts';
 
@@ -35,19 +36,23 @@ export async function readStoredChat(store: Store, visitor: Visitor, chatId: str
   }
 }
 
+const selectLastQuestion = prepared((db, { chatId, ...visitor }: { tenantId: string; id: string; chatId: string }) =>
+  db
+    .selectFrom('entries')
+    .select(['chat_key', 'seq'])
+    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
+    .where('user_message_id', 'is not', null)
+    .orderBy('seq', 'desc')
+    .limit(1),
+);
+
 /**
  * What other turns have already answered to the message that this turn answers. For an answer that is made
  * again, these are the writes that ran.
  */
 export async function readAnswerSoFar({ db }: Store, visitor: Visitor, turn: LiveTurn): Promise<MessageView[]> {
-  const asked = await db
-    .selectFrom('entries')
-    .select(['chat_key', 'seq'])
-    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, turn.chatId)))
-    .where('user_message_id', 'is not', null)
-    .orderBy('seq', 'desc')
-    .limit(1)
-    .executeTakeFirst();
+  const [asked] = (await selectLastQuestion(db, { tenantId: visitor.tenantId, id: visitor.id, chatId: turn.chatId }))
+    .rows;
   const entries = asked ? await readEntries(db, asked.chat_key, asked.seq + 1) : [];
   return viewMessages(entries, visitor.role, true).filter(({ id, role }) => role !== 'user' && id !== turn.messageId);
 }
