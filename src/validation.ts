@@ -2,6 +2,20 @@ import { z } from 'zod';
 import { type ErrorCode, TurnpikeError } from './errors.ts';
 import { cut } from './text.ts';
 
+/** Each fault that is found takes memory, so only a small value is searched for all of them. */
+const UNTIL_FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+const FULLY_EXPLAINED_VALUES = 1000;
+
+function hasMoreValuesThan(max: number, value: unknown): boolean {
+  const found = [value];
+  for (const item of found) {
+    const members = typeof item === 'object' && item !== null ? Object.values(item) : [];
+    if (found.length + members.length > max) return true;
+    found.push(...members);
+  }
+  return false;
+}
+
 /** Parses outside data, or refuses it with a message that names each wrong field. */
 export function parseOrRefuse<Schema extends z.ZodType>(
   schema: Schema,
@@ -9,9 +23,11 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   code: ErrorCode = 'invalid_request',
   nameOf: (path: PropertyKey[]) => string = z.core.toDotPath,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(value);
+  const parsed = schema.safeParse(value, UNTIL_FIRST_FAULT);
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.slice(0, 5).map(({ path, message }) => {
+  const isSmall = !hasMoreValuesThan(FULLY_EXPLAINED_VALUES, value);
+  const { issues } = (isSmall && schema.safeParse(value).error) || parsed.error;
+  const problems = issues.slice(0, 5).map(({ path, message }) => {
     const name = nameOf(path);
     return cut(name ? `${name}: ${message}` : message, 400);
   });

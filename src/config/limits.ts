@@ -111,6 +111,10 @@ export const limitsSchema = z.strictObject({
   turns: limit(4_096),
   turnsPerVisitor: limit(16),
   visitorRequestsPerMinute: limit(1_200),
+  tenantRequestsPerMinute: limit(60_000),
+  /** These two count in one process. A megabyte of pages' tools takes about a third of a second to check. */
+  bodyBytesPerMinute: z.strictObject({ visitor: limit(64 * MB), tenant: limit(256 * MB) }).prefault({}),
+  toolBytesPerMinute: z.strictObject({ visitor: limit(8 * MB), tenant: limit(32 * MB) }).prefault({}),
   hostRequestsPerMinute: limit(120_000),
   appRequestsPerMinute: limit(30_000),
   oauthRefusalsPerMinute: limit(300),

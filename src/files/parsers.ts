@@ -13,6 +13,7 @@ const PARSER = join(PACKAGE, 'dist/src/files/parser/main.js');
 /** Who asks, and for how long they still want an answer. */
 export interface Asker {
   owner: string;
+  tenantId: string;
   signal: AbortSignal;
 }
 
@@ -20,22 +21,38 @@ export interface Asker {
 export class Parsers {
   readonly #limits: FileLimits;
   readonly #slots: Slots;
+  readonly #byTenant: Slots;
+  readonly #waiting = new Set<Asker>();
   readonly #freed = new EventEmitter().setMaxListeners(0);
 
   constructor(limits: FileLimits) {
     this.#limits = limits;
     this.#slots = new Slots(limits.parsers, 1);
+    this.#byTenant = new Slots(Number.POSITIVE_INFINITY, 1);
   }
 
-  async parse(job: Omit<Job, 'memoryBytes'>, { owner, signal }: Asker): Promise<Parsed> {
+  /** A tenant that has a parser gets no other while a tenant that has none is waiting. */
+  #isNext({ owner, tenantId }: Asker): boolean {
+    const hasNone = (tenant: string) => this.#byTenant.hasRoomFor(tenant);
+    const givesWay = !hasNone(tenantId) && [...this.#waiting].some((other) => hasNone(other.tenantId));
+    return this.#slots.hasRoomFor(owner) && !givesWay;
+  }
+
+  async parse(job: Omit<Job, 'memoryBytes'>, asker: Asker): Promise<Parsed> {
+    const { owner, tenantId, signal } = asker;
     const { parseMs, parseBytes } = this.#limits;
     const giveUpAt = Date.now() + parseMs;
-    while (!this.#slots.hasRoomFor(owner)) {
-      await once(this.#freed, 'freed', { signal: AbortSignal.timeout(Math.max(0, giveUpAt - Date.now())) }).catch(
-        () => {
-          throw new FileProblem('busy', 'Too many documents are being read right now. Try again in a moment.');
-        },
-      );
+    this.#waiting.add(asker);
+    try {
+      while (!this.#isNext(asker)) {
+        await once(this.#freed, 'freed', { signal: AbortSignal.timeout(Math.max(0, giveUpAt - Date.now())) });
+      }
+    } catch {
+      throw new FileProblem('busy', 'Too many documents are being read right now. Try again in a moment.');
+    } finally {
+      this.#waiting.delete(asker);
+      // Whoever gave way to this one may be next now.
+      setImmediate(() => this.#freed.emit('freed'));
     }
     signal.throwIfAborted();
     // It gets no environment, which holds the keys.
@@ -53,6 +70,7 @@ export class Parsers {
       child.kill('SIGKILL');
     });
     const closed = new Promise<void>((resolve) => child.on('close', () => resolve()));
+    this.#byTenant.fill(tenantId, closed, () => {});
     this.#slots.fill(owner, closed, () => this.#freed.emit('freed'));
     if (child.connected) child.send({ ...job, memoryBytes: parseBytes } satisfies Job, () => {});
     await closed;

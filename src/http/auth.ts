@@ -5,6 +5,7 @@ import { sameSecret } from '../identity/keyring.ts';
 import { type Visitor, visitorKey } from '../identity/visitor.ts';
 import type { Runtime } from '../runtime.ts';
 import type { App } from './app.ts';
+import { byteQuota, countBodies } from './byte-quota.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -39,11 +40,15 @@ export function rateLimit(app: App, max: number, keyGenerator: (request: Fastify
 /** Guards every route of `app`, before any body is read. */
 export function requireVisitor(app: App, { visitors, settings }: Runtime): void {
   const limit = rateLimit(app, settings.limits.visitorRequestsPerMinute, (request) => visitorKey(request.visitor));
+  const limitTenant = rateLimit(app, settings.limits.tenantRequestsPerMinute, ({ visitor }) => visitor.tenantId);
   app.decorateRequest('visitor');
   app.addHook('onRequest', async (request, reply) => {
     request.visitor = await visitors.authenticate(credential(request, 'x-sveda-embed-token', true));
+    // In this order, so that what one visitor sends past their limit costs the tenant nothing.
     await limit(request, reply);
+    await limitTenant(request, reply);
   });
+  countBodies(app, byteQuota('requests', settings.limits.bodyBytesPerMinute));
 }
 
 /** Guards every route of `app`, before any body is read. */

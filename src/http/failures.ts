@@ -2,11 +2,14 @@ import type { FastifyError, FastifyReply } from 'fastify';
 import { ERROR_STATUS, TurnpikeError } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
 
-function explain(error: FastifyError, { settings }: Runtime): TurnpikeError {
+function explain(error: FastifyError, { request }: FastifyReply): TurnpikeError {
   if (error instanceof TurnpikeError) return error;
   switch (error.statusCode) {
     case 413:
-      return new TurnpikeError('body_too_large', `The body is over the limit of ${settings.limits.bodyBytes} bytes.`);
+      return new TurnpikeError(
+        'body_too_large',
+        `The body is over the limit of ${request.routeOptions.bodyLimit} bytes.`,
+      );
     case 415:
       return new TurnpikeError('unsupported_media_type', 'Send the body as JSON, with Content-Type: application/json.');
     case 400:
@@ -19,7 +22,7 @@ function explain(error: FastifyError, { settings }: Runtime): TurnpikeError {
 
 /** What is unexpected is logged, and never shown. */
 export function explainFailure(runtime: Runtime, error: FastifyError, reply: FastifyReply): TurnpikeError {
-  const failure = explain(error, runtime);
+  const failure = explain(error, reply);
   if (failure.code === 'internal_error' || failure.code === 'store_unavailable') {
     runtime.log.error({ err: error, route: reply.request.routeOptions.url }, 'a request failed');
   }

@@ -28,6 +28,7 @@ export type Attach = (
   message: { chatId: string; id?: string; files: SentFile[] },
 ) => Promise<NewAttachment[]>;
 
+const PERCENT = 0x25;
 const DATA_URL = /^data:([^,]{0,500}),/i;
 
 export const hasContent = ({ text, url = '', id }: SentFile): boolean =>
@@ -45,13 +46,15 @@ function documentOf(file: SentFile, text: string, truncated: boolean | undefined
 
 /** To bytes and not to text, which would hide a wrong encoding. */
 function percentDecoded(text: string): Buffer {
-  const byte = (_escape: string, hex: string) => String.fromCharCode(Number.parseInt(hex, 16));
-  return Buffer.from(
-    Buffer.from(text)
-      .toString('latin1')
-      .replace(/%([\da-f]{2})/gi, byte),
-    'latin1',
-  );
+  const bytes = Buffer.from(text);
+  const digitAt = (at: number) => Number.parseInt(String.fromCharCode(bytes[at] ?? 0), 16);
+  let length = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const escaped = bytes[at] === PERCENT ? digitAt(at + 1) * 16 + digitAt(at + 2) : Number.NaN;
+    bytes[length++] = Number.isNaN(escaped) ? (bytes[at] as number) : escaped;
+    if (!Number.isNaN(escaped)) at += 2;
+  }
+  return bytes.subarray(0, length);
 }
 
 async function readInline(reader: DocumentReader, file: SentFile, asker: Asker): Promise<NewAttachment> {

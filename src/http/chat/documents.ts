@@ -21,7 +21,8 @@ const querystring = z.object({
 export function askerOf(reply: FastifyReply): Asker {
   const hungUp = new AbortController();
   onHangUp(reply, () => hungUp.abort(new TurnpikeError('malformed_request', 'The request was given up.')));
-  return { owner: visitorKey(reply.request.visitor), signal: hungUp.signal };
+  const { visitor } = reply.request;
+  return { owner: visitorKey(visitor), tenantId: visitor.tenantId, signal: hungUp.signal };
 }
 
 const brokenUpload = (cause?: unknown) =>

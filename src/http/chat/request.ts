@@ -7,6 +7,7 @@ import type { LiveTurn } from '../../turn/live-turn.ts';
 import type { TurnRequest } from '../../turn/request.ts';
 import type { Turns } from '../../turn/turns.ts';
 import { emptyListAsObject, identifier, orAbsent } from '../../validation.ts';
+import { FREE_BYTES, type Quota } from '../byte-quota.ts';
 import { onHangUp } from '../event-stream.ts';
 import type { Attach, SentFile } from './attachments.ts';
 
@@ -57,9 +58,12 @@ export interface ChatRequest extends Omit<TurnRequest, 'channel' | 'browserLocal
 
 export type StartTurn = (reply: FastifyReply, request: ChatRequest) => Promise<LiveTurn>;
 
-export function turnStarter(turns: Turns, attach: Attach): StartTurn {
+export function turnStarter(turns: Turns, attach: Attach, toolQuota: Quota): StartTurn {
   return async (reply, { resumable, files, message, ...request }) => {
     const { visitor, headers } = reply.request;
+    const toolBytes = JSON.stringify([request.pageTools, request.appPages]).length - FREE_BYTES;
+    const excess = toolBytes > 0 && toolQuota(visitor, toolBytes);
+    if (excess) throw excess;
     const browserLocale = /^[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}(?=$|[,; ])/i.exec(headers['accept-language'] ?? '')?.[0];
     if (message && files?.length) {
       message = { ...message, attachments: await attach(reply, { chatId: request.chatId, id: message.id, files }) };
