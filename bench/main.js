@@ -7,7 +7,7 @@ import { TARGETS } from './targets/index.js';
 
 const SCENARIOS = readdirSync(join(import.meta.dirname, 'scenarios')).map((file) => basename(file, '.js'));
 /** The others run only when named. */
-const WITH_GOALS = ['a', 'b', 'first-text', 'interfaces', 'apps', 'wires', 'streams', 'start'];
+const WITH_GOALS = ['a', 'b', 'interfaces', 'apps', 'wires', 'streams', 'start'];
 const RESULTS = join(import.meta.dirname, 'results');
 
 const USAGE = `Usage: npm run bench -- [scenario…] [--target name]… [--quick] [--profile]

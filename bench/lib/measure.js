@@ -64,7 +64,5 @@ export function warmUp(targets, cpuMs) {
 
 /** The CPU ms per turn of warm targets under load, round by round. */
 export function cpuMsPerTurn(targets, quick) {
-  return interleave(targets, quick ? 2 : 3, (target) =>
-    cpuMsPer(target, () => load(target, { seconds: quick ? 1 : 1.5 })),
-  );
+  return interleave(targets, quick ? 2 : 4, (target) => cpuMsPer(target, () => load(target, { seconds: 1 })));
 }

@@ -1,4 +1,5 @@
 import { barChart } from '../lib/chart.js';
+import { firstTextTable } from '../lib/first-text.js';
 import { cpuMsPerTurn, load, warmUp } from '../lib/measure.js';
 import { profileOf } from '../lib/profile.js';
 import { best, median, ratio, ratios, spread, table } from '../lib/report.js';
@@ -9,7 +10,8 @@ export const title = 'Workload A: whole turns, as fast as they go';
 
 export const run = ({ name, targets: names, quick, profile, options, goal, save }) =>
   withStage(async (keep) => {
-    const targets = await startTargets(keep, names, await startMocks(keep), 200, options);
+    const mocks = await startMocks(keep);
+    const targets = await startTargets(keep, names, mocks, 200, options);
     const isContender = ({ kind }) => kind !== 'floor' && kind !== 'per-request';
     await warmUp(targets, quick ? 1000 : 4000);
     await warmUp(targets.filter(isContender), 8000);
@@ -26,5 +28,6 @@ export const run = ({ name, targets: names, quick, profile, options, goal, save 
 
     const rows = targets.map(({ label }, index) => [label, spread(cpu[index]), ratio(cpu[index], cpu[0])]);
     const profiled = profile ? await profileOf(targets[0], name, () => load(targets[0], { seconds: 5 })) : '';
-    return table(['Target', 'CPU ms per turn', 'Times Turnpike’s'], rows) + profiled;
+    const firstText = await firstTextTable(targets, mocks.shop, { quick, goal });
+    return `${table(['Target', 'CPU ms per turn', 'Times Turnpike’s'], rows)}\n\n${firstText}${profiled}`;
   });

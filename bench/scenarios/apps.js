@@ -87,7 +87,7 @@ export const run = ({ name, quick, profile, goal }) =>
     let turns = 0;
     const withApps = { ...turnpike, turn: () => visitors[turns++ % visitors.length]() };
     const targets = [await keep(startTarget('turnpike', mocks)), withApps];
-    await warmUp(targets, quick ? 3000 : 7000);
+    await warmUp(targets, quick ? 5000 : 10_000);
     const [plain, cpu] = await cpuMsPerTurn(targets, quick);
     goal('A with five installed apps, against our own A', ratios(cpu, plain), 2);
     for (const app of apps)

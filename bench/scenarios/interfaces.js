@@ -67,7 +67,8 @@ export const run = ({ quick, profile, goal }) =>
       const signIn = async (mcpToken) => variant.send.bind(null, await turnpike.mint(mcpToken));
       Object.assign(variant, { ask: turnpike.ask, turn: await rotation(signIn, 200, variant.tool) });
     }
-    await warmUp(variants, quick ? 1000 : 2500);
+    // They share one process, and most of their code.
+    await warmUp(variants, quick ? 1500 : 2500);
     const perTurn = await cpuMsPerTurn(variants, quick);
     const cpu = variants.map(({ requests = 1 }, index) => perTurn[index].map((ms) => ms / requests));
 

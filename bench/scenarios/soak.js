@@ -25,7 +25,7 @@ export const run = ({ options, goal }) =>
       await load({ turn }, { seconds });
       const { mb } = await turnpike.ask('usage');
       samples.push({ minutes: (sample * seconds) / 60, visitors, mb, keptMb: await turnpike.ask('keptMb') });
-      console.error(samples.at(-1));
+      console.error(Object.values(samples.at(-1)).map(figure).join('\t'));
     }
     const growth = samples.at(-1).keptMb / samples[SAMPLES / 2 - 1].keptMb;
     goal('Memory kept at the end of the soak, against halfway', [growth], 1.1);
