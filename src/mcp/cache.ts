@@ -45,8 +45,8 @@ export class ListingCache {
     this.#bytes += key.length + ENTRY_BYTES;
     // One listing that can never fit must not push out all the others.
     if (copy.bytes > this.#maxBytes) this.delete(key);
-    for (const oldest of this.#entries.keys()) {
-      if (this.#bytes <= this.#maxBytes) break;
+    for (const [oldest, { expiresAt }] of this.#entries) {
+      if (this.#bytes <= this.#maxBytes && expiresAt > Date.now()) break;
       this.delete(oldest);
     }
     return copy.listing;
