@@ -46,7 +46,7 @@ export class Retention {
       (chats, cutoff) => deleteChats(this.#store, chats, cutoff),
     );
     await this.#expire('audit', auditDays, (cutoff) => ({
-      ...{ key: ['call_id', 'tenant_id'], before: earliestId('call', cutoff), columns: ['updated_at'] },
+      ...{ key: ['call_id'], before: earliestId('call', cutoff), columns: ['updated_at'] },
       only: (call) => call.updated_at < cutoff,
     }));
     await this.#expire('task_runs', runDays, (cutoff) => ({

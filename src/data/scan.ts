@@ -50,15 +50,24 @@ export async function* scan<T extends Table>(db: Db, table: T, how: Scan<T>): As
   }
 }
 
+/** Rows that differ only in the key's last column go together. Given an OR of whole keys, SQLite reads far more. */
 export async function deleteRows<T extends Table>(
   db: Db,
   table: T,
   key: readonly Column<T>[],
   rows: readonly Tables[T][],
 ): Promise<void> {
-  if (rows.length === 0) return;
-  await untyped(db)
-    .deleteFrom(table as string)
-    .where(({ or, and }) => or(rows.map((row) => and(Object.fromEntries(key.map((name) => [name, row[name]]))))))
-    .execute();
+  const [leading, last] = [key.slice(0, -1), key.at(-1) as Column<T>];
+  const groups = new Map<string, unknown[]>();
+  for (const row of rows) {
+    const group = JSON.stringify(Object.fromEntries(leading.map((column) => [column, row[column]])));
+    groups.set(group, [...(groups.get(group) ?? []), row[last]]);
+  }
+  for (const [group, values] of groups) {
+    await untyped(db)
+      .deleteFrom(table as string)
+      .where((row) => row.and(JSON.parse(group) as AnyRow))
+      .where(sql.ref(last), 'in', values)
+      .execute();
+  }
 }
