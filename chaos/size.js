@@ -20,7 +20,12 @@ const STORED = `select pg_current_wal_lsn() - '0/0' as log, sum(pg_total_relatio
 function cpuMs(pid) {
   const family = spawnSync('pgrep', ['--parent', pid], { encoding: 'utf8' }).stdout.split('\n').filter(Boolean);
   const ticksOf = (member) => readFileSync(`/proc/${member}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 15);
-  return [pid, ...family].flatMap(ticksOf).reduce((sum, ticks) => sum + ticks * MS_PER_TICK, 0);
+  try {
+    return [pid, ...family].flatMap(ticksOf).reduce((sum, ticks) => sum + ticks * MS_PER_TICK, 0);
+  } catch {
+    // A child has just ended, and its time has gone to its parent.
+    return cpuMs(pid);
+  }
 }
 
 await withCleanUp(async (adopt) => {
@@ -48,8 +53,6 @@ await withCleanUp(async (adopt) => {
 
   async function totals() {
     const [{ log, tables }] = await postgres.query(STORED);
-    // Lets the process that answered end.
-    await sleep(300);
     return {
       'Turnpike CPU, ms': cpuMs(replicas[0].pid()) + cpuMs(replicas[1].pid()),
       'PostgreSQL CPU, ms': cpuMs(postmaster),

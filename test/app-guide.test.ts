@@ -6,6 +6,7 @@ import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
 import { limitsSchema } from '../src/config/limits.ts';
+import { POSTGRES_URL } from './support/database.ts';
 import { startModel } from './support/model.ts';
 import { obey } from './support/shop.ts';
 import { COMMAND, spawnTurnpike, temporaryFolder } from './support/turnpike.ts';
@@ -61,7 +62,8 @@ it('reaches a tool call with the doctor, which finds nothing wrong', async () =>
   expect(report).not.toMatch(/^ {2}warning +(?!Listing took|The call took)/m);
 });
 
-it('reaches a tool call from a chat, through its card', async () => {
+// The guide reads the host key from the data directory, which only SQLite keeps there.
+it.skipIf(POSTGRES_URL)('reaches a tool call from a chat, through its card', async () => {
   const model = await startModel(obey);
   const settings = { ...model.env, TURNPIKE_HOST_API_KEY: '', TURNPIKE_UNSAFE_DEV_APP_NETWORKS: '127.0.0.0/8' };
   const { url, cwd, port } = await spawnTurnpike(settings);

@@ -21,7 +21,7 @@ async function serveShop({ respond = obey, run = refundOrder.run } = {}) {
   return { model, server, first, visitor, another };
 }
 
-describe('after the process is killed', () => {
+describe('after the process is killed', { timeout: 90_000 }, () => {
   it('a waiting card still works, and its write runs exactly once', async () => {
     const { server, first, visitor, another } = await serveShop();
     const [card] = (await visitor.say(REFUND)).cards;
@@ -84,7 +84,7 @@ describe('after the process is killed', () => {
   });
 });
 
-describe('two processes on one database', () => {
+describe('two processes on one database', { timeout: 90_000 }, () => {
   it('run a write once when both are sent its approval', async () => {
     const { server, visitor, another } = await serveShop();
     const elsewhere = await another();

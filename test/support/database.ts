@@ -48,6 +48,9 @@ export async function storedTexts(dataDir) {
   if (!POSTGRES_URL) return readdirSync(dataDir).map((name) => readFileSync(join(dataDir, name), 'latin1'));
   const tables = await runSql(dataDir, 'select tablename from pg_tables where schemaname = current_schema');
   const texts = [];
-  for (const { tablename } of tables) texts.push(JSON.stringify(await runSql(dataDir, `select * from ${tablename}`)));
+  for (const { tablename } of tables) {
+    const rows = await runSql(dataDir, `select * from ${tablename}`);
+    texts.push(rows.flatMap(Object.values).join());
+  }
   return texts;
 }
