@@ -49,6 +49,26 @@ describe('a long chat', () => {
     expect(turns.flatMap(({ notices }) => notices)[0].code).toBe('history_trimmed');
   });
 
+  it('forgets nothing because the model was down when it was to be compacted', async () => {
+    let down = false;
+    const unlessDown = (answer) => (down ? { status: 402 } : answer);
+    const { models, requests } = await smallModel(
+      3000,
+      () => unlessDown('Hello.'),
+      (text) => unlessDown(text.match(/Message \d+/g).join()),
+    );
+    const { visitor } = await startShop({ models });
+    await visitor.say(long(0));
+    down = true;
+    for (let index = 1; index < 5; index++) {
+      expect(await visitor.say(long(index))).toMatchObject({ error: { code: 'insufficient_credits' }, notices: [] });
+    }
+    expect(requests.some(isSummary)).toBe(true);
+    down = false;
+    expect(await visitor.turn({})).toMatchObject({ text: 'Hello.', notices: [{ code: 'history_compacted' }] });
+    expect(requests.at(-1).userTexts[0]).toContain('Message 0');
+  });
+
   it('recovers when the provider says that it overflowed', async () => {
     const { visitor } = await startShop({
       respond: (request) => (sizeOf(request) > 7000 ? OVERFLOW : 'Fits.'),
@@ -69,6 +89,15 @@ describe('a long chat', () => {
     expect(requests.at(-1).results[0]).toContain('The result was cut: it had 4000 characters');
     expect(requests.at(-1).results[7]).toContain('x'.repeat(4000));
     expect((await visitor.history()).messages[1].parts[1].output).toHaveLength(4000);
+  });
+
+  it('shortens long failures too', async () => {
+    const call = { calls: [{ name: 'get_order', input: { order: 7 } }] };
+    const { models, requests } = await smallModel(6000, ({ results }) => (results.length < 8 ? call : 'Done.'));
+    const run = () => Promise.reject(new Error('at stack frame '.repeat(300)));
+    const { visitor } = await startShop({ models, hostTools: [{ ...getOrder, run }] });
+    expect((await visitor.say('Read them all')).text).toBe('Done.');
+    expect(Math.max(...requests.map(sizeOf))).toBeLessThan(6000 * 3);
   });
 
   it('can be edited at a message that the model no longer sees, and the summary of what followed goes', async () => {

@@ -4,6 +4,7 @@ import { type CallPart, type DeltaSink, ModelError } from '../models/model.ts';
 import { oneLine } from '../text.ts';
 import type { Catalog } from '../tools/catalog.ts';
 import { tokensOf } from '../usage/meter.ts';
+import { withCompaction } from './compaction.ts';
 import type { TurnEvent } from './events.ts';
 import { requestReply } from './request-reply.ts';
 import { spend, type Turn } from './turn.ts';
@@ -32,7 +33,9 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
     emit({ type: type === 'text' ? 'text.delta' : 'reasoning.delta', delta });
   };
 
-  const { parts, finish, usage, model } = await requestReply(turn, catalog, onDelta);
+  const { parts, finish, usage, model } = await withCompaction(turn, (compactTo) =>
+    requestReply(turn, catalog, onDelta, compactTo),
+  );
   if (step.parts.length === 0) begin();
   step.model = model.id;
   step.status = finish === 'length' ? 'length' : 'complete';

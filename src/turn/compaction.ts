@@ -1,9 +1,10 @@
 import { outputOf, valueText } from '../chats/output.ts';
-import { type Entry, pageContextOf, textOf } from '../chats/transcript.ts';
+import { type ChatMemory, type Entry, pageContextOf, textOf } from '../chats/transcript.ts';
 import { isImage } from '../files/attachment.ts';
 import { ModelError } from '../models/model.ts';
 import { writeText } from '../models/write-text.ts';
 import { cut } from '../text.ts';
+import type { NoticeCode } from './events.ts';
 import { untrusted } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
 import { startWithin } from './window.ts';
@@ -60,13 +61,14 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
 /**
  * Puts a summary in the place of the oldest exchanges, for the model alone; they stay stored. The latest exchange is
  * always kept. What the chat has been exposed to is kept apart from both, so no app's result is washed out.
+ * Undefined if there was nothing to leave out.
  */
-export async function compact(turn: Turn, room: number): Promise<void> {
-  const { chat, emit } = turn;
+async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimmed' | undefined> {
+  const { chat } = turn;
   const { window } = chat;
   const start = startWithin(window, room * KEPT_SHARE);
   const first = window[start];
-  if (start === 0 || first?.kind !== 'user') return;
+  if (start === 0 || first?.kind !== 'user') return undefined;
   const summary = room > 0 ? await summarise(turn, window.slice(0, start), room) : undefined;
 
   // The page may have been described only in a message that is now left out.
@@ -75,8 +77,36 @@ export async function compact(turn: Turn, room: number): Promise<void> {
   chat.touch(first);
   chat.memory.windowStart += start;
   chat.memory.summary = summary ?? chat.memory.summary;
-  const [code, outcome] = summary
-    ? (['history_compacted', 'now sees a summary of'] as const)
-    : (['history_trimmed', 'no longer sees'] as const);
-  emit({ type: 'notice', code, message: `This chat has grown long, so the assistant ${outcome} its oldest messages.` });
+  return summary ? 'summarised' : 'trimmed';
+}
+
+/**
+ * Runs `ask`, which may compact the chat. Messages are given up without a summary only if that leads to an answer:
+ * a model that is down writes no summary either, and its outage must not cost the chat its memory.
+ */
+export async function withCompaction<Reply>(
+  turn: Turn,
+  ask: (compactTo: (room: number) => Promise<void>) => Promise<Reply>,
+): Promise<Reply> {
+  const { memory } = turn.chat;
+  const tell = (code: NoticeCode, outcome: string) =>
+    turn.emit({
+      type: 'notice',
+      code,
+      message: `This chat has grown long, so the assistant ${outcome} its oldest messages.`,
+    });
+  let untrimmed: Pick<ChatMemory, 'windowStart' | 'summary'> | undefined;
+  try {
+    const reply = await ask(async (room) => {
+      const { windowStart, summary } = memory;
+      const outcome = await compact(turn, room);
+      if (outcome === 'summarised') tell('history_compacted', 'now sees a summary of');
+      if (outcome === 'trimmed') untrimmed ??= { windowStart, summary };
+    });
+    if (untrimmed) tell('history_trimmed', 'no longer sees');
+    return reply;
+  } catch (error) {
+    Object.assign(memory, untrimmed);
+    throw error;
+  }
 }

@@ -2,7 +2,6 @@ import type { Entry } from '../chats/transcript.ts';
 import { runStep } from '../models/failover.ts';
 import { type DeltaSink, type Model, ModelError, type ModelReply } from '../models/model.ts';
 import type { Catalog } from '../tools/catalog.ts';
-import { compact } from './compaction.ts';
 import { modelMessages, systemPrompt } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
 import { BYTES_PER_TOKEN, bytesOf, shortenResults } from './window.ts';
@@ -19,6 +18,7 @@ export async function requestReply(
   turn: Turn,
   catalog: Catalog,
   onDelta: DeltaSink,
+  compactTo: (room: number) => Promise<void>,
 ): Promise<ModelReply & { model: Model }> {
   const { chat, tally, emit, limits, log, signal, thinking } = turn;
   const first = tally.model ?? turn.models[0];
@@ -46,7 +46,7 @@ export async function requestReply(
     let entries: readonly Entry[] = chat.window;
     let bytes = bytesOf(entries) + summaryBytes();
     if (bytes > room) {
-      await compact(turn, room);
+      await compactTo(room);
       entries = shortenResults(chat.window, room - summaryBytes());
       bytes = bytesOf(entries) + summaryBytes();
     }

@@ -38,9 +38,11 @@ export function startWithin(window: readonly Entry[], room: number): number {
 
 function shortened(call: Call): Call {
   const { result } = call;
-  const text = result?.status === 'ok' ? valueText(result.value) : '';
-  if (result?.status !== 'ok' || text.length <= SHORTEST_RESULT_CHARS) return call;
+  if (result?.status !== 'ok' && result?.status !== 'failed') return call;
+  const text = result.status === 'ok' ? valueText(result.value) : result.error;
+  if (text.length <= SHORTEST_RESULT_CHARS) return call;
   const value = cut(text, SHORTEST_RESULT_CHARS);
+  if (result.status !== 'ok') return { ...call, result: { status: 'failed', error: value } };
   return { ...call, result: { status: 'ok', value, cutFrom: result.cutFrom ?? text.length } };
 }
 
