@@ -156,6 +156,13 @@ describe('a write', () => {
     expect(server.calls).toEqual([]);
   });
 
+  it('that has expired is reported as not run by the next message, once', async () => {
+    const { visitor, card } = await withCard({ limits: { approvalLifetimeMs: 30 } });
+    await expect.poll(async () => callParts(await visitor.history())[0].choices).toBeUndefined();
+    expect((await visitor.say('Hi')).results).toMatchObject([{ toolCallId: card.toolCallId, status: 'not_run' }]);
+    expect((await visitor.say('Hi')).results).toEqual([]);
+  });
+
   it('keeps its card over a restart, and decided cards come back without buttons', async () => {
     const { turnpike, visitor, server } = await startShop();
     const { cards } = await visitor.say([refund(1), refund(2), refund(3)].join('\n'));

@@ -74,7 +74,8 @@ export async function admit(admission: Admission): Promise<Work> {
 
 async function admitMessage(admission: Admission, message: { id?: string; text: string }): Promise<Work> {
   const { chat, request, visitor, pageContext } = admission;
-  const settled = settleOpenCalls(chat, (call) =>
+  const lapsed = callsOf(chat.entries.at(-1)).filter(endedUnseen);
+  const closed = settleOpenCalls(chat, (call) =>
     call.state === 'in_page'
       ? lostResult(call, 'The page sent no result.')
       : notRun('The user sent a new message instead of approving it.'),
@@ -98,7 +99,12 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
     ...(pageContext !== pageContextOf(chat.window) && { pageContext }),
   });
   for (const step of wrote) chat.append(step);
-  return { settled, approvals: [], asksModel: true };
+  return { settled: [...lapsed, ...closed], approvals: [], asksModel: true };
+}
+
+/** A card that lapsed, or a write that a dead process left, got its result while no stream was open. */
+function endedUnseen({ card, decision, result }: Call): boolean {
+  return result?.status === 'unknown' || (result !== undefined && card !== undefined && decision === undefined);
 }
 
 function holdsWriteThatRan(entry: Entry): boolean {
