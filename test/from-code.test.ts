@@ -60,6 +60,14 @@ describe('the runtime, started from code', () => {
     expect(results[0].output.error).toBe('Out of stock.');
   });
 
+  it('opens no card for a preview that hangs, and the turn goes on', async () => {
+    const { visitor } = await startShop({
+      tools: [{ name: 'stuck', description: 'Stuck.', preview: () => gate().opened, run() {} }],
+      limits: { host: { callTimeoutMs: 50 } },
+    });
+    expect(await visitor.say('stuck {}')).toMatchObject({ cards: [], results: [{ status: 'not_run' }], text: 'Done.' });
+  });
+
   it('refuses to start with a tool that cannot be offered', async () => {
     const tools = [{ name: 'broken', description: 'Broken.', inputSchema: { type: 'string' }, run() {} }];
     await expect(startShop({ tools })).rejects.toThrow(/^tools: broken/);

@@ -17,6 +17,8 @@ export interface ToolContext {
   onProgress(progress: Progress): void;
 }
 
+type PreviewContext = Pick<ToolContext, 'visitor' | 'chatId'>;
+
 /** A tool that runs inside this process. */
 export interface ToolDefinition<Input = JsonObject> {
   name: string;
@@ -29,7 +31,7 @@ export interface ToolDefinition<Input = JsonObject> {
   /** Asks every time, and cannot be allowed in advance. */
   alwaysAsks?: boolean;
   /** Sentences that the card shows beside the arguments. If it throws, no card appears and the model is told why. */
-  preview?(input: Input, context: Pick<ToolContext, 'visitor' | 'chatId'>): string[] | Promise<string[]>;
+  preview?(input: Input, context: PreviewContext): string[] | Promise<string[]>;
   /** The model is given what this returns, as JSON, or the message of what it throws. */
   run(input: Input, context: ToolContext): unknown;
 }
@@ -42,6 +44,7 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
 export const BUILTIN = { id: 'builtin', kind: 'builtin', name: 'Built in', address: 'builtin' } as const;
 
 const LIMITS = limitsSchema.parse({}).host;
+const TOO_SLOW = 'The tool did not answer in time.';
 
 /** Stops the start at a definition that cannot be offered, since the caller can fix it. */
 export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>, 'run'>[]): Listing {
@@ -71,15 +74,20 @@ export function builtinSources(
     ...BUILTIN,
     resultChars: limits.resultChars,
     list: async () => listing,
-    async preview(tool, input) {
-      const definition = definitionOf(tool);
-      return definition.preview?.(await inputFor(definition, input), { visitor: { tenantId, id, role }, chatId });
+    preview(tool, input) {
+      const context = { visitor: { tenantId, id, role }, chatId };
+      return new Promise((resolve, reject) => {
+        const timer = setTimeout(() => reject(new Error(TOO_SLOW)), limits.callTimeoutMs);
+        preview(definitionOf(tool), input, context)
+          .then(resolve, reject)
+          .finally(() => clearTimeout(timer));
+      });
     },
     call(tool: Tool, input: JsonObject, { callId, signal: stopped, onProgress }: CallContext): Promise<CallOutcome> {
       const deadline = AbortSignal.timeout(limits.callTimeoutMs);
       const signal = stopped ? AbortSignal.any([stopped, deadline]) : deadline;
       return new Promise((resolve) => {
-        const giveUp = () => resolve({ kind: 'lost', error: 'The tool did not answer in time.' });
+        const giveUp = () => resolve({ kind: 'lost', error: TOO_SLOW });
         signal.addEventListener('abort', giveUp);
         run(definitionOf(tool), input, { visitor: { tenantId, id, role }, chatId, callId, signal, onProgress })
           .then(resolve)
@@ -93,6 +101,10 @@ export function builtinSources(
 function inputFor({ inputSchema }: ToolDefinition<unknown>, input: JsonObject): unknown {
   const copy = structuredClone(input);
   return inputSchema instanceof z.ZodType ? inputSchema.parseAsync(copy) : copy;
+}
+
+async function preview(definition: ToolDefinition<unknown>, input: JsonObject, context: PreviewContext) {
+  return definition.preview?.(await inputFor(definition, input), context);
 }
 
 async function run(definition: ToolDefinition<unknown>, input: JsonObject, context: ToolContext): Promise<CallOutcome> {

@@ -77,7 +77,8 @@ export async function clearCalls(turn: Turn, catalog: Catalog, step: Step): Prom
     return [];
   });
 
-  for (const call of calls) if (call.card) await addPreview(turn, step, call, catalog.find(call.name) as CatalogEntry);
+  const cards = calls.filter((call) => call.card);
+  await Promise.all(cards.map((call) => addPreview(turn, step, call, catalog.find(call.name) as CatalogEntry)));
 
   // A card must exist before anyone sees it, and a page's write leaves as soon as the page hears of it.
   const open = calls.filter((call) => call.state === 'waiting' || call.state === 'in_page');
