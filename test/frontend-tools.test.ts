@@ -29,6 +29,28 @@ describe('a frontend tool', () => {
     ]);
   });
 
+  it('reaches the page under its own name, whatever the model has to call it', async () => {
+    const { visitor } = await startShop();
+    const { calls } = await visitor.say('cart_clear {}', { clientTools: [{ name: 'cart.clear' }] });
+    expect(calls).toMatchObject([{ toolName: 'cart.clear', target: 'frontend' }]);
+    expect((await visitor.turn(answer(calls[0], 'cleared'))).text).toBe('Done.');
+    expect((await visitor.history()).messages[1].parts.slice(0, 2)).toMatchObject([
+      { toolName: 'cart.clear' },
+      { toolName: 'cart.clear' },
+    ]);
+  });
+
+  it('is listed once by /sveda/message, when the page is to run it', async () => {
+    const { visitor } = await startShop();
+    const send = async (body) =>
+      (await visitor.request('POST', '/sveda/message', { chatId: 'chat', clientTools, ...body })).body;
+    const paused = await send({ prompt: 'get_selection {}\nclear_cart {}' });
+    expect(paused.pending_tool_calls).toMatchObject([{ toolName: 'get_selection' }]);
+    const toolDecisions = [{ toolCallId: paused.pending_approvals[0].toolCallId, decision: 'approve' }];
+    expect((await send({ toolDecisions })).pending_tool_calls).toMatchObject([{ toolName: 'clear_cart' }]);
+    expect((await send({ toolDecisions })).pending_tool_calls).toEqual([]);
+  });
+
   it('fails when its handler threw', async () => {
     const { visitor, model } = await startShop();
     const [call] = (await visitor.say('get_selection {}', { clientTools })).calls;

@@ -32,6 +32,25 @@ describe('histories', () => {
     expect((await list()).map((chat) => chat.id)).toEqual(['second']);
   });
 
+  it('come in pages, as grants do, once there are more than the limit', async () => {
+    const { visitor } = await startShop();
+    for (const chatId of ['a', 'b', 'c']) {
+      const [card] = (await visitor.say('refund_order {"order":7}', { chatId })).cards;
+      await visitor.decide(card, 'approve_for_chat', { chatId });
+    }
+    const get = async (path) => (await visitor.request('GET', `/sveda/${path}`)).body;
+    for (const [path, field] of [
+      ['chat-histories', 'histories'],
+      ['grants', 'grants'],
+    ]) {
+      const first = await get(`${path}?limit=2`);
+      const second = await get(`${path}?limit=2&cursor=${first.next_cursor}`);
+      expect([first[field].length, second.next_cursor]).toEqual([2, undefined]);
+      expect(await get(`${path}?_=1`)).toEqual({ [field]: [...first[field], ...second[field]] });
+    }
+    expect((await get('chat-histories?cursor=junk')).code).toBe('invalid_request');
+  });
+
   it('keep any text and any chat id as they were sent', async () => {
     const { visitor } = await startShop();
     const [chatId, text] = ["倉庫/a b?'#%", "nul \0 half \ud83d '; drop table chats; --"];

@@ -40,6 +40,14 @@ describe('a request', () => {
     expect(reply.body.explanation).toBe('Hello.');
   });
 
+  it('without a body may have any content type', async () => {
+    const { turnpike, visitor } = await startShop();
+    const form = { 'content-type': 'application/x-www-form-urlencoded' };
+    await visitor.turn({ messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi' }], parts: [] }] });
+    expect((await visitor.request('POST', '/sveda/stream/chat/stop', '', form)).status).toBe(200);
+    expect((await turnpike.host('POST', '/sveda/embed/token', '', form)).status).toBe(200);
+  });
+
   it('is refused just past the limits of size and nesting', async () => {
     const { visitor } = await startShop({ limits: { bodyBytes: 300_000, clientTools: 2 } });
     const status = async (body) => (await visitor.request('POST', '/sveda/message', body)).status;

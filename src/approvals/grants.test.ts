@@ -11,7 +11,7 @@ it('stores no grant that a revocation or an uninstall has overtaken', async () =
   const visitor = { tenantId: 'north', id: 'ann', role: 'owner', epoch: 0 };
   async function grantsAfterGiving(source) {
     await giveGrant(store, visitor, { tool: { name: 'refund' }, source });
-    return (await listGrants(store, visitor)).length;
+    return (await listGrants(store, visitor, { limit: 10 })).data.length;
   }
   const host = { id: 'host', kind: 'host' };
   expect(await grantsAfterGiving({ id: 'app:uninstalled', kind: 'app' })).toBe(0);

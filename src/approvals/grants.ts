@@ -77,18 +77,8 @@ function managedBy(manager: Manager) {
   };
 }
 
-export async function listGrants(store: Store, visitor: Visitor): Promise<Grant[]> {
-  const rows = await store.db
-    .selectFrom('grants')
-    .selectAll()
-    .where(managedBy(visitor))
-    .orderBy('id', 'desc')
-    .execute();
-  return rows.map(toGrant);
-}
-
-export function listTenantGrants(store: Store, tenantId: string, page: PageQuery): Promise<Page<Grant>> {
-  return readPage(store.db.selectFrom('grants').selectAll().where(managedBy({ tenantId })), 'id', page, toGrant);
+export function listGrants(store: Store, manager: Manager, page: PageQuery): Promise<Page<Grant>> {
+  return readPage(store.db.selectFrom('grants').selectAll().where(managedBy(manager)), 'id', page, toGrant);
 }
 
 export async function revokeGrant(store: Store, manager: Manager, id: string): Promise<void> {

@@ -53,7 +53,7 @@ export function viewCall(call: Call, role: Role): CallView {
   const { card, source, state } = call;
   return {
     toolCallId: call.id,
-    toolName: call.name,
+    toolName: call.nameInPage ?? call.name,
     title: call.title,
     target: isForBrowser(call) ? 'frontend' : 'backend',
     source: source && { kind: source.kind, name: source.name },
@@ -81,7 +81,7 @@ export function viewResult(call: Call, result: CallResult): ResultView {
   const links = linksOf(output);
   return {
     toolCallId: call.id,
-    toolName: call.name,
+    toolName: call.nameInPage ?? call.name,
     status: result.status,
     output,
     ...(links.length > 0 && { renderHint: 'resource_links', renderData: { links } }),

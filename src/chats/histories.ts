@@ -1,6 +1,7 @@
 import { revokeChatGrants } from '../approvals/grants.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { Visitor, VisitorRef } from '../identity/visitor.ts';
+import type { Page, PageQuery } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
@@ -52,16 +53,30 @@ export function findChat(db: Db, visitor: VisitorRef, chatId: string): Promise<T
   return db.selectFrom('chats').selectAll().where(ownedBy(visitor, chatId)).executeTakeFirst();
 }
 
-export async function listChats(store: Store, visitor: VisitorRef): Promise<ChatSummary[]> {
+export async function listChats(
+  store: Store,
+  visitor: VisitorRef,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ChatSummary>> {
+  const [, time, key = ''] = /^(\d{1,15})\.(.+)$/.exec(cursor ?? '') ?? [];
+  if (cursor && !key) throw new TurnpikeError('invalid_request', 'cursor: must be the next_cursor of an earlier page');
   const rows = await store.db
     .selectFrom('chats')
-    .select([...FACT_COLUMNS, 'preview'])
+    .select([...FACT_COLUMNS, 'preview', 'key'])
     .where(ownedBy(visitor))
     .where('channel', '=', 'chat')
+    .$if(key !== '', (query) =>
+      query.where((where) => where(where.refTuple('updated_at', 'key'), '<', where.tuple(Number(time), key))),
+    )
     .orderBy('updated_at', 'desc')
     .orderBy('key', 'desc')
+    .limit(limit + 1)
     .execute();
-  return rows.map((row) => ({ ...factsOf(row), preview: row.preview }));
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return {
+    data: rows.slice(0, limit).map((row) => ({ ...factsOf(row), preview: row.preview })),
+    next_cursor: last ? `${last.updated_at}.${last.key}` : null,
+  };
 }
 
 /** Shows what the next turn will record, without taking the chat. */

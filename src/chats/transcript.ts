@@ -60,6 +60,8 @@ export interface CallSource {
 export interface Call extends CallPart {
   id: string;
   title: string;
+  /** For a tool of the host's page, its name there, if the model has to call it by another. */
+  nameInPage?: string;
   /** Absent if the model named a tool that it does not have. */
   source?: CallSource;
   readOnly: boolean;

@@ -49,7 +49,9 @@ export async function createServer(runtime: Runtime): Promise<App> {
   app.setNotFoundHandler((_request, reply) => {
     reply.status(404).send({ ok: false, error: 'not_found', code: 'not_found', message: 'There is no such route.' });
   });
-  app.addHook('onRequest', (_request, reply, done) => {
+  app.addHook('onRequest', ({ raw: { headers } }, reply, done) => {
+    // Some HTTP clients call an empty body a form.
+    if (headers['content-length'] === '0') delete headers['content-type'];
     reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
     done();
   });

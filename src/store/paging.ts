@@ -9,6 +9,12 @@ export const pageQuerySchema = z.strictObject({
     .optional(),
 });
 
+/** For a visitor's own lists. Most clients read only one page of them, so it holds more than a person makes. */
+export const longPageQuerySchema = z.object({
+  limit: z.coerce.number().int().min(1).max(2000).default(2000),
+  cursor: pageQuerySchema.shape.cursor,
+});
+
 export type PageQuery = z.output<typeof pageQuerySchema>;
 
 export interface Page<T> {

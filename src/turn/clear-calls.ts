@@ -95,6 +95,7 @@ function prepare(turn: Turn, job: Job, standing: Standing): boolean {
   const { step, call, tool, exposure } = job;
   call.source = callSourceOf(job);
   call.readOnly = tool.mode === 'read';
+  if (job.source.kind === 'page' && tool.originalName !== tool.name) call.nameInPage = tool.originalName;
   if (exposure?.apps.length) call.steered = true;
 
   const clearance = clearanceOf(turn, job, standing);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { deleteChat, forgetChatGrants, listChats, noSuchChat, readChat, renameChat } from '../../chats/histories.ts';
 import type { Runtime } from '../../runtime.ts';
+import { longPageQuerySchema } from '../../store/paging.ts';
 import { oneLine } from '../../text.ts';
 import type { App } from '../app.ts';
 import { chatParams as params } from './request.ts';
@@ -16,7 +17,10 @@ const renameBody = z.object({
 export function historyRoutes(app: App, { store }: Runtime): void {
   const chat = '/sveda/chat-histories/:chatId';
 
-  app.get('/sveda/chat-histories', async ({ visitor }) => ({ histories: await listChats(store, visitor) }));
+  app.get('/sveda/chat-histories', { schema: { querystring: longPageQuerySchema } }, async ({ visitor, query }) => {
+    const { data, next_cursor } = await listChats(store, visitor, query);
+    return { histories: data, next_cursor: next_cursor ?? undefined };
+  });
 
   app.get(chat, { schema: { params } }, async (request) => ({
     history: await readChat(store, request.visitor, request.params.chatId),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { listGrants, revokeGrant } from '../../approvals/grants.ts';
 import { fileContentReport } from '../../chats/content-reports.ts';
 import type { Runtime } from '../../runtime.ts';
+import { longPageQuerySchema } from '../../store/paging.ts';
 import { identifier } from '../../validation.ts';
 import type { App } from '../app.ts';
 
@@ -20,7 +21,10 @@ export function visitorRoutes(app: App, { store, models, settings }: Runtime): v
     visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
   }));
 
-  app.get('/sveda/grants', async ({ visitor }) => ({ grants: await listGrants(store, visitor) }));
+  app.get('/sveda/grants', { schema: { querystring: longPageQuerySchema } }, async ({ visitor, query }) => {
+    const { data, next_cursor } = await listGrants(store, visitor, query);
+    return { grants: data, next_cursor: next_cursor ?? undefined };
+  });
 
   app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, async (request, reply) => {
     await revokeGrant(store, request.visitor, request.params.id);

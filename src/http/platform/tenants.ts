@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { grantSchema, listTenantGrants, revokeGrant } from '../../approvals/grants.ts';
+import { grantSchema, listGrants, revokeGrant } from '../../approvals/grants.ts';
 import { auditQuerySchema, auditRecordSchema, listAudit } from '../../chats/audit-list.ts';
 import { contentReportSchema, listContentReports } from '../../chats/content-reports.ts';
 import { revokeVisitor } from '../../identity/revocation.ts';
@@ -54,7 +54,7 @@ export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
   );
 
   app.get(`${TENANT}/grants`, { schema: { summary: 'List grants', params, ...pageOf(grantSchema) } }, (request) =>
-    listTenantGrants(store, request.params.tenant, request.query),
+    listGrants(store, { tenantId: request.params.tenant }, request.query),
   );
 
   app.delete(

@@ -62,6 +62,11 @@ export function createClient(options: ClientOptions): Client {
   const change = async (method: string, path: string, body?: object) => {
     await session.json(path, { method, body });
   };
+  async function list<Item>(path: string, field: string, query = ''): Promise<Item[]> {
+    const page = await session.json<Record<string, Item[]> & { next_cursor?: string }>(path + query);
+    const rest = page.next_cursor ? await list<Item>(path, field, `?cursor=${page.next_cursor}`) : [];
+    return [...(page[field] ?? []), ...rest];
+  }
   return {
     ...scheduled(session),
     chat: (chatOptions = {}) => new Chat(session, chatOptions),
@@ -69,13 +74,13 @@ export function createClient(options: ClientOptions): Client {
     config: () => session.config(),
     apps: apps(session),
     histories: {
-      list: async () => (await session.json<{ histories: ChatSummary[] }>('/sveda/chat-histories')).histories,
+      list: () => list('/sveda/chat-histories', 'histories'),
       read: async (chatId) => (await session.json<{ history: ChatDetail }>(historyPath(chatId))).history,
       rename: (chatId, title) => change('PATCH', historyPath(chatId), { title }),
       delete: (chatId) => change('DELETE', historyPath(chatId)),
     },
     grants: {
-      list: async () => (await session.json<{ grants: Grant[] }>('/sveda/grants')).grants,
+      list: () => list('/sveda/grants', 'grants'),
       revoke: (id) => change('DELETE', `/sveda/grants/${encodeURIComponent(id)}`),
     },
     report: (report) => change('POST', '/sveda/content-reports', report),

@@ -31,8 +31,7 @@ export const lostResult = (call: ToolPart, why: string): ResultView => failure(c
 
 export async function runTool(call: ToolPart, tools: readonly FrontendTool[], stop: AbortSignal): Promise<ResultView> {
   const { toolCallId, toolName, input } = call;
-  // The server rewrites a name that a model could not call.
-  const tool = tools.find(({ name }) => name === toolName) ?? tools.find(({ name }) => name === call.title);
+  const tool = tools.find(({ name }) => name === toolName);
   if (!tool) return failure(call, 'failed', 'The page no longer has this tool.');
   if (stop.aborted) return failure(call, 'failed', 'The user stopped the turn before this call ran.');
 

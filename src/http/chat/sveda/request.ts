@@ -69,7 +69,8 @@ export function turnBodySchema(limits: Limits) {
 type TurnBody = z.output<ReturnType<typeof turnBodySchema>>;
 
 function partsOf({ content, parts }: Message): JsonObject[] {
-  return parts ?? (Array.isArray(content) ? content : []);
+  if (parts?.length) return parts;
+  return Array.isArray(content) ? content : [];
 }
 
 function textOf(message: Message): string {

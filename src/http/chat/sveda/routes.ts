@@ -1,5 +1,7 @@
+import type { CallView } from '../../../chats/call-view.ts';
 import { findChat, noSuchChat, waitingCards } from '../../../chats/histories.ts';
 import type { Runtime } from '../../../runtime.ts';
+import type { TurnEvent } from '../../../turn/events.ts';
 import { summarize } from '../../../turn/summary.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
@@ -7,6 +9,14 @@ import { chatParams, type StartTurn } from '../request.ts';
 import { svedaEncoding } from './encoding.ts';
 import { questionRoutes } from './questions.ts';
 import { readRequest, turnBodySchema } from './request.ts';
+
+/** Only those of this turn, so that a repeated request cannot make the page run one twice. */
+function handedToPage(events: readonly TurnEvent[]): CallView[] {
+  return events
+    .filter((event) => event.type === 'tool.call')
+    .filter(({ target, confirmation }) => target === 'frontend' && !confirmation)
+    .map(({ type, ...call }) => call);
+}
 
 export function svedaRoutes(app: App, runtime: Runtime, startTurn: StartTurn): void {
   const { replicas, store } = runtime;
@@ -50,7 +60,8 @@ export function svedaRoutes(app: App, runtime: Runtime, startTurn: StartTurn): v
       tokens_used: tokens,
       chat_id: turn.chatId,
       finish_reason: finishReason,
-      pending_approvals: finishReason === 'tool_calls' ? await waitingCards(store, request.visitor, turn.chatId) : [],
+      pending_approvals: finishReason === 'stop' ? [] : await waitingCards(store, request.visitor, turn.chatId),
+      pending_tool_calls: finishReason === 'tool_calls' ? handedToPage(turn.events) : [],
       notices,
       error,
     };
