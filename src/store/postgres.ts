@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import type { Limits } from '../config/limits.ts';
@@ -12,7 +11,6 @@ import type { Tables } from './tables.ts';
 const MIGRATION_LOCK = 0x7475726e;
 /** A serialization failure and a deadlock: the transaction was undone, and can be run again. */
 const CONFLICTS = ['40001', '40P01'];
-const LONGEST_BACKOFF_MS = 250;
 const READ_ONLY = '25006';
 
 /** Every count and time that is stored fits a number. */
@@ -82,20 +80,24 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
   );
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
 
+  let retries: Promise<unknown> = Promise.resolve();
+
   async function transaction<T>(work: (db: Db) => Promise<T>, options: TransactionOptions = {}): Promise<T> {
     const deadline = Date.now() + limits.timeoutMs;
     const isolated = db.transaction().setIsolationLevel(options.guarded ? 'read committed' : 'serializable');
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await isolated.execute(async (inside) => {
-          if (options.durable) await WAIT_FOR_DISK.execute(inside);
-          return work(inside);
-        });
-      } catch (error) {
-        if (Date.now() > deadline || !CONFLICTS.includes(Object((error as Error).cause).code)) throw error;
-        await sleep(Math.random() * Math.min(2 ** attempt, LONGEST_BACKOFF_MS));
-      }
+    const attempt = () =>
+      isolated.execute(async (inside) => {
+        if (options.durable) await WAIT_FOR_DISK.execute(inside);
+        return work(inside);
+      });
+    function retry(error: Error): Promise<T> {
+      if (!CONFLICTS.includes(Object(error.cause).code)) throw error;
+      // One at a time. Side by side they would undo each other again, and the work would grow with their square.
+      const retried = retries.then(() => (Date.now() < deadline ? attempt() : Promise.reject(storeUnavailable(error))));
+      retries = retried.catch(() => {});
+      return retried.catch(retry);
     }
+    return attempt().catch(retry);
   }
   return { db, transaction, close: () => db.destroy() };
 }
