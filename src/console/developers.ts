@@ -10,6 +10,8 @@ const EDITABLE = new Set([
   ...['production', 'development', 'redirect_uris', 'scopes'],
 ]);
 
+const MADE_PER_KEPT_APP = 5;
+
 /** To a developer, another's app looks like one that does not exist. */
 export async function appFor({ developer_id }: Session, apps: Registry, clientId: string): Promise<RegisteredApp> {
   const app = await apps.read(clientId);
@@ -26,6 +28,19 @@ export function requireEditable(fields: { name?: string }, app?: RegisteredApp):
 
 export function requireDraft({ status }: RegisteredApp, verb: string): void {
   if (status !== 'draft') throw new TurnpikeError('forbidden', `You can ${verb} an app only while it is a draft.`);
+}
+
+/** A deleted app keeps its slug, so that no other inherits the rules that name it. */
+export async function requireRoomForApp({ db }: Store, developerId: string, limit: number): Promise<void> {
+  const made = await db.selectFrom('apps').select('status').where('developer_id', '=', developerId).execute();
+  if (made.length >= limit * MADE_PER_KEPT_APP) {
+    throw new TurnpikeError(
+      'forbidden',
+      `You have made ${made.length} apps, with deleted ones. Ask the operator for more.`,
+    );
+  }
+  if (made.filter(({ status }) => status !== 'deleted').length < limit) return;
+  throw new TurnpikeError('forbidden', `A developer can have ${limit} apps. Delete a draft first.`);
 }
 
 export function requireNotSuspended({ status }: RegisteredApp): void {

@@ -83,6 +83,26 @@ describe('a developer', () => {
     expect([await check(), await check()]).toEqual([200, 429]);
   });
 
+  it('cannot take slug after slug with drafts that they delete', async () => {
+    const { ada, app } = await startWithDraft({ limits: { console: { apps: 1 } } });
+    let made = { body: app };
+    for (let count = 1; count <= 5; count++) {
+      expect((await ada.developer('DELETE', `/apps/${made.body.client_id}`)).status).toBe(204);
+      made = await ada.developer('POST', '/apps', { name: `Draft ${count}` });
+    }
+    expect(made.body.message).toContain('You have made 5 apps');
+  });
+
+  it('changes a published app in sight of the operator', async () => {
+    const { ada, app, client, turnpike } = await startWithDraft();
+    await ada.developer('PATCH', app.path, { tagline: 'A draft' });
+    await client.apps.update(app.client_id, { status: 'published' });
+    await ada.developer('PATCH', app.path, { production: { mcp_url: 'https://stock.apps.example/mcp' } });
+    expect(turnpike.logs.filter(({ msg }) => msg === 'a published app was changed')).toMatchObject([
+      { level: 'warn', client_id: app.client_id, fields: ['production'] },
+    ]);
+  });
+
   it('gains no scope from a test install', async () => {
     const { ada, app } = await startWithDraft();
     await ada.developer('PATCH', app.path, { scopes: ['READ_ORDERS'] });
@@ -171,6 +191,17 @@ describe('the playground', () => {
     expect(model.requests).toHaveLength(2);
     advance(86_400_000);
     expect(await say(first)).toBe(200);
+  });
+
+  it('reads no huge upload, even of unstated length', async () => {
+    const { playground, url } = await startWithDraft();
+    const form = new FormData();
+    form.append('files[]', new Blob(['x'.repeat(270_000)]), 'huge.txt');
+    const { body, headers } = new Response(form);
+    headers.set('x-sveda-embed-token', (await playground()).token);
+    const path = '/console/playground/sveda/documents/extract';
+    const reply = await fetch(url + path, { method: 'POST', body, headers, duplex: 'half' });
+    expect((await reply.json()).items).toMatchObject([{ ok: false, code: 'too_large' }]);
   });
 
   it('allows so many tokens a day, and deleting the app does not start them over', async () => {

@@ -20,13 +20,13 @@ it('exchanges the host key for a cookie that scripts and other sites cannot use'
   expect(overTls.headers.get('set-cookie')).toMatch(/; Secure$/);
 });
 
-it('limits attempts at the host key, right or wrong, and still lets a link in', async () => {
+it('limits wrong attempts, and still lets the host key and a link in', async () => {
   const { url, linkFor } = await startConsole({ limits: { console: { signInsPerMinute: 2 } } });
   const statuses = [];
-  for (const host_key of ['a', 'b', HOST_KEY]) {
+  for (const host_key of ['a', 'b', 'c', HOST_KEY]) {
     statuses.push((await browserAt(url).send('POST', '/session', { host_key })).status);
   }
-  expect(statuses).toEqual([401, 401, 429]);
+  expect(statuses).toEqual([401, 401, 429, 200]);
   expect(await redeem(url, await linkFor('ada'))).toBe(200);
 });
 

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
-import { appFor, requireDraft, requireEditable } from '../../console/developers.ts';
-import { notFound, TurnpikeError } from '../../errors.ts';
+import { appFor, requireDraft, requireEditable, requireRoomForApp } from '../../console/developers.ts';
+import { notFound } from '../../errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { rateLimit } from '../auth.ts';
@@ -9,21 +9,24 @@ import { APP, appParams } from '../platform/params.ts';
 import { byDeveloper, workbenchRoutes } from './workbench.ts';
 
 /** For each of the platform's routes that a developer may use, what keeps it to their own apps. */
-function guardsOf({ apps, settings }: Runtime): Record<string, (request: FastifyRequest) => unknown> {
+function guardsOf({ apps, settings, store, log }: Runtime): Record<string, (request: FastifyRequest) => unknown> {
   const ownApp = ({ consoleSession, params }: FastifyRequest) =>
     appFor(consoleSession, apps, appParams.parse(params).client_id);
   return {
     'GET /api/v1/apps': (request) => Object.assign(request.query as object, { developer_id: byDeveloper(request) }),
     async 'POST /api/v1/apps'(request) {
-      const limit = settings.limits.console.apps;
       const owner = { developer_id: byDeveloper(request), test_tenant_id: request.consoleSession.test_tenant_id };
       requireEditable(request.body as object);
       Object.assign(request.body as object, owner);
-      if ((await apps.list({ developer_id: owner.developer_id, limit })).data.length < limit) return;
-      throw new TurnpikeError('forbidden', `A developer can have ${limit} apps. Delete a draft first.`);
+      await requireRoomForApp(store, owner.developer_id, settings.limits.console.apps);
     },
     [`GET ${APP}`]: ownApp,
-    [`PATCH ${APP}`]: async (request) => requireEditable(request.body as object, await ownApp(request)),
+    async [`PATCH ${APP}`](request) {
+      const [changes, app] = [request.body as object, await ownApp(request)];
+      requireEditable(changes, app);
+      if (app.status !== 'published') return;
+      log.warn({ client_id: app.client_id, fields: Object.keys(changes) }, 'a published app was changed');
+    },
     [`DELETE ${APP}`]: async (request) => requireDraft(await ownApp(request), 'delete'),
     [`POST ${APP}/secret`]: ownApp,
     [`POST ${APP}/webhook-secret`]: ownApp,

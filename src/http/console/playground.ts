@@ -23,7 +23,7 @@ export async function playgroundRoutes(app: App, runtime: Runtime, passes: Passe
     const { session, visitor } = await enterPlayground(runtime, passes, String(headers['x-sveda-embed-token']));
     Object.assign(request, { consoleSession: session, visitor });
     await limit(request, reply);
-    // This gives the reason, and covers uploads. The routes' own limit covers a body that states no length.
+    // This gives the reason. The limits below cover a body or an upload that states no length.
     if (Number(headers['content-length']) > maxBytes) {
       throw new TurnpikeError('body_too_large', `The playground takes ${maxBytes} bytes in one message or file.`);
     }
@@ -40,7 +40,15 @@ export async function playgroundRoutes(app: App, runtime: Runtime, passes: Passe
     request.visitor = { ...request.visitor, tokensLeft: await tokensLeft(runtime, developer_id, request.visitor.id) };
   }
 
-  await app.register(async (charged: App) => turnRoutes(charged.addHook('preHandler', charge), runtime));
+  // Developers have a parser apart, so that they can take none from tenants.
+  const { limits } = runtime.settings;
+  const settings = {
+    ...runtime.settings,
+    limits: { ...limits, files: { ...limits.files, bytes: maxBytes, parsers: 1 } },
+  };
+  await app.register(async (charged: App) =>
+    turnRoutes(charged.addHook('preHandler', charge), { ...runtime, settings }),
+  );
   historyRoutes(app, runtime);
   visitorRoutes(app, runtime);
   ownTaskRoutes(app, runtime);

@@ -69,11 +69,12 @@ export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, p
 
   app.post('/session', { schema: { body: signInSchema }, bodyLimit: 4096 }, async (request, reply) => {
     const { body, ip } = request;
-    // A link cannot be guessed, and counting those would let developers behind one proxy lock the operator out.
-    if ('host_key' in body) await limit(request, reply);
-    const { secret, pass } = await ('link' in body
-      ? passes.exchangeLink(body.link)
-      : passes.exchangeHostKey(body.host_key));
+    const exchange = 'link' in body ? passes.exchangeLink(body.link) : passes.exchangeHostKey(body.host_key);
+    // Only refusals count: behind a proxy all share one address, and a stranger must not lock the operator out.
+    const { secret, pass } = await exchange.catch(async (refusal) => {
+      await limit(request, reply);
+      throw refusal;
+    });
     await passes.revoke({ hash: hashIn(request, passes) });
     log.info({ ip, role: roleOf(pass), developer: pass.developer_id }, 'signed in to the console');
     reply.header('set-cookie', cookie(request, secret, sessionMs));
