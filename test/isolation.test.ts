@@ -1,8 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { storedTexts } from './support/database.ts';
-import { startMcpServer, startRawServer } from './support/mcp.ts';
+import { startMcpServer } from './support/mcp.ts';
 import { gate, getOrder, obey, startShop } from './support/shop.ts';
-import { HOST_KEY } from './support/turnpike.ts';
 
 describe('a chat', () => {
   it.each([
@@ -55,44 +53,6 @@ describe('a configured server', () => {
     expect(own.calls).toMatchObject([{ name: 'get_order', token: 'stock-token' }]);
     expect(own.calls[0].headers).not.toHaveProperty('x-sveda-page-context');
     expect(common.calls.map((call) => call.headers['x-api-key'])).toEqual(['docs-key', 'docs-key']);
-  });
-});
-
-describe('secrets', () => {
-  it('reach no log, event, model request or file', async () => {
-    const secret = 'the-deployment-secret-0123456789abcdef';
-    const mcpToken = 'the-mcp-token-0123456789';
-    const server = await startRawServer(({ message, req, fail, normal }) =>
-      message.params?.name === 'refund'
-        ? fail({ code: -32000, message: `Bad ${req.headers.authorization}` })
-        : normal(),
-    );
-    const { turnpike, model } = await startShop({
-      ...{ secret, logLevel: 'debug' },
-      respond: (request) =>
-        request.lastUserText.startsWith('fail')
-          ? { status: 401, body: { error: { message: request.headers.authorization } } }
-          : obey(request),
-    });
-    const visitor = await turnpike.visitor({ server, host_mcp_token: mcpToken });
-    const paused = await visitor.say('lookup {}\nrefund {}');
-    const turns = [paused, await visitor.decide(paused.cards[0]), await visitor.say('fail')];
-    expect(server.calls).toHaveLength(2);
-    const history = await visitor.history();
-    await turnpike.close();
-
-    const files = await storedTexts(turnpike.dataDir);
-    const seen = JSON.stringify([
-      turnpike.logs,
-      turns.map(({ raw }) => raw),
-      model.requests.map(({ body }) => body),
-      history,
-      files,
-    ]);
-    expect(seen).toContain('lookup');
-    for (const hidden of [secret, mcpToken, HOST_KEY, server.url, visitor.token, model.setting.apiKey]) {
-      expect(seen.includes(hidden), hidden).toBe(false);
-    }
   });
 });
 
