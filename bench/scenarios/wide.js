@@ -7,11 +7,14 @@ import { fetchJson, fetchText } from '../lib/http.js';
 import { cpuMsPer, interleave } from '../lib/measure.js';
 import { figure, median, table } from '../lib/report.js';
 import { verifiedTurn, withStage } from '../lib/stage.js';
+import { trackingCode } from '../mocks/mcp.js';
+import { questionAbout } from '../mocks/model.js';
+import { pdfOf } from '../mocks/pdf.js';
 import { COMMAND, newChat } from '../targets/turnpike.js';
 
 export const title = 'Each interface, at a usual size and at ten times that';
 
-const USUAL = { tenants: 2000, chats: 50, messages: 200, tools: 500, resultBytes: 100_000, fileChars: 15_000 };
+const USUAL = { tenants: 2000, chats: 50, messages: 200, tools: 500, resultBytes: 100_000, pages: 5 };
 const scaled = (factor) => Object.fromEntries(Object.entries(USUAL).map(([name, value]) => [name, value * factor]));
 
 const asVisitor = ({ url, token }, method, path, body) => fetchJson(url + path, { method, token, body });
@@ -27,13 +30,23 @@ const exported =
       'end',
     );
 
-async function extract({ url, token, size }) {
-  const body = new FormData();
-  const text = 'One order of linen shirts, blue. '.repeat(size.fileChars / 33).trim();
-  body.append('files[]', new Blob([text]), 'orders.txt');
-  const headers = { authorization: `Bearer ${token}` };
-  const { items } = await (await fetch(`${url}/sveda/documents/extract`, { method: 'POST', headers, body })).json();
-  strictEqual(items[0].text, text);
+const LINE = 'One order of linen shirts, in blue and in white.';
+const LINES_A_PAGE = 50;
+
+function extracted(name, fileOf) {
+  return async ({ url, token, size }) => {
+    const body = new FormData();
+    body.append('files[]', new Blob([fileOf(Array(size.pages).fill(Array(LINES_A_PAGE).fill(LINE)))]), name);
+    const headers = { authorization: `Bearer ${token}` };
+    const { items } = await (await fetch(`${url}/sveda/documents/extract`, { method: 'POST', headers, body })).json();
+    strictEqual(items[0].text.split(LINE).length - 1, size.pages * LINES_A_PAGE);
+  };
+}
+
+async function chatInTerminal(at) {
+  const running = command(at, 'chat', at.url, '--token', at.token, '--resume', 'long');
+  running.child.stdin.end(`${questionAbout('get_order', 7)}\n`);
+  ok((await running).stdout.includes(trackingCode(OWNER, 7)));
 }
 
 function approveInLongChat(at) {
@@ -83,7 +96,8 @@ const OPERATIONS = [
     (at, id) => asVisitor(at, 'DELETE', `/sveda/chat-histories/${id}`),
     (at, id = randomUUID()) => importChat(at, id).then(() => id),
   ],
-  ['Extract a text file', 'fileChars', extract],
+  ['Extract a text file', 'pages', extracted('orders.txt', (pages) => pages.flat().join('\n'))],
+  ['Extract a PDF', 'pages', extracted('orders.pdf', pdfOf)],
   ['A page of tenants', '', listed('/api/v1/tenants')],
   ['A page of an app’s installations', '', listed('/api/v1/apps/:app/installations')],
   ['A page of audit records', '', listed('/api/v1/tenants/default/audit')],
@@ -112,10 +126,11 @@ const OPERATIONS = [
     },
   ],
   ['`turnpike --help`', '', (at) => command(at, '--help')],
+  ['`turnpike chat`, resuming the long chat', 'messages', chatInTerminal],
   ['`turnpike backup`', 'tenants', (at) => command(at, 'backup', `${randomUUID()}.db`)],
 ];
 
-const UNITS = { resultBytes: 'bytes', fileChars: 'characters' };
+const UNITS = { resultBytes: 'bytes' };
 
 export const run = ({ quick }) =>
   withStage(async (keep) => {
