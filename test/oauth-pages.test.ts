@@ -82,6 +82,13 @@ describe('a page token', () => {
     expect(data).toMatchObject({ scopes: ['READ_ORDERS'], user: { id: 'ada', role: 'staff' } });
   });
 
+  it.each(['revoke', 'erase'])("is, like a code, worth nothing after its visitor's %s", async (action) => {
+    const { pageToken, exchange, consent, redeem, turnpike } = await startInstalled();
+    const [token, callback] = [await pageToken(), await consent()];
+    await turnpike.host('POST', `/api/v1/tenants/north/visitors/ada/${action}`);
+    expect([await exchange(token), await redeem(callback)]).toMatchObject([INVALID_GRANT, INVALID_GRANT]);
+  });
+
   it('is refused from another app, when late, and after a reinstall', async () => {
     const { pageToken, exchange, client, app } = await startInstalled();
     const { client_id, client_secret } = await client.apps.create({ name: 'Other' });

@@ -119,7 +119,7 @@ export function decideConsent(
 }
 
 async function viewOf(db: Db, { request, tenantId, visitor, epoch }: Consent): Promise<ConsentView> {
-  if (epoch !== (await epochOf(db, tenantId, visitor.id))) throw lapsed();
+  if (!(await stillVouched(db, { tenantId, visitor, epoch }))) throw lapsed();
   const { app } = await findClient(db, request.clientId, request.redirectUri);
   const tenant = await db.selectFrom('tenants').selectAll().where('id', '=', tenantId).executeTakeFirstOrThrow();
   const [installed] = await findInstalled(db, { tenantId, clientId: app.client_id });
@@ -131,6 +131,11 @@ async function viewOf(db: Db, { request, tenantId, visitor, epoch }: Consent): P
     return visitor.role === 'owner' ? undefined : 'not_owner';
   }
   return { app, request, tenantName: tenant.name ?? tenantId, visitor, env, installed, obstacle: obstacle() };
+}
+
+/** False once the visitor has been revoked. */
+export async function stillVouched(db: Db, then: { tenantId: string; visitor: { id: string }; epoch: number }) {
+  return then.epoch === (await epochOf(db, then.tenantId, then.visitor.id));
 }
 
 async function epochOf(db: Db, tenantId: string, id: string): Promise<number> {

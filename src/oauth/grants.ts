@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { sha256 } from '../json.ts';
 import type { Db } from '../store/store.ts';
 import { orAbsent, parseOrRefuse } from '../validation.ts';
-import { codes } from './consent.ts';
+import { codes, stillVouched } from './consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
 import { findInstalled, type Installed, PAUSES } from './installed.ts';
@@ -51,6 +51,7 @@ const redeemCode: Grant = (deps, clientId, body) => {
     const { request, visitor, installationId } = granted;
     if (sha256(code_verifier) !== request.challenge) return 'The code_verifier does not match the code_challenge.';
     if (redirect_uri && redirect_uri !== request.redirectUri) return 'The code was sent to another redirect_uri.';
+    if (!(await stillVouched(db, granted))) return 'The access of the person who consented was revoked.';
     const [installed] = await findInstalled(db, { id: installationId });
     if (!installed) return 'The app was uninstalled.';
     requireServing(installed);
@@ -76,12 +77,13 @@ const refresh: Grant = (deps, clientId, body) => {
 
 const exchange: Grant = async (deps, clientId, body) => {
   const { subject_token, scope } = parseOrRefuse(exchangeSchema, body);
-  const { jti, installation, sub, role } = await readPageToken(deps, clientId, subject_token);
+  const { installation, sub, role } = await readPageToken(deps, clientId, subject_token);
   const tokens = await settle(deps, async (db) => {
     const [installed] = await findInstalled(db, { id: installation });
     if (!installed) return 'The app is not installed.';
     requireServing(installed);
-    if (!(await spendPageToken(db, jti))) return 'The subject_token was already used. Ask the page for a new one.';
+    if (!(await spendPageToken(db, subject_token)))
+      return 'The subject_token was already used, or is revoked. Ask the page for a new one.';
     return beginAuthorization(db, installed, {
       visitor: { id: sub, role },
       scopes: narrowScopes(installed.scopes, scope),

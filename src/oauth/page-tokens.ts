@@ -3,6 +3,7 @@ import { appClaims, lifetimeClaims } from '../apps/token.ts';
 import type { Role, Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
+import { stillVouched } from './consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
 import type { Installed } from './installed.ts';
@@ -10,8 +11,11 @@ import { tickets } from './tickets.ts';
 
 const LIFETIME_SECONDS = 60;
 
-/** A mark outlasts its token by more than replicas' clocks differ. */
-const spent = tickets<true>('page token', 5 * LIFETIME_SECONDS * 1000);
+/** Names the visitor, so that it goes with their erasure. It outlasts its token by more than replicas' clocks differ. */
+const unspent = tickets<{ tenantId: string; visitor: { id: string }; epoch: number }>(
+  'page token',
+  5 * LIFETIME_SECONDS * 1000,
+);
 
 export interface PageToken {
   token: string;
@@ -19,7 +23,6 @@ export interface PageToken {
 }
 
 interface PageClaims {
-  jti: string;
   installation: string;
   sub: string;
   role: Role;
@@ -28,13 +31,15 @@ interface PageClaims {
 
 /** Tells an app's page who has it open. */
 export async function signPageToken(
-  { keys, publicUrl }: Dependencies,
+  { keys, store, publicUrl }: Dependencies,
   { id, env, app }: Installed,
   visitor: Visitor,
 ): Promise<PageToken> {
   const lifetime = lifetimeClaims(LIFETIME_SECONDS);
   const claims = appClaims({ issuer: publicUrl(), clientId: app.client_id, installationId: id, env, visitor });
   const token = await keys.sign({ ...claims, ...lifetime, purpose: 'session' });
+  const { tenantId, epoch } = visitor;
+  await unspent.put(store.db, token, { tenantId, visitor: { id: visitor.id }, epoch });
   return { token, expires_at: rfc3339(Number(lifetime.exp) * 1000) };
 }
 
@@ -53,5 +58,8 @@ export async function readPageToken(
   return payload;
 }
 
-/** False if it was spent before. */
-export const spendPageToken = (db: Db, jti: string): Promise<boolean> => spent.put(db, jti, true);
+/** False if it was spent before, or its visitor has been revoked or erased. */
+export async function spendPageToken(db: Db, token: string): Promise<boolean> {
+  const ticket = await unspent.take(db, token);
+  return ticket !== undefined && (await stillVouched(db, ticket));
+}
