@@ -22,11 +22,12 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   value: unknown,
   code: ErrorCode = 'invalid_request',
   nameOf: (path: PropertyKey[]) => string = z.core.toDotPath,
+  explain?: z.core.$ZodErrorMap,
 ): z.output<Schema> {
   const parsed = schema.safeParse(value, UNTIL_FIRST_FAULT);
   if (parsed.success) return parsed.data;
   const isSmall = !hasMoreValuesThan(FULLY_EXPLAINED_VALUES, value);
-  const { issues } = (isSmall && schema.safeParse(value).error) || parsed.error;
+  const { issues } = (isSmall && schema.safeParse(value, { error: explain }).error) || parsed.error;
   const problems = issues.slice(0, 5).map(({ path, message }) => {
     const name = nameOf(path);
     return cut(name ? `${name}: ${message}` : message, 400);

@@ -1,96 +1,109 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { parse, YAMLParseError } from 'yaml';
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
 import { isObject } from '../json.ts';
 import { parseOrRefuse } from '../validation.ts';
+import { listOf, withTextConverted } from './from-text.ts';
 import { type Options, type Settings, settingsSchema } from './settings.ts';
+import { explainSetting, likelyName } from './spelling.ts';
+import { readYamlFile } from './yaml-file.ts';
 
 export type Env = Record<string, string | undefined>;
 
-const DEFAULT_FILE = 'turnpike.yaml';
+const DEFAULT_FILES = ['turnpike.yaml', 'turnpike.yml'];
 
-const text = (value: string) => value;
-const list = (value: string) =>
-  value
-    .split(',')
-    .map((item) => item.trim())
-    .filter(Boolean);
+const VARIABLES = new Map<string, keyof Options>([
+  ['TURNPIKE_PORT', 'port'],
+  ['TURNPIKE_BIND', 'bind'],
+  ['TURNPIKE_PUBLIC_URL', 'publicUrl'],
+  ['TURNPIKE_DATA_DIR', 'dataDir'],
+  ['TURNPIKE_DATABASE_URL', 'databaseUrl'],
+  ['TURNPIKE_HOST_API_KEY', 'hostApiKey'],
+  ['TURNPIKE_SECRET', 'secret'],
+  ['TURNPIKE_OTHER_SECRET', 'otherSecret'],
+  ['TURNPIKE_METRICS_TOKEN', 'metricsToken'],
+  ['TURNPIKE_TRACES_URL', 'tracesUrl'],
+  ['TURNPIKE_LOG_LEVEL', 'logLevel'],
+  ['TURNPIKE_MODELS', 'models'],
+  ['TURNPIKE_TITLE_MODEL', 'titleModel'],
+  ['TURNPIKE_EMBEDDING_MODEL', 'embeddingModel'],
+  ['TURNPIKE_INSTRUCTIONS', 'instructions'],
+  ['TURNPIKE_HOST_WEBHOOK_URL', 'hostWebhookUrl'],
+  ['TURNPIKE_HOST_AUTHORITY_URL', 'hostAuthorityUrl'],
+  ['TURNPIKE_CORS_ORIGINS', 'corsOrigins'],
+  ['TURNPIKE_TRUSTED_PROXIES', 'trustedProxies'],
+  ['TURNPIKE_UNSAFE_DEV_APP_NETWORKS', 'unsafeDevAppNetworks'],
+]);
 
-const VARIABLES: [name: string, key: keyof Options, read: (value: string) => unknown][] = [
-  ['TURNPIKE_PORT', 'port', Number],
-  ['TURNPIKE_BIND', 'bind', text],
-  ['TURNPIKE_PUBLIC_URL', 'publicUrl', text],
-  ['TURNPIKE_DATA_DIR', 'dataDir', text],
-  ['TURNPIKE_DATABASE_URL', 'databaseUrl', text],
-  ['TURNPIKE_HOST_API_KEY', 'hostApiKey', text],
-  ['TURNPIKE_SECRET', 'secret', text],
-  ['TURNPIKE_OTHER_SECRET', 'otherSecret', text],
-  ['TURNPIKE_METRICS_TOKEN', 'metricsToken', text],
-  ['TURNPIKE_TRACES_URL', 'tracesUrl', text],
-  ['TURNPIKE_LOG_LEVEL', 'logLevel', (value) => value.toLowerCase()],
-  ['TURNPIKE_MODELS', 'models', list],
-  ['TURNPIKE_TITLE_MODEL', 'titleModel', text],
-  ['TURNPIKE_EMBEDDING_MODEL', 'embeddingModel', text],
-  ['TURNPIKE_INSTRUCTIONS', 'instructions', text],
-  ['TURNPIKE_HOST_WEBHOOK_URL', 'hostWebhookUrl', text],
-  ['TURNPIKE_HOST_AUTHORITY_URL', 'hostAuthorityUrl', text],
-  ['TURNPIKE_CORS_ORIGINS', 'corsOrigins', list],
-  ['TURNPIKE_TRUSTED_PROXIES', 'trustedProxies', list],
-  ['TURNPIKE_UNSAFE_DEV_APP_NETWORKS', 'unsafeDevAppNetworks', list],
-];
+const PREFIX = /^\s*TURNPIKE_/i;
+const READ_ELSEWHERE = /^TURNPIKE_(COMPATIBLE_(API_KEY|BASE_URL)|(MCP_)?TOKEN|URL|ISSUER|CLIENT_ID|APP_ENV)$/;
+/** Kubernetes sets these in every pod, for each service whose name starts with "turnpike". */
+const SERVICE_LINK = /_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP)/;
 
 /** A variable's value without the spaces or quotes that env files leave around it. Blank counts as unset. */
 export function readVariable(env: Env, name: string): string | undefined {
-  return env[name]?.trim().replace(/^(["'])(.*)\1$/s, '$2') || undefined;
+  const value = env[name]?.trim().replace(/^(["'])\s*(.*?)\s*\1$/s, '$2') || undefined;
+  // A Kubernetes service named "turnpike" sets TURNPIKE_PORT to its own address.
+  return name.endsWith('_PORT') && /^(tcp|udp):\/\//.test(value ?? '') ? undefined : value;
 }
 
-/** The options in a YAML file, with each `${NAME}` in a value replaced from the environment. */
-export function readSettingsFile(env: Env, path?: string): Record<string, unknown> {
-  const file = path ?? DEFAULT_FILE;
-  const refuse = (why: string) => new TurnpikeError('invalid_setting', `${file}: ${why}`);
-  if (!existsSync(file)) {
-    if (path === undefined) return {};
-    throw refuse('there is no such file');
-  }
-  const interpolate = (_key: unknown, value: unknown) => {
-    // A key with nothing after it is a setting left out.
-    if (typeof value !== 'string') return value ?? undefined;
-    return value.replace(/\$\{(\w+)\}/g, (_match, name: string) => {
-      const found = readVariable(env, name);
-      if (found === undefined) throw refuse(`it uses the variable ${name}, which is not set`);
-      return found;
-    });
-  };
-  try {
-    const options = parse(readFileSync(file, 'utf8'), interpolate, { merge: true, logLevel: 'error' }) ?? {};
-    if (!isObject(options)) throw refuse('it must hold settings, each as "name: value"');
-    return options;
-  } catch (error) {
-    // The parser's later lines quote the file, which may hold a secret.
-    throw error instanceof YAMLParseError ? refuse(error.message.replace(/:\n.*/s, '')) : error;
-  }
+/** The `TURNPIKE_*` variables that are set, and that no part of Turnpike reads. */
+export function unknownVariables(env: Env): string[] {
+  return Object.keys(env).filter(
+    (name) =>
+      PREFIX.test(name) &&
+      !(VARIABLES.has(name) || READ_ELSEWHERE.test(name) || SERVICE_LINK.test(name)) &&
+      readVariable(env, name) !== undefined,
+  );
+}
+
+export function readSettingsFile(env: Env, path = DEFAULT_FILES.find(existsSync)): Record<string, unknown> {
+  return path === undefined ? {} : readYamlFile(path, (name) => readVariable(env, name));
 }
 
 /** Options from code win over the environment, and the environment over the file. */
 export function resolveSettings(options: Partial<Options>, env: Env, fromFile: Record<string, unknown> = {}): Settings {
-  const merged: Record<string, unknown> = { ...fromFile };
+  return resolve(settingsSchema, options, env, fromFile);
+}
+
+/** For a command that must find the server or its data, and needs no model. */
+export function resolveLocation(options: Partial<Options>, env: Env, fromFile: Record<string, unknown>) {
+  const { port, bind, dataDir, databaseUrl, hostApiKey } = settingsSchema.shape;
+  return resolve(z.object({ port, bind, dataDir, databaseUrl, hostApiKey }), options, env, fromFile);
+}
+
+function resolve<Schema extends z.ZodType>(
+  schema: Schema,
+  options: Partial<Options>,
+  env: Env,
+  fromFile: Record<string, unknown>,
+): z.output<Schema> {
+  const given: Record<string, unknown> = { ...fromFile };
   const names = new Map<PropertyKey | undefined, string>();
-  for (const [name, key, read] of VARIABLES) {
+  for (const [name, key] of VARIABLES) {
     const value = readVariable(env, name);
-    if (value !== undefined) merged[key] = read(value);
-    if (options[key] === undefined && (value !== undefined || merged[key] === undefined)) names.set(key, name);
+    if (value !== undefined) given[key] = value;
+    if (options[key] === undefined && (value !== undefined || given[key] === undefined)) names.set(key, name);
   }
+  for (const [key, value] of Object.entries(options)) if (value !== undefined) given[key] = value;
+  refuseMisspeltVariables(env, given);
+
   // The variable sets the order of the models; the file can still describe each one.
-  if (Array.isArray(merged.models) && Array.isArray(fromFile.models)) {
+  if (typeof given.models === 'string' && Array.isArray(fromFile.models)) {
     const described = fromFile.models.filter(isObject);
-    merged.models = merged.models.map((model) => described.find(({ id }) => id === model) ?? model);
+    given.models = listOf(given.models).map((model) => described.find(({ id }) => id === model) ?? model);
   }
-  for (const [key, value] of Object.entries(options)) if (value !== undefined) merged[key] = value;
-  return parseOrRefuse(
-    settingsSchema,
-    merged,
-    'invalid_setting',
-    (path) => names.get(path[0]) ?? z.core.toDotPath(path),
-  );
+  const nameOf = (path: PropertyKey[]) => names.get(path[0]) ?? z.core.toDotPath(path);
+  return parseOrRefuse(schema, withTextConverted(schema, given), 'invalid_setting', nameOf, explainSetting);
+}
+
+/** With a slip in TURNPIKE_DATABASE_URL, a server would start on an empty SQLite file. */
+function refuseMisspeltVariables(env: Env, given: Record<string, unknown>): void {
+  for (const name of unknownVariables(env)) {
+    const likely = likelyName(name.replace(PREFIX, ''), [...VARIABLES.values()]);
+    const [meant] = [...VARIABLES].find(([, key]) => key === likely && given[key] === undefined) ?? [];
+    if (!meant) continue;
+    const advice = name === name.trim() ? `Did you mean ${meant}?` : 'Its name has a space or a byte-order mark.';
+    throw new TurnpikeError('invalid_setting', `${name.trim()}: this variable is not read. ${advice}`);
+  }
 }

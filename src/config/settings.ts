@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { ruleSchema } from '../approvals/rules.ts';
@@ -10,16 +11,21 @@ import { modelSettingSchema } from '../models/settings.ts';
 import { oauthSettingsSchema } from '../oauth/settings.ts';
 import { embeddingSettingSchema } from '../search/settings.ts';
 import { tracingSettings } from '../telemetry/settings.ts';
-import type { ToolDefinition } from '../tools/builtin.ts';
 import { httpUrlSchema } from '../validation.ts';
 import { limitsSchema } from './limits.ts';
 import { originSchema } from './origins.ts';
 import { serversSchema } from './servers.ts';
+import { toolSchema } from './tools.ts';
 
 export const secretSchema = z
   .string()
   .trim()
   .min(32, 'must have at least 32 characters; "openssl rand -hex 32" makes a good one');
+
+const logLevel = z.enum(['debug', 'info', 'warn', 'error', 'silent']);
+
+/** Only a shell does this by itself. */
+const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, homedir);
 
 const NO_PROXY = 'must be an address or a CIDR range, such as 10.0.0.0/8';
 const NO_MODEL = 'name at least one model, such as anthropic/claude-sonnet-5-5';
@@ -30,7 +36,7 @@ export const settingsSchema = z
     port: z.int('must be a whole number from 0 to 65535').min(0).max(65_535).default(8787),
     bind: z.string().trim().min(1).default('127.0.0.1'),
     publicUrl: httpUrlSchema.transform((url) => url.replace(/\/+$/, '')).optional(),
-    dataDir: z.string().trim().min(1).default('.turnpike'),
+    dataDir: z.string().trim().min(1).overwrite(expandHome).default('.turnpike'),
     databaseUrl: z
       .string()
       .trim()
@@ -46,7 +52,9 @@ export const settingsSchema = z
     /** Switches `/metrics` on. */
     metricsToken: secretSchema.regex(/^[\x21-\x7e]*$/, 'must be ASCII without spaces').optional(),
     ...tracingSettings,
-    logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+    logLevel: z
+      .preprocess((level: z.input<typeof logLevel>) => String(level).trim().toLowerCase(), logLevel)
+      .default('info'),
     corsOrigins: z.array(originSchema).default([]),
     /** Only these are believed when they name the client in `X-Forwarded-For`. */
     trustedProxies: z
@@ -80,14 +88,7 @@ export const settingsSchema = z
     policies: z.record(z.string().regex(/^[\w-]{1,64}$/), policySchema).default({}),
     rules: z.array(ruleSchema).default([]),
     servers: serversSchema.default([]),
-    tools: z
-      .array(
-        z.custom<ToolDefinition<unknown>>(
-          (tool) => typeof Object(tool).run === 'function',
-          'must be a tool with a run function, which only code can give',
-        ),
-      )
-      .default([]),
+    tools: z.array(toolSchema).default([]),
     oauth: oauthSettingsSchema.prefault({}),
     retention: retentionSchema.prefault({}),
     limits: limitsSchema.prefault({}),

@@ -1,0 +1,27 @@
+import type { z } from 'zod';
+
+export const listOf = (text: string): string[] => text.split(/\s*[,\n]\s*/).filter(Boolean);
+
+const FROM_TEXT: Record<string, (text: string) => unknown> = {
+  number: (text) => (/^\d+$/.test(text) ? Number(text) : undefined),
+  boolean: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
+  array: listOf,
+};
+
+type Branch = Record<PropertyKey, unknown>;
+
+/** A copy, since the settings may be the caller's own objects. */
+function convertAt(value: unknown, [key, ...rest]: PropertyKey[], convert: (text: string) => unknown): unknown {
+  if (key === undefined) return (typeof value === 'string' ? convert(value.trim()) : undefined) ?? value;
+  if (typeof value !== 'object' || value === null) return value;
+  const changed = { [key]: convertAt((value as Branch)[key], rest, convert) };
+  return Object.assign(Array.isArray(value) ? [...value] : { ...value }, changed);
+}
+
+/** Variables hold only text. Where the schema wants a number, a boolean or a list, this reads the text as one. */
+export function withTextConverted(schema: z.ZodType, settings: unknown): unknown {
+  return (schema.safeParse(settings).error?.issues ?? []).reduce((converted, issue) => {
+    const convert = issue.code === 'invalid_type' && FROM_TEXT[issue.expected];
+    return convert ? convertAt(converted, issue.path, convert) : converted;
+  }, settings);
+}
