@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { startModel } from './support/model.ts';
-import { getOrder, obey, refundOrder, startShop } from './support/shop.ts';
+import { gate, getOrder, refundOrder, startShop } from './support/shop.ts';
 import { startTurnpike } from './support/turnpike.ts';
 
 const LOOKUP = 'get_order {"order":7}';
