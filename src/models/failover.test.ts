@@ -36,6 +36,12 @@ describe('a refusal', () => {
     [400, { message: 'prompt is too long: 210000 tokens' }, {}, 'context_overflow', 1],
     [400, { message: 'The input token count (9) exceeds the maximum' }, {}, 'context_overflow', 1],
     [500, { message: 'the request exceeds the available context size' }, {}, 'context_overflow', 1],
+    [400, { message: 'Please reduce the length of the messages or completion' }, {}, 'context_overflow', 1],
+    [400, { message: 'Your request exceeded model token limit: 9' }, {}, 'context_overflow', 1],
+    [400, { message: 'prompt token count of 9 exceeds the limit of 8' }, {}, 'context_overflow', 1],
+    [400, { message: 'Prompt exceeds max length' }, {}, 'context_overflow', 1],
+    [422, { message: '`inputs` tokens + `max_new_tokens` must be <= 4096' }, {}, 'context_overflow', 1],
+    [422, { message: '`inputs` must have less than 4096 tokens' }, {}, 'context_overflow', 1],
     [413, { type: 'request_too_large' }, {}, 'context_overflow', 1],
   ])('with %i %j %j is %s, after %i tries', async (status, error, headers, code, tries) => {
     const { setting, requests } = await startModel(() => failure(status, error, headers));

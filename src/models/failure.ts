@@ -18,8 +18,11 @@ const OUT_OF_MONEY =
   /insufficient[_ ](quota|balance|credits)|credit[_ ]balance|spend(ing)?[_ ]limit|billing_error|API usage limits/i;
 const RATE_LIMIT = /rate[_ ]?limit|RESOURCE_EXHAUSTED|too many requests/i;
 const OVERLOAD = /overload|unavailable|insufficient_system_resource|\bbusy\b/i;
-const OVERFLOW =
-  /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|request_too_large|input token count|maximum prompt length/i;
+const OVERFLOW = [
+  /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|request_too_large/i,
+  /(input|prompt) token count|maximum prompt length|prompt exceeds max length|exceeded model token limit/i,
+  /reduce the length of the messages|`inputs` (tokens \+|must have less than)/i,
+];
 
 interface Facts {
   /** The HTTP status, if the request was refused before any output. */
@@ -94,7 +97,7 @@ function classify(status: number | undefined, account: string): ModelErrorCode {
   if (status === 402 || OUT_OF_MONEY.test(account)) return 'insufficient_credits';
   // Rate limits speak of tokens too, so they come before overflow.
   if (status === 429 || (status === undefined && RATE_LIMIT.test(account))) return 'rate_limited';
-  if (status === 413 || OVERFLOW.test(account)) return 'context_overflow';
+  if (status === 413 || OVERFLOW.some((sign) => sign.test(account))) return 'context_overflow';
   if (status !== undefined && status < 500) return 'llm_error';
   return status === 503 || status === 529 || OVERLOAD.test(account) ? 'overloaded' : 'llm_error';
 }
