@@ -92,7 +92,8 @@ export class ToolOffer<Encoded> {
 /** Providers point at a tool as `tools[26].function.parameters`, `tools.3.custom`, `function_declarations[19]` or by name. */
 function blamedTools<Tool extends { name: string }>(complaint: string, offered: Tool[]): Tool[] {
   if (!/schema|parameters|description/i.test(complaint)) return [];
-  const names = [...complaint.matchAll(/\b(?:function|tool):? \\?['"`]([\w-]+)/gi)].map((match) => match[1]);
+  const naming = /\b(?:function|tool):? \\?['"`]([\w-]+)|`([\w-]+)` functionDeclaration/gi;
+  const names = [...complaint.matchAll(naming)].map((match) => match[1] ?? match[2]);
   const named = offered.filter((tool) => names.includes(tool.name));
   if (named.length > 0) return named;
   const position = /function_?declarations/i.test(complaint) ? /declarations[[.](\d+)/gi : /\btools[[. ](\d+)/g;

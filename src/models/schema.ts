@@ -1,6 +1,14 @@
 import { unescape as unescapeUri } from 'node:querystring';
 import { isObject, type Json, type JsonObject } from '../json.ts';
-import { distinct, flattenAlternatives, intersect, propertiesOf, requiredOf, union } from './schema-merge.ts';
+import {
+  alternativesOf,
+  distinct,
+  flattenAlternatives,
+  intersect,
+  propertiesOf,
+  requiredOf,
+  union,
+} from './schema-merge.ts';
 
 /** What one provider accepts in a tool's schema. */
 export interface Dialect {
@@ -180,18 +188,33 @@ function complete(node: JsonObject, dialect: Dialect): JsonObject {
   else delete result.items;
   if (isObject(node.additionalProperties)) result.additionalProperties = child(node.additionalProperties);
   if (Array.isArray(node.anyOf)) result.anyOf = node.anyOf.map(child);
-  if (!dialect.anyValue) return result;
-
-  // A provider that demands a type also demands just one, and reads an enum as strings.
-  if (node.enum || node.const !== undefined) return { ...result, type: 'string' };
-  if (types.filter((type) => type !== 'null').length > 1) {
-    const { type: _type, items: _items, properties: _properties, required: _required, ...rest } = result;
-    return { ...rest, anyOf: types.map((type) => branchOf(result, String(type))) };
-  }
-  return node.type || node.anyOf ? result : { ...result, ...dialect.anyValue };
+  return dialect.anyValue ? withOneType(result, dialect.anyValue) : result;
 }
 
-function branchOf({ items = {}, properties = {}, required = [] }: JsonObject, type: string): JsonObject {
-  if (type === 'array') return { type, items };
-  return type === 'object' ? { type, properties, required } : { type };
+/** A provider that demands a type also demands just one, reads an enum as strings, and wants nothing beside `anyOf`. */
+function withOneType(node: JsonObject, anyValue: JsonObject): JsonObject {
+  if (node.enum || node.const !== undefined) return ofType(node, 'string');
+  if (typeof node.type === 'string') return ofType(node, node.type);
+  const { description, anyOf, ...rest } = node;
+  const branches =
+    Array.isArray(node.type) && (!anyOf || node.properties || node.items)
+      ? node.type.map((type) => (type === 'null' ? { type } : ofType(rest, type)))
+      : alternativesOf(anyOf ? node : anyValue);
+  return described({ anyOf: branches }, description);
+}
+
+function ofType(node: JsonObject, type: Json): JsonObject {
+  const { items: _items, properties: _properties, required: _required, additionalProperties: _others, ...rest } = node;
+  if (type === 'array') return { ...rest, type, items: node.items ?? {} };
+  const { items: _notAnArray, ...whole } = node;
+  return { ...(type === 'object' ? whole : rest), type };
+}
+
+/** Alternatives are described in the first of them that is not null. */
+function described(node: JsonObject, description: Json | undefined): JsonObject {
+  if (!description) return node;
+  const branches = alternativesOf(node);
+  const first = branches.findIndex((branch) => branch.type !== 'null');
+  if (node.type || first < 0) return { ...node, description: `${description} ${node.description ?? ''}`.trim() };
+  return { anyOf: branches.map((branch, index) => (index === first ? described(branch, description) : branch)) };
 }

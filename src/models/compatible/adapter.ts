@@ -2,6 +2,7 @@ import type { Dispatcher } from 'undici';
 import type { Log } from '../../log.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { complaintOf } from '../failure.ts';
+import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import type { Model } from '../model.ts';
 import { ToolOffer } from '../offer.ts';
 import type { Dialect } from '../schema.ts';
@@ -35,7 +36,8 @@ interface Options {
 /** Speaks OpenAI's Chat Completions to any server that imitates it. */
 export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Options): Model['stream'] {
   const { baseUrl, apiKey } = endpoint;
-  const offer = new ToolOffer({ modelId: id, dialect: DIALECT, maxTools: MAX_TOOLS, encode: encodeTool, log });
+  const dialect = /gemini/i.test(setting.name) ? GEMINI_DIALECT : DIALECT;
+  const offer = new ToolOffer({ modelId: id, dialect, maxTools: MAX_TOOLS, encode: encodeTool, log });
   const target = {
     origin: baseUrl.origin,
     path: `${baseUrl.pathname}/chat/completions${baseUrl.search}`,

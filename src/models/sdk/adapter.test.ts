@@ -28,9 +28,14 @@ describe('reasoning is asked for in the terms of each model', () => {
     expect((await bodyFor('anthropic', name, thinking)).thinking).toEqual(expected);
   });
 
+  it.each(['claude-opus-5-5', 'claude-fable-5-1'])('%s, which always thinks', async (name) => {
+    expect((await bodyFor('anthropic', name, false)).output_config).toEqual({ effort: 'low' });
+  });
+
   it.each([
     ['gpt-6.1-sol', true, { summary: 'auto' }],
     ['gpt-6.1-sol', false, { effort: 'low' }],
+    ['gpt-6-luna', false, { effort: 'none' }],
     ['gpt-5.4', false, { effort: 'none' }],
     ['gpt-4o', true, undefined],
   ])('%s, %s', async (name, thinking, expected) => {
@@ -61,6 +66,20 @@ it("has OpenAI store nothing, and adds the operator's options to its own", async
     max_output_tokens: 900,
     reasoning: { effort: 'high', summary: 'auto' },
   });
+});
+
+it('asks OpenAI only once for summaries that it withholds, and still sends reasoning back', async () => {
+  const error = { message: 'Your organization must be verified.', param: 'reasoning.summary' };
+  const respond = ({ body, results }) => {
+    if (body.reasoning?.summary) return { status: 400, body: { error } };
+    return results.length > 0 ? 'Done.' : { reasoning: '', calls: [{ name: 'refund', input: {} }] };
+  };
+  const { setting, requests } = await startModel(respond, { wire: 'openai' });
+  const { step } = await connect(setting);
+  const first = await step({ tools: [tool('refund')] });
+  expect(textOf(await step({ tools: [tool('refund')], messages: [user('hi'), answered(first)] }))).toBe('Done.');
+  expect(requests).toHaveLength(3);
+  expect(requests[2].body.input).toContainEqual(expect.objectContaining({ type: 'reasoning' }));
 });
 
 it.each(['MALFORMED_FUNCTION_CALL', 'UNEXPECTED_TOOL_CALL', 'SAFETY'])(

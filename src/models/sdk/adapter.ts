@@ -38,14 +38,28 @@ export function sdkStream(options: Options): Model['stream'] {
     log,
   });
 
+  let getsSummaries = true;
+
+  /** OpenAI shows reasoning only to verified organizations. For others, the model reasons unseen. */
+  async function openWithReasoning(request: ModelRequest, tools: Tools): ReturnType<typeof open> {
+    const asked = request.thinking && !getsSummaries ? undefined : request.thinking;
+    return open(options, request, tools, { asked }).catch((error) => {
+      const complaint = complaintOf(error);
+      if (!asked || !complaint?.includes('reasoning.summary')) throw error;
+      log.warn({ model: id, reason: complaint }, 'reasoning is no longer asked for');
+      getsSummaries = false;
+      return openWithReasoning(request, tools);
+    });
+  }
+
   return (request, onDelta) =>
     offer.send(request.tools, async (tools) => {
-      const opened = await open(options, request, tools, true).catch((error) => {
+      const opened = await openWithReasoning(request, tools).catch((error) => {
         // Signatures outlive keys and accounts, and a call taken over from another model has none. The chat goes on without.
         const complaint = complaintOf(error);
         if (!complaint || !ABOUT_REASONING.test(complaint)) throw error;
         log.warn({ model: id, reason: complaint }, 'request sent again without reasoning');
-        return open(options, request, tools, false);
+        return open(options, request, tools);
       });
       return readReply(opened, request, tools, onDelta, options.apiKey);
     });
@@ -55,16 +69,17 @@ function encodeTool(name: string, description: string, inputSchema: JsonObject):
   return { type: 'function', name, description, inputSchema };
 }
 
-async function open(options: Options, request: ModelRequest, tools: Tools, withReasoning: boolean) {
+/** Without `reasoning`, none is asked for and none is sent back. */
+async function open(options: Options, request: ModelRequest, tools: Tools, reasoning?: { asked: boolean | undefined }) {
   const { id, vendor, traits, apiKey } = options;
   const { model, shortcut } = options.connect();
   const name = model.modelId;
-  const thinking = withReasoning && (traits.thinking || vendor.reasons(name)) ? request.thinking : undefined;
+  const thinking = traits.thinking || vendor.reasons(name) ? reasoning?.asked : undefined;
   const providerOptions = vendor.options({ name, thinking, cacheKey: request.cacheKey });
   for (const [provider, fields] of Object.entries(traits.providerOptions)) {
     providerOptions[provider] = { ...providerOptions[provider], ...fields };
   }
-  const reader = { modelId: withReasoning ? id : undefined, soundCallId: SOUND_CALL_ID, tools };
+  const reader = { modelId: reasoning ? id : undefined, soundCallId: SOUND_CALL_ID, tools };
   const definitions = tools.map(({ encoded }) => (vendor.strictByDefault ? { ...encoded, strict: false } : encoded));
   try {
     const { stream } = await (model as LanguageModelV3).doStream({

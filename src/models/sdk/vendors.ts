@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, sha256 } from '../../json.ts';
+import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import { FOREIGN_CALL_SIGNATURE } from '../history.ts';
 import type { Dialect } from '../schema.ts';
 import type { SdkModel } from '../settings.ts';
@@ -56,8 +57,11 @@ const anthropic: HostedVendor = {
   reasons: (name) => versionOf(name, 'claude') >= 4,
   options({ name, thinking }): ProviderOptions {
     if (thinking === undefined) return {};
-    if (!thinking) return { anthropic: { thinking: { type: 'disabled' }, sendReasoning: false } };
     const version = versionOf(name, 'claude');
+    // These always think, so only their effort can be lowered.
+    const alwaysThinks = name.includes('fable') || (name.includes('opus') && version >= 5.5);
+    if (!thinking && alwaysThinks) return { anthropic: { effort: 'low', sendReasoning: false } };
+    if (!thinking) return { anthropic: { thinking: { type: 'disabled' }, sendReasoning: false } };
     if (version < 4.6)
       return { anthropic: { thinking: { type: 'enabled', budgetTokens: CLAUDE_THINKING_BUDGET_TOKENS } } };
     const adaptive: JsonObject = { type: 'adaptive', display: 'summarized' };
@@ -86,8 +90,9 @@ const openai: HostedVendor = {
     const options: JsonObject = { store: false, promptCacheKey: sha256(cacheKey) };
     if (thinking === undefined) return { openai: options };
     const version = versionOf(name, 'gpt');
+    const canSkip = (version >= 5.1 && version < 6) || /^gpt-(6-sol|6-luna|6\.1-terra)$/.test(name);
     if (thinking) options.reasoningSummary = 'auto';
-    else options.reasoningEffort = version >= 5.1 && version < 6 ? 'none' : 'low';
+    else options.reasoningEffort = canSkip ? 'none' : 'low';
     return { openai: { ...options, forceReasoning: true } };
   },
   async load() {
@@ -104,16 +109,7 @@ const openai: HostedVendor = {
 
 const google: HostedVendor = {
   protocol: 'google',
-  dialect: {
-    propertyName: /^[A-Za-z_]\w{0,63}$/,
-    anyValue: { anyOf: ['string', 'number', 'boolean', 'object'].map((type) => ({ type })) },
-    // The provider package drops most other constraints without a word, and throws on an enum of mixed types.
-    keeps(keyword, value) {
-      if (keyword === 'enum') return Array.isArray(value) && value.every((item) => item && typeof item === 'string');
-      if (keyword === 'const') return value !== '' && typeof value === 'string';
-      return keyword === 'minLength' || (keyword === 'format' && value === 'date-time');
-    },
-  },
+  dialect: GEMINI_DIALECT,
   maxTools: 512,
   reasons: (name) => versionOf(name, 'gemini') >= 2.5 || /gemini-.*latest/.test(name),
   options({ name, thinking }): ProviderOptions {
