@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type DestinationStream, pino } from 'pino';
-import { type Env, readSettingsFile, resolveSettings } from './config/load.ts';
+import { type Env, readSettingsFile, resolveSettings, unknownVariables } from './config/load.ts';
 import type { Options } from './config/settings.ts';
 import type { Network } from './egress/index.ts';
 import { TurnpikeError } from './errors.ts';
@@ -53,6 +53,7 @@ export async function createTurnpike({
   const fromFile = configFile ? readSettingsFile(env, configFile === true ? undefined : configFile) : {};
   const settings = resolveSettings(options, env, fromFile);
   const log = pino({ level: settings.logLevel, formatters: { level: (level) => ({ level }) } }, logTo);
+  for (const variable of unknownVariables(env)) log.warn({ variable }, 'no setting has this variable');
   const runtime = await createRuntime(settings, { env, log, network });
   const server = await createServer(runtime);
 
@@ -77,7 +78,13 @@ export async function createTurnpike({
       return url;
     },
     handler: (request, response) => server.routing(request, response),
-    mint: (request) => runtime.visitors.mint(request),
+    async mint(request) {
+      // A slip such as `user.shopID` would put every customer in the default tenant.
+      if ('tenant_id' in request && request.tenant_id === undefined) {
+        throw new TurnpikeError('invalid_request', 'tenant_id: found undefined. Give the id of the customer.');
+      }
+      return runtime.visitors.mint(request);
+    },
     close: () => (closed ??= close()),
   };
 }

@@ -14,18 +14,9 @@ export function storageCommand(name: string): Command {
 
 /** Where `turnpike serve` would look. The other settings, such as a model, are not needed here. */
 export async function configuredStorage(flags: StorageFlags): Promise<{ dataDir: string; databaseUrl?: string }> {
-  const { readSettingsFile, readVariable } = await import('../config/load.ts');
-  const { settingsSchema } = await import('../config/settings.ts');
-  const { parseOrRefuse } = await import('../validation.ts');
+  const { readSettingsFile, resolveLocation } = await import('../config/load.ts');
   const { env } = process;
-  const file = readSettingsFile(env, flags.config);
-  const dir = flags.dataDir || (readVariable(env, 'TURNPIKE_DATA_DIR') ?? file.dataDir);
-  const url = readVariable(env, 'TURNPIKE_DATABASE_URL') ?? file.databaseUrl;
-  const { dataDir, databaseUrl } = settingsSchema.shape;
-  return {
-    dataDir: parseOrRefuse(dataDir, dir, 'invalid_setting', () => 'TURNPIKE_DATA_DIR'),
-    databaseUrl: parseOrRefuse(databaseUrl, url, 'invalid_setting', () => 'TURNPIKE_DATABASE_URL'),
-  };
+  return resolveLocation({ dataDir: flags.dataDir || undefined }, env, readSettingsFile(env, flags.config));
 }
 
 /** What the database is of no use without. */

@@ -3,6 +3,7 @@ import rateLimit from '@fastify/rate-limit';
 import Fastify, { type FastifyError } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
+import { TurnpikeError } from '../errors.ts';
 import { sharedRateStore } from '../replicas/rate-store.ts';
 import type { Runtime } from '../runtime.ts';
 import { parseOrRefuse } from '../validation.ts';
@@ -42,6 +43,11 @@ export async function createServer(runtime: Runtime): Promise<App> {
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, bytes: Buffer) =>
     parseBody(bytes),
   );
+  app.addHook('preParsing', ({ raw }, _reply, payload, done) => {
+    // Waiting for a body that the host's middleware has taken would never end.
+    if (!raw.readableDidRead) return done(null, payload);
+    done(new TurnpikeError('invalid_setting', 'The body was read already. Mount Turnpike ahead of any body parser.'));
+  });
   app.setValidatorCompiler<z.ZodType>(({ schema }) => (value) => ({ value: parseOrRefuse(schema, value ?? {}) }));
   // Response schemas type the handlers and document the API. They are not checked again on the way out.
   app.setSerializerCompiler(() => (value) => JSON.stringify(value));

@@ -7,16 +7,15 @@ import { tenantIdSchema, visitorIdSchema } from './visitor.ts';
 /** Grants travel inside the token, and proxies refuse headers past about 8 KB. */
 const MAX_GRANTS_BYTES = 4096;
 
+/** Many hosts number their customers and users. A number past 2^53 has lost digits, and is refused. */
+const idText = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string().trim());
+
 /** Strict, and a tenant cannot be blank: a slip here would put two customers in one tenant. */
 export const mintRequestSchema = z
   .strictObject({
-    tenant_id: z.string().trim().pipe(tenantIdSchema).default('default'),
+    tenant_id: idText.pipe(tenantIdSchema).default('default'),
     visitor_id: orAbsent(
-      z
-        .string()
-        .trim()
-        .pipe(visitorIdSchema)
-        .refine((id) => id.toLowerCase() !== 'sveda-admin', 'is a reserved id'),
+      idText.pipe(visitorIdSchema).refine((id) => id.toLowerCase() !== 'sveda-admin', 'is a reserved id'),
     ),
     role: orAbsent(
       z
@@ -42,8 +41,8 @@ export const mintRequestSchema = z
   );
 
 export interface MintRequest {
-  tenant_id?: string;
-  visitor_id?: string;
+  tenant_id?: string | number;
+  visitor_id?: string | number;
   role?: 'owner' | 'staff';
   host_mcp_url?: string;
   host_mcp_token?: string;

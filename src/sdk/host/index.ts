@@ -54,7 +54,7 @@ export function createHostClient(options: HostClientOptions) {
   const send = connect(options);
   return {
     /** An embed token for one visitor. The tenant is required, so that a slip cannot put two customers in one. */
-    async mint(request: MintRequest & { tenant_id: string }): Promise<MintReply> {
+    async mint(request: MintRequest & { tenant_id: string | number }): Promise<MintReply> {
       if (request.tenant_id === undefined) throw new TypeError('turnpike/host: mint needs a "tenant_id".');
       return send('POST', '/sveda/embed/token', request);
     },
