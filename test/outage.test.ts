@@ -1,8 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { sql } from 'kysely';
+import { pino } from 'pino';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startPostgres } from '../chaos/lib/postgres.js';
 import { setDiskFull } from '../chaos/lib/util.js';
+import { openPostgres } from '../src/store/postgres.ts';
 import { POSTGRES_URL, SECRET } from './support/database.ts';
 import { startMcpServer } from './support/mcp.ts';
 import { startModel } from './support/model.ts';
@@ -113,6 +116,14 @@ describe.skipIf(!POSTGRES_URL)('on a PostgreSQL server (needs TURNPIKE_TEST_DATA
     const replicas = await Promise.all([1, 2, 3, 4, 5].map(() => start(urlWith('postgres', 'together'))));
     const sets = await Promise.all(replicas.map(async ({ host }) => (await host('GET', '/api/v1/oauth/jwks')).body));
     expect(sets).toEqual(Array(5).fill({ keys: [sets[0].keys[0]] }));
+  });
+
+  it('a frozen transaction is ended, with no setting of the connection that PgBouncer would refuse', async () => {
+    const store = await openPostgres(postgres.url, { connections: 1, timeoutMs: 7_000 }, pino({ level: 'silent' }));
+    onTestFinished(() => store.close());
+    const limit = sql`select setting, source from pg_settings where name = 'idle_in_transaction_session_timeout'`;
+    expect((await store.transaction((db) => limit.execute(db))).rows).toMatchObject([{ setting: '7000' }]);
+    expect((await limit.execute(store.db)).rows).toEqual([{ setting: '0', source: 'default' }]);
   });
 
   describe('a wrong URL stops the start with its cause, and without the password', () => {

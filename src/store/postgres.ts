@@ -22,7 +22,7 @@ const WAIT_FOR_DISK = sql`
   select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
 
 /** A pool in the shape that Kysely drives, whose every failure is `store_unavailable`. */
-function connectPostgres(config: pg.PoolConfig, log: Log): PostgresPool {
+function connectPostgres(config: pg.PoolConfig, log: Log, idleInTransactionMs = 0): PostgresPool {
   const pool = new pg.Pool({ ...config, types, keepAlive: true, fallback_application_name: 'turnpike' });
   pool.on('error', ({ message }) => log.warn({ reason: message }, 'an idle database connection was lost'));
   // The query under way rejects with the same error. Without a listener, it would end the process.
@@ -31,11 +31,15 @@ function connectPostgres(config: pg.PoolConfig, log: Log): PostgresPool {
     throw storeUnavailable(cause);
   };
 
+  // A replica that freezes in a transaction must not keep its locks. PgBouncer refuses this as a connection's setting.
+  const idleLimit = `; set local idle_in_transaction_session_timeout = ${idleInTransactionMs}`;
+  const limited = (text: string) => (/^(begin|start transaction)/.test(text) ? text + idleLimit : text);
+
   async function connect(): Promise<PostgresPoolClient> {
     const client = await pool.connect().catch(refuse);
     let broken: Error | undefined;
     const query = (text: string, values: unknown[]) =>
-      (broken ? Promise.reject(broken) : client.query(text, values)).catch((error: Error) => {
+      (broken ? Promise.reject(broken) : client.query(limited(text), values)).catch((error: Error) => {
         // After anything but the server's own refusal, nobody knows what state the connection is in. One that is
         // read-only may lead to the loser of a failover, which a new connection would not.
         const refused = error instanceof pg.DatabaseError && error.severity !== 'FATAL' && error.code !== READ_ONLY;
@@ -71,12 +75,9 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
   // A migration takes as long as it needs.
   await migrateAlone(config, log);
   const pool = connectPostgres(
-    {
-      ...{ ...config, max: limits.connections, query_timeout: limits.timeoutMs },
-      // A replica that freezes in a transaction must not keep its locks.
-      idle_in_transaction_session_timeout: limits.timeoutMs,
-    },
+    { ...config, max: limits.connections, query_timeout: limits.timeoutMs },
     log,
+    limits.timeoutMs,
   );
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
 
