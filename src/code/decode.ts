@@ -5,7 +5,8 @@ const CONTROLS = /(?!\s)\p{Cc}/gu;
 /** The text of a file as editors save it, or nothing if it is binary. */
 export function decode(bytes: Buffer): string | undefined {
   const encoding = encodingOf(bytes);
-  const text = new TextDecoder(encoding).decode(bytes);
+  // Unless it streams, Node reads Windows-1252 as Latin-1, which has controls in place of quotes, dashes and the euro.
+  const text = new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
   if (text.includes('\0')) return undefined;
   // Any bytes at all can be read as Windows-1252, but few would then be this free of controls.
   const start = text.slice(0, 8_000);

@@ -48,6 +48,29 @@ describe('what is indexed', () => {
     expect(indexed({ ...rules, ...empty(paths) }).kept(paths)).toEqual(wanted);
   });
 
+  it.each([
+    [{ '.git/info/exclude': 'mine', '.gitignore': '*.log\n/a/b/out' }, ['in', 'c/out'], ['mine', 'x.log', 'out']],
+    [{ '.git': 'gitdir: elsewhere', 'a/.turnpikeignore': '*.md', 'a/b/.gitignore': '!in.md' }, ['in.md'], ['out.md']],
+    [{ '.git/HEAD': '', '.gitignore': 'a/\n*.log' }, ['in', 'c/in'], ['x.log']],
+    [{ '.git/HEAD': '', '.gitignore': '*.log', 'a/.git/HEAD': '' }, ['x.log'], []],
+    [{ '.gitignore': '*.log' }, ['x.log'], []],
+  ])('of the subfolder a/b, under %j: %j, and not %j', (rules, wanted, unwanted) => {
+    const files = empty([...wanted, ...unwanted]);
+    expect(indexed(files, writeTree(files, join(writeTree(rules), 'a/b'))).kept()).toEqual(wanted);
+  });
+
+  it('is no secret of a subfolder, and nothing if the rules above it cannot be read', () => {
+    const top = writeTree({ '.git/HEAD': '', 'secrets/db': 'hunter2', 'secrets/vault.ts': '' });
+    const { kept, update } = indexed({}, join(top, 'secrets'));
+    expect(kept(['db', 'vault.ts'])).toEqual(['vault.ts']);
+    writeTree({ '.gitignore': Buffer.from([0]) }, top);
+    expect(() => update()).toThrow(/in or above .* is no readable text file/);
+  });
+
+  it('has the quotes and the euro of Windows-1252', () => {
+    expect(indexed({ a: Buffer.from([0x93, 0x80, 0x35, 0x94]) }).textOf('a')).toBe('“€5”');
+  });
+
   it('is text in the encodings that editors save', () => {
     const utf16 = () => Buffer.from('\ufeffcafé', 'utf16le');
     const files = { a: '\ufeffcafé', b: utf16(), c: utf16().swap16(), d: Buffer.from('café', 'latin1') };

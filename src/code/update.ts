@@ -38,7 +38,7 @@ export function updateIndex(folder: string, dataDir: string, onProgress: OnProgr
     const found: Found[] = [];
     for (const entry of walk(root, ours)) {
       if (entry.path === '')
-        throw refusal(`${folder} has a .gitignore or .turnpikeignore that is no readable text file.`);
+        throw refusal(`A .gitignore or .turnpikeignore in or above ${folder} is no readable text file.`);
       onProgress(found.push(entry));
     }
     const report = reconcile(database, root, found, onProgress);

@@ -1,5 +1,5 @@
-import { type Dirent, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { type Dirent, existsSync, readdirSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { decode } from './decode.ts';
 import { type Omission, readPlainFile } from './files.ts';
@@ -26,22 +26,33 @@ interface Layer {
 // Git ignores case where file systems usually do.
 const newRules = () => ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true });
 
-/** Every file under `root` that no rule ignores, and whatever has to be left out unread. Follows no link. */
+/**
+ * Every file under `root` that no rule ignores, and whatever has to be left out unread. Follows no link. Rules are
+ * matched from the top of the repository, so a part of it gives no file that the whole would leave out by name.
+ */
 export function* walk(root: string, dataDir: string): Generator<Found> {
+  const top = repositoryOf(root) ?? root;
+
   function rulesIn(path: string): string | undefined {
-    const bytes = readPlainFile(join(root, path));
+    const bytes = readPlainFile(join(top, path));
     return typeof bytes === 'string' ? undefined : decode(bytes);
   }
 
-  function* visit(folder: string, outer: Layer[]): Generator<Found> {
-    const entries = entriesOf(join(root, folder));
+  /** Without its rules, there is no telling what in a folder was meant to stay out. */
+  function open(folder: string, outer: Layer[]): { entries: Dirent[]; layers: Layer[] } | undefined {
+    const entries = entriesOf(join(top, folder));
     const ruleFiles = RULE_FILES.filter((name) => entries?.some((entry) => entry.name === name));
     const texts = ruleFiles.map((name) => rulesIn(folder + name));
-    // Without its rules, there is no telling what in a folder was meant to stay out.
-    if (!entries || texts.includes(undefined)) return yield { path: folder, omitted: 'unreadable' };
+    if (!entries || texts.includes(undefined)) return undefined;
     if (entries.some(({ name }) => name === '.git')) texts.unshift(rulesIn(`${folder}.git/info/exclude`));
     const layers = texts.length > 0 ? [...outer, { folder, rules: newRules().add(texts.join('\n')) }] : outer;
+    return { entries, layers };
+  }
 
+  function* visit(folder: string, outer: Layer[]): Generator<Found> {
+    const opened = open(folder, outer);
+    if (!opened) return yield { path: folder, omitted: 'unreadable' };
+    const { entries, layers } = opened;
     for (const entry of entries) {
       const path = folder + entry.name + (entry.isDirectory() ? '/' : '');
       if (VERSION_CONTROL.includes(entry.name) || isIgnored(layers, path)) continue;
@@ -52,8 +63,23 @@ export function* walk(root: string, dataDir: string): Generator<Found> {
     }
   }
 
-  const isOurs = (folder: string, entry: Dirent) => entry.isDirectory() && join(root, folder, entry.name) === dataDir;
-  yield* visit('', [{ folder: '', rules: newRules().add(GENERATED.split(' ')) }]);
+  const isOurs = (folder: string, entry: Dirent) => entry.isDirectory() && join(top, folder, entry.name) === dataDir;
+
+  let start = '';
+  let layers: Layer[] = [{ folder: '', rules: newRules().add(GENERATED.split(' ')) }];
+  for (const name of relative(top, root).split(sep).filter(Boolean)) {
+    const above = open(start, layers);
+    if (!above) return yield { path: '', omitted: 'unreadable' };
+    start += `${name}/`;
+    // Naming a folder takes it back, though not what other rules say of the files in it.
+    layers = inside(above.layers, start);
+  }
+  for (const found of visit(start, layers)) yield { ...found, path: found.path.slice(start.length) };
+}
+
+function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }
 
 function entriesOf(folder: string): Dirent[] | undefined {
@@ -76,9 +102,9 @@ function isIgnored(layers: Layer[], path: string): boolean {
 /** Where an inner rule has taken a folder back, an outer one must not go on ignoring all that is in it. */
 function inside(layers: Layer[], path: string): Layer[] {
   return layers.map(({ folder, rules }) => {
-    const relative = path.slice(folder.length);
-    if (!rules.ignores(relative)) return { folder, rules };
-    const anyFolderThisDeep = relative.replace(/[^/]+/g, '*');
+    const below = path.slice(folder.length);
+    if (!rules.ignores(below)) return { folder, rules };
+    const anyFolderThisDeep = below.replace(/[^/]+/g, '*');
     return { folder, rules: newRules().add(rules).add(`!/${anyFolderThisDeep}`) };
   });
 }
