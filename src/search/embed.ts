@@ -44,8 +44,18 @@ function unit(numbers: number[]): Float32Array {
   return vector.map((value) => value / length);
 }
 
+/** Four products at a time, so that the processor does not wait for the sum after each. */
 export function dot(a: Float32Array, b: Float32Array): number {
+  const { length } = a;
   let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
+  let at = 0;
+  for (; at < length - 3; at += 4) {
+    sum +=
+      (a[at] as number) * (b[at] as number) +
+      (a[at + 1] as number) * (b[at + 1] as number) +
+      (a[at + 2] as number) * (b[at + 2] as number) +
+      (a[at + 3] as number) * (b[at + 3] as number);
+  }
+  for (; at < length; at++) sum += (a[at] as number) * (b[at] as number);
   return sum;
 }
