@@ -29,3 +29,9 @@ export function sizeText(bytes: number): string {
 
 export const tooLarge = (maxBytes: number): FileProblem =>
   new FileProblem('too_large', `The file is over the limit of ${sizeText(maxBytes)}. Split it or save a smaller copy.`);
+
+export const scanned = (format: string): FileProblem =>
+  new FileProblem(
+    'scanned',
+    `The ${format} has no text: it is a scan or holds only pictures. Run OCR on it, or attach it as images.`,
+  );

@@ -91,6 +91,7 @@ Goods go back within 30 days.[^1] See [the policy](https://shop.example/returns)
     ['a PDF with a password', sample('password.pdf'), 'encrypted', 'password'],
     ['a DOCX with a password', sample('password.docx'), 'encrypted', 'password'],
     ['a scan', sample('scan.pdf'), 'scanned', 'OCR'],
+    ['a scan in a DOCX', sample('scan.docx'), 'scanned', 'OCR'],
     ['a PDF that lacks its font', sample('unembedded-font.pdf'), 'unsupported_type', 'character map'],
     ['half of a PDF', sample('invoice.pdf').subarray(0, 2000), 'damaged', 'PDF is damaged'],
     [

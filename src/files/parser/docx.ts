@@ -1,4 +1,5 @@
 import mammoth from 'mammoth';
+import { scanned } from '../problem.ts';
 import type { Parsed } from './job.ts';
 
 /** A node of mammoth's document tree, in which tracked changes already stand as accepted. */
@@ -106,5 +107,6 @@ export async function readDocx(bytes: Uint8Array): Promise<Parsed> {
     return { ...tree, children: [] };
   }
   await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { transformDocument, includeEmbeddedStyleMap: false });
-  return { text: text.replaceAll('[picture]', '').trim() && text };
+  if (text && !text.replaceAll('[picture]', '').trim()) throw scanned('DOCX');
+  return { text };
 }

@@ -1,5 +1,5 @@
 import { getDocumentProxy } from 'unpdf';
-import { FileProblem } from '../problem.ts';
+import { FileProblem, scanned } from '../problem.ts';
 import type { Parsed } from './job.ts';
 import { textOfPieces } from './lines.ts';
 
@@ -54,10 +54,7 @@ export async function readPdf(data: Uint8Array, maxChars: number): Promise<Parse
     const message = 'The PDF relies on an East Asian character map that it does not hold. Print it to a new PDF.';
     throw new FileProblem('unsupported_type', message);
   }
-  if (!pages.some(Boolean)) {
-    const message = 'The PDF has no text: it is a scan or holds only pictures. Run OCR on it, or attach it as images.';
-    throw new FileProblem('scanned', message);
-  }
+  if (!pages.some(Boolean)) throw scanned('PDF');
   const numbered = pages.map((text, index) => `[Page ${index + 1}${text ? `]\n${text}` : ': no text]'}`);
   return {
     text: (pages.length > 1 ? numbered : pages).join('\n\n'),
