@@ -2,7 +2,7 @@ import type { JsonObject } from '../../src/json.ts';
 import type { PageLimits } from '../../src/sdk/client/app-pages.ts';
 import { unlessAborted } from '../../src/sdk/client/exchange.ts';
 import { outcomeUnknown } from '../../src/sdk/client/outcome-unknown.ts';
-import { cut } from '../../src/text.ts';
+import { cutPageText } from '../../src/sdk/client/page-cut.ts';
 import type { Fields, Post } from './bridge.ts';
 
 /** The calls that a page has been given and has not answered. */
@@ -32,18 +32,13 @@ export class Calls {
   /** The result stays text, so that it cannot pass for one of Turnpike's verdicts. */
   answer({ callId, result, error }: Fields): void {
     const call = this.#open.get(callId);
-    if (typeof error === 'string') call?.reject(new Error(this.#bounded(error)));
-    else if (typeof result === 'string') call?.resolve(this.#bounded(result));
+    const { result_chars } = this.#limits;
+    if (typeof error === 'string') call?.reject(new Error(cutPageText(error, result_chars)));
+    else if (typeof result === 'string') call?.resolve(cutPageText(result, result_chars));
     else call?.reject(outcomeUnknown("The app's page answered with neither a result nor an error in text."));
   }
 
   loseAll(why: string): void {
     for (const call of this.#open.values()) call.reject(outcomeUnknown(why));
-  }
-
-  #bounded(text: string): string {
-    const { result_chars } = this.#limits;
-    const note = `\n[Cut from ${text.length} characters.]`;
-    return text.length > result_chars ? cut(text, Math.max(0, result_chars - note.length)) + note : text;
   }
 }
