@@ -140,6 +140,24 @@ describeInBrowser('another visitor in the same browser', () => {
     }
   });
 
+  it('finds nothing while nobody is signed in, and the first one gets it all back', async () => {
+    const { page, host, field, say, shows } = await openChat();
+    const returnAs = (visitor) => {
+      host.visitor = visitor;
+      return page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+    };
+    await say('Private question');
+    await shows('Hello.');
+    await field.fill('Private draft');
+    await returnAs(undefined);
+    await page.getByText('Your session has expired.').waitFor();
+    expect([await page.getByText('Private question').count(), await field.inputValue()]).toEqual([0, '']);
+
+    await returnAs({ visitor_id: 'ada' });
+    await shows('Private question');
+    expect(await field.inputValue()).toBe('Private draft');
+  });
+
   it('loses the cards when the token is taken away', async () => {
     const { page, say, cards, tokenFor } = await openChat({ attributes: 'mode="inline"' });
     await setToken(page, await tokenFor({}));

@@ -143,6 +143,7 @@ export class Assistant {
       // A renewal that found no network is made again by the next request.
       if (error.code === 'visitor_changed' || (this.config && error.code === 'connection_lost')) return;
       console.warn(`<turnpike-chat>: ${error.message}`);
+      if (this.config && error.code === 'unauthorized') this.#hideVisitor();
       this.#failure = error;
     }
     this.#listeners.onChange();
@@ -191,13 +192,24 @@ export class Assistant {
     this.#listeners.onChange();
   }
 
+  /** They may have signed out in another tab. The tab's memory brings chat and draft back, if it is they who return. */
+  #hideVisitor(): void {
+    this.#clearScreen();
+    void this.chat.open();
+  }
+
   #dropVisitor(): void {
     if (this.#closed) return;
-    this.config = this.#failure = this.#connecting = this.chat.options.model = undefined;
+    this.#clearScreen();
+    this.#failure = this.#connecting = undefined;
+    this.#memory.forgetVisitor();
+    this.#listeners.onChange();
+  }
+
+  #clearScreen(): void {
+    this.config = this.chat.options.model = undefined;
     this.draft = '';
     this.tray.take();
     this.visit++;
-    this.#memory.forgetVisitor();
-    this.#listeners.onChange();
   }
 }

@@ -103,7 +103,8 @@ export function defineChatElement(): void {
 
     /** Someone else may have signed in, in another tab. */
     readonly #checkVisitor = () => {
-      if (!document.hidden && this.#canAsk && this.#assistant?.config) void this.#assistant.renew();
+      const assistant = this.#assistant;
+      if (!document.hidden && this.#canAsk && (assistant?.config || assistant?.error)) void assistant.renew();
     };
 
     #mirror(name: string, value: unknown): void {
