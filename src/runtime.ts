@@ -135,7 +135,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
   const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, tracing, log });
-  const replicas = new Replicas(store.db, turns.running, log);
+  const replicas = new Replicas(store.db, keyring, turns.running, log);
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
   const { scheduler, authority } = startScheduling(services);
   return {

@@ -5,6 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { createAppHandler } from '../src/sdk/app/index.ts';
 import { startPlatform } from './support/apps.ts';
 import { DELIVERY, SIGN_IN, startAskingServer } from './support/asking.ts';
+import { storedTexts } from './support/database.ts';
 import { serve } from './support/issuer.ts';
 import { startModel } from './support/model.ts';
 import { obey } from './support/shop.ts';
@@ -132,6 +133,8 @@ describe('an answer', () => {
     expect(courier.finished).toMatchObject([
       [{ content: { email: emails[statuses.indexOf(200)] } }, { action: 'decline' }],
     ]);
+    const stored = (await storedTexts(turnpike.dataDir)).join();
+    expect(emails.filter((email) => stored.includes(email))).toEqual([]);
   });
 
   it('that reaches another replica before its question does is still taken', async () => {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Keyring } from '../identity/keyring.ts';
 import type { Reply } from '../questions/question.ts';
 import type { Db } from '../store/store.ts';
 import type { TurnEvent } from '../turn/events.ts';
@@ -46,12 +47,14 @@ export class RemoteTurn extends LiveTurn {
   override readonly messageId: string;
   override startedAt = 0;
   readonly #db: Db;
+  readonly #keyring: Keyring;
   readonly #chatKey: string;
   #seq = 0;
 
-  constructor(db: Db, chat: { id: string; key: string; holder: string }) {
+  constructor(db: Db, keyring: Keyring, chat: { id: string; key: string; holder: string }) {
     super(chat.id, () => {});
     this.#db = db;
+    this.#keyring = keyring;
     this.#chatKey = chat.key;
     this.messageId = chat.holder;
   }
@@ -71,8 +74,10 @@ export class RemoteTurn extends LiveTurn {
     sendSignal(this.#db, { kind: 'stop', messageId: this.messageId }).catch(() => this.#giveUp());
   }
 
+  /** Sealed, since what a visitor tells a server is not to be kept, and a row lives on in logs and backups. */
   override answer(reply: Reply): Promise<void> {
-    return sendSignal(this.#db, { kind: 'answer', messageId: this.messageId, reply });
+    const sealedReply = this.#keyring.seal(JSON.stringify(reply), this.messageId);
+    return sendSignal(this.#db, { kind: 'answer', messageId: this.messageId, sealedReply });
   }
 
   async #follow(closing: () => boolean): Promise<void> {

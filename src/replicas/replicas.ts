@@ -1,5 +1,6 @@
 import { findChat } from '../chats/histories.ts';
 import { TurnpikeError } from '../errors.ts';
+import type { Keyring } from '../identity/keyring.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import { Poller } from '../poller.ts';
@@ -15,6 +16,7 @@ const SWEEP_MS = 30_000;
 /** Makes a turn reachable from every process on the database, so that no request needs to find the right one. */
 export class Replicas {
   readonly #db: Db;
+  readonly #keyring: Keyring;
   readonly #running: RunningTurns;
   readonly #log: Log;
   readonly #poller: Poller;
@@ -24,8 +26,9 @@ export class Replicas {
   readonly #remote = new Map<string, Promise<LiveTurn | undefined>>();
   #sweptAt = 0;
 
-  constructor(db: Db, running: RunningTurns, log: Log) {
+  constructor(db: Db, keyring: Keyring, running: RunningTurns, log: Log) {
     this.#db = db;
+    this.#keyring = keyring;
     this.#running = running;
     this.#log = log;
     this.#poller = new Poller('reading signals', log, () => this.#obey().then(() => this.#sweep()));
@@ -38,7 +41,7 @@ export class Replicas {
     const chat = local ? undefined : await findChat(this.#db, visitor, chatId);
     if (!chat?.holder || chat.held_until <= Date.now()) return local;
     const { holder } = chat;
-    return this.#remote.get(holder) ?? this.#connect(new RemoteTurn(this.#db, { ...chat, holder }));
+    return this.#remote.get(holder) ?? this.#connect(new RemoteTurn(this.#db, this.#keyring, { ...chat, holder }));
   }
 
   /** Stops the turns of a tenant, or of one of its visitors, in every process. */
@@ -77,8 +80,10 @@ export class Replicas {
       }
       const turn = turns.get(signal.messageId);
       if (signal.kind === 'stop') turn?.stop();
-      else if (signal.kind === 'answer') await turn?.answer(signal.reply);
-      else if (turn && !this.#relays.has(turn.messageId)) {
+      else if (signal.kind === 'answer') {
+        const reply = turn && this.#keyring.open(signal.sealedReply, signal.messageId);
+        if (reply) await turn.answer(JSON.parse(reply));
+      } else if (turn && !this.#relays.has(turn.messageId)) {
         const relaying = relay(this.#db, turn, signal.chatKey)
           .catch((err) => this.#log.warn({ err }, 'a turn could not be relayed'))
           .then(() => turn.finished)

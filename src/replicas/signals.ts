@@ -1,6 +1,5 @@
 import type { ErrorCode } from '../errors.ts';
 import { newId } from '../ids.ts';
-import type { Reply } from '../questions/question.ts';
 import type { Db } from '../store/store.ts';
 
 /** Long enough for a process that is busy, or cut off from the database for a moment. */
@@ -9,7 +8,7 @@ export const SIGNAL_LIFETIME_MS = 15_000;
 /** Asks something of whichever process runs a turn. Each can be obeyed twice without harm. */
 export type Signal =
   | { kind: 'stop'; messageId: string }
-  | { kind: 'answer'; messageId: string; reply: Reply }
+  | { kind: 'answer'; messageId: string; sealedReply: string }
   | { kind: 'relay'; messageId: string; chatKey: string }
   | { kind: 'brake'; whose: { tenantId: string; id?: string }; code: ErrorCode; message: string };
 
