@@ -1,6 +1,8 @@
+import { valueText } from '../chats/output.ts';
 import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { isObject, type Json } from '../json.ts';
+import { lengthBeforeCut } from '../sdk/client/page-cut.ts';
 import { oneLine } from '../text.ts';
 import { buildListing } from '../tools/listing.ts';
 import { MAX_NAME_CHARS } from '../tools/naming.ts';
@@ -67,7 +69,20 @@ export function appPageSource(app: UsableApp, page: OpenPage, { limits, serverTo
       record(changes);
       return { tools, changes, digest: `${listing.digest} ${tools.map(({ name }) => name)}` };
     },
+    onPageResult: (tool, output) => record(changesToResult(tool, output, limits)),
   };
+}
+
+function changesToResult(tool: string, output: Json, { callTimeoutMs, resultChars }: SourceLimits): ToolChange[] {
+  if (isObject(output) && output.outcome === 'unknown') {
+    const message =
+      `A call got no usable answer. Send a result or an error, as text, within ${callTimeoutMs / 1000} s ` +
+      'and before the page reloads.';
+    return [{ tool, action: 'dropped', reason: 'call_lost', message }];
+  }
+  const length = lengthBeforeCut(valueText((isObject(output) && output.error) || output));
+  const message = `A result had ${length} characters, and the limit is ${resultChars}. Page or shorten it.`;
+  return length > resultChars ? [{ tool, action: 'changed', reason: 'result_cut', message }] : [];
 }
 
 /** The bridge forwards no more than this, so nothing else can bear on a call or a grant. */

@@ -90,6 +90,8 @@ export interface Source {
   call?(tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome>;
   /** Sentences for a call's card. Rejects, with a message for the model, if the call could not succeed. */
   preview?(tool: Tool, input: JsonObject): Promise<string[] | undefined>;
+  /** Told of what a browser brought back from an app's page. */
+  onPageResult?(tool: string, output: Json): void;
   /** Told of the tools for which the tenant's budget had no room. */
   onCrowdedOut?(tools: readonly Tool[]): void;
 }

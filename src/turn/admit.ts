@@ -18,6 +18,7 @@ import type { Visitor } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
 import { isObject, type Json } from '../json.ts';
 import { cut } from '../text.ts';
+import type { Source } from '../tools/source.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
 const NOBODY_THERE = `
@@ -45,6 +46,7 @@ interface Admission {
   chat: HeldChat;
   request: TurnRequest;
   visitor: Visitor;
+  sources: readonly Source[];
   /** JSON, or empty. */
   pageContext: string;
   /** Those of the request's message, as they are stored. */
@@ -185,6 +187,8 @@ function pageResultOf(admission: Admission, call: Call): CallResult | undefined 
   const output: Json | undefined =
     isHosts || call.state === 'in_page' ? admission.request.pageResults?.get(call.id) : undefined;
   if (output === undefined) return undefined;
+  const { id, pageTool } = call.source ?? {};
+  if (pageTool) for (const source of admission.sources) if (source.id === id) source.onPageResult?.(pageTool, output);
   const resultChars = isHosts ? admission.resultChars : admission.appResultChars;
   if (isHosts && isObject(output) && output.denied === true) return DENIED;
   if (

@@ -179,6 +179,7 @@ export class Turns {
       chat,
       request,
       visitor,
+      sources,
       pageContext,
       attachments,
       resultChars: limits.host.resultChars,

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { cutPageText } from '../../src/sdk/client/page-cut.ts';
 import { startPlatform } from '../support/apps.ts';
 import { listen } from '../support/oauth.ts';
 import { obey } from '../support/shop.ts';
@@ -204,6 +205,22 @@ describe("the list of an app's page", () => {
     await expect
       .poll(async () => (await app.findings()).map(({ reason }) => reason).sort())
       .toEqual(['page_name_invalid', 'page_schema_too_large']);
+  });
+
+  it.each([
+    ['fits', 'x'.repeat(16_000), []],
+    ['is too long', 'x'.repeat(16_001), ['page_result_cut']],
+    ['the browser has cut', cutPageText('x'.repeat(20_000), 16_000), ['page_result_cut']],
+    ['is a cut error', { success: false, error: cutPageText('x'.repeat(20_000), 16_000) }, ['page_result_cut']],
+    ['never came', { success: false, outcome: 'unknown', error: 'Too late.' }, ['page_call_lost']],
+  ])('tells its developer what became of a result that %s', async (_, output, reasons) => {
+    const { use, app, visitor, openFor } = await withPage();
+    await use(MARK, { output });
+    // Findings are written in order, so this one marks the end.
+    await visitor.say('Hello', await openFor(visitor, [null]));
+    await expect
+      .poll(async () => (await app.findings()).map(({ reason }) => reason).sort())
+      .toEqual([...reasons, 'page_name_invalid', 'page_name_rewritten'].sort());
   });
 
   it("shares the app's 32 tools with its server, and the app's part of the tenant's 48", async () => {
