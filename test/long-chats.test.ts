@@ -69,6 +69,15 @@ describe('a long chat', () => {
     expect(requests.at(-1).userTexts[0]).toContain('Message 0');
   });
 
+  it('keeps its summary if the next one is blank', async () => {
+    const summaries = ['The first summary.'];
+    const { models, requests } = await smallModel(3000, obey, () => summaries.shift() ?? ' ');
+    const { visitor } = await startShop({ models });
+    for (let index = 0; index < 7; index++) await visitor.say(long(index));
+    expect(requests.filter(isSummary).length).toBeGreaterThan(1);
+    expect(requests.at(-1).userTexts[0]).toContain('The first summary.');
+  });
+
   it('recovers when the provider says that it overflowed', async () => {
     const { visitor } = await startShop({
       respond: (request) => (sizeOf(request) > 7000 ? OVERFLOW : 'Fits.'),

@@ -51,7 +51,7 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
     const request = { instructions: instructionsFor(Math.ceil(chars / 8)), text: untrusted(transcript), signal };
     const { text, usage } = await writeText(models, request, { limits, log });
     spend(turn, usage);
-    return cut(text.trim(), chars);
+    return cut(text.trim(), chars) || undefined;
   } catch (error) {
     if (error instanceof ModelError) return undefined;
     throw error;
