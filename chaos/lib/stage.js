@@ -8,6 +8,8 @@ import { startPostgres } from './postgres.js';
 import { freePort } from './util.js';
 
 export const HOST_KEY = 'a-host-key-for-chaos-0123456789abcdef';
+/** What an outage or a lapsed lease makes a process log. */
+const EXPECTED = /store_unavailable|run_interrupted/;
 
 /** `turnpike serve` on a port that it keeps from one start to the next. */
 async function startReplica(folder, env) {
@@ -19,7 +21,7 @@ async function startReplica(folder, env) {
     url: `http://127.0.0.1:${port}`,
     /** Whether requests are to be sent here. */
     up: false,
-    /** Errors in its log that no outage explains, and ends that nobody asked for. */
+    /** Errors in its log that no fault explains, and ends that nobody asked for. */
     surprises: [],
     pid: () => child.pid,
     async start() {
@@ -36,7 +38,7 @@ async function startReplica(folder, env) {
         });
         createInterface(child.stdout).on('line', (line) => {
           if (line.includes('"msg":"listening"')) listening();
-          if (line.includes('"level":"error"') && !line.includes('store_unavailable')) replica.surprises.push(line);
+          if (line.includes('"level":"error"') && !EXPECTED.test(line)) replica.surprises.push(line);
         });
       });
       replica.up = true;
