@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, realpathSync } from 'node:fs';
 
-export const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_FILE_BYTES = 1024 * 1024;
 
 /** Why something under the root is not in the index, other than that a rule ignores it. */
 export type Omission = 'secret' | 'binary' | 'too large' | 'link' | 'unreadable';

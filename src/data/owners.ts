@@ -28,7 +28,7 @@ function ofTenant<T extends Table>(scanOf: (tenantId: string) => Scan<T>): Finde
 }
 
 /** It is how an app learns that it should delete its own copy, so it outlasts the tenant until it is delivered. */
-export const isUninstallNotice = ({ body }: Tables['outbox']): boolean => JSON.parse(body).topic === UNINSTALLED;
+const isUninstallNotice = ({ body }: Tables['outbox']): boolean => JSON.parse(body).topic === UNINSTALLED;
 
 const RULES = {
   tenants: ofTenant<'tenants'>((id) => ({ key: ['id'], where: { id } })),

@@ -1,6 +1,6 @@
 import dns from 'node:dns/promises';
 
-export const isLocalhost = (hostname: string): boolean => /(^|\.)localhost\.?$/.test(hostname);
+const isLocalhost = (hostname: string): boolean => /(^|\.)localhost\.?$/.test(hostname);
 
 /** Lookups take turns on a few threads, so a slow name gets one lookup at a time however many connections want it. */
 export function systemResolver(): (hostname: string) => Promise<string[]> {

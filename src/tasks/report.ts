@@ -6,7 +6,7 @@ import { summarize } from '../turn/summary.ts';
 /** A host can have thousands of tools. */
 const LISTED = 200;
 
-export const problemSchema = z.object({ code: z.string(), message: z.string() });
+const problemSchema = z.object({ code: z.string(), message: z.string() });
 
 /** What came of a turn that nobody watched. */
 export const reportSchema = z.object({

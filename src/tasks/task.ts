@@ -5,7 +5,7 @@ import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 
 /** Why a task is paused, in the words that its owner is shown. */
-export const PAUSE_REASONS = {
+const PAUSE_REASONS = {
   by_host: 'The product has paused this task.',
   by_visitor: 'You paused this task.',
   visitor_revoked: "Its owner's access was revoked.",
@@ -16,7 +16,7 @@ export const PAUSE_REASONS = {
 
 export type PauseReason = keyof typeof PAUSE_REASONS;
 
-export const promptSchema = z.string().trim().min(1).max(20_000);
+const promptSchema = z.string().trim().min(1).max(20_000);
 
 const definitionSchema = z.strictObject({
   prompt: promptSchema,

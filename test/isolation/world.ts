@@ -6,7 +6,7 @@ import { startOAuth } from '../support/oauth.ts';
 import { HOST_KEY } from '../support/turnpike.ts';
 import { tasksOf } from '../tasks/support.ts';
 
-export const METRICS_TOKEN = 'the-metrics-token-0123456789abcdef';
+const METRICS_TOKEN = 'the-metrics-token-0123456789abcdef';
 /** It is in the visitor's chat, task and report, and in the developer's app. */
 export const PRIVATE = 'classified';
 

@@ -9,7 +9,7 @@ import { onTestFinished } from 'vitest';
 export const POSTGRES_URL = process.env.TURNPIKE_TEST_DATABASE_URL;
 export const SECRET = 'a-secret-for-tests-0123456789abcdef';
 
-export async function queryPostgres(url, text, values = []) {
+async function queryPostgres(url, text, values = []) {
   const client = new pg.Client(url);
   await client.connect();
   return client.query(text, values).finally(() => client.end());

@@ -111,7 +111,7 @@ function readReply({ ok, status }: Response, text: string): JsonObject | undefin
 }
 
 /** Without a trailing slash, and with any path under which Turnpike is mounted. */
-export function baseUrl(option: string, text: string): string {
+function baseUrl(option: string, text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     throw new TypeError(`turnpike/host: "${option}" must be an http or https URL with no credentials or query.`);
