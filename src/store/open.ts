@@ -23,9 +23,15 @@ export async function openStorage(settings: Where, log: Log): Promise<Storage> {
     const what = settings.databaseUrl
       ? 'TURNPIKE_DATABASE_URL: the database'
       : `TURNPIKE_DATA_DIR: ${settings.dataDir}`;
-    const why = /client password must be/.test(message) ? 'it asks for a password, and none is given' : message || code;
-    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${why}`);
+    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${explain(message) || code}`);
   }
+}
+
+function explain(message: string): string {
+  if (/client password must be/.test(message)) return 'it asks for a password, and none is given';
+  // Unlike psql, the driver checks the certificate under sslmode=require too.
+  if (!/self.signed certificate|unable to (verify|get local issuer)/.test(message)) return message;
+  return `${message}. Save your provider's CA certificate, and end the URL in ?sslmode=verify-full&sslrootcert=<that file>.`;
 }
 
 async function inDataDir({ dataDir, hostApiKey, secret }: Where, log: Log): Promise<Storage> {

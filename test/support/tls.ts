@@ -17,7 +17,7 @@ function der(tag, ...parts) {
 }
 
 /** A self-signed certificate for every name in the domain. Node reads X.509 but cannot write it. */
-function selfSigned() {
+export function selfSigned() {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const sequence = (...parts) => der(0x30, ...parts);
   const oid = (hex) => der(0x06, Buffer.from(hex, 'hex'));
