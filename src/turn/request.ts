@@ -24,6 +24,8 @@ export interface Unattended {
 
 /** What a turn is asked to do, whatever format the request came in. */
 export interface TurnRequest {
+  /** Whether the sender has stopped waiting for a reply. */
+  hasHungUp?: () => boolean;
   chatId: string;
   channel: Channel;
   /** Set on every channel but `chat`. */

@@ -153,6 +153,11 @@ export class Turns {
     const { emit, signal, messageId } = live;
     const { channel, unattended } = request;
     unattended?.check?.(chat);
+    // A copy that was held up on its way, while its sender tried again and went on, would undo all that came since.
+    const messageSent = request.message?.id;
+    if (messageSent && request.hasHungUp?.() && (await chat.indexOfMessage(messageSent)) >= 0) {
+      throw new TurnpikeError('chat_busy', 'This message has been taken already.');
+    }
     live.ordinal = chat.version;
 
     // A request that only continues a turn is still on that turn's page, unless it says otherwise.

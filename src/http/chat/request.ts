@@ -69,7 +69,8 @@ export function turnStarter(turns: Turns, attach: Attach, toolQuota: Quota): Sta
       message = { ...message, attachments: await attach(reply, { chatId: request.chatId, id: message.id, files }) };
     }
     const { traceparent } = headers;
-    const turn = await turns.start(visitor, { ...request, message, channel: 'chat', browserLocale, traceparent });
+    const sender = { browserLocale, traceparent, hasHungUp: () => reply.raw.destroyed };
+    const turn = await turns.start(visitor, { ...request, ...sender, message, channel: 'chat' });
     // Hanging up is how outside clients stop a turn.
     if (!resumable) onHangUp(reply, () => turn.stop());
     return turn;
