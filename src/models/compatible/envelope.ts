@@ -2,7 +2,6 @@ import { isObject, type Json, type JsonObject, parseJson } from '../../json.ts';
 
 const TEXT_FIELD = /"(content|reasoning_content|reasoning)": ?("(?:[^"\\]|\\.)+")/;
 /** OpenAI and Azure end each chunk with random characters, so that its size gives nothing away. */
-const PADDING = /^[A-Za-z\d]*"}$/;
 const PADDING_KEY = ',"obfuscation":"';
 const LONGEST_CHUNK_CHARS = 2_000;
 /** Its backslash is valid JSON only inside a string, so a chunk that parses with it has it as one whole value. */
@@ -55,11 +54,15 @@ function refill({ before, after, isPadded, chunk, delta, field }: Shape, data: s
   return chunk;
 }
 
-/** Negative unless the chunk ends in a string of letters and digits. */
+/** Negative unless the chunk ends in a string; otherwise where that string's last letters and digits begin. */
 function startOfPadding(data: string): number {
-  const start = data.lastIndexOf('"', data.length - 3) + 1;
-  return PADDING.test(data.slice(start)) ? start : -1;
+  let start = data.length - 2;
+  if (data[start] !== '"' || data[start + 1] !== '}') return -1;
+  while (isLetterOrDigit(data.charCodeAt(start - 1))) start--;
+  return start;
 }
+
+const isLetterOrDigit = (code: number) => (code >= 48 && code <= 57) || ((code | 32) >= 97 && (code | 32) <= 122);
 
 /** The pattern only suggests where the text is. A parse with the probe in that place proves it. */
 function shapeOf({ 0: found, 1: field = '', 2: text = '', index, input }: RegExpExecArray): Shape | undefined {
