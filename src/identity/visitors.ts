@@ -1,16 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
+import { sha256 } from '../json.ts';
 import { prepared } from '../store/prepared.ts';
 import type { Store } from '../store/store.ts';
 import { parseOrRefuse } from '../validation.ts';
 import { capabilitiesOf, type Policy } from './capabilities.ts';
-import { type Claims, readEmbedToken, signEmbedToken } from './embed-token.ts';
+import { type Claims, readEmbedToken, signEmbedToken, type TokenPayload } from './embed-token.ts';
 import type { Keyring } from './keyring.ts';
 import { type MintReply, mintRequestSchema } from './mint-request.ts';
 import { noteTenant } from './tenants.ts';
 import { newGeneration, revoked, suspended, type Visitor, type VisitorRef, visitorKey } from './visitor.ts';
+
+const REMEMBERED_CHARS = 2_000_000;
 
 interface Dependencies {
   store: Store;
@@ -34,6 +38,9 @@ type Stored = Awaited<ReturnType<typeof selectVisitor>>['rows'][number];
 /** Mints embed tokens, and turns one back into the visitor it stands for. */
 export class Visitors {
   readonly #deps: Dependencies;
+  /** Only the cryptography is remembered. Expiry and revocation are checked on every request. */
+  readonly #verified = new LRUCache<string, TokenPayload>({ maxSize: REMEMBERED_CHARS });
+  readonly #opened = new LRUCache<string, string>({ maxSize: REMEMBERED_CHARS });
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
@@ -85,7 +92,7 @@ export class Visitors {
   }
 
   async authenticate(token: string): Promise<Visitor> {
-    const payload = readEmbedToken(this.#deps.keyring, token);
+    const payload = this.#payloadOf(token);
     if (!payload) throw new TurnpikeError('unauthorized', 'The embed token is missing or not valid.');
     if (payload.expires_at * 1000 <= Date.now()) {
       throw new TurnpikeError('unauthorized', 'The embed token has expired. Mint a new one.');
@@ -112,6 +119,20 @@ export class Visitors {
     const visitor = this.#visitor({ ...claims, role: claims.role ?? 'staff', grants: claims.grants ?? undefined }, row);
     const { host_mcp_url: url, host_mcp_token: token } = vouched ?? {};
     return { visitor: url && token ? { ...visitor, hostServer: { url, token } } : visitor, mintedAt: row.minted_at };
+  }
+
+  #payloadOf(token: string): TokenPayload | undefined {
+    const key = sha256(token);
+    const payload = this.#verified.get(key) ?? readEmbedToken(this.#deps.keyring, token);
+    if (payload) this.#verified.set(key, payload, { size: token.length });
+    return payload;
+  }
+
+  #open(sealed: string, owner: string): string | undefined {
+    const key = owner + sealed;
+    const text = this.#opened.get(key) ?? this.#deps.keyring.open(sealed, owner);
+    if (text) this.#opened.set(key, text, { size: key.length + text.length });
+    return text;
   }
 
   async #read(visitor: VisitorRef): Promise<Stored> {
@@ -143,7 +164,7 @@ export class Visitors {
 
   #hostServer(visitor: VisitorRef, sealed: string | null, expiresAt: number | null): Visitor['hostServer'] {
     if (sealed === null) return undefined;
-    const opened = (expiresAt ?? 0) > Date.now() && this.#deps.keyring.open(sealed, visitorKey(visitor));
+    const opened = (expiresAt ?? 0) > Date.now() && this.#open(sealed, visitorKey(visitor));
     return opened ? JSON.parse(opened) : 'expired';
   }
 }
