@@ -1,9 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
-import { z } from 'zod';
-import { type Env, readSettingsFile, readVariable } from '../config/load.ts';
-import { settingsSchema } from '../config/settings.ts';
+import { type Env, readSettingsFile, readVariable, resolveLocation } from '../config/load.ts';
 import { TurnpikeError } from '../errors.ts';
 import { isObject, parseJson } from '../json.ts';
 import type { ClientOptions, Token } from '../sdk/client/index.ts';
@@ -102,16 +100,8 @@ function originOf(url: string): string {
 
 /** Where a `turnpike serve` that was started in this folder listens, and its key. */
 function localServer(env: Env): { origin: string; hostKey(): string | undefined } {
-  const file = readSettingsFile(env);
-  const { port, bind, dataDir, hostApiKey } = settingsSchema.shape;
-  const portText = readVariable(env, 'TURNPIKE_PORT');
-  const given = {
-    port: portText ? Number(portText) : file.port,
-    bind: readVariable(env, 'TURNPIKE_BIND') ?? file.bind,
-    dataDir: readVariable(env, 'TURNPIKE_DATA_DIR') ?? file.dataDir,
-    hostApiKey: file.hostApiKey,
-  };
-  const settings = parseOrRefuse(z.object({ port, bind, dataDir, hostApiKey }), given, 'invalid_setting');
+  // The key in the environment may be another server's.
+  const settings = resolveLocation({}, { ...env, TURNPIKE_HOST_API_KEY: undefined }, readSettingsFile(env));
   const keyFile = join(settings.dataDir, 'host-api-key');
   return {
     origin: `http://${isIPv6(settings.bind) ? `[${settings.bind}]` : settings.bind}:${settings.port}`,
