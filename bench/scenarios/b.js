@@ -13,7 +13,7 @@ export const run = ({ name, targets: names, quick, profile, goal }) =>
     const mocks = await startMocks(keep);
     const targets = await startTargets(keep, ofKinds(names, 'cached'), mocks);
     mocks.model.paceMs = 1;
-    await warmUp(targets, quick ? 500 : 2000);
+    await warmUp(targets, quick ? 500 : 5000);
 
     mocks.model.paceMs = paceMs;
     const deliver = async (target) => (await openStreams(streams, () => target.turn())).length * DELTAS;
