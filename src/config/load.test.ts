@@ -89,6 +89,12 @@ describe('settings as people write them', () => {
     expect(limits).toEqual({ steps: '12' });
   });
 
+  it("converts and explains a model's fields too", () => {
+    const models = (fields) => load({ N: '8000' }, `models: [{ id: compatible/small, ${fields} }]`).models;
+    expect(models("contextTokens: '${N}'")).toMatchObject([{ contextTokens: 8000 }]);
+    expect(() => models('baseURL: x')).toThrow('Did you mean "baseUrl"?');
+  });
+
   it('finds the server without a model', () => {
     expect(resolveLocation({}, KUBERNETES, { port: '9000', hostName: 'Shop' })).toMatchObject({ port: 9000 });
   });

@@ -1,3 +1,4 @@
+import { readVariable } from '../config/load.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { HostedSetting, Provider } from './settings.ts';
 
@@ -45,8 +46,8 @@ export function resolveEndpoint(setting: HostedSetting, env: Env): Endpoint {
   const refusal = (problem: string) =>
     new TurnpikeError('invalid_setting', `The model ${setting.provider}/${setting.name} ${problem}.`);
   const lookUp = (field: 'apiKey' | 'baseUrl', variables: string[]) => {
-    const variable = setting[field] ? undefined : variables.find((name) => env[name]?.trim());
-    return variable ? { from: variable, value: env[variable]?.trim() } : { from: field, value: setting[field] };
+    const variable = setting[field] ? undefined : variables.find((name) => readVariable(env, name));
+    return variable ? { from: variable, value: readVariable(env, variable) } : { from: field, value: setting[field] };
   };
 
   const key = lookUp('apiKey', keys);

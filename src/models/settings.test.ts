@@ -17,7 +17,7 @@ describe('a model setting', () => {
     ['openai/', 'Found the model "openai/"'],
     [7, 'Expected "provider/name"'],
     [{ model: 'openai/gpt-6' }, 'A model needs an id'],
-    [{ id: 'openai/gpt-6', api_key: 'k' }, 'Unrecognized key: "api_key"'],
+    [{ id: 'openai/gpt-6', api_key: 'k' }, 'Did you mean "apiKey"?'],
     [{ id: 'openai/gpt-6', contextTokens: '8k' }, 'at contextTokens'],
     [{ id: 'openai/gpt-6', providerOptions: { google: {} } }, 'Put them under "openai"'],
     [{ specificationVersion: 'v1', doStream() {} }, 'one of v2, v3, v4'],

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { explainSetting } from '../config/spelling.ts';
 import { isObject } from '../json.ts';
 import type { Model } from './model.ts';
 
@@ -83,15 +84,15 @@ function parseSetting(value: unknown) {
   if (hasMethod(value, 'doStream')) return supplied.safeParse({ model: value });
   if (hasMethod(value, 'stream')) return ready.safeParse(value);
   if (!isObject(value)) return undefined;
-  return isObject(value.model) ? supplied.safeParse(value) : hosted.safeParse(value);
+  return (isObject(value.model) ? supplied : hosted).safeParse(value, { error: explainSetting });
 }
 
 export const modelSettingSchema = z.custom<ModelSetting>().transform((value, context): ParsedModelSetting => {
   const result = parseSetting(value);
   if (result?.success) return result.data;
   if (!result) context.addIssue('Expected "provider/name", an object with an id, or an AI SDK language model.');
-  for (const { message, path } of result?.error.issues ?? []) {
-    context.addIssue({ code: 'custom', message, path: typeof value === 'string' ? [] : path });
+  for (const issue of result?.error.issues ?? []) {
+    context.addIssue({ ...issue, path: typeof value === 'string' ? [] : issue.path });
   }
   return z.NEVER;
 });
