@@ -12,6 +12,15 @@ async function withCard(options?) {
   return { ...shop, paused, card: paused.cards[0] };
 }
 
+it('an answer that is stopped between an approval and its first word shows as stopped', async () => {
+  const { visitor, model } = await startShop({ respond: (request, index) => (index ? gate().opened : obey(request)) });
+  const [{ toolCallId }] = (await visitor.say('refund_order {"order":7}')).cards;
+  await visitor.open({ toolDecisions: [{ toolCallId, decision: 'approve' }] });
+  await expect.poll(() => model.requests).toHaveLength(2);
+  await visitor.stop();
+  expect((await visitor.history()).messages.at(-1).status).toBe('stopped');
+});
+
 describe('a write', () => {
   it('waits for approval, then runs once', async () => {
     const { visitor, server, paused, card } = await withCard();

@@ -14,7 +14,7 @@ const FLUSH_INTERVAL_MS = 500;
 
 /**
  * Commits append to the write-ahead log without waiting for the disk. Flushing that file here, off the event loop,
- * is as durable as `synchronous = full` and does not hold up every stream while the disk works.
+ * puts a durable commit on disk before its caller goes on, and does not hold up every stream while the disk works.
  */
 export async function openSqlite(dataDir: string, log: Log): Promise<Store> {
   const path = join(dataDir, 'turnpike.db');

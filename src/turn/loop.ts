@@ -94,7 +94,9 @@ function closeEarly(turn: Turn, stopped: boolean): void {
   const { chat } = turn;
   const last = chat.entries.at(-1);
   if (last?.kind !== 'step') return;
-  if (last.status === 'streaming' || (stopped && last.messageId === turn.messageId)) {
+  // A turn that a decision started may be stopped before it has a step of its own.
+  const owesAnswer = callsOf(last).length > 0 && callsOf(last).every((call) => call.result);
+  if (last.status === 'streaming' || (stopped && (last.messageId === turn.messageId || owesAnswer))) {
     last.status = stopped ? 'stopped' : 'interrupted';
     chat.touch(last);
   }
