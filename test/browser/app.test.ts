@@ -191,7 +191,7 @@ describeInBrowser('<turnpike-app>', () => {
     await client.tenant('default').uninstall(app.client_id);
     await post('get-session-token', { requestId: 'late' });
     expect(await told('app-error')).toMatchObject({ code: 'not_installed' });
-    await page.locator('iframe').waitFor({ state: 'detached' });
+    await expect.poll(() => page.locator('iframe').count()).toBe(0);
   });
 
   it('refuses permissions and launches unless the host grants them', async () => {
@@ -245,7 +245,7 @@ describeInBrowser('<turnpike-app>', () => {
     await client.apps.update(app.client_id, { development: { app_url: `${hostUrl}/app` } });
     await element((app) => app.reload());
     expect((await told('app-error')).message).toContain('another origin');
-    await page.locator('iframe').waitFor({ state: 'detached' });
+    await expect.poll(() => page.locator('iframe').count()).toBe(0);
   });
 
   it('works with turnpike/client alone', async () => {
