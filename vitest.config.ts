@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { leftOutWithoutBrowser } from './test/support/left-out.js';
 
@@ -5,8 +6,14 @@ export default defineConfig({
   test: {
     include: ['{src,demo,test}/**/*.test.ts'],
     reporters: ['default', leftOutWithoutBrowser],
-    testTimeout: 30_000,
-    hookTimeout: 30_000,
-    expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
+    // Loading the server anew for each file would take longer than most files' tests. A test undoes what it mocks.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    // Tests spend much of their time waiting for other processes.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
   },
 });

@@ -76,11 +76,11 @@ describe.skipIf(noNginx)('behind the shipped nginx configuration (needs nginx)',
   it('turns pass by a replica that is draining, and by one that has gone', async () => {
     const slow = gate();
     const { replicas, visitor } = await behindNginx({
-      respond: (_request, index) => (index ? 'Hello.' : slow.opened),
+      respond: ({ lastUserText }) => (lastUserText.startsWith('Slow') ? slow.opened : 'Hello.'),
       settings: { limits: { shutdownGraceMs: 100_000 } },
     });
     const direct = replicas[0].withToken(visitor.token);
-    const running = await direct.open({ prompt: 'Hi', chatId: 'slow' });
+    const running = await direct.open({ prompt: 'Slow', chatId: 'slow' });
     const exited = replicas[0].kill('SIGTERM');
     await expect.poll(async () => (await direct.request('GET', '/sveda/ready')).status).toBe(503);
     for (let turn = 0; turn < 4; turn++) expect((await visitor.say('Hi')).text).toBe('Hello.');

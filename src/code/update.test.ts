@@ -11,6 +11,8 @@ import { progressOn } from './progress.ts';
 import { queriesOf } from './queries.ts';
 import { updateIndex } from './update.ts';
 
+// Files share their modules, and one that is loaded already would keep the real import.
+vi.hoisted(() => vi.resetModules());
 vi.mock('./files.ts', { spy: true });
 
 function indexed(files, root = writeTree(files), dataDir = temporaryFolder()) {
