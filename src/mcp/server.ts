@@ -17,6 +17,8 @@ export interface RemoteServer {
   scope: string;
   /** If false, each list and call opens a handshake-era session of its own and ends it. */
   keepSession: boolean;
+  /** The turn has no screen, so no other is likely to follow soon. */
+  unattended?: boolean;
   /** Credentials for one HTTP request, made as it is sent. `call` is set on `tools/call`. If it throws, nothing is sent. */
   headers(call?: { name: string; input: JsonObject }): Record<string, string> | Promise<Record<string, string>>;
   chatId?: string;

@@ -193,3 +193,13 @@ describe('sessions', () => {
     expect(server.calls).toHaveLength(1);
   });
 });
+
+it('keeps few sessions for turns without a screen, and ends no session of a chat for them', async () => {
+  const server = await startMcpServer({ tools: [{ name: 'lookup' }], sdk: 'v1-sessions' });
+  const client = startMcpClient();
+  await client.visit(server, { scope: 'chat' }).list();
+  const [ofChat] = server.sessions.keys();
+  for (let run = 0; run < 260; run++) await client.visit(server, { scope: `${run}`, unattended: true }).list();
+  await expect.poll(() => server.sessions.size).toBe(257);
+  expect(server.sessions.has(ofChat)).toBe(true);
+});

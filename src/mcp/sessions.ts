@@ -4,10 +4,13 @@ import { isObject } from '../json.ts';
 import { asFailure, type Failure, RPC } from './failure.ts';
 import type { Operation } from './operation.ts';
 import { refusalOf } from './refusal.ts';
+import type { RemoteServer } from './server.ts';
 import { Session } from './session.ts';
 import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
 
 const KEPT_SESSIONS = 5_000;
+/** A wave of tasks has a pool of its own, or it would push out the sessions of everyone who is chatting. */
+const KEPT_UNATTENDED_SESSIONS = 256;
 const SESSION_IDLE_MS = 30 * 60_000;
 const KNOWN_URLS = 10_000;
 /** After this long the newest version is tried again, in case the server has learnt it. */
@@ -18,14 +21,8 @@ const CLOSE_CONCURRENCY = 16;
 /** Finds each URL's protocol version, keeps sessions, and replaces one that the server turns away. */
 export class Sessions {
   readonly #versions = new LRUCache<string, string>({ max: KNOWN_URLS, ttl: VERSION_MEMORY_MS, noUpdateTTL: true });
-  readonly #kept = new LRUCache<string, Session>({
-    max: KEPT_SESSIONS,
-    ttl: SESSION_IDLE_MS,
-    updateAgeOnGet: true,
-    dispose: (session) => {
-      if (!this.#closed) this.#retire(session);
-    },
-  });
+  readonly #ofChats = this.#pool(KEPT_SESSIONS);
+  readonly #unattended = this.#pool(KEPT_UNATTENDED_SESSIONS);
   readonly #ending = new Set<Promise<void>>();
   #closed = false;
 
@@ -33,7 +30,8 @@ export class Sessions {
   async run<T>(operation: Operation, work: (session: Session) => Promise<T>): Promise<T> {
     const { server, key } = operation.visit;
     const wantsInstructions = !operation.call && server.kind !== 'app';
-    const kept = server.keepSession ? this.#kept.get(key) : undefined;
+    const pool = this.#poolFor(server);
+    const kept = pool?.get(key);
     // Where the server holds no state, a new session costs nothing and brings its current instructions.
     const outdated =
       kept && wantsInstructions && !kept.stateful && Date.now() - kept.greetedAt >= server.limits.cacheMs;
@@ -44,7 +42,7 @@ export class Sessions {
       const refusal = refusalOf(error, first.stateful, operation.repeatable);
       if (!refusal) throw error;
       if (refusal === 'session') first.markLost();
-      if (this.#kept.peek(key) === first) this.#kept.delete(key);
+      if (pool?.peek(key) === first) pool.delete(key);
       const second = await this.#open(operation, true).catch((reason) => {
         throw refusal === 'unclear' ? error : reason;
       });
@@ -56,8 +54,9 @@ export class Sessions {
   /** Ends the sessions that servers hold, as many as there is time for. */
   async close(): Promise<void> {
     this.#closed = true;
-    const waiting = [...this.#kept.values()];
-    this.#kept.clear();
+    const waiting = [...this.#ofChats.values(), ...this.#unattended.values()];
+    this.#ofChats.clear();
+    this.#unattended.clear();
     const endAll = async () => {
       for (let session = waiting.pop(); session; session = waiting.pop()) await session.retire();
     };
@@ -66,12 +65,25 @@ export class Sessions {
     waiting.length = 0;
   }
 
+  #pool(max: number): LRUCache<string, Session> {
+    const dispose = (session: Session) => {
+      if (!this.#closed) this.#retire(session);
+    };
+    return new LRUCache({ max, ttl: SESSION_IDLE_MS, updateAgeOnGet: true, dispose });
+  }
+
+  #poolFor({ keepSession, unattended }: RemoteServer): LRUCache<string, Session> | undefined {
+    if (!keepSession) return undefined;
+    return unattended ? this.#unattended : this.#ofChats;
+  }
+
   #use<T>(session: Session, isNew: boolean, operation: Operation, work: (session: Session) => Promise<T>): Promise<T> {
     const { server, key } = operation.visit;
     // The handshake does not count against the bytes of the list or the result.
     operation.bytesRead = 0;
     const done = session.use(() => work(session));
-    if (isNew && server.keepSession && !this.#closed) this.#kept.set(key, session);
+    const pool = this.#poolFor(server);
+    if (isNew && pool && !this.#closed) pool.set(key, session);
     else if (isNew) this.#retire(session);
     return done;
   }

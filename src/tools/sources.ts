@@ -56,6 +56,7 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
       ...host,
       url,
       scope: visitorKey(visitor, token),
+      unattended: channel !== 'chat',
       headers,
       chatId,
       pageContext,
@@ -63,7 +64,7 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
     });
   }
 
-  function configuredSources(visitor: Visitor, { chatId }: Occasion): Source[] {
+  function configuredSources(visitor: Visitor, { chatId, channel }: Occasion): Source[] {
     return settings.servers
       .filter((server) => server.shared || server.tenants?.has(visitor.tenantId))
       .map(({ slug, name, url, headers }) =>
@@ -71,6 +72,7 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
           ...trusted,
           ...{ id: `server:${slug}`, kind: 'server', name, url, prefix: slug, chatId },
           scope: visitorKey(visitor, slug),
+          unattended: channel !== 'chat',
           headers: () => headers,
         }),
       );
