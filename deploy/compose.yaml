@@ -34,7 +34,7 @@ services:
 
   nginx:
     image: nginx:stable
-    ports: ['127.0.0.1:8787:8080']
+    ports: ["127.0.0.1:8787:8080"]
     volumes: [./nginx.conf:/etc/nginx/conf.d/default.conf:ro]
     networks:
       default: { ipv4_address: 172.28.87.10 }
