@@ -10,7 +10,7 @@ import type { Runner } from './runner.ts';
 import { findTask, type Scope } from './tasks.ts';
 
 /** Runs may keep the event loop this busy. The rest is kept free for chat. */
-const BUSY_SHARE = 0.85;
+const BUSY_SHARE = 0.9;
 /** If chat alone takes more than that, runs still start at this pace. */
 const LONGEST_YIELD_MS = 100;
 /** How long runs are started before due tasks are looked for again. */
