@@ -9,8 +9,8 @@ import { type Run, type RunRow, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import { findTask, type Scope } from './tasks.ts';
 
-/** Runs may keep the event loop this busy. The rest is kept free for chat. */
-const BUSY_SHARE = 0.9;
+/** Runs may keep the event loop this busy. Higher drains a wave sooner, and makes the slowest chat turns slower. */
+const BUSY_SHARE = 0.87;
 /** If chat alone takes more than that, runs still start at this pace. */
 const LONGEST_YIELD_MS = 100;
 /** How long runs are started before due tasks are looked for again. */
