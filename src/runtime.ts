@@ -16,6 +16,7 @@ import { createMcpClient, type McpClient } from './mcp/index.ts';
 import { createModel } from './models/index.ts';
 import type { Model } from './models/model.ts';
 import type { ParsedModelSetting } from './models/settings.ts';
+import { APP } from './outbox/app-deliveries.ts';
 import { HOST, hostCourier } from './outbox/host-courier.ts';
 import { Outbox } from './outbox/outbox.ts';
 import { Replicas } from './replicas/replicas.ts';
@@ -34,7 +35,6 @@ import { Budgets } from './usage/budgets.ts';
 import { Ledger } from './usage/ledger.ts';
 import { Meter } from './usage/meter.ts';
 import { appCourier } from './webhooks/courier.ts';
-import { APP } from './webhooks/events.ts';
 
 /** Everything behind the routes, wired together. */
 export interface Runtime {

@@ -2,11 +2,11 @@ import { valueText } from '../chats/output.ts';
 import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { isObject, type Json } from '../json.ts';
-import { lengthBeforeCut } from '../sdk/client/page-cut.ts';
 import { oneLine } from '../text.ts';
 import { buildListing } from '../tools/listing.ts';
 import { MAX_NAME_CHARS } from '../tools/naming.ts';
 import type { Source, Tool, ToolChange } from '../tools/source.ts';
+import { lengthBeforeCut } from '../wire/page-cut.ts';
 import type { UsableApp } from './usable.ts';
 
 /** A browser's word that it has an app's page open, and on what that page has registered. */

@@ -1,6 +1,6 @@
+import { UNINSTALLED } from '../outbox/app-deliveries.ts';
 import { HOST } from '../outbox/host-courier.ts';
 import type { Tables } from '../store/tables.ts';
-import { UNINSTALLED } from '../webhooks/events.ts';
 import type { Scan, Table } from './scan.ts';
 
 /** A tenant, or with `id` one of its visitors. */

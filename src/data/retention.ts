@@ -1,11 +1,11 @@
 import { earliestId } from '../ids.ts';
 import type { Log } from '../log.ts';
+import { APP } from '../outbox/app-deliveries.ts';
 import { Poller } from '../poller.ts';
 import type { Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { RUN_PREFIX } from '../tasks/run.ts';
 import { DAY_MS } from '../time.ts';
-import { APP } from '../webhooks/events.ts';
 import { deleteChats } from './delete-chats.ts';
 import { deleteRows, type Scan, scan, type Table } from './scan.ts';
 import type { RetentionSettings } from './settings.ts';

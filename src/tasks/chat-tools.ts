@@ -3,8 +3,9 @@ import type { Settings } from '../config/settings.ts';
 import { localTime } from '../identity/locale.ts';
 import { defineTool, type ToolContext, type ToolDefinition } from '../tools/builtin.ts';
 import { parseOrRefuse } from '../validation.ts';
+import type { Task } from '../wire/tasks.ts';
 import { nextRuns } from './schedule.ts';
-import { newTaskSchema, type Task } from './task.ts';
+import { newTaskSchema } from './task.ts';
 import type { Tasks } from './tasks.ts';
 
 type Caller = Pick<ToolContext, 'visitor'>;

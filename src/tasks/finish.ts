@@ -5,11 +5,11 @@ import { prepared } from '../store/prepared.ts';
 import type { Db, Store } from '../store/store.ts';
 import { oneLine } from '../text.ts';
 import { rfc3339 } from '../time.ts';
+import type { PauseReason, Problem, Report, Run } from '../wire/tasks.ts';
 import { pauseTasks } from './pause.ts';
 import { updateHeld } from './queue.ts';
-import type { Problem, Report } from './report.ts';
-import { bodyOf, type Run, type RunBody, type RunRow, toRun } from './run.ts';
-import { type PauseReason, pauseOf } from './task.ts';
+import { bodyOf, type RunBody, type RunRow, toRun } from './run.ts';
+import { pauseOf } from './task.ts';
 
 export interface RunEvent {
   type: 'run.completed' | 'run.failed' | 'run.needs_approval';

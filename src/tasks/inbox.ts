@@ -1,20 +1,14 @@
 import { sql } from 'kysely';
 import type { VisitorRef } from '../identity/visitor.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import { cut } from '../text.ts';
+import type { Inbox, Run } from '../wire/tasks.ts';
 import { withNotes } from './report.ts';
-import { type Run, runRows, toRun } from './run.ts';
+import { runRows, toRun } from './run.ts';
 
 /** The whole answer is in the run's chat. */
 const PREVIEW_CHARS = 2000;
-
-export type InboxItem = Run & { unread: boolean };
-
-export interface Inbox extends Page<InboxItem> {
-  /** In the whole inbox, not only this page. */
-  unread: number;
-}
 
 const ownedBy = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 

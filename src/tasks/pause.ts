@@ -1,5 +1,5 @@
 import type { Db } from '../store/store.ts';
-import type { PauseReason } from './task.ts';
+import type { PauseReason } from '../wire/tasks.ts';
 
 /**
  * Pauses one task, or all of a visitor's, and takes their runs out of the queue. One that is paused already keeps its

@@ -1,28 +1,10 @@
-import { z } from 'zod';
 import type { TurnEvent } from '../turn/events.ts';
 import type { Unattended } from '../turn/request.ts';
 import { summarize } from '../turn/summary.ts';
+import type { Report } from '../wire/tasks.ts';
 
 /** A host can have thousands of tools. */
 const LISTED = 200;
-
-const problemSchema = z.object({ code: z.string(), message: z.string() });
-
-/** What came of a turn that nobody watched. */
-export const reportSchema = z.object({
-  text: z.string().describe('The answer. If a source was missing, a last paragraph says so.'),
-  whole: z.boolean().describe('The turn ran to its end, and had every source.'),
-  missing: z.array(z.object({ source: z.string(), message: z.string() })).describe('Sources that could not be used.'),
-  withheld: z.array(z.object({ tool: z.string(), reason: z.string() })).describe('Tools that were not offered.'),
-  failed_calls: z
-    .array(z.object({ tool: z.string(), status: z.string() }))
-    .describe('Calls that were refused or failed, or whose outcome is unknown.'),
-  tokens_used: z.int(),
-  error: problemSchema.nullable(),
-});
-
-export type Problem = z.output<typeof problemSchema>;
-export type Report = z.output<typeof reportSchema>;
 
 export const EMPTY_REPORT: Report = {
   ...{ text: '', whole: false, missing: [], withheld: [], failed_calls: [] },

@@ -1,36 +1,16 @@
-import { z } from 'zod';
-import type { CallView } from '../chats/call-view.ts';
 import { notFound } from '../errors.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
-import { EMPTY_REPORT, type Report, reportSchema } from './report.ts';
-import { type Definition, pauseSchema } from './task.ts';
+import type { Report, Run } from '../wire/tasks.ts';
+import { EMPTY_REPORT } from './report.ts';
+import type { Definition } from './task.ts';
 
 export const RUN_PREFIX = 'run';
 
 export type RunRow = Tables['task_runs'];
-
-export const runSchema = z.object({
-  id: z.string(),
-  task_id: z.string(),
-  tenant_id: z.string(),
-  visitor_id: z.string(),
-  chat_id: z.string(),
-  status: z.enum(['queued', 'running', 'completed', 'needs_approval', 'failed']),
-  prompt: z.string(),
-  ...reportSchema.shape,
-  pending_approvals: z.array(z.unknown()).describe('The parked calls, as `tool.call` events show them.'),
-  paused_task: pauseSchema.nullable().describe('Set if this run caused its task to be paused.'),
-  due_at: z.iso.datetime().nullable().describe('Null if it was asked for by hand.'),
-  created_at: z.iso.datetime(),
-  started_at: z.iso.datetime().nullable(),
-  finished_at: z.iso.datetime().nullable(),
-});
-
-export type Run = Omit<z.output<typeof runSchema>, 'pending_approvals'> & { pending_approvals: CallView[] };
 
 export interface RunBody extends Partial<Pick<Run, 'pending_approvals' | 'paused_task'>> {
   /** The task as it was when the run started, or else when it was queued. */

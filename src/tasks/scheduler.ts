@@ -4,8 +4,9 @@ import type { Log } from '../log.ts';
 import { Poller } from '../poller.ts';
 import { Slots } from '../slots.ts';
 import type { Store } from '../store/store.ts';
+import type { Run } from '../wire/tasks.ts';
 import { firstInLine, firstLapsed, queueDue, queueRun, takeRun } from './queue.ts';
-import { type Run, type RunRow, toRun } from './run.ts';
+import { type RunRow, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import { findTask, type Scope } from './tasks.ts';
 

@@ -3,18 +3,7 @@ import { timezoneSchema } from '../identity/locale.ts';
 import { visitorIdSchema } from '../identity/visitor.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
-
-/** Why a task is paused, in the words that its owner is shown. */
-const PAUSE_REASONS = {
-  by_host: 'The product has paused this task.',
-  by_visitor: 'You paused this task.',
-  visitor_revoked: "Its owner's access was revoked.",
-  visitor_left: 'Its owner no longer has access.',
-  no_recent_mint: 'Its owner has not opened the assistant for a long time.',
-  kept_failing: 'Too many runs in a row have failed.',
-} as const;
-
-export type PauseReason = keyof typeof PAUSE_REASONS;
+import { PAUSE_REASONS, type PauseReason, type pauseSchema, type Task } from '../wire/tasks.ts';
 
 const promptSchema = z.string().trim().min(1).max(20_000);
 
@@ -36,30 +25,9 @@ const definitionSchema = z.strictObject({
 export const newTaskSchema = definitionSchema.extend({ visitor_id: z.string().trim().pipe(visitorIdSchema) });
 export const taskChangesSchema = definitionSchema.extend({ paused: z.boolean() }).partial();
 
-export const pauseSchema = z.object({
-  reason: z.enum(Object.keys(PAUSE_REASONS) as PauseReason[]),
-  message: z.string(),
-});
-
-export const taskSchema = z.object({
-  id: z.string(),
-  tenant_id: z.string(),
-  visitor_id: z.string(),
-  prompt: z.string(),
-  cron: z.string(),
-  timezone: z.string(),
-  tools: z.array(z.string()),
-  paused: z.boolean(),
-  paused_because: pauseSchema.nullable(),
-  next_run_at: z.iso.datetime().nullable(),
-  created_at: z.iso.datetime(),
-  updated_at: z.iso.datetime(),
-});
-
 export type Definition = z.output<typeof definitionSchema>;
 export type NewTask = z.output<typeof newTaskSchema>;
 export type TaskChanges = z.output<typeof taskChangesSchema>;
-export type Task = z.output<typeof taskSchema>;
 
 export function pauseOf(reason: PauseReason, lastError?: string | null): z.output<typeof pauseSchema> {
   const cause = reason === 'kept_failing' && lastError ? ` The last one said: ${lastError}` : '';

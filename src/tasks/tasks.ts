@@ -5,9 +5,10 @@ import { newId } from '../ids.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import type { Task } from '../wire/tasks.ts';
 import { pauseTasks } from './pause.ts';
 import { checkCron, nextRun } from './schedule.ts';
-import { definitionOf, type NewTask, type Task, type TaskChanges, toTask } from './task.ts';
+import { definitionOf, type NewTask, type TaskChanges, toTask } from './task.ts';
 
 /** Whose tasks may be touched: a whole tenant's for the host, and their own for a visitor. */
 export interface Scope {

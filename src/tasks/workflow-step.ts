@@ -3,8 +3,9 @@ import { TurnpikeError } from '../errors.ts';
 import { visitorIdSchema } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
 import type { Turns } from '../turn/turns.ts';
+import { reportSchema } from '../wire/tasks.ts';
 import type { Authority } from './authority.ts';
-import { reportOf, reportSchema } from './report.ts';
+import { reportOf } from './report.ts';
 
 export const stepRequestSchema = z.strictObject({
   visitor_id: z.string().trim().pipe(visitorIdSchema),

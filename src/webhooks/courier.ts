@@ -3,9 +3,10 @@ import { REACH, serves, toApp } from '../apps/app.ts';
 import { appRows } from '../apps/rows.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { findInstalled } from '../oauth/installed.ts';
+import { APP, type Delivery, UNINSTALLED } from '../outbox/app-deliveries.ts';
 import type { Courier } from '../outbox/outbox.ts';
 import type { Store } from '../store/store.ts';
-import { APP, type Delivery, hears, UNINSTALLED } from './events.ts';
+import { hears } from './events.ts';
 
 /** A retry can come hours later, so each attempt asks again whether the app may hear of it, and where. */
 export function appCourier({ db }: Store, keyring: Keyring): Courier {

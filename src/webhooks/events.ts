@@ -1,17 +1,12 @@
 import { z } from 'zod';
-import type { AppEnv } from '../apps/app.ts';
 import { newId } from '../ids.ts';
 import { jsonDigest } from '../json.ts';
 import { findInstalled, type Installed } from '../oauth/installed.ts';
 import { requireKnownScopes, scopeSchema } from '../oauth/scopes.ts';
-import { enqueue } from '../outbox/outbox.ts';
-import type { Db, Store } from '../store/store.ts';
-import type { Tables } from '../store/tables.ts';
+import { deliverToApp } from '../outbox/app-deliveries.ts';
+import type { Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
 import { identifier, orAbsent } from '../validation.ts';
-
-export const APP = 'app';
-export const UNINSTALLED = 'app/uninstalled';
 
 const METHODS = { created: 'POST', updated: 'PUT', deleted: 'DELETE' };
 
@@ -33,22 +28,6 @@ export const postedEventSchema = z.object({ id: z.string(), deliveries: z.int() 
 
 export type HostEvent = z.output<typeof eventSchema>;
 export type PostedEvent = z.output<typeof postedEventSchema>;
-
-/** The body that an app receives. */
-export interface Delivery {
-  id: string;
-  topic: string;
-  resource: string;
-  action: string;
-  method: string;
-  path: string;
-  resourceId?: string;
-  shopId: string;
-  occurredAt: string;
-  installation: string;
-  env: AppEnv;
-  scope?: string;
-}
 
 export const hears = ({ paused, scopes, urls }: Installed, scope: string | undefined): boolean =>
   !paused && urls.webhook_url !== undefined && scopes.some((held) => held === scope);
@@ -74,20 +53,8 @@ export function postEvent(
   };
   return store.transaction(async (db) => {
     const listeners = (await findInstalled(db, { tenantId })).filter((installed) => hears(installed, scope));
-    for (const { id, env, app } of listeners) await send(db, app.client_id, { ...change, installation: id, env });
+    for (const { id, env, app } of listeners)
+      await deliverToApp(db, app.client_id, { ...change, installation: id, env });
     return { id: change.id, deliveries: listeners.length };
   });
-}
-
-/** It needs no scope. */
-export function announceUninstall(db: Db, { id, tenant_id, client_id, env }: Tables['installations']): Promise<void> {
-  return send(db, client_id, {
-    ...{ id: newId('evt'), topic: UNINSTALLED, resource: 'app', action: 'uninstalled', resourceId: client_id },
-    ...{ method: 'DELETE', path: `/api/v1/tenants/${encodeURIComponent(tenant_id)}/installations/${client_id}` },
-    ...{ shopId: tenant_id, occurredAt: rfc3339(Date.now()), installation: id, env },
-  });
-}
-
-function send(db: Db, clientId: string, delivery: Delivery): Promise<void> {
-  return enqueue(db, { tenant_id: delivery.shopId, recipient: `${APP}:${clientId}`, body: JSON.stringify(delivery) });
 }

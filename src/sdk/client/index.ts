@@ -10,8 +10,7 @@ import type { ChatOptions } from './state.ts';
 
 export type { Decision } from '../../approvals/decisions.ts';
 export type { Field, QuestionView } from '../../questions/question.ts';
-export type { Inbox, InboxItem } from '../../tasks/inbox.ts';
-export type { Task } from '../../tasks/task.ts';
+export type { Inbox, InboxItem, Task } from '../../wire/tasks.ts';
 export type { QuestionAnswer } from './chat.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
 export { type AttachOptions, type FilePart, filesOf } from './files.ts';

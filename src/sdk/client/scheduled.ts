@@ -1,6 +1,5 @@
 import type { Page } from '../../store/paging.ts';
-import type { Inbox } from '../../tasks/inbox.ts';
-import type { Task } from '../../tasks/task.ts';
+import type { Inbox, Task } from '../../wire/tasks.ts';
 import type { Session } from './session.ts';
 
 interface PageOptions {

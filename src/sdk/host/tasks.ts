@@ -1,7 +1,6 @@
 import type { MessageView } from '../../chats/history-view.ts';
-import type { Run } from '../../tasks/run.ts';
-import type { Task } from '../../tasks/task.ts';
 import type { WorkflowStep } from '../../tasks/workflow-step.ts';
+import type { Run, Task } from '../../wire/tasks.ts';
 import { type Send, segment } from './connection.ts';
 import { type ListOptions, list } from './list.ts';
 

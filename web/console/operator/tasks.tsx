@@ -1,6 +1,5 @@
-import type { Run } from '../../../src/tasks/run.ts';
-import type { Task } from '../../../src/tasks/task.ts';
 import { oneLine } from '../../../src/text.ts';
+import type { Run, Task } from '../../../src/wire/tasks.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { api, path } from '../api.ts';
 import { useData } from '../data.ts';

@@ -1,4 +1,4 @@
-import { cut } from '../../text.ts';
+import { cut } from '../text.ts';
 
 const NOTE = /\n\[Cut from (\d{1,10}) characters\.\]$/;
 
