@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { OWNER, skipSeconds, startOAuth } from './support/oauth.ts';
 
 const INVALID_GRANT = { status: 400, error: 'invalid_grant' };
+const INVALID_REQUEST = { status: 400, error: 'invalid_request' };
 
 async function startInstalled(options?) {
   const platform = await startOAuth(options);
@@ -86,21 +87,21 @@ describe('a page token', () => {
     const { pageToken, exchange, consent, redeem, turnpike } = await startInstalled();
     const [token, callback] = [await pageToken(), await consent()];
     await turnpike.host('POST', `/api/v1/tenants/north/visitors/ada/${action}`);
-    expect([await exchange(token), await redeem(callback)]).toMatchObject([INVALID_GRANT, INVALID_GRANT]);
+    expect([await exchange(token), await redeem(callback)]).toMatchObject([INVALID_REQUEST, INVALID_GRANT]);
   });
 
   it('is refused from another app, when late, and after a reinstall', async () => {
     const { pageToken, exchange, client, app } = await startInstalled();
     const { client_id, client_secret } = await client.apps.create({ name: 'Other' });
-    expect(await exchange(await pageToken(), { client_id, client_secret })).toMatchObject(INVALID_GRANT);
+    expect(await exchange(await pageToken(), { client_id, client_secret })).toMatchObject(INVALID_REQUEST);
     const early = await pageToken();
     await client.tenant('north').uninstall(app.client_id);
     await client.tenant('north').install(app.client_id);
-    expect(await exchange(early)).toMatchObject(INVALID_GRANT);
+    expect(await exchange(early)).toMatchObject(INVALID_REQUEST);
     const late = await pageToken();
     skipSeconds(66);
     expect(await exchange(late)).toMatchObject({
-      ...INVALID_GRANT,
+      ...INVALID_REQUEST,
       error_description: 'The subject_token has expired.',
     });
   });

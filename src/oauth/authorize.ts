@@ -7,7 +7,8 @@ import { sha256 } from '../json.ts';
 import type { Db } from '../store/store.ts';
 import { identifier, orAbsent, parseOrRefuse } from '../validation.ts';
 import type { Dependencies } from './dependencies.ts';
-import { OAuthError } from './errors.ts';
+import { errorFields, OAuthError } from './errors.ts';
+import { givenOnce, withQuery } from './parameters.ts';
 import { narrowScopes } from './scopes.ts';
 
 /** Time to sign in, with a forgotten password. */
@@ -27,13 +28,13 @@ export interface ConsentRequest {
 }
 
 const addressSchema = z.object({
-  client_id: z.string('must be given, once').pipe(identifier(64)),
+  client_id: givenOnce.pipe(identifier(64)),
   redirect_uri: orAbsent(z.string()),
   state: orAbsent(z.string().max(2048)),
 });
 
 const askSchema = z.object({
-  response_type: z.string('must be given, once'),
+  response_type: givenOnce,
   scope: orAbsent(z.string()),
   code_challenge: z
     .string('is missing, and PKCE is required')
@@ -76,7 +77,7 @@ export async function beginConsent(deps: Dependencies, query: unknown, cookie: s
   } catch (error) {
     // Nobody has reviewed a draft's redirect URIs, so they must not make an open redirector of this page.
     if (app.status !== 'published' || !(error instanceof OAuthError || error instanceof TurnpikeError)) throw error;
-    return callbackUrl(deps, { redirectUri, state }, { error: error.code, error_description: error.message });
+    return callbackUrl(deps, { redirectUri, state }, errorFields(error));
   }
 }
 
@@ -101,10 +102,4 @@ export function callbackUrl(
   outcome: Record<string, string>,
 ): string {
   return withQuery(redirectUri, { ...outcome, ...(state && { state }), iss: publicUrl() });
-}
-
-export function withQuery(address: string, fields: Record<string, string>): string {
-  const url = new URL(address);
-  for (const [name, value] of Object.entries(fields)) url.searchParams.set(name, value);
-  return url.href;
 }

@@ -23,3 +23,8 @@ export class OAuthError extends Error {
     this.status = status;
   }
 }
+
+/** A description is printable ASCII, without the double quote and the backslash (RFC 6749 §5.2). */
+export function errorFields({ code, message }: { code: string; message: string }) {
+  return { error: code, error_description: message.replaceAll('"', "'").replace(/[^ -[\]-~]/g, '?') };
+}

@@ -22,15 +22,20 @@ const refreshSchema = z.object({ refresh_token: z.string(), scope });
 const exchangeSchema = z.object({
   subject_token: z.string(),
   subject_token_type: z.literal(`${TOKEN_TYPE}:id_token`, `must be ${TOKEN_TYPE}:id_token`),
+  actor_token: orAbsent(z.never('must be left out, since no token is issued for delegation')),
   scope,
 });
 
 type Grant = (deps: Dependencies, clientId: string, body: unknown) => Promise<Tokens>;
 
-/** Text that `work` returns is an `invalid_grant` whose writes are kept. What it throws leaves everything unspent. */
-async function settle({ store }: Dependencies, work: (db: Db) => Promise<Tokens | string>): Promise<Tokens> {
+/** Text that `work` returns is a refusal with `code`, whose writes are kept. What it throws leaves everything unspent. */
+async function settle(
+  { store }: Dependencies,
+  code: OAuthError['code'],
+  work: (db: Db) => Promise<Tokens | string>,
+): Promise<Tokens> {
   const outcome = await store.transaction(work, { durable: true });
-  if (typeof outcome === 'string') throw new OAuthError('invalid_grant', outcome);
+  if (typeof outcome === 'string') throw new OAuthError(code, outcome);
   return outcome;
 }
 
@@ -42,7 +47,7 @@ const redeemCode: Grant = (deps, clientId, body) => {
   const { code, code_verifier, redirect_uri } = parseOrRefuse(codeSchema, body);
   // Only a replay that is otherwise valid ends the first tokens, or anyone who saw the code could (OAuth 2.1 §4.1.3).
   const codeHash = sha256(`${clientId} ${code_verifier} ${code}`);
-  return settle(deps, async (db) => {
+  return settle(deps, 'invalid_grant', async (db) => {
     const granted = await codes.take(db, code);
     if (granted?.request.clientId !== clientId) {
       await endAuthorizations(db, { code_hash: codeHash });
@@ -61,9 +66,11 @@ const redeemCode: Grant = (deps, clientId, body) => {
 
 const refresh: Grant = (deps, clientId, body) => {
   const { refresh_token, scope } = parseOrRefuse(refreshSchema, body);
-  return settle(deps, async (db) => {
-    const authorization = await findAuthorization(db, clientId, refresh_token);
-    if (!authorization) return 'The refresh token is unknown or revoked, or the app was uninstalled.';
+  return settle(deps, 'invalid_grant', async (db) => {
+    const authorization = await findAuthorization(db, refresh_token);
+    if (authorization?.installed.app.client_id !== clientId) {
+      return 'The refresh token is unknown or revoked, or the app was uninstalled.';
+    }
     const { id, installed, scopes } = authorization;
     const tokens = await rotate(db, installed, refresh_token, narrowScopes(scopes, scope));
     if (!tokens) {
@@ -75,15 +82,17 @@ const refresh: Grant = (deps, clientId, body) => {
   });
 };
 
+/** Unlike the other grants, it calls a bad token an `invalid_request` (RFC 8693 §2.2.2). */
 const exchange: Grant = async (deps, clientId, body) => {
   const { subject_token, scope } = parseOrRefuse(exchangeSchema, body);
   const { installation, sub, role } = await readPageToken(deps, clientId, subject_token);
-  const tokens = await settle(deps, async (db) => {
+  const tokens = await settle(deps, 'invalid_request', async (db) => {
     const [installed] = await findInstalled(db, { id: installation });
     if (!installed) return 'The app is not installed.';
     requireServing(installed);
-    if (!(await spendPageToken(db, subject_token)))
+    if (!(await spendPageToken(db, subject_token))) {
       return 'The subject_token was already used, or is revoked. Ask the page for a new one.';
+    }
     return beginAuthorization(db, installed, {
       visitor: { id: sub, role },
       scopes: narrowScopes(installed.scopes, scope),

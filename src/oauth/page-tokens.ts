@@ -50,7 +50,7 @@ export async function readPageToken(
 ): Promise<PageClaims> {
   const keySet = createLocalJWKSet(await keys.jwks());
   const options = { algorithms: ['ES256'], issuer: publicUrl(), audience: clientId, clockTolerance: 5 };
-  const refuse = (why: string) => new OAuthError('invalid_grant', `The subject_token ${why}.`);
+  const refuse = (why: string) => new OAuthError('invalid_request', `The subject_token ${why}.`);
   const { payload } = await jwtVerify<PageClaims>(token, keySet, options).catch((error) => {
     throw refuse(error instanceof errors.JWTExpired ? 'has expired' : 'is not a token that was issued to this app');
   });

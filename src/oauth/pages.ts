@@ -3,8 +3,8 @@ import { TurnpikeError } from '../errors.ts';
 import { matches } from '../identity/patterns.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
-import { withQuery } from './authorize.ts';
 import { findInstalled, type Installed, PAUSES } from './installed.ts';
+import { withQuery } from './parameters.ts';
 
 /** What a frame needs to show an installed app. */
 export interface AppPage {

@@ -3,6 +3,7 @@ import { newSecret } from '../ids.ts';
 import { sha256 } from '../json.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Person } from './consent.ts';
+import { OAuthError } from './errors.ts';
 import { findInstalled, type Installed } from './installed.ts';
 
 const ACCESS_SECONDS = 3600;
@@ -64,11 +65,11 @@ export async function beginAuthorization(
   return addAccessToken(db, installed, refreshToken, scopes);
 }
 
-/** The chain that a refresh token of this app belongs to, whether or not the token is spent. */
-export async function findAuthorization(db: Db, clientId: string, refreshToken: string) {
+/** The chain that a refresh token belongs to, whether or not the token is spent. */
+export async function findAuthorization(db: Db, refreshToken: string) {
   const id = sha256(chainOf(refreshToken));
   const row = await db.selectFrom('oauth_authorizations').selectAll().where('id', '=', id).executeTakeFirst();
-  const [installed] = row ? await findInstalled(db, { id: row.installation_id, clientId }) : [];
+  const [installed] = row ? await findInstalled(db, { id: row.installation_id }) : [];
   return row && installed && { id, installed, scopes: JSON.parse(row.scopes) as string[] };
 }
 
@@ -112,15 +113,18 @@ export async function findAccess(db: Db, accessToken: string): Promise<Access | 
   return { installed, visitor: JSON.parse(row.visitor), scopes, expiresAt: row.expires_at };
 }
 
-/** RFC 7009. A token that is unknown, or another app's, is no error. */
+/** RFC 7009. A token that is unknown is no error. */
 export function revokeToken(store: Store, clientId: string, token: string): Promise<void> {
   return store.transaction(
     async (db) => {
-      const authorization = await findAuthorization(db, clientId, token);
-      if (authorization) await endAuthorizations(db, { id: authorization.id });
-      else if ((await findAccess(db, token))?.installed.app.client_id === clientId) {
-        await db.deleteFrom('oauth_access_tokens').where('hash', '=', sha256(token)).execute();
+      const authorization = await findAuthorization(db, token);
+      const found = authorization ?? (await findAccess(db, token));
+      if (!found) return;
+      if (found.installed.app.client_id !== clientId) {
+        throw new OAuthError('invalid_grant', 'The token was issued to another app.');
       }
+      if (authorization) await endAuthorizations(db, { id: authorization.id });
+      else await db.deleteFrom('oauth_access_tokens').where('hash', '=', sha256(token)).execute();
     },
     { durable: true },
   );

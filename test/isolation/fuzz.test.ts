@@ -20,7 +20,7 @@ import { readQuestion } from '../../src/mcp/question.ts';
 import { ReplyReader } from '../../src/mcp/reply.ts';
 import { Secrets } from '../../src/mcp/secrets.ts';
 import { ThinkTags } from '../../src/models/compatible/think-tags.ts';
-import { withQuery } from '../../src/oauth/authorize.ts';
+import { withQuery } from '../../src/oauth/parameters.ts';
 import { redirectUrisSchema } from '../../src/oauth/redirect-uris.ts';
 import { checkCron, nextRun } from '../../src/tasks/schedule.ts';
 import { printableJson } from '../../src/terminal/printable.ts';

@@ -40,7 +40,8 @@ export function consentRoutes(app: App, runtime: Runtime): void {
   renderRefusals(app, runtime, ({ message }, reply) => page(reply, refusalPage(message)));
   app.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS));
 
-  app.get(AUTHORIZE_PATH, async (request, reply) => {
+  // No page may read the reply, whichever origins may chat (OAuth 2.1 §3.1).
+  app.get(AUTHORIZE_PATH, { config: { cors: false } }, async (request, reply) => {
     // A browser keeps its cookie, so that installs in two tabs do not undo each other.
     const cookie = cookieOf(request) ?? newSecret('cb');
     const next = await beginConsent(runtime, request.query, cookie);

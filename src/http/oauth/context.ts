@@ -4,7 +4,7 @@ import { requireAccess } from '../../oauth/introspection.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { bearerOf } from '../auth.ts';
-import { limitByKey, renderRefusals } from './refusals.ts';
+import { challengeForBearer, limitByKey, renderRefusals } from './refusals.ts';
 
 const envelope = <Data extends z.ZodType>(data: Data) =>
   z.object({ status: z.int(), success: z.boolean(), message: z.string(), data });
@@ -20,10 +20,8 @@ const contextSchema = z.object({
 /** What an app can ask with its access token. */
 export function contextRoutes(app: App, runtime: Runtime): void {
   const limit = limitByKey(app, runtime.settings.limits.appRequestsPerMinute);
-  renderRefusals(app, runtime, ({ status, message }, reply) => {
-    if (status === 401) reply.header('www-authenticate', 'Bearer error="invalid_token"');
-    return { status, success: false, message, data: null };
-  });
+  challengeForBearer(app);
+  renderRefusals(app, runtime, ({ status, message }) => ({ status, success: false, message, data: null }));
 
   const response = { 200: envelope(contextSchema), '4xx': envelope(z.null()), '5xx': envelope(z.null()) };
   app.get(
@@ -31,12 +29,8 @@ export function contextRoutes(app: App, runtime: Runtime): void {
     { schema: { summary: 'Read whom an access token is for, as an app', security: [{ accessToken: [] }], response } },
     async (request, reply) => {
       const { installed, visitor: user, scopes } = await requireAccess(runtime, bearerOf(request));
-      const {
-        id,
-        env,
-        tenant: shop,
-        app: { client_id, name },
-      } = installed;
+      const { id, env, tenant: shop } = installed;
+      const { client_id, name } = installed.app;
       await limit(client_id, reply);
       const data = { shop, user, app: { client_id, name }, installation: { id, env }, scopes };
       return { status: 200, success: true, message: 'OK', data };

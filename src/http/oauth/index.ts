@@ -3,14 +3,17 @@ import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { AUTHORIZE_PATH, consentRoutes } from './consent.ts';
 import { contextRoutes } from './context.ts';
-import { hostRoutes, INTROSPECT_PATH, REGISTER_PATH } from './host.ts';
-import { REVOKE_PATH, TOKEN_PATH, tokenRoutes } from './token.ts';
+import { hostRoutes, INTROSPECT_PATH } from './host.ts';
+import { challengeForBearer } from './refusals.ts';
+import { REGISTER_PATH, registrationRoutes } from './registration.ts';
+import { CLIENT_AUTH, REVOKE_PATH, TOKEN_PATH, tokenRoutes } from './token.ts';
 
-const CLIENT_AUTH = ['client_secret_post', 'client_secret_basic'];
+const METADATA_PATH = '/.well-known/oauth-authorization-server';
 
 /** RFC 8414. */
 function metadata({ publicUrl, settings }: Runtime) {
   const issuer = publicUrl();
+  const scopes = Object.keys(settings.oauth.scopes);
   return {
     issuer,
     authorization_endpoint: issuer + AUTHORIZE_PATH,
@@ -19,8 +22,10 @@ function metadata({ publicUrl, settings }: Runtime) {
     introspection_endpoint: issuer + INTROSPECT_PATH,
     registration_endpoint: issuer + REGISTER_PATH,
     jwks_uri: `${issuer}/api/v1/oauth/jwks`,
-    scopes_supported: Object.keys(settings.oauth.scopes),
+    // An empty list would say that no scope is allowed, where any is.
+    scopes_supported: scopes.length > 0 ? scopes : undefined,
     response_types_supported: ['code'],
+    response_modes_supported: ['query'],
     grant_types_supported: [...GRANTS.keys()],
     code_challenge_methods_supported: ['S256'],
     token_endpoint_auth_methods_supported: CLIENT_AUTH,
@@ -31,7 +36,10 @@ function metadata({ publicUrl, settings }: Runtime) {
 
 /** For apps and browsers. Each group has its own body types and its own shape of refusal. */
 export async function oauthRoutes(app: App, runtime: Runtime): Promise<void> {
-  app.get('/.well-known/oauth-authorization-server', async () => metadata(runtime));
+  // Client libraries put an issuer's path after the well-known one (RFC 8414 §3.1), and Salesive's apps before it.
+  const { publicUrl } = runtime.settings;
+  const issuerPath = publicUrl ? new URL(publicUrl).pathname.replace(/^\/$/, '') : '';
+  for (const path of new Set(['', issuerPath])) app.get(METADATA_PATH + path, async () => metadata(runtime));
   for (const routes of [consentRoutes, tokenRoutes, contextRoutes]) {
     await app.register(async (group: App) => routes(group, runtime));
   }
@@ -39,5 +47,10 @@ export async function oauthRoutes(app: App, runtime: Runtime): Promise<void> {
 
 /** For whoever holds the host key. */
 export function hostOAuthRoutes(app: App, runtime: Runtime): void {
-  app.register(async (group: App) => hostRoutes(group, runtime));
+  for (const routes of [hostRoutes, registrationRoutes]) {
+    app.register(async (group: App) => {
+      challengeForBearer(group);
+      routes(group, runtime);
+    });
+  }
 }

@@ -3,7 +3,7 @@ import { ERROR_STATUS } from '../../errors.ts';
 import { OAuthError } from '../../oauth/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { rateLimit } from '../auth.ts';
+import { bearerOf, rateLimit } from '../auth.ts';
 import { explainFailure } from '../failures.ts';
 import { bodyLimit } from './forms.ts';
 
@@ -15,6 +15,14 @@ export function limitByKey(app: App, max: number): (key: string, reply: FastifyR
     keys.set(reply.request, key);
     return limit(reply.request, reply);
   };
+}
+
+/** A 401 names its scheme, and an error only if a token was sent (RFC 6750 §3). */
+export function challengeForBearer(app: App): void {
+  app.addHook('onSend', async (request, reply) => {
+    if (reply.statusCode !== 401) return;
+    reply.header('www-authenticate', `Bearer realm="turnpike"${bearerOf(request) ? ', error="invalid_token"' : ''}`);
+  });
 }
 
 function asOAuthError(runtime: Runtime, error: FastifyError, reply: FastifyReply): OAuthError {

@@ -2,8 +2,9 @@ import { unescape as percentDecode } from 'node:querystring';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { authenticateClient, type Credentials } from '../../oauth/clients.ts';
-import { OAuthError } from '../../oauth/errors.ts';
+import { errorFields, OAuthError } from '../../oauth/errors.ts';
 import { GRANTS } from '../../oauth/grants.ts';
+import { givenOnce } from '../../oauth/parameters.ts';
 import { revokeToken, tokensSchema } from '../../oauth/tokens.ts';
 import type { Runtime } from '../../runtime.ts';
 import { orAbsent, parseOrRefuse } from '../../validation.ts';
@@ -14,15 +15,16 @@ import { limitByKey, renderRefusals } from './refusals.ts';
 
 export const TOKEN_PATH = '/api/v1/oauth/token';
 export const REVOKE_PATH = '/api/v1/oauth/revoke';
+export const CLIENT_AUTH = ['client_secret_post', 'client_secret_basic'] as const;
 
 const text = orAbsent(z.string());
 const credentialsSchema = z.object({ client_id: orAbsent(idSchema), client_secret: text });
 const tokenRequestSchema = credentialsSchema.extend({
-  grant_type: z.string().describe([...GRANTS.keys()].join(', ')),
+  grant_type: givenOnce.describe([...GRANTS.keys()].join(', ')),
   ...{ code: text, code_verifier: text, redirect_uri: text, refresh_token: text },
-  ...{ subject_token: text, subject_token_type: text, scope: text },
+  ...{ subject_token: text, subject_token_type: text, actor_token: text, scope: text },
 });
-const refusalSchema = z.object({ error: z.string(), error_description: z.string() });
+export const refusalSchema = z.object({ error: z.string(), error_description: z.string() });
 const shared = { security: [], consumes: FORM_OR_JSON };
 const refusals = { '4xx': refusalSchema, '5xx': refusalSchema };
 
@@ -41,14 +43,19 @@ export function tokenRoutes(app: App, runtime: Runtime): void {
   const { store, settings } = runtime;
   const limit = limitByKey(app, settings.limits.appRequestsPerMinute);
   acceptForms(app);
-  renderRefusals(app, runtime, ({ code, message, status }, reply) => {
-    if (status === 401 && reply.request.headers.authorization) reply.header('www-authenticate', 'Basic realm="apps"');
-    return { error: code, error_description: message };
+  renderRefusals(app, runtime, (refusal, reply) => {
+    const { authorization } = reply.request.headers;
+    if (refusal.status === 401 && authorization) reply.header('www-authenticate', 'Basic realm="apps"');
+    return errorFields(refusal);
   });
 
   async function clientOf(body: Credentials & { grant_type?: string }, reply: FastifyReply): Promise<string> {
-    const credentials = basicCredentials(reply.request.headers.authorization) ?? body;
-    const clientId = await authenticateClient(store.db, credentials, body.grant_type === 'refresh_token');
+    const basic = basicCredentials(reply.request.headers.authorization);
+    if (basic && (body.client_secret || (body.client_id ?? basic.client_id) !== basic.client_id)) {
+      throw new OAuthError('invalid_request', 'Send the credentials as HTTP Basic or in the body, not in both.');
+    }
+    // Salesive's apps take a 401 on refresh for an uninstall. They never use Basic, which must get one (RFC 6749 §5.2).
+    const clientId = await authenticateClient(store.db, basic ?? body, !basic && body.grant_type === 'refresh_token');
     await limit(clientId, reply);
     return clientId;
   }
@@ -81,7 +88,7 @@ export function tokenRoutes(app: App, runtime: Runtime): void {
       bodyLimit,
       schema: {
         ...{ summary: 'Revoke a token, as an app', ...shared },
-        ...{ body: credentialsSchema.extend({ token: z.string() }), response: { 200: z.object({}), ...refusals } },
+        ...{ body: credentialsSchema.extend({ token: givenOnce }), response: { 200: z.object({}), ...refusals } },
       },
     },
     async ({ body }, reply) => {
