@@ -1,12 +1,11 @@
-import { once } from 'node:events';
-import { connect, isIP, type Socket } from 'node:net';
+import { isIP, type Socket } from 'node:net';
 import { Agent, buildConnector, type Dispatcher } from 'undici';
+import { CONNECT_TIMEOUT_MS, dialTcp } from './dial.ts';
 import { judge, parseNetworks, REFUSALS, type Reach, type Refusal } from './judge.ts';
 import { askDns, systemResolver } from './resolve.ts';
 
 export type { Reach } from './judge.ts';
 
-const CONNECT_TIMEOUT_MS = 10_000;
 /** Well under the shortest idle timeout in common use, Gunicorn's two seconds. */
 const BRIEF_KEEP_ALIVE_MS = 1_000;
 
@@ -20,7 +19,7 @@ export interface Network {
   ca?: string | string[];
 }
 
-export interface EgressOptions extends Network {
+interface EgressOptions extends Network {
   /** CIDR ranges that `development` may reach. */
   devNetworks: readonly string[];
 }
@@ -98,24 +97,4 @@ export function createEgress({ devNetworks, resolve, dial = dialTcp, ca }: Egres
       await Promise.all(Object.values(agents).flatMap(({ usual, brief }) => [usual.destroy(), brief.destroy()]));
     },
   };
-}
-
-async function dialTcp(addresses: readonly string[], port: number): Promise<Socket> {
-  const records = addresses.map((address) => ({ address, family: isIP(address) }));
-  const socket = connect({
-    // Node tries several addresses in turn only for a name. This one is answered on the next line.
-    host: 'judged.invalid',
-    lookup: (_name, _options, found) => process.nextTick(found, null, records),
-    autoSelectFamily: true,
-    port,
-    noDelay: true,
-    keepAlive: true,
-    keepAliveInitialDelay: 60_000,
-  });
-  const timer = setTimeout(() => {
-    socket.destroy(Object.assign(new Error('The connection timed out'), { code: 'ETIMEDOUT' }));
-  }, CONNECT_TIMEOUT_MS).unref();
-  await once(socket, 'connect').finally(() => clearTimeout(timer));
-  // undici reports errors through its own listener, but none is attached if it discards the socket.
-  return socket.on('error', () => {});
 }

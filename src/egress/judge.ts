@@ -21,14 +21,14 @@ export const REFUSALS = {
 } as const;
 
 export type Refusal = keyof typeof REFUSALS;
-export type Verdict = 'allowed' | Refusal;
+type Verdict = 'allowed' | Refusal;
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
-export type Network = [Address, number];
+type Range = [Address, number];
 
-export const parseNetworks = (ranges: readonly string[]): Network[] => ranges.map((range) => ipaddr.parseCIDR(range));
+export const parseNetworks = (ranges: readonly string[]): Range[] => ranges.map((range) => ipaddr.parseCIDR(range));
 
-const within = (address: Address, networks: readonly Network[]) =>
+const within = (address: Address, networks: readonly Range[]) =>
   networks.some((network) => network[0].kind() === address.kind() && address.match(network));
 
 /** Those outside the link-local ranges: Alibaba, Azure, Oracle, and the IPv6 ones of AWS, Google and Oracle. */
@@ -88,7 +88,7 @@ function classify(address: Address): 'public' | Refusal {
 export function judge(
   target: { address: string; https: boolean },
   reach: Reach,
-  devNetworks: readonly Network[],
+  devNetworks: readonly Range[],
 ): Verdict {
   if (!isIP(target.address) || !ipaddr.isValid(target.address)) return 'not_an_address';
   const address = ipaddr.process(target.address);

@@ -1,4 +1,8 @@
 import dns from 'node:dns/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Some name servers never answer a question about IPv6 (RFC 4074), and the resolver would go on asking. */
+const OTHER_FAMILY_MS = 500;
 
 const isLocalhost = (hostname: string): boolean => /(^|\.)localhost\.?$/.test(hostname);
 
@@ -23,6 +27,11 @@ export function systemResolver(): (hostname: string) => Promise<string[]> {
  */
 export async function askDns(hostname: string): Promise<string[]> {
   if (isLocalhost(hostname)) return ['127.0.0.1'];
-  const answers = await Promise.allSettled([dns.resolve4(hostname), dns.resolve6(hostname)]);
-  return answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+  const addresses: string[][] = [[], []];
+  const questions = [dns.resolve4(hostname), dns.resolve6(hostname)].map(async (answer, family) => {
+    addresses[family] = await answer;
+  });
+  const patience = Promise.any(questions).then(() => sleep(OTHER_FAMILY_MS, undefined, { ref: false }));
+  await Promise.race([Promise.allSettled(questions), patience.catch(() => {})]);
+  return addresses.flat();
 }
