@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { z } from 'zod';
+import { untilAborted } from '../abort.ts';
 import { parseJson } from '../json.ts';
 import { type Env, resolveEndpoint } from '../models/endpoint.ts';
 import { fetchThrough } from '../models/sdk/fetch.ts';
@@ -26,7 +27,8 @@ export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env,
 
   return async (texts, signal) => {
     const body = JSON.stringify({ model: model.name, input: texts.map(startOf), encoding_format: 'float' });
-    const response = await post(url, { headers, body, signal });
+    // undici heeds a signal only once the connection is open.
+    const response = await untilAborted(post(url, { headers, body, signal }), signal);
     const items = replySchema.safeParse(parseJson(await response.text())).data?.data;
     if (items?.length !== texts.length) throw new Error('The reply does not hold one embedding for each text.');
     return items.sort((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => unit(embedding));

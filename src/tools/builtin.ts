@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { untilAborted } from '../abort.ts';
 import { limitsSchema, type SourceLimits } from '../config/limits.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { Role, Visitor } from '../identity/visitor.ts';
 import { type JsonObject, nestsDeeperThan } from '../json.ts';
 import { buildListing } from './listing.ts';
-import type { CallContext, CallOutcome, Listing, Progress, Source, Tool } from './source.ts';
+import type { CallOutcome, Listing, Progress, Source, Tool } from './source.ts';
 
 export interface ToolContext {
   /** Who the call is for. Take the tenant from here, never from an argument. */
@@ -12,12 +13,12 @@ export interface ToolContext {
   chatId: string;
   /** Unique to this call; fit to be an idempotency key. */
   callId: string;
-  /** Aborts at the deadline and, for a read-only tool, when the turn is stopped. */
+  /** Aborts at the deadline and, for a preview or a read-only tool, when the turn is stopped. */
   signal: AbortSignal;
   onProgress(progress: Progress): void;
 }
 
-type PreviewContext = Pick<ToolContext, 'visitor' | 'chatId'>;
+type PreviewContext = Pick<ToolContext, 'visitor' | 'chatId' | 'signal'>;
 
 /** A tool that runs inside this process. */
 export interface ToolDefinition<Input = JsonObject> {
@@ -70,29 +71,27 @@ export function builtinSources(
   const listing = listBuiltins(definitions);
   const definitionOf = (tool: Tool) =>
     definitions.find(({ name }) => name === tool.originalName) as ToolDefinition<unknown>;
+
+  /** With a timer of its own: Node 20 collects an `AbortSignal.timeout` that only `AbortSignal.any` holds. */
+  async function inTime<T>(stopped: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(new DOMException(TOO_SLOW, 'TimeoutError')), limits.callTimeoutMs);
+    const signal = stopped ? AbortSignal.any([stopped, deadline.signal]) : deadline.signal;
+    return untilAborted(work(signal), signal).finally(() => clearTimeout(timer));
+  }
+
   return ({ tenantId, id, role }, chatId) => ({
     ...BUILTIN,
     resultChars: limits.resultChars,
     list: async () => listing,
-    preview(tool, input) {
-      const context = { visitor: { tenantId, id, role }, chatId };
-      return new Promise((resolve, reject) => {
-        const timer = setTimeout(() => reject(new Error(TOO_SLOW)), limits.callTimeoutMs);
-        preview(definitionOf(tool), input, context)
-          .then(resolve, reject)
-          .finally(() => clearTimeout(timer));
-      });
-    },
-    call(tool: Tool, input: JsonObject, { callId, signal: stopped, onProgress }: CallContext): Promise<CallOutcome> {
-      const deadline = AbortSignal.timeout(limits.callTimeoutMs);
-      const signal = stopped ? AbortSignal.any([stopped, deadline]) : deadline;
-      return new Promise((resolve) => {
-        const giveUp = () => resolve({ kind: 'lost', error: TOO_SLOW });
-        signal.addEventListener('abort', giveUp);
-        run(definitionOf(tool), input, { visitor: { tenantId, id, role }, chatId, callId, signal, onProgress })
-          .then(resolve)
-          .finally(() => signal.removeEventListener('abort', giveUp));
-      });
+    preview: (tool, input, stopped) =>
+      inTime(stopped, (signal) =>
+        preview(definitionOf(tool), input, { visitor: { tenantId, id, role }, chatId, signal }),
+      ),
+    call(tool, input, { callId, signal: stopped, onProgress }) {
+      const context = { visitor: { tenantId, id, role }, chatId, callId, onProgress };
+      const outcome = inTime(stopped, (signal) => run(definitionOf(tool), input, { ...context, signal }));
+      return outcome.catch(() => ({ kind: 'lost', error: TOO_SLOW }));
     },
   });
 }

@@ -88,8 +88,8 @@ export interface Source {
   list(options: { signal: AbortSignal; fresh?: boolean }): Promise<Listing>;
   /** Never rejects. Absent where the browser runs the tools. */
   call?(tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome>;
-  /** Sentences for a call's card. Rejects, with a message for the model, if the call could not succeed. */
-  preview?(tool: Tool, input: JsonObject): Promise<string[] | undefined>;
+  /** Sentences for a call's card. Rejects on a stop, or with a message for the model if the call could not succeed. */
+  preview?(tool: Tool, input: JsonObject, stopped?: AbortSignal): Promise<string[] | undefined>;
   /** Told of what a browser brought back from an app's page. */
   onPageResult?(tool: string, output: Json): void;
   /** Told of the tools for which the tenant's budget had no room. */
