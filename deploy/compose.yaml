@@ -6,7 +6,7 @@ x-replica: &replica
   build: { context: .., dockerfile: deploy/Dockerfile }
   env_file: .env
   environment:
-    TURNPIKE_DATABASE_URL: postgres://turnpike@postgres/turnpike
+    TURNPIKE_DATABASE_URL: postgres://turnpike@postgres/turnpike?sslmode=disable
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     TURNPIKE_TRUSTED_PROXIES: 172.28.87.10
   depends_on:

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { POSTGRES_URL } from './support/database.ts';
 import { startMcpServer } from './support/mcp.ts';
 import { startModel } from './support/model.ts';
 import { gate, obey, refundOrder } from './support/shop.ts';
@@ -49,16 +50,17 @@ describe('after the process is killed', { timeout: 90_000 }, () => {
 
   it.each(['left alone', 'deleted'])('that write is unknown in the audit record of a chat that is %s', async (fate) => {
     const { model, server, first, visitor } = await serveShop({ run: () => gate().opened });
-    const second = await spawnTurnpike(model.env, first.cwd);
+    let current = first;
     const recorded = async (outcome) =>
-      (await second.host('GET', `/api/v1/tenants/default/audit?outcome=${outcome}`)).body.data;
+      (await current.host('GET', `/api/v1/tenants/default/audit?outcome=${outcome}`)).body.data;
     const [{ toolCallId }] = (await visitor.say(REFUND)).cards;
     await visitor.open({ toolDecisions: [{ toolCallId, decision: 'approve' }] });
     await expect.poll(() => server.calls).toHaveLength(1);
     expect(await recorded('sent')).toHaveLength(1);
     await first.kill('SIGKILL');
 
-    const remove = () => second.withToken(visitor.token).request('DELETE', '/sveda/chat-histories/chat');
+    current = await spawnTurnpike(model.env, first.cwd);
+    const remove = () => current.withToken(visitor.token).request('DELETE', '/sveda/chat-histories/chat');
     if (fate === 'deleted') await expect.poll(async () => (await remove()).status).toBe(200);
     await expect.poll(() => recorded('unknown')).toMatchObject([{ id: toolCallId, decision: 'approve' }]);
     expect(await recorded('sent')).toEqual([]);
@@ -84,7 +86,7 @@ describe('after the process is killed', { timeout: 90_000 }, () => {
   });
 });
 
-describe('two processes on one database', { timeout: 90_000 }, () => {
+describe.runIf(POSTGRES_URL)('two processes on one PostgreSQL database', { timeout: 90_000 }, () => {
   it('run a write once when both are sent its approval', async () => {
     const { server, visitor, another } = await serveShop();
     const elsewhere = await another();

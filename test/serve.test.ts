@@ -99,7 +99,7 @@ describe('settings', () => {
     [{ TURNPIKE_PUBLIC_URL: 'example.com' }, '', 'TURNPIKE_PUBLIC_URL'],
     [{ TURNPIKE_UNSAFE_DEV_APP_NETWORKS: 'localhost' }, '', 'TURNPIKE_UNSAFE_DEV_APP_NETWORKS'],
     [{ TURNPIKE_DATABASE_URL: 'mysql://127.0.0.1/db' }, '', 'TURNPIKE_DATABASE_URL'],
-    [{ TURNPIKE_DATABASE_URL: 'postgres://127.0.0.1/db' }, '', 'TURNPIKE_HOST_API_KEY: with PostgreSQL, set it'],
+    [{ TURNPIKE_DATABASE_URL: 'postgres://127.0.0.1/db' }, '', 'TURNPIKE_SECRET: required with PostgreSQL'],
     [{ TURNPIKE_TRUSTED_PROXIES: 'nginx' }, '', 'TURNPIKE_TRUSTED_PROXIES: must be an address'],
     [{ TURNPIKE_TRUSTED_PROXIES: '0.0.0.0/0' }, '', 'TURNPIKE_TRUSTED_PROXIES: must not hold every'],
     [{ TURNPIKE_DATA_DIR: join(COMMAND, 'data') }, '', 'TURNPIKE_DATA_DIR'],

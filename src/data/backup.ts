@@ -1,12 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import Database from 'libsql';
 import { TurnpikeError } from '../errors.ts';
+import { refuseIfMoved } from '../store/data-dir.ts';
 import { existingDatabase, explained } from './sqlite-file.ts';
 
-/** Writes the database as it is at one moment to a new file, and returns its size. A server can go on writing. */
+/** Writes the database as it is at one moment to a new file, and returns its size. It only reads, so a server can go on. */
 export function backUp(dataDir: string, file: string): number {
   const source = existingDatabase(dataDir);
+  refuseIfMoved(dataDir);
+  // Not made here: it may be a disk that is not mounted.
+  if (!existsSync(dirname(file))) {
+    throw new TurnpikeError('invalid_request', `There is no folder ${resolve(dirname(file))}. Make it first.`);
+  }
   if (existsSync(file)) {
     throw new TurnpikeError('invalid_request', `${file} exists already. Name a new file: a backup replaces nothing.`);
   }

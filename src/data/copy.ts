@@ -1,7 +1,9 @@
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import pg from 'pg';
 import { TurnpikeError } from '../errors.ts';
+import { markMoved } from '../store/data-dir.ts';
 import { migrate } from '../store/migrate.ts';
+import { driverUrl } from '../store/postgres-url.ts';
 import { connectSqlite } from '../store/sqlite-connection.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
@@ -15,10 +17,7 @@ type OnProgress = (done: number, total: number) => void;
 /** Copies SQLite's data to an empty PostgreSQL database, all or nothing, and returns the number of rows. */
 export async function copyToPostgres(dataDir: string, url: string, onProgress: OnProgress): Promise<number> {
   const path = existingDatabase(dataDir);
-  const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
-  // The query under way rejects with the same error.
-  pool.on('connect', (client) => client.on('error', () => {}));
-  const target = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+  const target = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: async () => poolAt(url) }) });
   const source = new Kysely<Tables>({
     dialect: new SqliteDialect({ database: async () => connectSqlite(path, () => {}) }),
   });
@@ -29,13 +28,22 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
     return await target.transaction().execute(async (db) => {
       await requireEmpty(db);
       await migrate(db);
-      return copyTables(source, db, onProgress);
+      const rows = await copyTables(source, db, onProgress);
+      // Before the commit, so that no crash leaves two copies that both start.
+      markMoved(dataDir);
+      return rows;
     });
   } catch (error) {
     throw explained('Nothing was copied', error);
   } finally {
     await Promise.all([source.destroy(), target.destroy()]);
   }
+}
+
+function poolAt(url: string): pg.Pool {
+  const pool = new pg.Pool({ connectionString: driverUrl(url), connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  // The query under way rejects with the same error.
+  return pool.on('connect', (client) => client.on('error', () => {}));
 }
 
 /** Whatever a server wrote during the copy would be lost. In this mode the lock is refused while one has the file open. */

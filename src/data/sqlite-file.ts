@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { TurnpikeError } from '../errors.ts';
+import { reasonOf } from '../store/failures.ts';
 
 /** The database in a data directory. Opening one that is not there would make an empty one. */
 export function existingDatabase(dataDir: string): string {
@@ -10,9 +11,8 @@ export function existingDatabase(dataDir: string): string {
   throw new TurnpikeError('invalid_setting', `There is no database at ${resolve(path)}. ${remedy}`);
 }
 
-/** A driver's or the system's failure, in words for the operator. */
+/** An error that says what was not done, and why. */
 export function explained(what: string, error: unknown): TurnpikeError {
   if (error instanceof TurnpikeError && error.code !== 'store_unavailable') return error;
-  const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-  return new TurnpikeError('store_unavailable', `${what}: ${message || code}`);
+  return new TurnpikeError('store_unavailable', `${what}: ${reasonOf(error)}`);
 }

@@ -4,6 +4,7 @@ import type { Limits } from '../config/limits.ts';
 import { storeUnavailable } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { migrate } from './migrate.ts';
+import { driverUrl } from './postgres-url.ts';
 import type { Db, Store, TransactionOptions } from './store.ts';
 import type { Tables } from './tables.ts';
 
@@ -71,7 +72,7 @@ async function migrateAlone(config: pg.PoolConfig, log: Log): Promise<void> {
 }
 
 export async function openPostgres(url: string, limits: Limits['database'], log: Log): Promise<Store> {
-  const config = { connectionString: url, connectionTimeoutMillis: limits.timeoutMs };
+  const config = { connectionString: driverUrl(url), connectionTimeoutMillis: limits.timeoutMs };
   // A migration takes as long as it needs.
   await migrateAlone(config, log);
   const pool = connectPostgres(

@@ -53,7 +53,7 @@ describe('turnpike backup', () => {
     const refusals = [
       ['old.db', { TURNPIKE_DATA_DIR: damaged }, 'exists already'],
       ['new.db', { TURNPIKE_DATA_DIR: damaged }, 'not a database'],
-      ['no/folder.db', { TURNPIKE_DATA_DIR: damaged }, 'no such file or directory'],
+      ['no/folder.db', { TURNPIKE_DATA_DIR: damaged }, 'There is no folder'],
       ['new.db', { TURNPIKE_DATA_DIR: empty }, 'There is no database at'],
       ['new.db', { TURNPIKE_DATABASE_URL: 'postgres://unused' }, 'pg_dump'],
     ];

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stopClock } from '../support/apps.ts';
+import { POSTGRES_URL } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
 import { gate, getOrder, refundOrder } from '../support/shop.ts';
@@ -115,7 +116,7 @@ describe('processes on one database', () => {
     return { server, first, another };
   }
 
-  it('make one run, one call and one webhook for each due time', async () => {
+  it.runIf(POSTGRES_URL)('make one run, one call and one webhook for each due time', async () => {
     const host = await startHostRoute();
     const env = { TURNPIKE_HOST_WEBHOOK_URL: host.url };
     const { server, first, another } = await serveShop({ leaseMs: 15_000, env });

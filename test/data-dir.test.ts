@@ -1,0 +1,33 @@
+import { readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { POSTGRES_URL } from './support/database.ts';
+import { startModel } from './support/model.ts';
+import { spawnTurnpike, startTurnpike, temporaryFolder } from './support/turnpike.ts';
+
+describe.skipIf(POSTGRES_URL)('a data directory', () => {
+  it('is refused to a second process, by any path, until the first has closed or been killed', async () => {
+    const model = await startModel(() => 'Hello.');
+    const cwd = temporaryFolder();
+    const options = { models: [model.setting], dataDir: join(cwd, '.turnpike') };
+    await (await startTurnpike(options)).close();
+    const first = await spawnTurnpike(model.env, cwd);
+    const visitor = await first.visitor();
+
+    symlinkSync(options.dataDir, join(cwd, 'link'));
+    const second = startTurnpike({ ...options, dataDir: join(cwd, 'link') });
+    await expect(second).rejects.toThrow(/link is in use by another Turnpike process.*TURNPIKE_DATABASE_URL/);
+    expect((await visitor.say('Hi')).text).toBe('Hello.');
+
+    await first.kill('SIGKILL');
+    const again = (await startTurnpike(options)).withToken(visitor.token);
+    expect((await again.history()).messages).toHaveLength(2);
+  });
+
+  it('gets no new secret when its own is missing', async () => {
+    const turnpike = await startTurnpike({ models: [(await startModel(() => 'Hello.')).setting] });
+    rmSync(join(turnpike.dataDir, 'secret'));
+    await expect(turnpike.restart()).rejects.toThrow(/^TURNPIKE_SECRET: .* holds a database, but not its secret/);
+    expect(readdirSync(turnpike.dataDir)).not.toContain('secret');
+  });
+});
