@@ -36,19 +36,23 @@ function reasoningBlock(messageId: string): Block {
 
 function outcomeOf({ status, cards, inPage }: Ending): object {
   if (cards.length > 0) return { type: 'interrupt', interrupts: cards.map(interruptOf) };
-  if (status === 'stopped') return { type: 'cancelled' };
+  // An answer that a limit cut short is no more a success than one that was stopped.
+  if (status !== 'complete' && inPage.length === 0) return { type: 'cancelled' };
   return { type: 'success', pendingToolCallIds: inPage.map(({ toolCallId }) => toolCallId) };
 }
 
-/**
- * AG-UI events. Each step is one assistant message, and its calls belong to it. If the run `beginsAnswer`, its client
- * has none of the answer so far, and is given that first.
- */
+interface Opening {
+  /** The client has none of the answer so far, and is given that first. */
+  beginsAnswer: boolean;
+  notice?: { code: string; message: string };
+}
+
+/** AG-UI events. Each step is one assistant message, and its calls belong to it. */
 export function agUiEncoding(
   turn: LiveTurn,
   soFar: readonly MessageView[],
   run: RunInput,
-  beginsAnswer: boolean,
+  { beginsAnswer, notice }: Opening,
 ): Encoding {
   const { threadId, runId, messages } = run;
   const known = new Set(messages.flatMap(({ toolCalls }) => toolCalls?.map(({ id }) => id) ?? []));
@@ -92,7 +96,8 @@ export function agUiEncoding(
   const words: Vocabulary = {
     start() {
       const started = frames({ type: 'RUN_STARTED', threadId, runId, protocolVersion: '1.0' });
-      return started + (beginsAnswer ? soFar.flatMap(retell).join('') : '');
+      const retold = beginsAnswer ? soFar.flatMap(retell).join('') : '';
+      return started + (notice ? words.aside('notice', notice) : '') + retold;
     },
     startStep(step) {
       messageId = `${turn.messageId}-${step}`;

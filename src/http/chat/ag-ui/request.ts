@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Limits } from '../../../config/limits.ts';
-import { TurnpikeError } from '../../../errors.ts';
 import { isObject, type Json } from '../../../json.ts';
 import { orAbsent } from '../../../validation.ts';
 import type { SentFile } from '../attachments.ts';
@@ -38,11 +37,20 @@ function partOf({ type, text, source, metadata }: z.output<typeof partsSchema>[n
   return { type, text, file: type === 'text' ? undefined : source ? fileOf(source, metadata) : {} };
 }
 
+const ROLES: readonly unknown[] = ['developer', 'system', 'user', 'assistant', 'tool', 'reasoning'];
+
+/** Activity is for display, and a role from a later version must not fail the run. */
+function withoutOtherRoles(messages: unknown): unknown {
+  const isOther = (message: unknown) =>
+    isObject(message) && typeof message.role === 'string' && !ROLES.includes(message.role);
+  return Array.isArray(messages) ? messages.filter((message) => !isOther(message)) : messages;
+}
+
 /** A call's name and arguments are never read: the stored call has them. */
 const messageSchema = z
   .object({
     id: messageIdSchema,
-    role: z.enum(['developer', 'system', 'user', 'assistant', 'tool', 'reasoning']),
+    role: z.string(),
     content: z.union([z.string(), partsSchema], 'must be text or a list of parts').nullish(),
     toolCalls: z.array(z.object({ id: z.string() })).nullish(),
     toolCallId: z.string().nullish(),
@@ -69,13 +77,15 @@ const resumeSchema = z.discriminatedUnion('status', [
 
 export function bodySchema(limits: Limits) {
   const tool = z.object({ ...pageToolDefinition, metadata: z.object(pageToolConduct).nullish() });
+  const options = z.object({ ...turnOptions, thinking: orAbsent(z.boolean()) });
   return z.object({
     threadId: chatIdSchema,
     runId: chatIdSchema,
-    messages: z.array(messageSchema).max(MAX_MESSAGES),
+    messages: z.preprocess(withoutOtherRoles, z.array(messageSchema).max(MAX_MESSAGES)),
     tools: z.array(tool).max(limits.clientTools).nullish(),
     context: z.array(json).nullish(),
-    forwardedProps: z.object({ ...turnOptions, thinking: orAbsent(z.boolean()) }).nullish(),
+    // It may be any JSON value, and only an object can hold options.
+    forwardedProps: z.preprocess((props) => (isObject(props) ? props : {}), options),
     resume: z.array(resumeSchema).max(MAX_DECISIONS).nullish(),
   });
 }
@@ -99,10 +109,6 @@ function resultOf(message: Message): [string, Json][] {
 
 export function readRequest({ threadId, messages, tools, context, forwardedProps, resume }: RunInput): ChatRequest {
   const input = readInput(messages);
-  const results = messages.slice(messages.findLastIndex(({ role }) => role !== 'tool') + 1);
-  if (results.some(({ parts }) => parts.some(({ file }) => file))) {
-    throw new TurnpikeError('invalid_request', "A tool's result holds a file. Send it again with text alone.");
-  }
   // A client must answer its interrupts even to send a new message, which closes their cards whatever it answers.
   const answers = input.message ? [] : (resume ?? []);
   return {

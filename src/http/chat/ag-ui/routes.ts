@@ -1,3 +1,4 @@
+import { TurnpikeError } from '../../../errors.ts';
 import type { Runtime } from '../../../runtime.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
@@ -10,9 +11,16 @@ import { bodySchema, readRequest } from './request.ts';
 export function agUiRoutes(app: App, { store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
   app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const request = readRequest(body);
-    const turn = await startTurn(reply, request);
+    let notice: { code: string; message: string } | undefined;
+    // The protocol wants a warning for answers that nobody asked for. Refused, its client would send them for ever.
+    const turn = await startTurn(reply, request).catch((error) => {
+      if (!(error instanceof TurnpikeError) || error.code !== 'unknown_approval') throw error;
+      notice = { code: error.code, message: 'This chat has none of the interrupts in resume, so it was ignored.' };
+      return startTurn(reply, { ...request, decisions: undefined });
+    });
     const soFar = await readAnswerSoFar(store, visitor, turn);
-    streamTurn(reply, turn, agUiEncoding(turn, soFar, body, request.message !== undefined), { limits });
+    const opening = { beginsAnswer: request.message !== undefined, notice };
+    streamTurn(reply, turn, agUiEncoding(turn, soFar, body, opening), { limits });
   });
 
   app.get('/chat/ag-ui/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {

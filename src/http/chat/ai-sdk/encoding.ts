@@ -42,6 +42,7 @@ function approvalRequest(call: CallView): string {
     toolCallId,
     approvalId: toolCallId,
     approvalDescriptor: descriptorOf(call),
+    reason: call.explanation,
   });
 }
 

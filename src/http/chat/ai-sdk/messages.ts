@@ -33,7 +33,10 @@ function toolPart(shown: ShownCall): object {
   const { call, result } = shown;
   const id = call.toolCallId;
   const part = { type: `tool-${call.toolName}`, ...callFields(call) };
-  if (isCard(shown)) return { ...part, state: 'approval-requested', approval: { id, descriptor: descriptorOf(call) } };
+  if (isCard(shown)) {
+    const approval = { id, descriptor: descriptorOf(call), requestReason: call.explanation };
+    return { ...part, state: 'approval-requested', approval };
+  }
   if (!result) return { ...part, state: 'input-available' };
   if (result.status === 'denied') return { ...part, state: 'output-denied', approval: { id, approved: false } };
   const errorText = errorOf(result);
