@@ -70,3 +70,13 @@ export const bearerTokenSchema = z
   .string()
   .trim()
   .regex(/^[\x20-\x7e]{1,8192}$/, 'must be 1 to 8192 printable ASCII characters, since it is sent in a header');
+
+/** Text that is shown beside our own, so it holds nothing that could hide or reorder that. */
+export function lineSchema(maxChars: number): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .min(1)
+    .max(maxChars)
+    .regex(/^[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, 'must be one line without control characters');
+}

@@ -1,10 +1,10 @@
-import { type UsableApp, usableApps } from '../apps/usable.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { sha256 } from '../json.ts';
 import { prepared } from '../store/prepared.ts';
 import type { Db } from '../store/store.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Brake, Circumstances, GrantState } from './clearance.ts';
+import { type UsableApp, usableApps } from './usable-apps.ts';
 
 type Origin = Pick<Source, 'id' | 'kind' | 'address'>;
 

@@ -2,16 +2,14 @@ import { isIP } from 'node:net';
 import { z } from 'zod';
 import { judge, REFUSALS } from '../egress/judge.ts';
 import { tenantIdSchema } from '../identity/visitor.ts';
-import { redirectUrisSchema } from '../oauth/redirect-uris.ts';
-import { scopeListSchema } from '../oauth/scopes.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import { slugify } from '../tools/naming.ts';
-import { httpUrlSchema, identifier, orAbsent } from '../validation.ts';
-import { lineSchema, listingFields, listingSchema } from './listing.ts';
-
-export const envSchema = z.enum(['production', 'development']);
-export type AppEnv = z.output<typeof envSchema>;
+import { httpUrlSchema, identifier, lineSchema, orAbsent } from '../validation.ts';
+import type { AppEnv } from '../wire/apps.ts';
+import { listingFields, listingSchema } from './listing.ts';
+import { redirectUrisSchema } from './redirect-uris.ts';
+import { scopeListSchema } from './scopes.ts';
 
 /** How far the egress door lets each environment's requests go. */
 export const REACH = { production: 'public', development: 'development' } as const;
@@ -128,9 +126,4 @@ export function toApp(row: Tables['apps']): RegisteredApp {
     created_at: rfc3339(row.created_at),
     updated_at: rfc3339(row.updated_at),
   };
-}
-
-/** An app that is not yet published serves only its developer's own tests. */
-export function serves(status: Tables['apps']['status'], env: AppEnv): boolean {
-  return status === 'published' || (env === 'development' && (status === 'draft' || status === 'in_review'));
 }

@@ -6,7 +6,7 @@ import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import type { ToolChange } from '../tools/source.ts';
-import { type AppEnv, envSchema } from './app.ts';
+import { type AppEnv, envSchema } from '../wire/apps.ts';
 
 /** An app chooses its tools' names, so it could otherwise make findings without end. */
 const KEPT_PER_APP = 500;

@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import { revokeGrants } from '../approvals/grants.ts';
+import { serves, sourceIdOf } from '../approvals/usable-apps.ts';
 import { closeWaitingRecords } from '../chats/audit.ts';
 import { notFound, TurnpikeError } from '../errors.ts';
 import { noteTenant } from '../identity/tenants.ts';
 import { newId } from '../ids.ts';
-import { requireScopesWithin } from '../oauth/scopes.ts';
 import { announceUninstall } from '../outbox/app-deliveries.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
-import { type AppEnv, envSchema, serves } from './app.ts';
+import { type AppEnv, envSchema } from '../wire/apps.ts';
 import { findApp } from './rows.ts';
-import { sourceIdOf } from './usable.ts';
+import { requireScopesWithin } from './scopes.ts';
 
 export const installationSchema = z.object({
   id: z.string(),

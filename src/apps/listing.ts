@@ -1,18 +1,8 @@
 import { z } from 'zod';
-import { httpUrlSchema, orAbsent } from '../validation.ts';
+import { httpUrlSchema, lineSchema, orAbsent } from '../validation.ts';
 
 const MAX_ICON_CHARS = 48 * 1024;
 const DATA_IMAGE = /^data:image\/(png|jpeg|webp|svg\+xml);base64,[A-Za-z0-9+/]+=*$/;
-
-/** Text that is shown beside our own, so it holds nothing that could hide or reorder that. */
-export function lineSchema(maxChars: number): z.ZodString {
-  return z
-    .string()
-    .trim()
-    .min(1)
-    .max(maxChars)
-    .regex(/^[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, 'must be one line without control characters');
-}
 
 const iconSchema = z
   .string()

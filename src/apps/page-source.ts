@@ -1,3 +1,4 @@
+import type { UsableApp } from '../approvals/usable-apps.ts';
 import { valueText } from '../chats/output.ts';
 import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
@@ -6,17 +7,8 @@ import { oneLine } from '../text.ts';
 import { buildListing } from '../tools/listing.ts';
 import { MAX_NAME_CHARS } from '../tools/naming.ts';
 import type { Source, Tool, ToolChange } from '../tools/source.ts';
+import type { OpenPage } from '../wire/apps.ts';
 import { lengthBeforeCut } from '../wire/page-cut.ts';
-import type { UsableApp } from './usable.ts';
-
-/** A browser's word that it has an app's page open, and on what that page has registered. */
-export interface OpenPage {
-  installationId: string;
-  /** The frame's `src`. */
-  url: string;
-  /** As the bridge sends them, unchecked. */
-  tools: Json[];
-}
 
 /** No name of an app's own holds a hyphen. */
 const SUFFIX = '-page';

@@ -3,7 +3,6 @@ import { notFound, TurnpikeError } from '../errors.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { newId, newSecret } from '../ids.ts';
 import { sha256 } from '../json.ts';
-import { requireKnownScopes } from '../oauth/scopes.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
@@ -19,6 +18,7 @@ import {
 } from './app.ts';
 import { listInstallations, removeInstallations } from './installations.ts';
 import { appRows, findApp } from './rows.ts';
+import { requireKnownScopes } from './scopes.ts';
 
 /** Leaves room in a slug for a number that tells it from others. */
 const STEM_CHARS = 18;

@@ -1,4 +1,5 @@
 import { readStanding } from '../approvals/standing.ts';
+import { type UsableApp, usableApps } from '../approvals/usable-apps.ts';
 import { valueText } from '../chats/output.ts';
 import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
@@ -12,12 +13,12 @@ import {
   type Tool,
   type ToolChange,
 } from '../tools/source.ts';
+import type { OpenPage } from '../wire/apps.ts';
 import { REACH } from './app.ts';
 import type { Findings } from './findings.ts';
-import { appPageSource, asPageFindings, isPageOf, type OpenPage } from './page-source.ts';
+import { appPageSource, asPageFindings, isPageOf } from './page-source.ts';
 import type { SigningKeys } from './signing-keys.ts';
 import { appClaims } from './token.ts';
-import { type UsableApp, usableApps } from './usable.ts';
 
 interface Dependencies {
   store: Store;

@@ -1,6 +1,6 @@
 import { choicesFor, type Decision } from '../approvals/decisions.ts';
 import { ASK_REASONS, type AskReason } from '../approvals/reasons.ts';
-import { installationIdOf } from '../apps/usable.ts';
+import { installationIdOf } from '../approvals/usable-apps.ts';
 import type { Role } from '../identity/visitor.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { SourceKind } from '../tools/source.ts';

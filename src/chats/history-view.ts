@@ -1,5 +1,6 @@
-import { type FileView, viewFile } from '../files/attachment.ts';
+import { viewFile } from '../files/attachment.ts';
 import type { Role } from '../identity/visitor.ts';
+import type { FileView } from '../wire/files.ts';
 import { type CallView, type ResultView, viewCall, viewResult } from './call-view.ts';
 import { outputOf, valueText } from './output.ts';
 import { callsOf, type Entry, type Step, textOf, visibleParts } from './transcript.ts';

@@ -1,5 +1,5 @@
 import { REFUSAL_REASONS } from '../approvals/reasons.ts';
-import { usableApps } from '../apps/usable.ts';
+import { usableApps } from '../approvals/usable-apps.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
 import { notRun, settleOpenCalls } from './settle.ts';

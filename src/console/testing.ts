@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { AppEnv, RegisteredApp } from '../apps/app.ts';
+import type { RegisteredApp } from '../apps/app.ts';
 import { addInstallation, listInstallations } from '../apps/installations.ts';
 import { checkApp } from '../doctor/check.ts';
 import type { Report } from '../doctor/report.ts';
@@ -7,6 +7,7 @@ import { TurnpikeError } from '../errors.ts';
 import { sha256 } from '../json.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Db, Store } from '../store/store.ts';
+import type { AppEnv } from '../wire/apps.ts';
 import { requireNotSuspended } from './developers.ts';
 import type { Session } from './passes.ts';
 import type { TestSetup } from './views.ts';

@@ -1,4 +1,4 @@
-import { IMAGE_SIGNATURE } from './attachment.ts';
+import { IMAGE_SIGNATURE } from '../wire/files.ts';
 import { FileProblem } from './problem.ts';
 
 export type Format = 'text' | 'pdf' | 'docx' | 'image';

@@ -1,15 +1,4 @@
-export type FileProblemCode =
-  | 'empty'
-  | 'too_large'
-  | 'too_many_files'
-  | 'quota_exceeded'
-  | 'unsupported_type'
-  | 'unknown_encoding'
-  | 'encrypted'
-  | 'scanned'
-  | 'damaged'
-  | 'too_complex'
-  | 'busy';
+import type { FileProblemCode } from '../wire/files.ts';
 
 /** Why one file could not be read, in words for the person who attached it. */
 export class FileProblem extends Error {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { lineSchema } from '../apps/listing.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import { lineSchema } from '../validation.ts';
 
 export const instructionsSchema = z.string().trim().max(100_000);
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type AppEnv, type RegisteredApp, serves } from '../apps/app.ts';
+import { serves } from '../approvals/usable-apps.ts';
+import type { RegisteredApp } from '../apps/app.ts';
 import { addInstallation } from '../apps/installations.ts';
 import { updateTenant } from '../identity/tenants.ts';
 import { type Role, tenantIdSchema, visitorIdSchema } from '../identity/visitor.ts';
@@ -8,6 +9,7 @@ import { sha256 } from '../json.ts';
 import type { Db } from '../store/store.ts';
 import { oneLine } from '../text.ts';
 import { orAbsent } from '../validation.ts';
+import type { AppEnv } from '../wire/apps.ts';
 import { type ConsentRequest, callbackUrl, findClient, openConsentRequest } from './authorize.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';

@@ -1,6 +1,8 @@
-import { type AppEnv, type AppUrls, serves } from '../apps/app.ts';
+import { serves } from '../approvals/usable-apps.ts';
+import type { AppUrls } from '../apps/app.ts';
 import type { AppListing } from '../apps/listing.ts';
 import type { Db } from '../store/store.ts';
+import type { AppEnv } from '../wire/apps.ts';
 
 export const PAUSES = {
   app_suspended: 'The app is suspended or not published. Its installations and tokens are kept.',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { envSchema } from '../apps/app.ts';
+import { envSchema } from '../wire/apps.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
 import { PAUSES } from './installed.ts';

@@ -3,6 +3,7 @@ import { appClaims, lifetimeClaims } from '../apps/token.ts';
 import type { Role, Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
+import type { PageToken } from '../wire/apps.ts';
 import { stillVouched } from './consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
@@ -16,11 +17,6 @@ const unspent = tickets<{ tenantId: string; visitor: { id: string }; epoch: numb
   'page token',
   5 * LIFETIME_SECONDS * 1000,
 );
-
-export interface PageToken {
-  token: string;
-  expires_at: string;
-}
 
 interface PageClaims {
   installation: string;

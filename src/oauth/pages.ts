@@ -1,25 +1,10 @@
-import type { AppEnv } from '../apps/app.ts';
 import { TurnpikeError } from '../errors.ts';
 import { matches } from '../identity/patterns.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
+import type { AppPage } from '../wire/apps.ts';
 import { findInstalled, type Installed, PAUSES } from './installed.ts';
 import { withQuery } from './parameters.ts';
-
-/** What a frame needs to show an installed app. */
-export interface AppPage {
-  client_id: string;
-  installation_id: string;
-  name: string;
-  slug: string;
-  tagline?: string;
-  icon?: string;
-  env: AppEnv;
-  /** The frame's `src`. */
-  url: string;
-  /** The only origin whose messages count as the app's. */
-  origin: string;
-}
 
 /** Whatever an app can do, its page can. So a token with a policy or grants must allow all of the app's tools. */
 function mayOpen({ capabilities, onlyApp }: Visitor, { app }: Installed): boolean {

@@ -1,42 +1,12 @@
-import { z } from 'zod';
-import { TurnpikeError } from '../errors.ts';
+import { scopesOutside } from '../apps/scopes.ts';
 import { OAuthError } from './errors.ts';
-
-export const scopeSchema = z
-  .string()
-  .trim()
-  .regex(/^[A-Za-z][\w.:-]{0,63}$/, 'must be a name of up to 64 letters, digits and _ . : -, such as READ_ORDERS');
-
-export const scopeListSchema = z
-  .array(scopeSchema)
-  .max(100)
-  .transform((scopes) => [...new Set(scopes)]);
 
 /** OAuth's space-separated form. Some clients use commas, which no scope holds. */
 export const splitScopes = (text: string): string[] => [...new Set(text.split(/[\s,]+/).filter(Boolean))];
-
-const scopesOutside = (scopes: readonly string[], allowed: readonly string[]): string[] =>
-  scopes.filter((scope) => !allowed.includes(scope));
 
 /** The scopes that a request's `scope` asks for, out of those allowed. Without it, all of them. */
 export function narrowScopes(allowed: string[], scope: string | undefined): string[] {
   const asked = scope === undefined ? allowed : splitScopes(scope);
   if (scopesOutside(asked, allowed).length === 0) return asked;
   throw new OAuthError('invalid_scope', `The scope may name only these: ${allowed.join(' ') || 'none'}.`);
-}
-
-/** `whose` finishes the sentence "X is not among …". */
-export function requireScopesWithin(scopes: readonly string[], allowed: readonly string[], whose: string): void {
-  const [stray] = scopesOutside(scopes, allowed);
-  if (stray === undefined) return;
-  throw new TurnpikeError(
-    'invalid_request',
-    `The scope ${stray} is not among ${whose}: ${allowed.join(', ') || 'none'}.`,
-  );
-}
-
-/** A host that lists no scopes leaves their names to its apps. */
-export function requireKnownScopes(scopes: readonly string[], catalog: Record<string, string>): void {
-  const known = Object.keys(catalog);
-  if (known.length > 0) requireScopesWithin(scopes, known, "this deployment's scopes");
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { scopeSchema } from '../apps/scopes.ts';
 import { httpUrlSchema } from '../validation.ts';
-import { scopeSchema } from './scopes.ts';
 
 export const oauthSettingsSchema = z.strictObject({
   /** The host's page that says who is signed in. Without it, only the host installs apps. */

@@ -1,8 +1,8 @@
-import type { AppEnv } from '../apps/app.ts';
 import { newId } from '../ids.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
+import type { AppEnv } from '../wire/apps.ts';
 import { enqueue } from './outbox.ts';
 
 export const APP = 'app';

@@ -1,10 +1,10 @@
 import type { Channel } from '../approvals/clearance.ts';
-import type { OpenPage } from '../apps/page-source.ts';
 import type { AppSources } from '../apps/source.ts';
 import type { CodeTools } from '../code/source.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Visitor, visitorKey } from '../identity/visitor.ts';
 import type { McpClient, RemoteServer } from '../mcp/index.ts';
+import type { OpenPage } from '../wire/apps.ts';
 import { builtinSources, type ToolDefinition } from './builtin.ts';
 import { type PageTool, pageSource } from './page.ts';
 import { type Source, SourceError } from './source.ts';

@@ -1,7 +1,7 @@
+import type { ImageData } from '../chats/attachments.ts';
 import { cutNote, valueText } from '../chats/output.ts';
 import type { Call, Entry, Step, UserEntry } from '../chats/transcript.ts';
 import { type Attachment, isImage } from '../files/attachment.ts';
-import type { ImageData } from '../files/stored.ts';
 import { sha256 } from '../json.ts';
 import type { AnsweredCall, ModelMessage, TextPart } from '../models/model.ts';
 

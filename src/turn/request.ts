@@ -1,10 +1,10 @@
 import type { Channel } from '../approvals/clearance.ts';
 import type { RefusalReason } from '../approvals/reasons.ts';
-import type { OpenPage } from '../apps/page-source.ts';
 import type { Transcript } from '../chats/transcript.ts';
 import type { NewAttachment } from '../files/attachment.ts';
 import type { Json } from '../json.ts';
 import type { PageTool } from '../tools/page.ts';
+import type { OpenPage } from '../wire/apps.ts';
 
 export interface PlainMessage {
   id?: string;

@@ -1,9 +1,9 @@
 import type { Channel } from '../approvals/clearance.ts';
 import type { Rule } from '../approvals/rules.ts';
 import type { Standing } from '../approvals/standing.ts';
+import type { ImageData } from '../chats/attachments.ts';
 import type { HeldChat } from '../chats/held-chat.ts';
 import type { Limits } from '../config/limits.ts';
-import type { ImageData } from '../files/stored.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model, Usage } from '../models/model.ts';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { giveGrant } from '../approvals/grants.ts';
 import { readStanding } from '../approvals/standing.ts';
+import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
 import type { HeldChat } from '../chats/held-chat.ts';
 import { findChat } from '../chats/histories.ts';
 import { holdChat } from '../chats/hold.ts';
@@ -8,7 +9,6 @@ import { closeLapsedCards } from '../chats/lapsed-cards.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import type { Settings } from '../config/settings.ts';
 import { TurnpikeError } from '../errors.ts';
-import { keepAttachments, readRecentImages } from '../files/stored.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';

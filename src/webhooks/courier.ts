@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
-import { REACH, serves, toApp } from '../apps/app.ts';
+import { serves } from '../approvals/usable-apps.ts';
+import { REACH, toApp } from '../apps/app.ts';
 import { appRows } from '../apps/rows.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { findInstalled } from '../oauth/installed.ts';

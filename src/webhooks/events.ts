@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { requireKnownScopes, scopeSchema } from '../apps/scopes.ts';
 import { newId } from '../ids.ts';
 import { jsonDigest } from '../json.ts';
 import { findInstalled, type Installed } from '../oauth/installed.ts';
-import { requireKnownScopes, scopeSchema } from '../oauth/scopes.ts';
 import { deliverToApp } from '../outbox/app-deliveries.ts';
 import type { Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { redirectUrisSchema } from '../../src/apps/redirect-uris.ts';
 import { limitsSchema } from '../../src/config/limits.ts';
 import { originSchema } from '../../src/config/origins.ts';
 import { auditCsv } from '../../src/console/csv.ts';
@@ -21,7 +22,6 @@ import { ReplyReader } from '../../src/mcp/reply.ts';
 import { Secrets } from '../../src/mcp/secrets.ts';
 import { ThinkTags } from '../../src/models/compatible/think-tags.ts';
 import { withQuery } from '../../src/oauth/parameters.ts';
-import { redirectUrisSchema } from '../../src/oauth/redirect-uris.ts';
 import { checkCron, nextRun } from '../../src/tasks/schedule.ts';
 import { printableJson } from '../../src/terminal/printable.ts';
 import { parseOrRefuse } from '../../src/validation.ts';

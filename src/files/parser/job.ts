@@ -1,4 +1,4 @@
-import type { FileProblemCode } from '../problem.ts';
+import type { FileProblemCode } from '../../wire/files.ts';
 
 export interface Job {
   format: 'pdf' | 'docx';

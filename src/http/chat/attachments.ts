@@ -1,4 +1,5 @@
 import type { FastifyReply } from 'fastify';
+import { attachmentsOf } from '../../chats/attachments.ts';
 import { TurnpikeError } from '../../errors.ts';
 import { fileName, type NewAttachment } from '../../files/attachment.ts';
 import { formatOf } from '../../files/formats.ts';
@@ -6,7 +7,6 @@ import { checkImage } from '../../files/images.ts';
 import type { Asker } from '../../files/parsers.ts';
 import { FileProblem } from '../../files/problem.ts';
 import type { DocumentReader } from '../../files/reader.ts';
-import { attachmentsOf } from '../../files/stored.ts';
 import { isCharset } from '../../files/text.ts';
 import { sha256 } from '../../json.ts';
 import type { Store } from '../../store/store.ts';

@@ -2,13 +2,14 @@ import multipart, { type MultipartFile } from '@fastify/multipart';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { TurnpikeError } from '../../errors.ts';
-import { type ExtractedItem, fileName } from '../../files/attachment.ts';
+import { fileName } from '../../files/attachment.ts';
 import type { Asker } from '../../files/parsers.ts';
 import { FileProblem, tooLarge } from '../../files/problem.ts';
 import type { DocumentReader } from '../../files/reader.ts';
 import { isCharset } from '../../files/text.ts';
 import { visitorKey } from '../../identity/visitor.ts';
 import { orAbsent } from '../../validation.ts';
+import type { ExtractedItem } from '../../wire/files.ts';
 import type { App } from '../app.ts';
 import { onHangUp } from '../event-stream.ts';
 

@@ -1,6 +1,5 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { envSchema } from '../../apps/app.ts';
 import { uninstall } from '../../apps/installations.ts';
 import { listAppCalls } from '../../console/audit.ts';
 import { appFor, setInReview } from '../../console/developers.ts';
@@ -8,6 +7,7 @@ import { playgroundToken } from '../../console/playground.ts';
 import { checkLive, installForTests, readTestSetup, testPlaceOf } from '../../console/testing.ts';
 import type { Runtime } from '../../runtime.ts';
 import { pageQuerySchema as querystring } from '../../store/paging.ts';
+import { envSchema } from '../../wire/apps.ts';
 import type { App } from '../app.ts';
 import { rateLimit } from '../auth.ts';
 import { APP, appParams as params } from '../platform/params.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { envSchema } from '../../apps/app.ts';
 import { requireAccess } from '../../oauth/introspection.ts';
 import type { Runtime } from '../../runtime.ts';
+import { envSchema } from '../../wire/apps.ts';
 import type { App } from '../app.ts';
 import { bearerOf } from '../auth.ts';
 import { challengeForBearer, limitByKey, renderRefusals } from './refusals.ts';

@@ -1,10 +1,10 @@
 import type { FastifyError } from 'fastify';
 import { z } from 'zod';
 import { newAppSchema } from '../../apps/app.ts';
+import { redirectUrisSchema } from '../../apps/redirect-uris.ts';
 import { TurnpikeError } from '../../errors.ts';
 import { errorFields } from '../../oauth/errors.ts';
 import { GRANTS } from '../../oauth/grants.ts';
-import { redirectUrisSchema } from '../../oauth/redirect-uris.ts';
 import { splitScopes } from '../../oauth/scopes.ts';
 import type { Runtime } from '../../runtime.ts';
 import { parseOrRefuse } from '../../validation.ts';

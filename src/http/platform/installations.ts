@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { envSchema } from '../../apps/app.ts';
 import {
   install,
   installationSchema,
@@ -7,10 +6,11 @@ import {
   readInstallation,
   uninstall,
 } from '../../apps/installations.ts';
-import { scopeListSchema } from '../../oauth/scopes.ts';
+import { scopeListSchema } from '../../apps/scopes.ts';
 import type { Runtime } from '../../runtime.ts';
 import { pageSchema, pageQuerySchema as querystring } from '../../store/paging.ts';
 import { emptyListAsObject } from '../../validation.ts';
+import { envSchema } from '../../wire/apps.ts';
 import type { App } from '../app.ts';
 import { APP, appParams, noContent, TENANT, tenantParams } from './params.ts';
 

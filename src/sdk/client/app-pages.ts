@@ -1,7 +1,5 @@
-import type { OpenPage } from '../../apps/page-source.ts';
 import type { JsonObject } from '../../json.ts';
-import type { PageToken } from '../../oauth/page-tokens.ts';
-import type { AppPage as ListedPage } from '../../oauth/pages.ts';
+import type { AppPage as ListedPage, OpenPage, PageToken } from '../../wire/apps.ts';
 import type { ToolPart } from './messages.ts';
 import type { FrontendTool } from './page-tools.ts';
 import type { Session } from './session.ts';

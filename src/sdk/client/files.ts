@@ -1,4 +1,4 @@
-import { type ExtractedItem, type FileView, IMAGE_SIGNATURE } from '../../files/attachment.ts';
+import { type ExtractedItem, type FileView, IMAGE_SIGNATURE } from '../../wire/files.ts';
 import { ClientError } from './errors.ts';
 import type { Message } from './messages.ts';
 import type { Session } from './session.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { AppEnv } from '../../../src/apps/app.ts';
 import type { Check, Level, OfferedTool, Report } from '../../../src/doctor/report.ts';
+import type { AppEnv } from '../../../src/wire/apps.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { Exact } from '../../ui/exact.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';

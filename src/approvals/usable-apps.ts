@@ -1,6 +1,8 @@
+import type { AppUrls } from '../apps/app.ts';
 import { prepared } from '../store/prepared.ts';
 import type { Db } from '../store/store.ts';
-import { type AppEnv, type AppUrls, serves } from './app.ts';
+import type { Tables } from '../store/tables.ts';
+import type { AppEnv } from '../wire/apps.ts';
 
 /** An installation to which requests may be sent right now. */
 export interface UsableApp {
@@ -36,4 +38,9 @@ export async function usableApps(db: Db, tenantId: string): Promise<UsableApp[]>
       const { mcp_url: mcpUrl, app_url: pageUrl }: AppUrls = JSON.parse(urls[env]);
       return { installationId: id, sourceId: sourceIdOf(id), clientId: client_id, name, slug, env, mcpUrl, pageUrl };
     });
+}
+
+/** An app that is not yet published serves only its developer's own tests. */
+export function serves(status: Tables['apps']['status'], env: AppEnv): boolean {
+  return status === 'published' || (env === 'development' && (status === 'draft' || status === 'in_review'));
 }

@@ -1,11 +1,11 @@
-import { ownedBy } from '../chats/rows.ts';
-import type { Entry, UserEntry } from '../chats/transcript.ts';
+import { type AttachedImage, type Attachment, isImage, type NewAttachment } from '../files/attachment.ts';
+import { fitDocuments, type Room } from '../files/fit.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
 import type { ModelImage } from '../models/model.ts';
 import type { Db } from '../store/store.ts';
 import type { Emit } from '../turn/events.ts';
-import { type AttachedImage, type Attachment, isImage, type NewAttachment } from './attachment.ts';
-import { fitDocuments, type Room } from './fit.ts';
+import { ownedBy } from './rows.ts';
+import type { Entry, UserEntry } from './transcript.ts';
 
 /** An image is sent with its own message and the next three. After that, a turn no longer pays for it. */
 const IMAGE_MESSAGES = 4;
