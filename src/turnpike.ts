@@ -1,9 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type DestinationStream, pino } from 'pino';
-import { type Env, readSettingsFile, resolveSettings, unknownVariables } from './config/load.ts';
+import { readSettingsFile, resolveSettings, unknownVariables } from './config/load.ts';
 import type { Options } from './config/settings.ts';
 import type { Network } from './egress/index.ts';
+import type { Env } from './env.ts';
 import { TurnpikeError } from './errors.ts';
 import { createServer } from './http/server.ts';
 import type { MintReply, MintRequest } from './identity/mint-request.ts';

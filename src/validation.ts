@@ -80,3 +80,8 @@ export function lineSchema(maxChars: number): z.ZodString {
     .max(maxChars)
     .regex(/^[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, 'must be one line without control characters');
 }
+
+export const secretSchema = z
+  .string()
+  .trim()
+  .min(32, 'must have at least 32 characters; "openssl rand -hex 32" makes a good one');

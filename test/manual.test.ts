@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { limitsSchema } from '../src/config/limits.ts';
 import { readSettingsFile, resolveSettings } from '../src/config/load.ts';
 import { settingsSchema } from '../src/config/settings.ts';
 import { ERROR_STATUS } from '../src/errors.ts';
+import { limitsSchema } from '../src/limits.ts';
 import { temporaryFolder } from './support/turnpike.ts';
 
 const at = (path) => resolve(import.meta.dirname, '..', path);

@@ -7,7 +7,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
 import { indexPath } from '../../dist/src/code/database.js';
 import { createCodeTools } from '../../dist/src/code/source.js';
-import { limitsSchema } from '../../dist/src/config/limits.js';
+import { limitsSchema } from '../../dist/src/limits.js';
 import { figure, median, table } from '../lib/report.js';
 import { withStage } from '../lib/stage.js';
 

@@ -1,8 +1,8 @@
 import type { UsableApp } from '../approvals/usable-apps.ts';
 import { valueText } from '../chats/output.ts';
-import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { isObject, type Json } from '../json.ts';
+import type { SourceLimits } from '../limits.ts';
 import { oneLine } from '../text.ts';
 import { buildListing } from '../tools/listing.ts';
 import { MAX_NAME_CHARS } from '../tools/naming.ts';

@@ -1,8 +1,8 @@
 import { readStanding } from '../approvals/standing.ts';
 import { type UsableApp, usableApps } from '../approvals/usable-apps.ts';
 import { valueText } from '../chats/output.ts';
-import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
+import type { SourceLimits } from '../limits.ts';
 import type { McpClient, RemoteServer } from '../mcp/index.ts';
 import type { Store } from '../store/store.ts';
 import {

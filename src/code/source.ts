@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import type { SourceLimits } from '../config/limits.ts';
 import type { Visitor } from '../identity/visitor.ts';
+import type { SourceLimits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { cut } from '../text.ts';
 import { builtinSources, defineTool } from '../tools/builtin.ts';

@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import { type Env, readVariable } from '../env.ts';
 import { TurnpikeError } from '../errors.ts';
 import { isObject } from '../json.ts';
+import { explainSetting, likelyName } from '../spelling.ts';
 import { parseOrRefuse } from '../validation.ts';
 import { listOf, withTextConverted } from './from-text.ts';
 import { type Options, type Settings, settingsSchema } from './settings.ts';
-import { explainSetting, likelyName } from './spelling.ts';
 import { readYamlFile } from './yaml-file.ts';
-
-export type Env = Record<string, string | undefined>;
 
 const DEFAULT_FILES = ['turnpike.yaml', 'turnpike.yml'];
 
@@ -39,13 +38,6 @@ const PREFIX = /^\s*TURNPIKE_/i;
 const READ_ELSEWHERE = /^TURNPIKE_(COMPATIBLE_(API_KEY|BASE_URL)|(MCP_)?TOKEN|URL|ISSUER|CLIENT_ID|APP_ENV)$/;
 /** Kubernetes sets these in every pod, for each service whose name starts with "turnpike". */
 const SERVICE_LINK = /_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP)/;
-
-/** A variable's value without the spaces or quotes that env files leave around it. Blank counts as unset. */
-export function readVariable(env: Env, name: string): string | undefined {
-  const value = env[name]?.trim().replace(/^(["'])\s*(.*?)\s*\1$/s, '$2') || undefined;
-  // A Kubernetes service named "turnpike" sets TURNPIKE_PORT to its own address.
-  return name.endsWith('_PORT') && /^(tcp|udp):\/\//.test(value ?? '') ? undefined : value;
-}
 
 /** The `TURNPIKE_*` variables that are set, and that no part of Turnpike reads. */
 export function unknownVariables(env: Env): string[] {

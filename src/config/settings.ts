@@ -7,20 +7,15 @@ import { policySchema } from '../identity/capabilities.ts';
 import { EMBED_TOKEN_PREFIX } from '../identity/embed-token.ts';
 import { matches } from '../identity/patterns.ts';
 import { instructionsSchema } from '../identity/tenants.ts';
+import { limitsSchema } from '../limits.ts';
 import { modelSettingSchema } from '../models/settings.ts';
 import { oauthSettingsSchema } from '../oauth/settings.ts';
 import { embeddingSettingSchema } from '../search/settings.ts';
 import { tracingSettings } from '../telemetry/settings.ts';
-import { httpUrlSchema } from '../validation.ts';
-import { limitsSchema } from './limits.ts';
+import { httpUrlSchema, secretSchema } from '../validation.ts';
 import { originSchema } from './origins.ts';
 import { serversSchema } from './servers.ts';
 import { toolSchema } from './tools.ts';
-
-export const secretSchema = z
-  .string()
-  .trim()
-  .min(32, 'must have at least 32 characters; "openssl rand -hex 32" makes a good one');
 
 const logLevel = z.enum(['debug', 'info', 'warn', 'error', 'silent']);
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { explainSetting } from '../spelling.ts';
 import type { ToolDefinition } from '../tools/builtin.ts';
-import { explainSetting } from './spelling.ts';
 
 /** Read as a JSON Schema, a validator would look like a tool that takes no arguments. */
 function isValidator(value: unknown): boolean {

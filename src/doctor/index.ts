@@ -1,10 +1,10 @@
 import type { AppIdentity } from '../apps/token.ts';
-import { limitsSchema } from '../config/limits.ts';
-import { readVariable } from '../config/load.ts';
 import { settingsSchema } from '../config/settings.ts';
 import { createEgress } from '../egress/index.ts';
+import { readVariable } from '../env.ts';
 import { TurnpikeError } from '../errors.ts';
 import { isObject, parseJson } from '../json.ts';
+import { limitsSchema } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { createMcpClient } from '../mcp/index.ts';
 import { printableJson } from '../terminal/printable.ts';

@@ -5,9 +5,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type CryptoKey, calculateJwkThumbprint, importJWK } from 'jose';
 import { signClaims } from '../apps/token.ts';
-import { storedSecret } from '../config/secrets.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { JsonObject } from '../json.ts';
+import { storedSecret } from '../store/secrets.ts';
 
 export const KEYS_PATH = '/api/v1/oauth/jwks';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { appServer } from '../apps/source.ts';
 import { type AppIdentity, appClaims } from '../apps/token.ts';
-import type { SourceLimits } from '../config/limits.ts';
 import type { JsonObject } from '../json.ts';
+import type { SourceLimits } from '../limits.ts';
 import type { McpClient } from '../mcp/index.ts';
 import { type Listing, type Source, SourceError } from '../tools/source.ts';
 

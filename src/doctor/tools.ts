@@ -1,5 +1,5 @@
 import { crowdedOut } from '../apps/source.ts';
-import type { SourceLimits } from '../config/limits.ts';
+import type { SourceLimits } from '../limits.ts';
 import { shareFairly } from '../tools/budget.ts';
 import type { Listing, Tool } from '../tools/source.ts';
 import { type Check, checksOf } from './report.ts';

@@ -1,6 +1,6 @@
-import type { FileLimits } from '../config/limits.ts';
 import { TurnpikeError } from '../errors.ts';
 import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
+import type { FileLimits } from '../limits.ts';
 import { Slots } from '../slots.ts';
 import { cut } from '../text.ts';
 import { formatOf } from './formats.ts';

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
-import type { Limits } from '../config/limits.ts';
+import type { Limits } from '../limits.ts';
 import type { TurnEvent } from '../turn/events.ts';
 import type { LiveTurn } from '../turn/live-turn.ts';
 

@@ -1,6 +1,6 @@
-import type { SourceLimits } from '../config/limits.ts';
 import type { Reach } from '../egress/index.ts';
 import type { JsonObject } from '../json.ts';
+import type { SourceLimits } from '../limits.ts';
 import type { Listing } from '../tools/source.ts';
 
 /** One remote MCP server, as one visitor reaches it in one turn. */

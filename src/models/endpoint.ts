@@ -1,4 +1,4 @@
-import { readVariable } from '../config/load.ts';
+import { readVariable } from '../env.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { HostedSetting, Provider } from './settings.ts';
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Limits } from '../config/limits.ts';
+import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { brokenReply, failedStream, ProviderError } from './failure.ts';
 import { isSpoken } from './history.ts';

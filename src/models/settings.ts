@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { explainSetting } from '../config/spelling.ts';
 import { isObject } from '../json.ts';
+import { explainSetting } from '../spelling.ts';
 import type { Model } from './model.ts';
 
 const PROVIDERS = ['anthropic', 'openai', 'google', 'compatible'] as const;

@@ -1,4 +1,4 @@
-import type { Limits } from '../config/limits.ts';
+import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { runStep } from './failover.ts';
 import type { Model, Usage } from './model.ts';

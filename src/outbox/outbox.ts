@@ -1,7 +1,7 @@
 import { setImmediate as endOfTick } from 'node:timers/promises';
-import type { Limits } from '../config/limits.ts';
 import type { Egress } from '../egress/index.ts';
 import { newId } from '../ids.ts';
+import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { Poller } from '../poller.ts';
 import { Slots } from '../slots.ts';

@@ -4,7 +4,7 @@ import type { Reply } from '../questions/question.ts';
 import type { Db } from '../store/store.ts';
 import type { TurnEvent } from '../turn/events.ts';
 import { LiveTurn } from '../turn/live-turn.ts';
-import { sendSignal } from './signals.ts';
+import { sendSignal } from '../turn/signals.ts';
 
 const RELAY_MS = 50;
 const RETRY_MS = 500;

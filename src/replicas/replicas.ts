@@ -7,8 +7,8 @@ import { Poller } from '../poller.ts';
 import type { Db } from '../store/store.ts';
 import type { LiveTurn } from '../turn/live-turn.ts';
 import type { RunningTurns } from '../turn/running-turns.ts';
+import { readSignals, SIGNAL_LIFETIME_MS, sendSignal } from '../turn/signals.ts';
 import { RemoteTurn, relay } from './relay.ts';
-import { readSignals, SIGNAL_LIFETIME_MS, sendSignal } from './signals.ts';
 
 const SIGNAL_POLL_MS = 200;
 const SWEEP_MS = 30_000;

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { storedSecret } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { reasonOf } from './failures.ts';
+import { storedSecret } from './secrets.ts';
 import type { Store } from './store.ts';
 
 export interface Storage {

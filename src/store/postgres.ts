@@ -1,7 +1,7 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
-import type { Limits } from '../config/limits.ts';
 import { storeUnavailable } from '../errors.ts';
+import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { migrate } from './migrate.ts';
 import { driverUrl } from './postgres-url.ts';

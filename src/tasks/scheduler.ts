@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Limits } from '../config/limits.ts';
+import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { Poller } from '../poller.ts';
 import { Slots } from '../slots.ts';

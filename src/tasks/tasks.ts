@@ -1,7 +1,7 @@
-import type { Limits } from '../config/limits.ts';
 import { notFound, TurnpikeError } from '../errors.ts';
 import { noteTenant } from '../identity/tenants.ts';
 import { newId } from '../ids.ts';
+import type { Limits } from '../limits.ts';
 import { type Page, type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';

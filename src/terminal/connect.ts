@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
-import { type Env, readSettingsFile, readVariable, resolveLocation } from '../config/load.ts';
+import { readSettingsFile, resolveLocation } from '../config/load.ts';
+import { type Env, readVariable } from '../env.ts';
 import { TurnpikeError } from '../errors.ts';
 import { isObject, parseJson } from '../json.ts';
 import type { ClientOptions, Token } from '../sdk/client/index.ts';

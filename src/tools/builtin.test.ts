@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, it } from 'vitest';
-import { limitsSchema } from '../config/limits.ts';
+import { limitsSchema } from '../limits.ts';
 import { builtinSources } from './builtin.ts';
 
 setFlagsFromString('--expose-gc');

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { untilAborted } from '../abort.ts';
-import { limitsSchema, type SourceLimits } from '../config/limits.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { Role, Visitor } from '../identity/visitor.ts';
 import { type JsonObject, nestsDeeperThan } from '../json.ts';
+import { limitsSchema, type SourceLimits } from '../limits.ts';
 import { buildListing } from './listing.ts';
 import type { CallOutcome, Listing, Progress, Source, Tool } from './source.ts';
 

@@ -1,4 +1,4 @@
-import type { Limits } from '../config/limits.ts';
+import type { Limits } from '../limits.ts';
 import type { Meanings } from '../search/meanings.ts';
 import { shareFairly, withinBudget } from './budget.ts';
 import { SEARCH_TOOL, searchSource } from './search.ts';

@@ -1,5 +1,5 @@
-import type { SourceLimits } from '../config/limits.ts';
 import { isObject, type Json, type JsonObject, jsonDigest } from '../json.ts';
+import type { SourceLimits } from '../limits.ts';
 import { cut, oneLine } from '../text.ts';
 import { type Note, Unusable } from './schema/findings.ts';
 import { readSchema } from './schema/read.ts';

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { SourceLimits } from '../config/limits.ts';
 import { isObject, MAX_JSON_DEPTH, sha256 } from '../json.ts';
+import type { SourceLimits } from '../limits.ts';
 import { cut, oneLine } from '../text.ts';
 import { type Definition, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';

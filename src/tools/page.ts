@@ -1,5 +1,5 @@
-import type { SourceLimits } from '../config/limits.ts';
 import type { JsonObject } from '../json.ts';
+import type { SourceLimits } from '../limits.ts';
 import { buildListing } from './listing.ts';
 import type { Listing, Source, ToolChange } from './source.ts';
 

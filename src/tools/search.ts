@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { SourceLimits } from '../config/limits.ts';
+import type { SourceLimits } from '../limits.ts';
 import type { Meanings } from '../search/meanings.ts';
 import { cut } from '../text.ts';
 import { BUILTIN, listBuiltins } from './builtin.ts';

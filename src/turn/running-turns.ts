@@ -1,6 +1,6 @@
-import type { Limits } from '../config/limits.ts';
 import { TurnpikeError } from '../errors.ts';
 import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
+import type { Limits } from '../limits.ts';
 import { LiveTurn } from './live-turn.ts';
 
 /** A tenant stops getting places once it holds this many for each free one, so a flood always leaves some for others. */

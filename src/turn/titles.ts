@@ -1,7 +1,7 @@
 import { renameChat } from '../chats/histories.ts';
 import { TITLE_CHARS } from '../chats/hold.ts';
-import type { Limits } from '../config/limits.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
+import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';
 import { writeText } from '../models/write-text.ts';

@@ -12,7 +12,6 @@ import { TurnpikeError } from '../errors.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';
-import { sendSignal } from '../replicas/signals.ts';
 import type { Meanings } from '../search/meanings.ts';
 import type { Store } from '../store/store.ts';
 import type { Tracing } from '../telemetry/tracing.ts';
@@ -26,6 +25,7 @@ import { runTurn } from './loop.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 import { RunningTurns } from './running-turns.ts';
+import { sendSignal } from './signals.ts';
 import { writeTitle } from './titles.ts';
 import type { Turn } from './turn.ts';
 

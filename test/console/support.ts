@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { Agent, fetch } from 'undici';
-import { limitsSchema } from '../../src/config/limits.ts';
+import { limitsSchema } from '../../src/limits.ts';
 import { openStorage } from '../../src/store/open.ts';
 import { checkStock, reorder, startPlatform } from '../support/apps.ts';
 import { databaseFor } from '../support/database.ts';

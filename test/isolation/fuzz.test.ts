@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { redirectUrisSchema } from '../../src/apps/redirect-uris.ts';
-import { limitsSchema } from '../../src/config/limits.ts';
 import { originSchema } from '../../src/config/origins.ts';
 import { auditCsv } from '../../src/console/csv.ts';
 import { judge } from '../../src/egress/judge.ts';
@@ -16,6 +15,7 @@ import * as aiSdk from '../../src/http/chat/ai-sdk/request.ts';
 import * as sveda from '../../src/http/chat/sveda/request.ts';
 import { readEmbedToken, signEmbedToken } from '../../src/identity/embed-token.ts';
 import { Keyring } from '../../src/identity/keyring.ts';
+import { limitsSchema } from '../../src/limits.ts';
 import { Failure } from '../../src/mcp/failure.ts';
 import { readQuestion } from '../../src/mcp/question.ts';
 import { ReplyReader } from '../../src/mcp/reply.ts';

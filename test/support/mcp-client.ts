@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { limitsSchema } from '../../src/config/limits.ts';
 import { createEgress } from '../../src/egress/index.ts';
+import { limitsSchema } from '../../src/limits.ts';
 import { createMcpClient, type RemoteServer } from '../../src/mcp/index.ts';
 import type { CallContext } from '../../src/tools/source.ts';
 

@@ -1,8 +1,8 @@
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import type { Limits } from '../../config/limits.ts';
 import { localeSchema, timezoneSchema } from '../../identity/locale.ts';
 import { isObject, type Json, type JsonObject } from '../../json.ts';
+import type { Limits } from '../../limits.ts';
 import type { LiveTurn } from '../../turn/live-turn.ts';
 import type { TurnRequest } from '../../turn/request.ts';
 import type { Turns } from '../../turn/turns.ts';

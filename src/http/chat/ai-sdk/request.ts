@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Limits } from '../../../config/limits.ts';
 import type { Json } from '../../../json.ts';
+import type { Limits } from '../../../limits.ts';
 import { orAbsent } from '../../../validation.ts';
 import {
   type ChatRequest,

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Limits } from '../../../config/limits.ts';
 import { TurnpikeError } from '../../../errors.ts';
 import { isObject, type Json, type JsonObject } from '../../../json.ts';
+import type { Limits } from '../../../limits.ts';
 import type { PlainMessage } from '../../../turn/request.ts';
 import { orAbsent, parseOrRefuse } from '../../../validation.ts';
 import { hasContent } from '../attachments.ts';

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseOrRefuse } from '../validation.ts';
-import { secretSchema } from './settings.ts';
+import { parseOrRefuse, secretSchema } from '../validation.ts';
 
 /** The secret in a file of the data directory, generated on first use. */
 export function storedSecret(dataDir: string, name: string): string {
