@@ -20,5 +20,5 @@ VOLUME /data
 EXPOSE 8787
 HEALTHCHECK --interval=10s --start-period=30s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.TURNPIKE_PORT}/sveda/ready`).then((r) => process.exit(r.ok ? 0 : 1))"]
-ENTRYPOINT ["node", "/app/dist/src/cli/main.js"]
+ENTRYPOINT ["node", "/app/dist/command/turnpike.js"]
 CMD ["serve"]

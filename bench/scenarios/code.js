@@ -13,7 +13,7 @@ import { withStage } from '../lib/stage.js';
 
 export const title = 'The code index: building it, keeping it fresh, and searching it';
 
-const COMMAND = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+const COMMAND = fileURLToPath(new URL('../../dist/command/turnpike.js', import.meta.url));
 const VERBS = 'load save refund cancel render parse validate merge export notify schedule archive'.split(' ');
 const NOUNS = 'Order Invoice Customer Parcel Coupon Ledger Review Basket Payout Supplier Ticket Report Price'.split(
   ' ',

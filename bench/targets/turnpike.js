@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { fetchEvents, fetchJson } from '../lib/http.js';
 import { startProcess } from '../lib/process.js';
 
-export const COMMAND = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+export const COMMAND = fileURLToPath(new URL('../../dist/command/turnpike.js', import.meta.url));
 
 const MODEL_SETTINGS = {
   compatible: (url) => ({ TURNPIKE_COMPATIBLE_BASE_URL: url }),

@@ -28,6 +28,12 @@ const ALLOWED_HEADERS = [
   ...['X-Sveda-Embed-Token', 'X-Sveda-Host-Key', 'X-Sveda-Admin-Key', 'X-Sveda-Protocol'],
 ];
 
+const validatorOf =
+  ({ schema }: { schema: z.ZodType }) =>
+  (value: unknown) => ({ value: parseOrRefuse(schema, value ?? {}) });
+/** Response schemas type the handlers and document the API. They are not checked again on the way out. */
+const serializerOf = () => (value: unknown) => JSON.stringify(value);
+
 export async function createServer(runtime: Runtime): Promise<App> {
   const { corsOrigins, limits, trustedProxies } = runtime.settings;
   const app = Fastify({
@@ -36,6 +42,10 @@ export async function createServer(runtime: Runtime): Promise<App> {
     requestTimeout: 120_000,
     trustProxy: trustedProxies.length > 0 && trustedProxies,
     routerOptions: { maxParamLength: 2048, ignoreTrailingSlash: true },
+    // Given here, they spare Fastify the loading of Ajv. Its types at this place know only Ajv's validators.
+    schemaController: {
+      compilersFactory: { buildValidator: () => validatorOf as never, buildSerializer: () => serializerOf },
+    },
     frameworkErrors: (error, _request, reply) => sendFailure(runtime, error, reply),
   }).withTypeProvider<ZodTypeProvider>();
 
@@ -48,9 +58,6 @@ export async function createServer(runtime: Runtime): Promise<App> {
     if (!raw.readableDidRead) return done(null, payload);
     done(new TurnpikeError('invalid_setting', 'The body was read already. Mount Turnpike ahead of any body parser.'));
   });
-  app.setValidatorCompiler<z.ZodType>(({ schema }) => (value) => ({ value: parseOrRefuse(schema, value ?? {}) }));
-  // Response schemas type the handlers and document the API. They are not checked again on the way out.
-  app.setSerializerCompiler(() => (value) => JSON.stringify(value));
   app.setErrorHandler<FastifyError>((error, _request, reply) => sendFailure(runtime, error, reply));
   app.setNotFoundHandler((_request, reply) => {
     reply.status(404).send({ ok: false, error: 'not_found', code: 'not_found', message: 'There is no such route.' });

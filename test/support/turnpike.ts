@@ -10,7 +10,7 @@ import { apiAt } from './api.ts';
 import { databaseFor } from './database.ts';
 
 export const HOST_KEY = 'a-host-key-for-tests-0123456789abcdef';
-export const COMMAND = resolve(import.meta.dirname, '../../dist/src/cli/main.js');
+export const COMMAND = resolve(import.meta.dirname, '../../dist/command/turnpike.js');
 
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'turnpike-test-'));
