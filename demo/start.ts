@@ -81,7 +81,10 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
   const turnpike = createHostClient({ url: origin, hostKey: runtime.hostApiKey });
   const listings = await registerApps(turnpike, origin, [warehouseApp(DATA_DIR), shadyReviewsApp]);
   const site = await createSite({
-    ...{ origin, turnpike, listings, standIn: !models },
+    origin,
+    turnpike,
+    listings,
+    standIn: !models,
     shops: new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops()),
     tokens: new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read()),
   });

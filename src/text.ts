@@ -9,3 +9,15 @@ export function cut(text: string, length: number): string {
 export function oneLine(text: string, length: number): string {
   return cut(text.replace(/[\s\p{Cc}\p{Cs}]+/gu, ' ').trim(), length);
 }
+
+/** Spells each UTF-16 unit as a JSON escape. */
+export function asEscapes(text: string): string {
+  return text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** The encoding that a byte-order mark names. */
+export function markedEncoding([first, second]: Uint8Array): string | undefined {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  if (first === 0xfe && second === 0xff) return 'utf-16be';
+  return first === 0xef && second === 0xbb ? 'utf-8' : undefined;
+}

@@ -4,7 +4,8 @@ export function rfc3339(unixMs: number | null): string | null {
   return unixMs === null ? null : new Date(unixMs).toISOString();
 }
 
-export const DAY_MS = 86_400_000;
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
 
 /** The start of the span that holds a time. With `DAY_MS`, that is midnight UTC. */
 export function startOf(spanMs: number, unixMs: number = Date.now()): number {

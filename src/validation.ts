@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { type ErrorCode, TurnpikeError } from './errors.ts';
 import { cut } from './text.ts';
 
-/** Each fault that is found takes memory, so only a small value is searched for all of them. */
+/**
+ * Each fault that is found takes memory, so only a small value is searched for all of them. The option is internal to
+ * zod, whose public `validate` gives neither the output nor the fault, so a test pins it.
+ */
 const UNTIL_FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 const FULLY_EXPLAINED_VALUES = 1000;
 

@@ -52,7 +52,9 @@ export async function startModel() {
     const last = messages.at(-1);
     const text = last.role === 'user' ? JSON.stringify(last.content).split('Now:').at(-1) : '';
     const tool_calls = callsFor(text).map(([name, input], index) => ({
-      ...{ index, id: `call_${messages.length}_${index}`, type: 'function' },
+      index,
+      id: `call_${messages.length}_${index}`,
+      type: 'function',
       function: { name, arguments: JSON.stringify(input) },
     }));
     const deltas = tool_calls.length > 0 ? [{ tool_calls }] : ANSWER.map((content) => ({ content }));

@@ -12,7 +12,10 @@ const VISITORS = 24;
 const SETTINGS = {
   rules: [{ source: 'host', tool: 'restock', action: 'run' }],
   limits: {
-    ...{ leaseMs: LEASE_MS, modelFirstOutputMs: 5000, shutdownGraceMs: 6000, visitorRequestsPerMinute: 100_000 },
+    leaseMs: LEASE_MS,
+    modelFirstOutputMs: 5000,
+    shutdownGraceMs: 6000,
+    visitorRequestsPerMinute: 100_000,
     host: { callTimeoutMs: 5000, skipMs: 1000 },
     tasks: { minIntervalMs: 1000, retryMs: 500, failuresToPause: 1000 },
   },

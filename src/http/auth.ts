@@ -1,4 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { bearerIn } from '../bearer.ts';
 import { TurnpikeError } from '../errors.ts';
 import { EMBED_TOKEN_PREFIX } from '../identity/embed-token.ts';
 import { sameSecret } from '../identity/keyring.ts';
@@ -14,8 +15,7 @@ declare module 'fastify' {
   }
 }
 
-export const bearerOf = ({ headers }: FastifyRequest): string =>
-  /^bearer\s+(\S+)\s*$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+export const bearerOf = ({ headers }: FastifyRequest): string => bearerIn(headers.authorization) ?? '';
 
 /** Host SDKs send both credentials at once, so the prefix says which one a bearer token is. */
 function credential(request: FastifyRequest, header: string, isEmbedToken: boolean): string {

@@ -1,6 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import type { Limits } from '../limits.ts';
+import { asEscapes } from '../text.ts';
 import type { TurnEvent } from '../turn/events.ts';
 import type { LiveTurn } from '../turn/live-turn.ts';
 
@@ -10,7 +11,6 @@ const WRITE_CHARS = 64 * 1024;
 
 /** JSON leaves these as they are, but Python's httpx ends a line at each, which would lose the event. */
 const LINE_ENDS = /[\u0085\u2028\u2029]/g;
-const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** One stream format. It is given every event of the turn in order, so it may keep state. */
 export interface Encoding {
@@ -29,7 +29,7 @@ interface Reading {
   lastEventId?: number;
 }
 
-/** Calls `onHangUp` if the client leaves before its reply is complete. */
+/** Calls `listener` if the client leaves before its reply is complete. */
 export function onHangUp({ raw }: FastifyReply, listener: () => void): void {
   if (raw.destroyed) listener();
   else raw.on('close', () => raw.writableEnded || listener());
@@ -56,7 +56,7 @@ export function streamTurn(
         const frames = encoding.encode(events[next] as TurnEvent, firstId + next);
         if (next >= skipped) text += frames;
       }
-      text = text.replace(LINE_ENDS, escaped);
+      text = text.replace(LINE_ENDS, asEscapes);
       if (turn.ended && next === events.length) response.end(text + encoding.end());
       else if (text) response.write(text);
       else return;

@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 export const escapeHtml = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
@@ -18,3 +20,6 @@ function render(part: Part): string {
 export function html(literals: TemplateStringsArray, ...parts: Part[]): Html {
   return { markup: String.raw({ raw: literals }, ...parts.map(render)) };
 }
+
+/** How a content security policy names an inline style. */
+export const policyHash = (content: string): string => `sha256-${hash('sha256', content, 'base64')}`;

@@ -1,15 +1,13 @@
-import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { z } from 'zod';
 import { TurnpikeError } from '../errors.ts';
+import { sha256 } from '../json.ts';
 import type { Runtime } from '../runtime.ts';
 import type { App } from './app.ts';
-import { escapeHtml } from './html.ts';
-
-const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('base64');
+import { escapeHtml, policyHash } from './html.ts';
 
 const PAGE_STYLE = ':root{color-scheme:light dark}html,body,main{height:100%;margin:0}h1{position:fixed;top:-9em}';
 
@@ -18,7 +16,7 @@ const PAGE_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "connect-src 'self'",
-  `style-src 'sha256-${sha256(PAGE_STYLE)}'`,
+  `style-src '${policyHash(PAGE_STYLE)}'`,
   "base-uri 'none'",
   "form-action 'none'",
   "require-trusted-types-for 'script'",

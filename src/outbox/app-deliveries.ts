@@ -27,9 +27,17 @@ export interface Delivery {
 /** It needs no scope. */
 export function announceUninstall(db: Db, { id, tenant_id, client_id, env }: Tables['installations']): Promise<void> {
   return deliverToApp(db, client_id, {
-    ...{ id: newId('evt'), topic: UNINSTALLED, resource: 'app', action: 'uninstalled', resourceId: client_id },
-    ...{ method: 'DELETE', path: `/api/v1/tenants/${encodeURIComponent(tenant_id)}/installations/${client_id}` },
-    ...{ shopId: tenant_id, occurredAt: rfc3339(Date.now()), installation: id, env },
+    id: newId('evt'),
+    topic: UNINSTALLED,
+    resource: 'app',
+    action: 'uninstalled',
+    resourceId: client_id,
+    method: 'DELETE',
+    path: `/api/v1/tenants/${encodeURIComponent(tenant_id)}/installations/${client_id}`,
+    shopId: tenant_id,
+    occurredAt: rfc3339(Date.now()),
+    installation: id,
+    env,
   });
 }
 

@@ -7,11 +7,12 @@ import { Poller } from '../poller.ts';
 import { Slots } from '../slots.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import { HOUR_MS } from '../time.ts';
 import { type Address, postJson } from './post.ts';
 
 const DELIVERIES = 128;
 const DELIVERIES_PER_RECIPIENT = 8;
-const LONGEST_WAIT_MS = 12 * 3_600_000;
+const LONGEST_WAIT_MS = 12 * HOUR_MS;
 const BACKOFF = 3;
 
 export type Message = Pick<Tables['outbox'], 'id' | 'tenant_id' | 'recipient' | 'body'>;

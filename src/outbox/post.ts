@@ -21,7 +21,10 @@ export async function postJson(
 ): Promise<PostOutcome> {
   try {
     const reply = await request(url, {
-      ...{ method: 'POST', body, signal, dispatcher: egress.dispatcher(reach, 'brief') },
+      method: 'POST',
+      body,
+      signal,
+      dispatcher: egress.dispatcher(reach, 'brief'),
       headers: { 'content-type': 'application/json', 'user-agent': 'turnpike', ...headers },
     });
     const chunks: Buffer[] = [];

@@ -118,8 +118,13 @@ const lease = prepared(
 export async function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<RunRow | undefined> {
   const now = Date.now();
   const { rows } = await lease(db, {
-    ...{ id: seen.id, was: seen.status, tried: seen.attempts, now },
-    ...{ holder: newId('hold'), held_until: now + leaseMs, started_at: seen.started_at ?? now },
+    id: seen.id,
+    was: seen.status,
+    tried: seen.attempts,
+    now,
+    holder: newId('hold'),
+    held_until: now + leaseMs,
+    started_at: seen.started_at ?? now,
     attempts: seen.status === 'needs_approval' ? 1 : seen.attempts + 1,
   });
   return rows[0];

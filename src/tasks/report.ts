@@ -7,8 +7,13 @@ import type { Report } from '../wire/tasks.ts';
 const LISTED = 200;
 
 export const EMPTY_REPORT: Report = {
-  ...{ text: '', whole: false, missing: [], withheld: [], failed_calls: [] },
-  ...{ tokens_used: 0, error: null },
+  text: '',
+  whole: false,
+  missing: [],
+  withheld: [],
+  failed_calls: [],
+  tokens_used: 0,
+  error: null,
 };
 
 const ENDED_EARLY: Record<string, string> = {

@@ -25,8 +25,16 @@ export function toRun(row: RunRow): Run {
   const { id, task_id, tenant_id, visitor_id, status } = row;
   const { definition, report = EMPTY_REPORT, pending_approvals = [], paused_task = null } = bodyOf(row);
   return {
-    ...{ id, task_id, tenant_id, visitor_id, chat_id: id, status, prompt: definition?.prompt ?? '' },
-    ...{ ...report, pending_approvals, paused_task },
+    id,
+    task_id,
+    tenant_id,
+    visitor_id,
+    chat_id: id,
+    status,
+    prompt: definition?.prompt ?? '',
+    ...report,
+    pending_approvals,
+    paused_task,
     due_at: rfc3339(row.due_at),
     created_at: rfc3339(row.created_at),
     started_at: rfc3339(row.started_at),

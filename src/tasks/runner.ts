@@ -6,6 +6,7 @@ import type { Visitor } from '../identity/visitor.ts';
 import type { Log } from '../log.ts';
 import type { Outbox } from '../outbox/outbox.ts';
 import type { Store } from '../store/store.ts';
+import { DAY_MS } from '../time.ts';
 import type { LiveTurn } from '../turn/live-turn.ts';
 import type { TurnRequest, Unattended } from '../turn/request.ts';
 import type { Turns } from '../turn/turns.ts';
@@ -112,14 +113,17 @@ export class Runner {
 
     const occasion = { channel: 'scheduled', task_id: task.id, run_id: run.id } as const;
     const { visitor, vouched, mintedAt } = await authority(ownerOf(run), occasion);
-    if (!vouched && Date.now() - (mintedAt ?? task.created_at) > mintLifetimeDays * 86_400_000) {
+    if (!vouched && Date.now() - (mintedAt ?? task.created_at) > mintLifetimeDays * DAY_MS) {
       const message = `Its owner has not opened the assistant for ${mintLifetimeDays} days, so their access is not known.`;
       throw new TurnpikeError('no_recent_mint', message);
     }
     lease.throwIfAborted();
     const unattended = { namedTools: definition.tools, missing: [], withheld: [], check: refuseToStartOver };
     const live = await turns.start(visitor, {
-      ...{ chatId: run.id, channel: 'scheduled', timezone: definition.timezone, unattended },
+      chatId: run.id,
+      channel: 'scheduled',
+      timezone: definition.timezone,
+      unattended,
       // Under the same id, a later attempt takes the place of the first in the transcript.
       message: { id: run.id, text: definition.prompt },
     });

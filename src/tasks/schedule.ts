@@ -1,6 +1,7 @@
 import { Cron } from 'croner';
 import { LRUCache } from 'lru-cache';
 import { TurnpikeError } from '../errors.ts';
+import { DAY_MS } from '../time.ts';
 
 export interface Schedule {
   cron: string;
@@ -9,7 +10,7 @@ export interface Schedule {
 
 /** More than a day's worth at the default minimum, so a short gap shows at whatever time of day it lies. */
 const SAMPLED_RUNS = 300;
-const SAMPLED_SPAN_MS = 400 * 86_400_000;
+const SAMPLED_SPAN_MS = 400 * DAY_MS;
 
 /** Tasks that fall due together mostly share a schedule, and working in a time zone is slow. */
 const known = new LRUCache<string, { after: number; next: number | null }>({ max: 10_000 });

@@ -39,7 +39,10 @@ export const definitionOf = (row: Pick<Tables['tasks'], 'body'>): Definition => 
 export function toTask(row: Tables['tasks']): Task {
   const { id, tenant_id, visitor_id, paused_reason } = row;
   return {
-    ...{ id, tenant_id, visitor_id, ...definitionOf(row) },
+    id,
+    tenant_id,
+    visitor_id,
+    ...definitionOf(row),
     paused: paused_reason !== null,
     paused_because: paused_reason === null ? null : pauseOf(paused_reason as PauseReason, row.last_error),
     next_run_at: rfc3339(row.next_run_at),

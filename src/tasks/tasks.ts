@@ -60,9 +60,16 @@ export class Tasks {
       await this.check(tenant_id, task, db);
       const now = Date.now();
       const row = {
-        ...{ id: newId('task'), tenant_id, visitor_id, body: JSON.stringify(definition) },
-        ...{ next_run_at: nextRun(definition, now), paused_reason: null, failures: 0, last_error: null },
-        ...{ created_at: now, updated_at: now },
+        id: newId('task'),
+        tenant_id,
+        visitor_id,
+        body: JSON.stringify(definition),
+        next_run_at: nextRun(definition, now),
+        paused_reason: null,
+        failures: 0,
+        last_error: null,
+        created_at: now,
+        updated_at: now,
       };
       await db.insertInto('tasks').values(row).execute();
       return toTask(row);

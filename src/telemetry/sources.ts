@@ -1,6 +1,7 @@
 import { defaultTextMapSetter, type Span, SpanKind, type Tracer } from '@opentelemetry/api';
 import { W3CTraceContextPropagator } from '@opentelemetry/core';
 import { type CallOutcome, type Source, SourceError } from '../tools/source.ts';
+import { measuredName } from '../usage/meter.ts';
 import { asContent, endSpan, within } from './spans.ts';
 
 const propagator = new W3CTraceContextPropagator();
@@ -19,11 +20,11 @@ function errorTypeOf(outcome: CallOutcome): string | undefined {
 
 /** The same source, with a span under `parent` for each call, and for the wait for a server's list. */
 export function traceSource(source: Source, tracer: Tracer, parent: Span, content: boolean): Source {
-  const { kind, id, clientId } = source;
+  const { kind } = source;
   const send = source.call?.bind(source);
   if (!send) return source;
   const remote = kind !== 'builtin';
-  const about = { 'turnpike.source': clientId ? `app:${clientId}` : id };
+  const about = { 'turnpike.source': measuredName(source) };
 
   // Most lists come from the cache, so this is no MCP request.
   const list: Source['list'] = async (options) => {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
+import { boundOrigin } from '../address.ts';
 import { readSettingsFile, resolveLocation } from '../config/load.ts';
 import { type Env, readVariable } from '../env.ts';
 import { TurnpikeError } from '../errors.ts';
@@ -51,7 +51,10 @@ export async function connect(destination: Destination, env: Env): Promise<Clien
     );
   }
   const request = {
-    ...{ tenant_id: tenant, visitor_id: visitor ?? 'terminal', role, policy },
+    tenant_id: tenant,
+    visitor_id: visitor ?? 'terminal',
+    role,
+    policy,
     ...(mcpUrl && { host_mcp_url: mcpUrl, host_mcp_token: mcpToken }),
   };
   const headers = { authorization: `Bearer ${parseOrRefuse(bearerTokenSchema, key, 'invalid_setting', () => 'key')}` };
@@ -105,7 +108,7 @@ function localServer(env: Env): { origin: string; hostKey(): string | undefined 
   const settings = resolveLocation({}, { ...env, TURNPIKE_HOST_API_KEY: undefined }, readSettingsFile(env));
   const keyFile = join(settings.dataDir, 'host-api-key');
   return {
-    origin: `http://${isIPv6(settings.bind) ? `[${settings.bind}]` : settings.bind}:${settings.port}`,
+    origin: boundOrigin(settings.bind, settings.port),
     hostKey() {
       try {
         return settings.hostApiKey ?? (existsSync(keyFile) ? readFileSync(keyFile, 'utf8') : undefined);

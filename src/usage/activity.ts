@@ -1,12 +1,11 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Db } from '../store/store.ts';
-import { DAY_MS, rfc3339, startOf } from '../time.ts';
+import { DAY_MS, HOUR_MS, rfc3339, startOf } from '../time.ts';
 
 export const SPAN_MS = 5 * 60_000;
 export const KEPT_MS = { turn: 32 * DAY_MS, model: DAY_MS, source: DAY_MS };
 
-const HOUR_MS = 3_600_000;
 const PERIODS = {
   hour: { stepMs: SPAN_MS, steps: 12 },
   day: { stepMs: HOUR_MS, steps: 24 },
@@ -58,8 +57,12 @@ function figuresOf(bands: readonly Band[] = []): z.output<typeof figuresSchema> 
   }
   const count = sum(bands, 'count');
   return {
-    ...{ count, errors: count - sum(succeeded, 'count'), errors_by_code, tokens: sum(bands, 'tokens') },
-    ...{ p50_ms: percentile(0.5), p95_ms: percentile(0.95) },
+    count,
+    errors: count - sum(succeeded, 'count'),
+    errors_by_code,
+    tokens: sum(bands, 'tokens'),
+    p50_ms: percentile(0.5),
+    p95_ms: percentile(0.95),
   };
 }
 

@@ -35,11 +35,8 @@ const addTenantUsage = usageAdder(
 );
 
 const addVisitorUsage = usageAdder(
-  ({
-    tenant_id,
-    visitor_id,
-  }) => sql`exists (select 1 from visitors where tenant_id = ${tenant_id} and id = ${visitor_id})
-    or exists (select 1 from chats where tenant_id = ${tenant_id} and visitor_id = ${visitor_id})`,
+  (row) => sql`exists (select 1 from visitors where tenant_id = ${row.tenant_id} and id = ${row.visitor_id})
+    or exists (select 1 from chats where tenant_id = ${row.tenant_id} and visitor_id = ${row.visitor_id})`,
 );
 
 const addActivity = prepared((db, row: Tables['activity']) =>
@@ -64,23 +61,20 @@ export class Ledger {
     this.#store = store;
     this.#poller = new Poller('recording usage', log, () => this.flush());
     meter.on('measured', ({ kind, name, outcome, ms, tokens }) => {
-      const [at, band] = [startOf(SPAN_MS), bandOf(ms)];
-      this.#activity.add(`${kind} ${at} ${name} ${outcome} ${band}`, {
-        kind,
-        at,
-        name,
-        outcome,
-        band,
-        count: 1,
-        tokens,
-      });
+      const row = { kind, at: startOf(SPAN_MS), name, outcome, band: bandOf(ms), count: 1, tokens };
+      this.#activity.add(`${kind} ${row.at} ${name} ${outcome} ${row.band}`, row);
     });
     meter.on('spent', ({ tenantId, id: visitorId }, { promptTokens, completionTokens, cachedTokens }) => {
       const day = startOf(DAY_MS);
       for (const id of [visitorId, EVERYONE]) {
         this.#usage.add(visitorKey({ tenantId, id }) + day, {
-          ...{ tenant_id: tenantId, visitor_id: id, day, turns: 1 },
-          ...{ prompt_tokens: promptTokens, completion_tokens: completionTokens, cached_tokens: cachedTokens },
+          tenant_id: tenantId,
+          visitor_id: id,
+          day,
+          turns: 1,
+          prompt_tokens: promptTokens,
+          completion_tokens: completionTokens,
+          cached_tokens: cachedTokens,
         });
       }
     });

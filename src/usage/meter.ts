@@ -15,6 +15,10 @@ export interface Measurement {
   tokens: number;
 }
 
+/** An app counts as one source, whichever tenant's installation was used. */
+export const measuredName = ({ id, clientId }: Pick<Source, 'id' | 'clientId'>): string =>
+  clientId ? `app:${clientId}` : id;
+
 export const tokensOf = ({ promptTokens, completionTokens }: Usage): number => promptTokens + completionTokens;
 
 /** Hears what turns, models and sources do, and tells whoever keeps count. It is given no content. */
@@ -24,9 +28,9 @@ export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [Visit
     this.emit('spent', visitor, usage);
   }
 
-  sourceUsed({ id, kind, clientId }: Source, outcome: string, ms: number): void {
-    if (kind === 'page' || kind === 'builtin') return;
-    this.emit('measured', { kind: 'source', name: clientId ? `app:${clientId}` : id, outcome, ms, tokens: 0 });
+  sourceUsed(source: Source, outcome: string, ms: number): void {
+    if (source.kind === 'page' || source.kind === 'builtin') return;
+    this.emit('measured', { kind: 'source', name: measuredName(source), outcome, ms, tokens: 0 });
   }
 
   /** The same model, with each request measured. One that its visitor stopped says nothing about the model. */

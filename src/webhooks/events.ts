@@ -46,7 +46,12 @@ export function postEvent(
   const resourceId = event.resource_id?.toString();
   const change = {
     id: key ? `evt_${jsonDigest([tenantId, topic, key])}` : newId('evt'),
-    ...{ topic, resource, action, resourceId, scope, shopId: tenantId },
+    topic,
+    resource,
+    action,
+    resourceId,
+    scope,
+    shopId: tenantId,
     method: event.method ?? METHODS[action],
     path: event.path ?? (resourceId ? `/${resource}/${encodeURIComponent(resourceId)}` : `/${resource}`),
     occurredAt: rfc3339(event.occurred_at ? Date.parse(event.occurred_at) : Date.now()),

@@ -108,7 +108,9 @@ describe.each([
 
       it('brings no server code into a browser bundle', async () => {
         const [{ output }] = await build({
-          ...{ root: project, configFile: false, logLevel: 'error' },
+          root: project,
+          configFile: false,
+          logLevel: 'error',
           build: { write: false, lib: { entry: 'browser.ts', formats: ['es'] } },
         });
         const forBrowsers =

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../src/json.ts';
 import type { PageLimits } from '../../src/sdk/client/app-pages.ts';
-import { unlessAborted } from '../../src/sdk/client/exchange.ts';
 import { outcomeUnknown } from '../../src/sdk/client/outcome-unknown.ts';
+import { unlessAborted } from '../../src/sdk/client/waiting.ts';
 import { cutPageText } from '../../src/wire/page-cut.ts';
 import type { Fields, Post } from './bridge.ts';
 

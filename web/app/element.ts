@@ -1,4 +1,5 @@
 import type { Client, ClientError, Config } from '../../src/sdk/client/index.ts';
+import { mirrorAttribute, tellPage, watchProperty } from '../ui/custom-element.ts';
 import type { AppState, TurnpikeAppElement } from './api.ts';
 import { Bridge } from './bridge.ts';
 import { findPage, frameFor } from './frame.ts';
@@ -48,19 +49,8 @@ export function defineAppElement(): void {
       super();
       this.#root.adoptedStyleSheets = [sheet];
       this.#root.append(this.#problem);
-      // A page may have set properties before this script ran.
-      let { client } = this;
-      const setClient = (next?: Client) => {
-        client = next;
-        this.#followSoon();
-      };
-      Object.defineProperty(this, 'client', { get: () => client, set: setClient, configurable: true });
-      for (const name of ATTRIBUTES) {
-        const set = (next: unknown) => (next ? this.setAttribute(name, String(next)) : this.removeAttribute(name));
-        const early = Reflect.get(this, name);
-        Object.defineProperty(this, name, { get: () => this.getAttribute(name), set, configurable: true });
-        if (early) set(early);
-      }
+      watchProperty(this, 'client', this.#followSoon);
+      for (const name of ATTRIBUTES) mirrorAttribute(this, name);
     }
 
     get #state(): AppState {
@@ -142,11 +132,11 @@ export function defineAppElement(): void {
         const frame = frameFor(page);
         const bridge = new Bridge(frame, page, client, {
           keeper: this,
-          onTools: (names) => this.#tell('tools', { names }),
+          onTools: (names) => tellPage(this, 'turnpike-app-tools', { names }),
           onGone: (error) => this.#fail(error),
           onLaunch: () => {
             this.setAttribute('state', 'open');
-            this.#tell('launch');
+            tellPage(this, 'turnpike-app-launch');
           },
         });
         bridge.setState(this.#state);
@@ -160,11 +150,7 @@ export function defineAppElement(): void {
     #fail({ code, message }: ClientError): void {
       this.#clear();
       Object.assign(this.#problem, { hidden: false, textContent: message });
-      this.#tell('error', { code, message });
-    }
-
-    #tell(what: string, detail?: object): void {
-      this.dispatchEvent(new CustomEvent(`turnpike-app-${what}`, { detail, bubbles: true, composed: true }));
+      tellPage(this, 'turnpike-app-error', { code, message });
     }
   }
 

@@ -1,7 +1,7 @@
+import { DAY_MS } from '../../src/time.ts';
 import type { AppPage, PermissionMode, Permissions, TurnpikeAppElement } from './api.ts';
 import type { Fields } from './bridge.ts';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 const MODES: PermissionMode[] = ['once', '1day', '7days', '14days', '31days'];
 const LAUNCH = 'AUTO_LAUNCH';
 

@@ -1,5 +1,6 @@
 import { render } from 'preact';
 import { createClient } from '../../src/sdk/client/index.ts';
+import { mirrorAttribute, tellPage, watchProperty } from '../ui/custom-element.ts';
 import { styleSheet } from '../ui/styles.ts';
 import type { TurnpikeChatElement } from './api.ts';
 import { Assistant } from './assistant.ts';
@@ -36,9 +37,14 @@ export function defineChatElement(): void {
     constructor() {
       super();
       this.#root.adoptedStyleSheets = [sheet];
-      // A page may have set properties before this script ran.
-      for (const name of PROPERTIES) this.#watch(name, this[name]);
-      for (const name of ATTRIBUTES) this.#mirror(name, Reflect.get(this, name));
+      for (const name of PROPERTIES) {
+        watchProperty(this, name, () => {
+          if (name === 'getToken') announceClient();
+          this.#drawSoon();
+        });
+      }
+      for (const name of ATTRIBUTES) mirrorAttribute(this, name);
+      // A page may have set it before this script ran.
       const { open } = this;
       if (Object.hasOwn(this, 'open') && Reflect.deleteProperty(this, 'open')) this.open = open;
     }
@@ -107,21 +113,6 @@ export function defineChatElement(): void {
       if (!document.hidden && this.#canAsk && (assistant?.config || assistant?.error)) void assistant.renew();
     };
 
-    #mirror(name: string, value: unknown): void {
-      const set = (next: unknown) => (next ? this.setAttribute(name, String(next)) : this.removeAttribute(name));
-      Object.defineProperty(this, name, { get: () => this.getAttribute(name), set, configurable: true });
-      if (value) set(value);
-    }
-
-    #watch(name: string, value: unknown): void {
-      const set = (next: unknown) => {
-        value = next;
-        if (name === 'getToken') announceClient();
-        this.#drawSoon();
-      };
-      Object.defineProperty(this, name, { get: () => value, set, configurable: true });
-    }
-
     #restart(): void {
       const draft = this.#assistant?.config ? '' : this.#assistant?.draft;
       this.#assistant?.close();
@@ -155,12 +146,12 @@ export function defineChatElement(): void {
       };
       const assistant = new Assistant(client, options, this.#memory, {
         onChange: () => this.#drawSoon(),
-        onTurnEnd: (detail) => this.#tell('turnpike-turn-end', detail),
+        onTurnEnd: (detail) => tellPage(this, 'turnpike-turn-end', detail),
       });
       assistant.chat.onEvent((event) => {
         if (event.type !== 'tool.result') return;
         const { toolCallId, toolName, status, output } = event;
-        this.#tell('turnpike-tool-result', {
+        tellPage(this, 'turnpike-tool-result', {
           chatId: assistant.chat.state.chatId,
           toolCallId,
           toolName,
@@ -169,10 +160,6 @@ export function defineChatElement(): void {
         });
       });
       return assistant;
-    }
-
-    #tell(type: string, detail: object): void {
-      this.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
     }
 
     #drawSoon(): void {

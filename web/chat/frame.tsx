@@ -87,7 +87,9 @@ export function Frame({ element, assistant, inline }: FrameProps) {
             role={inline ? undefined : 'dialog'}
             aria-label={heading}
             {...dropZone}
-            {...{ onKeyDown, onKeyPress: keepTyping, onKeyUp: keepTyping }}
+            onKeyDown={onKeyDown}
+            onKeyPress={keepTyping}
+            onKeyUp={keepTyping}
           >
             <div class="header" part="header">
               {view !== 'chat' && (

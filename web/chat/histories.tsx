@@ -85,7 +85,7 @@ export function Histories({ onOpen }: { onOpen: OnOpen }) {
       icon="history"
       empty={say('noHistory')}
       load={assistant.client.histories.list}
-      row={(summary, change) => <Row key={summary.chatId} {...{ summary, change, onOpen }} />}
+      row={(summary, change) => <Row key={summary.chatId} summary={summary} change={change} onOpen={onOpen} />}
     />
   );
 }

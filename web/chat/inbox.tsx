@@ -88,6 +88,11 @@ export function Inbox({ onOpen }: { onOpen: OnOpen }) {
     return data;
   }
   return (
-    <List icon="inbox" empty={say('noRuns')} load={load} row={(run) => <Run key={run.id} {...{ run, onOpen }} />} />
+    <List
+      icon="inbox"
+      empty={say('noRuns')}
+      load={load}
+      row={(run) => <Run key={run.id} run={run} onOpen={onOpen} />}
+    />
   );
 }

@@ -21,6 +21,9 @@ function localTime(text: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
+/** Preact's types lack this property, and `selected` would undo the visitor's choice at each draw. */
+const selectedAtFirst = (defaultSelected: boolean): object => ({ defaultSelected });
+
 /** `name` is ours, so that the browser fills in nothing by the server's, and no name can shadow a property of the form. */
 export function FieldInput({ field, name }: { field: Field; name: string }) {
   const { say } = useShared();
@@ -66,7 +69,7 @@ export function FieldInput({ field, name }: { field: Field; name: string }) {
             <select id={id + name} {...described} required={required}>
               <option value="" />
               {options.map((option, index) => (
-                <option key={index} value={index} {...{ defaultSelected: isPreset(option.value) }}>
+                <option key={index} value={index} {...selectedAtFirst(isPreset(option.value))}>
                   {option.title}
                 </option>
               ))}

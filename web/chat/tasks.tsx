@@ -59,7 +59,7 @@ export function Tasks() {
       icon="history"
       empty={say('noTasks')}
       load={async () => (await assistant.client.tasks.list({ limit: LISTED_TASKS })).data}
-      row={(task, change) => <Row key={task.id} {...{ task, change }} />}
+      row={(task, change) => <Row key={task.id} task={task} change={change} />}
     />
   );
 }

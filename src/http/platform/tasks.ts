@@ -61,7 +61,9 @@ export function taskRoutes(app: App, runtime: Runtime): void {
     {
       schema: {
         summary: 'Run a workflow step',
-        ...{ params: tenantParams, body: stepRequestSchema, response: { 200: stepSchema } },
+        params: tenantParams,
+        body: stepRequestSchema,
+        response: { 200: stepSchema },
       },
     },
     ({ params, body, headers }, reply) =>

@@ -71,7 +71,9 @@ export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
     {
       schema: {
         summary: 'List calls and decisions',
-        ...{ params, querystring: auditQuerySchema, response: { 200: pageSchema(auditRecordSchema) } },
+        params,
+        querystring: auditQuerySchema,
+        response: { 200: pageSchema(auditRecordSchema) },
       },
     },
     ({ params, query }) => listAudit(store.db, { ...query, tenant_id: params.tenant }),

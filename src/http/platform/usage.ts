@@ -34,7 +34,9 @@ export function usageRoutes(app: App, { store, ledger, budgets, models, settings
     {
       schema: {
         summary: 'Read usage by day',
-        ...{ params, querystring: usageQuerySchema, response: { 200: z.object({ data: z.array(dayUsageSchema) }) } },
+        params,
+        querystring: usageQuerySchema,
+        response: { 200: z.object({ data: z.array(dayUsageSchema) }) },
       },
     },
     async ({ params, query }) => ({ data: await readUsage(await upToDate(), params.tenant, query) }),

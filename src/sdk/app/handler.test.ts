@@ -45,7 +45,10 @@ async function start({ mount = 'node:http', server = warehouse, ...options } = {
   const errors = [];
   const send = await MOUNTS[mount](
     createAppHandler({
-      ...{ issuer: issuer.url, clientId: CLIENT_ID, onError: (error) => errors.push(error), ...options },
+      issuer: issuer.url,
+      clientId: CLIENT_ID,
+      onError: (error) => errors.push(error),
+      ...options,
       server: (identity) => served.push(identity) && server(identity),
     }),
   );

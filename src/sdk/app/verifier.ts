@@ -1,3 +1,4 @@
+import { bearerIn } from '../../bearer.ts';
 import { checkBinding } from './binding.ts';
 import { mustAwait } from './must-await.ts';
 import { RequestRefused } from './refusal.ts';
@@ -48,7 +49,7 @@ export function createVerifier(options: VerifierOptions): Verify {
 
   async function identify({ method, headers }: RequestLike, body: unknown): Promise<Identity> {
     const authorization = isFetchHeaders(headers) ? headers.get('authorization') : headers.authorization;
-    const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    const token = bearerIn(authorization);
     if (!token) throw new RequestRefused('missing_token', 'Send a token as "Authorization: Bearer <token>".');
 
     const claims = await readToken(token);

@@ -1,5 +1,8 @@
 import { connectionLost, refusal } from './errors.ts';
 
+/** Otherwise Chromium makes a second tab's request wait for the first one's reply. Node's types lack the option. */
+const UNCACHED = { cache: 'no-store' } as const;
+
 export interface Ask {
   method?: string;
   body?: unknown;
@@ -47,8 +50,7 @@ export async function exchange(
       headers: { ...headers, ...(isJson && { 'content-type': 'application/json' }) },
       body: isJson ? JSON.stringify(body) : (body as FormData | undefined),
       credentials: 'omit',
-      // Otherwise Chromium makes a second tab's request wait for the first one's reply to the same URL.
-      ...{ cache: 'no-store' as const },
+      ...UNCACHED,
       signal: AbortSignal.any([signal, silence.signal]),
     }),
   );
@@ -63,32 +65,4 @@ export async function exchange(
   const reply = { status: response.status, chunks: chunks() };
   if (!response.ok) throw refusal(response, await readText(reply));
   return reply;
-}
-
-/** Rejects as soon as `signal` aborts, whatever becomes of `work`. */
-export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
-export function sleep(ms: number, signal: AbortSignal): Promise<void> {
-  let timer: ReturnType<typeof setTimeout>;
-  const elapsed = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, ms);
-  });
-  return unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
-}
-
-/** Unlike a timer, this is not held back in a hidden tab. */
-export function nextTask(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.addEventListener('message', () => resolve(port1.close()));
-    port1.start();
-    port2.postMessage(0);
-  });
 }

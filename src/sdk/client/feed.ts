@@ -2,10 +2,11 @@ import { createParser } from 'eventsource-parser';
 import type { Decision } from '../../approvals/decisions.ts';
 import type { ChatDetail } from '../../chats/histories.ts';
 import { ClientError, connectionLost, isPassing } from './errors.ts';
-import { nextTask, type Reply, sleep } from './exchange.ts';
+import type { Reply } from './exchange.ts';
 import { applyEvent, type ChatEvent, fromHistory, withCall } from './messages.ts';
 import type { Session } from './session.ts';
 import { type ChatState, emptyChat } from './state.ts';
+import { nextTask, sleep } from './waiting.ts';
 
 const RECONNECT_DELAYS_MS = [250, 500, 1000, 2000, 4000, 8000, 15_000, 15_000, 15_000];
 const POLL_MS = 1000;

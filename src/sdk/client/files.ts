@@ -44,7 +44,9 @@ export async function attach(session: Session, file: File, { signal, charset }: 
   body.append('files[]', file);
   const path = `/sveda/documents/extract?${new URLSearchParams(charset ? { charset } : {})}`;
   const { items } = await session.json<{ items: [ExtractedItem] }>(path, {
-    ...{ method: 'POST', body, signal },
+    method: 'POST',
+    body,
+    signal,
     silenceMs: UPLOAD_MS,
   });
   const [item] = items;

@@ -1,9 +1,9 @@
 import type { ResultView } from '../../chats/call-view.ts';
 import type { JsonObject } from '../../json.ts';
 import { messageOf } from './errors.ts';
-import { unlessAborted } from './exchange.ts';
 import type { ToolPart } from './messages.ts';
 import { isOutcomeUnknown } from './outcome-unknown.ts';
+import { unlessAborted } from './waiting.ts';
 
 /** A tool that runs in the page. */
 export interface FrontendTool {

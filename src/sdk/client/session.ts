@@ -2,7 +2,8 @@ import type { Role } from '../../identity/visitor.ts';
 import type { JsonObject } from '../../json.ts';
 import type { FramedPage } from './app-pages.ts';
 import { ClientError, connectionLost, messageOf } from './errors.ts';
-import { type Ask, exchange, type Reply, readText, unlessAborted } from './exchange.ts';
+import { type Ask, exchange, type Reply, readText } from './exchange.ts';
+import { unlessAborted } from './waiting.ts';
 
 /** An embed token, or the reply of a mint. With `expires_in`, it is renewed before it expires. */
 export type Token = string | { token: string; expires_in?: number; origin?: string };

@@ -2,7 +2,7 @@ import type { Decision } from '../../approvals/decisions.ts';
 import type { ResultView } from '../../chats/call-view.ts';
 import { appPageTools, openPages } from './app-pages.ts';
 import { asClientError, isPassing } from './errors.ts';
-import { type Reply, sleep } from './exchange.ts';
+import type { Reply } from './exchange.ts';
 import { Feed, type Observer, streamPath } from './feed.ts';
 import type { FilePart } from './files.ts';
 import { type ChatEvent, isWaiting, type Message, type ToolPart, toolsOf } from './messages.ts';
@@ -10,6 +10,7 @@ import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions } from './state.ts';
 import { randomId, Ticket } from './ticket.ts';
+import { sleep } from './waiting.ts';
 import { hostTools } from './web-mcp.ts';
 
 /** How long the tab that started a turn is given to take up its frontend calls. */
@@ -171,11 +172,21 @@ export class Thread {
     const device = Intl.DateTimeFormat().resolvedOptions();
     const results = [...this.#results.values()].map((result) => ({ ...result, type: 'tool-result' }));
     const body = {
-      ...{ chatId, toolDecisions, appPages, questions, model, resumable: true, options: { thinking } },
+      chatId,
+      toolDecisions,
+      appPages,
+      questions,
+      model,
+      resumable: true,
+      options: { thinking },
       messages: [...(results.length > 0 ? [{ role: 'tool', parts: results }] : []), ...(message ? [message] : [])],
       context: typeof context === 'function' ? await context() : context,
       clientTools: tools.map(({ name, description, parameters, readOnly, confirmation }) => ({
-        ...{ name, description, parameters, readOnly, confirmation },
+        name,
+        description,
+        parameters,
+        readOnly,
+        confirmation,
       })),
       // A device that does not know its zone says so with a name that the server would refuse.
       timezone: timezone ?? (device.timeZone === 'Etc/Unknown' ? undefined : device.timeZone),

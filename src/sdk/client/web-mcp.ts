@@ -36,7 +36,10 @@ function asFrontendTool(context: ModelContext, tool: RegisteredTool): FrontendTo
   const { name, description, inputSchema, annotations } = tool;
   const readOnly = annotations?.readOnlyHint === true && !annotations.consequentialHint;
   return {
-    ...{ name, description, readOnly, confirmation: !readOnly },
+    name,
+    description,
+    readOnly,
+    confirmation: !readOnly,
     parameters: typeof inputSchema === 'string' ? JSON.parse(inputSchema || '{}') : inputSchema,
     async run(input, { signal }) {
       // One draft takes the arguments as an object and another as JSON text. This is both.

@@ -1,8 +1,9 @@
 import type { ExportRecord } from '../../data/export.ts';
+import { HOUR_MS } from '../../time.ts';
 import { HostError, type Send, segment } from './connection.ts';
 
 /** Erasing or exporting a large tenant takes minutes. */
-export const LONG_JOB_MS = 3_600_000;
+export const LONG_JOB_MS = HOUR_MS;
 
 /** Export and erasure, for the tenant `id` at the path `tenant`. */
 export function dataClient(send: Send, tenant: string, id: string) {

@@ -1,3 +1,4 @@
+import { bearerIn } from '../../bearer.ts';
 import type { Introspection } from '../../oauth/introspection.ts';
 import { api, HostError, type Send } from './connection.ts';
 
@@ -22,7 +23,7 @@ export type AppAccess =
     };
 
 /** No real token is near this long. */
-const BEARER = /^bearer\s+(\S{1,512})\s*$/i;
+const MAX_TOKEN_CHARS = 512;
 
 function refusal(status: number, message: string, cause?: HostError): AppAccess {
   return { ok: false, status, body: { status, success: false, message, data: null }, ...(cause && { cause }) };
@@ -39,9 +40,10 @@ export function oauthClient(send: Send) {
      * An app takes a 401 for an uninstall, so any trouble in asking Turnpike comes back as a 503 with a `cause`.
      */
     async check(authorization: string | null | undefined, ...scopes: string[]): Promise<AppAccess> {
+      const given = bearerIn(authorization) ?? '';
       let token: Introspection;
       try {
-        token = await introspect(BEARER.exec(authorization ?? '')?.[1] ?? '');
+        token = await introspect(given.length > MAX_TOKEN_CHARS ? '' : given);
       } catch (error) {
         if (!(error instanceof HostError)) throw error;
         return refusal(503, 'The access token could not be checked. Try again shortly.', error);
