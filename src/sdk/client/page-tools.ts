@@ -35,7 +35,10 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
   if (!tool) return failure(call, 'failed', 'The page no longer has this tool.');
   if (stop.aborted) return failure(call, 'failed', 'The user stopped the turn before this call ran.');
 
-  const signal = AbortSignal.any([stop, AbortSignal.timeout(RUN_TIMEOUT_MS)]);
+  // Node 20 collects an `AbortSignal.timeout` that only `AbortSignal.any` holds.
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new DOMException('Timed out.', 'TimeoutError')), RUN_TIMEOUT_MS);
+  const signal = AbortSignal.any([stop, deadline.signal]);
   let value: unknown;
   try {
     value = await unlessAborted(Promise.resolve(tool.run(structuredClone(input), { toolCallId, signal })), signal);
@@ -43,6 +46,8 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
     if (isOutcomeUnknown(error)) return lostResult(call, messageOf(error));
     if (!signal.aborted) return failure(call, 'failed', messageOf(error));
     return lostResult(call, stop.aborted ? 'The user stopped the turn.' : 'The page did not finish in time.');
+  } finally {
+    clearTimeout(timer);
   }
   try {
     return { toolCallId, toolName, status: 'ok', output: JSON.parse(JSON.stringify(value ?? { success: true })) };
