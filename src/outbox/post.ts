@@ -1,4 +1,5 @@
 import { request } from 'undici';
+import { untilAborted } from '../abort.ts';
 import { type Egress, EgressError, type Reach } from '../egress/index.ts';
 
 const REPLY_BYTES = 64 * 1024;
@@ -20,13 +21,15 @@ export async function postJson(
   signal: AbortSignal,
 ): Promise<PostOutcome> {
   try {
-    const reply = await request(url, {
+    const sent = request(url, {
       method: 'POST',
       body,
       signal,
       dispatcher: egress.dispatcher(reach, 'brief'),
       headers: { 'content-type': 'application/json', 'user-agent': 'turnpike', ...headers },
     });
+    // undici heeds a signal only once the connection is open.
+    const reply = await untilAborted(sent, signal);
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of reply.body) {

@@ -1,13 +1,11 @@
 import type { JsonObject } from '../../src/json.ts';
-import type { FramedPage } from '../../src/sdk/client/app-pages.ts';
 import type { Client, ClientError } from '../../src/sdk/client/index.ts';
+import type { FramedPage } from '../../src/sdk/client/page-tools.ts';
 import type { AppPage, AppState } from './api.ts';
 import { Calls } from './calls.ts';
+import type { Fields, Post } from './messages.ts';
 import { heldPermissions, type Keeper, permissionDesk, spendLaunch } from './permissions.ts';
 import { readSnapshot } from './snapshot.ts';
-
-export type Fields = Record<string, unknown>;
-export type Post = (type: string, fields?: Fields) => void;
 
 export interface Holder {
   keeper: Keeper;

@@ -1,9 +1,9 @@
+import { untilAborted } from '../../src/abort.ts';
 import type { JsonObject } from '../../src/json.ts';
 import type { PageLimits } from '../../src/sdk/client/app-pages.ts';
 import { outcomeUnknown } from '../../src/sdk/client/outcome-unknown.ts';
-import { unlessAborted } from '../../src/sdk/client/waiting.ts';
 import { cutPageText } from '../../src/wire/page-cut.ts';
-import type { Fields, Post } from './bridge.ts';
+import type { Fields, Post } from './messages.ts';
 
 /** The calls that a page has been given and has not answered. */
 export class Calls {
@@ -22,7 +22,7 @@ export class Calls {
     const timer = setTimeout(late, this.#limits.call_timeout_ms);
     this.#post('mcp-call-tool', { callId, tool, args });
     try {
-      return await unlessAborted(answered, signal);
+      return await untilAborted(answered, signal);
     } finally {
       clearTimeout(timer);
       this.#open.delete(callId);

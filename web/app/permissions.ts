@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../src/time.ts';
 import type { AppPage, PermissionMode, Permissions, TurnpikeAppElement } from './api.ts';
-import type { Fields } from './bridge.ts';
+import type { Fields } from './messages.ts';
 
 const MODES: PermissionMode[] = ['once', '1day', '7days', '14days', '31days'];
 const LAUNCH = 'AUTO_LAUNCH';

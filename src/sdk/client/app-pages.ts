@@ -1,7 +1,6 @@
-import type { JsonObject } from '../../json.ts';
 import type { AppPage as ListedPage, OpenPage, PageToken } from '../../wire/apps.ts';
 import type { ToolPart } from './messages.ts';
-import type { FrontendTool } from './page-tools.ts';
+import type { FramedPage, FrontendTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 
 /** What the frame's holder must enforce, since the server is not between it and the page. */
@@ -12,11 +11,6 @@ export interface PageLimits {
 }
 
 export type AppPage = ListedPage & { limits: PageLimits };
-
-/** An app's page in a frame, as `<turnpike-app>` offers it to the chats. */
-export interface FramedPage extends OpenPage {
-  run(tool: string, input: JsonObject, call: Parameters<FrontendTool['run']>[1]): Promise<string>;
-}
 
 export interface Apps {
   /** The installed apps that have a page. `host` is the origin of the page that will frame them. */

@@ -1,23 +1,11 @@
-import { type ExtractedItem, type FileView, IMAGE_SIGNATURE } from '../../wire/files.ts';
+import { type ExtractedItem, IMAGE_SIGNATURE } from '../../wire/files.ts';
 import { ClientError } from './errors.ts';
-import type { Message } from './messages.ts';
+import type { FilePart } from './messages.ts';
 import type { Session } from './session.ts';
-
-/** A file in a message. One from `attach` has `text` or `url`, and one from the history has `id`. */
-export interface FilePart extends Omit<FileView, 'id'> {
-  type: 'file';
-  id?: string;
-  text?: string;
-  url?: string;
-  /** What the text lacks, such as its end or a scanned page. */
-  notice?: string;
-}
 
 /** The server is silent while it receives a file, waits for a parser and reads. */
 const UPLOAD_MS = 180_000;
 const BYTES_PER_CALL = 8192;
-
-export const filesOf = ({ parts }: Message): FilePart[] => parts.filter((part) => part.type === 'file');
 
 async function binaryText(blob: Blob): Promise<string> {
   const bytes = new Uint8Array(await blob.arrayBuffer());

@@ -4,7 +4,7 @@ import type { MessageView } from '../../chats/history-view.ts';
 import type { QuestionView } from '../../questions/question.ts';
 import type { Progress } from '../../tools/source.ts';
 import type { TurnEvent } from '../../turn/events.ts';
-import type { FilePart } from './files.ts';
+import type { FileView } from '../../wire/files.ts';
 
 /** An event as it comes over the wire. */
 export type ChatEvent = TurnEvent & { chatId?: string; messageId?: string };
@@ -25,6 +25,16 @@ export interface ToolPart extends CallView {
   result?: ResultView;
 }
 
+/** A file in a message. One from `attach` has `text` or `url`, and one from the history has `id`. */
+export interface FilePart extends Omit<FileView, 'id'> {
+  type: 'file';
+  id?: string;
+  text?: string;
+  url?: string;
+  /** What the text lacks, such as its end or a scanned page. */
+  notice?: string;
+}
+
 export type Part = TextPart | ToolPart | FilePart;
 
 export interface Message {
@@ -39,6 +49,8 @@ type Messages = readonly Message[];
 
 export const toolsOf = (message: Message | undefined): ToolPart[] =>
   message?.parts.filter((part) => part.type === 'tool') ?? [];
+
+export const filesOf = ({ parts }: Message): FilePart[] => parts.filter((part) => part.type === 'file');
 
 /** The text of a message, without its reasoning. */
 export const textOf = (message: Message): string =>

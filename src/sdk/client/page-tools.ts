@@ -1,9 +1,10 @@
+import { untilAborted } from '../../abort.ts';
 import type { ResultView } from '../../chats/call-view.ts';
 import type { JsonObject } from '../../json.ts';
+import type { OpenPage } from '../../wire/apps.ts';
 import { messageOf } from './errors.ts';
 import type { ToolPart } from './messages.ts';
 import { isOutcomeUnknown } from './outcome-unknown.ts';
-import { unlessAborted } from './waiting.ts';
 
 /** A tool that runs in the page. */
 export interface FrontendTool {
@@ -41,7 +42,7 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
   const signal = AbortSignal.any([stop, deadline.signal]);
   let value: unknown;
   try {
-    value = await unlessAborted(Promise.resolve(tool.run(structuredClone(input), { toolCallId, signal })), signal);
+    value = await untilAborted(Promise.resolve(tool.run(structuredClone(input), { toolCallId, signal })), signal);
   } catch (error) {
     if (isOutcomeUnknown(error)) return lostResult(call, messageOf(error));
     if (!signal.aborted) return failure(call, 'failed', messageOf(error));
@@ -54,4 +55,9 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
   } catch {
     return lostResult(call, 'The tool ran, but its result is not JSON.');
   }
+}
+
+/** An app's page in a frame, as `<turnpike-app>` offers it to the chats. */
+export interface FramedPage extends OpenPage {
+  run(tool: string, input: JsonObject, call: Parameters<FrontendTool['run']>[1]): Promise<string>;
 }

@@ -1,9 +1,9 @@
+import { untilAborted } from '../../abort.ts';
 import type { Role } from '../../identity/visitor.ts';
 import type { JsonObject } from '../../json.ts';
-import type { FramedPage } from './app-pages.ts';
 import { ClientError, connectionLost, messageOf } from './errors.ts';
 import { type Ask, exchange, type Reply, readText } from './exchange.ts';
-import { unlessAborted } from './waiting.ts';
+import type { FramedPage } from './page-tools.ts';
 
 /** An embed token, or the reply of a mint. With `expires_in`, it is renewed before it expires. */
 export type Token = string | { token: string; expires_in?: number; origin?: string };
@@ -82,12 +82,12 @@ export class Session {
 
   async request(path: string, ask: Ask = {}): Promise<Reply> {
     const signal = AbortSignal.any([this.#visitor.signal, ask.signal ?? []].flat());
-    const pass = await unlessAborted(this.#currentPass(), signal);
+    const pass = await untilAborted(this.#currentPass(), signal);
     try {
       return await this.#send(pass, path, { ...ask, signal });
     } catch (error) {
       if (!isUnauthorized(error)) throw error;
-      return this.#send(await unlessAborted(this.#replace(pass), signal), path, { ...ask, signal });
+      return this.#send(await untilAborted(this.#replace(pass), signal), path, { ...ask, signal });
     }
   }
 
@@ -147,7 +147,7 @@ export class Session {
   async #askHost(): Promise<Token> {
     try {
       const asking = Promise.resolve(this.options.getToken?.());
-      const token = await unlessAborted(asking, AbortSignal.timeout(this.#silenceMs));
+      const token = await untilAborted(asking, AbortSignal.timeout(this.#silenceMs));
       if (!token || (typeof token !== 'string' && !token.token)) throw new Error('None was given.');
       return token;
     } catch (cause) {

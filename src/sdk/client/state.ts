@@ -1,7 +1,6 @@
 import type { TurnEvent } from '../../turn/events.ts';
 import type { ClientError } from './errors.ts';
-import type { FilePart } from './files.ts';
-import type { Message } from './messages.ts';
+import type { FilePart, Message } from './messages.ts';
 import type { FrontendTool } from './page-tools.ts';
 
 export type Notice = Omit<Extract<TurnEvent, { type: 'notice' }>, 'type'>;

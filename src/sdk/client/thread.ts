@@ -4,7 +4,7 @@ import { appPageTools, openPages } from './app-pages.ts';
 import { asClientError, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';
 import { Feed, type Observer, streamPath } from './feed.ts';
-import type { FilePart } from './files.ts';
+import type { FilePart } from './messages.ts';
 import { type ChatEvent, isWaiting, type Message, type ToolPart, toolsOf } from './messages.ts';
 import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';

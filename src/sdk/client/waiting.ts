@@ -1,19 +1,11 @@
-/** Rejects as soon as `signal` aborts, whatever becomes of `work`. */
-export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
+import { untilAborted } from '../../abort.ts';
 
 export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   let timer: ReturnType<typeof setTimeout>;
   const elapsed = new Promise<void>((resolve) => {
     timer = setTimeout(resolve, ms);
   });
-  return unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
+  return untilAborted(elapsed, signal).finally(() => clearTimeout(timer));
 }
 
 /** Unlike a timer, this is not held back in a hidden tab. */

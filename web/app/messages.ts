@@ -1,0 +1,2 @@
+export type Fields = Record<string, unknown>;
+export type Post = (type: string, fields?: Fields) => void;
