@@ -1,4 +1,4 @@
-import type { RegisteredApp } from '../apps/app.ts';
+import type { AppChanges, RegisteredApp } from '../apps/app.ts';
 import type { Registry } from '../apps/registry.ts';
 import { notFound, TurnpikeError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
@@ -19,15 +19,31 @@ export async function appFor({ developer_id }: Session, apps: Registry, clientId
   return app;
 }
 
-/** Cards show the name, so it stays the one that was reviewed. */
-export function requireEditable(fields: { name?: string }, app?: RegisteredApp): void {
+export function requireEditable(fields: object): void {
   const locked = Object.keys(fields).find((field) => !EDITABLE.has(field));
   if (locked) throw new TurnpikeError('forbidden', `${locked}: only the operator can set this.`);
-  if (app && (fields.name ?? app.name) !== app.name) requireDraft(app, 'rename');
 }
 
-export function requireDraft({ status }: RegisteredApp, verb: string): void {
-  if (status !== 'draft') throw new TurnpikeError('forbidden', `You can ${verb} an app only while it is a draft.`);
+/** A review vouches for the name on cards, and for where tenants' data and codes go. Taking away needs none. */
+export function requireAsReviewed(changes: AppChanges, app: RegisteredApp): void {
+  if (app.status === 'draft') return;
+  const isNew = (value: string | undefined, ...reviewed: unknown[]) => value !== undefined && !reviewed.includes(value);
+  const [field] = [
+    ...(isNew(changes.name, app.name) ? ['name'] : []),
+    ...(['mcp_url', 'webhook_url', 'app_url'] as const)
+      .filter((url) => isNew(changes.production?.[url], app.production[url]))
+      .map((url) => `production.${url}`),
+    ...(['redirect_uris', 'scopes'] as const).filter((list) =>
+      changes[list]?.some((item) => isNew(item, ...app[list])),
+    ),
+  ];
+  if (!field) return;
+  const remedy = app.status === 'in_review' ? 'Withdraw the app first.' : 'Ask the operator to make the change.';
+  throw new TurnpikeError('forbidden', `${field}: a new value needs a new review. ${remedy}`);
+}
+
+export function requireDeletable({ status }: RegisteredApp): void {
+  if (status !== 'draft') throw new TurnpikeError('forbidden', 'You can delete an app only while it is a draft.');
 }
 
 /** A deleted app keeps its slug, so that no other inherits the rules that name it. */

@@ -97,9 +97,9 @@ describe('a developer', () => {
     const { ada, app, client, turnpike } = await startWithDraft();
     await ada.developer('PATCH', app.path, { tagline: 'A draft' });
     await client.apps.update(app.client_id, { status: 'published' });
-    await ada.developer('PATCH', app.path, { production: { mcp_url: 'https://stock.apps.example/mcp' } });
+    await ada.developer('PATCH', app.path, { tagline: 'Published' });
     expect(turnpike.logs.filter(({ msg }) => msg === 'a published app was changed')).toMatchObject([
-      { level: 'warn', client_id: app.client_id, fields: ['production'] },
+      { level: 'warn', client_id: app.client_id, fields: ['tagline'] },
     ]);
   });
 

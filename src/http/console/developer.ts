@@ -1,5 +1,12 @@
 import type { FastifyRequest } from 'fastify';
-import { appFor, requireDraft, requireEditable, requireRoomForApp } from '../../console/developers.ts';
+import type { AppChanges } from '../../apps/app.ts';
+import {
+  appFor,
+  requireAsReviewed,
+  requireDeletable,
+  requireEditable,
+  requireRoomForApp,
+} from '../../console/developers.ts';
 import { notFound } from '../../errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
@@ -22,12 +29,13 @@ function guardsOf({ apps, settings, store, log }: Runtime): Record<string, (requ
     },
     [`GET ${APP}`]: ownApp,
     async [`PATCH ${APP}`](request) {
-      const [changes, app] = [request.body as object, await ownApp(request)];
-      requireEditable(changes, app);
+      const [changes, app] = [request.body as AppChanges, await ownApp(request)];
+      requireEditable(changes);
+      requireAsReviewed(changes, app);
       if (app.status !== 'published') return;
       log.warn({ client_id: app.client_id, fields: Object.keys(changes) }, 'a published app was changed');
     },
-    [`DELETE ${APP}`]: async (request) => requireDraft(await ownApp(request), 'delete'),
+    [`DELETE ${APP}`]: async (request) => requireDeletable(await ownApp(request)),
     [`POST ${APP}/secret`]: ownApp,
     [`POST ${APP}/webhook-secret`]: ownApp,
     [`GET ${APP}/findings`]: ownApp,

@@ -6,6 +6,7 @@ import { Copyable, Facts } from '../parts/facts.tsx';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import type { OpenApp } from './open-app.ts';
+import { Reviewed } from './reviewed.tsx';
 
 const copyable = (values: Record<string, string>) =>
   Object.fromEntries(
@@ -93,6 +94,7 @@ export function Access({ app, route, save }: OpenApp) {
       </Section>
       <Section title="OAuth" about="How a tenant’s owner installs the app, and what they agree to.">
         <Form onSubmit={submit}>
+          <Reviewed app={app} />
           <Field
             label="Redirect URIs"
             name="redirect_uris"

@@ -30,7 +30,9 @@ const STEPS: Record<'operator' | 'developer', Partial<Record<AppStatus, Step[]>>
     suspended: [TO_DRAFT, PUBLISH],
   },
   developer: {
-    draft: [['Submit for review', 'in_review', 'The operator can then publish it. You can go on testing meanwhile.']],
+    draft: [
+      ['Submit for review', 'in_review', 'The operator can then publish it, as it is now. You can go on testing.'],
+    ],
     in_review: [['Withdraw', 'draft', 'It leaves the operator’s queue, and is a draft again.']],
   },
 };

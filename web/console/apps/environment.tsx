@@ -3,6 +3,7 @@ import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import { LiveCheck } from './check.tsx';
 import type { OpenApp } from './open-app.ts';
+import { Reviewed } from './reviewed.tsx';
 
 const ABOUT = {
   development: 'These serve test installations. Reach your own machine through a public https tunnel.',
@@ -15,6 +16,7 @@ export function Environment({ app, route, save, env }: OpenApp & { env: AppEnv }
     <>
       <Section title={env === 'production' ? 'Production URLs' : 'Development URLs'} about={ABOUT[env]}>
         <Form onSubmit={(urls) => save({ [env]: urls })}>
+          {env === 'production' && <Reviewed app={app} />}
           <Field
             label="MCP URL"
             name="mcp_url"

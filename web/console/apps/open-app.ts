@@ -1,4 +1,5 @@
 import type { RegisteredApp } from '../../../src/apps/app.ts';
+import { isOperator } from '../api.ts';
 
 /** What each tab of an app's page is given. */
 export interface OpenApp {
@@ -6,3 +7,6 @@ export interface OpenApp {
   route: string;
   save(changes: object): Promise<void>;
 }
+
+/** Whether what a review vouches for is out of this person's hands. */
+export const isLocked = ({ status }: RegisteredApp): boolean => !isOperator() && status !== 'draft';

@@ -2,7 +2,7 @@ import { api, isOperator } from '../api.ts';
 import { Confirm } from '../parts/dialog.tsx';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
-import type { OpenApp } from './open-app.ts';
+import { isLocked, type OpenApp } from './open-app.ts';
 
 function Ownership({ app, save }: OpenApp) {
   return (
@@ -28,7 +28,7 @@ function Ownership({ app, save }: OpenApp) {
 
 export function Profile(open: OpenApp) {
   const { app, route, save } = open;
-  const locked = !isOperator() && app.status !== 'draft';
+  const locked = isLocked(app);
   const nameHint = locked ? 'Only a draft can be renamed.' : `Its tools keep the prefix ${app.slug}__.`;
   return (
     <>
