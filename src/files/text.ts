@@ -23,15 +23,20 @@ export function decodeText(bytes: Buffer, maxChars: number, charset = 'utf-8'): 
     // Streaming forgives a character that `start` splits, and avoids a path on which Node reads Windows-1252 as Latin-1.
     text = decoder.decode(start, { stream: true }) + (start.length < bytes.length ? '' : decoder.decode());
   } catch {
-    if (start.includes(0)) throw notText();
-    throw new FileProblem(
-      'unknown_encoding',
-      `The text is not valid ${decoder.encoding.toUpperCase()}. It may be in an older encoding such as Windows-1252, ` +
-        'which a file does not name. Save it as UTF-8 (in Excel, "CSV UTF-8").',
-    );
+    throw start.includes(0) ? notText() : unknownEncoding(start, decoder.encoding);
   }
   if (text.includes('\0')) throw notText();
   return text.replace(/\r\n?/g, '\n');
+}
+
+function unknownEncoding(bytes: Buffer, encoding: string): FileProblem {
+  const [readable = ''] = new TextDecoder(encoding).decode(bytes).split('\ufffd', 1);
+  return new FileProblem(
+    'unknown_encoding',
+    `Line ${readable.split(/\r\n?|\n/).length} is not valid ${encoding.toUpperCase()}. The file may be in a regional ` +
+      'encoding such as Windows-1252, and does not say which. In Excel, use Save As with the type "CSV UTF-8"; ' +
+      'in a text editor, save it with the encoding UTF-8.',
+  );
 }
 
 const notText = () =>

@@ -31,7 +31,7 @@ describe('text', () => {
 
   it('is read in Windows-1252 only when the caller says so', async () => {
     const { read, send } = await start();
-    expect(await read(FROM_EXCEL)).toMatchObject(refusal('unknown_encoding', 'CSV UTF-8'));
+    expect(await read(FROM_EXCEL)).toMatchObject(refusal('unknown_encoding', 'Line 2 is not valid UTF-8'));
     const files = [
       ['old.csv', FROM_EXCEL],
       ['marked.csv', `\ufeff${CSV}`],
