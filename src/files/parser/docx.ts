@@ -1,112 +1,45 @@
+import JSZip from 'jszip';
 import mammoth from 'mammoth';
 import { scanned } from '../problem.ts';
+import { markdownOf, type Tree } from './docx-markdown.ts';
+import { marginText, withPlainRuns } from './docx-xml.ts';
 import type { Parsed } from './job.ts';
 
-/** A node of mammoth's document tree, in which tracked changes already stand as accepted. */
-interface Node {
-  type: string;
-  children?: Node[];
-  value?: string;
-  styleName?: string | null;
-  numbering?: { level: string; isOrdered: boolean } | null;
-  href?: string;
-  checked?: boolean;
-  isStrikethrough?: boolean;
-  colSpan?: number;
-  rowSpan?: number;
-  commentId?: string;
-}
+const UNREAD = /\[(picture|chart or drawing|embedded document)\]/g;
 
-interface Tree extends Node {
-  notes: { resolve(reference: Node): { body: Node[] } | null };
-  comments: { commentId: string; authorName?: string; body: Node[] }[];
-}
-
-/** Word's own limit, which also bounds a span that a file merely claims. */
-const MAX_COLUMNS = 63;
-
-/** Mammoth's plain text drops notes and runs a table's cells together, so its tree is written out as Markdown here. */
-function markdownOf(tree: Tree): string {
-  const notes: Node[][] = [];
-  let counters: number[] = [];
-  const all = (nodes: Node[] = []): string => nodes.map(write).join('');
-  const oneLine = (nodes?: Node[]) => all(nodes).trim().split(/\n+/).join(' / ');
-
-  function paragraph({ children, numbering, styleName }: Node): string {
-    const text = all(children);
-    if (!text.trim()) return '';
-    const heading = Number(/^heading (\d)$/i.exec(styleName ?? '')?.[1] ?? 0);
-    if (heading || !numbering) {
-      counters = [];
-      return `\n${heading ? `${'#'.repeat(heading)} ` : ''}${text}\n\n`;
-    }
-    const level = Math.min(Number(numbering.level), 8);
-    const number = numbering.isOrdered ? (counters[level] ?? 0) + 1 : 0;
-    counters = Object.assign(counters.slice(0, level), { [level]: number });
-    return `${'   '.repeat(level)}${number ? `${number}.` : '-'} ${text}\n`;
+async function bodyOf(zip: JSZip): Promise<string> {
+  for (const part of zip.file(/^word\/(document\d*|footnotes|endnotes|comments)\.xml$/)) {
+    const xml = withPlainRuns(await part.async('string'));
+    if (xml) zip.file(part.name, xml);
   }
-
-  /** A merged cell leaves empty ones, so that every value stays in its column. */
-  function table(rows: Node[] = []): string {
-    const takenUntilRow: number[] = [];
-    const lines = rows.map(({ children = [] }, row) => {
-      const cells: string[] = [];
-      for (const { children: content, colSpan = 1, rowSpan = 1 } of children) {
-        while ((takenUntilRow[cells.length] ?? 0) > row) cells.push('');
-        for (let span = 0; span < Math.min(colSpan, MAX_COLUMNS); span++) {
-          takenUntilRow[cells.length] = row + rowSpan;
-          cells.push(span > 0 ? '' : oneLine(content).replaceAll('|', '\\|'));
-        }
-      }
-      return `| ${cells.join(' | ')} |\n`;
-    });
-    return `\n${lines.join('')}\n`;
-  }
-
-  function write(node: Node): string {
-    switch (node.type) {
-      case 'text':
-        return node.value ?? '';
-      case 'tab':
-        return '\t';
-      case 'break':
-        return '\n';
-      case 'run':
-        return node.isStrikethrough ? `~~${all(node.children)}~~` : all(node.children);
-      case 'checkbox':
-        return node.checked ? '[x]' : '[ ]';
-      case 'image':
-        return '[picture]';
-      case 'hyperlink':
-        return node.href ? `[${all(node.children)}](${node.href})` : all(node.children);
-      case 'noteReference':
-        return `[^${notes.push(tree.notes.resolve(node)?.body ?? [])}]`;
-      case 'commentReference': {
-        const comment = tree.comments.find(({ commentId }) => commentId === node.commentId);
-        const by = { type: 'text', value: `Comment by ${comment?.authorName ?? 'someone'}:` };
-        return `[^${notes.push([by, ...(comment?.body ?? [])])}]`;
-      }
-      case 'paragraph':
-        return paragraph(node);
-      case 'table':
-        return table(node.children);
-      default:
-        return all(node.children);
-    }
-  }
-
-  const body = all(tree.children);
-  const footer = notes.map((note, index) => `[^${index + 1}]: ${oneLine(note)}`).join('\n');
-  return `${body}\n${footer}`.replace(/\n{3,}/g, '\n\n').trim();
-}
-
-export async function readDocx(bytes: Uint8Array): Promise<Parsed> {
+  // No picture is read, and packing the file again would unpack each.
+  for (const { name } of zip.file(/^word\/(media|embeddings|fonts)\//)) zip.file(name, '');
   let text = '';
   function transformDocument(tree: Tree): Tree {
     text = markdownOf(tree);
     return { ...tree, children: [] };
   }
-  await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { transformDocument, includeEmbeddedStyleMap: false });
-  if (text && !text.replaceAll('[picture]', '').trim()) throw scanned('DOCX');
-  return { text };
+  const buffer = await zip.generateAsync({ type: 'nodebuffer' });
+  await mammoth.convertToHtml({ buffer }, { transformDocument, includeEmbeddedStyleMap: false });
+  return text;
+}
+
+/** Each section has its own headers and footers, which mostly repeat. */
+async function marginsOf(zip: JSZip, kind: 'Header' | 'Footer'): Promise<string[]> {
+  const parts = zip.file(new RegExp(`^word/${kind}\\d*\\.xml$`, 'i'));
+  const texts = await Promise.all(parts.map(async (part) => marginText(await part.async('string'))));
+  return [...new Set(texts)].filter(Boolean).map((text) => `[${kind}: ${text}]`);
+}
+
+function gapsOf(body: string): string | undefined {
+  const marks = new Set(body.match(UNREAD));
+  return marks.size > 0 ? `What is not text was not read. It is marked as ${[...marks].join(', ')}.` : undefined;
+}
+
+export async function readDocx(bytes: Uint8Array): Promise<Parsed> {
+  const zip = await JSZip.loadAsync(bytes);
+  const body = await bodyOf(zip);
+  if (body && !body.replace(UNREAD, '').trim()) throw scanned('DOCX');
+  const blocks = [...(await marginsOf(zip, 'Header')), body, ...(await marginsOf(zip, 'Footer'))];
+  return { text: blocks.filter(Boolean).join('\n\n'), gaps: gapsOf(body) };
 }
