@@ -112,11 +112,17 @@ function prepare(turn: Turn, job: Job, standing: Standing): boolean {
   return applyClearance(turn, job, clearance);
 }
 
-async function addPreview({ chat }: Turn, step: Step, call: Call, { tool, source }: CatalogEntry): Promise<void> {
+async function addPreview(
+  { chat, signal }: Turn,
+  step: Step,
+  call: Call,
+  { tool, source }: CatalogEntry,
+): Promise<void> {
   try {
-    call.details = await source.preview?.(tool, call.input);
+    call.details = await source.preview?.(tool, call.input, signal);
   } catch (error) {
     call.card = undefined;
-    settle(chat, step, call, notRun(error instanceof Error ? error.message : String(error)));
+    const why = error instanceof Error ? error.message : String(error);
+    settle(chat, step, call, notRun(signal.aborted ? 'The turn ended before the user was asked.' : why));
   }
 }
