@@ -59,7 +59,7 @@ describe('the reference', () => {
   });
 
   it('has every event and notice', () => {
-    const source = read('src/turn/events.ts');
+    const source = read('src/wire/events.ts');
     const notices = found(/type NoticeCode =(.*?);/s.exec(source)[1], / '(\w+)'/g);
     const events = found(source, /type: ('[^;}]*')/g).flatMap((types) => found(types, /'([^']+)'/g));
     const page = read('docs/chat-api.md');

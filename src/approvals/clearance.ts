@@ -2,9 +2,9 @@ import { CODE_SOURCE_ID, mayReadCode } from '../code/access.ts';
 import { type Capabilities, exceedsMode } from '../identity/capabilities.ts';
 import { matches } from '../identity/patterns.ts';
 import { SEARCH_SOURCE_ID, type Source, type Tool } from '../tools/source.ts';
-import type { Decision } from './decisions.ts';
+import type { AskReason, Decision } from '../wire/approvals.ts';
 import { crossAppReason, type Exposure } from './exposure.ts';
-import type { AskReason, RefusalReason, RunReason } from './reasons.ts';
+import type { RefusalReason, RunReason } from './reasons.ts';
 import { type Rule, ruleFor } from './rules.ts';
 
 export type Channel = 'chat' | 'scheduled' | 'workflow';

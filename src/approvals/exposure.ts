@@ -1,5 +1,5 @@
 import type { Source, Tool } from '../tools/source.ts';
-import type { AskReason } from './reasons.ts';
+import type { AskReason } from '../wire/approvals.ts';
 
 type Origin = Pick<Source, 'id' | 'kind'>;
 

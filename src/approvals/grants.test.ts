@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
 import { temporaryFolder } from '../../test/support/turnpike.ts';
-import { revokeVisitor } from '../identity/revocation.ts';
+import { revokeVisitor } from '../data/revocation.ts';
 import { openSqlite } from '../store/sqlite.ts';
 import { giveGrant, listGrants } from './grants.ts';
 

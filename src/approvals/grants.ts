@@ -1,27 +1,15 @@
 import type { ExpressionBuilder } from 'kysely';
-import { z } from 'zod';
 import { notFound } from '../errors.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import type { Source, Tool } from '../tools/source.ts';
+import type { Grant } from '../wire/grants.ts';
+import type { Page } from '../wire/page.ts';
 import { bindingOf, chatHolder, readStanding, standingHolder } from './standing.ts';
-
-export const grantSchema = z.object({
-  id: z.string(),
-  scope: z.enum(['chat', 'visitor', 'installation']),
-  tool: z.string(),
-  title: z.string(),
-  source: z.object({ kind: z.string(), name: z.string() }),
-  chat_id: z.string().optional(),
-  given_by: z.string(),
-  created_at: z.iso.datetime(),
-});
-
-export type Grant = z.output<typeof grantSchema>;
 
 function toGrant(row: Tables['grants']): Grant {
   const created_at = rfc3339(row.created_at);

@@ -6,10 +6,11 @@ import { notFound, TurnpikeError } from '../errors.ts';
 import { noteTenant } from '../identity/tenants.ts';
 import { newId } from '../ids.ts';
 import { announceUninstall } from '../outbox/app-deliveries.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
 import { type AppEnv, envSchema } from '../wire/apps.ts';
+import type { Page } from '../wire/page.ts';
 import { findApp } from './rows.ts';
 import { requireScopesWithin } from './scopes.ts';
 

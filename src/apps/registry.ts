@@ -3,10 +3,11 @@ import { notFound, TurnpikeError } from '../errors.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { newId, newSecret } from '../ids.ts';
 import { sha256 } from '../json.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { slugify } from '../tools/naming.ts';
+import type { Page } from '../wire/page.ts';
 import {
   type AppChanges,
   type AppWithSecret,

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type CryptoKey, SignJWT } from 'jose';
-import type { Role } from '../identity/visitor.ts';
 import { type JsonObject, jsonDigest } from '../json.ts';
 import type { AppEnv } from '../wire/apps.ts';
+import type { Role } from '../wire/role.ts';
 
 /** No token that a signing key signs lives longer. */
 export const TOKEN_LIFETIME_SECONDS = 300;

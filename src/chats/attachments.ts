@@ -3,7 +3,7 @@ import { fitDocuments, type Room } from '../files/fit.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
 import type { ModelImage } from '../models/model.ts';
 import type { Db } from '../store/store.ts';
-import type { Emit } from '../turn/events.ts';
+import type { Emit } from '../wire/events.ts';
 import { ownedBy } from './rows.ts';
 import type { Entry, UserEntry } from './transcript.ts';
 

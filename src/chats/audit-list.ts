@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { visitorIdSchema } from '../identity/visitor.ts';
 import { earliestId } from '../ids.ts';
-import { type Page, pageQuerySchema, readPage } from '../store/paging.ts';
+import { pageQuerySchema, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
 import { identifier } from '../validation.ts';
+import type { Page } from '../wire/page.ts';
 import { closeAbandonedRecords, closeExpiredRecords } from './audit.ts';
 
 const outcomeSchema = z.enum(['new', 'waiting', 'sent', 'in_page', 'ok', 'failed', 'unknown', 'denied', 'not_run']);

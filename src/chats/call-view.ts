@@ -1,43 +1,10 @@
-import { choicesFor, type Decision } from '../approvals/decisions.ts';
-import { ASK_REASONS, type AskReason } from '../approvals/reasons.ts';
+import { choicesFor } from '../approvals/decisions.ts';
 import { installationIdOf } from '../approvals/usable-apps.ts';
-import type { Role } from '../identity/visitor.ts';
-import type { Json, JsonObject } from '../json.ts';
-import type { SourceKind } from '../tools/source.ts';
+import { ASK_REASONS } from '../wire/approvals.ts';
+import type { CallView, ResultView } from '../wire/calls.ts';
+import type { Role } from '../wire/role.ts';
 import { linksOf, outputOf } from './output.ts';
 import { type Call, type CallResult, wasRun } from './transcript.ts';
-
-/** A call as events and histories show it. */
-export interface CallView {
-  toolCallId: string;
-  toolName: string;
-  title: string;
-  target: 'backend' | 'frontend';
-  source?: { kind: SourceKind; name: string };
-  /** Where a frontend call goes that is not for the host's own page. Present only while that page is to run it. */
-  appPage?: { installationId: string; tool: string };
-  input: JsonObject;
-  confirmation?: 'required';
-  reason?: AskReason;
-  /** `reason` as an English sentence. */
-  explanation?: string;
-  /** Plain sentences about what the call will do, from a built-in tool. */
-  details?: string[];
-  /** The decisions on offer. Absent once the card is closed. */
-  choices?: Decision[];
-  expiresAt?: string;
-  decision?: Decision;
-}
-
-export interface ResultView {
-  toolCallId: string;
-  toolName: string;
-  /** Turnpike's own verdict, which a tool cannot fake the way it can shape `output`. */
-  status: CallResult['status'];
-  output: Json;
-  renderHint?: 'resource_links';
-  renderData?: { links: JsonObject[] };
-}
 
 /**
  * A client runs any frontend call that it is shown, so one that was refused must not look like one. Some put a card's

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { VisitorRef } from '../identity/visitor.ts';
 import { newId } from '../ids.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Store } from '../store/store.ts';
 import { cut } from '../text.ts';
 import { rfc3339 } from '../time.ts';
 import { parseOrRefuse } from '../validation.ts';
+import type { Page } from '../wire/page.ts';
 
 const EXCERPT_CHARS = 4000;
 

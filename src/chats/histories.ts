@@ -1,37 +1,19 @@
 import { revokeChatGrants } from '../approvals/grants.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { Visitor, VisitorRef } from '../identity/visitor.ts';
-import type { Page, PageQuery } from '../store/paging.ts';
+import type { PageQuery } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import type { CallView } from '../wire/calls.ts';
+import type { ChatDetail, ChatFacts, ChatSummary, MessageView } from '../wire/histories.ts';
+import type { Page } from '../wire/page.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
-import { type CallView, viewCall } from './call-view.ts';
-import { type MessageView, viewConversation, viewMessages } from './history-view.ts';
+import { viewCall } from './call-view.ts';
+import { viewConversation, viewMessages } from './history-view.ts';
 import { closeLapsedCards } from './lapsed-cards.ts';
 import { ownedBy, readEntries } from './rows.ts';
 import { settleAbandoned } from './settle.ts';
 import { callsOf, type Transcript } from './transcript.ts';
-
-interface ChatFacts {
-  id: string;
-  chatId: string;
-  title: string;
-  tokensUsed: number;
-  version: number;
-  createdAt: string;
-  updatedAt: string;
-}
-
-export interface ChatSummary extends ChatFacts {
-  preview: string;
-}
-
-export interface ChatDetail extends ChatFacts {
-  /** A turn is under way, and its stream can be rejoined. */
-  running: boolean;
-  messages: MessageView[];
-  conversationHistory: object[];
-}
 
 const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
 

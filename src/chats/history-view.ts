@@ -1,25 +1,9 @@
 import { viewFile } from '../files/attachment.ts';
-import type { Role } from '../identity/visitor.ts';
-import type { FileView } from '../wire/files.ts';
-import { type CallView, type ResultView, viewCall, viewResult } from './call-view.ts';
+import type { MessagePart, MessageView } from '../wire/histories.ts';
+import type { Role } from '../wire/role.ts';
+import { viewCall, viewResult } from './call-view.ts';
 import { outputOf, valueText } from './output.ts';
 import { callsOf, type Entry, type Step, textOf, visibleParts } from './transcript.ts';
-
-export type MessagePart =
-  | { type: 'text' | 'reasoning'; text: string }
-  | ({ type: 'file' } & FileView)
-  | ({ type: 'tool-call' } & CallView)
-  | ({ type: 'tool-result' } & ResultView);
-
-export interface MessageView {
-  id: string;
-  role: 'user' | 'assistant';
-  content: string;
-  reasoning?: string;
-  parts: MessagePart[];
-  /** How an answer ended. */
-  status?: Step['status'];
-}
 
 function partsOf(step: Step, role: Role): MessagePart[] {
   return visibleParts(step).flatMap((part): MessagePart[] => {

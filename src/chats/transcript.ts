@@ -1,10 +1,11 @@
-import type { Decision } from '../approvals/decisions.ts';
 import type { Exposure } from '../approvals/exposure.ts';
-import type { AskReason, RefusalReason, RunReason } from '../approvals/reasons.ts';
+import type { RefusalReason, RunReason } from '../approvals/reasons.ts';
 import type { Attachment } from '../files/attachment.ts';
 import type { Json } from '../json.ts';
 import type { CallPart, ReasoningPart, TextPart } from '../models/model.ts';
 import type { SourceKind } from '../tools/source.ts';
+import type { AskReason, Decision } from '../wire/approvals.ts';
+import type { MessageView } from '../wire/histories.ts';
 
 export interface UserEntry {
   kind: 'user';
@@ -25,7 +26,7 @@ export interface Step {
   /** Shared by the steps of one turn. */
   messageId: string;
   model?: string;
-  status: 'streaming' | 'complete' | 'length' | 'max_steps' | 'stopped' | 'interrupted';
+  status: NonNullable<MessageView['status']>;
   /** The visitor turned reasoning off. Any that came is kept for the model alone. */
   hidesReasoning?: boolean;
   parts: (TextPart | ReasoningPart | Call)[];

@@ -3,9 +3,10 @@ import type { z } from 'zod';
 import { type AuditRecord, auditQuerySchema, listAudit } from '../chats/audit-list.ts';
 import { tenantIdSchema } from '../identity/visitor.ts';
 import { earliestId } from '../ids.ts';
-import type { Page, PageQuery } from '../store/paging.ts';
+import type { PageQuery } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
+import type { Page } from '../wire/page.ts';
 
 /** A filter that matches little must read much, and no turn should wait for that. */
 const ROWS_AT_ONCE = 5_000;

@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { appSchema, type RegisteredApp, toApp } from '../apps/app.ts';
 import { appRows } from '../apps/rows.ts';
 import { readTenant, type Tenant } from '../identity/tenants.ts';
-import { type Page, pageQuerySchema, readPage } from '../store/paging.ts';
+import { pageQuerySchema, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import { identifier, orAbsent } from '../validation.ts';
+import type { Page } from '../wire/page.ts';
 
 export const tenantSearchSchema = pageQuerySchema.extend({ text: orAbsent(z.string().trim().pipe(identifier(256))) });
 export const appSearchSchema = tenantSearchSchema.extend({ status: appSchema.shape.status.optional() });

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { uninstall } from '../apps/installations.ts';
-import { revokeVisitor } from '../identity/revocation.ts';
 import { updateTenant } from '../identity/tenants.ts';
 import { revoked } from '../identity/visitor.ts';
 import type { Runtime } from '../runtime.ts';
@@ -9,6 +8,7 @@ import type { Tables } from '../store/tables.ts';
 import { authorizationsOf } from './authorizations.ts';
 import { deleteChats } from './delete-chats.ts';
 import { findOwned, OWNED_TABLES, type OwnedTable, type Subject, whose } from './owners.ts';
+import { revokeVisitor } from './revocation.ts';
 import { deleteRows, scan } from './scan.ts';
 
 /** A turn that takes longer is seeing a write through, or its process is dead. Neither can save to a deleted chat. */

@@ -2,8 +2,8 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import type { Limits } from '../limits.ts';
 import { asEscapes } from '../text.ts';
-import type { TurnEvent } from '../turn/events.ts';
 import type { LiveTurn } from '../turn/live-turn.ts';
+import type { TurnEvent } from '../wire/events.ts';
 
 /** More than a turn can have, so that ids rise through a whole chat and an id names its turn. */
 const IDS_PER_TURN = 100_000_000;

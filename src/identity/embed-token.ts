@@ -1,6 +1,6 @@
+import type { Role } from '../wire/role.ts';
 import type { Policy } from './capabilities.ts';
 import type { Keyring } from './keyring.ts';
-import type { Role } from './visitor.ts';
 
 export const EMBED_TOKEN_PREFIX = 'sveda_embed_';
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { lineSchema } from '../validation.ts';
+import type { Page } from '../wire/page.ts';
 
 export const instructionsSchema = z.string().trim().max(100_000);
 

@@ -1,9 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { TurnpikeError } from '../errors.ts';
 import { identifier } from '../validation.ts';
+import type { Role } from '../wire/role.ts';
 import type { Capabilities } from './capabilities.ts';
-
-export type Role = 'owner' | 'staff';
 
 export const tenantIdSchema = identifier(128);
 export const visitorIdSchema = identifier(64);

@@ -1,8 +1,7 @@
+import type { Env } from '../env.ts';
 import { readVariable } from '../env.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { HostedSetting, Provider } from './settings.ts';
-
-export type Env = Record<string, string | undefined>;
 
 export interface Endpoint {
   /** Its path has no trailing slash. */

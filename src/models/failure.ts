@@ -1,6 +1,7 @@
 import { isObject, type Json, parseJson } from '../json.ts';
 import { cut, oneLine } from '../text.ts';
-import { ModelError, type ModelErrorCode } from './model.ts';
+import type { ModelErrorCode } from '../wire/events.ts';
+import { ModelError } from './model.ts';
 
 type Headers = Record<string, string | string[] | undefined>;
 

@@ -1,7 +1,8 @@
 import type { Dispatcher } from 'undici';
+import type { Env } from '../env.ts';
 import type { Log } from '../log.ts';
 import { compatibleStream } from './compatible/adapter.ts';
-import { type Env, resolveEndpoint } from './endpoint.ts';
+import { resolveEndpoint } from './endpoint.ts';
 import type { Model } from './model.ts';
 import { sdkStream } from './sdk/adapter.ts';
 import { fetchThrough } from './sdk/fetch.ts';

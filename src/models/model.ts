@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../json.ts';
+import type { ModelErrorCode } from '../wire/events.ts';
 
 /** A tool as a model is offered it. The same object comes back turn after turn, so adapters may cache by identity. */
 export interface ModelTool {
@@ -95,8 +96,6 @@ export interface Model {
   /** One step. Rejects with a `ModelError`, or with the signal's reason once that aborts. */
   stream(request: ModelRequest, onDelta: DeltaSink): Promise<ModelReply>;
 }
-
-export type ModelErrorCode = 'rate_limited' | 'overloaded' | 'insufficient_credits' | 'context_overflow' | 'llm_error';
 
 /** A failed step. `message` is safe for the browser; `detail` is the provider's own account, for the log alone. */
 export class ModelError extends Error {

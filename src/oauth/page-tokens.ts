@@ -1,9 +1,10 @@
 import { createLocalJWKSet, errors, jwtVerify } from 'jose';
 import { appClaims, lifetimeClaims } from '../apps/token.ts';
-import type { Role, Visitor } from '../identity/visitor.ts';
+import type { Visitor } from '../identity/visitor.ts';
 import type { Db } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
 import type { PageToken } from '../wire/apps.ts';
+import type { Role } from '../wire/role.ts';
 import { stillVouched } from './consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { notFound } from '../errors.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import { rfc3339 } from '../time.ts';
+import type { Page } from '../wire/page.ts';
 
 export const undeliveredSchema = z.object({
   id: z.string(),

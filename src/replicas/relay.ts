@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Keyring } from '../identity/keyring.ts';
 import type { Reply } from '../questions/question.ts';
 import type { Db } from '../store/store.ts';
-import type { TurnEvent } from '../turn/events.ts';
 import { LiveTurn } from '../turn/live-turn.ts';
 import { sendSignal } from '../turn/signals.ts';
+import type { TurnEvent } from '../wire/events.ts';
 
 const RELAY_MS = 50;
 const RETRY_MS = 500;

@@ -1,8 +1,9 @@
 import type { Dispatcher } from 'undici';
 import { z } from 'zod';
 import { untilAborted } from '../abort.ts';
+import type { Env } from '../env.ts';
 import { parseJson } from '../json.ts';
-import { type Env, resolveEndpoint } from '../models/endpoint.ts';
+import { resolveEndpoint } from '../models/endpoint.ts';
 import { fetchThrough } from '../models/sdk/fetch.ts';
 import { type HostedSetting, modelSettingSchema } from '../models/settings.ts';
 import type { EmbeddingSetting } from './settings.ts';

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Dispatcher } from 'undici';
+import type { Env } from '../env.ts';
 import type { Log } from '../log.ts';
-import type { Env } from '../models/endpoint.ts';
 import { ProviderError } from '../models/failure.ts';
 import type { Tool } from '../tools/source.ts';
 import { createEmbed, dot, type Embed } from './embed.ts';

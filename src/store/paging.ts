@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { z } from 'zod';
+import type { Page } from '../wire/page.ts';
 
 export const pageQuerySchema = z.strictObject({
   limit: z.coerce.number().int().min(1).max(500).default(50),
@@ -16,11 +17,6 @@ export const longPageQuerySchema = z.object({
 });
 
 export type PageQuery = z.output<typeof pageQuerySchema>;
-
-export interface Page<T> {
-  data: T[];
-  next_cursor: string | null;
-}
 
 export function pageSchema<Item extends z.ZodType>(item: Item) {
   return z.object({ data: z.array(item), next_cursor: z.string().nullable() });

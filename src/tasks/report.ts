@@ -1,6 +1,6 @@
-import type { TurnEvent } from '../turn/events.ts';
 import type { Unattended } from '../turn/request.ts';
 import { summarize } from '../turn/summary.ts';
+import type { TurnEvent } from '../wire/events.ts';
 import type { Report } from '../wire/tasks.ts';
 
 /** A host can have thousands of tools. */

@@ -1,9 +1,10 @@
 import { notFound } from '../errors.ts';
 import type { VisitorRef } from '../identity/visitor.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { rfc3339 } from '../time.ts';
+import type { Page } from '../wire/page.ts';
 import type { Report, Run } from '../wire/tasks.ts';
 import { EMPTY_REPORT } from './report.ts';
 import type { Definition } from './task.ts';

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { untilAborted } from '../abort.ts';
 import { TurnpikeError } from '../errors.ts';
-import type { Role, Visitor } from '../identity/visitor.ts';
+import type { Visitor } from '../identity/visitor.ts';
 import { type JsonObject, nestsDeeperThan } from '../json.ts';
 import { limitsSchema, type SourceLimits } from '../limits.ts';
+import type { Role } from '../wire/role.ts';
 import { buildListing } from './listing.ts';
 import type { CallOutcome, Listing, Progress, Source, Tool } from './source.ts';
 

@@ -1,4 +1,4 @@
-import { choicesFor, type Decision } from '../approvals/decisions.ts';
+import { choicesFor } from '../approvals/decisions.ts';
 import type { HeldChat } from '../chats/held-chat.ts';
 import { boundedResult } from '../chats/output.ts';
 import { DENIED, lostResult, notRun, settle, settleOpenCalls } from '../chats/settle.ts';
@@ -19,6 +19,7 @@ import { newId } from '../ids.ts';
 import { isObject, type Json } from '../json.ts';
 import { cut } from '../text.ts';
 import type { Source } from '../tools/source.ts';
+import type { Decision } from '../wire/approvals.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
 const NOBODY_THERE = `

@@ -4,8 +4,8 @@ import { type CallPart, type DeltaSink, ModelError } from '../models/model.ts';
 import { oneLine } from '../text.ts';
 import type { Catalog } from '../tools/catalog.ts';
 import { tokensOf } from '../usage/meter.ts';
+import type { TurnEvent } from '../wire/events.ts';
 import { withCompaction } from './compaction.ts';
-import type { TurnEvent } from './events.ts';
 import { requestReply } from './request-reply.ts';
 import { spend, type Turn } from './turn.ts';
 

@@ -4,7 +4,7 @@ import { isImage } from '../files/attachment.ts';
 import { ModelError } from '../models/model.ts';
 import { writeText } from '../models/write-text.ts';
 import { cut } from '../text.ts';
-import type { NoticeCode } from './events.ts';
+import type { NoticeCode } from '../wire/events.ts';
 import { untrusted } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
 import { startWithin } from './window.ts';

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { TurnpikeError } from '../errors.ts';
 import { newId } from '../ids.ts';
 import type { Reply } from '../questions/question.ts';
-import type { Emit, TurnEvent } from './events.ts';
+import type { Emit, TurnEvent } from '../wire/events.ts';
 import { STOPPED } from './loop.ts';
 
 const MAX_READERS = 16;

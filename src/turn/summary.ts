@@ -1,4 +1,4 @@
-import type { FinishReason, TurnEvent } from './events.ts';
+import type { FinishReason, TurnEvent } from '../wire/events.ts';
 
 interface Message {
   code: string;

@@ -12,7 +12,7 @@ import type { Meanings } from '../search/meanings.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Allowance } from '../usage/budgets.ts';
 import { type Meter, tokensOf } from '../usage/meter.ts';
-import type { Emit } from './events.ts';
+import type { Emit } from '../wire/events.ts';
 import type { Unattended } from './request.ts';
 
 /** All that the loop works with. Storage, sources and models are passed in, so every channel shares it. */

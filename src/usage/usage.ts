@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { visitorIdSchema } from '../identity/visitor.ts';
-import { type Page, type PageQuery, readPage } from '../store/paging.ts';
+import { type PageQuery, readPage } from '../store/paging.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { DAY_MS, rfc3339, startOf } from '../time.ts';
+import type { Page } from '../wire/page.ts';
 import { EVERYONE } from './ledger.ts';
 
 const DEFAULT_DAYS = 30;

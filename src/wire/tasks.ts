@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { CallView } from '../chats/call-view.ts';
-import type { Page } from '../store/paging.ts';
+import type { CallView } from './calls.ts';
+import type { Page } from './page.ts';
 
 /** Why a task is paused, in the words that its owner is shown. */
 export const PAUSE_REASONS = {

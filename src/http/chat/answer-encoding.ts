@@ -1,7 +1,7 @@
-import type { CallView, ResultView } from '../../chats/call-view.ts';
-import type { MessageView } from '../../chats/history-view.ts';
-import type { FinishReason, TokenUsage, TurnEvent } from '../../turn/events.ts';
 import type { LiveTurn } from '../../turn/live-turn.ts';
+import type { CallView, ResultView } from '../../wire/calls.ts';
+import type { FinishReason, TokenUsage, TurnEvent } from '../../wire/events.ts';
+import type { MessageView } from '../../wire/histories.ts';
 import type { Encoding } from '../event-stream.ts';
 import { awaitsPage, closedInClient, isCard, lostWithPage, type ShownCall } from './stored-chat.ts';
 

@@ -1,6 +1,5 @@
-import type { CallView, ResultView } from '../../chats/call-view.ts';
 import { readChat } from '../../chats/histories.ts';
-import { type MessageView, viewMessages } from '../../chats/history-view.ts';
+import { viewMessages } from '../../chats/history-view.ts';
 import { ownedBy, readEntries } from '../../chats/rows.ts';
 import { TurnpikeError } from '../../errors.ts';
 import type { Visitor } from '../../identity/visitor.ts';
@@ -8,6 +7,8 @@ import { isObject } from '../../json.ts';
 import { prepared } from '../../store/prepared.ts';
 import type { Store } from '../../store/store.ts';
 import type { LiveTurn } from '../../turn/live-turn.ts';
+import type { CallView, ResultView } from '../../wire/calls.ts';
+import type { MessageView } from '../../wire/histories.ts';
 
 export interface ShownCall {
   call: CallView;

@@ -1,12 +1,13 @@
 import { z } from 'zod';
-import { grantSchema, listGrants, revokeGrant } from '../../approvals/grants.ts';
+import { listGrants, revokeGrant } from '../../approvals/grants.ts';
 import { auditQuerySchema, auditRecordSchema, listAudit } from '../../chats/audit-list.ts';
 import { contentReportSchema, listContentReports } from '../../chats/content-reports.ts';
-import { revokeVisitor } from '../../identity/revocation.ts';
+import { revokeVisitor } from '../../data/revocation.ts';
 import { listTenants, readTenant, tenantChangesSchema, tenantSchema, updateTenant } from '../../identity/tenants.ts';
 import { revoked, suspended, visitorIdSchema } from '../../identity/visitor.ts';
 import type { Runtime } from '../../runtime.ts';
 import { pageQuerySchema, pageSchema } from '../../store/paging.ts';
+import { grantSchema } from '../../wire/grants.ts';
 import type { App } from '../app.ts';
 import { idSchema, noContent, tenantParams as params, TENANT } from './params.ts';
 

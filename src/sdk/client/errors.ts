@@ -1,4 +1,4 @@
-import type { TurnEvent } from '../../turn/events.ts';
+import type { TurnEvent } from '../../wire/events.ts';
 
 /** The server's codes, and three that only a client can know. */
 export type ClientErrorCode =

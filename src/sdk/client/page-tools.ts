@@ -1,7 +1,7 @@
 import { untilAborted } from '../../abort.ts';
-import type { ResultView } from '../../chats/call-view.ts';
 import type { JsonObject } from '../../json.ts';
 import type { OpenPage } from '../../wire/apps.ts';
+import type { ResultView } from '../../wire/calls.ts';
 import { messageOf } from './errors.ts';
 import type { ToolPart } from './messages.ts';
 import { isOutcomeUnknown } from './outcome-unknown.ts';

@@ -1,4 +1,4 @@
-import type { Page } from '../../store/paging.ts';
+import type { Page } from '../../wire/page.ts';
 import type { Inbox, Task } from '../../wire/tasks.ts';
 import type { Session } from './session.ts';
 

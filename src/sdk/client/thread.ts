@@ -1,5 +1,5 @@
-import type { Decision } from '../../approvals/decisions.ts';
-import type { ResultView } from '../../chats/call-view.ts';
+import type { Decision } from '../../wire/approvals.ts';
+import type { ResultView } from '../../wire/calls.ts';
 import { appPageTools, openPages } from './app-pages.ts';
 import { asClientError, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';

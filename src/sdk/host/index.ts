@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Grant } from '../../approvals/grants.ts';
 import type { AppUrls, AppWithSecret, AppWithWebhookSecret, CreatedApp, RegisteredApp } from '../../apps/app.ts';
 import type { Finding } from '../../apps/findings.ts';
 import type { Installation } from '../../apps/installations.ts';
@@ -13,6 +12,7 @@ import type { MintReply, MintRequest } from '../../identity/mint-request.ts';
 import type { Tenant } from '../../identity/tenants.ts';
 import type { Undelivered } from '../../outbox/undelivered.ts';
 import type { HostEvent, PostedEvent } from '../../webhooks/events.ts';
+import type { Grant } from '../../wire/grants.ts';
 import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
 import { dataClient, LONG_JOB_MS } from './data.ts';
 import { type ListOptions, list } from './list.ts';
@@ -22,13 +22,13 @@ import { tasksClient } from './tasks.ts';
 import { activityClient, usageClient } from './usage.ts';
 
 export type { ExportRecord } from '../../data/export.ts';
-export type { Page } from '../../store/paging.ts';
 export type { AuthorityReply, AuthorityRequest } from '../../tasks/authority.ts';
 export type { RunEvent } from '../../tasks/finish.ts';
 export type { WorkflowStep } from '../../tasks/workflow-step.ts';
 export type { Activity, Health } from '../../usage/activity.ts';
 export type { Budget } from '../../usage/budgets.ts';
 export type { DayUsage } from '../../usage/usage.ts';
+export type { Page } from '../../wire/page.ts';
 export type { Run, Task } from '../../wire/tasks.ts';
 export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';

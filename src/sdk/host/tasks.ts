@@ -1,5 +1,5 @@
-import type { MessageView } from '../../chats/history-view.ts';
 import type { WorkflowStep } from '../../tasks/workflow-step.ts';
+import type { MessageView } from '../../wire/histories.ts';
 import type { Run, Task } from '../../wire/tasks.ts';
 import { type Send, segment } from './connection.ts';
 import { type ListOptions, list } from './list.ts';

@@ -1,6 +1,6 @@
-import type { CallView, ResultView } from '../../../chats/call-view.ts';
-import type { MessagePart } from '../../../chats/history-view.ts';
 import { valueText } from '../../../chats/output.ts';
+import type { CallView, ResultView } from '../../../wire/calls.ts';
+import type { MessagePart } from '../../../wire/histories.ts';
 import { afterReload, errorOf, type ShownCall, type ShownStep, type StoredChat, stepsOf } from '../stored-chat.ts';
 
 export function callMetadata({ title, source, target }: CallView): object {

@@ -1,6 +1,6 @@
-import type { CallView, ResultView } from '../../../chats/call-view.ts';
-import type { MessageView } from '../../../chats/history-view.ts';
 import type { LiveTurn } from '../../../turn/live-turn.ts';
+import type { CallView, ResultView } from '../../../wire/calls.ts';
+import type { MessageView } from '../../../wire/histories.ts';
 import type { Encoding } from '../../event-stream.ts';
 import {
   answerEncoding,

@@ -1,6 +1,6 @@
-import type { CallView, ResultView } from '../../../chats/call-view.ts';
-import type { MessagePart, MessageView } from '../../../chats/history-view.ts';
 import { type Json, MAX_JSON_DEPTH, nestsDeeperThan } from '../../../json.ts';
+import type { CallView, ResultView } from '../../../wire/calls.ts';
+import type { MessagePart, MessageView } from '../../../wire/histories.ts';
 import { afterReload, errorOf, isCard, type ShownCall, type StoredChat, stepsOf } from '../stored-chat.ts';
 
 /** The scheme of a file part that names a stored file. No browser would fetch it. */

@@ -1,5 +1,5 @@
-import type { TurnEvent } from '../../../turn/events.ts';
 import type { LiveTurn } from '../../../turn/live-turn.ts';
+import type { TurnEvent } from '../../../wire/events.ts';
 import type { Encoding } from '../../event-stream.ts';
 
 /** The native format: each event as one line of JSON, with the ids of its chat and message. */

@@ -1,8 +1,8 @@
-import type { CallView } from '../../../chats/call-view.ts';
 import { findChat, noSuchChat, waitingCards } from '../../../chats/histories.ts';
 import type { Runtime } from '../../../runtime.ts';
-import type { TurnEvent } from '../../../turn/events.ts';
 import { summarize } from '../../../turn/summary.ts';
+import type { CallView } from '../../../wire/calls.ts';
+import type { TurnEvent } from '../../../wire/events.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
 import { chatParams, type StartTurn } from '../request.ts';

@@ -1,8 +1,8 @@
 import { revokeGrants } from '../approvals/grants.ts';
 import { closeWaitingRecords } from '../chats/audit.ts';
+import { newGeneration, type VisitorRef } from '../identity/visitor.ts';
 import type { Store } from '../store/store.ts';
 import { pauseTasks } from '../tasks/pause.ts';
-import { newGeneration, type VisitorRef } from './visitor.ts';
 
 /**
  * Ends a visitor's tokens, grants and waiting cards, and pauses their tasks. Their chats stay, and a new mint lets them

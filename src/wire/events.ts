@@ -1,11 +1,11 @@
-import type { CallView, ResultView } from '../chats/call-view.ts';
 import type { ErrorCode } from '../errors.ts';
-import type { ModelErrorCode } from '../models/model.ts';
 import type { QuestionOutcome, QuestionView } from '../questions/question.ts';
-import type { Progress, SourceError } from '../tools/source.ts';
+import type { Progress } from '../tools/source.ts';
+import type { CallView, ResultView } from './calls.ts';
 
 export type NoticeCode =
-  | SourceError['code']
+  | 'source_unavailable'
+  | 'source_unauthorized'
   | 'attachment_cut'
   | 'images_left_out'
   | 'model_switched'
@@ -50,3 +50,5 @@ export type TurnEvent =
   | { type: 'chat.title'; title: string };
 
 export type Emit = (event: TurnEvent) => void;
+
+export type ModelErrorCode = 'rate_limited' | 'overloaded' | 'insufficient_credits' | 'context_overflow' | 'llm_error';

@@ -1,0 +1,39 @@
+import type { CallView, ResultView } from './calls.ts';
+import type { FileView } from './files.ts';
+
+export type MessagePart =
+  | { type: 'text' | 'reasoning'; text: string }
+  | ({ type: 'file' } & FileView)
+  | ({ type: 'tool-call' } & CallView)
+  | ({ type: 'tool-result' } & ResultView);
+
+export interface MessageView {
+  id: string;
+  role: 'user' | 'assistant';
+  content: string;
+  reasoning?: string;
+  parts: MessagePart[];
+  /** How an answer ended. */
+  status?: 'streaming' | 'complete' | 'length' | 'max_steps' | 'stopped' | 'interrupted';
+}
+
+export interface ChatFacts {
+  id: string;
+  chatId: string;
+  title: string;
+  tokensUsed: number;
+  version: number;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface ChatSummary extends ChatFacts {
+  preview: string;
+}
+
+export interface ChatDetail extends ChatFacts {
+  /** A turn is under way, and its stream can be rejoined. */
+  running: boolean;
+  messages: MessageView[];
+  conversationHistory: object[];
+}
