@@ -1,6 +1,6 @@
 import type { Json } from '../json.ts';
 
-export type FailureCode =
+type FailureCode =
   | 'no_credentials'
   | 'unreachable'
   | 'redirect'
@@ -29,6 +29,8 @@ interface Facts {
   body?: string;
   /** Where a redirect pointed. For the operator only. */
   location?: string;
+  /** From `Retry-After`. */
+  retryAfterMs?: number;
 }
 
 /** Why a request got no result. The message is ours alone, and completes a sentence that starts with the server. */
@@ -39,6 +41,7 @@ export class Failure extends Error {
   readonly rpc?: RpcError;
   readonly body?: string;
   readonly location?: string;
+  readonly retryAfterMs?: number;
 
   constructor(code: FailureCode, message: string, facts: Facts = {}) {
     super(message);
@@ -47,6 +50,7 @@ export class Failure extends Error {
     this.rpc = facts.rpc;
     this.body = facts.body;
     this.location = facts.location;
+    this.retryAfterMs = facts.retryAfterMs;
   }
 }
 
@@ -61,6 +65,7 @@ export const RPC = {
   methodNotFound: -32601,
   invalidParams: -32602,
   headerMismatch: -32020,
+  missingCapability: -32021,
   unsupportedVersion: -32022,
 } as const;
 

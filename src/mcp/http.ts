@@ -2,21 +2,23 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { EgressError } from '../egress/index.ts';
 import type { JsonObject } from '../json.ts';
 import { Failure } from './failure.ts';
+import { cutOff, unreachable } from './http-failure.ts';
 import type { Operation } from './operation.ts';
 import { ReplyReader } from './reply.ts';
 
 /** How long a reply may go on after its answer. One that ends in time leaves its connection for the next request. */
 const LINGER_MS = 250;
 
+/** Both take a stream that was cut short, since what did arrive may hold the answer or a place to resume from. */
 const unzip = () => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+const unbrotli = () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
 const DECOMPRESSORS = new Map<unknown, () => Transform>([
   ['gzip', unzip],
   ['x-gzip', unzip],
   ['deflate', unzip],
-  ['br', createBrotliDecompress],
+  ['br', unbrotli],
 ]);
 
 export interface HttpRequest {
@@ -97,6 +99,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.#request.onStart?.();
     // The status says all there is to know, so a body that never ends is not waited for.
     if (status < 300 ? !this.#request.onMessage : status < 400 || status === 401) this.#settle();
+    if (this.#settled) return;
     this.#decompressor = DECOMPRESSORS.get(String(headers['content-encoding']).toLowerCase())?.()
       .on('data', (chunk: Buffer) => this.#read(chunk))
       .on('end', () => this.#end())
@@ -122,9 +125,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   onResponseError(_: unknown, error: Error): void {
     if (this.#settled) return;
     this.#received = true;
-    this.failure = this.#controller
-      ? new Failure('dropped', 'closed the connection before answering')
-      : unreachable(error);
+    this.failure = this.#controller ? cutOff(error, this.status) : unreachable(error);
     // What did arrive may hold the whole answer.
     this.onResponseEnd();
   }
@@ -164,14 +165,4 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.#settle();
     if (!this.#received) this.#controller?.abort(new Error('The reply is no longer wanted'));
   }
-}
-
-/** Errors from the network name hosts and addresses, so only their code is kept. */
-function unreachable(error: Error): Failure {
-  if (error instanceof EgressError) return new Failure('unreachable', `may not be contacted, since ${error.message}`);
-  const code = 'code' in error ? error.code : error.name;
-  if (code === 'UND_ERR_INVALID_ARG') {
-    return new Failure('no_credentials', 'was sent nothing, since a token or header for it is not valid in HTTP');
-  }
-  return new Failure('unreachable', `could not be reached (${code})`);
 }

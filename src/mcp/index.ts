@@ -72,24 +72,19 @@ export function createMcpClient({
   async function call(visit: Visit, tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome> {
     const sessions = await loadSessions();
     const { name, limits } = visit.server;
+    const { signal, ...ofCall } = context;
+    const call = { ...ofCall, tool, input };
     const operation = new Operation(visit, {
       timeoutMs: limits.callTimeoutMs,
       maxBytes: limits.callBytes,
-      signal: context.signal,
-      call: {
-        tool,
-        input,
-        callId: context.callId,
-        traceparent: context.traceparent,
-        ask: context.ask,
-        onProgress: (progress) => context.onProgress(progress),
-      },
+      signal,
+      call,
     });
     try {
       const params = { name: tool.originalName, arguments: input };
       const result = await callInRounds(sessions, operation, params);
       const outcome = readResult(result, operation.secrets);
-      if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) visit.memory().listStamp = {};
+      if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) visit.voidLists();
       return outcome;
     } catch (error) {
       const failure = asFailure(error);
@@ -97,7 +92,7 @@ export function createMcpClient({
       const kind = operation.unrefusedSends > 0 ? 'lost' : 'failed';
       if (rpc?.code === LINK_REQUIRED && rpc.addressed)
         return { kind, error: await operation.interview.showLinks(rpc) };
-      if (OUTDATED_TOOL.includes(rpc?.code)) visit.memory().listStamp = {};
+      if (OUTDATED_TOOL.includes(rpc?.code)) visit.voidLists();
       if (code !== 'stopped') {
         log.warn(
           { ...logFields(visit, failure), tool: tool.name, callId: context.callId, outcome: kind },

@@ -3,11 +3,14 @@ import { buildListing } from '../tools/listing.ts';
 import type { Listing, ToolChange } from '../tools/source.ts';
 import { Failure, RPC } from './failure.ts';
 import type { Operation } from './operation.ts';
+import { isUnfinished } from './result.ts';
 import { sanitize } from './sanitize.ts';
 import type { Session } from './session.ts';
 
 /** Not in MCP, but Laravel's server gives 15 tools a page without it. */
 const PER_PAGE = { per_page: 250 };
+
+class StaleCursor extends Failure {}
 
 export interface Fetched {
   listing: Listing;
@@ -17,7 +20,18 @@ export interface Fetched {
 
 export async function fetchListing(session: Session, operation: Operation): Promise<Fetched> {
   const { server } = operation.visit;
-  const { limits } = server;
+  const { tools, freshMs, whole } = await readPages(session, operation).catch((error) => {
+    // The list may have changed under its cursor, so it is read once more from the start.
+    if (error instanceof StaleCursor) return readPages(session, operation);
+    throw error;
+  });
+  const instructions = session.instructions && operation.secrets.scrub(session.instructions);
+  const listing = buildListing(tools, server, instructions);
+  return { listing: whole ? listing : cutShort(listing, server.limits.listPages), freshMs };
+}
+
+async function readPages(session: Session, operation: Operation) {
+  const { limits } = operation.visit.server;
   const tools: Json[] = [];
   const seenTools = new Set<string>();
   const seenCursors = new Set<string>();
@@ -30,7 +44,9 @@ export async function fetchListing(session: Session, operation: Operation): Prom
       const code = error instanceof Failure && error.code === 'refused' ? error.rpc?.code : undefined;
       // A server without tools; or one that meant its empty cursor as the end.
       if ((code === RPC.methodNotFound && cursor === undefined) || (code && cursor === '')) return { tools: [] };
-      if (code !== RPC.invalidParams || params !== PER_PAGE) throw error;
+      if (code !== RPC.invalidParams) throw error;
+      if (cursor !== undefined) throw new StaleCursor('refused', 'refused its own cursor for a page of tools', error);
+      if (params !== PER_PAGE) throw error;
       params = {};
       return fetchPage();
     });
@@ -52,14 +68,12 @@ export async function fetchListing(session: Session, operation: Operation): Prom
     if (cursor === undefined) break;
     seenCursors.add(cursor);
   }
-
-  const instructions = session.instructions && operation.secrets.scrub(session.instructions);
-  const listing = buildListing(tools, server, instructions);
-  return { listing: cursor === undefined ? listing : cutShort(listing, limits.listPages), freshMs };
+  return { tools, freshMs, whole: cursor === undefined };
 }
 
 /** PHP writes a list with gaps as an object, and Go writes an empty one as null. */
-function toolsOf({ tools, structuredContent }: JsonObject): Json[] {
+function toolsOf({ resultType, tools, structuredContent }: JsonObject): Json[] {
+  if (isUnfinished(resultType)) throw new Failure('unreadable', 'did not answer with its list of tools');
   const list = tools === undefined ? structuredContent : tools;
   if (Array.isArray(list)) return list;
   if (isObject(list)) return Object.values(list);

@@ -37,6 +37,24 @@ describe('paging', () => {
     expect(await startMcpClient().visit(server).names()).toEqual(['lookup', 'refund']);
   });
 
+  it('starts again, once, when a cursor is refused', async () => {
+    let refusals = 1;
+    const server = await onList(({ message: { params }, reply, fail }) => {
+      if (!params.cursor) return reply(page(refusals > 0 ? 'x' : 'a', 'next'));
+      return refusals-- > 0 ? fail({ code: -32602, message: 'Bad cursor' }) : reply(page('b'));
+    });
+    const shop = startMcpClient().visit(server);
+    expect(await shop.names()).toEqual(['a', 'b']);
+    refusals = 9;
+    await expect(shop.list({ fresh: true })).rejects.toThrow('refused its own cursor');
+    expect(fetches(server)).toBe(8);
+  });
+
+  it('does not take an unfinished result for an empty list', async () => {
+    const server = await onList(({ reply }) => reply({ resultType: 'input_required', requestState: 'x' }));
+    await expect(startMcpClient().visit(server).list()).rejects.toThrow('did not answer with its list');
+  });
+
   it('keeps the pages within the limit, and logs the loss once', async () => {
     const server = await onList(({ message: { params }, reply }) => {
       const at = Number(params.cursor ?? 0);
@@ -157,6 +175,25 @@ describe('a failure', () => {
     expect(await visit(server, { scope: 'bob' }).names({ fresh: true })).toHaveLength(2);
     advance(60_000);
     expect(await visit(server).names()).toHaveLength(2);
+  });
+
+  it.each([
+    [429, '5', 5_000],
+    [503, 'Tue, 01 Jan 2030 00:02:00 GMT', 120_000],
+    [429, '0', 1_000],
+    [429, '86400', 600_000],
+    [429, 'soon', 60_000],
+  ])('with HTTP %i and a Retry-After of %s is remembered for %i ms', async (status, retryAfter, skippedMs) => {
+    vi.useFakeTimers({ toFake: ['Date'], now: new Date('2030-01-01T00:00:00Z') });
+    const server = await onList(({ res }) => res.writeHead(status, { 'retry-after': retryAfter }).end());
+    const shop = startMcpClient().visit(server);
+    const counts = [];
+    for (const passedMs of [0, skippedMs - 1, 1]) {
+      advance(passedMs);
+      await expect(shop.list()).rejects.toThrow(`HTTP ${status}`);
+      counts.push(fetches(server));
+    }
+    expect(counts).toEqual([1, 1, 2]);
   });
 
   it('to authorize is not retried, and does not outlive the token', async () => {

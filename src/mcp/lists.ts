@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { untilAborted } from '../abort.ts';
 import { sha256 } from '../json.ts';
 import type { Log } from '../log.ts';
 import { type Listing, SourceError } from '../tools/source.ts';
@@ -11,6 +12,8 @@ import type { Visit } from './visit.ts';
 const SCOPES_THAT_PROVE_A_HANG = 3;
 /** The share of the deadline for which a turn then still waits. */
 const IMPATIENT_SHARE = 1 / 8;
+/** How many times `skipMs` a server's `Retry-After` may ask for. */
+const LONGEST_SKIP = 10;
 
 /** Decides whether a turn gets a cached listing, joins a fetch, starts one, or goes without. */
 export class Lists {
@@ -33,16 +36,18 @@ export class Lists {
     const { pageContext, url, name, limits } = visit.server;
     const key = pageContext ? visit.key + sha256(pageContext) : visit.key;
     const { listStamp, skip } = visit.memory();
-    if (fresh) return waitFor(this.#start(visit, key, listStamp), signal);
+    if (fresh) return untilAborted(this.#start(visit, key, listStamp), signal);
 
     const cached = this.#cache.get(key, listStamp);
     if (cached) return cached;
     if (skip && skip.until > Date.now()) throw skip.error;
     const flight = this.#flights.get(key);
     const listing = flight?.stamp === listStamp ? flight.listing : this.#start(visit, key, listStamp);
-    if ((this.#hangs.get(url)?.size ?? 0) < SCOPES_THAT_PROVE_A_HANG) return waitFor(listing, signal);
+    if ((this.#hangs.get(url)?.size ?? 0) < SCOPES_THAT_PROVE_A_HANG) return untilAborted(listing, signal);
+    const impatience = new AbortController();
     const error = new SourceError('source_unavailable', `${name} is not answering.`);
-    return waitFor(listing, signal, { afterMs: limits.listTimeoutMs * IMPATIENT_SHARE, error });
+    const timer = setTimeout(() => impatience.abort(error), limits.listTimeoutMs * IMPATIENT_SHARE);
+    return untilAborted(untilAborted(listing, impatience.signal), signal).finally(() => clearTimeout(timer));
   }
 
   /** A fetch belongs to no turn: it runs to its deadline whoever stops waiting, and its outcome serves the next turn. */
@@ -79,7 +84,7 @@ export class Lists {
 
   #failed(visit: Visit, reason: unknown): SourceError {
     const { url, name, limits } = visit.server;
-    const { code, message } = asFailure(reason);
+    const { code, message, retryAfterMs } = asFailure(reason);
     // The server's own words stay out: this text reaches the model as ours.
     const text = `${name} ${message}.`;
     if (code === 'timeout') {
@@ -90,21 +95,8 @@ export class Lists {
     // These are never skipped, since the next turn may bring a good token.
     if (code === 'unauthorized') return new SourceError('source_unauthorized', text);
     const error = new SourceError('source_unavailable', text);
-    if (code !== 'no_credentials') visit.memory().skip = { until: Date.now() + limits.skipMs, error };
+    const skipMs = Math.min(retryAfterMs ?? limits.skipMs, LONGEST_SKIP * limits.skipMs);
+    if (code !== 'no_credentials') visit.memory().skip = { until: Date.now() + skipMs, error };
     return error;
   }
-}
-
-function waitFor<T>(work: Promise<T>, signal: AbortSignal, giveUp?: { afterMs: number; error: Error }): Promise<T> {
-  let stop: () => void;
-  let timer: NodeJS.Timeout | undefined;
-  return new Promise<T>((resolve, reject) => {
-    stop = () => reject(signal.reason);
-    timer = giveUp && setTimeout(reject, giveUp.afterMs, giveUp.error);
-    signal.addEventListener('abort', stop);
-    work.then(resolve, reject);
-  }).finally(() => {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', stop);
-  });
 }

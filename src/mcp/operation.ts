@@ -1,19 +1,14 @@
 import type { JsonObject } from '../json.ts';
-import type { AskVisitor } from '../questions/question.ts';
-import type { Progress, Tool } from '../tools/source.ts';
+import type { CallContext, Tool } from '../tools/source.ts';
 import { Failure } from './failure.ts';
 import { Interview } from './interview.ts';
+import { progressReporter } from './progress.ts';
 import { Secrets } from './secrets.ts';
 import type { Visit } from './visit.ts';
 
-export interface Call {
+interface Call extends Omit<CallContext, 'signal'> {
   tool: Tool;
   input: JsonObject;
-  callId: string;
-  traceparent?: string;
-  onProgress(progress: Progress): void;
-  /** Without it, every question is declined. */
-  ask?: AskVisitor;
 }
 
 /** Timers overflow past this. */
@@ -36,6 +31,7 @@ export class Operation {
   #dueAt = 0;
   #finished = false;
   #interview?: Interview;
+  #reportProgress?: (params: JsonObject) => void;
   #ended?: Failure;
   #interrupt?: (failure: Failure) => void;
 
@@ -60,6 +56,11 @@ export class Operation {
   get interview(): Interview {
     this.#interview ??= new Interview(this);
     return this.#interview;
+  }
+
+  reportProgress(params: JsonObject): void {
+    this.#reportProgress ??= progressReporter(this);
+    this.#reportProgress(params);
   }
 
   /** Waits for a person, whose time is not the server's. One such wait at a time. */

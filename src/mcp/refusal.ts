@@ -24,6 +24,8 @@ export function refusalOf(
   if (UNKNOWN_SESSION.test(said)) return turnedAway || repeatable ? 'session' : 'unclear';
   if (UNSUPPORTED_VERSION.test(said)) return turnedAway || repeatable ? 'version' : 'unclear';
   if (!turnedAway) return undefined;
-  if (rpc?.addressed) return PROTOCOL_CODES.includes(rpc.code) ? 'unclear' : undefined;
-  return stateful && (status === 404 || repeatable) ? 'session' : 'unclear';
+  // MCP has a session replaced after any 404, though a handler's own may come after it has acted.
+  const gone = stateful && status === 404;
+  if (rpc?.addressed) return gone || PROTOCOL_CODES.includes(rpc.code) ? 'unclear' : undefined;
+  return gone || (stateful && repeatable) ? 'session' : 'unclear';
 }

@@ -42,10 +42,16 @@ export class ReplyReader {
     else if (text) this.#feed(text);
   }
 
-  /** Also delivers a last event that lacks its blank line. */
+  get isStream(): boolean {
+    return this.#events !== undefined;
+  }
+
+  /** Also delivers a last event that lacks its blank line. It may be cut short, so a resumption starts before it. */
   end(): void {
+    const { lastEventId } = this;
     if (this.#json !== undefined) this.#deliver(this.#json);
     else this.#events?.feed('\n\n');
+    this.lastEventId = lastEventId;
   }
 
   /** The parser would hold back a final CR to see whether LF follows, and with it the answer. */

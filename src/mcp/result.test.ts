@@ -45,6 +45,23 @@ describe('a result', () => {
       { content: [{ type: 'resource_link', name: 'Bill', uri: 'shop://bill/1' }] },
       '[Link: Bill | shop://bill/1]',
     ],
+    [
+      'links and resources beside structured content, unless it holds them or they are widgets',
+      {
+        structuredContent: { bills: ['shop://bill/1'] },
+        content: [
+          ...[1, 2].map((id) => ({ type: 'resource_link', uri: `shop://bill/${id}` })),
+          { type: 'resource', resource: { uri: 'shop://terms', text: 'Net 30' } },
+          { type: 'resource', resource: { uri: 'ui://bills', text: '<html>' } },
+        ],
+      },
+      { bills: ['shop://bill/1'], _resources: ['[Link: shop://bill/2]', 'Net 30'] },
+    ],
+    [
+      'a link beside a structured list',
+      { structuredContent: [1], content: [{ type: 'resource_link', uri: 'shop://all' }] },
+      { result: [1], _resources: ['[Link: shop://all]'] },
+    ],
     ['one block outside a list', { content: text('One') }, 'One'],
     ['bare data', { orders: [1] }, { orders: [1] }],
     ['nothing', { content: [] }, { success: true, data: null }],

@@ -18,8 +18,10 @@ export class Secrets {
 
   /** Remembers a header or query parameter, if its name says that it is a credential. */
   consider(name: string, value: string): void {
-    if (!SECRET_NAME.test(name)) return;
-    const credential = value.trim().replace(AUTH_SCHEME, '');
+    if (SECRET_NAME.test(name)) this.add(value.trim().replace(AUTH_SCHEME, ''));
+  }
+
+  add(credential: string): void {
     if (credential.length < SHORTEST_SECRET || this.#credentials.includes(credential)) return;
     this.#credentials.push(credential);
     if (/[^\w.~-]/.test(credential)) {

@@ -1,4 +1,4 @@
-import { Client, type PriorDiscovery } from '@modelcontextprotocol/client';
+import { Client, type ClientCapabilities, type PriorDiscovery } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import type { JsonObject } from '../json.ts';
 import { VERSION } from '../version.ts';
@@ -12,10 +12,17 @@ type Method = 'server/discover' | 'tools/list' | 'tools/call';
 
 const CLIENT_INFO = { name: 'turnpike', version: VERSION };
 const METHODS: Method[] = ['server/discover', 'tools/list', 'tools/call'];
+/** The failures in which we gave up, and the server may still be at work. */
+const ABANDONED: Failure['code'][] = ['stopped', 'timeout', 'too_large', 'question'];
 const ENVELOPE = z.object({ reply: z.custom<JsonObject>() });
 const MODERN_SERVER: PriorDiscovery = { kind: 'modern', discover: { supportedVersions: [MODERN], capabilities: {} } };
-/** Declared even with no screen, since a session outlives the turn that opened it. */
-const CAPABILITIES = { elicitation: { form: {}, url: {} } };
+/**
+ * Declared even with no screen, since a session outlives the turn that opened it. The modes came with 2025-11-25, and
+ * the Java SDK from before it refuses a handshake that names them.
+ */
+const capabilitiesIn = (version: string): ClientCapabilities => ({
+  elicitation: version < '2025-11-25' ? {} : { form: {}, url: {} },
+});
 /** Takes the place of the client's stock Ajv, which must never compile a server's schema. */
 const NO_VALIDATOR = {
   getValidator(): never {
@@ -43,7 +50,7 @@ export class Session {
   constructor(version: string) {
     this.#transport = new HttpTransport(version);
     this.#client = new Client(CLIENT_INFO, {
-      capabilities: CAPABILITIES,
+      capabilities: capabilitiesIn(version),
       supportedProtocolVersions: [version, ...HANDSHAKE_VERSIONS],
       jsonSchemaValidator: NO_VALIDATOR,
     });
@@ -97,9 +104,12 @@ export class Session {
       try {
         return (await this.#client.request(request, ENVELOPE, { relatedRequestId: id, timeout: NO_TIMEOUT })).reply;
       } catch (error) {
-        // In the modern era, closing the reply has already cancelled the call.
-        const abandoned = error instanceof Failure && (error.code === 'stopped' || error.code === 'timeout');
-        if (abandoned && this.version !== MODERN && operation.unrefusedSends > 0) {
+        // Servers name the session in their errors.
+        if (this.#transport.sessionId) operation.secrets.add(this.#transport.sessionId);
+        // In the modern era, closing the reply has already cancelled the request.
+        const abandoned = error instanceof Failure && ABANDONED.includes(error.code);
+        const underWay = operation.call ? operation.unrefusedSends > 0 : this.stateful;
+        if (abandoned && underWay && this.version !== MODERN) {
           const params = { requestId: id, reason: error.code };
           this.#transport.sendCourtesy(operation.visit, { jsonrpc: '2.0', method: 'notifications/cancelled', params });
         }

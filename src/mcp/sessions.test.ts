@@ -96,6 +96,34 @@ describe('finding the protocol version', () => {
     expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
   });
 
+  it('names no mode of elicitation to a server from before there were any', async () => {
+    const server = await startRawServer(({ message, res, normal }) =>
+      message.params?.capabilities?.elicitation.form ? res.writeHead(400).end('Unrecognized field "form"') : normal(),
+    );
+    expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
+  });
+
+  it.each([
+    ['handshake', 'initialize', ({ reply }) => reply({ protocolVersion: '2099-01-01' })],
+    ['refusal', 'server/discover', ({ fail }) => fail({ code: -32022, data: { supported: ['2099-01-01'] } }, 400)],
+  ])('goes no further with a server whose %s names only unknown versions', async (_, method, answer) => {
+    const server = await startRawServer((x) => (x.message.method === method ? answer(x) : x.normal()));
+    await expect(startMcpClient().visit(server).list()).rejects.toThrow('speaks no version of MCP that Turnpike does');
+    expect(methodsOf(server)).not.toContain('tools/list');
+  });
+
+  it.each([-32020, -32021])('tries no handshake after the modern error %i, and logs that', async (code) => {
+    const server = await startRawServer(({ fail }) => fail({ code, message: 'No' }, 400));
+    const { visit, logs } = startMcpClient();
+    await expect(visit(server).list()).rejects.toThrow('HTTP 400');
+    expect([methodsOf(server), logs]).toMatchObject([['server/discover'], [{ rpcCode: code }]]);
+  });
+
+  it('keeps no session whose handshake was cut off by a rate limit', async () => {
+    const server = await startRawServer((x) => (x.message.id ? x.normal() : x.res.writeHead(429).end()));
+    await expect(startMcpClient().visit(server).list()).rejects.toThrow('HTTP 429');
+  });
+
   it.each([401, 403, 429, 500, 503])('does not let HTTP %i decide the era', async (status) => {
     let broken = true;
     const server = await startRawServer((x) => {
@@ -191,6 +219,26 @@ describe('sessions', () => {
     const server = await serverThatRefuses(1, ({ fail }) => fail({ code: -32602, message }, status));
     expect(await startMcpClient().visit(server).call('refund')).toEqual({ kind: 'failed', error: message });
     expect(server.calls).toHaveLength(1);
+  });
+
+  it('replaces one after any 404, without repeating a write that may have run', async () => {
+    const server = await serverThatRefuses(1, ({ fail }) => fail({ code: -32001, message: 'Gone' }, 404));
+    const shop = startMcpClient().visit(server);
+    expect([await shop.call('refund'), await shop.call('refund')]).toEqual([{ kind: 'failed', error: 'Gone' }, DONE]);
+  });
+
+  it("hides one's id in an error, and cancels a list that times out in it", async () => {
+    let hangs = false;
+    const server = await startRawServer(({ message, res, fail, normal }) => {
+      res.setHeader('mcp-session-id', 'id-of-the-session');
+      if (message.method === 'tools/call') return fail({ code: -32603, message: 'Crashed in id-of-the-session' });
+      return hangs && message.method === 'tools/list' ? undefined : normal();
+    });
+    const { visit } = startMcpClient();
+    expect((await visit(server).call('refund')).error).toBe('Crashed in [hidden]');
+    hangs = true;
+    await expect(visit(server, { limits: { listTimeoutMs: 50 } }).list({ fresh: true })).rejects.toThrow('within');
+    await expect.poll(() => methodsOf(server)).toContain('notifications/cancelled');
   });
 });
 

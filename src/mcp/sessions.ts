@@ -1,26 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { isObject } from '../json.ts';
-import { asFailure, type Failure, RPC } from './failure.ts';
+import { Negotiator } from './negotiator.ts';
 import type { Operation } from './operation.ts';
 import { refusalOf } from './refusal.ts';
 import type { RemoteServer } from './server.ts';
-import { Session } from './session.ts';
-import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
+import type { Session } from './session.ts';
 
 const KEPT_SESSIONS = 5_000;
 /** A wave of tasks has a pool of its own, or it would push out the sessions of everyone who is chatting. */
 const KEPT_UNATTENDED_SESSIONS = 256;
 const SESSION_IDLE_MS = 30 * 60_000;
-const KNOWN_URLS = 10_000;
-/** After this long the newest version is tried again, in case the server has learnt it. */
-const VERSION_MEMORY_MS = 60 * 60_000;
 const CLOSE_MS = 1_000;
 const CLOSE_CONCURRENCY = 16;
 
-/** Finds each URL's protocol version, keeps sessions, and replaces one that the server turns away. */
+/** Keeps sessions, and replaces one that the server turns away. */
 export class Sessions {
-  readonly #versions = new LRUCache<string, string>({ max: KNOWN_URLS, ttl: VERSION_MEMORY_MS, noUpdateTTL: true });
+  readonly #negotiator = new Negotiator((session) => this.#retire(session));
   readonly #ofChats = this.#pool(KEPT_SESSIONS);
   readonly #unattended = this.#pool(KEPT_UNATTENDED_SESSIONS);
   readonly #ending = new Set<Promise<void>>();
@@ -35,7 +30,7 @@ export class Sessions {
     // Where the server holds no state, a new session costs nothing and brings its current instructions.
     const outdated =
       kept && wantsInstructions && !kept.stateful && Date.now() - kept.greetedAt >= server.limits.cacheMs;
-    const first = kept && !outdated ? kept : await this.#open(operation, wantsInstructions);
+    const first = kept && !outdated ? kept : await this.#negotiator.open(operation, wantsInstructions);
     try {
       return await this.#use(first, first !== kept, operation, work);
     } catch (error) {
@@ -43,7 +38,7 @@ export class Sessions {
       if (!refusal) throw error;
       if (refusal === 'session') first.markLost();
       if (pool?.peek(key) === first) pool.delete(key);
-      const second = await this.#open(operation, true).catch((reason) => {
+      const second = await this.#negotiator.open(operation, true).catch((reason) => {
         throw refusal === 'unclear' ? error : reason;
       });
       const repeat = refusal !== 'unclear' || second.version !== first.version;
@@ -88,49 +83,8 @@ export class Sessions {
     return done;
   }
 
-  /** Tries the version that worked last, then the others, newest first. */
-  async #open(operation: Operation, greet: boolean): Promise<Session> {
-    const { url } = operation.visit.server;
-    const known = this.#versions.get(url);
-    let candidates = [...new Set([known ?? MODERN, MODERN, ...HANDSHAKE_VERSIONS])];
-    let decided = true;
-    let heardOffer = false;
-    let reported: Failure | undefined;
-    for (let version = candidates.shift(); version; version = candidates.shift()) {
-      const session = new Session(version);
-      operation.bytesRead = 0;
-      try {
-        await session.open(operation, greet || version !== known);
-        if (decided) this.#versions.set(url, session.version);
-        return session;
-      } catch (error) {
-        this.#retire(session);
-        const failure = asFailure(error);
-        // Some older servers crash on a method that they do not know. That earns a handshake, but proves nothing.
-        const crashed = version === MODERN && (failure.status === 500 || failure.code === 'dropped');
-        if (crashed) decided = false;
-        else if (!rejectsVersion(failure)) throw failure;
-        if (crashed || version !== MODERN) reported ??= failure;
-        const offer: string[] = heardOffer ? [] : offeredVersions(failure);
-        if (offer.length > 0) [candidates, heardOffer] = [offer, true];
-        if (candidates.length === 0) reported ??= failure;
-      }
-    }
-    throw reported;
-  }
-
   #retire(session: Session): void {
     const ending = session.retire().then(() => void this.#ending.delete(ending));
     this.#ending.add(ending);
   }
-}
-
-/** An empty 202 counts: it is how some hosts answer a method that they do not know. */
-function rejectsVersion({ code, status }: Failure): boolean {
-  return code === 'unreadable' || (code === 'refused' && status !== 429);
-}
-
-function offeredVersions({ rpc }: Failure): string[] {
-  const offer = rpc?.code === RPC.unsupportedVersion && isObject(rpc.data) ? rpc.data.supported : undefined;
-  return Array.isArray(offer) ? [MODERN, ...HANDSHAKE_VERSIONS].filter((version) => offer.includes(version)) : [];
 }

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json.ts';
 import { NO_TIMEOUT, Operation } from './operation.ts';
+import { mayPass, Resumption } from './resumption.ts';
 import { listen } from './wire.ts';
 
 /** Some servers hold back the stream's headers until they have something to say. */
@@ -14,7 +15,7 @@ interface Peer {
 }
 
 /**
- * A session's `GET` stream, on which a server of the handshake era may ask what it does not tie to a call. It opens
+ * A session's `GET` stream, on which a server of the handshake era may say what it does not tie to a call. It opens
  * with the first call, and closes once the session has gone cold.
  */
 export class SideStream {
@@ -23,14 +24,14 @@ export class SideStream {
   #stream?: { operation: Operation; opened: Promise<void>; closing: AbortController };
   #unplaced: JsonObject[] = [];
   #idle?: NodeJS.Timeout;
-  #refused = false;
+  #refusedUntil = 0;
 
   constructor(peer: Peer) {
     this.#peer = peer;
   }
 
   async during<T>(call: Operation, work: () => Promise<T>): Promise<T> {
-    if (this.#refused) return work();
+    if (Date.now() < this.#refusedUntil) return work();
     clearTimeout(this.#idle);
     this.calls.add(call);
     try {
@@ -70,11 +71,7 @@ export class SideStream {
     const operation = new Operation(visit.withoutTurn(), { timeoutMs: NO_TIMEOUT, maxBytes, signal: closing.signal });
     const opened = new Promise<void>((onStart) => {
       const timer = setTimeout(onStart, OPENING_MS);
-      listen(operation, { headers: this.#peer.headers(), onMessage: this.#peer.listener(operation), onStart })
-        .then((status) => {
-          // A conflict passes once the server has noticed that the last stream is gone.
-          this.#refused = status >= 300 && status !== 409;
-        })
+      this.#follow(operation, onStart)
         .catch(() => {})
         .finally(() => {
           clearTimeout(timer);
@@ -85,5 +82,25 @@ export class SideStream {
     });
     this.#stream = { operation, opened, closing };
     return opened;
+  }
+
+  /** The server may hang up at any time. While a call is under way, the stream is then picked up again. */
+  async #follow(operation: Operation, onStart: () => void): Promise<void> {
+    const resumption = new Resumption();
+    const onMessage = this.#peer.listener(operation);
+    const connect = () =>
+      listen(operation, { headers: { ...this.#peer.headers(), ...resumption.headers }, onMessage, onStart });
+    let last = await connect();
+    if (last.status !== 200) return this.#noteRefusal(last.status, operation.visit.server.limits.skipMs);
+    while (this.calls.size > 0 && resumption.goesOnAfter(last)) {
+      await resumption.pause(operation);
+      if (this.calls.size > 0) last = await connect();
+    }
+  }
+
+  #noteRefusal(status: number, skipMs: number): void {
+    // After these the very next try may succeed.
+    if (status === 0 || status === 409) return;
+    this.#refusedUntil = mayPass(status) ? Date.now() + skipMs : Number.POSITIVE_INFINITY;
   }
 }

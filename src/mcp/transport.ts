@@ -1,12 +1,11 @@
 import type { JSONRPCMessage, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject } from '../json.ts';
-import { oneLine } from '../text.ts';
 import { asFailure, Failure, RPC } from './failure.ts';
 import { encodeHeaderValue, paramHeaders } from './headers.ts';
 import { ELICIT } from './interview.ts';
 import { Operation } from './operation.ts';
 import { SideStream } from './side-stream.ts';
-import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
+import { HANDSHAKE_VERSIONS, MODERN, noCommonVersion } from './versions.ts';
 import type { Visit } from './visit.ts';
 import { ask, tell } from './wire.ts';
 
@@ -14,9 +13,6 @@ const COURTESY = { timeoutMs: 2_000, maxBytes: 64 * 1024 };
 /** On one stream, which may stay open for hours and be pinged all along. */
 const SERVER_REQUESTS = { count: 64, perMs: 60_000 };
 const NO_SUCH_METHOD = { error: { code: RPC.methodNotFound, message: 'Method not found' } };
-const PROGRESS_BURST = 20;
-const PROGRESS_INTERVAL_MS = 100;
-const PROGRESS_MESSAGE_CHARS = 300;
 
 /**
  * Carries the official client's messages. The client checks what it receives strictly, so it is handed only
@@ -60,7 +56,7 @@ export class HttpTransport implements Transport {
     if (!('id' in outgoing)) {
       // A server that does not know `notifications/initialized` has no need of it.
       return tell(operation, { message, headers: this.#sessionHeaders() }).catch((error) => {
-        if (!(error instanceof Failure) || error.code !== 'refused') throw error;
+        if (!(error instanceof Failure) || error.code !== 'refused' || error.status === 429) throw error;
       });
     }
     const result = await this.#request(operation, { ...message, id: id ?? null }, outgoing.method);
@@ -91,7 +87,9 @@ export class HttpTransport implements Transport {
     if (method !== 'initialize') return { resultType: 'complete', reply: result };
 
     this.sessionId = sessionId;
-    this.version = HANDSHAKE_VERSIONS.find((version) => version === result.protocolVersion) ?? this.version;
+    const chosen = HANDSHAKE_VERSIONS.find((version) => version === (result.protocolVersion ?? this.version));
+    if (!chosen) throw noCommonVersion();
+    this.version = chosen;
     return {
       protocolVersion: this.version,
       capabilities: {},
@@ -116,39 +114,42 @@ export class HttpTransport implements Transport {
       .finally(() => operation.finish());
   }
 
-  /** Takes what a server says on one reply before it answers. */
+  /** Takes what a server says on the session's stream, or on one reply before it answers. */
   #listener(operation: Operation, answering: string): (message: JsonObject) => void {
-    const { call, visit, secrets } = operation;
     let requests = 0;
     let countedSince = Date.now();
-    let reports = 0;
-    let reportedAt = 0;
     return (incoming) => {
-      const { id, method, params } = incoming;
-      if (typeof id === 'string' || typeof id === 'number') {
-        if (Date.now() - countedSince > SERVER_REQUESTS.perMs) [requests, countedSince] = [0, Date.now()];
-        if (++requests > SERVER_REQUESTS.count) return;
-        if (method === ELICIT && answering === 'tools/call') void this.#answer(operation, incoming);
-        else if (method === ELICIT && answering === 'GET') this.sideStream.place(incoming);
-        else if (answering !== 'GET') this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });
-        // The client answers only during a request of its own.
-        else this.sendCourtesy(visit, { jsonrpc: '2.0', id, ...(method === 'ping' ? { result: {} } : NO_SUCH_METHOD) });
-      } else if (method === 'notifications/cancelled' && isObject(params)) {
-        for (const asking of call ? [operation] : this.sideStream.calls) asking.interview.withdraw(params.requestId);
-      } else if (answering !== 'tools/call') {
-        return;
-      } else if (method === 'notifications/tools/list_changed') {
-        visit.memory().listStamp = {};
-      } else if (method === 'notifications/progress' && isObject(params) && typeof params.progress === 'number') {
-        if (++reports > PROGRESS_BURST && Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
-        reportedAt = Date.now();
-        const { progress, total, message } = params;
-        call?.onProgress({
-          progress,
-          ...(typeof total === 'number' && { total }),
-          ...(typeof message === 'string' && { message: oneLine(secrets.scrub(message), PROGRESS_MESSAGE_CHARS) }),
-        });
-      }
+      const { id } = incoming;
+      if (typeof id !== 'string' && typeof id !== 'number') return this.#notice(operation, answering, incoming);
+      if (Date.now() - countedSince > SERVER_REQUESTS.perMs) [requests, countedSince] = [0, Date.now()];
+      if (++requests <= SERVER_REQUESTS.count) this.#serve(operation, answering, { ...incoming, id });
     };
+  }
+
+  #serve(operation: Operation, answering: string, request: JsonObject & { id: string | number }): void {
+    const { id, method } = request;
+    if (method === ELICIT && answering === 'tools/call') void this.#answer(operation, request);
+    else if (method === ELICIT && answering === 'GET') this.sideStream.place(request);
+    else if (answering !== 'GET') this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });
+    // The client answers only during a request of its own.
+    else
+      this.sendCourtesy(operation.visit, {
+        jsonrpc: '2.0',
+        id,
+        ...(method === 'ping' ? { result: {} } : NO_SUCH_METHOD),
+      });
+  }
+
+  #notice(operation: Operation, answering: string, { method, params }: JsonObject): void {
+    // A change that is announced before or with a list is already in it.
+    if (answering !== 'tools/call' && answering !== 'GET') return;
+    if (method === 'notifications/tools/list_changed') operation.visit.voidLists();
+    if (!isObject(params)) return;
+    if (method === 'notifications/cancelled') {
+      for (const call of operation.call ? [operation] : this.sideStream.calls)
+        call.interview.withdraw(params.requestId);
+    } else if (method === 'notifications/progress') {
+      (operation.call ? operation : this.operations.get(params.progressToken))?.reportProgress(params);
+    }
   }
 }

@@ -29,6 +29,11 @@ export class Visit {
     return this.#recall(this.key);
   }
 
+  /** The server's tools seem to have changed, so the next turn lists them again. */
+  voidLists(): void {
+    this.memory().listStamp = {};
+  }
+
   noticeDroppedContext(): void {
     if (this.#noticed) return;
     this.#noticed = true;

@@ -61,11 +61,21 @@ describe('replies', () => {
     });
   });
 
-  it('hangs up on a reply that passes the limit', async () => {
+  it('hangs up on a reply that passes the limit, and cancels the call', async () => {
     let closed = false;
     const flood = ({ res }) => res.on('close', () => (closed = true)).write(`:${'x'.repeat(5_000)}`);
-    expect((await refund(flood, { limits: { callBytes: 1_000 } })).outcome.kind).toBe('lost');
+    const { server, outcome } = await refund(flood, { limits: { callBytes: 1_000 } });
+    expect(outcome.kind).toBe('lost');
     await expect.poll(() => closed).toBe(true);
+    await expect.poll(() => methodsOf(server)).toContain('notifications/cancelled');
+  });
+
+  it.each([
+    [/limit of \d+ bytes of headers/, ({ res }) => res.writeHead(200, { 'set-cookie': 'x'.repeat(20_000) }).end()],
+    [/not valid HTTP/, ({ res }) => res.socket.end('Warning: undefined index\r\n\r\n')],
+    [/HTTP 429, and asks for a pause of 7 s/, ({ res }) => res.writeHead(429, { 'retry-after': '7' }).end()],
+  ])('names the cause %s', async (cause, handle) => {
+    expect((await refund(handle)).outcome.error).toMatch(cause);
   });
 
   it('answers a ping and refuses other requests', async () => {
@@ -131,6 +141,7 @@ describe('a write is sent at most once', () => {
     ["a gateway's 502", 'lost', ({ res }) => res.writeHead(502).end('Bad gateway')],
     ["a gateway's 408", 'lost', ({ res }) => res.writeHead(408).end()],
     ['a 500 that names no request', 'lost', ({ res }) => res.writeHead(500).end(internalError(null))],
+    ['an error in the stream that names no request', 'lost', ({ res }) => res.end(`data: ${internalError(null)}\n\n`)],
     ['a result of an unknown type', 'lost', ({ reply }) => reply({ resultType: 'task' })],
     ['a 500 with its own error', 'failed', ({ message, res }) => res.writeHead(500).end(internalError(message.id))],
     ['a bare 400', 'failed', ({ res }) => res.writeHead(400).end()],

@@ -13,7 +13,7 @@ const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 /** A tool that still lacks the name by which the model will know it. */
 export type Definition = Omit<Tool, 'name' | 'bytes'>;
 
-export interface DefinitionRules {
+interface DefinitionRules {
   kind: SourceKind;
   limits: Pick<SourceLimits, 'descriptionChars' | 'schemaBytes'>;
 }

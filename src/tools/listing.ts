@@ -15,7 +15,7 @@ const CHANGES_PER_TOOL = 8;
 const MESSAGE_CHARS = 500;
 const CACHE_CHARS = 32 * 1024 * 1024;
 
-export interface ListingRules {
+interface ListingRules {
   kind: SourceKind;
   /** A slug, from `slugify`. Tools are then named `<prefix>__<tool>`. */
   prefix?: string;

@@ -6,7 +6,7 @@ export const MAX_NAME_CHARS = 64;
 const MAX_SLUG_CHARS = 24;
 const SUFFIX_CHARS = 7;
 
-export interface NamingRules {
+interface NamingRules {
   kind: SourceKind;
   /** A slug, from `slugify`. */
   prefix?: string;
