@@ -1,12 +1,19 @@
-import { maxHeaderSize } from 'node:http';
+import { type IncomingHttpHeaders, maxHeaderSize } from 'node:http';
 import { EgressError } from '../egress/index.ts';
 import { Failure, type RpcError } from './failure.ts';
-import type { HttpExchange } from './http.ts';
+import type { ReplyReader } from './reply.ts';
 
 const SHORTEST_PAUSE_MS = 1_000;
 
+interface Ended {
+  status: number;
+  headers: IncomingHttpHeaders;
+  reader: ReplyReader;
+  failure?: Failure;
+}
+
 /** Why a reply from `url` holds no result. */
-export function failureOf(exchange: HttpExchange, rpc: RpcError | undefined, url: string): Failure {
+export function failureOf(exchange: Ended, rpc: RpcError | undefined, url: string): Failure {
   const { status, failure } = exchange;
   const pauseMs = status === 429 || status === 503 ? retryAfterMs(exchange.headers['retry-after']) : undefined;
   const facts = { status, rpc, body: exchange.reader.preview, retryAfterMs: pauseMs };

@@ -1,8 +1,17 @@
 import { isObject, type Json, type JsonObject } from '../json.ts';
-import type { Answer, Question } from '../questions/question.ts';
+import type { Answer, AskVisitor, Question } from '../questions/question.ts';
 import { asFailure, Failure, RPC, type RpcError } from './failure.ts';
-import type { Operation } from './operation.ts';
 import { readQuestion, unusable } from './question.ts';
+import type { Secrets } from './secrets.ts';
+import type { Visit } from './visit.ts';
+
+/** What an interview needs of the operation that holds it. */
+interface Operation {
+  readonly visit: Visit;
+  readonly secrets: Secrets;
+  readonly call?: { ask?: AskVisitor };
+  offTheClock<Value>(wait: () => Promise<Value>): Promise<Value>;
+}
 
 export const ELICIT = 'elicitation/create';
 const QUESTIONS_PER_CALL = 10;

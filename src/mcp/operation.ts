@@ -59,7 +59,7 @@ export class Operation {
   }
 
   reportProgress(params: JsonObject): void {
-    this.#reportProgress ??= progressReporter(this);
+    this.#reportProgress ??= progressReporter(this.call, this.secrets);
     this.#reportProgress(params);
   }
 

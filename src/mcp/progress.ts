@@ -1,13 +1,17 @@
 import type { JsonObject } from '../json.ts';
 import { oneLine } from '../text.ts';
-import type { Operation } from './operation.ts';
+import type { CallContext } from '../tools/source.ts';
+import type { Secrets } from './secrets.ts';
 
 const BURST = 20;
 const INTERVAL_MS = 100;
 const MESSAGE_CHARS = 300;
 
 /** Makes the function that passes a call's progress notifications on, thinned out if they come in a flood. */
-export function progressReporter({ call, secrets }: Operation): (params: JsonObject) => void {
+export function progressReporter(
+  call: Pick<CallContext, 'onProgress'> | undefined,
+  secrets: Secrets,
+): (params: JsonObject) => void {
   let reports = 0;
   let reportedAt = 0;
   return ({ progress, total, message }) => {
