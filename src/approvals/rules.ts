@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { matches, patternSchema } from '../identity/patterns.ts';
-import type { SourceKind, Tool } from '../tools/source.ts';
+import type { Tool } from '../tools/source.ts';
+import type { SourceKind } from '../wire/sources.ts';
 
 export const ruleSchema = z.strictObject({
   source: patternSchema.regex(

@@ -3,9 +3,9 @@ import type { RefusalReason, RunReason } from '../approvals/reasons.ts';
 import type { Attachment } from '../files/attachment.ts';
 import type { Json } from '../json.ts';
 import type { CallPart, ReasoningPart, TextPart } from '../models/model.ts';
-import type { SourceKind } from '../tools/source.ts';
 import type { AskReason, Decision } from '../wire/approvals.ts';
 import type { MessageView } from '../wire/histories.ts';
+import type { SourceKind } from '../wire/sources.ts';
 
 export interface UserEntry {
   kind: 'user';

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../json.ts';
-import type { Answer, AskVisitor, Question } from '../questions/question.ts';
+import type { AskVisitor } from '../questions/question.ts';
+import type { Answer, Question } from '../wire/questions.ts';
 import { asFailure, Failure, RPC, type RpcError } from './failure.ts';
 import { readQuestion, unusable } from './question.ts';
 import type { Secrets } from './secrets.ts';

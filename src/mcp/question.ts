@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../json.ts';
 import { flawOf } from '../questions/fields.ts';
-import type { Field, FieldValue, Question } from '../questions/question.ts';
 import { oneLine } from '../text.ts';
+import type { Field, FieldValue, Question } from '../wire/questions.ts';
 import { Failure } from './failure.ts';
 import { sanitize } from './sanitize.ts';
 import type { Secrets } from './secrets.ts';

@@ -1,8 +1,8 @@
 import { TurnpikeError } from '../errors.ts';
 import type { JsonObject } from '../json.ts';
 import { cut } from '../text.ts';
+import type { Answer, FieldValue, Question } from '../wire/questions.ts';
 import { flawOf } from './fields.ts';
-import type { Answer, FieldValue, Question } from './question.ts';
 
 /** What the server is sent, or a refusal. A field that is left out takes its default, and one that is null stays empty. */
 export function checkAnswer(question: Question, action: Answer['action'], content: JsonObject = {}): Answer {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Field } from './question.ts';
+import type { Field } from '../wire/questions.ts';
 
 const ANSWER_CHARS = 10_000;
 

@@ -1,6 +1,6 @@
 import type { Decision, ToolPart } from '../sdk/client/index.ts';
 import { oneLine } from '../text.ts';
-import type { SourceKind } from '../tools/source.ts';
+import type { SourceKind } from '../wire/sources.ts';
 import { printableJson } from './printable.ts';
 import type { Screen } from './screen.ts';
 

@@ -5,8 +5,9 @@ import type { Visitor } from '../identity/visitor.ts';
 import { type JsonObject, nestsDeeperThan } from '../json.ts';
 import { limitsSchema, type SourceLimits } from '../limits.ts';
 import type { Role } from '../wire/role.ts';
+import type { Progress } from '../wire/sources.ts';
 import { buildListing } from './listing.ts';
-import type { CallOutcome, Listing, Progress, Source, Tool } from './source.ts';
+import type { CallOutcome, Listing, Source, Tool } from './source.ts';
 
 export interface ToolContext {
   /** Who the call is for. Take the tenant from here, never from an argument. */

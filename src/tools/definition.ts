@@ -1,9 +1,10 @@
 import { isObject, type Json, type JsonObject, jsonDigest } from '../json.ts';
 import type { SourceLimits } from '../limits.ts';
 import { cut, oneLine } from '../text.ts';
+import type { SourceKind } from '../wire/sources.ts';
 import { type Note, Unusable } from './schema/findings.ts';
 import { readSchema } from './schema/read.ts';
-import type { SourceKind, Tool } from './source.ts';
+import type { Tool } from './source.ts';
 
 const TITLE_CHARS = 100;
 const DOMAIN_CHARS = 64;

@@ -2,11 +2,12 @@ import { LRUCache } from 'lru-cache';
 import { isObject, MAX_JSON_DEPTH, sha256 } from '../json.ts';
 import type { SourceLimits } from '../limits.ts';
 import { cut, oneLine } from '../text.ts';
+import type { SourceKind } from '../wire/sources.ts';
 import { type Definition, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';
 import { type Note, quote, Unusable } from './schema/findings.ts';
 import { deserialize, serialize } from './schema/plain.ts';
-import type { Listing, SourceKind, Tool, ToolChange } from './source.ts';
+import type { Listing, Tool, ToolChange } from './source.ts';
 
 const INSTRUCTIONS_CHARS = 16_000;
 const ORIGINAL_NAME_CHARS = 512;

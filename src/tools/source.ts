@@ -1,8 +1,7 @@
 import type { Json, JsonObject } from '../json.ts';
 import type { ModelTool } from '../models/model.ts';
 import type { AskVisitor } from '../questions/question.ts';
-
-export type SourceKind = 'host' | 'server' | 'app' | 'page' | 'builtin';
+import type { Progress, SourceKind } from '../wire/sources.ts';
 
 export const SEARCH_SOURCE_ID = 'search';
 
@@ -40,12 +39,6 @@ export interface Listing {
   readonly instructions?: string;
   /** Equal for equal listings. */
   readonly digest: string;
-}
-
-export interface Progress {
-  progress: number;
-  total?: number;
-  message?: string;
 }
 
 export interface CallContext {

@@ -1,5 +1,6 @@
 import { newId } from '../ids.ts';
-import type { Answer, AskVisitor, Question, Reply } from '../questions/question.ts';
+import type { AskVisitor, Reply } from '../questions/question.ts';
+import type { Answer, Question } from '../wire/questions.ts';
 import { clearanceOf, type Job } from './clear-calls.ts';
 import type { Turn } from './turn.ts';
 

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../json.ts';
-import type { SourceKind } from '../tools/source.ts';
 import type { AskReason, Decision } from './approvals.ts';
+import type { SourceKind } from './sources.ts';
 
 /** A call as events and histories show it. */
 export interface CallView {

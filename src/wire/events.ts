@@ -1,7 +1,7 @@
 import type { ErrorCode } from '../errors.ts';
-import type { QuestionOutcome, QuestionView } from '../questions/question.ts';
-import type { Progress } from '../tools/source.ts';
 import type { CallView, ResultView } from './calls.ts';
+import type { QuestionOutcome, QuestionView } from './questions.ts';
+import type { Progress } from './sources.ts';
 
 export type NoticeCode =
   | 'source_unavailable'

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../json.ts';
-import type { Answer } from '../../questions/question.ts';
 import type { Decision } from '../../wire/approvals.ts';
+import type { Answer } from '../../wire/questions.ts';
 import { streamPath } from './feed.ts';
 import type { ChatEvent, FilePart } from './messages.ts';
 import type { Session } from './session.ts';

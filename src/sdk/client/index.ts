@@ -9,8 +9,8 @@ import { type Scheduled, scheduled } from './scheduled.ts';
 import { type ClientOptions, type Config, Session, type Token } from './session.ts';
 import type { ChatOptions } from './state.ts';
 
-export type { Field, QuestionView } from '../../questions/question.ts';
 export type { Decision } from '../../wire/approvals.ts';
+export type { Field, QuestionView } from '../../wire/questions.ts';
 export type { Inbox, InboxItem, Task } from '../../wire/tasks.ts';
 export type { QuestionAnswer } from './chat.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';

@@ -1,10 +1,10 @@
-import type { QuestionView } from '../../questions/question.ts';
-import type { Progress } from '../../tools/source.ts';
 import type { Decision } from '../../wire/approvals.ts';
 import type { CallView, ResultView } from '../../wire/calls.ts';
 import type { TurnEvent } from '../../wire/events.ts';
 import type { FileView } from '../../wire/files.ts';
 import type { MessageView } from '../../wire/histories.ts';
+import type { QuestionView } from '../../wire/questions.ts';
+import type { Progress } from '../../wire/sources.ts';
 
 /** An event as it comes over the wire. */
 export type ChatEvent = TurnEvent & { chatId?: string; messageId?: string };
