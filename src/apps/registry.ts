@@ -61,7 +61,12 @@ export class Registry {
     const secrets = { client_secret: newSecret('sk'), webhook_secret: newSecret('whsec') };
     const now = Date.now();
     const values = {
-      ...{ client_id, name: app.name, developer_id: null, test_tenant_id: null, created_at: now, updated_at: now },
+      client_id,
+      name: app.name,
+      developer_id: null,
+      test_tenant_id: null,
+      created_at: now,
+      updated_at: now,
       status: status ?? (app.developer_id ? 'draft' : 'published'),
       secret_hash: sha256(secrets.client_secret),
       replaced_secret_hash: null,

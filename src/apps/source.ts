@@ -70,7 +70,8 @@ function withPage({ findings, limits }: Dependencies, app: UsableApp, page: Open
   // The page needs the server's list too, which is asked for once, and whose failure is the server's alone.
   const shared: Source | undefined = server && { ...server, list: (options) => (listing ??= server.list(options)) };
   const source = appPageSource(app, page, {
-    ...{ limits, record },
+    limits,
+    record,
     serverTools: async (options) => (await shared?.list(options).catch(() => undefined))?.tools ?? [],
   });
   return [

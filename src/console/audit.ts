@@ -65,7 +65,12 @@ export async function listAppCalls(
   const { data, next_cursor } = await listAudit(db, { ...page, client_id });
   return {
     data: data.map(({ id, tool, channel, outcome, duration_ms, created_at, tenant_id }) => ({
-      ...{ id, tool, channel, outcome, duration_ms, created_at },
+      id,
+      tool,
+      channel,
+      outcome,
+      duration_ms,
+      created_at,
       test: tenant_id === testTenant,
     })),
     next_cursor,

@@ -53,7 +53,10 @@ export async function checkLive(runtime: Runtime, session: Session, app: Registe
   const installationId = (await readTestSetup(store.db, app)).installation?.id ?? 'inst_none';
   const identity = { issuer: publicUrl(), clientId: app.client_id, installationId, env };
   return checkApp({
-    ...{ mcp, url, slug: app.slug, limits: settings.limits.apps },
+    mcp,
+    url,
+    slug: app.slug,
+    limits: settings.limits.apps,
     identity: { ...identity, visitor: testerOf(session, app) },
     sign: (claims) => keys.sign(claims),
   });

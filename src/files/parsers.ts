@@ -57,8 +57,13 @@ export class Parsers {
     signal.throwIfAborted();
     // It gets no environment, which holds the keys.
     const child = fork(PARSER, {
-      ...{ env: {}, execArgv: [], stdio: 'ignore', serialization: 'advanced' },
-      ...{ signal, timeout: parseMs, killSignal: 'SIGKILL' },
+      env: {},
+      execArgv: [],
+      stdio: 'ignore',
+      serialization: 'advanced',
+      signal,
+      timeout: parseMs,
+      killSignal: 'SIGKILL',
     });
     let outcome: Outcome | undefined;
     let failure: Error | undefined;

@@ -69,7 +69,10 @@ export async function beginConsent(deps: Dependencies, query: unknown, cookie: s
   const { app, redirectUri } = await findClient(deps.store.db, clientId, redirect_uri);
   try {
     const request: ConsentRequest = {
-      ...{ clientId, redirectUri, state, ...readAsk(app, query) },
+      clientId,
+      redirectUri,
+      state,
+      ...readAsk(app, query),
       browser: sha256(cookie),
       expiresAt: Date.now() + REQUEST_LIFETIME_MS,
     };

@@ -21,15 +21,10 @@ export interface Installed {
   paused?: keyof typeof PAUSES;
 }
 
+type Which = { id: string; tenantId?: never; clientId?: never } | { id?: never; tenantId: string; clientId?: string };
+
 /** Oldest first. Never cached, so that an uninstall holds for the very next request. */
-export async function findInstalled(
-  db: Db,
-  {
-    id,
-    tenantId,
-    clientId,
-  }: { id: string; tenantId?: string; clientId?: string } | { id?: undefined; tenantId: string; clientId?: string },
-): Promise<Installed[]> {
+export async function findInstalled(db: Db, { id, tenantId, clientId }: Which): Promise<Installed[]> {
   const rows = await db
     .selectFrom('installations')
     .innerJoin('apps', 'apps.client_id', 'installations.client_id')
@@ -43,7 +38,9 @@ export async function findInstalled(
   return rows.map(({ id, env, client_id, name, slug, ...row }) => {
     const registered: string[] = JSON.parse(row.scopes);
     return {
-      ...{ id, env, urls: JSON.parse(row[env]) },
+      id,
+      env,
+      urls: JSON.parse(row[env]),
       tenant: { id: row.tenant_id, name: row.tenant_name ?? row.tenant_id },
       app: { client_id, name, slug, ...JSON.parse(row.listing) },
       scopes: (JSON.parse(row.agreed) as string[]).filter((scope) => registered.includes(scope)),

@@ -40,9 +40,16 @@ export async function introspect(deps: Dependencies, token: string): Promise<Int
   try {
     const { installed, visitor, scopes, expiresAt } = await requireAccess(deps, token);
     return {
-      ...{ active: true, token_type: 'Bearer', iss: deps.publicUrl(), client_id: installed.app.client_id },
-      ...{ scope: scopes.join(' '), exp: Math.floor(expiresAt / 1000), shop: installed.tenant.id, sub: visitor.id },
-      ...{ installation: installed.id, env: installed.env },
+      active: true,
+      token_type: 'Bearer',
+      iss: deps.publicUrl(),
+      client_id: installed.app.client_id,
+      scope: scopes.join(' '),
+      exp: Math.floor(expiresAt / 1000),
+      shop: installed.tenant.id,
+      sub: visitor.id,
+      installation: installed.id,
+      env: installed.env,
     };
   } catch (error) {
     if (!(error instanceof OAuthError)) throw error;

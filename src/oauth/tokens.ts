@@ -57,9 +57,13 @@ export async function beginAuthorization(
   await db
     .insertInto('oauth_authorizations')
     .values({
-      ...{ id: sha256(chain), installation_id: installed.id, code_hash: codeHash ?? null },
-      ...{ refresh_hash: sha256(refreshToken), refreshed_at: Date.now() },
-      ...{ visitor: JSON.stringify(visitor), scopes: JSON.stringify(scopes) },
+      id: sha256(chain),
+      installation_id: installed.id,
+      code_hash: codeHash ?? null,
+      refresh_hash: sha256(refreshToken),
+      refreshed_at: Date.now(),
+      visitor: JSON.stringify(visitor),
+      scopes: JSON.stringify(scopes),
     })
     .execute();
   return addAccessToken(db, installed, refreshToken, scopes);
@@ -148,7 +152,12 @@ async function addAccessToken(db: Db, installed: Installed, refresh_token: strin
     .execute();
   const shop = installed.tenant.id;
   return {
-    ...{ access_token, token_type: 'Bearer', expires_in: ACCESS_SECONDS, refresh_token },
-    ...{ scope: scopes.join(' '), shop, shop_id: shop },
+    access_token,
+    token_type: 'Bearer',
+    expires_in: ACCESS_SECONDS,
+    refresh_token,
+    scope: scopes.join(' '),
+    shop,
+    shop_id: shop,
   };
 }

@@ -28,7 +28,8 @@ function View({ area, route: { parts, query } }: { area?: string; route: Route }
   if (area === 'overview') return <Overview period={query.period} />;
   if (area === 'audit') return <Audit query={query} />;
   if (area === 'deployment') return <Deployment />;
-  if (area === 'tenants') return id ? <TenantPage key={id} {...{ id, tab, item }} /> : <Tenants text={query.text} />;
+  if (area === 'tenants')
+    return id ? <TenantPage key={id} id={id} tab={tab} item={item} /> : <Tenants text={query.text} />;
   return id && named === area ? <AppPage key={id} id={id} tab={tab} /> : <Apps query={query} />;
 }
 

@@ -32,7 +32,10 @@ const REWRITES = new Map<string | null, Rewrite>(
     altChunk: (_, make) => [make('p', make('r', make('t', '[embedded document]')))],
   }),
 );
-const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${[...REWRITES.keys()].join('|')})[\\s/>]`);
+
+/** Parsing a part twice takes a third more memory, which an ordinary picture must not cost. */
+const NAMES = [...REWRITES.keys()].filter((name) => name !== 'drawing').join('|');
+const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${NAMES}|graphicData(?![^>]*/picture"))[\\s/>]`);
 
 function parse(xml: string): Document {
   return new DOMParser({ onError() {} }).parseFromString(xml.replace(/^\ufeff/, ''), 'text/xml');

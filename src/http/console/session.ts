@@ -55,8 +55,10 @@ export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, p
   const { signInsPerMinute, sessionMs } = settings.limits.console;
   const limit = rateLimit(app, signInsPerMinute, ({ ip }) => ip);
   const viewOf = (session: Session): SessionView => ({
-    ...{ role: roleOf(session), developer_id: session.developer_id },
-    ...{ issuer: publicUrl(), scopes: settings.oauth.scopes },
+    role: roleOf(session),
+    developer_id: session.developer_id,
+    issuer: publicUrl(),
+    scopes: settings.oauth.scopes,
   });
 
   /** With no Path it belongs to the folder of this route, wherever a proxy has put that. */

@@ -16,7 +16,8 @@ export function hostRoutes(app: App, runtime: Runtime): void {
     {
       schema: {
         summary: 'Say who is signed in, and get the address of their consent screen',
-        ...{ body: vouchSchema, response: { 201: z.object({ redirect_to: z.string() }) } },
+        body: vouchSchema,
+        response: { 201: z.object({ redirect_to: z.string() }) },
       },
     },
     async ({ body }, reply) => reply.status(201).send({ redirect_to: await vouch(runtime, body) }),
@@ -26,8 +27,10 @@ export function hostRoutes(app: App, runtime: Runtime): void {
     INTROSPECT_PATH,
     {
       schema: {
-        ...{ summary: "Check an app's access token (RFC 7662)", consumes: FORM_OR_JSON },
-        ...{ body: z.object({ token: z.string() }), response: { 200: introspectionSchema } },
+        summary: "Check an app's access token (RFC 7662)",
+        consumes: FORM_OR_JSON,
+        body: z.object({ token: z.string() }),
+        response: { 200: introspectionSchema },
       },
     },
     ({ body }) => introspect(runtime, body.token),

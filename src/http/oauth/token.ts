@@ -21,8 +21,14 @@ const text = orAbsent(z.string());
 const credentialsSchema = z.object({ client_id: orAbsent(idSchema), client_secret: text });
 const tokenRequestSchema = credentialsSchema.extend({
   grant_type: givenOnce.describe([...GRANTS.keys()].join(', ')),
-  ...{ code: text, code_verifier: text, redirect_uri: text, refresh_token: text },
-  ...{ subject_token: text, subject_token_type: text, actor_token: text, scope: text },
+  code: text,
+  code_verifier: text,
+  redirect_uri: text,
+  refresh_token: text,
+  subject_token: text,
+  subject_token_type: text,
+  actor_token: text,
+  scope: text,
 });
 export const refusalSchema = z.object({ error: z.string(), error_description: z.string() });
 const shared = { security: [], consumes: FORM_OR_JSON };
@@ -87,8 +93,10 @@ export function tokenRoutes(app: App, runtime: Runtime): void {
     {
       bodyLimit,
       schema: {
-        ...{ summary: 'Revoke a token, as an app', ...shared },
-        ...{ body: credentialsSchema.extend({ token: givenOnce }), response: { 200: z.object({}), ...refusals } },
+        summary: 'Revoke a token, as an app',
+        ...shared,
+        body: credentialsSchema.extend({ token: givenOnce }),
+        response: { 200: z.object({}), ...refusals },
       },
     },
     async ({ body }, reply) => {

@@ -10,7 +10,7 @@ import { Reviewed } from './reviewed.tsx';
 
 const copyable = (values: Record<string, string>) =>
   Object.fromEntries(
-    Object.entries(values).map(([label, text]) => [label, <Copyable key={label} {...{ label, text }} />]),
+    Object.entries(values).map(([label, text]) => [label, <Copyable key={label} label={label} text={text} />]),
   );
 
 export function Secrets({ of, onDone }: { of: Record<string, string>; onDone(): void }) {

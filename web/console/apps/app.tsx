@@ -43,7 +43,9 @@ function Steps({ app, route, after }: OpenApp & { after(): void }) {
   return STEPS[isOperator() ? 'operator' : 'developer'][app.status]?.map(([label, to, effect]) => (
     <Confirm
       key={label}
-      {...{ label, after, title: `${label}?` }}
+      label={label}
+      after={after}
+      title={`${label}?`}
       look={to === 'suspended' ? 'danger' : to === 'draft' ? 'plain' : 'primary'}
       action={() => move(to)}
     >
@@ -76,7 +78,7 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
       title={app?.name ?? 'App'}
       tags={app && <Status of={app.status} />}
       about={app?.tagline && <Exact text={app.tagline} />}
-      actions={app && <Steps {...{ app, route, save }} after={data.reload} />}
+      actions={app && <Steps app={app} route={route} save={save} after={data.reload} />}
     >
       <Loaded data={data}>
         {(app) => (

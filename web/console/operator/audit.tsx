@@ -45,8 +45,12 @@ function Details({ record }: { record: AuditRecord }) {
 export function Audit({ query }: { query: Record<string, string> }) {
   const { tenant_id, visitor_id, client_id, outcome, since, until } = query;
   const filter = {
-    ...{ tenant_id: tenant_id?.trim(), visitor_id: visitor_id?.trim(), client_id: client_id?.trim() },
-    ...{ outcome, since: instantOf(since), until: instantOf(until) },
+    tenant_id: tenant_id?.trim(),
+    visitor_id: visitor_id?.trim(),
+    client_id: client_id?.trim(),
+    outcome,
+    since: instantOf(since),
+    until: instantOf(until),
   };
   const options = OUTCOMES.map((code): [string, string] => [code, statusWords(code)]);
   return (

@@ -86,7 +86,10 @@ export function Deployment() {
         about="End every session and unused link, yours included."
         actions={
           <Confirm
-            {...{ label: 'Sign everyone out', title: 'Sign everyone out?', look: 'danger', after: resume }}
+            label="Sign everyone out"
+            title="Sign everyone out?"
+            look="danger"
+            after={resume}
             action={() => api('DELETE', '/console-sessions')}
           >
             Operators need the host key again, and developers a new link.

@@ -33,7 +33,10 @@ export function TenantInstallations({ route }: { route: string }) {
   );
   const uninstall = ({ client_id, name }: Installation, after: () => void) => (
     <Confirm
-      {...{ label: 'Uninstall', title: 'Uninstall this app?', look: 'danger', after }}
+      label="Uninstall"
+      title="Uninstall this app?"
+      look="danger"
+      after={after}
       action={() => api('DELETE', route + path`/installations/${client_id}`)}
     >
       <Exact text={name} /> loses its grants and tokens in this tenant at once.
@@ -51,7 +54,10 @@ export function TenantInstallations({ route }: { route: string }) {
 export function Grants({ route }: { route: string }) {
   const revoke = ({ id, tool }: Grant, after: () => void) => (
     <Confirm
-      {...{ label: 'Revoke', title: 'Revoke this grant?', look: 'danger', after }}
+      label="Revoke"
+      title="Revoke this grant?"
+      look="danger"
+      after={after}
       action={() => api('DELETE', route + path`/grants/${id}`)}
     >
       <Code text={tool} /> asks again before it runs.

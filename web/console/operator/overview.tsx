@@ -34,7 +34,9 @@ function Charts({ points, period }: { points: Point[]; period: string }) {
   const perTurn = turns && Math.round(sum(points.map(({ tokens }) => tokens)) / turns);
   const failed = share(sum(points.map(({ errors }) => errors)), turns);
   const latency = points.map((point) => ({
-    ...{ label: labelOf(point), value: point.p95_ms ?? 0, inner: point.p50_ms ?? 0 },
+    label: labelOf(point),
+    value: point.p95_ms ?? 0,
+    inner: point.p50_ms ?? 0,
     reading: `median ${duration(point.p50_ms)}, 95% within ${duration(point.p95_ms)}`,
   }));
   const latest = duration(points.findLast(({ p50_ms }) => p50_ms !== null)?.p50_ms);

@@ -30,7 +30,8 @@ function Suspend({ tenant: { suspended }, save }: Changing) {
   const label = suspended ? 'Reinstate' : 'Suspend';
   return (
     <Confirm
-      {...{ label, title: `${label} this tenant?` }}
+      label={label}
+      title={`${label} this tenant?`}
       look={suspended ? 'primary' : 'danger'}
       action={() => save({ suspended: !suspended })}
     >

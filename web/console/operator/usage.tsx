@@ -22,7 +22,7 @@ function Daily({ title, days, read }: { title: string; days: DayUsage[]; read(us
     return { label, value, reading: count(value) };
   });
   const total = count(sum(days.map(read)));
-  return <Chart {...{ title, total, bars }} note={`In the last ${DAYS} days`} scale={count} />;
+  return <Chart title={title} total={total} bars={bars} note={`In the last ${DAYS} days`} scale={count} />;
 }
 
 function Budgets({ route }: { route: string }) {
@@ -37,7 +37,11 @@ function Budgets({ route }: { route: string }) {
         {(budget) => {
           const field = (label: string, name: keyof Budget) => (
             <Field
-              {...{ label, name, type: 'number', min: 0, value: budget[name] }}
+              label={label}
+              name={name}
+              type="number"
+              min={0}
+              value={budget[name]}
               hint={`In force: ${budget.in_force[name]?.toLocaleString() ?? 'no limit'}.`}
             />
           );
