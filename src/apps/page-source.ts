@@ -1,14 +1,12 @@
 import type { UsableApp } from '../approvals/usable-apps.ts';
-import { valueText } from '../chats/output.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { isObject, type Json } from '../json.ts';
 import type { SourceLimits } from '../limits.ts';
-import { oneLine } from '../text.ts';
 import { buildListing } from '../tools/listing.ts';
 import { MAX_NAME_CHARS } from '../tools/naming.ts';
 import type { Source, Tool, ToolChange } from '../tools/source.ts';
 import type { OpenPage } from '../wire/apps.ts';
-import { lengthBeforeCut } from '../wire/page-cut.ts';
+import { changesToPageResult } from './changes.ts';
 
 /** No name of an app's own holds a hyphen. */
 const SUFFIX = '-page';
@@ -61,20 +59,8 @@ export function appPageSource(app: UsableApp, page: OpenPage, { limits, serverTo
       record(changes);
       return { tools, changes, digest: `${listing.digest} ${tools.map(({ name }) => name)}` };
     },
-    onPageResult: (tool, output) => record(changesToResult(tool, output, limits)),
+    onPageResult: (tool, output) => record(changesToPageResult(tool, output, limits)),
   };
-}
-
-function changesToResult(tool: string, output: Json, { callTimeoutMs, resultChars }: SourceLimits): ToolChange[] {
-  if (isObject(output) && output.outcome === 'unknown') {
-    const message =
-      `A call got no usable answer. Send a result or an error, as text, within ${callTimeoutMs / 1000} s ` +
-      'and before the page reloads.';
-    return [{ tool, action: 'dropped', reason: 'call_lost', message }];
-  }
-  const length = lengthBeforeCut(valueText((isObject(output) && output.error) || output));
-  const message = `A result had ${length} characters, and the limit is ${resultChars}. Page or shorten it.`;
-  return length > resultChars ? [{ tool, action: 'changed', reason: 'result_cut', message }] : [];
 }
 
 /** The bridge forwards no more than this, so nothing else can bear on a call or a grant. */
@@ -82,14 +68,4 @@ function asMcpTool(tool: Json): object {
   const { name, title, description, inputSchema, annotations } = isObject(tool) ? tool : ({} as Record<string, Json>);
   const readOnlyHint = isObject(annotations) && annotations.readOnlyHint === true;
   return { name, title, description, inputSchema, annotations: { readOnlyHint } };
-}
-
-/** Any visitor can make these up, so an app has one for each reason, and they cannot push out its server's. */
-export function asPageFindings(changes: readonly ToolChange[]): ToolChange[] {
-  return changes.map(({ tool, action, reason, message }) => ({
-    tool: '',
-    action,
-    reason: `page_${reason}`,
-    message: `In the page, ${JSON.stringify(oneLine(tool, 64))}: ${message}`,
-  }));
 }

@@ -1,22 +1,15 @@
 import { readStanding } from '../approvals/standing.ts';
 import { type UsableApp, usableApps } from '../approvals/usable-apps.ts';
-import { valueText } from '../chats/output.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { SourceLimits } from '../limits.ts';
 import type { McpClient, RemoteServer } from '../mcp/index.ts';
 import type { Store } from '../store/store.ts';
-import {
-  type CallOutcome,
-  type Listing,
-  type Source,
-  SourceError,
-  type Tool,
-  type ToolChange,
-} from '../tools/source.ts';
+import { type Listing, type Source, SourceError, type Tool, type ToolChange } from '../tools/source.ts';
 import type { OpenPage } from '../wire/apps.ts';
 import { REACH } from './app.ts';
+import { asPageFindings, changesTo, crowdedOut } from './changes.ts';
 import type { Findings } from './findings.ts';
-import { appPageSource, asPageFindings, isPageOf } from './page-source.ts';
+import { appPageSource, isPageOf } from './page-source.ts';
 import type { SigningKeys } from './signing-keys.ts';
 import { appClaims } from './token.ts';
 
@@ -39,7 +32,7 @@ export function appServer(
   return { id, kind: 'app', name, prefix, url, reach: REACH[env], limits, keepSession: false };
 }
 
-export interface InstalledApps {
+interface InstalledApps {
   sources: Source[];
   slugs: string[];
   /** Some open page is not that of an installed app, as it is now, for this visitor. */
@@ -122,29 +115,4 @@ function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: st
     },
     onCrowdedOut: (tools) => record(crowdedOut(tools, limits)),
   };
-}
-
-export function crowdedOut(tools: readonly Tool[], limits: SourceLimits): ToolChange[] {
-  const message =
-    `A tenant's apps share ${limits.offeredTools} tools and ${limits.offeredBytes} bytes of definitions, and ` +
-    'this tool did not fit in your share. Offer fewer tools, or smaller ones.';
-  return tools.map((tool) => ({ tool: tool.originalName, action: 'dropped', reason: 'tenant_budget', message }));
-}
-
-export function changesTo(outcome: CallOutcome, { originalName: tool }: Tool, limits: SourceLimits): ToolChange[] {
-  if (outcome.kind === 'lost') {
-    const message =
-      `A call got no usable answer. Answer within ${limits.callTimeoutMs / 1000} s and ${limits.callBytes} bytes, ` +
-      'and report a failure as a result with isError.';
-    return [{ tool, action: 'dropped', reason: 'call_lost', message }];
-  }
-  const changes = ((outcome.kind === 'ok' && outcome.omitted) || []).map((kind): ToolChange => {
-    const message = `The model is given a note in place of ${kind} content. Return what it needs as text.`;
-    return { tool, action: 'changed', reason: `${kind}_omitted`, message };
-  });
-  const { length } = outcome.kind === 'ok' ? valueText(outcome.value) : outcome.error;
-  const message = `A result had ${length} characters, and the model saw the first ${limits.resultChars}. Page or shorten it.`;
-  return length > limits.resultChars
-    ? [...changes, { tool, action: 'changed', reason: 'result_cut', message }]
-    : changes;
 }

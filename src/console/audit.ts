@@ -12,7 +12,7 @@ import type { Page } from '../wire/page.ts';
 const ROWS_AT_ONCE = 5_000;
 
 export const auditSearchSchema = auditQuerySchema.extend({ tenant_id: tenantIdSchema.optional() });
-export type AuditSearch = z.output<typeof auditSearchSchema>;
+type AuditSearch = z.output<typeof auditSearchSchema>;
 
 /** A call as its app's developer sees it. Nothing in it tells one customer from another. */
 export type AppCall = Pick<AuditRecord, 'id' | 'tool' | 'channel' | 'outcome' | 'duration_ms' | 'created_at'> & {

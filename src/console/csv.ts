@@ -1,8 +1,23 @@
 import type { AuditRecord } from '../chats/audit-list.ts';
 
 const COLUMNS = [
-  ...['created_at', 'id', 'tenant_id', 'visitor_id', 'role', 'chat_id', 'channel', 'source', 'client_id', 'tool'],
-  ...['read_only', 'asked_because', 'decision', 'clearance', 'outcome', 'duration_ms', 'arguments'],
+  'created_at',
+  'id',
+  'tenant_id',
+  'visitor_id',
+  'role',
+  'chat_id',
+  'channel',
+  'source',
+  'client_id',
+  'tool',
+  'read_only',
+  'asked_because',
+  'decision',
+  'clearance',
+  'outcome',
+  'duration_ms',
+  'arguments',
 ] as const;
 
 /** What would steer a terminal, or break or reorder a line. */

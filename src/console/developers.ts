@@ -6,8 +6,15 @@ import type { Session } from './passes.ts';
 
 /** A field that the registry gains later stays the operator's until it is named here. */
 const EDITABLE = new Set([
-  ...['name', 'tagline', 'description', 'icon', 'category'],
-  ...['production', 'development', 'redirect_uris', 'scopes'],
+  'name',
+  'tagline',
+  'description',
+  'icon',
+  'category',
+  'production',
+  'development',
+  'redirect_uris',
+  'scopes',
 ]);
 
 const MADE_PER_KEPT_APP = 5;

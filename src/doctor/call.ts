@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { changesTo } from '../apps/source.ts';
+import { changesTo } from '../apps/changes.ts';
 import { boundedResult, outputOf } from '../chats/output.ts';
 import type { Json, JsonObject } from '../json.ts';
 import { cut } from '../text.ts';

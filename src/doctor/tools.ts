@@ -1,4 +1,4 @@
-import { crowdedOut } from '../apps/source.ts';
+import { crowdedOut } from '../apps/changes.ts';
 import type { SourceLimits } from '../limits.ts';
 import { shareFairly } from '../tools/budget.ts';
 import type { Listing, Tool } from '../tools/source.ts';

@@ -1,7 +1,7 @@
 import { oneLine } from '../text.ts';
 import type { FileView } from '../wire/files.ts';
 
-export interface AttachedDocument extends FileView {
+interface AttachedDocument extends FileView {
   text: string;
 }
 

@@ -1,7 +1,7 @@
 import { IMAGE_SIGNATURE } from '../wire/files.ts';
 import { FileProblem } from './problem.ts';
 
-export type Format = 'text' | 'pdf' | 'docx' | 'image';
+type Format = 'text' | 'pdf' | 'docx' | 'image';
 
 /** `signature` is matched against the file's first bytes, and `holds` is a name in the directory of a container. */
 type Kind = { signature: RegExp; holds?: Buffer } & ({ format: Format } | { refusal: string; encrypted?: true });

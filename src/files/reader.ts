@@ -12,7 +12,7 @@ import { decodeText } from './text.ts';
 /** One tenant's slow uploads must leave places for the others. */
 const TENANT_SHARE = 0.75;
 
-export interface Extracted extends Parsed {
+interface Extracted extends Parsed {
   truncated: boolean;
 }
 

@@ -4,11 +4,17 @@ import { dirname, join } from 'node:path';
 import type { App } from '../app.ts';
 
 const POLICY = [
-  ...["default-src 'none'", "script-src 'self'", "connect-src 'self'", 'img-src data:'],
+  "default-src 'none'",
+  "script-src 'self'",
+  "connect-src 'self'",
+  'img-src data:',
   // For an app's page in the playground. Which page that is, the server decides.
   'frame-src http: https:',
-  ...["base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"],
-  ...["require-trusted-types-for 'script'", "trusted-types 'none'"],
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
 ].join('; ');
 
 const HEADERS = {

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 
-export interface Bar {
+interface Bar {
   label: string;
   value: number;
   /** A part of the value, drawn darker. */

@@ -82,7 +82,7 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
       {options ? (
         <select id={id} name={rest.name}>
           {options.map(([choice, words]) => (
-            <option key={choice} value={choice} defaultSelected={choice === text}>
+            <option key={choice} value={choice} {...{ defaultSelected: choice === text }}>
               {words}
             </option>
           ))}
