@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { boundOrigin } from './address.ts';
 import { Findings } from './apps/findings.ts';
 import { Registry } from './apps/registry.ts';
 import { SigningKeys } from './apps/signing-keys.ts';
@@ -76,8 +76,7 @@ export interface Surroundings {
 
 export async function createRuntime(settings: Settings, { env, log, network }: Surroundings): Promise<Runtime> {
   const { limits, bind } = settings;
-  const addressOn = (port: number) => `http://${isIPv6(bind) ? `[${bind}]` : bind}:${port}`;
-  let address = addressOn(settings.port);
+  let address = boundOrigin(bind, settings.port);
   const publicUrl = () => settings.publicUrl ?? address;
 
   const egress = createEgress({ ...network, devNetworks: settings.unsafeDevAppNetworks });
@@ -128,7 +127,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
 
   const tasks = new Tasks(store, limits.tasks);
   const sourcesFor = createSources({
-    ...{ settings, mcp, code },
+    settings,
+    mcp,
+    code,
     chatTools: settings.chatTasks ? taskTools(tasks, settings) : [],
     appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
   });
@@ -140,14 +141,26 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const { scheduler, authority } = startScheduling(services);
   return {
     ...services,
-    ...{ meter, ledger, budgets, models, mcp, keyring, keys, apps, tasks, scheduler, authority, publicUrl, close },
+    meter,
+    ledger,
+    budgets,
+    models,
+    mcp,
+    keyring,
+    keys,
+    apps,
+    tasks,
+    scheduler,
+    authority,
+    publicUrl,
+    close,
     replicas,
     async drain() {
       await Promise.all([scheduler.close(), turns.running.close()]);
       await replicas.close();
     },
     listensOn(port) {
-      address = addressOn(port);
+      address = boundOrigin(bind, port);
       return address;
     },
   };

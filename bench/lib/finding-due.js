@@ -18,8 +18,14 @@ async function storeWith(count) {
   const store = await openSqlite(folder, console);
   const later = Date.now() + 86_400_000;
   const task = (index) => ({
-    ...{ id: `task_${index}`, tenant_id: `tenant-${index}`, visitor_id: 'owner', body: BODY },
-    ...{ next_run_at: later + index, failures: 0, created_at: 0, updated_at: 0 },
+    id: `task_${index}`,
+    tenant_id: `tenant-${index}`,
+    visitor_id: 'owner',
+    body: BODY,
+    next_run_at: later + index,
+    failures: 0,
+    created_at: 0,
+    updated_at: 0,
   });
   for (let start = 0; start < count; start += BATCH) {
     const rows = Array.from({ length: BATCH }, (_, offset) => task(start + offset));

@@ -49,8 +49,14 @@ const blockStart = (block) => [
   named({
     type: 'message_start',
     message: {
-      ...{ id: 'msg_01XFDUDYJgAACzvnptvVoYEL', type: 'message', role: 'assistant', model: 'claude-sonnet-5-5' },
-      ...{ content: [], stop_reason: null, stop_sequence: null, usage: { input_tokens: 4000, output_tokens: 1 } },
+      id: 'msg_01XFDUDYJgAACzvnptvVoYEL',
+      type: 'message',
+      role: 'assistant',
+      model: 'claude-sonnet-5-5',
+      content: [],
+      stop_reason: null,
+      stop_sequence: null,
+      usage: { input_tokens: 4000, output_tokens: 1 },
     },
   }),
   named({ type: 'content_block_start', index: 0, content_block: block }),
@@ -127,7 +133,8 @@ const candidate = (part, tokens, finishReason) =>
   `data: ${JSON.stringify({
     candidates: [{ content: { parts: [part], role: 'model' }, finishReason, index: 0 }],
     usageMetadata: { promptTokenCount: 4000, candidatesTokenCount: tokens, totalTokenCount: 4000 + tokens },
-    ...{ modelVersion: 'gemini-3-pro', responseId: 'mAitaLmkHPPlz7IPvtfUqQ4' },
+    modelVersion: 'gemini-3-pro',
+    responseId: 'mAitaLmkHPPlz7IPvtfUqQ4',
   })}\r\n\r\n`;
 
 const google = {

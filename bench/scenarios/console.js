@@ -27,8 +27,13 @@ function fill(dataDir, { tenants, calls }, clientId) {
     '?, ?, ?, ?, ?, ?, ?, ?, ?',
   );
   const body = JSON.stringify({
-    ...{ role: 'staff', channel: 'chat', tool: 'get_order', source: { kind: 'host', name: 'This product' } },
-    ...{ read_only: true, arguments: { order: 1042, fields: ['status', 'total'] }, duration_ms: 40 },
+    role: 'staff',
+    channel: 'chat',
+    tool: 'get_order',
+    source: { kind: 'host', name: 'This product' },
+    read_only: true,
+    arguments: { order: 1042, fields: ['status', 'total'] },
+    duration_ms: 40,
   });
   database.exec('pragma cache_size = -400000');
   database.transaction(() => {
@@ -53,7 +58,8 @@ async function startFilled(keep, mocks, size) {
   const { url } = await keep(start(mocks, env));
   const post = (path, body, cookie = '') =>
     fetch(`${url}/console${path}`, {
-      ...{ method: 'POST', body: JSON.stringify(body) },
+      method: 'POST',
+      body: JSON.stringify(body),
       headers: { 'content-type': 'application/json', cookie },
     });
   const [cookie] = (await post('/session', { host_key: env.TURNPIKE_HOST_API_KEY })).headers

@@ -120,7 +120,8 @@ export const run = ({ quick, options }) =>
     await keep({ stop: egress.close });
     const meaningsOf = (setting) =>
       new Meanings(embeddingSettingSchema.parse({ ...setting, timeoutMs: 600_000 }), {
-        ...{ env: process.env, dispatcher: egress.dispatcher('internal') },
+        env: process.env,
+        dispatcher: egress.dispatcher('internal'),
         log: { warn: ({ reason }) => console.error(reason) },
       });
     const { 'search-data': folder, 'embedding-model': id } = options;

@@ -32,8 +32,10 @@ async function schedule({ asHost }, shop, count) {
   const visitor_id = 'owner';
   await forEachIndex(count, (index) =>
     asHost('POST', '/sveda/embed/token', {
-      ...{ tenant_id: `tenant-${index}`, visitor_id },
-      ...{ host_mcp_url: shop.url, host_mcp_token: ownerOf(index) },
+      tenant_id: `tenant-${index}`,
+      visitor_id,
+      host_mcp_url: shop.url,
+      host_mcp_token: ownerOf(index),
     }),
   );
   // Making a task takes under twice as long as a mint.

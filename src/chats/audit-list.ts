@@ -48,7 +48,9 @@ export type AuditRecord = z.output<typeof auditRecordSchema>;
 function toRecord({ call_id, body, outcome, created_at, updated_at, ...who }: Tables['audit']): AuditRecord {
   const { expiresAt, ...facts } = JSON.parse(body);
   return {
-    ...{ id: call_id, ...who, ...facts },
+    id: call_id,
+    ...who,
+    ...facts,
     outcome: outcome === 'waiting' && expiresAt <= Date.now() ? 'not_run' : outcome,
     created_at: rfc3339(created_at),
     updated_at: rfc3339(updated_at),

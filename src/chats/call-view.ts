@@ -1,5 +1,6 @@
 import { choicesFor } from '../approvals/decisions.ts';
 import { installationIdOf } from '../approvals/usable-apps.ts';
+import { rfc3339 } from '../time.ts';
 import { ASK_REASONS } from '../wire/approvals.ts';
 import type { CallView, ResultView } from '../wire/calls.ts';
 import type { Role } from '../wire/role.ts';
@@ -37,7 +38,7 @@ export function viewCall(call: Call, role: Role): CallView {
     ...(card &&
       state === 'waiting' && {
         choices: choicesFor(role, source?.kind, card.choices),
-        expiresAt: new Date(card.expiresAt).toISOString(),
+        expiresAt: rfc3339(card.expiresAt),
       }),
     decision: call.decision,
   };

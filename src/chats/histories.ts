@@ -4,6 +4,7 @@ import type { Visitor, VisitorRef } from '../identity/visitor.ts';
 import type { PageQuery } from '../store/paging.ts';
 import type { Db, Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import { rfc3339 } from '../time.ts';
 import type { CallView } from '../wire/calls.ts';
 import type { ChatDetail, ChatFacts, ChatSummary, MessageView } from '../wire/histories.ts';
 import type { Page } from '../wire/page.ts';
@@ -24,8 +25,8 @@ function factsOf(row: Pick<Tables['chats'], (typeof FACT_COLUMNS)[number]>): Cha
     title: row.title,
     tokensUsed: row.tokens_used,
     version: row.version,
-    createdAt: new Date(row.created_at).toISOString(),
-    updatedAt: new Date(row.updated_at).toISOString(),
+    createdAt: rfc3339(row.created_at),
+    updatedAt: rfc3339(row.updated_at),
   };
 }
 

@@ -12,7 +12,11 @@ export async function writeText(
   const { parts, usage } = await runStep(
     models,
     {
-      ...{ instructions, tools: [], thinking: false, cacheKey: 'aside', signal },
+      instructions,
+      tools: [],
+      thinking: false,
+      cacheKey: 'aside',
+      signal,
       messages: [{ role: 'user', parts: [{ type: 'text', text }] }],
     },
     { onDelta() {}, onSwitch() {}, limits, log },

@@ -1,4 +1,5 @@
 import type { Json } from '../json.ts';
+import { asEscapes } from '../text.ts';
 
 /** The page as JSON text, or empty if the request describes none. */
 export function pageContextText(context: Json | undefined): string {
@@ -8,7 +9,7 @@ export function pageContextText(context: Json | undefined): string {
 
 /** The same JSON with only printable ASCII, fit for a header. */
 export function asciiJson(json: string): string {
-  return json.replace(/[\x7f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return json.replace(/[\x7f-\uffff]+/g, asEscapes);
 }
 
 export function fitsHeader(json: string, maxBytes: number): boolean {

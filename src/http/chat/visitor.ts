@@ -12,7 +12,10 @@ export function visitorRoutes(app: App, { store, models, settings }: Runtime): v
     default_model: models[0].id,
     model: models[0].id,
     models: models.map(({ id, label, protocol, supportsThinking }) => ({
-      ...{ id, label, protocol, supportsThinking },
+      id,
+      label,
+      protocol,
+      supportsThinking,
       supports_thinking: supportsThinking,
     })),
     welcome_message: settings.welcomeMessage,

@@ -1,7 +1,8 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
 import { type AssistantPart, resultText, type WireMessage } from '../history.ts';
 import type { AnsweredCall } from '../model.ts';
-import type { ProviderOptions, Vendor } from './vendors.ts';
+import type { ProviderOptions } from './reply.ts';
+import type { Vendor } from './vendors.ts';
 
 type SdkPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 

@@ -6,7 +6,8 @@ import { brokenReply, declinedReply, ProviderError } from '../failure.ts';
 import type { DeltaSink, ModelReply, Usage } from '../model.ts';
 import type { OfferedTool } from '../offer.ts';
 import { tokenCount } from '../usage.ts';
-import type { ProviderOptions } from './vendors.ts';
+
+export type ProviderOptions = Record<string, JsonObject>;
 
 export type StreamPart = LanguageModelV2StreamPart | LanguageModelV3StreamPart;
 type Finish = Extract<StreamPart, { type: 'finish' }>;

@@ -3,9 +3,8 @@ import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import { FOREIGN_CALL_SIGNATURE } from '../history.ts';
 import type { Dialect } from '../schema.ts';
 import type { SdkModel } from '../settings.ts';
+import type { ProviderOptions } from './reply.ts';
 import type { PlainDelta } from './shortcut.ts';
-
-export type ProviderOptions = Record<string, JsonObject>;
 
 interface StepFacts {
   name: string;

@@ -1,10 +1,11 @@
+import { rfc3339 } from '../../../time.ts';
 import type { LiveTurn } from '../../../turn/live-turn.ts';
 import type { TurnEvent } from '../../../wire/events.ts';
 import type { Encoding } from '../../event-stream.ts';
 
 /** The native format: each event as one line of JSON, with the ids of its chat and message. */
 export function svedaEncoding({ chatId, messageId, startedAt }: LiveTurn): Encoding {
-  const timestamp = new Date(startedAt).toISOString();
+  const timestamp = rfc3339(startedAt);
   const inMessage = { chatId, messageId, timestamp };
   const deltaEnd = `,${JSON.stringify(inMessage).slice(1)}\n\n`;
   let started = false;
