@@ -62,7 +62,13 @@ export function warmUp(targets, cpuMs) {
   });
 }
 
-/** The CPU ms per turn of warm targets under load, round by round. */
+/**
+ * The CPU ms per turn of warm targets under load, round by round. While it waited for its round, a target lost its
+ * connections and some compiled code, so a second of load comes first.
+ */
 export function cpuMsPerTurn(targets, quick) {
-  return interleave(targets, quick ? 2 : 4, (target) => cpuMsPer(target, () => load(target, { seconds: 1 })));
+  return interleave(targets, quick ? 2 : 5, async (target) => {
+    await load(target, { seconds: quick ? 0.2 : 1 });
+    return cpuMsPer(target, () => load(target, { seconds: 1 }));
+  });
 }

@@ -1,11 +1,22 @@
+import { readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { figure, table } from './report.js';
 
 const ROWS = 25;
 
+const linkedFiles = new Map();
+
+/** In the linked command, each module starts with a comment that names its source. */
+function sourceOf({ url, lineNumber }) {
+  if (!url.includes('/dist/command/')) return url;
+  if (!linkedFiles.has(url)) linkedFiles.set(url, readFileSync(new URL(url), 'utf8').split('\n'));
+  const isHeading = (line, index) => index <= lineNumber && /^\/\/ (src|node_modules)\//.test(line);
+  return linkedFiles.get(url).findLast(isHeading)?.slice(3) ?? url;
+}
+
 /** A package, a folder of Turnpike, a part of Node, or a name such as "(garbage collector)". */
-function partOf({ url, functionName }, callersPart) {
-  const named = /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url) ?? /dist\/(src\/[^/]+)/.exec(url);
+function partOf(url, functionName, callersPart) {
+  const named = /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url) ?? /^(src\/[^/]+)/.exec(url);
   if (named) return named[1];
   if (url.startsWith('node:')) return /^node:(?:internal\/)?_?([a-z]+)/.exec(url)[1].replace(/^/, 'node:');
   return functionName.startsWith('(') ? functionName : callersPart;
@@ -18,13 +29,10 @@ function shares({ nodes }) {
   const visit = ({ callFrame, hitCount, children = [] }, callersPart) => {
     if (callFrame.functionName === '(idle)') return;
     // Native code has no file, and counts towards its caller.
-    const part = partOf(callFrame, callersPart);
+    const source = sourceOf(callFrame);
+    const part = partOf(source, callFrame.functionName, callersPart);
     add(parts, part, hitCount);
-    add(
-      functions,
-      `\`${callFrame.functionName || '(anonymous)'}\` ${part} ${callFrame.url.split('/').at(-1)}`,
-      hitCount,
-    );
+    add(functions, `\`${callFrame.functionName || '(anonymous)'}\` ${part} ${source.split('/').at(-1)}`, hitCount);
     for (const id of children) visit(byId.get(id), part);
   };
   visit(nodes[0]);

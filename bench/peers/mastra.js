@@ -3,6 +3,9 @@ import { Agent } from '@mastra/core/agent';
 import { MCPClient } from '@mastra/mcp';
 import { connections, headersFor, sdkModel, streamDeltas } from '../lib/peer-kit.js';
 
+// Each of its clients listens for the process's signals.
+process.setMaxListeners(0);
+
 export async function createHandler({ model, mcpUrl, cached }) {
   const agent = new Agent({ id: 'assistant', name: 'Assistant', instructions: 'Help.', model: await sdkModel(model) });
   const withConnection = connections(cached, async (token) => {

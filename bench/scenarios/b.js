@@ -11,7 +11,7 @@ export const run = ({ name, targets: names, quick, profile, goal }) =>
   withStage(async (keep) => {
     const [streams, paceMs] = quick ? [50, 10] : [500, 50];
     const mocks = await startMocks(keep);
-    const targets = await startTargets(keep, ofKinds(names, 'cached'), mocks);
+    const targets = await startTargets(keep, ofKinds(names, 'floor', 'cached'), mocks);
     mocks.model.paceMs = 1;
     await warmUp(targets, quick ? 500 : 5000);
 

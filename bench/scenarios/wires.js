@@ -13,7 +13,7 @@ export async function run({ quick, profile, goal }) {
     await withStage(async (keep) => {
       const { label } = WIRES[provider];
       const targets = await startTargets(keep, ['turnpike', 'ai-sdk'], await startMocks(keep, provider));
-      await warmUp(targets, quick ? 5000 : 9000);
+      await warmUp(targets, quick ? 5000 : 14_000);
       const [ours, theirs] = await cpuMsPerTurn(targets, quick);
       goal(`A over the ${label} wire, against the AI SDK on it`, ratios(ours, theirs), 1 / 2);
       rows.push([label, spread(ours), spread(theirs), ratio(theirs, ours)]);
