@@ -75,7 +75,8 @@ export async function createTurnpike({
         throw new TurnpikeError('invalid_setting', `TURNPIKE_BIND and TURNPIKE_PORT: ${error.message}`);
       });
       const url = runtime.listensOn((server.server.address() as AddressInfo).port);
-      log.info({ url, dataDir: settings.dataDir, models: runtime.models.map(({ id }) => id) }, 'listening');
+      const database = settings.databaseUrl ? 'postgres' : 'sqlite';
+      log.info({ url, database, dataDir: settings.dataDir, models: runtime.models.map(({ id }) => id) }, 'listening');
       return url;
     },
     handler: (request, response) => server.routing(request, response),

@@ -9,7 +9,7 @@ import { rfc3339 } from '../time.ts';
 import type { Source, Tool } from '../tools/source.ts';
 import type { Grant } from '../wire/grants.ts';
 import type { Page } from '../wire/page.ts';
-import { bindingOf, chatHolder, readStanding, standingHolder } from './standing.ts';
+import { bindingOf, chatHolder, readBrake, standingHolder } from './standing.ts';
 
 function toGrant(row: Tables['grants']): Grant {
   const created_at = rfc3339(row.created_at);
@@ -39,7 +39,7 @@ export async function giveGrant(
   await store.transaction(
     async (db) => {
       // A revocation or an uninstall since the decision was checked would otherwise be outlived by this grant.
-      const brake = (await readStanding(db, visitor, '', [source])).brakeOn(source);
+      const brake = await readBrake(db, visitor, source);
       if (brake === 'visitor_revoked' || brake === 'app_unavailable') return;
       await db
         .insertInto('grants')

@@ -69,3 +69,8 @@ export async function readStanding(
     },
   };
 }
+
+/** For a check that belongs to no chat. */
+export async function readBrake(db: Db, visitor: Visitor, source: Origin): Promise<Brake | undefined> {
+  return (await readStanding(db, visitor, '', [source])).brakeOn(source);
+}

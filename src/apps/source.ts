@@ -1,4 +1,4 @@
-import { readStanding } from '../approvals/standing.ts';
+import { readBrake } from '../approvals/standing.ts';
 import { type UsableApp, usableApps } from '../approvals/usable-apps.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { SourceLimits } from '../limits.ts';
@@ -83,7 +83,7 @@ function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: st
   // A call takes several requests and up to half a minute, so the brakes are read again for each one.
   const headers: RemoteServer['headers'] = async (call) => {
     const token = await keys.sign(appClaims({ ...app, issuer: publicUrl(), visitor }, call));
-    const brake = (await readStanding(store.db, visitor, '', [remote])).brakeOn(remote);
+    const brake = await readBrake(store.db, visitor, remote);
     if (brake && (brake !== 'writes_paused' || (call && writes.has(call.name)))) {
       braked = true;
       throw new Error(brake);
