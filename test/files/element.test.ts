@@ -71,7 +71,7 @@ describeInBrowser('files in <turnpike-chat>', () => {
   it('say why a CSV in Windows-1252 is refused, and how to save it', async () => {
     const { pick, pending } = await open();
     await pick(['prices.csv', Buffer.from('Köln;5', 'latin1')]);
-    await expect.poll(pending).toEqual([expect.stringMatching(/Windows-1252.*in Excel, "CSV UTF-8"/)]);
+    await expect.poll(pending).toEqual([expect.stringMatching(/Windows-1252.*In Excel.*"CSV UTF-8"/)]);
   });
 
   it('are dropped and pasted, and a large photo is scaled down', async () => {

@@ -64,7 +64,7 @@ describe('a document in a message', () => {
     ['half.png: The image is damaged', [inline('half.png', sample('red.png').subarray(0, 50))]],
     ['head.jpg: The image is damaged', [inline('head.jpg', sample('red.jpg').subarray(0, 20))]],
     ['the limit is 3.75 MB', [inline('big.png', Buffer.concat([sample('red.png'), Buffer.alloc(4_000_000)]))]],
-    ['old.csv: The text is not valid UTF-8', [{ type: 'file', name: 'old.csv', url: 'data:,Caf%E9s' }]],
+    ['old.csv: Line 1 is not valid UTF-8', [{ type: 'file', name: 'old.csv', url: 'data:,Caf%E9s' }]],
     ['6 files; the limit is 5', Array(6).fill(note('a', 'a'))],
   ])('is refused before anything is stored: %s', async (words, files) => {
     const { visitor } = await startShop();
