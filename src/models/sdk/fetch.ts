@@ -12,7 +12,7 @@ export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined,
         origin,
         path: pathname + search,
         method: 'POST',
-        headers: Object.fromEntries(new Headers(init?.headers)),
+        headers: init?.headers as Record<string, string>,
         body: String(init?.body),
         signal: init?.signal,
         // The step's own deadlines apply.
@@ -23,7 +23,7 @@ export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined,
         throw unreachable(error);
       });
     if (statusCode >= 300) throw refusedRequest(statusCode, headers, await startOf(body), apiKey);
-    return new Response(shortcut ? shortcut.filter(bounded(body)) : bounded(body));
+    return new Response(ReadableStream.from(shortcut ? shortcut.filter(bounded(body)) : bounded(body)));
   };
 }
 
