@@ -1,5 +1,5 @@
 export const SHOP_IDS = ['ember', 'fernhill'] as const;
-export type ShopId = (typeof SHOP_IDS)[number];
+type ShopId = (typeof SHOP_IDS)[number];
 
 export interface Product {
   sku: string;

@@ -39,7 +39,7 @@ export type CallResult =
   | { status: 'ok'; value: Json; cutFrom?: number }
   | { status: 'failed' | 'unknown' | 'denied' | 'not_run'; error: string };
 
-export interface Card {
+interface Card {
   reason: AskReason;
   choices: Decision[];
   /** The definition and address that the card stands for. */

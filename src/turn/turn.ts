@@ -46,7 +46,7 @@ export interface Turn {
 }
 
 /** What the turn has produced so far. */
-export interface Tally extends Usage {
+interface Tally extends Usage {
   started: boolean;
   answerChars: number;
   steps: number;

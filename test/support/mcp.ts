@@ -17,7 +17,7 @@ interface Caller {
   headers: IncomingHttpHeaders;
 }
 
-export interface TestTool {
+interface TestTool {
   name: string;
   title?: string;
   description?: string;

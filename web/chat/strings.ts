@@ -124,7 +124,7 @@ const ENGLISH = {
   'error.rate_limited': 'There have been too many requests.',
 };
 
-export type StringName = keyof typeof ENGLISH;
+type StringName = keyof typeof ENGLISH;
 
 /** What the server words. Its English is shown unless there is a string for the code. */
 type CodeName = `reason.${AskReason}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;

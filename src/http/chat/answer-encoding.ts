@@ -13,7 +13,7 @@ export interface Block {
 }
 
 /** What is worth telling, and is no part of the answer. */
-export type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call';
+type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call';
 
 export interface Ending {
   status: NonNullable<MessageView['status']>;
