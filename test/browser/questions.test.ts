@@ -17,7 +17,7 @@ describeInBrowser("a server's question", () => {
     await card.waitFor();
     await page.reload();
     await card.waitFor();
-    expect(await page.getByRole('status').textContent()).toBe('Question: Acme Shop.');
+    await expect.poll(() => page.getByRole('status').textContent()).toBe('Question: Acme Shop.');
     expect(await accessibilityViolations(page)).toEqual([]);
 
     // The browser takes this for an address, and Turnpike does not.

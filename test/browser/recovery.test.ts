@@ -128,9 +128,9 @@ describeInBrowser('another visitor in the same browser', () => {
     await say('From Bob');
     await button('Answer again').waitFor();
     expect(await log.innerText()).not.toMatch(/Count|w\d/);
-    expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toMatch(
-      /Private|ada|sveda_embed/,
-    );
+    const stored = await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]));
+    // "ada" is also three hexadecimal digits, which a random id may hold.
+    expect(stored.replace(/_[0-9a-f]{32}/g, '')).not.toMatch(/Private|ada|sveda_embed/);
     for (const [visitor_id, title] of [
       ['ada', 'Count'],
       ['bob', 'From Bob'],

@@ -70,6 +70,8 @@ describe('a schedule', () => {
   });
 
   it("lets a tenant's run pass another's backlog", async () => {
+    // A place in the queue is a time, so a slow machine would put the small tenant further back.
+    stopClock();
     const { open, opened } = gate();
     const { turnpike, create, tasks, model, ended } = await startTasks({ respond: () => opened, tasks: { runs: 1 } });
     const started = [];

@@ -6,15 +6,15 @@ import { createHostClient } from '../../src/sdk/host/index.ts';
 import { startPlatform } from '../support/apps.ts';
 import { HOST_KEY } from '../support/turnpike.ts';
 
-/** Due so seldom that only the test starts it. */
-const LEAP_DAY = '0 0 29 2 *';
+/** Due in half a year, so that only the test starts it, even if it moves the clock on by weeks. */
+const farOff = () => `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
 
 /** One visitor's tasks, as the host works with them. */
 export function tasksOf({ url }, visitor_id = 'visitor', tenant_id = 'default') {
   const client = createHostClient({ url, hostKey: HOST_KEY });
   const tenant = client.tenant(tenant_id);
   const { tasks } = tenant;
-  const create = (prompt, more = {}) => tasks.create({ visitor_id, prompt, cron: LEAP_DAY, timezone: 'UTC', ...more });
+  const create = (prompt, more = {}) => tasks.create({ visitor_id, prompt, cron: farOff(), timezone: 'UTC', ...more });
   const reread = ({ task_id, id }) => tasks.getRun(task_id, id);
   /** Waits until a run has ended or is parked. */
   async function ended(started) {
