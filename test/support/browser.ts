@@ -1,19 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
-import { afterAll, describe, onTestFinished } from 'vitest';
+import { describe, onTestFinished, test } from 'vitest';
 import { CHROMIUM, launchOptions } from './chromium.js';
 
 const AXE = createRequire(import.meta.url).resolve('axe-core/axe.min.js');
 
-let launched;
+// One browser serves all the files that a worker runs.
+// biome-ignore lint/correctness/noEmptyPattern: Vitest reads what a fixture needs from this pattern.
+const withChromium = test.extend('launched', { scope: 'worker' }, async ({}, { onCleanup }) => {
+  const launched = await chromium.launch({ ...launchOptions, executablePath: CHROMIUM });
+  onCleanup(() => launched.close());
+  return launched;
+});
+
+let browser;
 
 /** `describe` for tests that need Chromium. Without one they are skipped, and the run ends by saying so. */
 export function describeInBrowser(name, tests) {
   describe.skipIf(!CHROMIUM)(`${name} (in Chromium)`, () => {
-    afterAll(async () => {
-      await (await launched)?.close();
-      launched = undefined;
+    withChromium.beforeAll(({ launched }) => {
+      browser = launched;
     });
     tests();
   });
@@ -24,8 +31,7 @@ export function describeInBrowser(name, tests) {
  * errors and breaches of the Content-Security-Policy, and `requests` every URL asked for, from all its tabs.
  */
 export async function openPage(options = {}) {
-  launched ??= chromium.launch(launchOptions);
-  const context = await (await launched).newContext({ reducedMotion: 'reduce', ...options });
+  const context = await browser.newContext({ reducedMotion: 'reduce', ...options });
   onTestFinished(() => context.close());
   context.setDefaultTimeout(15_000);
   const problems = [];
