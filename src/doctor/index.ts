@@ -43,7 +43,10 @@ export async function runDoctor(givenUrl: string, options: DoctorOptions): Promi
   const dataDir = settingsSchema.shape.dataDir.parse(readVariable(process.env, 'TURNPIKE_DATA_DIR'));
   const { port, sign, close } = await startIssuer({ ...options, dataDir });
   const identity: AppIdentity = {
-    ...{ issuer: issuer || `http://127.0.0.1:${port}`, clientId, env, installationId: 'ins_doctor' },
+    issuer: issuer || `http://127.0.0.1:${port}`,
+    clientId,
+    env,
+    installationId: 'ins_doctor',
     visitor: { tenantId: shop, id: 'doctor', role },
   };
 

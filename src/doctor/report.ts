@@ -38,7 +38,9 @@ const SLOW_SHARE = 1 / 4;
 
 export function checksOf(area: Check['area']) {
   const check = (level: Level, code: string, message: string, tool?: string): Check => ({
-    ...{ area, level, code },
+    area,
+    level,
+    code,
     ...(tool && { tool }),
     message,
   });

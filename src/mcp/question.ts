@@ -68,7 +68,12 @@ function readField(name: string, sent: Json, required: boolean): Field {
   }
   const [min, max] = BOUNDS[type].map((key) => schema[key]).map((n) => (typeof n === 'number' ? n : undefined));
   const field: Field = {
-    ...{ name, type, required, options, min, max },
+    name,
+    type,
+    required,
+    options,
+    min,
+    max,
     title: label(schema.title) || label(name),
     description: label(schema.description, DESCRIPTION_CHARS) || undefined,
     format: type === 'string' ? FORMATS.find((known) => known === schema.format) : undefined,

@@ -47,7 +47,8 @@ export function searchSource({ listings, searchable, memory, limits, meanings }:
     async call(_tool, input, { signal }) {
       const { query, domains = [], limit = 8 } = inputSchema.parse(input);
       const { backend, hits } = await rankTools(listings, query, {
-        ...{ meanings, signal },
+        meanings,
+        signal,
         limit: Math.min(Math.max(limit, 1), 24),
         accept: (tool) => searchable.has(tool) && (domains.length === 0 || domains.includes(tool.domain)),
       });

@@ -70,7 +70,12 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
       .map(({ slug, name, url, headers }) =>
         mcp.source({
           ...trusted,
-          ...{ id: `server:${slug}`, kind: 'server', name, url, prefix: slug, chatId },
+          id: `server:${slug}`,
+          kind: 'server',
+          name,
+          url,
+          prefix: slug,
+          chatId,
           scope: visitorKey(visitor, slug),
           unattended: channel !== 'chat',
           headers: () => headers,
