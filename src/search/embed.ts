@@ -7,6 +7,7 @@ import { resolveEndpoint } from '../models/endpoint.ts';
 import { fetchThrough } from '../models/sdk/fetch.ts';
 import { type HostedSetting, modelSettingSchema } from '../models/settings.ts';
 import type { EmbeddingSetting } from './settings.ts';
+import { unit } from './vectors.ts';
 
 /** Small models take 512 tokens, and llama.cpp refuses a whole batch for one longer text. A token may be one byte. */
 const TEXT_BYTES = 500;
@@ -38,27 +39,4 @@ export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env,
 
 function startOf(text: string): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(TEXT_BYTES)).read);
-}
-
-function unit(numbers: number[]): Float32Array {
-  const vector = new Float32Array(numbers);
-  const length = Math.sqrt(dot(vector, vector));
-  if (!(length > 0 && Number.isFinite(length))) throw new Error('An embedding is empty, zero or not made of numbers.');
-  return vector.map((value) => value / length);
-}
-
-/** Four products at a time, so that the processor does not wait for the sum after each. */
-export function dot(a: Float32Array, b: Float32Array): number {
-  const { length } = a;
-  let sum = 0;
-  let at = 0;
-  for (; at < length - 3; at += 4) {
-    sum +=
-      (a[at] as number) * (b[at] as number) +
-      (a[at + 1] as number) * (b[at + 1] as number) +
-      (a[at + 2] as number) * (b[at + 2] as number) +
-      (a[at + 3] as number) * (b[at + 3] as number);
-  }
-  for (; at < length; at++) sum += (a[at] as number) * (b[at] as number);
-  return sum;
 }

@@ -5,8 +5,9 @@ import type { Env } from '../env.ts';
 import type { Log } from '../log.ts';
 import { ProviderError } from '../models/failure.ts';
 import type { Tool } from '../tools/source.ts';
-import { createEmbed, dot, type Embed } from './embed.ts';
+import { createEmbed, type Embed } from './embed.ts';
 import type { EmbeddingSetting } from './settings.ts';
+import { dotProducts } from './vectors.ts';
 import { splitHumps } from './words.ts';
 
 /** The most that some servers take in one request by default. */
@@ -45,7 +46,7 @@ export class Meanings {
         this.#vectors.clear();
         throw new Error('The embeddings have changed in size, as when the server loads another model.');
       }
-      return vectors.map((vector) => dot(vector, asked));
+      return dotProducts(vectors, asked);
     } catch (error) {
       // The server's own words are left out here, since they may repeat the query.
       const reason = deadline.aborted ? `No answer came in ${timeoutMs} ms.` : (error as Error).message;
