@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { HOUR_MS } from './time.ts';
 
 const KB = 1024;
 const MB = 1024 * KB;
@@ -73,7 +74,7 @@ const taskLimits = z.strictObject({
 
 const consoleLimits = z.strictObject({
   linkMs: limit(10 * 60_000),
-  sessionMs: limit(12 * 3_600_000),
+  sessionMs: limit(12 * HOUR_MS),
   /** From one address. */
   signInsPerMinute: limit(10),
   /** The rest are for each developer. */
@@ -119,7 +120,7 @@ export const limitsSchema = z.strictObject({
   appRequestsPerMinute: limit(30_000),
   oauthRefusalsPerMinute: limit(300),
   tokenLifetimeSeconds: limit(3_600).pipe(z.int().min(60)),
-  approvalLifetimeMs: limit(24 * 3_600_000),
+  approvalLifetimeMs: limit(24 * HOUR_MS),
   /** For all the questions that a server asks during one call. */
   questionWaitMs: limit(10 * 60_000),
   leaseMs: limit(15_000),

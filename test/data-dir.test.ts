@@ -1,4 +1,5 @@
-import { readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { POSTGRES_URL } from './support/database.ts';
@@ -22,6 +23,15 @@ describe.skipIf(POSTGRES_URL)('a data directory', () => {
     await first.kill('SIGKILL');
     const again = (await startTurnpike(options)).withToken(visitor.token);
     expect((await again.history()).messages).toHaveLength(2);
+  });
+
+  it('stays out of a repository that it lies in', async () => {
+    const dataDir = temporaryFolder();
+    const git = (...args) => execFileSync('git', args, { cwd: dataDir, encoding: 'utf8', stdio: 'pipe' });
+    git('init');
+    writeFileSync(join(dataDir, 'mine.txt'), '');
+    await startTurnpike({ models: [(await startModel(() => 'Hello.')).setting], dataDir, hostApiKey: undefined });
+    expect(git('status', '--short', '--untracked-files')).toBe('?? mine.txt\n');
   });
 
   it('gets no new secret when its own is missing', async () => {

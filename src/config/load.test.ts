@@ -66,6 +66,8 @@ describe('settings as people write them', () => {
     [{ N: '1' }, 'limits: { steps: ${N} }', /line 1.*holds a variable in quotes/],
     [{}, 'corsOrigins:\n  - *', 'starts with *'],
     [{}, 'rules: [{ source: host, tool: *_order, action: ask }]', '*_order names no anchor'],
+    [{ TURNPIKE_HOST_WEBHOOK_URL: 'https://ada:pw@a.example/' }, '', 'must not hold a user name or password'],
+    [{}, 'servers: [{ name: a, url: "https://ada:pw@a.example", shared: true }]', 'Give them in "token"'],
     [{}, 'port: 1\nport: 2', /unique at line 2/],
     [{}, 'limits:\n\tsteps: 2', /Tabs.*line 2/],
     [{}, Buffer.from('hostName: Café\n', 'latin1'), 'Save it as UTF-8'],

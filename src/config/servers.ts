@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { tenantIdSchema } from '../identity/visitor.ts';
 import { slugify } from '../tools/naming.ts';
-import { bearerTokenSchema, httpUrlSchema } from '../validation.ts';
+import { bearerTokenSchema } from '../validation.ts';
+import { endpointSchema } from './endpoint.ts';
 
 const serverSchema = z
   .strictObject({
     name: z.string().trim().min(1).max(64),
-    url: httpUrlSchema,
+    url: endpointSchema('Give them in "token" or "headers"'),
     token: bearerTokenSchema.optional(),
     headers: z.record(z.string().regex(/^[\w-]+$/), bearerTokenSchema).default({}),
     tenants: z.array(z.string().trim().pipe(tenantIdSchema)).min(1).optional(),

@@ -13,6 +13,7 @@ import { oauthSettingsSchema } from '../oauth/settings.ts';
 import { embeddingSettingSchema } from '../search/settings.ts';
 import { tracingSettings } from '../telemetry/settings.ts';
 import { httpUrlSchema, secretSchema } from '../validation.ts';
+import { endpointSchema } from './endpoint.ts';
 import { originSchema } from './origins.ts';
 import { serversSchema } from './servers.ts';
 import { toolSchema } from './tools.ts';
@@ -21,6 +22,8 @@ const logLevel = z.enum(['debug', 'info', 'warn', 'error', 'silent']);
 
 /** Only a shell does this by itself. */
 const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, homedir);
+
+const signedEndpoint = endpointSchema("Check the request's signature instead");
 
 const NO_PROXY = 'must be an address or a CIDR range, such as 10.0.0.0/8';
 const NO_MODEL = 'name at least one model, such as anthropic/claude-sonnet-5-5';
@@ -72,9 +75,9 @@ export const settingsSchema = z
     /** What cards and notices call the host's MCP server. */
     hostName: z.string().trim().min(1).max(64).default('This product'),
     /** Where the host is told of its scheduled runs. */
-    hostWebhookUrl: httpUrlSchema.optional(),
+    hostWebhookUrl: signedEndpoint.optional(),
     /** Where the host is asked, before each run and workflow step, what its visitor may do now. */
-    hostAuthorityUrl: httpUrlSchema.optional(),
+    hostAuthorityUrl: signedEndpoint.optional(),
     /** Whether visitors can schedule tasks in chat. */
     chatTasks: z.boolean().default(true),
     welcomeMessage: z.string().default(''),

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { isPair, isScalar, parseDocument, visit } from 'yaml';
+import { createRequire } from 'node:module';
 import { TurnpikeError } from '../errors.ts';
 import { FileProblem } from '../files/problem.ts';
 import { decodeText } from '../files/text.ts';
@@ -9,6 +9,8 @@ const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
 /** The settings in a YAML file, with each `${NAME}` or `${NAME:-default}` in a value replaced. */
 export function readYamlFile(file: string, variable: (name: string) => string | undefined): Record<string, unknown> {
+  // Loaded only here, so that a start without a file does not pay for it.
+  const { isPair, isScalar, parseDocument, visit }: typeof import('yaml') = createRequire(import.meta.url)('yaml');
   const refuse = (why: string) => new TurnpikeError('invalid_setting', `${file}: ${why}`);
   const text = readText(file, refuse);
   const document = parseDocument(text, { merge: true, logLevel: 'error' });

@@ -93,8 +93,10 @@ async function* recordsIn<T extends OwnedTable>(db: Db, table: T, subject: Subje
 async function* recordsOf(db: Db, subject: Subject): AsyncGenerator<ExportRecord[]> {
   for (const table of OWNED_TABLES) yield* recordsIn(db, table, subject);
   const view: View<'oauth_authorizations'> = {
-    ...{ type: 'authorization', plain: ['installation_id'] },
-    ...{ json: ['visitor', 'scopes'], times: ['refreshed_at'] },
+    type: 'authorization',
+    plain: ['installation_id'],
+    json: ['visitor', 'scopes'],
+    times: ['refreshed_at'],
   };
   for await (const rows of authorizationsOf(db, subject)) yield rows.map((row) => show(view, row));
 }

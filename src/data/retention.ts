@@ -5,12 +5,12 @@ import { Poller } from '../poller.ts';
 import type { Store } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { RUN_PREFIX } from '../tasks/run.ts';
-import { DAY_MS } from '../time.ts';
+import { DAY_MS, HOUR_MS } from '../time.ts';
 import { deleteChats } from './delete-chats.ts';
 import { deleteRows, type Scan, scan, type Table } from './scan.ts';
 import type { RetentionSettings } from './settings.ts';
 
-const SWEEP_MS = 6 * 3_600_000;
+const SWEEP_MS = 6 * HOUR_MS;
 
 /** Deletes what is older than the settings allow: soon after the start, and then four times a day. */
 export class Retention {
@@ -40,29 +40,39 @@ export class Retention {
       'chats',
       chatDays,
       (cutoff) => ({
-        ...{ key: ['key'], before: earliestId('chat', cutoff), columns: ['updated_at'] },
+        key: ['key'],
+        before: earliestId('chat', cutoff),
+        columns: ['updated_at'],
         only: (chat) => chat.updated_at < cutoff,
       }),
       (chats, cutoff) => deleteChats(this.#store, chats, cutoff),
     );
     await this.#expire('audit', auditDays, (cutoff) => ({
-      ...{ key: ['call_id'], before: earliestId('call', cutoff), columns: ['updated_at'] },
+      key: ['call_id'],
+      before: earliestId('call', cutoff),
+      columns: ['updated_at'],
       only: (call) => call.updated_at < cutoff,
     }));
     await this.#expire('task_runs', runDays, (cutoff) => ({
-      ...{ key: ['id'], before: earliestId(RUN_PREFIX, cutoff), columns: ['status', 'finished_at'] },
+      key: ['id'],
+      before: earliestId(RUN_PREFIX, cutoff),
+      columns: ['status', 'finished_at'],
       only: (run) => (run.status === 'completed' || run.status === 'failed') && Number(run.finished_at) < cutoff,
     }));
     await this.#expire('content_reports', reportDays, (cutoff) => ({
-      ...{ key: ['tenant_id', 'id'], columns: ['created_at'] },
+      key: ['tenant_id', 'id'],
+      columns: ['created_at'],
       only: (report) => report.created_at < cutoff,
     }));
     await this.#expire('usage', usageDays, (cutoff) => ({
-      ...{ key: ['tenant_id', 'visitor_id', 'day'], columns: [] },
+      key: ['tenant_id', 'visitor_id', 'day'],
+      columns: [],
       only: ({ day }) => day + DAY_MS <= cutoff,
     }));
     await this.#expire('outbox', webhookDays, (cutoff) => ({
-      ...{ key: ['id'], before: earliestId('hook', cutoff), columns: ['next_attempt_at'] },
+      key: ['id'],
+      before: earliestId('hook', cutoff),
+      columns: ['next_attempt_at'],
       only: (message) => message.next_attempt_at === null,
     }));
   }

@@ -18,7 +18,10 @@ function sealedIn<T extends Table>(table: T, key: Column<T>[], column: Column<T>
   return async function* (db: Db): AsyncGenerator<Sealed[]> {
     for await (const rows of scan(db, table, { key, columns: [column], only: (row) => Boolean(row[column]) })) {
       yield rows.map((row) => ({
-        ...{ table, column, value: row[column] as string, owner: ownerOf(row) },
+        table,
+        column,
+        value: row[column] as string,
+        owner: ownerOf(row),
         place: Object.fromEntries(key.map((name) => [name, row[name]])),
       }));
     }

@@ -4,7 +4,7 @@ import type { Settings } from '../config/settings.ts';
 import { TurnpikeError } from '../errors.ts';
 import type { Log } from '../log.ts';
 import { reasonOf } from './failures.ts';
-import { storedSecret } from './secrets.ts';
+import { keepOutOfGit, storedSecret } from './secrets.ts';
 import type { Store } from './store.ts';
 
 export interface Storage {
@@ -40,6 +40,7 @@ async function inDataDir({ dataDir, hostApiKey, secret, otherSecret }: Where, lo
   const unlock = lockDataDir(dataDir);
   try {
     refuseIfMoved(dataDir);
+    keepOutOfGit(dataDir);
     if (!secret && !otherSecret) refuseIfSecretIsLost(dataDir);
     const secrets = {
       hostApiKey: hostApiKey ?? storedSecret(dataDir, 'host-api-key'),
