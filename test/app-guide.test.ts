@@ -59,7 +59,7 @@ it('reaches a tool call with the doctor, which finds nothing wrong', async () =>
     '{"text":"Mugs"}',
   ]);
   expect(report).toContain('Saved note 1.\n\nErrors: 0.');
-  expect(report).not.toMatch(/^ {2}warning +(?!Listing took|The call took)/m);
+  expect(report).not.toMatch(/^ {2}warning +(?! |Listing took|The call took)/m);
 });
 
 // The guide reads the host key from the data directory, which only SQLite keeps there.

@@ -1,16 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { partsOf } from './browser/page.ts';
 import { describeInBrowser, openPage } from './support/browser.ts';
+import { at, read } from './support/manual.ts';
 import { startModel } from './support/model.ts';
 import { obey } from './support/shop.ts';
 import { temporaryFolder } from './support/turnpike.ts';
-
-const at = (path) => resolve(import.meta.dirname, '..', path);
-const read = (path) => readFileSync(at(path), 'utf8');
 
 it('shows the example as it is, in under 40 lines', () => {
   const samples = [...read('docs/hosts.md').matchAll(/```(?:js|html)\n(.*?)\n```/gs)].map(([, code]) => code);

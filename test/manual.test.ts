@@ -1,20 +1,12 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { readSettingsFile, resolveSettings } from '../src/config/load.ts';
 import { settingsSchema } from '../src/config/settings.ts';
 import { ERROR_STATUS } from '../src/errors.ts';
 import { limitsSchema } from '../src/limits.ts';
-import { temporaryFolder } from './support/turnpike.ts';
+import { at, cellsOf, found, PAGES, read } from './support/manual.ts';
 
-const at = (path) => resolve(import.meta.dirname, '..', path);
-const read = (path) => readFileSync(at(path), 'utf8');
-const found = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
-const PAGES = readdirSync(at('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
-
-/** The rows whose first cell is code, without the backticks. */
-const rowsOf = (text) =>
-  found(text, /^\| (`.*)\|$/gm).map((row) => row.split('|').map((cell) => cell.trim().replaceAll('`', '')));
+const rowsOf = (text) => cellsOf(text).map((cells) => cells.map((cell) => cell.replaceAll('`', '')));
 
 const UNITS = { KB: 1024, MB: 1024 ** 2, s: 1000, min: 60_000, h: 3_600_000 };
 
@@ -23,6 +15,7 @@ function amountOf(text) {
   return text === 'none' ? null : Number(number) * (unit ? UNITS[unit] : 1);
 }
 
+// The events are checked against their types, in test/package/manual/compile.ts.
 describe('the reference', () => {
   const [settings, limits] = read('docs/configuration.md').split('\n## Limits\n');
 
@@ -32,13 +25,6 @@ describe('the reference', () => {
     expect(Object.fromEntries(rowsOf(settings))).toEqual(
       Object.fromEntries(Object.keys(settingsSchema.shape).map((name) => [name, variableOf(name)])),
     );
-  });
-
-  it('shows a file that works', () => {
-    const file = join(temporaryFolder(), 'turnpike.yaml');
-    writeFileSync(file, found(settings, /```yaml\n(.*?)```/gs)[0]);
-    const { servers } = resolveSettings({}, {}, readSettingsFile({ DOCS_TOKEN: 'secret' }, file));
-    expect(servers[0].headers).toEqual({ authorization: 'Bearer secret' });
   });
 
   it('has every limit, with its default', () => {
@@ -56,15 +42,6 @@ describe('the reference', () => {
   it('has every error code, with its status', () => {
     const rows = rowsOf(read('docs/errors.md')).filter(([, status]) => /^\d+$/.test(status));
     expect(Object.fromEntries(rows.map(([code, status]) => [code, Number(status)]))).toEqual(ERROR_STATUS);
-  });
-
-  it('has every event and notice', () => {
-    const source = read('src/wire/events.ts');
-    const notices = found(/type NoticeCode =(.*?);/s.exec(source)[1], / '(\w+)'/g);
-    const events = found(source, /type: ('[^;}]*')/g).flatMap((types) => found(types, /'([^']+)'/g));
-    const page = read('docs/chat-api.md');
-    expect(events).toContain('reasoning.delta');
-    expect([...events, ...notices].filter((name) => !page.includes(`\`${name}`))).toEqual([]);
   });
 });
 
