@@ -2,6 +2,8 @@ import { FileProblem, sizeText } from './problem.ts';
 
 /** Claude's limit, which is the lowest. */
 const MAX_SIDE = 8_000;
+/** OpenAI refuses more than 30,000 squares of 32 pixels. This stays below that in any shape. */
+const MAX_PIXELS = 30_000_000;
 
 /** What ends a whole file. Cameras append more after a JPEG's end, so it need not come last. */
 const ENDINGS: Record<string, Buffer> = { png: Buffer.from('IEND'), jpg: Buffer.from([0xff, 0xd9]) };
@@ -26,9 +28,12 @@ export async function checkImage(bytes: Buffer, maxBytes: number): Promise<strin
   const { type = '', width, height } = await readHeader(bytes);
   const ending = ENDINGS[type];
   if (height === 0 || (ending && bytes.lastIndexOf(ending) < 0)) throw damaged();
-  if (Math.max(width, height) > MAX_SIDE) {
-    const message = `The image has ${width} × ${height} pixels; the limit is ${MAX_SIDE} a side. Scale it down.`;
-    throw new FileProblem('too_large', message);
+  if (Math.max(width, height) > MAX_SIDE || width * height > MAX_PIXELS) {
+    const limit = `${MAX_SIDE} a side and ${MAX_PIXELS / 1e6} million in all`;
+    throw new FileProblem(
+      'too_large',
+      `The image has ${width} × ${height} pixels; the limit is ${limit}. Scale it down.`,
+    );
   }
   return type === 'jpg' ? 'image/jpeg' : `image/${type}`;
 }
