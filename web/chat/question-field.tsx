@@ -1,5 +1,6 @@
 import { useId } from 'preact/hooks';
 import type { Field } from '../../src/sdk/client/index.ts';
+import { selectedAtFirst } from '../ui/controls.tsx';
 import { useShared } from './shared.ts';
 
 const INPUT_TYPES = { email: 'email', uri: 'url', date: 'date', 'date-time': 'datetime-local' };
@@ -20,9 +21,6 @@ function localTime(text: string): string {
   const date = new Date(text);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
-
-/** Preact's types lack this property, and `selected` would undo the visitor's choice at each draw. */
-const selectedAtFirst = (defaultSelected: boolean): object => ({ defaultSelected });
 
 /** `name` is ours, so that the browser fills in nothing by the server's, and no name can shadow a property of the form. */
 export function FieldInput({ field, name }: { field: Field; name: string }) {

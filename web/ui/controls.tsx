@@ -44,3 +44,6 @@ export function Callout({
 
 /** The Enter or Escape that ends an input method's composition. Safari tells it only by the key code. */
 export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
+
+/** Preact's types lack this property, and `selected` would undo the visitor's choice at each draw. */
+export const selectedAtFirst = (defaultSelected: boolean): object => ({ defaultSelected });
