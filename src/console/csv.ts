@@ -1,4 +1,5 @@
 import type { AuditRecord } from '../chats/audit-list.ts';
+import { asEscapes } from '../text.ts';
 
 const COLUMNS = [
   'created_at',
@@ -27,7 +28,7 @@ const FORMULA_START = /(?<=^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 function cell(value: string | number | boolean | null | undefined): string {
   const text = String(value ?? '')
-    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    .replace(UNPRINTABLE, asEscapes)
     .replace(FORMULA_START, "'");
   return `"${text.replaceAll('"', '""')}"`;
 }

@@ -1,7 +1,7 @@
+import { markedEncoding } from '../text.ts';
 import { FileProblem } from './problem.ts';
 
 const MAX_BYTES_PER_CHAR = 4;
-const BY_BYTE_ORDER_MARK: Record<string, string> = { efbb: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
 
 export function isCharset(label: string): boolean {
   try {
@@ -17,7 +17,7 @@ export function isCharset(label: string): boolean {
  */
 export function decodeText(bytes: Buffer, maxChars: number, charset = 'utf-8'): string {
   const start = bytes.subarray(0, (maxChars + 2) * MAX_BYTES_PER_CHAR);
-  const decoder = new TextDecoder(BY_BYTE_ORDER_MARK[bytes.toString('hex', 0, 2)] ?? charset, { fatal: true });
+  const decoder = new TextDecoder(markedEncoding(bytes) ?? charset, { fatal: true });
   let text: string;
   try {
     // Streaming forgives a character that `start` splits, and avoids a path on which Node reads Windows-1252 as Latin-1.

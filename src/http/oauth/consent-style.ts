@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { policyHash } from '../html.ts';
 
 export const STYLE = `
 :root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --well: #f4f5f7; --border: #e2e4e9; --text: #1a1c22;
@@ -40,4 +40,4 @@ button.primary:hover { filter: brightness(1.08) }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px }
 `;
 
-export const STYLE_HASH = `sha256-${createHash('sha256').update(STYLE).digest('base64')}`;
+export const STYLE_HASH = policyHash(STYLE);
