@@ -68,6 +68,15 @@ describeInBrowser('files in <turnpike-chat>', () => {
     await chat.check('sent');
   });
 
+  it('send a GIF as JPEG, which every model takes', async () => {
+    const { pick, pending, button, shows, model } = await open();
+    await pick('red.gif');
+    await expect.poll(pending).toEqual(['red.gif ']);
+    await button('Send').click();
+    await shows('Hello.');
+    expect(model.requests[0].images).toMatchObject([{ mediaType: 'image/jpeg' }]);
+  });
+
   it('say why a CSV in Windows-1252 is refused, and how to save it', async () => {
     const { pick, pending } = await open();
     await pick(['prices.csv', Buffer.from('Köln;5', 'latin1')]);

@@ -21,7 +21,9 @@ async function scaledDown(file: File): Promise<File> {
     throw new Error('The image is damaged or incomplete. Save it again.');
   });
   const scale = Math.min(1, MAX_SIDE / Math.max(image.width, image.height));
-  if (scale === 1 && file.size <= MAX_BYTES) return file;
+  // Gemini takes no GIF, and OpenAI no animated one.
+  const isGif = (await file.slice(0, 3).text()) === 'GIF';
+  if (scale === 1 && file.size <= MAX_BYTES && !isGif) return file;
   const canvas = new OffscreenCanvas(Math.ceil(image.width * scale), Math.ceil(image.height * scale));
   const pen = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
   // JPEG would turn what is transparent black.
