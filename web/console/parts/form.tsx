@@ -1,6 +1,6 @@
 import type { ComponentChildren, ComponentProps } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import { Button, Callout } from '../../ui/controls.tsx';
+import { Button, Callout, selectedAtFirst } from '../../ui/controls.tsx';
 import { useAction } from '../data.ts';
 import { setQuery } from '../route.ts';
 
@@ -82,7 +82,7 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
       {options ? (
         <select id={id} name={rest.name}>
           {options.map(([choice, words]) => (
-            <option key={choice} value={choice} {...{ defaultSelected: choice === text }}>
+            <option key={choice} value={choice} {...selectedAtFirst(choice === text)}>
               {words}
             </option>
           ))}
