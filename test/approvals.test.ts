@@ -220,19 +220,21 @@ describe('a write', () => {
   it('is seen through and recorded when the turn is stopped, and the next is not sent', async () => {
     const slow = gate();
     const { visitor, server } = await startShop({
-      hostTools: [{ ...refundOrder, run: () => slow.opened }],
+      hostTools: [getOrder, refundOrder].map((tool) => ({ ...tool, run: () => slow.opened })),
       rules: [{ source: 'host', action: 'run' }],
     });
-    const stream = await visitor.open({ prompt: `${refund(1)}\n${refund(2)}` });
-    await expect.poll(() => server.calls).toHaveLength(1);
+    const stream = await visitor.open({ prompt: `get_order {"order":1}\n${refund(1)}\n${refund(2)}` });
+    await expect.poll(() => server.calls).toHaveLength(2);
     const stopping = visitor.stop();
-    setTimeout(slow.open, 100, 'refunded');
+    // A read is cut short at once, which shows that the stop has arrived.
+    await stream.until('tool.result');
+    slow.open('refunded');
     await stopping;
 
     const turn = await stream.finished();
-    expect(turn.results.map((result) => result.status)).toEqual(['ok', 'not_run']);
+    expect(turn.results.slice(1).map((result) => result.status)).toEqual(['ok', 'not_run']);
     expect(turn.end.stopped).toBe(true);
-    expect(server.calls).toHaveLength(1);
+    expect(server.calls).toHaveLength(2);
   });
 });
 
