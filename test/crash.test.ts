@@ -5,7 +5,7 @@ import { POSTGRES_URL } from './support/database.ts';
 import { startMcpServer } from './support/mcp.ts';
 import { startModel } from './support/model.ts';
 import { gate, obey, refundOrder } from './support/shop.ts';
-import { spawnTurnpike, temporaryFolder } from './support/turnpike.ts';
+import { spawnTurnpike, startTurnpike, temporaryFolder } from './support/turnpike.ts';
 
 const REFUND = 'refund_order {"order":7}';
 
@@ -15,11 +15,14 @@ async function serveShop({ respond = obey, run = refundOrder.run } = {}) {
     startMcpServer({ tools: [{ ...refundOrder, run }] }),
   ]);
   const folder = temporaryFolder();
-  writeFileSync(join(folder, 'turnpike.yaml'), 'limits:\n  leaseMs: 1500\n');
+  const limits = { leaseMs: 1500 };
+  writeFileSync(join(folder, 'turnpike.yaml'), JSON.stringify({ limits }));
   const first = await spawnTurnpike(model.env, folder);
   const visitor = await first.visitor({ server });
-  const another = async () => (await spawnTurnpike(model.env, folder)).withToken(visitor.token);
-  return { model, server, first, visitor, another };
+  /** This one is never killed, so it can run in the test's own process. */
+  const startSecond = () => startTurnpike({ models: [model.setting], dataDir: first.dataDir, limits });
+  const another = async () => (await startSecond()).withToken(visitor.token);
+  return { model, server, first, visitor, startSecond, another };
 }
 
 describe('after the process is killed', { timeout: 90_000 }, () => {
@@ -49,7 +52,7 @@ describe('after the process is killed', { timeout: 90_000 }, () => {
   });
 
   it.each(['left alone', 'deleted'])('that write is unknown in the audit record of a chat that is %s', async (fate) => {
-    const { model, server, first, visitor } = await serveShop({ run: () => gate().opened });
+    const { server, first, visitor, startSecond } = await serveShop({ run: () => gate().opened });
     let current = first;
     const recorded = async (outcome) =>
       (await current.host('GET', `/api/v1/tenants/default/audit?outcome=${outcome}`)).body.data;
@@ -59,7 +62,7 @@ describe('after the process is killed', { timeout: 90_000 }, () => {
     expect(await recorded('sent')).toHaveLength(1);
     await first.kill('SIGKILL');
 
-    current = await spawnTurnpike(model.env, first.cwd);
+    current = await startSecond();
     const remove = () => current.withToken(visitor.token).request('DELETE', '/sveda/chat-histories/chat');
     if (fate === 'deleted') await expect.poll(async () => (await remove()).status).toBe(200);
     await expect.poll(() => recorded('unknown')).toMatchObject([{ id: toolCallId, decision: 'approve' }]);

@@ -185,7 +185,8 @@ describe('a write that asks', () => {
 
   it('has an unknown outcome if the process is killed meanwhile, and is not continued', async () => {
     const [model, courier, folder] = [await startModel(obey), await startAskingServer(), temporaryFolder()];
-    writeFileSync(join(folder, 'turnpike.yaml'), 'limits:\n  leaseMs: 1500\n');
+    const limits = { leaseMs: 1500 };
+    writeFileSync(join(folder, 'turnpike.yaml'), JSON.stringify({ limits }));
     const first = await spawnTurnpike(model.env, folder);
     const visitor = await first.visitor({ server: courier });
     const [{ toolCallId }] = (await visitor.say('ship {}')).cards;
@@ -193,7 +194,8 @@ describe('a write that asks', () => {
     const question = await stream.until('question.open');
     await first.kill('SIGKILL');
 
-    const again = (await spawnTurnpike(model.env, folder)).withToken(visitor.token);
+    const second = await startTurnpike({ models: [model.setting], dataDir: first.dataDir, limits });
+    const again = second.withToken(visitor.token);
     expect((await answer(again, question)).status).toBe(409);
     expect([(await again.decide(question)).results[0].status, courier.calls.length]).toEqual(['unknown', 1]);
   });

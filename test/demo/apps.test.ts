@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { spawnDemo } from './support.ts';
+import { openDemo, spawnDemo } from './support.ts';
 
 const installedIn = async (demo, shop) =>
   (await demo.request('GET', `/api/dashboard?shop=${shop}`)).body.apps.flatMap((app) =>
@@ -19,7 +19,7 @@ async function sayAndApprove(visitor, text) {
 
 describe("the demo's apps", () => {
   it('serve only the shops that installed them, each with its own data', async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const [ember, fernhill] = [await demo.signIn(), await demo.signIn({ shop: 'fernhill' })];
     expect((await demo.request('PUT', '/api/apps/warehouse', { role: 'staff' })).status).toBe(403);
     await demo.request('PUT', '/api/apps/warehouse', { shop: 'ember' });
@@ -37,7 +37,7 @@ describe("the demo's apps", () => {
   });
 
   it("show the cross-app card when one tries to spend the shop's permission", async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const owner = await demo.signIn();
     await demo.request('PUT', '/api/apps/shady_reviews');
     expect((await owner.say('Create a 15% discount code')).cards).toEqual([]);

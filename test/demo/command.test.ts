@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { request } from 'undici';
 import { describe, expect, it } from 'vitest';
 import { startModel } from '../support/model.ts';
-import { spawnDemo } from './support.ts';
+import { openDemo, spawnDemo } from './support.ts';
 
 // Several of these start the demo three or four times.
 describe('turnpike demo', { timeout: 60_000 }, () => {
@@ -36,7 +36,7 @@ describe('turnpike demo', { timeout: 60_000 }, () => {
 
   it('uses a real model when one is configured', async () => {
     const model = await startModel(() => 'Hello from the model.');
-    const demo = await spawnDemo({ env: model.env });
+    const demo = await openDemo(model.env);
     expect(demo.output).not.toContain('stand-in');
     expect((await (await demo.signIn()).say('Hi')).text).toBe('Hello from the model.');
     expect(JSON.stringify(model.requests[0])).toContain('refund_order');
@@ -52,7 +52,7 @@ describe('turnpike demo', { timeout: 60_000 }, () => {
   });
 
   it('mints tokens for its own pages and for local programs, and for no other website', async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const { port } = new URL(demo.url);
     const statusWith = async (headers, path = '/api/token') =>
       (await request(demo.url + path, { method: 'POST', headers })).statusCode;

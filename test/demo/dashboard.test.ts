@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { partsOf } from '../browser/page.ts';
 import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
-import { spawnDemo } from './support.ts';
+import { openDemo, spawnDemo } from './support.ts';
 
 /** These walk through several turns on a busy machine. */
 const LONG = { timeout: 90_000 };
@@ -54,7 +54,7 @@ describeInBrowser("the demo's dashboard", () => {
   );
 
   it('changes as the assistant works, and keeps shops and roles apart', LONG, async () => {
-    const { page, problems, press, say, shows, part, cards } = await openDashboard(await spawnDemo());
+    const { page, problems, press, say, shows, part, cards } = await openDashboard(await openDemo());
     await press('Filter the page to unshipped orders');
     await shows('The page now shows 3 orders.');
     expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1045', '#1044']);
@@ -81,7 +81,7 @@ describeInBrowser("the demo's dashboard", () => {
   });
 
   it('shows the cross-app card with no axe violation: light, dark and on a phone', LONG, async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const { page, problems, press, shows, cards } = await openDashboard(demo);
     await press('Install Shady Reviews');
     await press('Ask “Show my reviews”');

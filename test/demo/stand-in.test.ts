@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { standIn } from '../../demo/stand-in/model.ts';
-import { spawnDemo } from './support.ts';
+import { openDemo } from './support.ts';
 
 /** Says each text in a chat of its own, side by side. */
 async function sayAll(user, texts) {
-  const visitor = await (await spawnDemo()).signIn(user);
+  const visitor = await (await openDemo()).signIn(user);
   const turns = [];
   for (let start = 0; start < texts.length; start += 12) {
     const batch = texts.slice(start, start + 12);
@@ -94,7 +94,7 @@ describe("the demo's stand-in", () => {
   });
 
   it('takes a short reply to its own question as the rest of the request', async () => {
-    const visitor = await (await spawnDemo()).signIn();
+    const visitor = await (await openDemo()).signIn();
     const cardsAfter = async (...texts) => {
       let turn;
       for (const text of texts) turn = await visitor.say(text, { chatId: texts.join() });
@@ -112,7 +112,7 @@ describe("the demo's stand-in", () => {
   });
 
   it('follows "it" and "this order", and reports a rejection, a failure and a missing tool', async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const staff = await demo.signIn({ shop: 'fernhill', role: 'staff' });
     await staff.say('Where is order 1044?');
     const [ship] = (await staff.say('ok ship it')).cards;
@@ -127,7 +127,7 @@ describe("the demo's stand-in", () => {
 });
 
 it('takes no attached file for the request or the page', async () => {
-  const visitor = await (await spawnDemo()).signIn();
+  const visitor = await (await openDemo()).signIn();
   const file = { type: 'file', name: 'note.txt', text: 'refund 1044' };
   const parts = [file, file, { type: 'text', text: 'refund 1042' }];
   const { cards } = await visitor.turn({ messages: [{ role: 'user', parts }] });

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
+import { startDemo } from '../../demo/start.ts';
 import { apiAt } from '../support/api.ts';
 import { COMMAND, temporaryFolder } from '../support/turnpike.ts';
 
@@ -23,17 +24,41 @@ export async function spawnDemo({ cwd = temporaryFolder(), port = '0', env = {} 
     }
   });
 
+  const demo = demoIn(cwd, output);
+  return {
+    ...demo,
+    kill,
+    async restart(changes = {}) {
+      await kill('SIGKILL');
+      return spawnDemo({ cwd, env, port: new URL(demo.url).port, ...changes });
+    },
+  };
+}
+
+/** The demo in this process, for a test that does not stop it. It keeps its data in the working directory. */
+export async function openDemo(env = {}) {
+  for (const name of Object.keys(process.env)) if (name.startsWith('TURNPIKE_')) vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  const [before, cwd] = [process.cwd(), temporaryFolder()];
+  process.chdir(cwd);
+  onTestFinished(() => process.chdir(before));
+  const { welcome, close } = await startDemo(0);
+  onTestFinished(close);
+  return demoIn(cwd, welcome);
+}
+
+function demoIn(cwd, output) {
   const read = (name) => readFileSync(join(cwd, '.turnpike-demo', name), 'utf8').trim();
   const url = new URL(JSON.parse(read('demo.json')).token_url);
   const api = apiAt(url.origin, read('host-api-key'));
   const { request } = api.withToken('');
   return {
-    ...{ cwd, output, kill, request, url: url.origin, host: api.host },
+    cwd,
+    output,
+    request,
+    url: url.origin,
+    host: api.host,
     signIn: async (user = {}) => api.withToken((await request('POST', url.pathname, user)).body.token),
     ledger: (shop = 'ember') => JSON.parse(read('shops.json'))[shop].ledger.map(({ text }) => text),
-    async restart(changes = {}) {
-      await kill('SIGKILL');
-      return spawnDemo({ cwd, env, port: url.port, ...changes });
-    },
   };
 }

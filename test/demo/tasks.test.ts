@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { readSchedule } from '../../demo/stand-in/schedule.ts';
-import { spawnDemo } from './support.ts';
+import { openDemo, spawnDemo } from './support.ts';
 
 const SUGGESTED = 'Every minute, tell me what is in the warehouse';
 
@@ -45,7 +45,7 @@ describe("the demo's tasks", () => {
   }, 60_000);
 
   it('are listed and cancelled, and keep to the minimum of a minute', async () => {
-    const owner = await (await spawnDemo()).signIn();
+    const owner = await (await openDemo()).signIn();
     const say = (text) => owner.say(text, { timezone: 'Europe/Berlin' });
     expect((await say('show my sales every 10 seconds')).text).toContain('the minimum is 60 s');
     const [card] = (await say('Every morning at eight, tell me what is low on stock')).cards;

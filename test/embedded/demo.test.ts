@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as oauth from 'oauth4webapi';
 import { expect, it, onTestFinished } from 'vitest';
 import { partsOf } from '../browser/page.ts';
-import { spawnDemo } from '../demo/support.ts';
+import { openDemo } from '../demo/support.ts';
 import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { listen, OVER_HTTP } from '../support/oauth.ts';
@@ -83,7 +83,7 @@ async function startDepot(issuerUrl) {
 
 describeInBrowser("the demo's app platform", () => {
   it("shows the Warehouse's page, whose tool the assistant uses, for as long as it is installed", LONG, async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const { page, press, findFilters } = await openBrowser(demo.url);
     await press('Install Warehouse');
     const bins = page.frameLocator('iframe');
@@ -96,7 +96,7 @@ describeInBrowser("the demo's app platform", () => {
   });
 
   it('takes an app from its developer, through consent and the assistant, to the marketplace', LONG, async () => {
-    const demo = await spawnDemo();
+    const demo = await openDemo();
     const depot = await startDepot(demo.url);
 
     const developer = await openBrowser(demo.url);

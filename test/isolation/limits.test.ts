@@ -53,7 +53,7 @@ it('refuses what is past a limit within a small heap, and serves on', { timeout:
   for (const [index, [what, path, body, status]] of EXCESSES.entries()) {
     const visitor = await turnpike.visitor({ tenant_id: `tenant-${index}` });
     const send = /^\/(api|sveda\/embed)\//.test(path) ? turnpike.host : visitor.request;
-    const reply = await send('POST', path, body()).catch(({ cause }) => ({ status: cause.code, body: '' }));
+    const reply = await send('POST', path, body()).catch(({ code }) => ({ status: code, body: '' }));
     expect(reply.status, what).toBe(status);
     expect(JSON.stringify(reply.body).length, what).toBeLessThan(2500);
   }

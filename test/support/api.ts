@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { Agent, fetch } from 'undici';
+import { Agent, request as httpRequest } from 'undici';
 
 // A connection kept from before a restart would fail the next request.
 const dispatcher = new Agent({ pipelining: 0 });
@@ -14,7 +14,9 @@ function follow(response, abort) {
     onEvent: ({ id, data }) => data === '[DONE]' || events.push({ ...JSON.parse(data), sseId: id }),
   });
   const reading = (async () => {
-    for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    const decoder = new TextDecoder();
+    for await (const bytes of response.body) {
+      const text = decoder.decode(bytes, { stream: true });
       stream.raw += text;
       parser.feed(text);
       notify();
@@ -63,9 +65,12 @@ function follow(response, abort) {
 
 /** Turnpike's HTTP API, as a host and its visitors call it. */
 export function apiAt(url, hostKey) {
-  const send = (token, method, path, body, { headers = {}, signal = undefined } = {}) =>
-    fetch(url + path, {
-      ...{ method, signal, dispatcher },
+  // Not `fetch`, whose web streams cost more than most of what is tested.
+  async function send(token, method, path, body, { headers = {}, signal = undefined } = {}) {
+    const reply = await httpRequest(url + path, {
+      method,
+      signal,
+      dispatcher,
       headers: {
         authorization: `Bearer ${token}`,
         ...(body !== undefined && { 'content-type': 'application/json' }),
@@ -73,11 +78,13 @@ export function apiAt(url, hostKey) {
       },
       body: typeof body === 'string' ? body : JSON.stringify(body),
     });
+    return { status: reply.statusCode, headers: new Headers(reply.headers), body: reply.body };
+  }
 
   const requestWith = (token) => async (method, path, body?, headers?) => {
     const response = await send(token, method, path, body, { headers });
-    const text = await response.text();
-    return { status: response.status, headers: response.headers, body: text ? JSON.parse(text) : undefined };
+    const text = await response.body.text();
+    return { ...response, body: text ? JSON.parse(text) : undefined };
   };
 
   /** Unless a body says otherwise, everything happens in the chat "chat". */

@@ -7,6 +7,7 @@ import { toNodeHandler } from '@modelcontextprotocol/node';
 import { Server as ServerV1 } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import { onTestFinished } from 'vitest';
 import { type JsonObject, parseJson } from '../../src/json.ts';
@@ -121,8 +122,11 @@ function onSdkV2(tools: Tools, instructions?: string) {
   return ({ message, req, res }: Exchange) => handler(req, res, message);
 }
 
+/** Left to itself, the SDK builds one for each request's server, which takes longer than the request. */
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
 function serverV1(tools: Tools, instructions?: string) {
-  const server = new ServerV1(SERVER_INFO, { capabilities: { tools: {} }, instructions });
+  const server = new ServerV1(SERVER_INFO, { capabilities: { tools: {} }, instructions, jsonSchemaValidator });
   server.setRequestHandler(ListToolsRequestSchema, (_, extra) => listTools(tools, callerOf(extra.requestInfo.headers)));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) =>
     callTool(tools, callerOf(extra.requestInfo.headers), params, extra.signal, extra.sendNotification),

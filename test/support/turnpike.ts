@@ -54,7 +54,8 @@ export async function startTurnpike(options) {
 
 /** The built `turnpike serve` as a child process, with `cwd` as its working directory and only `env` around it. */
 export async function spawnTurnpike(env, cwd = temporaryFolder()) {
-  const { databaseUrl, secret } = await databaseFor(join(cwd, '.turnpike'));
+  const dataDir = join(cwd, '.turnpike');
+  const { databaseUrl, secret } = await databaseFor(dataDir);
   const database = { TURNPIKE_DATABASE_URL: databaseUrl, TURNPIKE_SECRET: secret };
   const child = spawn(process.execPath, [COMMAND, 'serve'], {
     cwd,
@@ -75,5 +76,5 @@ export async function spawnTurnpike(env, cwd = temporaryFolder()) {
       if (logs.at(-1).msg === 'listening') listening(logs.at(-1).url);
     });
   });
-  return { ...apiAt(url, HOST_KEY), logs, cwd, port: new URL(url).port, pid: child.pid, kill };
+  return { ...apiAt(url, HOST_KEY), logs, cwd, dataDir, port: new URL(url).port, pid: child.pid, kill };
 }
