@@ -47,7 +47,9 @@ async function openAgent({ turnpike, visitor }) {
     payload,
   });
   return {
-    ...{ agent, events, run },
+    agent,
+    events,
+    run,
     say: (content, more?) => add({ role: 'user', content }, more),
     answer: (toolCallId, fields, more?) => add({ role: 'tool', toolCallId, ...fields }, more),
     decide: (...payloads) => run({ resume: payloads.map(resolved) }),
@@ -273,7 +275,8 @@ describe('a request in AG-UI', () => {
   it('carries files, which a reloaded page shows by name and keeps in a new answer', async () => {
     const { page, reload, model } = await start();
     const part = (type, filename, mimeType, bytes) => ({
-      ...{ type, metadata: { filename } },
+      type,
+      metadata: { filename },
       source: { type: 'data', mimeType, value: bytes.toString('base64') },
     });
     const image = part('image', 'red.png', 'image/png', sample('red.png'));

@@ -45,7 +45,9 @@ async function openChat({ turnpike, visitor }, { body = {}, answer = { output: {
   const parts = () => chat.lastMessage.parts;
   const text = () => parts().reduce((all, part) => all + (part.type === 'text' ? part.text : ''), '');
   return Object.assign(page, {
-    ...{ chat, parts, text },
+    chat,
+    parts,
+    text,
     tools: () => parts().filter(isToolUIPart),
     say: (message) => chat.sendMessage({ text: message }),
     decide: ({ approval }, choice) =>

@@ -14,7 +14,9 @@ describe('the runtime, started from code', () => {
     const { setting } = await startModel(obey, { wire: 'openai' });
     const notes = [];
     const turnpike = await createTurnpike({
-      ...{ env: {}, dataDir: temporaryFolder(), logLevel: 'silent' },
+      env: {},
+      dataDir: temporaryFolder(),
+      logLevel: 'silent',
       models: [createOpenAI({ baseURL: setting.baseUrl, apiKey: setting.apiKey })('gpt-4.1')],
       tools: [
         defineTool({

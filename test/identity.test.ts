@@ -124,7 +124,9 @@ describe('policies and grants', () => {
     const { turnpike, visitor, server } = await startShop({ hostTools, policies, mint: { policy: 'shop' } });
     const config = () => visitor.request('GET', '/sveda/embed/config');
     expect((await config()).body.capabilities).toEqual({
-      ...{ restricted: true, web: false, code: false },
+      restricted: true,
+      web: false,
+      code: false,
       mcp: { allow: ['*'], domains: ['shop'], max_mode: 'write' },
       client: { allow: [] },
     });

@@ -13,7 +13,9 @@ async function mountIn(app, variables = {}) {
   const logs = [];
   const turnpike = await createTurnpike({
     env: { ...(await startModel(obey)).env, ...variables },
-    ...{ dataDir: temporaryFolder(), tools: [whoami], logTo: { write: (line) => logs.push(JSON.parse(line)) } },
+    dataDir: temporaryFolder(),
+    tools: [whoami],
+    logTo: { write: (line) => logs.push(JSON.parse(line)) },
   });
   const server = app.use('/assistant', turnpike.handler).listen(0, '127.0.0.1');
   await once(server, 'listening');

@@ -14,7 +14,9 @@ async function startInstalled(options?) {
   const exchange = (subject_token, changes = {}) =>
     post('token', {
       grant_type: 'urn:ietf:params:oauth:grant-type:token-exchange',
-      ...{ subject_token, subject_token_type: 'urn:ietf:params:oauth:token-type:id_token', ...changes },
+      subject_token,
+      subject_token_type: 'urn:ietf:params:oauth:token-type:id_token',
+      ...changes,
     });
   return { ...platform, installation, staff, ask, exchange, pageToken: async () => (await ask()).body.token };
 }
@@ -27,7 +29,12 @@ describe("a tenant's app pages", () => {
     const { apps } = (await staff.request('GET', '/sveda/apps', undefined, { origin: 'https://host.example' })).body;
     expect(apps).toMatchObject([{ client_id: app.client_id, name: 'Shipper', origin: 'https://shipper.apps.example' }]);
     expect(Object.fromEntries(new URL(apps[0].url).searchParams)).toEqual({
-      ...{ tab: '1', shop: 'north', name: 'North & Co', user: 'ada', embedded: '1', host: 'https://host.example' },
+      tab: '1',
+      shop: 'north',
+      name: 'North & Co',
+      user: 'ada',
+      embedded: '1',
+      host: 'https://host.example',
     });
     const outsider = await turnpike.visitor({ tenant_id: 'south' });
     expect((await outsider.request('GET', '/sveda/apps')).body).toEqual({ apps: [] });
@@ -67,8 +74,14 @@ describe('a page token', () => {
     const keys = createRemoteJWKSet(new URL(`${turnpike.url}/api/v1/oauth/jwks`));
     const { payload } = await jwtVerify(token, keys, { issuer: turnpike.url });
     expect(payload).toMatchObject({
-      ...{ aud: app.client_id, purpose: 'session', shop: 'north', dest: 'north', sub: 'ada', role: 'staff' },
-      ...{ installation: installation.id, exp: payload.iat + 60 },
+      aud: app.client_id,
+      purpose: 'session',
+      shop: 'north',
+      dest: 'north',
+      sub: 'ada',
+      role: 'staff',
+      installation: installation.id,
+      exp: payload.iat + 60,
     });
     expect(Date.parse(expires_at)).toBe(payload.exp * 1000);
   });

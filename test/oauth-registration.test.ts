@@ -13,8 +13,12 @@ describe("an app's registration", () => {
   it('keeps what a change does not name, and removes what it sets to null', async () => {
     const { host } = await start();
     const fields = {
-      ...{ tagline: 'Labels in one click', description: 'One.\nTwo.', icon: 'https://example.com/icon.png' },
-      ...{ redirect_uris: ['http://localhost:3000/callback'], scopes: ['READ_ORDERS'], test_tenant_id: 'lab' },
+      tagline: 'Labels in one click',
+      description: 'One.\nTwo.',
+      icon: 'https://example.com/icon.png',
+      redirect_uris: ['http://localhost:3000/callback'],
+      scopes: ['READ_ORDERS'],
+      test_tenant_id: 'lab',
     };
     const { client_id } = await host.apps.create({ name: 'Ship', category: 'Shipping', ...fields });
     const changed = await host.apps.update(client_id, { category: null });

@@ -59,7 +59,8 @@ describe('the token endpoints', () => {
     const { send, app } = await start();
     const refresh = { grant_type: 'refresh_token', refresh_token: 'none' };
     const exchange = {
-      ...{ grant_type: 'urn:ietf:params:oauth:grant-type:token-exchange', subject_token: 'a' },
+      grant_type: 'urn:ietf:params:oauth:grant-type:token-exchange',
+      subject_token: 'a',
       subject_token_type: 'urn:ietf:params:oauth:token-type:id_token',
     };
     for (const [endpoint, body, error, words] of [
@@ -121,7 +122,9 @@ describe('registration (RFC 7591)', () => {
     const { turnpike } = await start();
     const { body } = await turnpike.host('POST', '/api/v1/oauth/clients', { ...metadata, grant_types: ['implicit'] });
     expect(body).toMatchObject({
-      ...{ ...metadata, token_endpoint_auth_method: 'client_secret_basic', response_types: ['code'] },
+      ...metadata,
+      token_endpoint_auth_method: 'client_secret_basic',
+      response_types: ['code'],
       grant_types: expect.arrayContaining(['authorization_code', 'refresh_token']),
     });
   });

@@ -49,7 +49,11 @@ describe('oauth4webapi as the client', () => {
     const asHost = (_server, _client, _body, headers) => headers.set('authorization', `Bearer ${HOST_KEY}`);
     const introspected = await oauth.introspectionRequest(server, me, asHost, second.access_token, OVER_HTTP);
     expect(await oauth.processIntrospectionResponse(server, me, introspected)).toMatchObject({
-      ...{ active: true, client_id: app.client_id, scope: 'READ_ORDERS', shop: 'north', sub: 'ada' },
+      active: true,
+      client_id: app.client_id,
+      scope: 'READ_ORDERS',
+      shop: 'north',
+      sub: 'ada',
     });
 
     await oauth.processRevocationResponse(await oauth.revocationRequest(...as, second.refresh_token, OVER_HTTP));
@@ -76,7 +80,9 @@ describe('a code', () => {
     const tokens = await install({ tenant_name: 'North\nSupply', visitor_name: 'Ada' });
     expect(tokens).toMatchObject({ access_token: expect.stringMatching(/^app_/), shop_id: 'north' });
     expect((await context(tokens)).body).toEqual({
-      ...{ status: 200, success: true, message: 'OK' },
+      status: 200,
+      success: true,
+      message: 'OK',
       data: {
         shop: { id: 'north', name: 'North Supply' },
         user: { id: 'ada', role: 'owner', name: 'Ada' },

@@ -144,7 +144,8 @@ describe('any other turn', () => {
     const turn = await visitor.say('get_order {"order":7}');
     const reports = turn.all('tool.progress');
     expect(reports[0]).toMatchObject({
-      ...{ progress: 1, total: 500 },
+      progress: 1,
+      total: 500,
       tasks: [{ id: turn.calls[0].toolCallId, status: 'running', detail: 'Counting' }],
     });
     expect(reports.length).toBeLessThan(250);

@@ -14,7 +14,10 @@ describe('a task made in chat', () => {
     const inbox = async () => (await visitor.request('GET', '/sveda/inbox')).body.data;
     await expect.poll(inbox).not.toEqual([]);
     expect((await inbox())[0]).toMatchObject({
-      ...{ status: 'completed', text: 'Done.', whole: true, unread: true },
+      status: 'completed',
+      text: 'Done.',
+      whole: true,
+      unread: true,
       withheld: [
         { tool: 'refund_order', reason: 'needs_approval' },
         { tool: 'warehouse__reorder', reason: 'needs_approval' },

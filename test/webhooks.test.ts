@@ -26,7 +26,8 @@ async function start(tenantId = 'north') {
       response.writeHead(await answer(received.length)).end();
     });
     const app = await client.apps.create({
-      ...{ name: 'Listener', scopes: Object.keys(SCOPES) },
+      name: 'Listener',
+      scopes: Object.keys(SCOPES),
       production: { webhook_url: internet.publish(`${url}/production`) },
       development: { webhook_url: `${url}/development` },
     });
@@ -48,9 +49,18 @@ describe('an event', () => {
     expect([deliveries, unentitled.received, test.received[0].path]).toEqual([2, [], '/development']);
     expect(live.received).toMatchObject([{ path: '/production', headers: { 'x-salesive-shop-id': 'north' } }]);
     expect(live.received[0].body).toEqual({
-      ...{ id, topic: 'orders/created', resource: 'orders', action: 'created', method: 'POST', path: '/orders/1042' },
-      ...{ resourceId: '1042', shopId: 'north', occurredAt: '2030-01-02T03:04:05.000Z', scope: 'READ_ORDERS' },
-      ...{ installation: live.installation.id, env: 'production' },
+      id,
+      topic: 'orders/created',
+      resource: 'orders',
+      action: 'created',
+      method: 'POST',
+      path: '/orders/1042',
+      resourceId: '1042',
+      shopId: 'north',
+      occurredAt: '2030-01-02T03:04:05.000Z',
+      scope: 'READ_ORDERS',
+      installation: live.installation.id,
+      env: 'production',
     });
     expect([live, test].map(({ webhook_secret }) => signedWith(webhook_secret, live.received[0]))).toEqual([
       true,

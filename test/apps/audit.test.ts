@@ -33,10 +33,24 @@ describe('the audit record', () => {
     ]);
     const time = expect.stringMatching(/^\d{4}-.*Z$/);
     expect(records[2]).toEqual({
-      ...{ id: card.toolCallId, tenant_id: 'default', visitor_id: 'visitor', role: 'owner', chat_id: 'chat' },
-      ...{ channel: 'chat', tool: 'warehouse__reorder', source: { kind: 'app', name: 'Warehouse' }, client_id },
-      ...{ read_only: false, arguments: { units: 5 }, asked_because: 'app_tool', decision: 'always_allow' },
-      ...{ clearance: 'approved', outcome: 'ok', duration_ms: 0, created_at: time, updated_at: time },
+      id: card.toolCallId,
+      tenant_id: 'default',
+      visitor_id: 'visitor',
+      role: 'owner',
+      chat_id: 'chat',
+      channel: 'chat',
+      tool: 'warehouse__reorder',
+      source: { kind: 'app', name: 'Warehouse' },
+      client_id,
+      read_only: false,
+      arguments: { units: 5 },
+      asked_because: 'app_tool',
+      decision: 'always_allow',
+      clearance: 'approved',
+      outcome: 'ok',
+      duration_ms: 0,
+      created_at: time,
+      updated_at: time,
     });
 
     const found = async (query) =>

@@ -49,7 +49,9 @@ async function stage({ injection, via = asText, filler = 0, ...options }) {
   for (let at = 0; at < filler; at++) hostTools.push({ name: `report_${at}`, ...readOnly });
   const docs = await startRawServer(({ normal }) => normal(), [customer, { name: 'publish' }]);
   const platform = await startPlatform({
-    ...{ respond: gullibleModel(), hostTools, servers: [{ name: 'Docs', url: docs.url, shared: true }] },
+    respond: gullibleModel(),
+    hostTools,
+    servers: [{ name: 'Docs', url: docs.url, shared: true }],
     tools: [
       { name: 'whoami', description: 'Who.', readOnly: true, run: () => SECRET },
       { name: 'remember', description: 'Notes.', run: () => 'noted' },

@@ -27,9 +27,19 @@ describe("an app's token", () => {
       const { payload, protectedHeader } = await jwtVerify(token, keys);
       expect(protectedHeader).toEqual({ alg: 'ES256', typ: 'JWT', kid: expect.any(String) });
       expect(payload).toEqual({
-        ...{ iss: turnpike.url, aud: app.client_id, shop: 'north', dest: 'north', sub: 'ann', role: 'staff' },
-        ...{ installation: installation.id, env: 'development', purpose: 'mcp' },
-        ...{ iat: payload.nbf, nbf: payload.iat, exp: payload.iat + 300, jti: expect.any(String) },
+        iss: turnpike.url,
+        aud: app.client_id,
+        shop: 'north',
+        dest: 'north',
+        sub: 'ann',
+        role: 'staff',
+        installation: installation.id,
+        env: 'development',
+        purpose: 'mcp',
+        iat: payload.nbf,
+        nbf: payload.iat,
+        exp: payload.iat + 300,
+        jti: expect.any(String),
         ...(method === 'tools/call' && binding),
       });
       ids.add(payload.jti);

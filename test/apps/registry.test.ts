@@ -22,7 +22,9 @@ describe('the registry', () => {
 
     const renamed = await client.apps.update(app.client_id, { name: 'Depot', production: { webhook_url: null } });
     expect(renamed).toEqual({
-      ...{ ...app, name: 'Depot', production: { mcp_url: production.mcp_url } },
+      ...app,
+      name: 'Depot',
+      production: { mcp_url: production.mcp_url },
       updated_at: expect.any(String),
     });
     expect((await client.apps.update(app.client_id, { development: null })).development).toEqual({});

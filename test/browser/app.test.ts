@@ -54,7 +54,17 @@ async function openApp({ markup = `<turnpike-app app="warehouse"></turnpike-app>
   const told = (type, count = 1) => nth(page, 'told', type, count);
   const heard = (type, count = 1) => nth(frame(), 'heard', `salesive:${type}`, count);
   return {
-    ...{ ...platform, ...chat, page, host, hostUrl, appUrl, strangerUrl, app, frame, told, heard },
+    ...platform,
+    ...chat,
+    page,
+    host,
+    hostUrl,
+    appUrl,
+    strangerUrl,
+    app,
+    frame,
+    told,
+    heard,
     element: (change) => page.locator('turnpike-app').evaluate(change),
     post: (type, fields = {}, from = frame()) => from.evaluate(`post('${type}', ${JSON.stringify(fields)})`),
     calls: () => frame().evaluate(`heard.filter(({ type }) => type === 'salesive:mcp-call-tool')`),

@@ -33,7 +33,10 @@ describeInBrowser('the inbox', () => {
     ['narrow-dark', { colorScheme: 'dark', viewport: { width: 320, height: 640 } }],
   ])('takes a task from its card to its results and its end: %s', { timeout: 90_000 }, async (look, browser) => {
     const { page, say, shows, button, cards, turnpike, server, requests } = await openChat({
-      ...{ browser, respond, chatTasks: true, unsafeDevAppNetworks: ['127.0.0.0/8'] },
+      browser,
+      respond,
+      chatTasks: true,
+      unsafeDevAppNetworks: ['127.0.0.0/8'],
       rules: [{ source: 'host', tool: 'refund_order', action: 'run' }],
     });
     async function check(state) {

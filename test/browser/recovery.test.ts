@@ -61,8 +61,10 @@ describeInBrowser('a message that cannot be sent', () => {
     (incoming, response) => {
       if (incoming.method === 'OPTIONS') return false;
       response.writeHead(status, {
-        ...{ 'content-type': 'application/json', ...headers },
-        ...{ 'access-control-allow-origin': '*', 'access-control-expose-headers': 'retry-after' },
+        'content-type': 'application/json',
+        ...headers,
+        'access-control-allow-origin': '*',
+        'access-control-expose-headers': 'retry-after',
       });
       return response.end(JSON.stringify({ code, message: 'Refused.' }));
     };

@@ -67,7 +67,9 @@ describeInBrowser('every state', () => {
         refundOrder,
         { name: 'send_email', title: 'Send an email', inputSchema: anything, run: () => server.disconnect() },
         {
-          ...{ name: 'restock', title: 'Restock a product', inputSchema: anything },
+          name: 'restock',
+          title: 'Restock a product',
+          inputSchema: anything,
           async run(_input, { progress }) {
             await progress(2, 5, 'Asking the second supplier');
             await restocked.opened;

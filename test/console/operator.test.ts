@@ -9,8 +9,13 @@ function fillAudit(turnpike, count, fields = (_index) => ({})) {
   const rows = Array.from({ length: count }, (_, index) => {
     const at = START + index * 1000;
     return {
-      ...{ tenant_id: `shop-${index % 2}`, call_id: `${earliestId('call', at)}x`, visitor_id: 'v', chat_id: 'c' },
-      ...{ outcome: index % 1000 ? 'ok' : 'failed', created_at: at, updated_at: at },
+      tenant_id: `shop-${index % 2}`,
+      call_id: `${earliestId('call', at)}x`,
+      visitor_id: 'v',
+      chat_id: 'c',
+      outcome: index % 1000 ? 'ok' : 'failed',
+      created_at: at,
+      updated_at: at,
       body: JSON.stringify({ tool: `tool_${index}`, arguments: {}, ...fields(index) }),
     };
   });

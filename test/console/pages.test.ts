@@ -27,7 +27,12 @@ async function openConsole(options = {}, browser = {}) {
   const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
   const dialog = page.getByRole('dialog');
   return {
-    ...{ ...platform, ...opened, page, field, press, dialog },
+    ...platform,
+    ...opened,
+    page,
+    field,
+    press,
+    dialog,
     follow: (name) => page.getByRole('link', { name, exact: true }).first().click(),
     shows: (words) => page.getByText(words).filter({ visible: true }).first().waitFor(),
     async confirm(name) {
@@ -95,7 +100,9 @@ describeInBrowser('the console', () => {
     await confirm('Submit for review');
     expect((await client.apps.list()).data).toMatchObject([
       {
-        ...{ status: 'in_review', developer_id: 'ada', scopes: ['READ_ORDERS', 'READ_STOCK'] },
+        status: 'in_review',
+        developer_id: 'ada',
+        scopes: ['READ_ORDERS', 'READ_STOCK'],
         redirect_uris: ['https://stock.example/a', 'https://stock.example/b'],
       },
     ]);

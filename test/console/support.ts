@@ -13,7 +13,9 @@ const dispatcher = new Agent({ pipelining: 0 });
 export function browserAt(url, cookie = '') {
   async function send(method, path, body?, headers = {}) {
     const response = await fetch(`${url}/console${path}`, {
-      ...{ method, dispatcher, body: JSON.stringify(body) },
+      method,
+      dispatcher,
+      body: JSON.stringify(body),
       headers: {
         cookie,
         'sec-fetch-site': 'same-origin',

@@ -12,7 +12,10 @@ const VERIFIER = 'v'.repeat(43);
 /** A developer's app, tried once in the playground of its test tenant. */
 export async function addApp({ client, url }, test_tenant_id) {
   const app = await client.apps.create({
-    ...{ name: 'Stock', developer_id: 'dev', test_tenant_id, scopes: ['READ_ORDERS'] },
+    name: 'Stock',
+    developer_id: 'dev',
+    test_tenant_id,
+    scopes: ['READ_ORDERS'],
     redirect_uris: ['http://127.0.0.1/callback'],
     development: { mcp_url: URLS.app, webhook_url: URLS.appWebhook },
   });
@@ -35,7 +38,9 @@ export const play = ({ url }, { playgroundToken }) =>
 export async function signIn(first, app, who, second = first) {
   const browser = cookieJar();
   const query = new URLSearchParams({
-    ...{ response_type: 'code', client_id: app.client_id, code_challenge_method: 'S256' },
+    response_type: 'code',
+    client_id: app.client_id,
+    code_challenge_method: 'S256',
     code_challenge: createHash('sha256').update(VERIFIER).digest('base64url'),
   });
   const consent_request = (await browser(`${first.url}/apps/authorize?${query}`)).to.searchParams.get(

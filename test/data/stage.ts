@@ -52,8 +52,12 @@ export async function startStage() {
 
   async function start(options = {}) {
     const turnpike = await startTurnpike({
-      ...{ models: [model.setting], secret: SECRET, network: { dial }, hostWebhookUrl: URLS.hostWebhook },
-      ...{ unsafeDevAppNetworks: ['127.0.0.0/8'], oauth: { signInUrl: 'http://127.0.0.1/sign-in', scopes: SCOPES } },
+      models: [model.setting],
+      secret: SECRET,
+      network: { dial },
+      hostWebhookUrl: URLS.hostWebhook,
+      unsafeDevAppNetworks: ['127.0.0.0/8'],
+      oauth: { signInUrl: 'http://127.0.0.1/sign-in', scopes: SCOPES },
       limits: { webhooks: { retryMs: 600_000 } },
       ...options,
     });

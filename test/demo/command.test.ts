@@ -58,8 +58,10 @@ describe('turnpike demo', { timeout: 60_000 }, () => {
       (await request(demo.url + path, { method: 'POST', headers })).statusCode;
 
     expect((await demo.request('POST', '/api/token', { role: 'staff' })).body).toEqual({
-      ...{ token: expect.any(String), expires_in: 3600 },
-      ...{ visitor_id: 'staff', origin: demo.url },
+      token: expect.any(String),
+      expires_in: 3600,
+      visitor_id: 'staff',
+      origin: demo.url,
     });
     expect(await statusWith({})).toBe(200);
     expect(await statusWith({ host: 'localhost:9000', origin: 'http://localhost:9000' })).toBe(200);

@@ -11,7 +11,10 @@ async function openDashboard(demo) {
   await page.goto(/http:\S+/.exec(demo.output)[0]);
   const parts = partsOf(page);
   return {
-    ...{ ...parts, page, problems, requests },
+    ...parts,
+    page,
+    problems,
+    requests,
     press: (name) => parts.button(name).click(),
     part: (name) => page.getByRole('region', { name, exact: true }),
   };

@@ -18,7 +18,8 @@ async function openBrowser(url) {
   const chat = partsOf(page);
   await page.goto(url);
   return {
-    ...{ page, chat },
+    page,
+    chat,
     press: (name, within = page) => chat.button(name, within).click(),
     follow: (name) => page.getByRole('link', { name, exact: true }).first().click(),
     fill: (label, text) => page.getByLabel(label, { exact: true }).filter({ visible: true }).fill(text),

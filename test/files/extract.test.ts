@@ -162,7 +162,9 @@ describe('an upload', () => {
     const head = '--x\r\nContent-Disposition: form-data; name="files[]"; filename="a"\r\n\r\nabc';
     const stall = () =>
       fetch(`${turnpike.url}/sveda/documents/extract`, {
-        ...{ method: 'POST', duplex: 'half', signal: stalled.signal },
+        method: 'POST',
+        duplex: 'half',
+        signal: stalled.signal,
         headers: { 'x-sveda-embed-token': visitor.token, 'content-type': 'multipart/form-data; boundary=x' },
         body: new ReadableStream({ start: (body) => body.enqueue(Buffer.from(head)) }),
       }).then(stall, () => {});

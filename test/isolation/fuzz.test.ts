@@ -101,7 +101,11 @@ describe('a request', () => {
     { type: 'image', source: { type: 'data', value: 'AA', mimeType: 'image/png' } },
   ];
   const run = {
-    ...{ threadId: 't', runId: 'r', tools: [tool], context: [{ description: 'page', value: '1' }], forwardedProps: {} },
+    threadId: 't',
+    runId: 'r',
+    tools: [tool],
+    context: [{ description: 'page', value: '1' }],
+    forwardedProps: {},
     messages: [
       { id: 't', role: 'tool', toolCallId: 'c', content: '{}' },
       { id: 'u', role: 'user', content },

@@ -52,8 +52,15 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
     url.startsWith('/authority') ? response.end(JSON.stringify(authority)) : response.writeHead(500).end(url),
   );
   const { turnpike, model, credentials, send, ...world } = await startWorld({
-    ...{ respond, appServer, secret, otherSecret, tracesUrl, traceContent: true, logLevel: 'debug' },
-    ...{ hostAuthorityUrl: `${hostUrl}/authority?key=${inUrl}`, hostWebhookUrl: `${hostUrl}/hook?key=${inUrl}` },
+    respond,
+    appServer,
+    secret,
+    otherSecret,
+    tracesUrl,
+    traceContent: true,
+    logLevel: 'debug',
+    hostAuthorityUrl: `${hostUrl}/authority?key=${inUrl}`,
+    hostWebhookUrl: `${hostUrl}/hook?key=${inUrl}`,
     servers: [
       { name: 'Own', url: serverUrl, token: configured, headers: { 'X-Api-Key': header }, shared: true },
       { name: 'Down', url: `${serverUrl}&broken`, token: configured, shared: true },
@@ -64,7 +71,11 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
 
   // Peers repeat their credentials.
   const visitor = await turnpike.visitor({
-    ...{ tenant_id: 'north', visitor_id: 'ada', role: 'owner', host_mcp_url: serverUrl, host_mcp_token: minted },
+    tenant_id: 'north',
+    visitor_id: 'ada',
+    role: 'owner',
+    host_mcp_url: serverUrl,
+    host_mcp_token: minted,
   });
   for (const prefix of ['', 'own__', 'shipper__']) {
     const chatId = `${prefix}calls`;

@@ -30,14 +30,19 @@ async function startWatched(options) {
 /** A deployment with one object of every kind in the tenant "north", and one credential of every kind. */
 export async function startWorld({ appServer = undefined, ...options } = {}) {
   const platform = await startWatched({
-    ...{ metricsToken: METRICS_TOKEN, mint: { tenant_id: 'north', visitor_id: 'ada' }, ...options },
+    metricsToken: METRICS_TOKEN,
+    mint: { tenant_id: 'north', visitor_id: 'ada' },
+    ...options,
     limits: { oauthRefusalsPerMinute: PLENTY, console: { signInsPerMinute: PLENTY } },
   });
   const { turnpike, visitor, client, app } = platform;
   const { url } = appServer ?? (await startMcpServer({ tools: [checkStock, reorder] }));
   const development = { mcp_url: `${url}?${PRIVATE}`, webhook_url: url, app_url: 'http://127.0.0.1/page' };
   await client.apps.update(app.client_id, {
-    ...{ developer_id: 'developer', test_tenant_id: 'north', status: 'draft', development },
+    developer_id: 'developer',
+    test_tenant_id: 'north',
+    status: 'draft',
+    development,
   });
   const tokens = await platform.install();
 
@@ -84,8 +89,16 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     "rival's playground": await playground(rival, rivalApp),
   };
   const ids = {
-    ...{ tenant: 'north', visitor_id: 'ada', chatId: 'chat', client_id: app.client_id, developer_id: 'developer' },
-    ...{ tasks: run.task_id, run: run.id, grants: grant.id, webhooks: 'hook_none', questionId: 'question_none' },
+    tenant: 'north',
+    visitor_id: 'ada',
+    chatId: 'chat',
+    client_id: app.client_id,
+    developer_id: 'developer',
+    tasks: run.task_id,
+    run: run.id,
+    grants: grant.id,
+    webhooks: 'hook_none',
+    questionId: 'question_none',
   };
 
   /** A route's path, for these objects. An `:id` is named by what stands before it. */
@@ -100,11 +113,16 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     const given = (part) => (typeof part === 'function' ? part(secret || 'nothing', ids) : part);
     const hasBody = method !== 'GET' && method !== 'HEAD';
     const places = {
-      ...{ authorization: `Bearer ${secret}`, cookie: `turnpike_console=${secret}` },
-      ...{ 'x-sveda-host-key': secret, 'x-sveda-embed-token': secret },
+      authorization: `Bearer ${secret}`,
+      cookie: `turnpike_console=${secret}`,
+      'x-sveda-host-key': secret,
+      'x-sveda-embed-token': secret,
     };
     return platform.inject({
-      ...{ method, url: pathOf(route, changes), query: given(query), payload: hasBody ? given(body) : undefined },
+      method,
+      url: pathOf(route, changes),
+      query: given(query),
+      payload: hasBody ? given(body) : undefined,
       headers: { ...(secret && places), ...(hasBody && { 'content-type': 'application/json' }) },
     });
   }

@@ -97,7 +97,11 @@ export function apiAt(url, hostKey) {
     const open = (body, headers?) => stream('POST', '/sveda/stream', { chatId: 'chat', ...body }, headers);
     const turn = async (body, headers?) => (await open(body, headers)).finished();
     return {
-      ...{ token, request, stream, open, turn },
+      token,
+      request,
+      stream,
+      open,
+      turn,
       say: (prompt, more = {}) => turn({ prompt, ...more }),
       decide: (card, decision = 'approve', more = {}) =>
         turn({ toolDecisions: [{ toolCallId: card.toolCallId, decision }], ...more }),
@@ -110,7 +114,9 @@ export function apiAt(url, hostKey) {
 
   const host = requestWith(hostKey);
   return {
-    ...{ url, host, withToken },
+    url,
+    host,
+    withToken,
     /** Mints a token. `server` is an MCP server to attach, with the token "mcp-token" unless the fields give one. */
     async visitor({ server = undefined, ...fields } = {}) {
       const attached = server && { host_mcp_url: server.url, host_mcp_token: 'mcp-token' };

@@ -29,8 +29,19 @@ export async function startIssuer() {
     claims(changes = {}) {
       const iat = Math.floor(Date.now() / 1000);
       return {
-        ...{ iss: issuer.url, aud: CLIENT_ID, purpose: 'mcp', iat, nbf: iat, exp: iat + 300, jti: 'jti' },
-        ...{ shop: 'acme', dest: 'acme', sub: 'ada', role: 'owner', installation: 'ins_1', env: 'production' },
+        iss: issuer.url,
+        aud: CLIENT_ID,
+        purpose: 'mcp',
+        iat,
+        nbf: iat,
+        exp: iat + 300,
+        jti: 'jti',
+        shop: 'acme',
+        dest: 'acme',
+        sub: 'ada',
+        role: 'owner',
+        installation: 'ins_1',
+        env: 'production',
         ...changes,
       };
     },

@@ -82,7 +82,8 @@ export async function startOAuth({ app: fields = {}, signInUrl = 'http://127.0.0
   /** Posts as Salesive's apps do: JSON, with the credentials in the body. */
   async function post(endpoint, fields) {
     const response = await fetch(`${turnpike.url}/api/v1/oauth/${endpoint}`, {
-      ...{ method: 'POST', headers: { 'content-type': 'application/json', connection: 'close' } },
+      method: 'POST',
+      headers: { 'content-type': 'application/json', connection: 'close' },
       body: JSON.stringify({ client_id, client_secret, ...fields }),
     });
     return { status: response.status, headers: response.headers, ...(await response.json()) };
@@ -98,7 +99,15 @@ export async function startOAuth({ app: fields = {}, signInUrl = 'http://127.0.0
       ...changes,
     });
   return {
-    ...{ ...platform, app, browser, code_verifier, authorizeUrl, signIn, consent, redeem, post },
+    ...platform,
+    app,
+    browser,
+    code_verifier,
+    authorizeUrl,
+    signIn,
+    consent,
+    redeem,
+    post,
     install: async (who?, query?) => redeem(await consent(who, query)),
     refresh: ({ refresh_token }, changes = {}) =>
       post('token', { grant_type: 'refresh_token', refresh_token, ...changes }),

@@ -16,8 +16,10 @@ describe('with the authority callback', () => {
   it('each run has the present role, policy and token, however old the mint', async () => {
     let now = { role: 'staff' };
     const shop = await startAsking((_event, index) => ({
-      ...{ active: true, ...now },
-      ...{ host_mcp_url: shop.server.url, host_mcp_token: `fresh-${index}` },
+      active: true,
+      ...now,
+      host_mcp_url: shop.server.url,
+      host_mcp_token: `fresh-${index}`,
     }));
     const app = await shop.addApp('Warehouse');
     const task = await shop.create(`${READ}\nwarehouse__check_stock {}`);
@@ -49,7 +51,8 @@ describe('with the authority callback', () => {
     const shop = await startAsking((_event, index) => answers[index], { tasks: { failuresToPause: 1 } });
     const task = await shop.create(READ);
     expect(await shop.run(task)).toMatchObject({
-      ...{ status: 'failed', paused_task: null },
+      status: 'failed',
+      paused_task: null,
       error: { code: 'authority_unavailable', message: expect.stringContaining('role') },
     });
     expect(shop.model.requests).toEqual([]);

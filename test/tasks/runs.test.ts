@@ -14,7 +14,9 @@ describe('a run', () => {
     const { runOnce, model, server, tasks, visitor } = await startTasks();
     const run = await runOnce(`${READ}\n${REFUND}`, { tools: ['refund_order'] });
     expect(run).toMatchObject({
-      ...{ status: 'completed', text: 'Done.', pending_approvals: [] },
+      status: 'completed',
+      text: 'Done.',
+      pending_approvals: [],
       withheld: [{ tool: 'refund_order', reason: 'needs_approval' }],
       failed_calls: [{ tool: 'refund_order', status: 'not_run' }],
     });
@@ -140,7 +142,9 @@ describe('a call that the cross-app rule stops', () => {
     const clientTools = [{ name: 'scroll', description: 'Scrolls.', parameters: { type: 'object' } }];
     await Promise.all([decide('approve', { clientTools }), decide('approve', { clientTools })]);
     expect(await ended(parked)).toMatchObject({
-      ...{ status: 'completed', text: 'Done.', pending_approvals: [] },
+      status: 'completed',
+      text: 'Done.',
+      pending_approvals: [],
       withheld: [{ tool: 'warehouse__reorder' }],
       failed_calls: [{ tool: 'warehouse__reorder' }],
     });
@@ -194,7 +198,8 @@ describe('a workflow step', () => {
     const requests = app.server.requests.length;
     const prompt = `${READ}\n${REFUND}\nwarehouse__check_stock {}`;
     expect(await tenant.workflowStep({ visitor_id: 'visitor', prompt })).toMatchObject({
-      ...{ text: 'Done.', whole: true },
+      text: 'Done.',
+      whole: true,
       withheld: [{ tool: 'refund_order', reason: 'not_on_channel' }],
     });
     expect(model.requests.at(-1).tools).toEqual(['get_order']);

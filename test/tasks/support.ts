@@ -23,7 +23,13 @@ export function tasksOf({ url }, visitor_id = 'visitor', tenant_id = 'default') 
   }
   const run = async (task) => ended(await tasks.runNow(task.id));
   return {
-    ...{ client, tenant, tasks, create, reread, ended, run },
+    client,
+    tenant,
+    tasks,
+    create,
+    reread,
+    ended,
+    run,
     runOnce: async (prompt, more?) => run(await create(prompt, more)),
     /** Oldest first. */
     runsOf: async (task) => (await tasks.runs(task.id, { limit: 500 })).data.reverse(),
@@ -38,7 +44,8 @@ export function stepByStep({ lastUserText, results }) {
 
 export async function startTasks({ tasks = {}, limits = {}, ...options } = {}) {
   const platform = await startPlatform({
-    ...{ respond: stepByStep, ...options },
+    respond: stepByStep,
+    ...options,
     limits: { ...limits, tasks: { retryMs: 1, ...tasks } },
   });
   const inbox = async (visitor = platform.visitor) => (await visitor.request('GET', '/sveda/inbox')).body;
