@@ -138,7 +138,7 @@ describe.skipIf(!POSTGRES_URL)('on a PostgreSQL server (needs TURNPIKE_TEST_DATA
 
     it.each([
       ['guarded:hunter2', 'postgres', 'password authentication failed for user "guarded"'],
-      ['guarded', 'postgres', 'it asks for a password'],
+      ['guarded', 'postgres', 'asks for a password'],
       ['guarded:right', 'postgres', 'permission denied for schema public'],
       ['postgres:hunter2', 'missing', 'database "missing" does not exist'],
       ['postgres:hunter2', 'latin', 'its encoding is LATIN1'],
