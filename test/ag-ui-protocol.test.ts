@@ -44,6 +44,22 @@ describe('a run in AG-UI', () => {
     });
   });
 
+  it('goes on without a part that it cannot use, and tells both sides why', async () => {
+    const { run, model } = await start();
+    const parts = [
+      { type: 'image', source: { type: 'url', value: 'https://files.example/a.png' } },
+      { type: 'document', source: { type: 'file', value: 'file-1', provider: 'openai' } },
+      { type: 'audio', source: { type: 'data', value: 'AAAA', mimeType: 'audio/wav' } },
+    ];
+    const { outcome, notices } = await run([user([{ type: 'text', text: 'See' }, ...parts])]);
+    expect(outcome.type).toBe('success');
+    for (const [index, cause] of ['never fetched', 'No such file', 'binary file'].entries()) {
+      expect([notices[index].message, model.requests[0].lastUserText]).toEqual(
+        Array(2).fill(expect.stringContaining(cause)),
+      );
+    }
+  });
+
   it("takes a tool's result that holds a picture", async () => {
     const { run, model } = await start();
     const tools = [{ name: 'screenshot', description: '' }];

@@ -292,14 +292,9 @@ describe('a request in AG-UI', () => {
     expect(model.requests).toMatchObject([seen, seen]);
   });
 
-  it('is refused with an unknown model or a file behind a URL', async () => {
+  it('is refused with an unknown model', async () => {
     const { page } = await start();
     await expect(page.say('Hi', { forwardedProps: { model: 'none' } })).rejects.toThrow('unknown_model');
-    const image = {
-      type: 'image',
-      source: { type: 'url', value: 'https://files.example/a.png', mimeType: 'image/png' },
-    };
-    await expect(page.say([image])).rejects.toThrow('never fetched');
   });
 });
 

@@ -21,6 +21,8 @@ export interface SentFile {
   truncated?: boolean;
   url?: string;
   id?: string;
+  /** If it cannot be read, model and visitor are told why, and the turn goes on. */
+  skippable?: boolean;
 }
 
 export type Attach = (
@@ -34,9 +36,12 @@ const DATA_URL = /^data:([^,]{0,500}),/i;
 export const hasContent = ({ text, url = '', id }: SentFile): boolean =>
   text !== undefined || DATA_URL.test(url) || id !== undefined;
 
-function refusal({ name }: SentFile, message: string, code = 'unreadable'): TurnpikeError {
-  const filename = fileName(name);
-  return new TurnpikeError('invalid_request', `${filename}: ${message}`, { details: { filename, code } });
+function skipOrRefuse(file: SentFile, message: string, code = 'unreadable'): NewAttachment {
+  if (file.skippable && code !== 'busy') {
+    return { ...documentOf(file, `[This file could not be read. ${message}]`, false), gaps: message };
+  }
+  const filename = fileName(file.name);
+  throw new TurnpikeError('invalid_request', `${filename}: ${message}`, { details: { filename, code } });
 }
 
 function documentOf(file: SentFile, text: string, truncated: boolean | undefined): NewAttachment {
@@ -60,7 +65,7 @@ function percentDecoded(text: string): Buffer {
 async function readInline(reader: DocumentReader, file: SentFile, asker: Asker): Promise<NewAttachment> {
   const { url = '' } = file;
   const [head, type = ''] = DATA_URL.exec(url) ?? [];
-  if (!head) throw refusal(file, 'Files are never fetched from a URL. Send its bytes in the message.');
+  if (!head) return skipOrRefuse(file, 'Files are never fetched from a URL. Send its bytes in the message.');
   const payload = url.slice(head.length);
   const bytes = /;base64$/i.test(type) ? Buffer.from(payload, 'base64') : percentDecoded(payload);
   if (formatOf(bytes) === 'image') {
@@ -91,16 +96,15 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
       if (file.id === undefined || DATA_URL.test(file.url ?? '')) return readInline(reader, file, asker);
       const stored = await attachmentsOf(db, reply.request.visitor, chatId, messageId);
       const kept = stored.find(({ id }) => id === file.id);
-      if (!kept) throw refusal(file, 'No such file is stored with this message. Attach it again.');
+      if (!kept) return skipOrRefuse(file, 'No such file is stored with this message. Attach it again.');
       return { ...kept, name: fileName(file.name ?? kept.name) };
     }
     async function readAll(): Promise<NewAttachment[]> {
       const attachments: NewAttachment[] = [];
       for (const file of files) {
         const attachment = await read(file).catch((error) => {
-          throw error instanceof FileProblem
-            ? refusal(file, error.message, error.code)
-            : (asker.signal.reason ?? error);
+          if (error instanceof FileProblem) return skipOrRefuse(file, error.message, error.code);
+          throw asker.signal.reason ?? error;
         });
         attachments.push(attachment);
       }

@@ -33,8 +33,13 @@ const partsSchema = z.array(
   }),
 );
 
+/** The protocol forbids failing a run for a part that cannot be used. */
 function partOf({ type, text, source, metadata }: z.output<typeof partsSchema>[number]) {
-  return { type, text, file: type === 'text' ? undefined : source ? fileOf(source, metadata) : {} };
+  return {
+    type,
+    text,
+    file: type === 'text' ? undefined : { ...(source && fileOf(source, metadata)), skippable: true },
+  };
 }
 
 const ROLES: readonly unknown[] = ['developer', 'system', 'user', 'assistant', 'tool', 'reasoning'];
