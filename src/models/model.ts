@@ -60,6 +60,8 @@ export interface ModelRequest {
   thinking: boolean;
   /** Opaque; equal for requests that are likely to share a prefix. */
   cacheKey: string;
+  /** The chat whose turn asks, for tracing. */
+  chatKey?: string;
   signal: AbortSignal;
   /** Called for output that nobody sees, such as tool arguments, so that a busy model is not taken for a silent one. */
   onProgress?: () => void;

@@ -71,7 +71,7 @@ export class Tracing {
       'gen_ai.request.model': name,
     };
     const stream: Model['stream'] = async (request, onDelta) => {
-      const parent = within(this.#turns.get(request.cacheKey));
+      const parent = within(this.#turns.get(request.chatKey ?? ''));
       const span = this.#tracer.startSpan(`chat ${name}`, { kind: SpanKind.CLIENT, attributes }, parent);
       try {
         const reply = await model.stream(request, onDelta);

@@ -1,4 +1,5 @@
 import type { Entry } from '../chats/transcript.ts';
+import { visitorKey } from '../identity/visitor.ts';
 import { runStep } from '../models/failover.ts';
 import { type DeltaSink, type Model, ModelError, type ModelReply } from '../models/model.ts';
 import type { Catalog } from '../tools/catalog.ts';
@@ -53,7 +54,9 @@ export async function requestReply(
     if (overflow && bytes >= overflow.bytes) throw overflow.error;
 
     const messages = modelMessages(entries, turn.images, chat.memory.summary);
-    const request = { instructions, messages, tools, thinking, cacheKey: chat.key, signal };
+    // OpenAI shares a cache only within a key: a visitor's chats share their tools, and nobody can probe another's.
+    const cacheKey = visitorKey(turn.visitor);
+    const request = { instructions, messages, tools, thinking, cacheKey, chatKey: chat.key, signal };
     try {
       return await runStep(models, request, { onDelta, onSwitch, onImagesLeftOut, limits, log });
     } catch (error) {

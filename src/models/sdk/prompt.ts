@@ -8,7 +8,8 @@ type SdkPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content']
 
 export function encodePrompt(instructions: string, history: WireMessage[], vendor: Vendor, name: string) {
   const prompt: LanguageModelV3Message[] = [];
-  if (instructions) prompt.push({ role: 'system', content: instructions });
+  const marks = vendor.cacheMarks?.(name);
+  if (instructions) prompt.push({ role: 'system', content: instructions, providerOptions: marks?.instructions });
   for (const message of history) {
     if (message.role === 'user') {
       const images = message.images.map((image) => ({ type: 'file' as const, ...image }));
@@ -22,9 +23,11 @@ export function encodePrompt(instructions: string, history: WireMessage[], vendo
     const calls = message.parts.filter((part) => part.type === 'call');
     if (calls.length > 0) prompt.push({ role: 'tool', content: calls.map((call) => encodeResult(call, vendor)) });
   }
-  // Tools and instructions are shared by many chats; the whole prompt is the start of this chat's next request.
-  for (const message of [prompt[0], prompt.at(-1)]) {
-    if (message && vendor.cacheMark) message.providerOptions = vendor.cacheMark;
+  // The whole prompt is the start of this chat's next request. The end of its last one is marked again, since Claude
+  // looks only 20 blocks back from a mark.
+  const lastRequestEnd = prompt[prompt.findLastIndex(({ role }) => role === 'assistant') - 1];
+  for (const message of [lastRequestEnd, prompt.at(-1)]) {
+    if (message && marks?.history) message.providerOptions = marks.history;
   }
   return prompt;
 }

@@ -22,8 +22,8 @@ export interface Vendor {
   flagsErrors?: boolean;
   /** Whether strict mode, in which models fill optional arguments with blanks, has to be turned off. */
   strictByDefault?: boolean;
-  /** Marks the end of a prefix worth caching, where caching is not automatic. */
-  cacheMark?: ProviderOptions;
+  /** What marks the end of a prefix worth caching, where the vendor would not cache it unasked. */
+  cacheMarks?(name: string): { instructions?: ProviderOptions; history?: ProviderOptions };
   reasons(name: string): boolean;
   options(step: StepFacts): ProviderOptions;
   /** What a call that another model made must carry. */
@@ -46,13 +46,14 @@ function versionOf(name: string, family: string): number {
 }
 
 const CLAUDE_THINKING_BUDGET_TOKENS = 4_096;
+const CLAUDE_CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
 const anthropic: HostedVendor = {
   protocol: 'anthropic',
   dialect: { propertyName: /^[\w.-]{1,64}$/, keeps: () => true },
   maxTools: Number.POSITIVE_INFINITY,
   flagsErrors: true,
-  cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
+  cacheMarks: () => ({ instructions: CLAUDE_CACHE_MARK, history: CLAUDE_CACHE_MARK }),
   reasons: (name) => versionOf(name, 'claude') >= 4,
   options({ name, thinking }): ProviderOptions {
     if (thinking === undefined) return {};
@@ -82,6 +83,9 @@ const anthropic: HostedVendor = {
 const openai: HostedVendor = {
   protocol: 'responses',
   strictByDefault: true,
+  // From 5.6 only the whole prompt is cached unasked, and the next chat's does not begin with that.
+  cacheMarks: (name) =>
+    versionOf(name, 'gpt') >= 5.6 ? { instructions: { openai: { promptCacheBreakpoint: { mode: 'explicit' } } } } : {},
   dialect: { keeps: () => true },
   maxTools: Number.POSITIVE_INFINITY,
   reasons: (name) => /^o\d/.test(name) || (versionOf(name, 'gpt') >= 5 && !name.includes('-chat')),
