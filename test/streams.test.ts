@@ -114,18 +114,16 @@ describe('any other turn', () => {
   });
 
   it('cancels a read when stopped, and asks the model no more', async () => {
-    let cancelled = false;
-    const run = (_input, { signal }) => {
-      signal.addEventListener('abort', () => {
-        cancelled = true;
-      });
+    let signal;
+    const run = (_input, context) => {
+      signal = context.signal;
       return gate().opened;
     };
-    const { visitor, server, model } = await startShop({ hostTools: [{ ...getOrder, run }] });
+    const { visitor, model } = await startShop({ hostTools: [{ ...getOrder, run }] });
     await visitor.open({ prompt: 'get_order {"order":7}' });
-    await expect.poll(() => server.calls).toHaveLength(1);
+    await expect.poll(() => signal).toBeDefined();
     await visitor.stop();
-    await expect.poll(() => cancelled).toBe(true);
+    await expect.poll(() => signal.aborted).toBe(true);
     expect(model.requests).toHaveLength(1);
     expect((await visitor.history()).messages[1].status).toBe('stopped');
     expect((await visitor.say('Hi')).text).toBe('Hello.');

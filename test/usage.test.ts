@@ -1,9 +1,12 @@
-import { describe, expect, it } from 'vitest';
-import { startPlatform } from './support/apps.ts';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { startPlatform, stopClock } from './support/apps.ts';
 import { startRawServer } from './support/mcp.ts';
 import { gate, obey, startShop } from './support/shop.ts';
 
 const TENANT = '/api/v1/tenants/default';
+
+// Usage is counted by the day, so no test may run across midnight.
+beforeEach(() => void stopClock());
 
 describe('usage', () => {
   it('adds up what each turn reported, by tenant and by visitor, and outlasts a restart', async () => {
