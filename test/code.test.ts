@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { startModel } from './support/model.ts';
 import { obey } from './support/shop.ts';
 import { writeTree } from './support/tree.ts';
-import { COMMAND, spawnTurnpike, temporaryFolder } from './support/turnpike.ts';
+import { COMMAND, spawnTurnpike, startTurnpike, temporaryFolder } from './support/turnpike.ts';
 
 const SETTINGS = `
 dataDir: data
@@ -24,8 +24,8 @@ const index = (cwd, ...args) =>
   });
 
 /** The built server, whose searches run on a thread of their own, beside a folder `repo` that is not yet indexed. */
-async function startProject(files, settings = SETTINGS) {
-  const cwd = writeTree({ 'turnpike.yaml': settings, 'outside.txt': 'Outside the root.' });
+async function startProject(files) {
+  const cwd = writeTree({ 'turnpike.yaml': SETTINGS, 'outside.txt': 'Outside the root.' });
   writeTree(files, join(cwd, 'repo'));
   const model = await startModel(obey);
   const turnpike = await spawnTurnpike(model.env, cwd);
@@ -59,9 +59,15 @@ describe('the code tools', { timeout: 90_000 }, () => {
 
   it('follow the operator’s rules for built-in tools', async () => {
     const rule = 'rules: [{ source: builtin, tool: read_code_file, action: hide }]';
-    const { cwd, model, developer } = await startProject({ 'refunds.ts': REFUNDS }, SETTINGS + rule);
+    const cwd = writeTree({ 'turnpike.yaml': SETTINGS + rule, 'repo/refunds.ts': REFUNDS });
     await index(cwd, 'repo');
-    await developer.say('Hi');
+    const model = await startModel(obey);
+    const turnpike = await startTurnpike({
+      models: [model.setting],
+      configFile: join(cwd, 'turnpike.yaml'),
+      dataDir: join(cwd, 'data'),
+    });
+    await (await turnpike.visitor({ policy: 'developer' })).say('Hi');
     expect(model.requests[0].tools).toEqual(['search_code']);
   });
 

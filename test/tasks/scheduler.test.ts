@@ -6,7 +6,7 @@ import { POSTGRES_URL } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
 import { gate, getOrder, refundOrder } from '../support/shop.ts';
-import { spawnTurnpike, temporaryFolder } from '../support/turnpike.ts';
+import { spawnTurnpike, startTurnpike, temporaryFolder } from '../support/turnpike.ts';
 import { startHostRoute, startTasks, stepByStep, tasksOf } from './support.ts';
 
 const EVERY_SECOND = { cron: '* * * * * *' };
@@ -108,14 +108,13 @@ describe('processes on one database', () => {
     const [model, server] = await Promise.all([startModel(stepByStep), startMcpServer({ tools })]);
     const folder = temporaryFolder();
     const rules = [{ source: 'host', tool: 'refund_order', action: 'run' }];
-    writeFileSync(
-      join(folder, 'turnpike.yaml'),
-      JSON.stringify({ rules, limits: { leaseMs, tasks: { minIntervalMs: 1000 } } }),
-    );
+    const settings = { rules, limits: { leaseMs, tasks: { minIntervalMs: 1000 } } };
+    writeFileSync(join(folder, 'turnpike.yaml'), JSON.stringify(settings));
     const another = () => spawnTurnpike({ ...model.env, ...env }, folder);
     const first = await another();
     await first.visitor({ server });
-    return { server, first, another };
+    const takeOver = () => startTurnpike({ ...settings, models: [model.setting], dataDir: first.dataDir });
+    return { server, first, another, takeOver };
   }
 
   it.runIf(POSTGRES_URL)('make one run, one call and one webhook for each due time', async () => {
@@ -138,7 +137,7 @@ describe('processes on one database', () => {
 
   it('take over from one that was killed: a read is made again, and a write never', async () => {
     const { open, opened } = gate();
-    const { server, first, another } = await serveShop({
+    const { server, first, takeOver } = await serveShop({
       tools: [getOrder, refundOrder].map((tool) => ({ ...tool, run: () => opened })),
     });
     const { create, tasks } = tasksOf(first);
@@ -148,7 +147,7 @@ describe('processes on one database', () => {
     await first.kill('SIGKILL');
     open();
 
-    const after = tasksOf(await another());
+    const after = tasksOf(await takeOver());
     expect((await after.ended(reading)).status).toBe('completed');
     expect(await after.ended(writing)).toMatchObject({ status: 'failed', error: { code: 'run_interrupted' } });
     expect(JSON.stringify(await after.tasks.transcript(writing.task_id, writing.id))).toContain('may have happened');
