@@ -39,7 +39,11 @@ const SHAPES = {
 
 /** It answers with whatever `text` is set to. */
 const model = {
-  ...{ id: 'scripted', label: 'Scripted', aliases: [], protocol: 'custom', supportsThinking: false },
+  id: 'scripted',
+  label: 'Scripted',
+  aliases: [],
+  protocol: 'custom',
+  supportsThinking: false,
   contextTokens: 1_000_000,
   text: '',
   /** Awaited once the whole text is out. */

@@ -1,6 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { startPlatform, stopClock } from './support/apps.ts';
 import { startRawServer } from './support/mcp.ts';
+import { startModel } from './support/model.ts';
 import { gate, obey, startShop } from './support/shop.ts';
 
 const TENANT = '/api/v1/tenants/default';
@@ -25,6 +26,16 @@ describe('usage', () => {
       { visitor_id: 'visitor', prompt_tokens: a + b },
     ]);
     expect(await read('/usage?since=2999-01-01')).toEqual([]);
+  });
+
+  it('includes the tokens of a written title, which is no turn', async () => {
+    const titles = await startModel(() => 'Greetings');
+    const { turnpike, visitor } = await startShop({ titleModel: titles.setting });
+    const { end } = await visitor.say('Hi');
+    await expect.poll(async () => (await visitor.history()).title).toBe('Greetings');
+    const [day] = (await turnpike.host('GET', `${TENANT}/usage`)).body.data;
+    expect(day.turns).toBe(1);
+    expect(day.prompt_tokens).toBeGreaterThan(end.usage.promptTokens);
   });
 });
 

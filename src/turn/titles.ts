@@ -1,12 +1,10 @@
 import { renameChat } from '../chats/histories.ts';
 import { TITLE_CHARS } from '../chats/hold.ts';
-import type { VisitorRef } from '../identity/visitor.ts';
-import type { Limits } from '../limits.ts';
-import type { Log } from '../log.ts';
 import type { Model } from '../models/model.ts';
 import { writeText } from '../models/write-text.ts';
 import type { Store } from '../store/store.ts';
 import { cut, oneLine } from '../text.ts';
+import type { Turn } from './turn.ts';
 
 const TIMEOUT_MS = 30_000;
 const INSTRUCTIONS =
@@ -15,16 +13,19 @@ const INSTRUCTIONS =
 
 /** Replaces a new chat's title with one that a model writes, unless the visitor has renamed it meanwhile. */
 export async function writeTitle(
-  { store, model, limits, log }: { store: Store; model: Model; limits: Limits; log: Log },
-  visitor: VisitorRef,
-  chat: { id: string; title: string; firstText: string },
+  store: Store,
+  model: Model,
+  { visitor, chat, limits, meter, log }: Turn,
+  firstText: string,
 ): Promise<void> {
+  const ifStill = chat.title;
   const request = {
     instructions: INSTRUCTIONS,
-    text: cut(chat.firstText, 2000),
+    text: cut(firstText, 2000),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
-  const { text: written } = await writeText([model], request, { limits, log });
+  const { text: written, usage } = await writeText([model], request, { limits, log });
+  meter.titleWritten(visitor, usage);
   const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
-  if (title) await renameChat(store, visitor, chat.id, { title, ifStill: chat.title });
+  if (title) await renameChat(store, visitor, chat.id, { title, ifStill });
 }

@@ -73,10 +73,9 @@ export class Turns {
     // Saving renews the hold, and keeps the answer so far should the process die.
     const heartbeat = setInterval(() => chat.save().catch((error) => live.stop(error)), turn.limits.leaseMs / 3);
     if (titleModel && channel === 'chat' && chat.version === 0 && request.message) {
-      writeTitle({ store, model: titleModel, limits: turn.limits, log }, visitor, {
-        ...chat,
-        firstText: firstTextOf(request.message),
-      }).catch(() => log.warn({ messageId }, 'the title model wrote no title'));
+      writeTitle(store, titleModel, turn, firstTextOf(request.message)).catch(() =>
+        log.warn({ messageId }, 'the title model wrote no title'),
+      );
     }
     const finishReason = await runTurn(turn, work);
     clearInterval(heartbeat);

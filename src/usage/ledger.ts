@@ -64,14 +64,14 @@ export class Ledger {
       const row = { kind, at: startOf(SPAN_MS), name, outcome, band: bandOf(ms), count: 1, tokens };
       this.#activity.add(`${kind} ${row.at} ${name} ${outcome} ${row.band}`, row);
     });
-    meter.on('spent', ({ tenantId, id: visitorId }, { promptTokens, completionTokens, cachedTokens }) => {
+    meter.on('spent', ({ tenantId, id: visitorId }, { promptTokens, completionTokens, cachedTokens }, turns) => {
       const day = startOf(DAY_MS);
       for (const id of [visitorId, EVERYONE]) {
         this.#usage.add(visitorKey({ tenantId, id }) + day, {
           tenant_id: tenantId,
           visitor_id: id,
           day,
-          turns: 1,
+          turns,
           prompt_tokens: promptTokens,
           completion_tokens: completionTokens,
           cached_tokens: cachedTokens,

@@ -22,10 +22,15 @@ export const measuredName = ({ id, clientId }: Pick<Source, 'id' | 'clientId'>):
 export const tokensOf = ({ promptTokens, completionTokens }: Usage): number => promptTokens + completionTokens;
 
 /** Hears what turns, models and sources do, and tells whoever keeps count. It is given no content. */
-export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [VisitorRef, Usage] }> {
+export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [VisitorRef, Usage, turns: number] }> {
   turnEnded(visitor: VisitorRef, channel: Channel, outcome: string, ms: number, usage: Usage): void {
     this.emit('measured', { kind: 'turn', name: channel, outcome, ms, tokens: tokensOf(usage) });
-    this.emit('spent', visitor, usage);
+    this.emit('spent', visitor, usage, 1);
+  }
+
+  /** A title may be written after its turn has ended. */
+  titleWritten(visitor: VisitorRef, usage: Usage): void {
+    this.emit('spent', visitor, usage, 0);
   }
 
   sourceUsed(source: Source, outcome: string, ms: number): void {
