@@ -28,7 +28,7 @@ export type Finding = z.output<typeof findingSchema>;
 export class Findings {
   readonly #store: Store;
   readonly #log: Log;
-  readonly #recent = new LRUCache<string, true>({ max: 50_000, ttl: REWRITE_MS });
+  readonly #recent = new LRUCache<string, true>({ maxSize: 50_000, sizeCalculation: () => 1, ttl: REWRITE_MS });
   #writing: Promise<void> = Promise.resolve();
 
   constructor(store: Store, log: Log) {

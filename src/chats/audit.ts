@@ -43,9 +43,20 @@ type Whose = Partial<Pick<Tables['audit'], 'tenant_id' | 'visitor_id' | 'chat_id
   client_id?: string;
 };
 
+/** Open calls have small indexes of their own. The `coalesce` keeps SQLite off those of a visitor's or app's whole past. */
+const amongOpen =
+  ({ tenant_id, call_id, ...others }: Whose) =>
+  (where: ExpressionBuilder<Tables, 'audit'>) =>
+    where.and([
+      where.and({ tenant_id, call_id }),
+      ...Object.entries(others)
+        .filter(([, value]) => value !== undefined)
+        .map(([column, value]) => sql<boolean>`coalesce(${sql.ref(column)}, '') = ${value}`),
+    ]);
+
 /** The literal lets the database use its index of waiting records. */
 const waiting = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) =>
-  where.and([where.and(which), where('outcome', '=', sql.lit('waiting'))]);
+  where.and([amongOpen(which)(where), where('outcome', '=', sql.lit('waiting'))]);
 
 /** Cards close in their chats when those are next opened. The record says so at once. */
 export async function closeWaitingRecords(db: Db, which: Whose & { tenant_id: string }): Promise<void> {
@@ -69,7 +80,11 @@ const abandoned = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) 
     .whereRef('chats.visitor_id', '=', 'audit.visitor_id')
     .whereRef('chats.id', '=', 'audit.chat_id')
     .where('held_until', '>', Date.now());
-  return where.and([where.and(which), sql<boolean>`outcome in ('new', 'sent')`, where.not(where.exists(holders))]);
+  return where.and([
+    amongOpen(which)(where),
+    sql<boolean>`outcome in ('new', 'sent')`,
+    where.not(where.exists(holders)),
+  ]);
 };
 
 /** Says of a dead turn's calls what their chat will say when it is next opened. */
