@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
 import { partsOf } from '../browser/page.ts';
 import { checkStock } from '../support/apps.ts';
-import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
+import { accessibilityViolations, describeInBrowser, followLink, openPage } from '../support/browser.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { HOST_KEY } from '../support/turnpike.ts';
 import { startConsole } from './support.ts';
@@ -33,7 +33,7 @@ async function openConsole(options = {}, browser = {}) {
     field,
     press,
     dialog,
-    follow: (name) => page.getByRole('link', { name, exact: true }).first().click(),
+    follow: (name) => followLink(page, name),
     shows: (words) => page.getByText(words).filter({ visible: true }).first().waitFor(),
     async confirm(name) {
       await press(name);

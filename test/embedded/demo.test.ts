@@ -4,7 +4,7 @@ import * as oauth from 'oauth4webapi';
 import { expect, it, onTestFinished } from 'vitest';
 import { partsOf } from '../browser/page.ts';
 import { openDemo } from '../demo/support.ts';
-import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
+import { accessibilityViolations, describeInBrowser, followLink, openPage } from '../support/browser.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { listen, OVER_HTTP } from '../support/oauth.ts';
 import { appPage } from './app-page.ts';
@@ -21,7 +21,7 @@ async function openBrowser(url) {
     page,
     chat,
     press: (name, within = page) => chat.button(name, within).click(),
-    follow: (name) => page.getByRole('link', { name, exact: true }).first().click(),
+    follow: (name) => followLink(page, name),
     fill: (label, text) => page.getByLabel(label, { exact: true }).filter({ visible: true }).fill(text),
     seen: (words) => page.getByText(words).filter({ visible: true }).first(),
     /** Asks for a bin, which takes a tool of the app's server and then one of its page. */

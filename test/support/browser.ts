@@ -50,3 +50,15 @@ export async function accessibilityViolations(page) {
     nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
   );
 }
+
+/** Follows a link of the console. The click returns before the view changes, when the old one's fields still match. */
+export async function followLink(page, name) {
+  const link = page.getByRole('link', { name, exact: true }).first();
+  await link.evaluate(({ pathname, hash }) => {
+    const changesView = pathname === location.pathname && hash !== location.hash;
+    const changed = new Promise((resolve) => addEventListener('hashchange', resolve, { once: true }));
+    window.viewShown = changesView && changed.then(() => new Promise((resolve) => setTimeout(resolve)));
+  });
+  await link.click();
+  await page.evaluate('window.viewShown');
+}
