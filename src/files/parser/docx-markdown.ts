@@ -1,10 +1,12 @@
+import type { Numbering, Place } from './docx-numbering.ts';
+
 /** A node of mammoth's document tree, in which tracked changes already stand as accepted. */
 interface Node {
   type: string;
   children?: Node[];
   value?: string;
   styleName?: string | null;
-  numbering?: { level: string; isOrdered: boolean } | null;
+  numbering?: Place | null;
   href?: string;
   checked?: boolean;
   isStrikethrough?: boolean;
@@ -23,9 +25,8 @@ export interface Tree extends Node {
 const MAX_COLUMNS = 63;
 
 /** Mammoth's plain text drops notes and runs a table's cells together, so its tree is written out as Markdown here. */
-export function markdownOf(tree: Tree): string {
+export function markdownOf(tree: Tree, lists?: Numbering): string {
   const notes: Node[][] = [];
-  let counters: number[] = [];
   const all = (nodes: Node[] = []): string => nodes.map(write).join('');
   const oneLine = (nodes?: Node[]) => all(nodes).trim().split(/\n+/).join(' / ');
 
@@ -39,17 +40,14 @@ export function markdownOf(tree: Tree): string {
   }
 
   function paragraph({ children, numbering, styleName }: Node): string {
-    const text = all(children);
-    if (!text.trim()) return '';
+    // An empty paragraph takes a number too.
+    const label = numbering && lists?.next(numbering);
+    const content = all(children);
+    if (!content.trim()) return '';
+    const text = label ? `${label} ${content}` : content;
     const heading = Number(/^heading (\d)$/i.exec(styleName ?? '')?.[1] ?? 0);
-    if (heading || !numbering) {
-      counters = [];
-      return `\n${heading ? `${'#'.repeat(heading)} ` : ''}${text}\n\n`;
-    }
-    const level = Math.min(Number(numbering.level), 8);
-    const number = numbering.isOrdered ? (counters[level] ?? 0) + 1 : 0;
-    counters = Object.assign(counters.slice(0, level), { [level]: number });
-    return `${'   '.repeat(level)}${number ? `${number}.` : '-'} ${text}\n`;
+    if (heading || !label) return `\n${heading ? `${'#'.repeat(heading)} ` : ''}${text}\n\n`;
+    return `${'   '.repeat(Number(numbering.level))}${text}\n`;
   }
 
   /** A merged cell leaves empty ones, so that every value stays in its column. */

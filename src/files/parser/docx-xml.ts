@@ -37,7 +37,7 @@ const REWRITES = new Map<string | null, Rewrite>(
 const NAMES = [...REWRITES.keys()].filter((name) => name !== 'drawing').join('|');
 const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${NAMES}|graphicData(?![^>]*/picture"))[\\s/>]`);
 
-function parse(xml: string): Document {
+export function parse(xml: string): Document {
   return new DOMParser({ onError() {} }).parseFromString(xml.replace(/^\ufeff/, ''), 'text/xml');
 }
 

@@ -2,10 +2,19 @@ import JSZip from 'jszip';
 import mammoth from 'mammoth';
 import { scanned } from '../problem.ts';
 import { markdownOf, type Tree } from './docx-markdown.ts';
+import { Numbering } from './docx-numbering.ts';
 import { marginText, withPlainRuns } from './docx-xml.ts';
 import type { Parsed } from './job.ts';
 
 const UNREAD = /\[(picture|chart or drawing|embedded document)\]/g;
+
+async function numberingOf(zip: JSZip): Promise<Numbering | undefined> {
+  const [part] = zip.file(/^word\/numbering\d*\.xml$/);
+  if (!part) return undefined;
+  const numbering = new Numbering(await part.async('string'));
+  zip.file(part.name, numbering.forMammoth);
+  return numbering;
+}
 
 async function bodyOf(zip: JSZip): Promise<string> {
   for (const part of zip.file(/^word\/(document\d*|footnotes|endnotes|comments)\.xml$/)) {
@@ -14,9 +23,10 @@ async function bodyOf(zip: JSZip): Promise<string> {
   }
   // No picture is read, and packing the file again would unpack each.
   for (const { name } of zip.file(/^word\/(media|embeddings|fonts)\//)) zip.file(name, '');
+  const numbering = await numberingOf(zip);
   let text = '';
   function transformDocument(tree: Tree): Tree {
-    text = markdownOf(tree);
+    text = markdownOf(tree, numbering);
     return { ...tree, children: [] };
   }
   const buffer = await zip.generateAsync({ type: 'nodebuffer' });
