@@ -20,6 +20,7 @@ export const ERROR_STATUS = {
   unknown_approval: 409,
   unknown_question: 409,
   slug_taken: 409,
+  app_changed: 409,
   app_not_installable: 409,
   body_too_large: 413,
   unsupported_media_type: 415,

@@ -76,6 +76,7 @@ export const appChangesSchema = z.strictObject({
   status: statusSchema.optional().describe('A suspended app is sent nothing. Its installations and grants stay.'),
   production: urlsSchema('production').nullish().describe('Changes the URLs that it names. Null removes one, or all.'),
   development: urlsSchema('development').nullish().describe('As `production`.'),
+  if_updated_at: z.iso.datetime().optional().describe('Changes nothing unless this is still its `updated_at`.'),
   ...furtherFields,
 });
 

@@ -86,8 +86,13 @@ export class Registry {
     return readPage(developer_id ? rows.where('developer_id', '=', developer_id) : rows, 'client_id', page, toApp);
   }
 
-  update(clientId: string, changes: AppChanges): Promise<RegisteredApp> {
-    return this.#change(clientId, (row) => this.#columns(changes, row));
+  update(clientId: string, { if_updated_at, ...changes }: AppChanges): Promise<RegisteredApp> {
+    return this.#change(clientId, (row) => {
+      if (if_updated_at && Date.parse(if_updated_at) !== row.updated_at) {
+        throw new TurnpikeError('app_changed', 'The app has changed since you read it. Load it and review it again.');
+      }
+      return this.#columns(changes, row);
+    });
   }
 
   /** The old secret stops working at once. */
@@ -161,9 +166,11 @@ export class Registry {
       async (db) => {
         const update = db.updateTable('apps').where('client_id', '=', clientId).returningAll();
         // Writing first locks the row, so that two changes cannot undo each other.
-        const row = await update.set({ updated_at: Date.now() }).where('status', '!=', 'deleted').executeTakeFirst();
+        const lock = update.set(({ ref }) => ({ updated_at: ref('updated_at') }));
+        const row = await lock.where('status', '!=', 'deleted').executeTakeFirst();
         if (!row) throw notFound('app');
-        return toApp(await update.set(await changesTo(row, db)).executeTakeFirstOrThrow());
+        const changes = { ...(await changesTo(row, db)), updated_at: Date.now() };
+        return toApp(await update.set(changes).executeTakeFirstOrThrow());
       },
       { durable: true },
     );

@@ -35,3 +35,22 @@ it.each([
   expect(body.production).toEqual({ mcp_url: REVIEWED.production.mcp_url });
   expect((await change(REVIEWED, (await asOperator()).operator)).body).toMatchObject(REVIEWED);
 });
+
+it('publishes only what the operator has read', async () => {
+  const { asDeveloper, client } = await startConsole();
+  const { developer } = await asDeveloper('ada');
+  const { client_id } = (await developer('POST', '/apps', { name: 'Stock', ...REVIEWED })).body;
+  const submit = (in_review) => developer('PUT', `/apps/${client_id}/review`, { in_review });
+  const read = async () => (await developer('GET', `/apps/${client_id}`)).body;
+  const publish = ({ updated_at }) => client.apps.update(client_id, { status: 'published', if_updated_at: updated_at });
+  await submit(true);
+  const reviewed = await read();
+  await expect.poll(Date.now).toBeGreaterThan(Date.parse(reviewed.updated_at));
+
+  await submit(false);
+  await developer('PATCH', `/apps/${client_id}`, { production: { mcp_url: 'https://other.apps.example/' } });
+  await submit(true);
+  await expect(publish(reviewed)).rejects.toMatchObject({ code: 'app_changed' });
+  expect((await read()).status).toBe('in_review');
+  expect((await publish(await read())).status).toBe('published');
+});

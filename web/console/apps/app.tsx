@@ -38,8 +38,11 @@ const STEPS: Record<'operator' | 'developer', Partial<Record<AppStatus, Step[]>>
 };
 
 function Steps({ app, route, after }: OpenApp & { after(): void }) {
-  const move = (status: AppStatus) =>
-    isOperator() ? api('PATCH', route, { status }) : api('PUT', `${route}/review`, { in_review: status !== 'draft' });
+  function move(status: AppStatus) {
+    if (!isOperator()) return api('PUT', `${route}/review`, { in_review: status !== 'draft' });
+    // Its developer may have withdrawn, changed and submitted it again since this page was loaded.
+    return api('PATCH', route, { status, if_updated_at: status === 'published' ? app.updated_at : undefined });
+  }
   return STEPS[isOperator() ? 'operator' : 'developer'][app.status]?.map(([label, to, effect]) => (
     <Confirm
       key={label}
