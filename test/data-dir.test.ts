@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { createTurnpike } from '../src/index.ts';
 import { POSTGRES_URL } from './support/database.ts';
 import { startModel } from './support/model.ts';
 import { spawnTurnpike, startTurnpike, temporaryFolder } from './support/turnpike.ts';
@@ -23,6 +24,27 @@ describe.skipIf(POSTGRES_URL)('a data directory', () => {
     await first.kill('SIGKILL');
     const again = (await startTurnpike(options)).withToken(visitor.token);
     expect((await again.history()).messages).toHaveLength(2);
+  });
+
+  it('can be opened by two runtimes of one process at once, and stays locked until both have closed', async () => {
+    const model = await startModel(() => 'Hello.');
+    const cwd = temporaryFolder();
+    const options = { models: [model.setting], dataDir: join(cwd, '.turnpike'), logLevel: 'silent' };
+    const [first, second] = await Promise.all([createTurnpike(options), createTurnpike(options)]);
+    onTestFinished(second.close);
+    const mints = Array.from({ length: 20 }, (_, n) => [first, second][n % 2].mint({ visitor_id: `${n}` }));
+    expect(await Promise.all(mints)).toHaveLength(20);
+    await first.close();
+    await expect(spawnTurnpike(model.env, cwd)).rejects.toThrow('ended with 1');
+    await second.close();
+    await spawnTurnpike(model.env, cwd);
+  });
+
+  it('is not a file', async () => {
+    const dataDir = join(temporaryFolder(), 'data');
+    writeFileSync(dataDir, '');
+    const models = [(await startModel(() => 'Hello.')).setting];
+    await expect(startTurnpike({ models, dataDir })).rejects.toThrow(/^TURNPIKE_DATA_DIR: .* Name a folder/);
   });
 
   it('stays out of a repository that it lies in', async () => {

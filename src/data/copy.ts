@@ -1,7 +1,7 @@
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import pg from 'pg';
 import { TurnpikeError } from '../errors.ts';
-import { markMoved } from '../store/data-dir.ts';
+import { lockDataDir, markMoved } from '../store/data-dir.ts';
 import { migrate } from '../store/migrate.ts';
 import { driverUrl } from '../store/postgres-url.ts';
 import { connectSqlite } from '../store/sqlite-connection.ts';
@@ -21,8 +21,11 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
   const source = new Kysely<Tables>({
     dialect: new SqliteDialect({ database: async () => connectSqlite(path, () => {}) }),
   });
+  let unlock: (() => void) | undefined;
   try {
     await lockAlone(source, path);
+    // A server that started now would only wait for the file, and then serve from it.
+    unlock = lockDataDir(dataDir);
     // This is never committed, so the file keeps the format that it has.
     await migrate(source);
     return await target.transaction().execute(async (db) => {
@@ -36,7 +39,7 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
   } catch (error) {
     throw explained('Nothing was copied', error);
   } finally {
-    await Promise.all([source.destroy(), target.destroy()]);
+    await Promise.all([source.destroy(), target.destroy()]).finally(unlock);
   }
 }
 

@@ -39,7 +39,7 @@ function lockFile(path: string, dataDir: string): Database.Database {
     throw new TurnpikeError(
       'invalid_setting',
       `TURNPIKE_DATA_DIR: ${dataDir} is in use by another Turnpike process, and SQLite is safe with only one. ` +
-        'Stop that one, or name another directory. To run several on the same data, set TURNPIKE_DATABASE_URL.',
+        'Stop that one and wait for it to exit, or name another directory. To run several on the same data, set TURNPIKE_DATABASE_URL.',
     );
   }
 }

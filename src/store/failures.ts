@@ -7,6 +7,12 @@ const ADVICE: [RegExp, string][] = [
   [/does not support SSL/, 'Turn TLS on there or, on a network that you trust, end the URL in ?sslmode=disable.'],
   [/^database ".*" does not exist/, 'Make it with: create database <name> owner <user>'],
   [/permission denied for schema/, "Give it to Turnpike's user with: alter database <name> owner to <user>"],
+  [
+    /^(EACCES|EPERM|EROFS): |readonly database/,
+    'The user that runs Turnpike needs access to it: check its owner and mode.',
+  ],
+  [/^(EEXIST|ENOTDIR): .* mkdir /, 'A file stands in the way. Name a folder.'],
+  [/ECONNREFUSED|ENOTFOUND/, "Check the URL's host and port, and that PostgreSQL is running."],
 ];
 
 /** A driver's or the system's failure, with what the operator can do about it. */

@@ -31,6 +31,9 @@ export async function openStorage(settings: Where, log: Log): Promise<Storage> {
   }
 }
 
+/** SQLite waits for a lock without yielding, so a second runtime would stall the thread that has to free it. */
+let lastOpening: Promise<unknown> = Promise.resolve();
+
 async function inDataDir({ dataDir, hostApiKey, secret, otherSecret }: Where, log: Log): Promise<Storage> {
   const [{ openSqlite }, { lockDataDir, refuseIfMoved }] = await Promise.all([
     import('./sqlite.ts'),
@@ -46,7 +49,9 @@ async function inDataDir({ dataDir, hostApiKey, secret, otherSecret }: Where, lo
       hostApiKey: hostApiKey ?? storedSecret(dataDir, 'host-api-key'),
       secret: secret ?? storedSecret(dataDir, 'secret'),
     };
-    const store = await openSqlite(dataDir, log);
+    const opened = lastOpening.then(() => openSqlite(dataDir, log));
+    lastOpening = opened.catch(() => {});
+    const store = await opened;
     return { ...secrets, store: { ...store, close: () => store.close().finally(unlock) } };
   } catch (error) {
     unlock();

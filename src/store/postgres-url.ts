@@ -21,9 +21,11 @@ export function driverUrl(url: string): string {
     parameters.delete('sslrootcert');
     verify();
   }
-  const mode = parameters.get('sslmode') ?? (parameters.has('ssl') ? 'given' : process.env.PGSSLMODE);
+  const mode = parameters.get('sslmode') ?? (parameters.get('ssl') ? 'given' : process.env.PGSSLMODE);
   // The driver verifies under these too, but warns at length that a later version will not.
   if (/^(allow|prefer|require|verify-ca)$/.test(mode ?? '') && !parameters.has('uselibpqcompat')) verify();
-  if (!mode && !THIS_MACHINE.test(new pg.Client(written()).host)) verify();
+  // The driver takes a PGSSLMODE that it does not know for "disable".
+  const isChosen = parameters.get('sslmode') || /^(given|disable|no-verify|verify-full)$/.test(mode ?? '');
+  if (!isChosen && (mode || !THIS_MACHINE.test(new pg.Client(written()).host))) verify();
   return written();
 }

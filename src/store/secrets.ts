@@ -11,6 +11,7 @@ const OUR_FILES = [
   'doctor-key',
   'turnpike.db*',
   'turnpike.lock',
+  'moved-to-postgres',
   'code/index.db*',
 ];
 
