@@ -10,11 +10,11 @@ const UNTIL_FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abort
 const FULLY_EXPLAINED_VALUES = 1000;
 
 function hasMoreValuesThan(max: number, value: unknown): boolean {
-  const found = [value];
-  for (const item of found) {
+  const seen = [value];
+  for (const item of seen) {
     const members = typeof item === 'object' && item !== null ? Object.values(item) : [];
-    if (found.length + members.length > max) return true;
-    found.push(...members);
+    if (seen.length + members.length > max) return true;
+    seen.push(...members);
   }
   return false;
 }
@@ -37,6 +37,11 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   });
   throw new TurnpikeError(code, problems.join('; '));
 }
+
+/** A schema's error that shows the value, so not for one that may be secret. */
+export const found = (rule: string) => ({
+  error: ({ input }: { input?: unknown }) => `${rule}; found ${JSON.stringify(input)}`,
+});
 
 /** Text that a database column and an index hold unchanged. */
 export function identifier(maxBytes: number): z.ZodString {

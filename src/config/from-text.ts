@@ -1,6 +1,12 @@
 import type { z } from 'zod';
 
-export const listOf = (text: string): string[] => text.split(/\s*[,\n]\s*/).filter(Boolean);
+/** Also with quotes around its items, or brackets around all. */
+export const listOf = (text: string): string[] =>
+  text
+    .replace(/^\[(.*)\]$/s, '$1')
+    .split(/[,\n]/)
+    .map((item) => item.replace(/^[\s"']+|[\s"']+$/g, ''))
+    .filter(Boolean);
 
 const FROM_TEXT: Record<string, (text: string) => unknown> = {
   number: (text) => (/^\d+$/.test(text) ? Number(text) : undefined),

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { homedir } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
@@ -12,7 +13,7 @@ import { modelSettingSchema } from '../models/settings.ts';
 import { oauthSettingsSchema } from '../oauth/settings.ts';
 import { embeddingSettingSchema } from '../search/settings.ts';
 import { tracingSettings } from '../telemetry/settings.ts';
-import { httpUrlSchema, secretSchema } from '../validation.ts';
+import { found, httpUrlSchema, secretSchema } from '../validation.ts';
 import { endpointSchema } from './endpoint.ts';
 import { originSchema } from './origins.ts';
 import { serversSchema } from './servers.ts';
@@ -25,14 +26,17 @@ const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, homedir);
 
 const signedEndpoint = endpointSchema("Check the request's signature instead");
 
+const isHost = (text: string) => isIP(text) > 0 || /^[\w.-]+$/.test(text);
+
+const NO_HOST = 'must be an address or a name with no port, such as 0.0.0.0';
 const NO_PROXY = 'must be an address or a CIDR range, such as 10.0.0.0/8';
 const NO_MODEL = 'name at least one model, such as anthropic/claude-sonnet-5-5';
 
 /** Every setting, under the one name that `turnpike.yaml` and code both use. */
 export const settingsSchema = z
   .strictObject({
-    port: z.int('must be a whole number from 0 to 65535').min(0).max(65_535).default(8787),
-    bind: z.string().trim().min(1).default('127.0.0.1'),
+    port: z.int(found('must be a whole number from 0 to 65535')).min(0).max(65_535).default(8787),
+    bind: z.string().trim().min(1).refine(isHost, found(NO_HOST)).default('127.0.0.1'),
     publicUrl: httpUrlSchema.transform((url) => url.replace(/\/+$/, '')).optional(),
     dataDir: z.string().trim().min(1).overwrite(expandHome).default('.turnpike'),
     databaseUrl: z
@@ -60,12 +64,12 @@ export const settingsSchema = z
         z
           .string()
           .trim()
-          .pipe(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], NO_PROXY)),
+          .pipe(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], found(NO_PROXY))),
       )
       .refine((ranges) => !ranges.some((range) => range.endsWith('/0')), 'must not hold every address')
       .default([]),
     unsafeDevAppNetworks: z
-      .array(z.string().trim().refine(ipaddr.isValidCIDR, 'must be a CIDR range, such as 127.0.0.0/8'))
+      .array(z.string().trim().refine(ipaddr.isValidCIDR, found('must be a CIDR range, such as 127.0.0.0/8')))
       .default([]),
 
     models: z.array(modelSettingSchema, NO_MODEL).min(1, NO_MODEL),
