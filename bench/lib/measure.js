@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const CONCURRENCY = 32;
 const OPENING_MS = 3000;
+const SLICE_MS = 1000;
 
 /** Only Turnpike's failure ends a scenario. Any other target is noted, sits out the rest, and measures NaN. */
 export async function unlessFailed(target, work) {
@@ -54,21 +55,22 @@ export async function interleave(targets, rounds, measure) {
   return samples;
 }
 
-/** Lets the compiler settle. Each target gets the same CPU time for that, however busy the machine is. */
+/**
+ * Lets the compiler settle. Each target gets the same CPU time for that, a second at a time: V8 shrinks the heap and
+ * drops compiled code in a process that has been idle for eight, and it then costs a third more for many seconds.
+ */
 export function warmUp(targets, cpuMs) {
-  return interleave(targets, 1, async (target) => {
-    const until = (await target.ask('usage')).cpuMs + cpuMs;
-    while ((await target.ask('usage')).cpuMs < until) await load(target, { seconds: 0.5 });
+  const slices = Math.ceil(cpuMs / SLICE_MS);
+  return interleave(targets, slices, async (target) => {
+    const until = (await target.ask('usage')).cpuMs + cpuMs / slices;
+    while ((await target.ask('usage')).cpuMs < until) await load(target, { seconds: 0.25 });
   });
 }
 
-/**
- * The CPU ms per turn of warm targets under load, round by round. While it waited for its round, a target lost its
- * connections and some compiled code, so a second of load comes first.
- */
-export function cpuMsPerTurn(targets, quick) {
-  return interleave(targets, quick ? 2 : 5, async (target) => {
-    await load(target, { seconds: quick ? 0.2 : 1 });
+/** The CPU ms per turn of warm targets under load, round by round. Each round opens its connections before it counts. */
+export function cpuMsPerTurn(targets, rounds) {
+  return interleave(targets, rounds, async (target) => {
+    await load(target, { seconds: 0.5 });
     return cpuMsPer(target, () => load(target, { seconds: 1 }));
   });
 }

@@ -88,7 +88,7 @@ export const run = ({ name, quick, profile, goal }) =>
     const withApps = { ...turnpike, turn: () => visitors[turns++ % visitors.length]() };
     const targets = [await keep(startTarget('turnpike', mocks)), withApps];
     await warmUp(targets, quick ? 5000 : 10_000);
-    const [plain, cpu] = await cpuMsPerTurn(targets, quick);
+    const [plain, cpu] = await cpuMsPerTurn(targets, quick ? 2 : 5);
     goal('A with five installed apps, against our own A', ratios(cpu, plain), 2);
     for (const app of apps)
       strictEqual(app.lists, visitors.length, 'Each visitor lists once, however many turns follow.');

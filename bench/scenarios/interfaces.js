@@ -69,7 +69,7 @@ export const run = ({ quick, profile, goal }) =>
     }
     // They share one process, and most of their code.
     await warmUp(variants, quick ? 1500 : 2500);
-    const perTurn = await cpuMsPerTurn(variants, quick);
+    const perTurn = await cpuMsPerTurn(variants, quick ? 2 : 5);
     const cpu = variants.map(({ requests = 1 }, index) => perTurn[index].map((ms) => ms / requests));
 
     let profiled = '';

@@ -14,7 +14,7 @@ export async function run({ quick, profile, goal }) {
       const { label } = WIRES[provider];
       const targets = await startTargets(keep, ['turnpike', 'ai-sdk'], await startMocks(keep, provider));
       await warmUp(targets, quick ? 5000 : 14_000);
-      const [ours, theirs] = await cpuMsPerTurn(targets, quick);
+      const [ours, theirs] = await cpuMsPerTurn(targets, quick ? 2 : 5);
       goal(`A over the ${label} wire, against the AI SDK on it`, ratios(ours, theirs), 1 / 2);
       rows.push([label, spread(ours), spread(theirs), ratio(theirs, ours)]);
       if (profile) profiled += await profileOf(targets[0], provider, () => load(targets[0], { seconds: 5 }));
