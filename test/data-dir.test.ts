@@ -26,6 +26,13 @@ describe.skipIf(POSTGRES_URL)('a data directory', () => {
     expect((await again.history()).messages).toHaveLength(2);
   });
 
+  it('names a lock file that something has written to', async () => {
+    const dataDir = temporaryFolder();
+    writeFileSync(join(dataDir, 'turnpike.lock'), 'A note that an editor saved here.');
+    const { setting } = await startModel(() => 'Hello.');
+    await expect(startTurnpike({ models: [setting], dataDir })).rejects.toThrow(/turnpike.lock: .*Delete it/);
+  });
+
   it('can be opened by two runtimes of one process at once, and stays locked until both have closed', async () => {
     const model = await startModel(() => 'Hello.');
     const cwd = temporaryFolder();

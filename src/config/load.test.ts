@@ -60,6 +60,13 @@ describe('settings as people write them', () => {
   it.each([
     [{ TURNPIKE_DATABSE_URL: 'postgres://db' }, '', 'TURNPIKE_DATABSE_URL: this variable is not read. Did you mean'],
     [{ TURNPIKE_MODELS: '', TURNPIKE_MODEL: 'openai/gpt-5' }, '', 'Did you mean TURNPIKE_MODELS?'],
+    [
+      { TURNPIKE_PG: 'postgres://db' },
+      '',
+      'TURNPIKE_PG: this variable is not read. Did you mean TURNPIKE_DATABASE_URL?',
+    ],
+    [{ TURNPIKE_PUBLIC_URL: 'example.com' }, '', /^TURNPIKE_PUBLIC_URL: .*https:.*found "example.com"/],
+    [{}, 'retention: { chatDays: 30d }', /^retention.chatDays: must be a whole number.*found "30d"/],
     [{ turnpike_prot: '80' }, '', 'Did you mean TURNPIKE_PORT?'],
     [{ '\ufeffTURNPIKE_PORT': '80' }, '', 'byte-order mark'],
     [{ TURNPIKE_PORT: '80 # web' }, '', /^TURNPIKE_PORT: must be a whole number.*found "80 # web"/],

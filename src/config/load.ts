@@ -6,7 +6,7 @@ import { isObject } from '../json.ts';
 import { explainSetting, likelyName } from '../spelling.ts';
 import { parseOrRefuse } from '../validation.ts';
 import { listOf, withTextConverted } from './from-text.ts';
-import { type Options, type Settings, settingsSchema } from './settings.ts';
+import { type Options, POSTGRES_URL, type Settings, settingsSchema } from './settings.ts';
 import { readYamlFile } from './yaml-file.ts';
 
 const DEFAULT_FILES = ['turnpike.yaml', 'turnpike.yml'];
@@ -92,7 +92,8 @@ function resolve<Schema extends z.ZodType>(
 /** With a slip in TURNPIKE_DATABASE_URL, a server would start on an empty SQLite file. */
 function refuseMisspeltVariables(env: Env, given: Record<string, unknown>): void {
   for (const name of unknownVariables(env)) {
-    const likely = likelyName(name.replace(PREFIX, ''), [...VARIABLES.values()]);
+    const namesDatabase = POSTGRES_URL.test(readVariable(env, name) ?? '') && !name.startsWith('TURNPIKE_TEST_');
+    const likely = namesDatabase ? 'databaseUrl' : likelyName(name.replace(PREFIX, ''), [...VARIABLES.values()]);
     const [meant] = [...VARIABLES].find(([, key]) => key === likely && given[key] === undefined) ?? [];
     if (!meant) continue;
     const advice = name === name.trim() ? `Did you mean ${meant}?` : 'Its name has a space or a byte-order mark.';

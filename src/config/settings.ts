@@ -28,6 +28,9 @@ const signedEndpoint = endpointSchema("Check the request's signature instead");
 
 const isHost = (text: string) => isIP(text) > 0 || /^[\w.-]+$/.test(text);
 
+export const POSTGRES_URL = /^postgres(ql)?:\/\//i;
+
+const NO_ADDRESS = 'must be a URL that starts with http:// or https://, such as https://assistant.example.com';
 const NO_HOST = 'must be an address or a name with no port, such as 0.0.0.0';
 const NO_PROXY = 'must be an address or a CIDR range, such as 10.0.0.0/8';
 const NO_MODEL = 'name at least one model, such as anthropic/claude-sonnet-5-5';
@@ -37,12 +40,17 @@ export const settingsSchema = z
   .strictObject({
     port: z.int(found('must be a whole number from 0 to 65535')).min(0).max(65_535).default(8787),
     bind: z.string().trim().min(1).refine(isHost, found(NO_HOST)).default('127.0.0.1'),
-    publicUrl: httpUrlSchema.transform((url) => url.replace(/\/+$/, '')).optional(),
+    publicUrl: z
+      .string()
+      .trim()
+      .refine((url) => httpUrlSchema.safeParse(url).success, found(NO_ADDRESS))
+      .transform((url) => url.replace(/\/+$/, ''))
+      .optional(),
     dataDir: z.string().trim().min(1).overwrite(expandHome).default('.turnpike'),
     databaseUrl: z
       .string()
       .trim()
-      .regex(/^postgres(ql)?:\/\//i, 'must start with postgres://. Leave it out to use SQLite in the data directory')
+      .regex(POSTGRES_URL, 'must start with postgres://. Leave it out to use SQLite in the data directory')
       .optional(),
     hostApiKey: secretSchema
       .regex(/^[\x21-\x7e]*$/, 'must be ASCII without spaces, since it is sent in a header')

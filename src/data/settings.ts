@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { found } from '../validation.ts';
 
-const DAYS = 'must be a whole number of days from 1 to 36500. Leave it out to keep these for good';
+const DAYS = found('must be a whole number of days from 1 to 36500, or left out to keep these for good');
 const days = z.int(DAYS).min(1, DAYS).max(36_500, DAYS).optional();
 
 /** How long each kind of record is kept. By default, for good. */

@@ -35,7 +35,11 @@ function lockFile(path: string, dataDir: string): Database.Database {
     return database;
   } catch (error) {
     database.close();
-    if ((error as NodeJS.ErrnoException).code !== 'SQLITE_BUSY') throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'SQLITE_NOTADB') {
+      throw new TurnpikeError('invalid_setting', `${path}: it should be empty. Delete it; it holds no data.`);
+    }
+    if (code !== 'SQLITE_BUSY') throw error;
     throw new TurnpikeError(
       'invalid_setting',
       `TURNPIKE_DATA_DIR: ${dataDir} is in use by another Turnpike process, and SQLite is safe with only one. ` +

@@ -56,7 +56,7 @@ describe('retention', () => {
   it('refuses zero days, which could mean either always or never', async () => {
     const stage = await startStage();
     await expect(startTurnpike({ models: [stage.model.setting], retention: { chatDays: 0 } })).rejects.toThrow(
-      /retention\.chatDays: .* Leave it out/,
+      /retention\.chatDays: .* left out.*found 0/,
     );
   });
 });
