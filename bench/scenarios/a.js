@@ -35,9 +35,11 @@ export const run = ({ name, targets: names, quick, profile, options, goal, save 
     goal(`A: CPU per turn, against the best peer (${peer.label})`, ratios(final[0], ofPeer), 1 / 5);
     if (onPostgres) goal('A on PostgreSQL, against the same peer', ratios(onPostgres, ofPeer), 1 / 2);
 
-    const bars = targets.flatMap(({ label, failure }, index) =>
-      failure ? [] : { label, value: median(cpu[index]), stressed: label.startsWith('Turnpike') },
-    );
+    const bars = targets.flatMap((target, index) => {
+      const { label, failure } = target;
+      const value = median(final[finalists.indexOf(target)] ?? cpu[index]);
+      return failure ? [] : { label, value, stressed: label.startsWith('Turnpike') };
+    });
     save('cpu-per-turn.svg', barChart('CPU milliseconds per turn; less is better', bars));
 
     const profiled = profile ? await profileOf(targets[0], name, () => load(targets[0], { seconds: 5 })) : '';
