@@ -38,6 +38,6 @@ it('says so at once when a body parser came first', async () => {
 });
 
 it('warns of a variable that it does not read', async () => {
-  const { logs } = await mountIn(express(), { TURNPIKE_DB: 'postgres://db' });
-  expect(logs).toContainEqual(expect.objectContaining({ level: 'warn', variable: 'TURNPIKE_DB' }));
+  const { logs } = await mountIn(express(), { TURNPIKE_TURBO: 'on' });
+  expect(logs).toContainEqual(expect.objectContaining({ level: 'warn', variable: 'TURNPIKE_TURBO' }));
 });
