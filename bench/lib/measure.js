@@ -9,7 +9,7 @@ export async function unlessFailed(target, work) {
   try {
     if (!target.failure) return await work();
   } catch (error) {
-    if ((target.kind ?? 'turnpike') === 'turnpike') throw error;
+    if (['turnpike', 'postgres'].includes(target.kind ?? 'turnpike')) throw error;
     console.error(`${target.label} failed:`, error);
     target.failure = error;
     await target.stop?.();

@@ -44,6 +44,6 @@ export const run = ({ name, targets: names, quick, profile, options, goal, save 
 
     const profiled = profile ? await profileOf(targets[0], name, () => load(targets[0], { seconds: 5 })) : '';
     const firstText = await firstTextTable(targets, mocks.shop, { quick, goal });
-    const tables = [cpuTable('The final, fully warm', finalists, final), cpuTable('All targets', targets, cpu)];
+    const tables = [cpuTable('The final', finalists, final), cpuTable('All targets', targets, cpu)];
     return [...tables, firstText].join('\n\n') + profiled;
   });
