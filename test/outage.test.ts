@@ -154,7 +154,7 @@ describe.skipIf(!POSTGRES_URL)('on a PostgreSQL server (needs TURNPIKE_TEST_DATA
     it('a server that is down', async () => {
       await postgres.crash();
       await expect(start(urlWith('postgres:hunter2')).finally(postgres.start)).rejects.toThrow(
-        /^TURNPIKE_DATABASE_URL: the database cannot be used: connect ECONNREFUSED 127.0.0.1:\d+$/,
+        /^TURNPIKE_DATABASE_URL: the database cannot be used: connect ECONNREFUSED 127.0.0.1:\d+\. Check the [^@]+$/,
       );
     });
   });
