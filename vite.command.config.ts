@@ -21,7 +21,7 @@ export default defineConfig({
     outDir: 'dist/command',
     license: { fileName: 'licenses.md' },
     rolldownOptions: {
-      input: { turnpike: 'src/cli/main.ts', worker: 'src/code/worker.ts' },
+      input: { turnpike: 'src/cli/main.ts', worker: 'src/tools/code-index/worker.ts' },
       // All in one folder, where the code index looks for its worker.
       output: { chunkFileNames: '[name]-[hash].js' },
     },

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { UnsecuredJWT } from 'jose';
 import { describe, expect, it } from 'vitest';
-import { jsonDigest } from '../src/json.ts';
+import { jsonDigest } from '../src/util/json.ts';
 import { startPlatform } from '../test/support/apps.ts';
 import { CLIENT_ID, serve, startIssuer } from '../test/support/issuer.ts';
 import { startMcpClient } from '../test/support/mcp-client.ts';

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
-import { limitsSchema } from '../src/limits.ts';
+import { limitsSchema } from '../src/infra/limits.ts';
 import { POSTGRES_URL } from './support/database.ts';
 import { startModel } from './support/model.ts';
 import { obey } from './support/shop.ts';

@@ -6,19 +6,17 @@ import { expect, it } from 'vitest';
 const ROOT = join(import.meta.dirname, '..');
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
-/** The folders and files of `src` in the manual's table, from the top down. */
-const PARTS = read('docs/architecture.md')
-  .match(/^\| Layer \|[\s\S]*?\n\n/m)[0]
-  .match(/(?<=`)[\w.-]+(?=`)/g);
+/** The folders of `src` in the manual's tree, from the top down. */
+const FOLDERS = read('docs/architecture.md')
+  .match(/^src\/\n[\s\S]*?\n```/m)[0]
+  .match(/(?<=^ {2})[\w-]+(?=\/)/gm);
 
 const SOURCES = readdirSync(join(ROOT, 'src'), { recursive: true })
   .map((path) => path.replaceAll(sep, '/'))
   .filter((path) => path.endsWith('.ts') && !path.endsWith('.test.ts'));
 
-const partOf = (path) => path.split('/')[0];
-
-const isHelper = (path) => !path.includes('/') && !PARTS.includes(path);
-const depthOf = (path) => (isHelper(path) ? PARTS.length : PARTS.indexOf(partOf(path)));
+const folderOf = (path) => path.split('/')[0];
+const depthOf = (path) => FOLDERS.indexOf(folderOf(path));
 
 /** The files of `src` that a file imports, at once or on demand. `loads` is false if it takes only types. */
 function importsOf(from) {
@@ -39,18 +37,17 @@ function importsOf(from) {
 const IMPORTS = SOURCES.flatMap(importsOf);
 const named = (imports) => imports.map(({ from, to }) => `src/${from} imports src/${to}`);
 
-it('places every folder of src in the order of layers, and nothing that is gone', () => {
-  const parts = new Set(SOURCES.filter((path) => !isHelper(path)).map(partOf));
-  expect(PARTS.toSorted()).toEqual([...parts].sort());
+it("has every folder of src in the manual's tree, and no loose file but the package's entry", () => {
+  expect([...FOLDERS, 'index.ts'].sort()).toEqual([...new Set(SOURCES.map(folderOf))].sort());
 });
 
-it('loads code only from parts that come later', () => {
-  const crossing = IMPORTS.filter(({ from, to, loads }) => loads && partOf(from) !== partOf(to));
+it('loads code only from folders further down the tree', () => {
+  const crossing = IMPORTS.filter(({ from, to, loads }) => loads && folderOf(from) !== folderOf(to));
   expect(crossing.length).toBeGreaterThan(100);
   expect(named(crossing.filter(({ from, to }) => depthOf(to) < depthOf(from)))).toEqual([]);
 });
 
 it('keeps even the types of the server out of what browsers import', () => {
-  const isForBrowsers = (path) => /^(wire|sdk\/client)\//.test(path) || isHelper(path);
+  const isForBrowsers = (path) => /^(protocol|sdk\/client|util)\//.test(path);
   expect(named(IMPORTS.filter(({ from, to }) => isForBrowsers(from) && !isForBrowsers(to)))).toEqual([]);
 });

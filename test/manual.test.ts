@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { settingsSchema } from '../src/config/settings.ts';
-import { ERROR_STATUS } from '../src/errors.ts';
-import { limitsSchema } from '../src/limits.ts';
+import { limitsSchema } from '../src/infra/limits.ts';
+import { settingsSchema } from '../src/server/config/settings.ts';
+import { ERROR_STATUS } from '../src/util/errors.ts';
 import { at, cellsOf, found, PAGES, read } from './support/manual.ts';
 
 const rowsOf = (text) => cellsOf(text).map((cells) => cells.map((cell) => cell.replaceAll('`', '')));
@@ -20,7 +20,7 @@ describe('the reference', () => {
   const [settings, limits] = read('docs/configuration.md').split('\n## Limits\n');
 
   it('has every setting, with its variable', () => {
-    const source = read('src/config/load.ts');
+    const source = read('src/server/config/load.ts');
     const variableOf = (name) => new RegExp(`'(TURNPIKE_\\w+)', '${name}'`).exec(source)?.[1] ?? '';
     expect(Object.fromEntries(rowsOf(settings))).toEqual(
       Object.fromEntries(Object.keys(settingsSchema.shape).map((name) => [name, variableOf(name)])),

@@ -5,7 +5,7 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startPostgres } from '../chaos/lib/postgres.js';
 import { setDiskFull } from '../chaos/lib/util.js';
-import { openPostgres } from '../src/store/postgres.ts';
+import { openPostgres } from '../src/infra/store/postgres.ts';
 import { POSTGRES_URL, SECRET } from './support/database.ts';
 import { startMcpServer } from './support/mcp.ts';
 import { startModel } from './support/model.ts';

@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { readSettingsFile, resolveSettings, unknownVariables } from '../src/config/load.ts';
+import { readSettingsFile, resolveSettings, unknownVariables } from '../src/server/config/load.ts';
 import { at, found, read, SAMPLES, samplesIn } from './support/manual.ts';
 import { temporaryFolder } from './support/turnpike.ts';
 

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
-import { indexPath } from '../../dist/src/code/database.js';
-import { createCodeTools } from '../../dist/src/code/source.js';
-import { limitsSchema } from '../../dist/src/limits.js';
+import { limitsSchema } from '../../dist/src/infra/limits.js';
+import { indexPath } from '../../dist/src/tools/code-index/database.js';
+import { createCodeTools } from '../../dist/src/tools/code-index/source.js';
 import { figure, median, table } from '../lib/report.js';
 import { withStage } from '../lib/stage.js';
 

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { earliestId } from '../../dist/src/ids.js';
+import { earliestId } from '../../dist/src/util/ids.js';
 import { interleave } from '../lib/measure.js';
 import { figure, median, ratio, spread, table } from '../lib/report.js';
 import { startMocks, withStage } from '../lib/stage.js';

@@ -35,7 +35,7 @@ export async function copyBuild(breakage) {
   for (const name of ['dist', 'package.json']) await cp(join(ROOT, name), join(folder, name), { recursive: true });
   await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
   if (breakage) {
-    const file = join(folder, 'dist/src', breakage.file);
+    const file = join(folder, 'dist/src/agent', breakage.file);
     const code = await readFile(file, 'utf8');
     if (!code.includes(breakage.from)) throw new Error(`${breakage.file} no longer has: ${breakage.from}`);
     await writeFile(file, code.replace(breakage.from, breakage.to));

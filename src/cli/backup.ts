@@ -1,6 +1,6 @@
-import { TurnpikeError } from '../errors.ts';
-import { printable } from '../terminal/printable.ts';
+import { TurnpikeError } from '../util/errors.ts';
 import { configuredStorage, type StorageFlags, secretsNote, storageCommand } from './storage.ts';
+import { printable } from './terminal/printable.ts';
 
 export const backupCommand = storageCommand('backup')
   .description('copy the SQLite database to a file; the server can keep running')
@@ -14,7 +14,7 @@ export const backupCommand = storageCommand('backup')
           'pg_dump --format=custom --file=turnpike.dump "$TURNPIKE_DATABASE_URL"',
       );
     }
-    const { backUp } = await import('../data/backup.ts');
+    const { backUp } = await import('../platform/lifecycle/backup.ts');
     const bytes = backUp(dataDir, file);
     console.log(printable(`Saved ${file} (${bytes.toLocaleString('en')} bytes).`));
     console.log('Keep TURNPIKE_SECRET and TURNPIKE_HOST_API_KEY too, in another place: they are not in this file.');

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import type { TerminalOptions } from '../terminal/index.ts';
+import type { TerminalOptions } from './terminal/index.ts';
 
 export const chatCommand = new Command('chat')
   .description('talk to the assistant in this terminal')
@@ -15,6 +15,6 @@ export const chatCommand = new Command('chat')
   .option('--mcp-url <url>', "the host's MCP server, to attach")
   .addOption(new Option('--mcp-token <token>', 'the token for that server').env('TURNPIKE_MCP_TOKEN'))
   .action(async (url: string | undefined, options: TerminalOptions) => {
-    const { chatInTerminal } = await import('../terminal/index.ts');
+    const { chatInTerminal } = await import('./terminal/index.ts');
     process.exitCode = await chatInTerminal({ ...options, url });
   });

@@ -1,6 +1,6 @@
-import { TurnpikeError } from '../errors.ts';
-import { printable } from '../terminal/printable.ts';
+import { TurnpikeError } from '../util/errors.ts';
 import { configuredStorage, type StorageFlags, secretsNote, storageCommand } from './storage.ts';
+import { printable } from './terminal/printable.ts';
 
 export const copyDbCommand = storageCommand('copy-db')
   .description('copy the SQLite database to the empty PostgreSQL database at TURNPIKE_DATABASE_URL')
@@ -9,8 +9,8 @@ export const copyDbCommand = storageCommand('copy-db')
     if (!databaseUrl) {
       throw new TurnpikeError('invalid_setting', 'TURNPIKE_DATABASE_URL: set it to the database to copy to.');
     }
-    const { progressOn } = await import('../code/progress.ts');
-    const { copyToPostgres } = await import('../data/copy.ts');
+    const { progressOn } = await import('../tools/code-index/progress.ts');
+    const { copyToPostgres } = await import('../platform/lifecycle/copy.ts');
     const progress = progressOn(process.stderr, 'Copying rows');
     const rows = await copyToPostgres(dataDir, databaseUrl, progress.update).finally(progress.clear);
     console.log(`Copied ${rows.toLocaleString('en')} rows. The SQLite database is unchanged, and marked as moved.`);

@@ -1,5 +1,5 @@
-import { printable } from '../terminal/printable.ts';
 import { configuredStorage, type StorageFlags, storageCommand } from './storage.ts';
+import { printable } from './terminal/printable.ts';
 
 interface Flags extends StorageFlags {
   verbose?: boolean;
@@ -10,9 +10,9 @@ export const indexCommand = storageCommand('index')
   .argument('<dir>', 'the folder; it takes the place of whatever was indexed before')
   .option('-v, --verbose', 'name each file that is left out, and why')
   .action(async (folder: string, flags: Flags) => {
-    const { indexPath } = await import('../code/database.ts');
-    const { progressOn, summaryOf } = await import('../code/progress.ts');
-    const { updateIndex } = await import('../code/update.ts');
+    const { indexPath } = await import('../tools/code-index/database.ts');
+    const { progressOn, summaryOf } = await import('../tools/code-index/progress.ts');
+    const { updateIndex } = await import('../tools/code-index/update.ts');
     const { dataDir } = await configuredStorage(flags);
     const progress = progressOn(process.stderr);
     try {

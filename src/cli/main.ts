@@ -1,15 +1,15 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { TurnpikeError } from '../errors.ts';
-import { printableProse } from '../terminal/printable.ts';
-import { VERSION } from '../version.ts';
+import { TurnpikeError } from '../util/errors.ts';
+import { VERSION } from '../util/version.ts';
 import { backupCommand } from './backup.ts';
 import { chatCommand } from './chat.ts';
 import { copyDbCommand } from './copy-db.ts';
 import { demoCommand } from './demo.ts';
-import { doctorCommand } from './doctor.ts';
+import { doctorCommand } from './doctor/command.ts';
 import { indexCommand } from './index-command.ts';
 import { serveCommand } from './serve.ts';
+import { printableProse } from './terminal/printable.ts';
 
 // A command imports what it runs only when it is chosen, so that all of them start quickly.
 const program = new Command('turnpike')

@@ -7,7 +7,7 @@ export const serveCommand = new Command('serve')
   .option('-c, --config <file>', 'read this file in place of turnpike.yaml')
   .action(async ({ config }: { config?: string }) => {
     await noteUnreadEnvFile();
-    const { createTurnpike } = await import('../turnpike.ts');
+    const { createTurnpike } = await import('../server/turnpike.ts');
     const turnpike = await createTurnpike({ configFile: config ?? true });
     closeOnSignal(turnpike.close);
     await turnpike.listen();

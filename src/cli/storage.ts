@@ -14,7 +14,7 @@ export function storageCommand(name: string): Command {
 
 /** Where `turnpike serve` would look. The other settings, such as a model, are not needed here. */
 export async function configuredStorage(flags: StorageFlags): Promise<{ dataDir: string; databaseUrl?: string }> {
-  const { readSettingsFile, resolveLocation } = await import('../config/load.ts');
+  const { readSettingsFile, resolveLocation } = await import('../server/config/load.ts');
   const { env } = process;
   return resolveLocation({ dataDir: flags.dataDir || undefined }, env, readSettingsFile(env, flags.config));
 }

@@ -1,5 +1,5 @@
-import { oneLine } from '../text.ts';
-import type { FileView } from '../wire/files.ts';
+import type { FileView } from '../protocol/files.ts';
+import { oneLine } from '../util/text.ts';
 
 interface AttachedDocument extends FileView {
   text: string;

@@ -1,4 +1,4 @@
-import { cut } from '../text.ts';
+import { cut } from '../util/text.ts';
 import { isImage, type NewAttachment } from './attachment.ts';
 
 /** At three bytes a token, this leaves half of a model's context for everything else. */

@@ -1,4 +1,4 @@
-import { IMAGE_SIGNATURE } from '../wire/files.ts';
+import { IMAGE_SIGNATURE } from '../protocol/files.ts';
 import { FileProblem } from './problem.ts';
 
 type Format = 'text' | 'pdf' | 'docx' | 'image';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { sample } from '../../test/files/support.ts';
-import { limitsSchema } from '../limits.ts';
+import { limitsSchema } from '../infra/limits.ts';
 import { Parsers } from './parsers.ts';
 
 it("lets a tenant's document pass another's backlog", { timeout: 120_000 }, async () => {

@@ -2,8 +2,8 @@ import { fork } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { FileLimits } from '../limits.ts';
-import { Slots } from '../slots.ts';
+import type { FileLimits } from '../infra/limits.ts';
+import { Slots } from '../util/slots.ts';
 import type { Job, Outcome, Parsed } from './parser/job.ts';
 import { FileProblem } from './problem.ts';
 

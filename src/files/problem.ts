@@ -1,4 +1,4 @@
-import type { FileProblemCode } from '../wire/files.ts';
+import type { FileProblemCode } from '../protocol/files.ts';
 
 /** Why one file could not be read, in words for the person who attached it. */
 export class FileProblem extends Error {

@@ -1,8 +1,8 @@
-import { TurnpikeError } from '../errors.ts';
-import { type VisitorRef, visitorKey } from '../identity/visitor.ts';
-import type { FileLimits } from '../limits.ts';
-import { Slots } from '../slots.ts';
-import { cut } from '../text.ts';
+import type { FileLimits } from '../infra/limits.ts';
+import { type VisitorRef, visitorKey } from '../protocol/visitor.ts';
+import { TurnpikeError } from '../util/errors.ts';
+import { Slots } from '../util/slots.ts';
+import { cut } from '../util/text.ts';
 import { formatOf } from './formats.ts';
 import type { Parsed } from './parser/job.ts';
 import { type Asker, Parsers } from './parsers.ts';

@@ -1,4 +1,4 @@
-import { markedEncoding } from '../text.ts';
+import { markedEncoding } from '../util/text.ts';
 import { FileProblem } from './problem.ts';
 
 const MAX_BYTES_PER_CHAR = 4;

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, sha256 } from '../json.ts';
+import { isObject, type Json, type JsonObject, sha256 } from '../util/json.ts';
 import { alternativesOf, propertiesOf, requiredOf } from './schema-merge.ts';
 
 /** A schema whose argument names a provider accepts, and the way between its arguments and the tool's own. */

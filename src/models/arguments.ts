@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../json.ts';
+import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../util/json.ts';
 import type { CallPart } from './model.ts';
 import type { OfferedTool } from './offer.ts';
 

@@ -1,5 +1,5 @@
-import { TurnpikeError } from '../errors.ts';
-import { cut } from '../text.ts';
+import { TurnpikeError } from '../util/errors.ts';
+import { cut } from '../util/text.ts';
 import type { Model } from './model.ts';
 
 type Models = readonly [Model, ...Model[]];

@@ -1,6 +1,6 @@
-import type { Env } from '../env.ts';
-import { readVariable } from '../env.ts';
-import { TurnpikeError } from '../errors.ts';
+import type { Env } from '../infra/env.ts';
+import { readVariable } from '../infra/env.ts';
+import { TurnpikeError } from '../util/errors.ts';
 import type { HostedSetting, Provider } from './settings.ts';
 
 export interface Endpoint {

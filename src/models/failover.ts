@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Limits } from '../limits.ts';
-import type { Log } from '../log.ts';
+import type { Limits } from '../infra/limits.ts';
+import type { Log } from '../infra/log.ts';
 import { brokenReply, failedStream, ProviderError } from './failure.ts';
 import { isSpoken } from './history.ts';
 import { type Fallbacks, imageFallbacks, mayBeAboutImages } from './images.ts';

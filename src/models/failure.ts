@@ -1,6 +1,6 @@
-import { isObject, type Json, parseJson } from '../json.ts';
-import { cut, oneLine } from '../text.ts';
-import type { ModelErrorCode } from '../wire/events.ts';
+import type { ModelErrorCode } from '../protocol/events.ts';
+import { isObject, type Json, parseJson } from '../util/json.ts';
+import { cut, oneLine } from '../util/text.ts';
 import { ModelError } from './model.ts';
 
 type Headers = Record<string, string | string[] | undefined>;

@@ -1,5 +1,5 @@
 /// <reference lib="es2024.string" />
-import { sha256 } from '../json.ts';
+import { sha256 } from '../util/json.ts';
 import type { AnsweredCall, CallPart, ModelImage, ModelMessage, ReasoningPart, TextPart } from './model.ts';
 import type { OfferedTool } from './offer.ts';
 

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
-import type { Env } from '../env.ts';
-import type { Log } from '../log.ts';
+import type { Env } from '../infra/env.ts';
+import type { Log } from '../infra/log.ts';
 import { compatibleStream } from './compatible/adapter.ts';
 import { resolveEndpoint } from './endpoint.ts';
 import type { Model } from './model.ts';

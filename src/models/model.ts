@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from '../json.ts';
-import type { ModelErrorCode } from '../wire/events.ts';
+import type { ModelErrorCode } from '../protocol/events.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 
 /** A tool as a model is offered it. The same object comes back turn after turn, so adapters may cache by identity. */
 export interface ModelTool {

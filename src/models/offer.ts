@@ -1,6 +1,7 @@
 /// <reference lib="es2024.string" />
-import type { JsonObject } from '../json.ts';
-import type { Log } from '../log.ts';
+
+import type { Log } from '../infra/log.ts';
+import type { JsonObject } from '../util/json.ts';
 import { type Aliased, aliasProperties } from './aliases.ts';
 import { complaintOf } from './failure.ts';
 import type { ModelTool } from './model.ts';

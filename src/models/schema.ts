@@ -1,5 +1,5 @@
 import { unescape as unescapeUri } from 'node:querystring';
-import { isObject, type Json, type JsonObject } from '../json.ts';
+import { isObject, type Json, type JsonObject } from '../util/json.ts';
 import {
   alternativesOf,
   distinct,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isObject } from '../json.ts';
-import { explainSetting } from '../spelling.ts';
+import { isObject } from '../util/json.ts';
+import { explainSetting } from '../util/spelling.ts';
 import type { Model } from './model.ts';
 
 const PROVIDERS = ['anthropic', 'openai', 'google', 'compatible'] as const;

@@ -1,5 +1,5 @@
-import type { Limits } from '../limits.ts';
-import type { Log } from '../log.ts';
+import type { Limits } from '../infra/limits.ts';
+import type { Log } from '../infra/log.ts';
 import { runStep } from './failover.ts';
 import type { Model, Usage } from './model.ts';
 

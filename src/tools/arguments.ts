@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type Json, type JsonObject, MAX_JSON_DEPTH } from '../json.ts';
+import { type Json, type JsonObject, MAX_JSON_DEPTH } from '../util/json.ts';
 import { Budget } from './schema/budget.ts';
 import { explain, subject } from './schema/explain.ts';
 import { withoutIdleNulls } from './schema/nulls.ts';

@@ -1,4 +1,4 @@
-import type { SourceLimits } from '../limits.ts';
+import type { SourceLimits } from '../infra/limits.ts';
 import type { Tool } from './source.ts';
 
 type Budget = Pick<SourceLimits, 'offeredTools' | 'offeredBytes'>;

@@ -1,7 +1,7 @@
-import type { Limits } from '../limits.ts';
-import type { Meanings } from '../search/meanings.ts';
+import type { Limits } from '../infra/limits.ts';
 import { shareFairly, withinBudget } from './budget.ts';
-import { SEARCH_TOOL, searchSource } from './search.ts';
+import type { Meanings } from './search/meanings.ts';
+import { SEARCH_TOOL, searchSource } from './search/source.ts';
 import { type Listing, type Source, SourceError, type Tool } from './source.ts';
 
 export interface CatalogEntry {

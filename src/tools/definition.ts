@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject, jsonDigest } from '../json.ts';
-import type { SourceLimits } from '../limits.ts';
-import { cut, oneLine } from '../text.ts';
-import type { SourceKind } from '../wire/sources.ts';
+import type { SourceLimits } from '../infra/limits.ts';
+import type { SourceKind } from '../protocol/sources.ts';
+import { isObject, type Json, type JsonObject, jsonDigest } from '../util/json.ts';
+import { cut, oneLine } from '../util/text.ts';
 import { type Note, Unusable } from './schema/findings.ts';
 import { readSchema } from './schema/read.ts';
 import type { Tool } from './source.ts';

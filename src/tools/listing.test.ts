@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { jsonDigest } from '../json.ts';
+import { jsonDigest } from '../util/json.ts';
 import { checkArguments } from './arguments.ts';
 import { buildListing } from './listing.ts';
 

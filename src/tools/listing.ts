@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { isObject, MAX_JSON_DEPTH, sha256 } from '../json.ts';
-import type { SourceLimits } from '../limits.ts';
-import { cut, oneLine } from '../text.ts';
-import type { SourceKind } from '../wire/sources.ts';
+import type { SourceLimits } from '../infra/limits.ts';
+import type { SourceKind } from '../protocol/sources.ts';
+import { isObject, MAX_JSON_DEPTH, sha256 } from '../util/json.ts';
+import { cut, oneLine } from '../util/text.ts';
 import { type Definition, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';
 import { type Note, quote, Unusable } from './schema/findings.ts';

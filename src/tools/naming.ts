@@ -1,5 +1,5 @@
-import { sha256 } from '../json.ts';
-import type { SourceKind } from '../wire/sources.ts';
+import type { SourceKind } from '../protocol/sources.ts';
+import { sha256 } from '../util/json.ts';
 
 /** The longest tool name that every model provider accepts. */
 export const MAX_NAME_CHARS = 64;

@@ -1,7 +1,7 @@
-import type { Json, JsonObject } from '../json.ts';
 import type { ModelTool } from '../models/model.ts';
-import type { AskVisitor } from '../questions/question.ts';
-import type { Progress, SourceKind } from '../wire/sources.ts';
+import type { Progress, SourceKind } from '../protocol/sources.ts';
+import type { Json, JsonObject } from '../util/json.ts';
+import type { AskVisitor } from './elicitation/question.ts';
 
 export const SEARCH_SOURCE_ID = 'search';
 

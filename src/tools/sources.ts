@@ -1,12 +1,13 @@
-import type { Channel } from '../approvals/clearance.ts';
-import type { AppSources } from '../apps/source.ts';
-import type { CodeTools } from '../code/source.ts';
-import type { Settings } from '../config/settings.ts';
-import { type Visitor, visitorKey } from '../identity/visitor.ts';
-import type { McpClient, RemoteServer } from '../mcp/index.ts';
-import type { OpenPage } from '../wire/apps.ts';
-import { builtinSources, type ToolDefinition } from './builtin.ts';
-import { type PageTool, pageSource } from './page.ts';
+import type { Channel } from '../agent/approvals/clearance.ts';
+import type { AppSources } from '../platform/apps/source.ts';
+import type { Visitor } from '../platform/identity/visitor.ts';
+import type { OpenPage } from '../protocol/apps.ts';
+import { visitorKey } from '../protocol/visitor.ts';
+import type { Settings } from '../server/config/settings.ts';
+import type { CodeTools } from './code-index/source.ts';
+import { builtinSources, type ToolDefinition } from './functions/source.ts';
+import type { McpClient, RemoteServer } from './mcp/index.ts';
+import { type PageTool, pageSource } from './page/source.ts';
 import { type Source, SourceError } from './source.ts';
 
 interface Occasion extends Pick<RemoteServer, 'pageContext'> {

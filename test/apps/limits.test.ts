@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { limitsSchema } from '../../src/limits.ts';
+import { limitsSchema } from '../../src/infra/limits.ts';
 import { checkStock, startPlatform, stopClock } from '../support/apps.ts';
 import { startRawServer } from '../support/mcp.ts';
 import { gate } from '../support/shop.ts';

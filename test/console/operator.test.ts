@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { earliestId } from '../../src/ids.ts';
+import { earliestId } from '../../src/util/ids.ts';
 import { startConsole, withDatabase } from './support.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { Agent, fetch } from 'undici';
-import { limitsSchema } from '../../src/limits.ts';
-import { openStorage } from '../../src/store/open.ts';
+import { limitsSchema } from '../../src/infra/limits.ts';
+import { openStorage } from '../../src/infra/store/open.ts';
 import { checkStock, reorder, startPlatform } from '../support/apps.ts';
 import { databaseFor } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';

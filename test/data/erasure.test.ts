@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { describe, expect, it } from 'vitest';
-import { OWNERS } from '../../src/data/owners.ts';
+import { OWNERS } from '../../src/platform/lifecycle/owners.ts';
 import { createHostClient } from '../../src/sdk/host/index.ts';
 import { sample } from '../files/support.ts';
 import { startPlatform } from '../support/apps.ts';
@@ -55,7 +55,9 @@ describe('the schema', () => {
   it('has no table without an owner, and none that these tests leave empty', async () => {
     const { turnpike } = await populate(await startStage());
     const rows = await dump(turnpike.dataDir);
-    expect(Object.keys(rows).sort(), 'Give it a rule in src/data/owners.ts').toEqual(Object.keys(OWNERS).sort());
+    expect(Object.keys(rows).sort(), 'Give it a rule in src/platform/lifecycle/owners.ts').toEqual(
+      Object.keys(OWNERS).sort(),
+    );
     expect(emptyTables(rows), 'Give it a row in test/data/populate.ts').toEqual([]);
     expect(tablesWith(rows, 'north').filter((table) => OWNERS[table].nobodys)).toEqual(['apps']);
   }, 90_000);

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it, onTestFinished, vi } from 'vitest';
-import { migrate } from '../../src/store/migrate.ts';
+import { migrate } from '../../src/infra/store/migrate.ts';
 import { temporaryFolder } from '../support/turnpike.ts';
 import { startStage } from './stage.ts';
 import { withDatabase } from './tables.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { DAY_MS } from '../../src/time.ts';
+import { DAY_MS } from '../../src/util/time.ts';
 import { stopClock } from '../support/apps.ts';
 import { startTurnpike } from '../support/turnpike.ts';
 import { addApp, addVisitor } from './populate.ts';

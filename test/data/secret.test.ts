@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Keyring } from '../../src/identity/keyring.ts';
+import { Keyring } from '../../src/platform/identity/keyring.ts';
 import { play, populate, signIn } from './populate.ts';
 import { SECRET as OLD, startStage } from './stage.ts';
 import { dump, withDatabase } from './tables.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import pg from 'pg';
-import { connectSqlite } from '../../src/store/sqlite-connection.ts';
+import { connectSqlite } from '../../src/infra/store/sqlite-connection.ts';
 import { databaseFor } from '../support/database.ts';
 
 /** Works on the database that stands for a data directory, past Turnpike. `tables` are in the order of their making. */

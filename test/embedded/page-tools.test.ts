@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { cutPageText } from '../../src/wire/page-cut.ts';
+import { cutPageText } from '../../src/protocol/page-cut.ts';
 import { startPlatform } from '../support/apps.ts';
 import { listen } from '../support/oauth.ts';
 import { obey } from '../support/shop.ts';

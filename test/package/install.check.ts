@@ -110,7 +110,7 @@ describe.each([
         const loaded = await run(project, node, [TSC, '--project', 'tsconfig.browser.json', '--listFiles']);
         const forBrowsers =
           /\/(browser\.ts$|typescript\/lib\/|zod\/|dist\/(web\/|src\/(sdk\/client\/|wire\/|\w+\.d\.ts)))/;
-        expect(loaded).toContain('dist/src/wire/events.d.ts');
+        expect(loaded).toContain('dist/src/protocol/events.d.ts');
         expect(loaded.split('\n').filter((path) => !forBrowsers.test(path))).toEqual([]);
       });
 

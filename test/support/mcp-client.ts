@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { createEgress } from '../../src/egress/index.ts';
-import { limitsSchema } from '../../src/limits.ts';
-import { createMcpClient, type RemoteServer } from '../../src/mcp/index.ts';
+import { createEgress } from '../../src/infra/egress/index.ts';
+import { limitsSchema } from '../../src/infra/limits.ts';
+import { createMcpClient, type RemoteServer } from '../../src/tools/mcp/index.ts';
 import type { CallContext } from '../../src/tools/source.ts';
 
 type Overrides = Partial<Omit<RemoteServer, 'limits'>> & { limits?: Partial<RemoteServer['limits']>; token?: string };

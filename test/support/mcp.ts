@@ -10,7 +10,7 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprot
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import { onTestFinished } from 'vitest';
-import { type JsonObject, parseJson } from '../../src/json.ts';
+import { type JsonObject, parseJson } from '../../src/util/json.ts';
 
 interface Caller {
   /** The bearer token. */

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../src/json.ts';
 import type { Client, ClientError } from '../../src/sdk/client/index.ts';
 import type { FramedPage } from '../../src/sdk/client/page-tools.ts';
+import type { JsonObject } from '../../src/util/json.ts';
 import type { AppPage, AppState } from './api.ts';
 import { Calls } from './calls.ts';
 import type { Fields, Post } from './messages.ts';

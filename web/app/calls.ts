@@ -1,8 +1,8 @@
-import { untilAborted } from '../../src/abort.ts';
-import type { JsonObject } from '../../src/json.ts';
+import { cutPageText } from '../../src/protocol/page-cut.ts';
 import type { PageLimits } from '../../src/sdk/client/app-pages.ts';
 import { outcomeUnknown } from '../../src/sdk/client/outcome-unknown.ts';
-import { cutPageText } from '../../src/wire/page-cut.ts';
+import { untilAborted } from '../../src/util/abort.ts';
+import type { JsonObject } from '../../src/util/json.ts';
 import type { Fields, Post } from './messages.ts';
 
 /** The calls that a page has been given and has not answered. */

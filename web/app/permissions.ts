@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../src/time.ts';
+import { DAY_MS } from '../../src/util/time.ts';
 import type { AppPage, PermissionMode, Permissions, TurnpikeAppElement } from './api.ts';
 import type { Fields } from './messages.ts';
 

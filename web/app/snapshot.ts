@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../src/json.ts';
+import type { JsonObject } from '../../src/util/json.ts';
 
 /** More than an app may offer, so that the server can tell its developer of the excess. */
 const MAX_TOOLS = 64;

@@ -1,5 +1,5 @@
 import { askingIn, type ChatState, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
-import { cut } from '../../src/text.ts';
+import { cut } from '../../src/util/text.ts';
 import { isBusy } from './assistant.ts';
 import { useShared } from './shared.ts';
 import type { Wording } from './strings.ts';

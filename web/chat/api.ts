@@ -1,5 +1,5 @@
+import type { ResultView } from '../../src/protocol/calls.ts';
 import type { Client, ClientError, FrontendTool, Token } from '../../src/sdk/client/index.ts';
-import type { ResultView } from '../../src/wire/calls.ts';
 import type { Strings } from './strings.ts';
 
 export type { FrontendTool, Strings, Token };

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../src/json.ts';
+import type { JsonObject } from '../../src/util/json.ts';
 import { Exact } from '../ui/exact.tsx';
 import { Value } from '../ui/value.tsx';
 import { useShared } from './shared.ts';

@@ -1,5 +1,5 @@
+import type { AskReason } from '../../src/protocol/approvals.ts';
 import type { ClientErrorCode, Notice } from '../../src/sdk/client/index.ts';
-import type { AskReason } from '../../src/wire/approvals.ts';
 
 const ENGLISH = {
   heading: 'Assistant',

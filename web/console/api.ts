@@ -1,4 +1,4 @@
-import type { SessionView } from '../../src/console/views.ts';
+import type { SessionView } from '../../src/platform/console/views.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 export type Query = Record<string, string | number | undefined>;

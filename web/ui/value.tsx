@@ -1,5 +1,5 @@
 import { Fragment } from 'preact';
-import type { Json } from '../../src/json.ts';
+import type { Json } from '../../src/util/json.ts';
 import { Exact } from './exact.tsx';
 import { asObject } from './json.ts';
 

@@ -1,4 +1,4 @@
-import type { FileProblemCode } from '../../wire/files.ts';
+import type { FileProblemCode } from '../../protocol/files.ts';
 
 export interface Job {
   format: 'pdf' | 'docx';

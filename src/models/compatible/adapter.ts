@@ -1,5 +1,5 @@
 import type { Dispatcher } from 'undici';
-import type { Log } from '../../log.ts';
+import type { Log } from '../../infra/log.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { complaintOf } from '../failure.ts';
 import { GEMINI_DIALECT } from '../gemini-dialect.ts';

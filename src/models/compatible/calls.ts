@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../json.ts';
+import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../util/json.ts';
 import { readCall } from '../arguments.ts';
 import type { ReplyBudget } from '../bounds.ts';
 import type { CallPart } from '../model.ts';

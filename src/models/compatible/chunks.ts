@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { isObject, type Json, type JsonObject, parseJson } from '../../json.ts';
+import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
 import { MAX_EVENT_CHARS, oversized } from '../bounds.ts';
 import { brokenReply } from '../failure.ts';
 import { Envelope } from './envelope.ts';

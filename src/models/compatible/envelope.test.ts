@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseJson } from '../../json.ts';
+import { parseJson } from '../../util/json.ts';
 import { Envelope } from './envelope.ts';
 
 const ENVELOPES = [

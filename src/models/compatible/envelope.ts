@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, parseJson } from '../../json.ts';
+import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
 
 const TEXT_FIELD = /"(content|reasoning_content|reasoning)": ?("(?:[^"\\]|\\.)+")/;
 /** OpenAI and Azure end each chunk with random characters, so that its size gives nothing away. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../json.ts';
+import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../util/json.ts';
 import { ReplyBudget } from '../bounds.ts';
 import { declinedReply, failedStream } from '../failure.ts';
 import type { DeltaSink, ModelReply } from '../model.ts';

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../json.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
 import { type AssistantPart, FOREIGN_CALL_SIGNATURE, historyFor, resultText } from '../history.ts';
 import type { AnsweredCall, ModelImage, ModelRequest } from '../model.ts';
 import type { OfferedTool } from '../offer.ts';

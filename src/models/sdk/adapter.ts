@@ -1,6 +1,6 @@
 import type { LanguageModelV3, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
-import { isObject, type JsonObject } from '../../json.ts';
-import type { Log } from '../../log.ts';
+import type { Log } from '../../infra/log.ts';
+import { isObject, type JsonObject } from '../../util/json.ts';
 import { LINGER_MS } from '../bounds.ts';
 import { brokenReply, complaintOf, failedStream, refusedRequest, unreachable } from '../failure.ts';
 import { historyFor } from '../history.ts';

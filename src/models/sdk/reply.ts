@@ -1,5 +1,5 @@
 import type { LanguageModelV2StreamPart, LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { JsonObject } from '../../json.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { readCall } from '../arguments.ts';
 import { ReplyBudget } from '../bounds.ts';
 import { brokenReply, declinedReply, ProviderError } from '../failure.ts';

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, sha256 } from '../../json.ts';
+import { isObject, type Json, type JsonObject, sha256 } from '../../util/json.ts';
 import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import { FOREIGN_CALL_SIGNATURE } from '../history.ts';
 import type { Dialect } from '../schema.ts';

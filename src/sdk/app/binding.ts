@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, jsonDigest } from '../../json.ts';
+import { isObject, type Json, type JsonObject, jsonDigest } from '../../util/json.ts';
 import { RequestRefused } from './refusal.ts';
 import type { Claims } from './token.ts';
 

@@ -7,7 +7,7 @@ import Fastify from 'fastify';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { CLIENT_ID, serve, startIssuer } from '../../../test/support/issuer.ts';
-import { jsonDigest } from '../../json.ts';
+import { jsonDigest } from '../../util/json.ts';
 import { createAppHandler } from './index.ts';
 
 const MOUNTS = {

@@ -8,7 +8,7 @@ import {
   Server,
 } from '@modelcontextprotocol/server';
 import { LRUCache } from 'lru-cache';
-import { parseJson } from '../../json.ts';
+import { parseJson } from '../../util/json.ts';
 import { RequestRefused } from './refusal.ts';
 import { createVerifier, type Identity, type VerifierOptions } from './verifier.ts';
 

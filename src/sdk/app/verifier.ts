@@ -1,4 +1,4 @@
-import { bearerIn } from '../../bearer.ts';
+import { bearerIn } from '../../util/bearer.ts';
 import { checkBinding } from './binding.ts';
 import { mustAwait } from './must-await.ts';
 import { RequestRefused } from './refusal.ts';

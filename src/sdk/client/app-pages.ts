@@ -1,4 +1,4 @@
-import type { AppPage as ListedPage, OpenPage, PageToken } from '../../wire/apps.ts';
+import type { AppPage as ListedPage, OpenPage, PageToken } from '../../protocol/apps.ts';
 import type { ToolPart } from './messages.ts';
 import type { FramedPage, FrontendTool } from './page-tools.ts';
 import type { Session } from './session.ts';

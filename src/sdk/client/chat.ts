@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../json.ts';
-import type { Decision } from '../../wire/approvals.ts';
-import type { Answer } from '../../wire/questions.ts';
+import type { Decision } from '../../protocol/approvals.ts';
+import type { Answer } from '../../protocol/questions.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { streamPath } from './feed.ts';
 import type { ChatEvent, FilePart } from './messages.ts';
 import type { Session } from './session.ts';

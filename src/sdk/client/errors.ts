@@ -1,4 +1,4 @@
-import type { TurnEvent } from '../../wire/events.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
 
 /** The server's codes, and three that only a client can know. */
 export type ClientErrorCode =

@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
-import type { Decision } from '../../wire/approvals.ts';
-import type { ChatDetail } from '../../wire/histories.ts';
+import type { Decision } from '../../protocol/approvals.ts';
+import type { ChatDetail } from '../../protocol/histories.ts';
 import { ClientError, connectionLost, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';
 import { applyEvent, type ChatEvent, fromHistory, withCall } from './messages.ts';

@@ -1,4 +1,4 @@
-import { type ExtractedItem, IMAGE_SIGNATURE } from '../../wire/files.ts';
+import { type ExtractedItem, IMAGE_SIGNATURE } from '../../protocol/files.ts';
 import { ClientError } from './errors.ts';
 import type { FilePart } from './messages.ts';
 import type { Session } from './session.ts';

@@ -1,5 +1,5 @@
-import type { Grant } from '../../wire/grants.ts';
-import type { ChatDetail, ChatSummary } from '../../wire/histories.ts';
+import type { Grant } from '../../protocol/grants.ts';
+import type { ChatDetail, ChatSummary } from '../../protocol/histories.ts';
 import { type Apps, apps } from './app-pages.ts';
 import { Chat } from './chat.ts';
 import { historyPath } from './feed.ts';
@@ -9,9 +9,9 @@ import { type Scheduled, scheduled } from './scheduled.ts';
 import { type ClientOptions, type Config, Session, type Token } from './session.ts';
 import type { ChatOptions } from './state.ts';
 
-export type { Decision } from '../../wire/approvals.ts';
-export type { Field, QuestionView } from '../../wire/questions.ts';
-export type { Inbox, InboxItem, Task } from '../../wire/tasks.ts';
+export type { Decision } from '../../protocol/approvals.ts';
+export type { Field, QuestionView } from '../../protocol/questions.ts';
+export type { Inbox, InboxItem, Task } from '../../protocol/tasks.ts';
 export type { QuestionAnswer } from './chat.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
 export type { AttachOptions } from './files.ts';

@@ -1,10 +1,10 @@
-import type { Decision } from '../../wire/approvals.ts';
-import type { CallView, ResultView } from '../../wire/calls.ts';
-import type { TurnEvent } from '../../wire/events.ts';
-import type { FileView } from '../../wire/files.ts';
-import type { MessageView } from '../../wire/histories.ts';
-import type { QuestionView } from '../../wire/questions.ts';
-import type { Progress } from '../../wire/sources.ts';
+import type { Decision } from '../../protocol/approvals.ts';
+import type { CallView, ResultView } from '../../protocol/calls.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
+import type { FileView } from '../../protocol/files.ts';
+import type { MessageView } from '../../protocol/histories.ts';
+import type { QuestionView } from '../../protocol/questions.ts';
+import type { Progress } from '../../protocol/sources.ts';
 
 /** An event as it comes over the wire. */
 export type ChatEvent = TurnEvent & { chatId?: string; messageId?: string };

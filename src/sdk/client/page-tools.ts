@@ -1,7 +1,7 @@
-import { untilAborted } from '../../abort.ts';
-import type { JsonObject } from '../../json.ts';
-import type { OpenPage } from '../../wire/apps.ts';
-import type { ResultView } from '../../wire/calls.ts';
+import type { OpenPage } from '../../protocol/apps.ts';
+import type { ResultView } from '../../protocol/calls.ts';
+import { untilAborted } from '../../util/abort.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { messageOf } from './errors.ts';
 import type { ToolPart } from './messages.ts';
 import { isOutcomeUnknown } from './outcome-unknown.ts';

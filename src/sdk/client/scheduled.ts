@@ -1,5 +1,5 @@
-import type { Page } from '../../wire/page.ts';
-import type { Inbox, Task } from '../../wire/tasks.ts';
+import type { Page } from '../../protocol/page.ts';
+import type { Inbox, Task } from '../../protocol/tasks.ts';
 import type { Session } from './session.ts';
 
 interface PageOptions {

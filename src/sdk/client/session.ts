@@ -1,6 +1,6 @@
-import { untilAborted } from '../../abort.ts';
-import type { JsonObject } from '../../json.ts';
-import type { Role } from '../../wire/role.ts';
+import type { Role } from '../../protocol/visitor.ts';
+import { untilAborted } from '../../util/abort.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { ClientError, connectionLost, messageOf } from './errors.ts';
 import { type Ask, exchange, type Reply, readText } from './exchange.ts';
 import type { FramedPage } from './page-tools.ts';

@@ -1,4 +1,4 @@
-import type { TurnEvent } from '../../wire/events.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
 import type { ClientError } from './errors.ts';
 import type { FilePart, Message } from './messages.ts';
 import type { FrontendTool } from './page-tools.ts';

@@ -1,5 +1,5 @@
-import type { Decision } from '../../wire/approvals.ts';
-import type { ResultView } from '../../wire/calls.ts';
+import type { Decision } from '../../protocol/approvals.ts';
+import type { ResultView } from '../../protocol/calls.ts';
 import { appPageTools, openPages } from './app-pages.ts';
 import { asClientError, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';

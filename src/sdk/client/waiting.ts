@@ -1,4 +1,4 @@
-import { untilAborted } from '../../abort.ts';
+import { untilAborted } from '../../util/abort.ts';
 
 export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   let timer: ReturnType<typeof setTimeout>;

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from '../../json.ts';
+import { isObject, type JsonObject, parseJson } from '../../util/json.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 

@@ -1,5 +1,5 @@
-import type { ExportRecord } from '../../data/export.ts';
-import { HOUR_MS } from '../../time.ts';
+import type { ExportRecord } from '../../platform/lifecycle/export.ts';
+import { HOUR_MS } from '../../util/time.ts';
 import { HostError, type Send, segment } from './connection.ts';
 
 /** Erasing or exporting a large tenant takes minutes. */

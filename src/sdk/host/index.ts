@@ -1,18 +1,24 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { AppUrls, AppWithSecret, AppWithWebhookSecret, CreatedApp, RegisteredApp } from '../../apps/app.ts';
-import type { Finding } from '../../apps/findings.ts';
-import type { Installation } from '../../apps/installations.ts';
-import type { AppListing } from '../../apps/listing.ts';
-import type { SigningKeyView } from '../../apps/signing-keys.ts';
-import type { AuditQuery, AuditRecord } from '../../chats/audit-list.ts';
-import type { ContentReport } from '../../chats/content-reports.ts';
-import type { ConsoleLink } from '../../console/passes.ts';
-import type { Deployment } from '../../identity/deployment.ts';
-import type { MintReply, MintRequest } from '../../identity/mint-request.ts';
-import type { Tenant } from '../../identity/tenants.ts';
-import type { Undelivered } from '../../outbox/undelivered.ts';
-import type { HostEvent, PostedEvent } from '../../webhooks/events.ts';
-import type { Grant } from '../../wire/grants.ts';
+import type { AuditQuery, AuditRecord } from '../../agent/chats/audit-list.ts';
+import type { ContentReport } from '../../agent/chats/content-reports.ts';
+import type {
+  AppUrls,
+  AppWithSecret,
+  AppWithWebhookSecret,
+  CreatedApp,
+  RegisteredApp,
+} from '../../platform/apps/app.ts';
+import type { Finding } from '../../platform/apps/findings.ts';
+import type { Installation } from '../../platform/apps/installations.ts';
+import type { AppListing } from '../../platform/apps/listing.ts';
+import type { SigningKeyView } from '../../platform/apps/signing-keys.ts';
+import type { ConsoleLink } from '../../platform/console/passes.ts';
+import type { Deployment } from '../../platform/identity/deployment.ts';
+import type { MintReply, MintRequest } from '../../platform/identity/mint-request.ts';
+import type { Tenant } from '../../platform/identity/tenants.ts';
+import type { Undelivered } from '../../platform/outbox/undelivered.ts';
+import type { HostEvent, PostedEvent } from '../../platform/webhooks/events.ts';
+import type { Grant } from '../../protocol/grants.ts';
 import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
 import { dataClient, LONG_JOB_MS } from './data.ts';
 import { type ListOptions, list } from './list.ts';
@@ -21,15 +27,15 @@ import { type SignedRequest, verifySigned } from './signed.ts';
 import { tasksClient } from './tasks.ts';
 import { activityClient, usageClient } from './usage.ts';
 
-export type { ExportRecord } from '../../data/export.ts';
-export type { AuthorityReply, AuthorityRequest } from '../../tasks/authority.ts';
-export type { RunEvent } from '../../tasks/finish.ts';
-export type { WorkflowStep } from '../../tasks/workflow-step.ts';
-export type { Activity, Health } from '../../usage/activity.ts';
-export type { Budget } from '../../usage/budgets.ts';
-export type { DayUsage } from '../../usage/usage.ts';
-export type { Page } from '../../wire/page.ts';
-export type { Run, Task } from '../../wire/tasks.ts';
+export type { ExportRecord } from '../../platform/lifecycle/export.ts';
+export type { AuthorityReply, AuthorityRequest } from '../../platform/tasks/authority.ts';
+export type { RunEvent } from '../../platform/tasks/finish.ts';
+export type { WorkflowStep } from '../../platform/tasks/workflow-step.ts';
+export type { Activity, Health } from '../../platform/usage/activity.ts';
+export type { Budget } from '../../platform/usage/budgets.ts';
+export type { DayUsage } from '../../platform/usage/usage.ts';
+export type { Page } from '../../protocol/page.ts';
+export type { Run, Task } from '../../protocol/tasks.ts';
 export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';
 export type { AppAccess, SignedIn } from './oauth.ts';

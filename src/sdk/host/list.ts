@@ -1,4 +1,4 @@
-import type { Page } from '../../wire/page.ts';
+import type { Page } from '../../protocol/page.ts';
 import type { Send } from './connection.ts';
 
 export interface ListOptions {

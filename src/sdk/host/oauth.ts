@@ -1,5 +1,5 @@
-import { bearerIn } from '../../bearer.ts';
-import type { Introspection } from '../../oauth/introspection.ts';
+import type { Introspection } from '../../platform/oauth/introspection.ts';
+import { bearerIn } from '../../util/bearer.ts';
 import { api, HostError, type Send } from './connection.ts';
 
 export interface SignedIn {

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { sameSecret } from '../../identity/keyring.ts';
-import { hostSignature } from '../../outbox/host-signature.ts';
-import type { AuthorityRequest } from '../../tasks/authority.ts';
-import type { RunEvent } from '../../tasks/finish.ts';
+import { sameSecret } from '../../platform/identity/keyring.ts';
+import { hostSignature } from '../../platform/outbox/host-signature.ts';
+import type { AuthorityRequest } from '../../platform/tasks/authority.ts';
+import type { RunEvent } from '../../platform/tasks/finish.ts';
 import { HostError } from './connection.ts';
 
 const TOLERANCE_SECONDS = 300;

@@ -1,6 +1,6 @@
-import type { WorkflowStep } from '../../tasks/workflow-step.ts';
-import type { MessageView } from '../../wire/histories.ts';
-import type { Run, Task } from '../../wire/tasks.ts';
+import type { WorkflowStep } from '../../platform/tasks/workflow-step.ts';
+import type { MessageView } from '../../protocol/histories.ts';
+import type { Run, Task } from '../../protocol/tasks.ts';
 import { type Send, segment } from './connection.ts';
 import { type ListOptions, list } from './list.ts';
 

@@ -1,6 +1,6 @@
-import type { Activity, Health, Period } from '../../usage/activity.ts';
-import type { Budget } from '../../usage/budgets.ts';
-import type { DayUsage } from '../../usage/usage.ts';
+import type { Activity, Health, Period } from '../../platform/usage/activity.ts';
+import type { Budget } from '../../platform/usage/budgets.ts';
+import type { DayUsage } from '../../platform/usage/usage.ts';
 import { api, type Send } from './connection.ts';
 import { type ListOptions, list, withQuery } from './list.ts';
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { patternsOf, uncheckedPatterns } from './patterns.ts';
 import {
   appliedBy,

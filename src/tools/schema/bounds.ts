@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { Unusable } from './findings.ts';
 import { appliedBy, type Edge, isInPlace, usesUnevaluated } from './tree.ts';
 

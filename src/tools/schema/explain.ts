@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv';
-import { oneLine } from '../../text.ts';
+import { oneLine } from '../../util/text.ts';
 import { quote } from './findings.ts';
 import { keysOfPointer } from './tree.ts';
 

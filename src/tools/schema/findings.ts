@@ -1,4 +1,4 @@
-import { oneLine } from '../../text.ts';
+import { oneLine } from '../../util/text.ts';
 
 type DropReason =
   | 'definition_invalid'

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, parseJson } from '../../json.ts';
+import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
 import { itemsOf, mapMembers } from './tree.ts';
 
 /** Says what was changed in the schema at hand. */

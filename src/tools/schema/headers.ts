@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { quote, Unusable } from './findings.ts';
 import { childrenOf, reachable } from './tree.ts';
 

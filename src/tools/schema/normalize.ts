@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { type Note, quote, Unusable } from './findings.ts';
 import { type Repair, readType, standardForm } from './forms.ts';
 import { mapMembers, pointerTo, resolvePointer, SHAPES } from './tree.ts';

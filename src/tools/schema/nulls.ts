@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import type { Budget } from './budget.ts';
 import { appliedBy, isInPlace, itemsOf, memberOf, reachable, targetOf } from './tree.ts';
 

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { LRUCache } from 'lru-cache';
-import { isObject, type JsonObject } from '../../json.ts';
+import { isObject, type JsonObject } from '../../util/json.ts';
 
 const MAX_PATTERN_CHARS = 2_000;
 /** RE2's own limit, for counts multiplied by those around them. */

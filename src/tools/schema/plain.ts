@@ -1,4 +1,4 @@
-import { type Json, nestsDeeperThan } from '../../json.ts';
+import { type Json, nestsDeeperThan } from '../../util/json.ts';
 import type { Note } from './findings.ts';
 
 /** `JSON.stringify` escapes a surrogate only if it stands alone. An escaped backslash is matched to step over it. */

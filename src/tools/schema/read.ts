@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, parseJson } from '../../json.ts';
+import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, parseJson } from '../../util/json.ts';
 import { checkBounds } from './bounds.ts';
 import { type Note, quote, Unusable } from './findings.ts';
 import { readType } from './forms.ts';

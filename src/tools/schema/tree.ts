@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 
 type Shape = 'one' | 'list' | 'map';
 

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { ErrorObject, KeywordDefinition, Options } from 'ajv';
 import canonicalize from 'canonicalize';
-import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { assertionsOf } from './assertions.ts';
 import { Budget } from './budget.ts';
 import { patternFor } from './patterns.ts';

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { RegisteredApp } from '../../../src/apps/app.ts';
+import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
 import { Callout } from '../../ui/controls.tsx';
 import { Exact } from '../../ui/exact.tsx';
 import { api, isOperator, path } from '../api.ts';

@@ -1,5 +1,5 @@
-import type { Finding } from '../../../src/apps/findings.ts';
-import type { AppCall } from '../../../src/console/audit.ts';
+import type { Finding } from '../../../src/platform/apps/findings.ts';
+import type { AppCall } from '../../../src/platform/console/audit.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { count, duration, words } from '../format.ts';
 import { Code, Facts, Status, Time } from '../parts/facts.tsx';

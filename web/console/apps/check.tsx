@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { Check, Level, OfferedTool, Report } from '../../../src/doctor/report.ts';
-import type { AppEnv } from '../../../src/wire/apps.ts';
+import type { Check, Level, OfferedTool, Report } from '../../../src/platform/apps/check/report.ts';
+import type { AppEnv } from '../../../src/protocol/apps.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { Exact } from '../../ui/exact.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';

@@ -1,4 +1,4 @@
-import type { AppEnv } from '../../../src/wire/apps.ts';
+import type { AppEnv } from '../../../src/protocol/apps.ts';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import { LiveCheck } from './check.tsx';

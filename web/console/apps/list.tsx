@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { CreatedApp, RegisteredApp } from '../../../src/apps/app.ts';
+import type { CreatedApp, RegisteredApp } from '../../../src/platform/apps/app.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { api, isOperator, path, withQuery } from '../api.ts';
 import { words } from '../format.ts';

@@ -1,4 +1,4 @@
-import type { RegisteredApp } from '../../../src/apps/app.ts';
+import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
 import { isOperator } from '../api.ts';
 
 /** What each tab of an app's page is given. */

@@ -1,6 +1,6 @@
 import { h } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { TestSetup } from '../../../src/console/views.ts';
+import type { TestSetup } from '../../../src/platform/console/views.ts';
 import type { TurnpikeChatElement } from '../../chat/api.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { api, isOperator, ROOT } from '../api.ts';

@@ -1,4 +1,4 @@
-import type { RegisteredApp } from '../../../src/apps/app.ts';
+import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
 import { isLocked } from './open-app.ts';
 
 /** Heads a form whose fields a review vouches for. */

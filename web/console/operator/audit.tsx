@@ -1,5 +1,5 @@
-import type { AuditRecord } from '../../../src/chats/audit-list.ts';
-import type { Json } from '../../../src/json.ts';
+import type { AuditRecord } from '../../../src/agent/chats/audit-list.ts';
+import type { Json } from '../../../src/util/json.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { Value } from '../../ui/value.tsx';
 import { urlOf, withQuery } from '../api.ts';

@@ -1,6 +1,6 @@
-import type { SigningKeyView } from '../../../src/apps/signing-keys.ts';
-import type { Deployment as Switches } from '../../../src/identity/deployment.ts';
-import type { Undelivered } from '../../../src/outbox/undelivered.ts';
+import type { SigningKeyView } from '../../../src/platform/apps/signing-keys.ts';
+import type { Deployment as Switches } from '../../../src/platform/identity/deployment.ts';
+import type { Undelivered } from '../../../src/platform/outbox/undelivered.ts';
 import { Callout } from '../../ui/controls.tsx';
 import { Exact } from '../../ui/exact.tsx';
 import { api, path, resume } from '../api.ts';

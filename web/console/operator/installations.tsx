@@ -1,5 +1,5 @@
-import type { Installation } from '../../../src/apps/installations.ts';
-import type { Grant } from '../../../src/wire/grants.ts';
+import type { Installation } from '../../../src/platform/apps/installations.ts';
+import type { Grant } from '../../../src/protocol/grants.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { api, path } from '../api.ts';
 import { NONE, words } from '../format.ts';

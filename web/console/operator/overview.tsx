@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
-import type { RegisteredApp } from '../../../src/apps/app.ts';
-import type { Deployment } from '../../../src/identity/deployment.ts';
-import type { Activity, Health } from '../../../src/usage/activity.ts';
-import type { Page as PageOf } from '../../../src/wire/page.ts';
+import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
+import type { Deployment } from '../../../src/platform/identity/deployment.ts';
+import type { Activity, Health } from '../../../src/platform/usage/activity.ts';
+import type { Page as PageOf } from '../../../src/protocol/page.ts';
 import { Callout } from '../../ui/controls.tsx';
 import { Exact } from '../../ui/exact.tsx';
 import { path } from '../api.ts';

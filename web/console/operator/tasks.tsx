@@ -1,5 +1,5 @@
-import { oneLine } from '../../../src/text.ts';
-import type { Run, Task } from '../../../src/wire/tasks.ts';
+import type { Run, Task } from '../../../src/protocol/tasks.ts';
+import { oneLine } from '../../../src/util/text.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { api, path } from '../api.ts';
 import { useData } from '../data.ts';

@@ -1,4 +1,4 @@
-import type { Tenant } from '../../../src/identity/tenants.ts';
+import type { Tenant } from '../../../src/platform/identity/tenants.ts';
 import { api, path, withQuery } from '../api.ts';
 import { useData } from '../data.ts';
 import { Confirm } from '../parts/dialog.tsx';

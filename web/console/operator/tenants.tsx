@@ -1,4 +1,4 @@
-import type { Tenant } from '../../../src/identity/tenants.ts';
+import type { Tenant } from '../../../src/platform/identity/tenants.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { withQuery } from '../api.ts';
 import { NONE } from '../format.ts';

@@ -1,6 +1,6 @@
-import { DAY_MS, rfc3339 } from '../../../src/time.ts';
-import type { Budget } from '../../../src/usage/budgets.ts';
-import type { DayUsage } from '../../../src/usage/usage.ts';
+import type { Budget } from '../../../src/platform/usage/budgets.ts';
+import type { DayUsage } from '../../../src/platform/usage/usage.ts';
+import { DAY_MS, rfc3339 } from '../../../src/util/time.ts';
 import { Exact } from '../../ui/exact.tsx';
 import { api } from '../api.ts';
 import { useData } from '../data.ts';

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Page } from '../../../src/wire/page.ts';
+import type { Page } from '../../../src/protocol/page.ts';
 import { Button } from '../../ui/controls.tsx';
 import { withQuery } from '../api.ts';
 import { useData } from '../data.ts';

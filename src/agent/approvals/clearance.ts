@@ -1,0 +1,105 @@
+import type { AskReason, Decision } from '../../protocol/approvals.ts';
+import { type Capabilities, exceedsMode } from '../../tools/capabilities.ts';
+import { CODE_SOURCE_ID, mayReadCode } from '../../tools/code-index/access.ts';
+import { SEARCH_SOURCE_ID, type Source, type Tool } from '../../tools/source.ts';
+import { matches } from '../../util/patterns.ts';
+import { crossAppReason, type Exposure } from './exposure.ts';
+import type { RefusalReason, RunReason } from './reasons.ts';
+import { type Rule, ruleFor } from './rules.ts';
+
+export type Channel = 'chat' | 'scheduled' | 'workflow';
+
+export type Clearance =
+  | { kind: 'run'; reason: RunReason }
+  | { kind: 'ask'; reason: AskReason; choices: Decision[] }
+  | { kind: 'refuse'; reason: RefusalReason };
+
+/** A grant is `stale` when the tool's definition or address has changed since it was given. */
+export type GrantState = 'valid' | 'stale' | undefined;
+
+/** What the host has stopped, if anything. */
+export type Brake = 'visitor_revoked' | 'tenant_suspended' | 'app_unavailable' | 'writes_paused';
+
+export interface Circumstances {
+  channel: Channel;
+  capabilities: Capabilities;
+  rules: readonly Rule[];
+  brake?: Brake;
+  standingGrant?: GrantState;
+  chatGrant?: GrantState;
+  /** An earlier call of this tool in this chat has an unknown outcome. */
+  doubted?: boolean;
+  /** What the model had read when it made the call. */
+  exposure?: Exposure;
+  /** The scheduled task lists this tool, which lifts the cross-app rule and grants nothing. */
+  namedByTask?: boolean;
+}
+
+type Origin = Pick<Source, 'id' | 'kind'>;
+
+const ONCE: Decision[] = ['approve', 'deny'];
+const FOR_CHAT: Decision[] = [...ONCE, 'approve_for_chat'];
+const FOR_GOOD: Decision[] = [...FOR_CHAT, 'always_allow'];
+
+/** The one decision on whether a tool may run. Pure; made for the catalog, and again just before a call is sent. */
+export function clear(tool: Tool, source: Origin, now: Circumstances): Clearance {
+  // Search finds only tools that have been cleared themselves, so no policy or rule needs to name it.
+  if (source.id === SEARCH_SOURCE_ID) return { kind: 'run', reason: 'read_only' };
+  const rule = ruleFor(now.rules, tool, source.kind);
+  const refusal = refusalOf(tool, source, now, rule);
+  if (refusal) return { kind: 'refuse', reason: refusal };
+
+  const permission = permissionOf(tool, source, now, rule);
+  // With no screen, a tool that has no permission of its own is withheld and not waited for.
+  if (permission.kind === 'ask' && now.channel !== 'chat') return { kind: 'refuse', reason: 'needs_approval' };
+  if (permission.kind === 'ask' && permission.choices === ONCE) return permission;
+  if (now.doubted) return { kind: 'ask', reason: 'unknown_outcome', choices: ONCE };
+
+  const lifted = now.chatGrant === 'valid' || now.namedByTask;
+  const crossApp = !lifted && now.exposure && crossAppReason(now.exposure, tool, source);
+  return crossApp && permission.kind === 'run' ? { kind: 'ask', reason: crossApp, choices: FOR_CHAT } : permission;
+}
+
+function refusalOf(tool: Tool, source: Origin, now: Circumstances, rule?: Rule['action']): RefusalReason | undefined {
+  const writes = tool.mode !== 'read';
+  if (now.brake && (writes || now.brake !== 'writes_paused')) return now.brake;
+  if (rule === 'hide') return 'hidden';
+  if (!withinCapabilities(tool, source, now.capabilities)) return 'outside_policy';
+  if (now.channel === 'chat') return undefined;
+  if (source.kind === 'page' || (writes && source.kind === 'builtin')) return 'not_on_channel';
+  return now.channel === 'workflow' && (writes || source.kind === 'app') ? 'not_on_channel' : undefined;
+}
+
+function withinCapabilities(tool: Tool, source: Origin, capabilities: Capabilities): boolean {
+  if (source.id === CODE_SOURCE_ID) return mayReadCode(capabilities);
+  if (!capabilities.restricted) return true;
+  // Only the host and its pages may be matched by their own names: others would choose a name that passes.
+  const named = (pattern: string) =>
+    matches(pattern, tool.name) ||
+    ((source.kind === 'host' || source.kind === 'page') && matches(pattern, tool.originalName));
+  if (source.kind === 'page') return capabilities.client.allow.some(named);
+  const { allow, domains, max_mode } = capabilities.mcp;
+  return (
+    allow.some(named) &&
+    (domains.length === 0 || domains.some((domain) => matches(domain, tool.domain))) &&
+    !exceedsMode(tool.mode, max_mode)
+  );
+}
+
+/** Whether the tool itself may run unasked, before anything that has happened in the chat counts. */
+function permissionOf(tool: Tool, source: Origin, now: Circumstances, rule?: Rule['action']): Clearance {
+  if (tool.alwaysAsks) return { kind: 'ask', reason: 'confirmation_required', choices: ONCE };
+  if (rule === 'ask') return { kind: 'ask', reason: 'operator_rule', choices: ONCE };
+  if (tool.mode === 'read' && (source.kind !== 'app' || now.channel === 'scheduled')) {
+    return { kind: 'run', reason: 'read_only' };
+  }
+  if (now.chatGrant === 'valid') return { kind: 'run', reason: 'allowed_for_chat' };
+  if (now.standingGrant === 'valid') return { kind: 'run', reason: 'always_allowed' };
+  if (rule === 'run') return { kind: 'run', reason: 'operator_rule' };
+  if (source.kind === 'page') return { kind: 'run', reason: 'page_tool' };
+
+  const choices = source.kind === 'builtin' ? FOR_CHAT : FOR_GOOD;
+  if (now.standingGrant === 'stale' || now.chatGrant === 'stale')
+    return { kind: 'ask', reason: 'tool_changed', choices };
+  return { kind: 'ask', reason: source.kind === 'app' ? 'app_tool' : 'write', choices };
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { pageQuerySchema, readPage } from '../../infra/store/paging.ts';
+import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import type { Page } from '../../protocol/page.ts';
+import { visitorIdSchema } from '../../protocol/visitor.ts';
+import { earliestId } from '../../util/ids.ts';
+import { rfc3339 } from '../../util/time.ts';
+import { identifier } from '../../util/validation.ts';
+import { closeAbandonedRecords, closeExpiredRecords } from './audit.ts';
+
+const outcomeSchema = z.enum(['new', 'waiting', 'sent', 'in_page', 'ok', 'failed', 'unknown', 'denied', 'not_run']);
+const timeSchema = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2027-01-31T08:00:00Z' });
+
+export const auditQuerySchema = pageQuerySchema.extend({
+  visitor_id: visitorIdSchema.optional(),
+  chat_id: identifier(512).optional(),
+  client_id: identifier(64).optional(),
+  outcome: outcomeSchema.optional(),
+  since: timeSchema.optional(),
+  until: timeSchema.optional(),
+});
+
+export const auditRecordSchema = z.object({
+  id: z.string().describe("The call's id, as in events and its Idempotency-Key."),
+  tenant_id: z.string(),
+  visitor_id: z.string(),
+  role: z.enum(['owner', 'staff']),
+  chat_id: z.string(),
+  channel: z.enum(['chat', 'scheduled', 'workflow']),
+  tool: z.string(),
+  source: z.object({ kind: z.string(), name: z.string() }).optional(),
+  client_id: z.string().nullable(),
+  read_only: z.boolean(),
+  arguments: z.record(z.string(), z.unknown()),
+  asked_because: z.string().optional().describe('Why a card was shown.'),
+  decision: z.enum(['approve', 'deny', 'approve_for_chat', 'always_allow']).optional(),
+  clearance: z.string().optional().describe('Why it ran, or was refused.'),
+  outcome: outcomeSchema,
+  duration_ms: z.number().optional(),
+  created_at: z.iso.datetime(),
+  updated_at: z.iso.datetime(),
+});
+
+export type AuditQuery = z.output<typeof auditQuerySchema>;
+export type AuditRecord = z.output<typeof auditRecordSchema>;
+
+function toRecord({ call_id, body, outcome, created_at, updated_at, ...who }: Tables['audit']): AuditRecord {
+  const { expiresAt, ...facts } = JSON.parse(body);
+  return {
+    id: call_id,
+    ...who,
+    ...facts,
+    outcome: outcome === 'waiting' && expiresAt <= Date.now() ? 'not_run' : outcome,
+    created_at: rfc3339(created_at),
+    updated_at: rfc3339(updated_at),
+  };
+}
+
+/** Newest first. A call's id starts with its time, so a span of time is a span of the key. */
+export async function listAudit(db: Db, query: AuditQuery & { tenant_id?: string }): Promise<Page<AuditRecord>> {
+  const { limit, cursor, since, until, ...equal } = query;
+  const { outcome, ...whose } = equal;
+  if (outcome === 'waiting' || outcome === 'not_run') await closeExpiredRecords(db, whose);
+  await closeAbandonedRecords(db, whose);
+  let rows = db
+    .selectFrom('audit')
+    .selectAll()
+    .where((where) => where.and(equal));
+  if (since) rows = rows.where('call_id', '>=', earliestId('call', Date.parse(since)));
+  if (until) rows = rows.where('call_id', '<', earliestId('call', Date.parse(until)));
+  return readPage(rows, 'call_id', { limit, cursor }, toRecord);
+}

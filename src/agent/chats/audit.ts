@@ -1,0 +1,101 @@
+import { type ExpressionBuilder, sql } from 'kysely';
+import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { Call } from './transcript.ts';
+
+/** The record of one call. It is written with the chat, outlives it, and holds no result. */
+export function auditRow(
+  { visitor, chatId, channel }: { visitor: Visitor; chatId: string; channel: string },
+  call: Call,
+  now: number,
+): Tables['audit'] {
+  const { source, card } = call;
+  const outcome = call.result?.status ?? call.state;
+  return {
+    tenant_id: visitor.tenantId,
+    call_id: call.id,
+    visitor_id: visitor.id,
+    chat_id: chatId,
+    client_id: source?.clientId ?? null,
+    outcome,
+    body: JSON.stringify({
+      role: visitor.role,
+      channel,
+      tool: call.name,
+      source: source && { kind: source.kind, name: source.name },
+      read_only: call.readOnly,
+      arguments: call.input,
+      asked_because: card?.reason,
+      expiresAt: card?.expiresAt,
+      decision: call.decision,
+      clearance: call.clearance,
+      duration_ms: call.durationMs,
+      // Here too, so that the body alone shows whether the row has changed.
+      outcome,
+    }),
+    created_at: now,
+    updated_at: now,
+  };
+}
+
+type Whose = Partial<Pick<Tables['audit'], 'tenant_id' | 'visitor_id' | 'chat_id' | 'call_id'>> & {
+  client_id?: string;
+};
+
+/** Open calls have small indexes of their own. The `coalesce` keeps SQLite off those of a visitor's or app's whole past. */
+const amongOpen =
+  ({ tenant_id, call_id, ...others }: Whose) =>
+  (where: ExpressionBuilder<Tables, 'audit'>) =>
+    where.and([
+      where.and({ tenant_id, call_id }),
+      ...Object.entries(others)
+        .filter(([, value]) => value !== undefined)
+        .map(([column, value]) => sql<boolean>`coalesce(${sql.ref(column)}, '') = ${value}`),
+    ]);
+
+/** The literal lets the database use its index of waiting records. */
+const waiting = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) =>
+  where.and([amongOpen(which)(where), where('outcome', '=', sql.lit('waiting'))]);
+
+/** Cards close in their chats when those are next opened. The record says so at once. */
+export async function closeWaitingRecords(db: Db, which: Whose & { tenant_id: string }): Promise<void> {
+  await db.updateTable('audit').set({ outcome: 'not_run', updated_at: Date.now() }).where(waiting(which)).execute();
+}
+
+/** Nothing happens when a card expires, so its record is closed when someone comes to read it. */
+export async function closeExpiredRecords(db: Db, which: Whose): Promise<void> {
+  const rows = await db.selectFrom('audit').select(['tenant_id', 'call_id', 'body']).where(waiting(which)).execute();
+  for (const { body, ...record } of rows) {
+    if (JSON.parse(body).expiresAt <= Date.now()) await closeWaitingRecords(db, record);
+  }
+}
+
+/** A call that only a running turn can bring to an end, in a chat that no turn holds. */
+const abandoned = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) => {
+  const holders = where
+    .selectFrom('chats')
+    .select('key')
+    .whereRef('chats.tenant_id', '=', 'audit.tenant_id')
+    .whereRef('chats.visitor_id', '=', 'audit.visitor_id')
+    .whereRef('chats.id', '=', 'audit.chat_id')
+    .where('held_until', '>', Date.now());
+  return where.and([
+    amongOpen(which)(where),
+    sql<boolean>`outcome in ('new', 'sent')`,
+    where.not(where.exists(holders)),
+  ]);
+};
+
+/** Says of a dead turn's calls what their chat will say when it is next opened. */
+export async function closeAbandonedRecords(db: Db, which: Whose): Promise<void> {
+  const rows = await db.selectFrom('audit').selectAll().where(abandoned(which)).execute();
+  for (const { tenant_id, call_id, outcome, body } of rows) {
+    const lost = JSON.parse(body).read_only ? 'failed' : 'unknown';
+    await db
+      .updateTable('audit')
+      .set({ outcome: outcome === 'new' ? 'not_run' : lost, updated_at: Date.now() })
+      .where((where) => where.and({ tenant_id, call_id, outcome }))
+      .execute();
+  }
+}

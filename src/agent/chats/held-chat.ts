@@ -1,0 +1,176 @@
+import type { Db, Store } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import type { Channel } from '../approvals/clearance.ts';
+import { auditRow } from './audit.ts';
+import { readEntries, releaseHeldChat, updateHeldChat, upsertAudit, upsertEntry } from './rows.ts';
+import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
+
+export interface Hold {
+  store: Store;
+  visitor: Visitor;
+  chatId: string;
+  channel: Channel;
+  /** The id of the turn that holds the chat. */
+  holder: string;
+  leaseMs: number;
+}
+
+/**
+ * A chat that one turn holds. Changes are made in memory and written by `save`, which succeeds only while the
+ * hold lasts: a turn that was given up for dead can record no intent, and so can send no write.
+ */
+export class HeldChat implements Transcript {
+  readonly key: string;
+  readonly id: string;
+  readonly memory: ChatMemory;
+  /** Rises with every save. */
+  readonly version: number;
+  title: string;
+  entries: Entry[];
+  /** Position in the whole chat of `entries[0]`. */
+  offset: number;
+  readonly #hold: Hold;
+  readonly #touched = new Set<Entry>();
+  /** What the audit record already says of each call. */
+  readonly #audited = new Map<string, string>();
+  #rewound = false;
+  #unsavedTokens = 0;
+  #saving: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    hold: Hold,
+    row: Pick<Tables['chats'], 'key' | 'title' | 'version'>,
+    memory: ChatMemory,
+    window: Entry[],
+  ) {
+    this.#hold = hold;
+    this.id = hold.chatId;
+    this.key = row.key;
+    this.title = row.title;
+    this.version = row.version;
+    this.memory = memory;
+    this.entries = window;
+    this.offset = memory.windowStart;
+  }
+
+  /** The entries that the model is shown. */
+  get window(): Entry[] {
+    return this.entries.slice(this.memory.windowStart - this.offset);
+  }
+
+  touch(entry: Entry): void {
+    this.#touched.add(entry);
+  }
+
+  append(entry: Entry): void {
+    this.entries.push(entry);
+    this.touch(entry);
+  }
+
+  /** Drops everything from `entries[index]` on. */
+  rewind(index: number): void {
+    this.entries.length = index;
+    if (this.offset + index < this.memory.windowStart) {
+      this.memory.windowStart = 0;
+      this.memory.summary = undefined;
+    }
+    this.#rewound = true;
+  }
+
+  spend(tokens: number): void {
+    this.#unsavedTokens += tokens;
+  }
+
+  /** Only the window is read at first, so that a turn costs the same however long the chat has grown. */
+  async loadEarlier(): Promise<void> {
+    if (this.offset === 0) return;
+    const all = await readEntries(this.#hold.store.db, this.key);
+    this.entries = [...all.slice(0, this.offset), ...this.entries];
+    this.offset = 0;
+  }
+
+  /** The index in `entries` of the user's message with this id, or -1. */
+  async indexOfMessage(id: string): Promise<number> {
+    const stored =
+      this.offset > 0 &&
+      (await this.#hold.store.db
+        .selectFrom('entries')
+        .select('seq')
+        .where('chat_key', '=', this.key)
+        .where('user_message_id', '=', id)
+        .executeTakeFirst());
+    if (stored && stored.seq < this.offset) await this.loadEarlier();
+    return this.entries.findLastIndex((entry) => entry.kind === 'user' && entry.id === id);
+  }
+
+  /** Writes what has changed and renews the hold, or with `release` ends it. */
+  save(options: { durable?: boolean; release?: boolean } = {}): Promise<void> {
+    const saved = this.#saving.then(() => this.#write(options));
+    this.#saving = saved.catch(() => {});
+    return saved;
+  }
+
+  /** Ends the hold and writes nothing. If even that fails, the hold lapses by itself. */
+  async abandon(): Promise<void> {
+    await this.#hold.store.db
+      .updateTable('chats')
+      .set({ holder: null, held_until: 0 })
+      .where('key', '=', this.key)
+      .where('holder', '=', this.#hold.holder)
+      .execute()
+      .catch(() => {});
+  }
+
+  async #write({ durable, release }: { durable?: boolean; release?: boolean }): Promise<void> {
+    const { store, holder, leaseMs } = this.#hold;
+    const now = Date.now();
+    const touched = new Set(this.#touched);
+    const [rewound, tokens, length] = [this.#rewound, this.#unsavedTokens, this.offset + this.entries.length];
+    const entries = this.#entryRows(touched);
+    const audit = [...touched]
+      .flatMap(callsOf)
+      .map((call) => auditRow(this.#hold, call, now))
+      .filter((row) => this.#audited.get(row.call_id) !== row.body);
+    const changed = touched.size > 0;
+    const update = {
+      key: this.key,
+      holder,
+      nextHolder: release ? null : holder,
+      heldUntil: release ? 0 : now + leaseMs,
+      memory: JSON.stringify(this.memory),
+      versions: Number(changed),
+      tokens: changed ? tokens : 0,
+      updatedAt: changed ? now : null,
+    };
+    this.#touched.clear();
+
+    const write = async (db: Db) => {
+      const released = release ? (await releaseHeldChat(db, update)).rows[0] : undefined;
+      const isHeld = release ? released : (await updateHeldChat(db, update)).numAffectedRows;
+      if (!isHeld) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      if (released) this.title = released.title;
+      if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();
+      for (const row of entries) await upsertEntry(db, row);
+      for (const row of audit) await upsertAudit(db, row);
+    };
+    try {
+      await store.transaction(write, { durable, guarded: true });
+    } catch (error) {
+      for (const entry of touched) this.touch(entry);
+      throw error;
+    }
+    if (rewound) this.#rewound = false;
+    this.#unsavedTokens -= update.tokens;
+    for (const row of audit) this.#audited.set(row.call_id, row.body);
+  }
+
+  #entryRows(touched: ReadonlySet<Entry>): Tables['entries'][] {
+    return this.entries.flatMap((entry, index) => {
+      if (!touched.has(entry)) return [];
+      const user_message_id = entry.kind === 'user' ? entry.id : null;
+      return { chat_key: this.key, seq: this.offset + index, user_message_id, body: JSON.stringify(entry) };
+    });
+  }
+}

@@ -1,0 +1,164 @@
+import type { PageQuery } from '../../infra/store/paging.ts';
+import type { Db, Store } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { CallView } from '../../protocol/calls.ts';
+import type { ChatDetail, ChatFacts, ChatSummary, MessageView } from '../../protocol/histories.ts';
+import type { Page } from '../../protocol/page.ts';
+import type { VisitorRef } from '../../protocol/visitor.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { rfc3339 } from '../../util/time.ts';
+import { revokeChatGrants } from '../approvals/grants.ts';
+import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
+import { viewCall } from './call-view.ts';
+import { viewConversation, viewMessages } from './history-view.ts';
+import { closeLapsedCards } from './lapsed-cards.ts';
+import { ownedBy, readEntries } from './rows.ts';
+import { settleAbandoned } from './settle.ts';
+import { callsOf, type Transcript } from './transcript.ts';
+
+const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
+
+function factsOf(row: Pick<Tables['chats'], (typeof FACT_COLUMNS)[number]>): ChatFacts {
+  return {
+    id: row.id,
+    chatId: row.id,
+    title: row.title,
+    tokensUsed: row.tokens_used,
+    version: row.version,
+    createdAt: rfc3339(row.created_at),
+    updatedAt: rfc3339(row.updated_at),
+  };
+}
+
+export const noSuchChat = (): TurnpikeError => new TurnpikeError('not_found', 'There is no such chat.');
+
+export function findChat(db: Db, visitor: VisitorRef, chatId: string): Promise<Tables['chats'] | undefined> {
+  return db.selectFrom('chats').selectAll().where(ownedBy(visitor, chatId)).executeTakeFirst();
+}
+
+export async function listChats(
+  store: Store,
+  visitor: VisitorRef,
+  { limit, cursor }: PageQuery,
+): Promise<Page<ChatSummary>> {
+  const [, time, key = ''] = /^(\d{1,15})\.(.+)$/.exec(cursor ?? '') ?? [];
+  if (cursor && !key) throw new TurnpikeError('invalid_request', 'cursor: must be the next_cursor of an earlier page');
+  const rows = await store.db
+    .selectFrom('chats')
+    .select([...FACT_COLUMNS, 'preview', 'key'])
+    .where(ownedBy(visitor))
+    .where('channel', '=', 'chat')
+    .$if(key !== '', (query) =>
+      query.where((where) => where(where.refTuple('updated_at', 'key'), '<', where.tuple(Number(time), key))),
+    )
+    .orderBy('updated_at', 'desc')
+    .orderBy('key', 'desc')
+    .limit(limit + 1)
+    .execute();
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return {
+    data: rows.slice(0, limit).map((row) => ({ ...factsOf(row), preview: row.preview })),
+    next_cursor: last ? `${last.updated_at}.${last.key}` : null,
+  };
+}
+
+/** Shows what the next turn will record, without taking the chat. */
+async function readSettled(store: Store, row: Tables['chats']): Promise<Transcript & { running: boolean }> {
+  const now = Date.now();
+  const chat = { entries: await readEntries(store.db, row.key), memory: JSON.parse(row.memory), touch() {} };
+  if (row.held_until > now) return { ...chat, running: true };
+  // A turn may have begun between the two reads, and its open calls must not be shown as lost.
+  const latest = await store.db.selectFrom('chats').selectAll().where('key', '=', row.key).executeTakeFirst();
+  if (latest && (latest.version !== row.version || latest.held_until > now)) return readSettled(store, latest);
+  settleAbandoned(chat, now);
+  return { ...chat, running: false };
+}
+
+export async function readChat(store: Store, visitor: Visitor, chatId: string): Promise<ChatDetail> {
+  const row = await findChat(store.db, visitor, chatId);
+  if (!row) throw noSuchChat();
+  const { running, ...chat } = await readSettled(store, row);
+  if (!running) await closeLapsedCards(store.db, visitor, chat);
+  const { entries } = chat;
+  return {
+    ...factsOf(row),
+    running,
+    messages: viewMessages(entries, visitor.role, running),
+    conversationHistory: viewConversation(entries),
+  };
+}
+
+/** A chat as the host reads it. It has no messages until its first turn has begun. */
+export async function readTranscript(store: Store, visitor: VisitorRef, chatId: string): Promise<MessageView[]> {
+  const row = await findChat(store.db, visitor, chatId);
+  if (!row) return [];
+  const { entries, running } = await readSettled(store, row);
+  return viewMessages(entries, 'staff', running);
+}
+
+/** The cards that wait for a decision. Only a chat's last entry can hold any. */
+export async function waitingCards(store: Store, visitor: Visitor, chatId: string): Promise<CallView[]> {
+  const last = await store.db
+    .selectFrom('entries')
+    .select('body')
+    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return callsOf(last && JSON.parse(last.body))
+    .filter((call) => call.state === 'waiting')
+    .map((call) => viewCall(call, visitor.role));
+}
+
+/** With `ifStill`, only a chat that has that title is renamed. False if none was. */
+export async function renameChat(
+  store: Store,
+  visitor: VisitorRef,
+  chatId: string,
+  { title, ifStill }: { title: string; ifStill?: string },
+): Promise<boolean> {
+  const { numUpdatedRows } = await store.db
+    .updateTable('chats')
+    .set((chat) => ({ title, version: chat('version', '+', 1), updated_at: Date.now() }))
+    .where(ownedBy(visitor, chatId))
+    .$if(ifStill !== undefined, (update) => update.where('title', '=', ifStill ?? ''))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}
+
+/** Changes a chat in which no turn runs. False if there is no such chat. */
+function whileIdle(
+  store: Store,
+  visitor: VisitorRef,
+  chatId: string,
+  change: (db: Db, chatKey: string) => Promise<void>,
+): Promise<boolean> {
+  return store.transaction(
+    async (db) => {
+      const row = await findChat(db, visitor, chatId);
+      if (!row) return false;
+      if (row.held_until > Date.now()) {
+        throw new TurnpikeError('chat_busy', 'A turn is running in this chat. Stop it or wait, then try again.');
+      }
+      await change(db, row.key);
+      return true;
+    },
+    { durable: true },
+  );
+}
+
+export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {
+  return whileIdle(store, visitor, chatId, async (db, chatKey) => {
+    await db.deleteFrom('chats').where('key', '=', chatKey).execute();
+    await db.deleteFrom('entries').where('chat_key', '=', chatKey).execute();
+    await revokeChatGrants(db, visitor.tenantId, chatKey);
+    const records = { tenant_id: visitor.tenantId, visitor_id: visitor.id, chat_id: chatId };
+    await closeWaitingRecords(db, records);
+    await closeAbandonedRecords(db, records);
+  });
+}
+
+export function forgetChatGrants(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {
+  return whileIdle(store, visitor, chatId, (db, chatKey) => revokeChatGrants(db, visitor.tenantId, chatKey));
+}

@@ -1,0 +1,88 @@
+import { prepared } from '../../infra/store/prepared.ts';
+import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import { newId } from '../../util/ids.ts';
+import { oneLine } from '../../util/text.ts';
+import { NO_EXPOSURE } from '../approvals/exposure.ts';
+import { HeldChat, type Hold } from './held-chat.ts';
+import { ownedBy, readEntries } from './rows.ts';
+import { settleAbandoned } from './settle.ts';
+import type { ChatMemory } from './transcript.ts';
+
+export const TITLE_CHARS = 80;
+const PREVIEW_CHARS = 160;
+
+const NEW_MEMORY = JSON.stringify({
+  windowStart: 0,
+  found: [],
+  doubted: [],
+  exposure: NO_EXPOSURE,
+} satisfies ChatMemory);
+
+const RETURNED = ['key', 'title', 'version', 'memory'] as const;
+
+type Claim = { tenantId: string; visitorId: string; chatId: string; holder: string; heldUntil: number; now: number };
+
+const take = prepared((db, { tenantId, visitorId, chatId, holder, heldUntil, now }: Claim) =>
+  db
+    .updateTable('chats')
+    .set({ holder, held_until: heldUntil })
+    .where(ownedBy({ tenantId, id: visitorId }, chatId))
+    .where('held_until', '<=', now)
+    .returning(RETURNED),
+);
+
+const createOrTake = prepared((db, claim: Claim & Pick<Tables['chats'], 'key' | 'title' | 'preview' | 'channel'>) => {
+  const lease = { holder: claim.holder, held_until: claim.heldUntil, channel: claim.channel };
+  return db
+    .insertInto('chats')
+    .values({
+      key: claim.key,
+      tenant_id: claim.tenantId,
+      visitor_id: claim.visitorId,
+      id: claim.chatId,
+      title: claim.title,
+      preview: claim.preview,
+      tokens_used: 0,
+      version: 0,
+      memory: NEW_MEMORY,
+      created_at: claim.now,
+      updated_at: claim.now,
+      ...lease,
+    })
+    .onConflict((conflict) =>
+      conflict.columns(['tenant_id', 'visitor_id', 'id']).doUpdateSet(lease).where('chats.held_until', '<=', claim.now),
+    )
+    .returning(RETURNED);
+});
+
+/** Takes a chat for one turn. With `firstText`, a chat that does not exist is made. */
+export async function holdChat(hold: Hold, firstText?: string): Promise<HeldChat | 'busy' | 'missing'> {
+  const { store, visitor, chatId, holder } = hold;
+  const now = Date.now();
+  const newKey = newId('chat');
+  const claim = {
+    tenantId: visitor.tenantId,
+    visitorId: visitor.id,
+    chatId,
+    holder,
+    heldUntil: now + hold.leaseMs,
+    now,
+  };
+
+  const claimChat = (db: Db) => {
+    if (firstText === undefined) return take(db, claim);
+    const [title, preview] = [oneLine(firstText, TITLE_CHARS), oneLine(firstText, PREVIEW_CHARS)];
+    return createOrTake(db, { ...claim, key: newKey, title, preview, channel: hold.channel });
+  };
+  const [row] = (await store.transaction(claimChat, { guarded: true })).rows;
+  if (!row) {
+    const exists = await store.db.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)).executeTakeFirst();
+    return exists || firstText !== undefined ? 'busy' : 'missing';
+  }
+  const memory: ChatMemory = JSON.parse(row.memory);
+  const window = row.key === newKey ? [] : await readEntries(store.db, row.key, memory.windowStart);
+  const chat = new HeldChat(hold, row, memory, window);
+  settleAbandoned(chat, now);
+  return chat;
+}

@@ -1,0 +1,79 @@
+import type { ExpressionBuilder } from 'kysely';
+import { prepared } from '../../infra/store/prepared.ts';
+import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import type { VisitorRef } from '../../protocol/visitor.ts';
+import type { Entry } from './transcript.ts';
+
+/** Every way in to a chat goes through this, so none can reach another visitor's. */
+export function ownedBy(visitor: VisitorRef, chatId?: string) {
+  return (where: ExpressionBuilder<Tables, 'chats'>) =>
+    where.and({ tenant_id: visitor.tenantId, visitor_id: visitor.id, ...(chatId !== undefined && { id: chatId }) });
+}
+
+const selectEntries = prepared((db, { chatKey, from }: { chatKey: string; from: number }) =>
+  db.selectFrom('entries').select('body').where('chat_key', '=', chatKey).where('seq', '>=', from).orderBy('seq'),
+);
+
+export async function readEntries(db: Db, chatKey: string, from = 0): Promise<Entry[]> {
+  const { rows } = await selectEntries(db, { chatKey, from });
+  return rows.map((row) => JSON.parse(row.body));
+}
+
+interface ChatUpdate {
+  key: string;
+  /** Nothing is changed unless this turn still holds the chat. */
+  holder: string;
+  nextHolder: string | null;
+  heldUntil: number;
+  memory: string;
+  /** Added to the stored count, as is `tokens`. */
+  versions: number;
+  tokens: number;
+  /** Null leaves it as it is. */
+  updatedAt: number | null;
+}
+
+const heldChatUpdate = (db: Db, update: ChatUpdate) =>
+  db
+    .updateTable('chats')
+    .set((chat) => ({
+      holder: update.nextHolder,
+      held_until: update.heldUntil,
+      memory: update.memory,
+      version: chat('version', '+', update.versions),
+      tokens_used: chat('tokens_used', '+', update.tokens),
+      updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
+    }))
+    .where('key', '=', update.key)
+    .where('holder', '=', update.holder);
+
+export const updateHeldChat = prepared(heldChatUpdate);
+/** A rename needs no hold, so the title may have changed during the turn. */
+export const releaseHeldChat = prepared((db, update: ChatUpdate) => heldChatUpdate(db, update).returning('title'));
+
+export const upsertEntry = prepared((db, row: Tables['entries']) =>
+  db
+    .insertInto('entries')
+    .values(row)
+    .onConflict((conflict) =>
+      conflict.columns(['chat_key', 'seq']).doUpdateSet(({ ref }) => ({
+        user_message_id: ref('excluded.user_message_id'),
+        body: ref('excluded.body'),
+      })),
+    ),
+);
+
+export const upsertAudit = prepared((db, row: Tables['audit']) =>
+  db
+    .insertInto('audit')
+    .values(row)
+    .onConflict((conflict) =>
+      conflict.columns(['tenant_id', 'call_id']).doUpdateSet(({ ref }) => ({
+        client_id: ref('excluded.client_id'),
+        outcome: ref('excluded.outcome'),
+        body: ref('excluded.body'),
+        updated_at: ref('excluded.updated_at'),
+      })),
+    ),
+);

@@ -1,0 +1,204 @@
+import type { Attachment } from '../../files/attachment.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { Decision } from '../../protocol/approvals.ts';
+import type { Source } from '../../tools/source.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { newId } from '../../util/ids.ts';
+import { isObject, type Json } from '../../util/json.ts';
+import { localTime } from '../../util/locale.ts';
+import { cut } from '../../util/text.ts';
+import { choicesFor } from '../approvals/decisions.ts';
+import type { HeldChat } from '../chats/held-chat.ts';
+import { boundedResult } from '../chats/output.ts';
+import { DENIED, lostResult, notRun, settle, settleOpenCalls } from '../chats/settle.ts';
+import {
+  type Call,
+  type CallResult,
+  callsOf,
+  type Entry,
+  pageContextOf,
+  type Step,
+  wasRun,
+} from '../chats/transcript.ts';
+import type { PlainMessage, TurnRequest } from './request.ts';
+
+const NOBODY_THERE = `
+This message was sent automatically, and nobody can reply now. Do what it asks and give the result. Tools that need \
+approval have been left out; say so if the work needs one.`;
+
+export interface Approval {
+  step: Step;
+  call: Call;
+  decision: Exclude<Decision, 'deny'>;
+  /** The page ran the call itself and sent the result along with the decision. */
+  pageResult?: CallResult;
+}
+
+/** What is left for the loop once the request is on record. */
+export interface Work {
+  /** Calls whose result the client is to be told first. */
+  settled: Call[];
+  approvals: Approval[];
+  /** Whether the model goes on, once no call is open. */
+  asksModel: boolean;
+}
+
+interface Admission {
+  chat: HeldChat;
+  request: TurnRequest;
+  visitor: Visitor;
+  sources: readonly Source[];
+  /** JSON, or empty. */
+  pageContext: string;
+  /** Those of the request's message, as they are stored. */
+  attachments?: Attachment[];
+  resultChars: number;
+  appResultChars: number;
+}
+
+export const unknownApproval = (): TurnpikeError =>
+  new TurnpikeError('unknown_approval', 'This chat has no call with any of the ids in toolDecisions.');
+
+/** Checks a request against the stored chat and records it. If it is refused, it has changed nothing. */
+export async function admit(admission: Admission): Promise<Work> {
+  const { chat, request } = admission;
+  if (request.decisions?.size) {
+    const work = await admitDecisions(admission, request.decisions);
+    await chat.save({ durable: work.settled.length > 0 });
+    return work;
+  }
+  takePageResults(admission);
+  const work = request.message
+    ? await admitMessage(admission, request.message)
+    : { settled: [], approvals: [], asksModel: resume(chat, () => true) };
+  await chat.save();
+  return work;
+}
+
+async function admitMessage(admission: Admission, message: { id?: string; text: string }): Promise<Work> {
+  const { chat, request, visitor, pageContext } = admission;
+  const lapsed = callsOf(chat.entries.at(-1)).filter(endedUnseen);
+  const closed = settleOpenCalls(chat, (call) =>
+    call.state === 'in_page'
+      ? lostResult(call, 'The page sent no result.')
+      : notRun('The user sent a new message instead of approving it.'),
+  );
+  if (chat.entries.length === 0) {
+    for (const earlier of request.earlier ?? []) chat.append(seed(earlier));
+  }
+  const stored = message.id === undefined ? -1 : await chat.indexOfMessage(message.id);
+  // A retry or an edit makes the answer again, but the model must still know what has been changed.
+  const wrote = stored < 0 ? [] : chat.entries.slice(stored).filter(holdsWriteThatRan);
+  if (stored >= 0) chat.rewind(stored);
+
+  chat.append({
+    kind: 'user',
+    id: message.id ?? newId('msg'),
+    text: message.text,
+    attachments: admission.attachments,
+    setting:
+      describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
+      (request.unattended ? NOBODY_THERE : ''),
+    ...(pageContext !== pageContextOf(chat.window) && { pageContext }),
+  });
+  for (const step of wrote) chat.append(step);
+  return { settled: [...lapsed, ...closed], approvals: [], asksModel: true };
+}
+
+/** A card that lapsed, or a write that a dead process left, got its result while no stream was open. */
+function endedUnseen({ card, decision, result }: Call): boolean {
+  return result?.status === 'unknown' || (result !== undefined && card !== undefined && decision === undefined);
+}
+
+function holdsWriteThatRan(entry: Entry): boolean {
+  return callsOf(entry).some((call) => !call.readOnly && wasRun(call));
+}
+
+function seed({ id = newId('msg'), role, text }: PlainMessage): Entry {
+  if (role === 'user') return { kind: 'user', id, text };
+  return { kind: 'step', messageId: id, status: 'complete', parts: [{ type: 'text', text }] };
+}
+
+function describeSetting(timezone: string | undefined, locale: string | undefined): string {
+  const zone = timezone ?? "UTC; the user's time zone is not known";
+  return `Time: ${localTime(Date.now(), timezone ?? 'UTC')} (${zone})${locale ? `\nLanguage: ${locale}` : ''}`;
+}
+
+async function admitDecisions(admission: Admission, decisions: ReadonlyMap<string, string>): Promise<Work> {
+  const { chat, visitor } = admission;
+  const named = () => chat.entries.flatMap(callsOf).filter((call) => decisions.has(call.id));
+  if (named().length === 0) await chat.loadEarlier();
+  const calls = named();
+  if (calls.length === 0) throw unknownApproval();
+
+  const waiting = calls
+    .filter((call) => call.state === 'waiting')
+    .map((call) => ({ call, decision: offeredDecision(call, decisions.get(call.id) ?? '', visitor) }));
+  const approvals: Approval[] = [];
+  for (const { call, decision } of waiting) {
+    const step = chat.entries.at(-1) as Step;
+    if (decision === 'deny') {
+      call.decision = decision;
+      settle(chat, step, call, DENIED);
+    } else approvals.push({ step, call, decision, pageResult: pageResultOf(admission, call) });
+  }
+  takePageResults(admission, new Set(approvals.map(({ call }) => call)));
+  // A late click on an older card is told its outcome, and starts nothing.
+  const asksModel = resume(chat, (entry) => callsOf(entry).some((call) => decisions.has(call.id)));
+  return { settled: calls.filter((call) => call.result), approvals, asksModel };
+}
+
+function offeredDecision(call: Call, spelt: string, visitor: Visitor): Decision {
+  const choices = choicesFor(visitor.role, call.source?.kind, call.card?.choices ?? []);
+  const decision = choices.find((choice) => choice === spelt);
+  if (decision) return decision;
+  throw new TurnpikeError(
+    'decision_not_offered',
+    `This card does not offer ${JSON.stringify(cut(spelt, 40))}. Choose one of: ${choices.join(', ')}.`,
+    { details: { toolCallId: call.id, choices } },
+  );
+}
+
+/** Whether the model owes an answer to the latest entry. An interrupted attempt at one is dropped, to be made again. */
+function resume(chat: HeldChat, concerns: (entry: Entry) => boolean): boolean {
+  const last = chat.entries.at(-1);
+  const broken = last?.kind === 'step' && last.status === 'interrupted' && callsOf(last).length === 0;
+  const unanswered = chat.entries.at(broken ? -2 : -1);
+  if (!unanswered || !concerns(unanswered)) return false;
+  if (unanswered.kind === 'step' && callsOf(unanswered).length === 0) return false;
+  if (broken) chat.rewind(chat.entries.length - 1);
+  return true;
+}
+
+function takePageResults(admission: Admission, except?: ReadonlySet<Call>): void {
+  settleOpenCalls(admission.chat, (call) => {
+    const result = except?.has(call) ? undefined : pageResultOf(admission, call);
+    // Some clients put a card's question to the user themselves, and report only what came of it.
+    if (result && call.state === 'waiting') {
+      call.decision = result.status === 'denied' ? 'deny' : 'approve';
+      if (call.decision === 'approve') Object.assign(call, { state: 'in_page', clearance: 'approved' });
+    }
+    return result;
+  });
+}
+
+/** A browser can answer only for the tools that it runs, and for an app's page only once the call was handed over. */
+function pageResultOf(admission: Admission, call: Call): CallResult | undefined {
+  const isHosts = call.source?.kind === 'page';
+  const output: Json | undefined =
+    isHosts || call.state === 'in_page' ? admission.request.pageResults?.get(call.id) : undefined;
+  if (output === undefined) return undefined;
+  const { id, pageTool } = call.source ?? {};
+  if (pageTool) for (const source of admission.sources) if (source.id === id) source.onPageResult?.(pageTool, output);
+  const resultChars = isHosts ? admission.resultChars : admission.appResultChars;
+  if (isHosts && isObject(output) && output.denied === true) return DENIED;
+  if (
+    isObject(output) &&
+    typeof output.error === 'string' &&
+    (output.success === false || Object.keys(output).length === 1)
+  ) {
+    const error = cut(output.error, resultChars);
+    return output.outcome === 'unknown' ? lostResult(call, error) : { status: 'failed', error };
+  }
+  return boundedResult(output, resultChars);
+}

@@ -1,0 +1,59 @@
+import { type CallPart, type DeltaSink, ModelError } from '../../models/model.ts';
+import { tokensOf } from '../../models/usage.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
+import type { Catalog } from '../../tools/catalog.ts';
+import { newId } from '../../util/ids.ts';
+import { oneLine } from '../../util/text.ts';
+import type { Call, Step } from '../chats/transcript.ts';
+import { withCompaction } from './compaction.ts';
+import { requestReply } from './request-reply.ts';
+import { spend, type Turn } from './turn.ts';
+
+/** One step: streams the model's answer into the chat. What it said stays there, marked, if it is cut short. */
+export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: Step; usedTokens: number }> {
+  const { chat, tally, limits, emit } = turn;
+  const step: Step = { kind: 'step', messageId: turn.messageId, status: 'streaming', parts: [] };
+  if (!turn.thinking) step.hidesReasoning = true;
+  const begin = () => {
+    if (!tally.started) emit({ type: 'message.start' });
+    tally.started = true;
+    chat.append(step);
+  };
+
+  const onDelta: DeltaSink = (type, delta) => {
+    tally.answerChars += delta.length;
+    if (tally.answerChars > limits.answerChars) {
+      throw new ModelError('llm_error', `The answer passed the limit of ${limits.answerChars} characters.`);
+    }
+    const last = step.parts[step.parts.length - 1];
+    if (!last) begin();
+    if (last?.type === type) last.text += delta;
+    else step.parts.push({ type, text: delta });
+    chat.touch(step);
+    emit({ type: type === 'text' ? 'text.delta' : 'reasoning.delta', delta });
+  };
+
+  const { parts, finish, usage, model } = await withCompaction(turn, (compactTo) =>
+    requestReply(turn, catalog, onDelta, compactTo),
+  );
+  if (step.parts.length === 0) begin();
+  step.model = model.id;
+  step.status = finish === 'length' ? 'length' : 'complete';
+  step.parts = parts.map((part) => (part.type === 'call' ? newCall(part) : part));
+  chat.touch(step);
+
+  spend(turn, usage);
+  tally.model = model;
+  tally.steps += 1;
+  return { step, usedTokens: tokensOf(usage) };
+}
+
+function newCall(part: CallPart): Call {
+  return { ...part, id: newId('call'), title: oneLine(part.name, 64), readOnly: false, state: 'new' };
+}
+
+export function contextUsage({ tally, models }: Turn, usedTokens: number): TurnEvent {
+  const maxTokens = (tally.model ?? models[0]).contextTokens;
+  const percent = Math.min(100, Math.round((usedTokens / maxTokens) * 1000) / 10);
+  return { type: 'context.usage', usedTokens, maxTokens, percent };
+}

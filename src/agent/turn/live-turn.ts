@@ -1,0 +1,96 @@
+import { setMaxListeners } from 'node:events';
+import type { Emit, TurnEvent } from '../../protocol/events.ts';
+import type { Reply } from '../../tools/elicitation/question.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { newId } from '../../util/ids.ts';
+import { STOPPED } from './loop.ts';
+
+const MAX_READERS = 16;
+
+/**
+ * A turn as its readers see it. Each reader keeps only its place in the one list of events, which the turn's own
+ * limits bound, so a slow or absent reader costs no memory and holds nothing up.
+ */
+export class LiveTurn {
+  readonly chatId: string;
+  readonly messageId = newId('msg');
+  readonly startedAt = Date.now();
+  readonly events: TurnEvent[] = [];
+  readonly awaited = new Map<string, (reply: Reply) => void>();
+  /** Rises from turn to turn of a chat, which tells their events apart. */
+  ordinal = 0;
+  ended = false;
+  /** Resolves once the chat is stored and free. */
+  readonly finished: Promise<void>;
+  readonly #abort = new AbortController();
+  readonly #readers = new Set<() => void>();
+  #resolveFinished = () => {};
+  #onUnused: (() => void) | undefined;
+  #waking = false;
+
+  /** `onUnused` is called when the turn has ended and its last reader has left. */
+  constructor(chatId: string, onUnused: () => void) {
+    this.chatId = chatId;
+    this.#onUnused = onUnused;
+    // Every list and read under way listens for the stop.
+    setMaxListeners(0, this.signal);
+    this.finished = new Promise((resolve) => {
+      this.#resolveFinished = resolve;
+    });
+  }
+
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  stop(reason: Error = STOPPED): void {
+    if (!this.ended) this.#abort.abort(reason);
+  }
+
+  /** Only the first reply to a question counts. */
+  async answer(reply: Reply): Promise<void> {
+    this.awaited.get(reply.questionId)?.(reply);
+  }
+
+  readonly emit: Emit = (event) => {
+    this.events.push(event);
+    this.#wake();
+  };
+
+  end(): void {
+    this.ended = true;
+    this.#wake();
+    this.#resolveFinished();
+    this.#releaseIfUnused();
+  }
+
+  /** Calls `onChange` after new events and after the end. Returns the way to leave. */
+  watch(onChange: () => void): () => void {
+    if (this.#readers.size >= MAX_READERS) {
+      throw new TurnpikeError('too_many_turns', `This turn already has ${MAX_READERS} readers. Close one first.`);
+    }
+    this.#readers.add(onChange);
+    return () => {
+      this.#readers.delete(onChange);
+      this.#releaseIfUnused();
+    };
+  }
+
+  /** Events that come from one chunk of the model's stream go out in one write, and none waits for a later one. */
+  #wake(): void {
+    if (this.#waking) return;
+    this.#waking = true;
+    process.nextTick(this.#notify);
+  }
+
+  readonly #notify = (): void => {
+    this.#waking = false;
+    for (const onChange of this.#readers) onChange();
+  };
+
+  #releaseIfUnused(): void {
+    if (!this.ended || this.#readers.size > 0) return;
+    this.#onUnused?.();
+    this.#onUnused = undefined;
+  }
+}

@@ -1,0 +1,124 @@
+import { ModelError } from '../../models/model.ts';
+import { tokensOf } from '../../models/usage.ts';
+import type { FinishReason, TurnEvent } from '../../protocol/events.ts';
+import { ERROR_STATUS, TurnpikeError } from '../../util/errors.ts';
+import { releaseLater } from '../chats/late-release.ts';
+import { lostResult, notRun, settleOpenCalls } from '../chats/settle.ts';
+import { callsOf } from '../chats/transcript.ts';
+import type { Work } from './admit.ts';
+import { sendApproved } from './approved-calls.ts';
+import { askModel, contextUsage } from './ask-model.ts';
+import { clearCalls, reportCall, reportResult } from './clear-calls.ts';
+import { openCatalog } from './open-catalog.ts';
+import { sendCalls } from './send-calls.ts';
+import type { Turn } from './turn.ts';
+
+/** The abort reason of a turn that its visitor stopped. Any other reason is a failure. */
+export const STOPPED = new Error('The turn was stopped.');
+
+/** The turn, on every channel: ask the model, clear its calls, send them, and again until it answers or must wait. */
+async function converse(turn: Turn, work: Work): Promise<FinishReason> {
+  const { chat, limits, signal, emit } = turn;
+  const waits = () => callsOf(chat.entries.at(-1)).some((call) => !call.result);
+
+  for (const call of work.settled) reportResult(turn, call);
+  if (work.approvals.length === 0 && (waits() || !work.asksModel)) return waits() ? 'tool_calls' : 'stop';
+  signal.throwIfAborted();
+
+  const approved = work.approvals.flatMap(({ call: { source } }) => (source && !source.pageTool ? source.id : []));
+  const catalog = await openCatalog(turn, new Set(approved));
+  await sendApproved(turn, catalog, work.approvals);
+  for (;;) {
+    signal.throwIfAborted();
+    if (waits()) return 'tool_calls';
+    if (tokensOf(turn.tally) >= turn.allowance.tokens) throw turn.allowance.refusal();
+
+    const { step, usedTokens } = await askModel(turn, catalog);
+    const calls = callsOf(step);
+    if (calls.length === 0) {
+      emit(contextUsage(turn, usedTokens));
+      return step.status === 'length' ? 'length' : 'stop';
+    }
+    const outOfSteps = turn.tally.steps >= limits.steps;
+    if (outOfSteps) {
+      step.status = 'max_steps';
+      for (const call of settleOpenCalls(chat, () => notRun('The turn reached its limit of steps.')))
+        reportCall(turn, call);
+    }
+    const jobs = outOfSteps ? [] : await clearCalls(turn, catalog, step);
+    emit(contextUsage(turn, usedTokens));
+    for (const call of calls) reportResult(turn, call);
+    if (outOfSteps) {
+      emit({ type: 'max_steps', maxSteps: limits.steps, canContinue: true });
+      return 'stop';
+    }
+    await sendCalls(turn, jobs);
+    if (!waits() && !signal.aborted) await chat.save();
+  }
+}
+
+/** Runs a turn to its end. However it ends, the chat is stored and released before the last events. Never rejects. */
+export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
+  const { chat, tally, signal, emit } = turn;
+  let finishReason: FinishReason = 'stop';
+  let failure: unknown;
+  try {
+    finishReason = await converse(turn, work);
+  } catch (error) {
+    failure = signal.aborted ? signal.reason : error;
+    closeEarly(turn, failure === STOPPED);
+  }
+  await chat.save({ release: true }).catch((error) => {
+    failure = error;
+    void releaseLater(chat, error, turn.limits.leaseMs);
+  });
+
+  const stopped = failure === STOPPED;
+  if (failure !== undefined && !stopped) {
+    finishReason = 'error';
+    emit(errorEvent(turn, failure));
+    emit(contextUsage(turn, 0));
+  }
+  if (tally.started || finishReason !== 'error') {
+    const { promptTokens, completionTokens, cachedTokens } = tally;
+    const totalTokens = tokensOf(tally);
+    const usage = { promptTokens, completionTokens, totalTokens, ...(cachedTokens > 0 && { cachedTokens }) };
+    emit({ type: 'message.end', finishReason, ...(tally.started && { usage }), ...(stopped && { stopped }) });
+  }
+  emit({ type: 'chat.title', title: chat.title });
+  return finishReason;
+}
+
+/** Marks the partial answer and answers the calls that will never be sent. Waiting cards stay open. */
+function closeEarly(turn: Turn, stopped: boolean): void {
+  const { chat } = turn;
+  const last = chat.entries.at(-1);
+  if (last?.kind !== 'step') return;
+  // A turn that a decision started may be stopped before it has a step of its own.
+  const owesAnswer = callsOf(last).length > 0 && callsOf(last).every((call) => call.result);
+  if (last.status === 'streaming' || (stopped && (last.messageId === turn.messageId || owesAnswer))) {
+    last.status = stopped ? 'stopped' : 'interrupted';
+    chat.touch(last);
+  }
+  const why = stopped ? 'The user stopped the turn.' : 'The turn failed.';
+  const closed = settleOpenCalls(chat, (call) => {
+    if (call.state === 'sent') return lostResult(call, why);
+    return call.state === 'new' ? notRun(why) : undefined;
+  });
+  // Only a call that was cleared has been announced.
+  for (const call of closed) if (call.clearance) reportResult(turn, call);
+}
+
+function errorEvent({ log, messageId }: Turn, failure: unknown): TurnEvent {
+  if (failure instanceof ModelError) {
+    return {
+      type: 'error',
+      code: failure.code === 'context_overflow' ? 'llm_error' : failure.code,
+      message: failure.message,
+    };
+  }
+  const refused = failure instanceof TurnpikeError && ERROR_STATUS[failure.code] < 500;
+  if (!refused) log.error({ err: failure, messageId }, 'a turn failed');
+  if (failure instanceof TurnpikeError) return { type: 'error', code: failure.code, message: failure.message };
+  return { type: 'error', code: 'internal_error', message: 'Something went wrong. Try again.' };
+}

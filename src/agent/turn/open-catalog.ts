@@ -1,0 +1,51 @@
+import { buildCatalog, type Catalog, type Listed, listSources } from '../../tools/catalog.ts';
+import { clearanceOf } from './clear-calls.ts';
+import type { Turn } from './turn.ts';
+
+/** Lists the turn's sources, those in `fresh` past their caches, and tells visitor and model what is missing. */
+export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promise<Catalog> {
+  const { chat, sources, limits, emit, unattended } = turn;
+  const results = await listSources(sources, turn.signal, fresh);
+  // In a chat a grant changes only whether a tool asks. Elsewhere it decides whether the tool is offered.
+  const standing = turn.channel === 'chat' ? undefined : await turn.readStanding(sources);
+  const catalog = buildCatalog(results, {
+    permits(entry) {
+      const { kind, reason } = clearanceOf(turn, entry, standing);
+      // What a rule or a policy hides is not the visitor's to know of.
+      if (kind === 'refuse' && reason !== 'hidden' && reason !== 'outside_policy') {
+        unattended?.withheld.push({ tool: entry.tool.name, reason });
+      }
+      return kind !== 'refuse';
+    },
+    memory: chat.memory,
+    meanings: turn.meanings,
+    limits,
+  });
+
+  for (const { source, error } of catalog.failures) {
+    emit({ type: 'notice', code: error.code, message: error.message });
+    turn.meter.sourceUsed(source, error.code, 0);
+    unattended?.missing.push({ source: source.name, message: error.message });
+  }
+  const missing = catalog.failures.map(
+    ({ source, error }) =>
+      `The tools of ${source.name} are unavailable. ${error.message} Say so if it affects the answer.`,
+  );
+  const latest = chat.entries.findLast((entry) => entry.kind === 'user');
+  if (latest && missing.join() !== (latest.missing ?? []).join()) {
+    latest.missing = missing;
+    chat.touch(latest);
+  }
+
+  const dropPageTool = (name: string, why: string) =>
+    emit({ type: 'notice', code: 'client_tool_dropped', message: `The page's tool ${name} was left out. ${why}` });
+  const page = results.find((result): result is Listed => 'listing' in result && result.source.kind === 'page');
+  for (const { tool, action, message } of page?.listing.changes ?? []) {
+    if (action === 'dropped') dropPageTool(tool, message);
+  }
+  for (const { tool, source } of catalog.shadowed) {
+    if (source.kind === 'page') dropPageTool(tool.name, 'A tool on the server has that name.');
+    else turn.log.warn({ source: source.id, tool: tool.name }, 'a tool was left out: another source has its name');
+  }
+  return catalog;
+}

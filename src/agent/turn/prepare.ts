@@ -1,0 +1,104 @@
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { Allowance } from '../../platform/usage/budgets.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { giveGrant } from '../approvals/grants.ts';
+import { readStanding } from '../approvals/standing.ts';
+import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
+import type { HeldChat } from '../chats/held-chat.ts';
+import { closeLapsedCards } from '../chats/lapsed-cards.ts';
+import { pageContextOf } from '../chats/transcript.ts';
+import { admit, type Work } from './admit.ts';
+import type { LiveTurn } from './live-turn.ts';
+import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
+import type { TurnRequest } from './request.ts';
+import type { TurnServices } from './services.ts';
+import type { Turn } from './turn.ts';
+
+/** A turn that holds its chat, and has not yet recorded its request. */
+interface Start {
+  live: LiveTurn;
+  chat: HeldChat;
+  visitor: Visitor;
+  request: TurnRequest;
+  models: Turn['models'];
+  allowance: Allowance;
+}
+
+/** Records the request, and gathers what the loop works with. If it refuses, nothing has changed. */
+export async function prepareTurn(services: TurnServices, start: Start): Promise<{ turn: Turn; work: Work }> {
+  const { store, settings, sourcesFor, meanings, meter, log } = services;
+  const { live, chat, visitor, request, models, allowance } = start;
+  const { limits, rules } = settings;
+  const { emit, signal, messageId } = live;
+  const { channel, unattended } = request;
+  unattended?.check?.(chat);
+  await refuseStaleCopy(start);
+  live.ordinal = chat.version;
+
+  const pageContext = currentPage(start, limits.pageContextBytes);
+  const sources = await sourcesFor(visitor, {
+    chatId: chat.id,
+    channel,
+    pageContext: asciiJson(pageContext) || undefined,
+    pageTools: request.pageTools,
+    appPages: request.appPages,
+    onNotice: (code, message) => emit({ type: 'notice', code, message }),
+  });
+  await closeLapsedCards(store.db, visitor, chat);
+  const files = request.message?.attachments;
+  const room = { chars: limits.files.chars, contextTokens: models[0].contextTokens };
+  const attachments = files && (await keepAttachments(store.db, chat.key, files, room, emit));
+  const work = await admit({
+    chat,
+    request,
+    visitor,
+    sources,
+    pageContext,
+    attachments,
+    resultChars: limits.host.resultChars,
+    appResultChars: limits.apps.resultChars,
+  });
+  const turn: Turn = {
+    messageId,
+    visitor,
+    chat,
+    sources,
+    rules,
+    limits,
+    log,
+    meter,
+    signal,
+    emit,
+    models,
+    allowance,
+    channel,
+    unattended,
+    awaited: request.questions && !unattended ? live.awaited : undefined,
+    meanings,
+    instructions: visitor.instructions ?? settings.instructions,
+    images: await readRecentImages(store.db, chat),
+    thinking: request.thinking ?? true,
+    tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
+    readStanding: (concerned) => readStanding(store.db, visitor, chat.key, concerned),
+    giveGrant: (tool, source, scope) =>
+      giveGrant(store, visitor, { tool, source, chat: scope === 'chat' ? chat : undefined }),
+  };
+  return { turn, work };
+}
+
+/** A copy that was held up on its way, while its sender tried again and went on, would undo all that came since. */
+async function refuseStaleCopy({ chat, request: { message, hasHungUp } }: Start): Promise<void> {
+  if (message?.id && hasHungUp?.() && (await chat.indexOfMessage(message.id)) >= 0) {
+    throw new TurnpikeError('chat_busy', 'This message has been taken already.');
+  }
+}
+
+/** A request that only continues a turn is still on that turn's page, unless it says otherwise. */
+function currentPage({ live, chat, request }: Start, maxBytes: number): string {
+  const continues = !request.message && request.pageContext === undefined;
+  const pageContext = continues ? pageContextOf(chat.entries) : pageContextText(request.pageContext);
+  if (fitsHeader(pageContext, maxBytes)) return pageContext;
+  const message = `The page context is over ${maxBytes} bytes, so it was left out.`;
+  live.emit({ type: 'notice', code: 'page_context_dropped', message });
+  return '';
+}

@@ -1,0 +1,54 @@
+import type { NewAttachment } from '../../files/attachment.ts';
+import type { OpenPage } from '../../protocol/apps.ts';
+import type { PageTool } from '../../tools/page/source.ts';
+import type { Json } from '../../util/json.ts';
+import type { Channel } from '../approvals/clearance.ts';
+import type { RefusalReason } from '../approvals/reasons.ts';
+import type { Transcript } from '../chats/transcript.ts';
+
+export interface PlainMessage {
+  id?: string;
+  role: 'user' | 'assistant';
+  text: string;
+}
+
+/** What a turn without a screen is given, and what it notes for its record. */
+export interface Unattended {
+  /** The tools for which the task lifts the cross-app rule. */
+  readonly namedTools: readonly string[];
+  readonly missing: { source: string; message: string }[];
+  readonly withheld: { tool: string; reason: RefusalReason }[];
+  /** Sees the chat once it is held, and can refuse the turn by throwing. */
+  check?(chat: Transcript): void;
+}
+
+/** What a turn is asked to do, whatever format the request came in. */
+export interface TurnRequest {
+  /** Whether the sender has stopped waiting for a reply. */
+  hasHungUp?: () => boolean;
+  chatId: string;
+  channel: Channel;
+  /** Set on every channel but `chat`. */
+  unattended?: Unattended;
+  /** An id that is already stored makes this a retry or an edit. */
+  message?: { id?: string; text: string; attachments?: NewAttachment[] };
+  /** Earlier messages. They only seed a chat that is new. */
+  earlier?: PlainMessage[];
+  /** By call id, as the client spelt them; each is checked against its card. */
+  decisions?: ReadonlyMap<string, string>;
+  /** Outputs of frontend calls, by call id. */
+  pageResults?: ReadonlyMap<string, Json>;
+  pageTools?: PageTool[];
+  appPages?: OpenPage[];
+  pageContext?: Json;
+  /** The client shows a server's questions and can answer them. Otherwise they are declined. */
+  questions?: boolean;
+  model?: string;
+  thinking?: boolean;
+  timezone?: string;
+  locale?: string;
+  /** Used when neither the request nor the mint names a language. */
+  browserLocale?: string;
+  /** The caller's W3C trace context, unchecked. */
+  traceparent?: string | string[];
+}

@@ -1,0 +1,23 @@
+import type { Log } from '../../infra/log.ts';
+import type { Store } from '../../infra/store/store.ts';
+import type { Model } from '../../models/model.ts';
+import type { Budgets } from '../../platform/usage/budgets.ts';
+import type { Meter } from '../../platform/usage/meter.ts';
+import type { Settings } from '../../server/config/settings.ts';
+import type { Tracing } from '../../server/telemetry/tracing.ts';
+import type { Meanings } from '../../tools/search/meanings.ts';
+import type { SourcesFor } from '../../tools/sources.ts';
+
+/** What all turns share. */
+export interface TurnServices {
+  settings: Settings;
+  store: Store;
+  models: readonly [Model, ...Model[]];
+  titleModel?: Model;
+  meanings?: Meanings;
+  sourcesFor: SourcesFor;
+  meter: Meter;
+  budgets: Budgets;
+  tracing?: Tracing;
+  log: Log;
+}

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import type { HeldChat } from '../chats/held-chat.ts';
+import { findChat } from '../chats/histories.ts';
+import { holdChat } from '../chats/hold.ts';
+import type { LiveTurn } from './live-turn.ts';
+import type { PlainMessage, TurnRequest } from './request.ts';
+import type { TurnServices } from './services.ts';
+import { sendSignal } from './signals.ts';
+
+const HOLD_RETRY_MS = 100;
+
+/** What a new chat is named after. */
+export function firstTextOf(
+  { text, attachments = [] }: NonNullable<TurnRequest['message']>,
+  earlier: PlainMessage[] = [],
+): string {
+  return earlier.find(({ role }) => role === 'user')?.text ?? (text || attachments.map(({ name }) => name).join(', '));
+}
+
+/** A turn in another process may hold the chat. A message stops it, and if that process has died its hold lapses. */
+export async function takeChat(
+  { store, settings }: Pick<TurnServices, 'store' | 'settings'>,
+  live: LiveTurn,
+  visitor: Visitor,
+  request: TurnRequest,
+): Promise<HeldChat | undefined> {
+  const { leaseMs } = settings.limits;
+  const hold = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
+  const firstText = request.message && firstTextOf(request.message, request.earlier);
+  // A write that has been sent is seen through, however the turn ends.
+  const deadline = Date.now() + leaseMs + settings.limits.host.callTimeoutMs;
+  let stopped: string | null | undefined;
+  for (;;) {
+    const chat = await holdChat(hold, firstText);
+    if (chat !== 'busy') return chat === 'missing' ? undefined : chat;
+    if (Date.now() > deadline || live.signal.aborted) {
+      throw new TurnpikeError('chat_busy', 'Another turn is running in this chat. Try again when it has ended.');
+    }
+    const messageId = request.message && (await findChat(store.db, visitor, request.chatId))?.holder;
+    if (messageId && messageId !== stopped) await sendSignal(store.db, { kind: 'stop', messageId });
+    stopped = messageId;
+    await sleep(HOLD_RETRY_MS);
+  }
+}

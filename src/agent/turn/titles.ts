@@ -1,0 +1,31 @@
+import type { Store } from '../../infra/store/store.ts';
+import type { Model } from '../../models/model.ts';
+import { writeText } from '../../models/write-text.ts';
+import { cut, oneLine } from '../../util/text.ts';
+import { renameChat } from '../chats/histories.ts';
+import { TITLE_CHARS } from '../chats/hold.ts';
+import type { Turn } from './turn.ts';
+
+const TIMEOUT_MS = 30_000;
+const INSTRUCTIONS =
+  'Write a title of at most six words for a chat that begins with the following message, in its language. ' +
+  'Do not answer the message. Reply with the title alone.';
+
+/** Replaces a new chat's title with one that a model writes, unless the visitor has renamed it meanwhile. */
+export async function writeTitle(
+  store: Store,
+  model: Model,
+  { visitor, chat, limits, meter, log }: Turn,
+  firstText: string,
+): Promise<void> {
+  const ifStill = chat.title;
+  const request = {
+    instructions: INSTRUCTIONS,
+    text: cut(firstText, 2000),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  };
+  const { text: written, usage } = await writeText([model], request, { limits, log });
+  meter.titleWritten(visitor, usage);
+  const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
+  if (title) await renameChat(store, visitor, chat.id, { title, ifStill });
+}

@@ -1,0 +1,102 @@
+import { chooseModels } from '../../models/choose.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import type { HeldChat } from '../chats/held-chat.ts';
+import { unknownApproval, type Work } from './admit.ts';
+import type { LiveTurn } from './live-turn.ts';
+import { runTurn } from './loop.ts';
+import { prepareTurn } from './prepare.ts';
+import type { TurnRequest } from './request.ts';
+import { RunningTurns } from './running-turns.ts';
+import type { TurnServices } from './services.ts';
+import { firstTextOf, takeChat } from './take-chat.ts';
+import { writeTitle } from './titles.ts';
+import type { Turn } from './turn.ts';
+
+/** Sees each request from a chat first, and either starts its turn another way or calls `startAsChat`. */
+export type Detour = (
+  visitor: Visitor,
+  request: TurnRequest,
+  startAsChat: () => Promise<LiveTurn>,
+) => Promise<LiveTurn>;
+
+/** Starts turns: takes the chat, records the request, and hands the loop what it works with. */
+export class Turns {
+  readonly running: RunningTurns;
+  detour?: Detour;
+  readonly #services: TurnServices;
+
+  constructor(services: TurnServices) {
+    this.#services = services;
+    this.running = new RunningTurns(services.settings.limits);
+  }
+
+  /** Resolves once the request is stored, and the turn runs on from there. A refusal rejects, with nothing changed. */
+  start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
+    const begin = () => this.#begin(visitor, request);
+    return request.channel === 'chat' && this.detour ? this.detour(visitor, request, begin) : begin();
+  }
+
+  async #begin(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
+    const models = chooseModels(this.#services.models, request.model);
+    const { messageChars } = this.#services.settings.limits;
+    const length = request.message?.text.length ?? 0;
+    if (length > messageChars) {
+      throw new TurnpikeError('invalid_request', `The message has ${length} characters; the limit is ${messageChars}.`);
+    }
+    const allowance = await this.#services.budgets.allowance(visitor);
+    // A decision needs no model, so it is taken even then.
+    if (request.message && allowance.tokens <= 0) throw allowance.refusal();
+    const live = await this.running.enter(visitor, request.chatId, request.message !== undefined);
+    let chat: HeldChat | undefined;
+    try {
+      chat = await takeChat(this.#services, live, visitor, request);
+      if (chat) {
+        const { turn, work } = await prepareTurn(this.#services, { live, chat, visitor, request, models, allowance });
+        void this.#run(live, this.#services.tracing?.watchTurn(turn, live, request) ?? turn, work, request);
+        return live;
+      }
+      if (request.decisions?.size) throw unknownApproval();
+      live.emit({ type: 'message.end', finishReason: 'stop' });
+      live.end();
+      return live;
+    } catch (error) {
+      await chat?.abandon();
+      live.end();
+      throw error;
+    }
+  }
+
+  async #run(live: LiveTurn, turn: Turn, work: Work, request: TurnRequest): Promise<void> {
+    const { store, titleModel, log } = this.#services;
+    const { chat, visitor, tally, messageId, channel } = turn;
+    // Saving renews the hold, and keeps the answer so far should the process die.
+    const heartbeat = setInterval(() => chat.save().catch((error) => live.stop(error)), turn.limits.leaseMs / 3);
+    if (titleModel && channel === 'chat' && chat.version === 0 && request.message) {
+      writeTitle(store, titleModel, turn, firstTextOf(request.message)).catch(() =>
+        log.warn({ messageId }, 'the title model wrote no title'),
+      );
+    }
+    const finishReason = await runTurn(turn, work);
+    clearInterval(heartbeat);
+    live.end();
+    const { steps, promptTokens, completionTokens, model } = tally;
+    const ms = Date.now() - live.startedAt;
+    const failure = finishReason === 'error' ? live.events.findLast((event) => event.type === 'error') : undefined;
+    turn.meter.turnEnded(visitor, channel, failure?.code ?? 'ok', ms, tally);
+    log.info(
+      {
+        tenant: visitor.tenantId,
+        messageId,
+        channel,
+        finishReason,
+        model: model?.id,
+        steps,
+        promptTokens,
+        completionTokens,
+        ms,
+      },
+      'turn',
+    );
+  }
+}

@@ -1,0 +1,50 @@
+import type { SourceKind } from '../../protocol/sources.ts';
+import type { Decision, ToolPart } from '../../sdk/client/index.ts';
+import { oneLine } from '../../util/text.ts';
+import { printableJson } from './printable.ts';
+import type { Screen } from './screen.ts';
+
+const DETAIL_CHARS = 1000;
+
+/** The first word is the one shown. A standing permission takes a whole word, so that no slip of a finger gives one. */
+const CHOICES: Record<Decision, { label: string; words: string[] }> = {
+  approve: { label: 'Approve', words: ['y', 'yes', 'approve'] },
+  deny: { label: 'Reject', words: ['n', 'no', 'reject'] },
+  approve_for_chat: { label: 'Allow for this chat', words: ['chat', 'allow for this chat'] },
+  always_allow: { label: 'Always allow', words: ['always', 'always allow'] },
+};
+
+const KINDS: Record<SourceKind, string> = {
+  host: 'host',
+  server: 'connected server',
+  app: 'third-party app',
+  page: 'page',
+  builtin: 'built in',
+};
+
+/** The kind comes first, since an app chooses its own name. */
+export function sourceOf({ source }: ToolPart): string {
+  return source ? `${KINDS[source.kind]}: ${source.name}` : 'no source';
+}
+
+export function showCard(screen: Screen, card: ToolPart): void {
+  const [firstLine, ...moreLines] = printableJson(card.input);
+  screen.line('┏ Approval needed', 'yellow');
+  // The arguments can be any length, so what they are for is said after them, next to the prompt.
+  screen.line(`┃ Arguments  ${firstLine}`);
+  for (const line of moreLines) screen.line(`┃            ${line}`);
+  screen.line(`┃ Tool       ${card.title === card.toolName ? card.title : `${card.title} (${card.toolName})`}`, 'bold');
+  screen.line(`┃ Source     ${sourceOf(card)}`);
+  for (const line of card.details ?? []) screen.line(`┃ Details    ${oneLine(line, DETAIL_CHARS)}`);
+  screen.line(`┃ Why        ${card.explanation}`);
+  screen.line(`┗ ${choicesOf(card)}`, 'yellow');
+}
+
+export function choicesOf({ choices = [] }: ToolPart): string {
+  return choices.map((choice) => `[${CHOICES[choice].words[0]}] ${CHOICES[choice].label}`).join('   ');
+}
+
+/** Undefined unless the answer names a choice that this card offers. */
+export function readChoice({ choices = [] }: ToolPart, answer: string): Decision | undefined {
+  return choices.find((choice) => CHOICES[choice].words.includes(answer.trim().toLowerCase()));
+}

@@ -1,0 +1,65 @@
+import { existsSync, realpathSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { TurnpikeError } from '../../util/errors.ts';
+
+/** For a predecessor that was killed a moment ago. */
+const LOCK_WAIT_MS = 2000;
+
+const locks = new Map<string, { database: Database.Database; holders: number }>();
+
+/**
+ * Keeps other processes out of a data directory until the returned function is called. SQLite before 3.51.3 can lose
+ * pages when one connection restarts the write-ahead log while another begins a checkpoint. Readers do neither, and
+ * connections in one thread never overlap, so those share the lock.
+ */
+export function lockDataDir(dataDir: string): () => void {
+  const path = join(realpathSync.native(dataDir), 'turnpike.lock');
+  const lock = locks.get(path) ?? { database: lockFile(path, dataDir), holders: 0 };
+  locks.set(path, lock);
+  lock.holders += 1;
+  return () => {
+    lock.holders -= 1;
+    if (lock.holders > 0) return;
+    locks.delete(path);
+    lock.database.close();
+  };
+}
+
+/** Node has no file locks. An open transaction on an empty database is one, and the system frees it at a kill. */
+function lockFile(path: string, dataDir: string): Database.Database {
+  if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
+  const database = new Database(path);
+  try {
+    database.exec(`pragma busy_timeout = ${LOCK_WAIT_MS}; pragma journal_mode = memory; begin immediate`);
+    return database;
+  } catch (error) {
+    database.close();
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'SQLITE_NOTADB') {
+      throw new TurnpikeError('invalid_setting', `${path}: it should be empty. Delete it; it holds no data.`);
+    }
+    if (code !== 'SQLITE_BUSY') throw error;
+    throw new TurnpikeError(
+      'invalid_setting',
+      `TURNPIKE_DATA_DIR: ${dataDir} is in use by another Turnpike process, and SQLite is safe with only one. ` +
+        'Stop that one and wait for it to exit, or name another directory. To run several on the same data, set TURNPIKE_DATABASE_URL.',
+    );
+  }
+}
+
+const movedNote = (dataDir: string) => join(dataDir, 'moved-to-postgres');
+
+export function markMoved(dataDir: string): void {
+  writeFileSync(movedNote(dataDir), `${new Date().toISOString()}\n`, { mode: 0o600, flush: true });
+}
+
+/** A server on the old file could send a write a second time, and a backup of it would lack all that came since. */
+export function refuseIfMoved(dataDir: string): void {
+  if (!existsSync(movedNote(dataDir))) return;
+  throw new TurnpikeError(
+    'invalid_setting',
+    `TURNPIKE_DATABASE_URL: it is not set, but the data in ${dataDir} has been moved to PostgreSQL. ` +
+      `Set it or, to go back to SQLite as it was then, delete ${movedNote(dataDir)}.`,
+  );
+}

@@ -1,0 +1,88 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Settings } from '../../server/config/settings.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import type { Log } from '../log.ts';
+import { reasonOf } from './failures.ts';
+import { keepOutOfGit, storedSecret } from './secrets.ts';
+import type { Store } from './store.ts';
+
+export interface Storage {
+  store: Store;
+  hostApiKey: string;
+  secret: string;
+}
+
+type Where = Pick<
+  Settings,
+  'dataDir' | 'databaseUrl' | 'hostApiKey' | 'secret' | 'otherSecret' | 'publicUrl' | 'limits'
+>;
+
+/** Opens and migrates the database that the settings name. Only that one's driver is loaded. */
+export async function openStorage(settings: Where, log: Log): Promise<Storage> {
+  try {
+    return await (settings.databaseUrl ? onPostgres(settings, settings.databaseUrl, log) : inDataDir(settings, log));
+  } catch (error) {
+    if (error instanceof TurnpikeError && error.code === 'invalid_setting') throw error;
+    const what = settings.databaseUrl
+      ? 'TURNPIKE_DATABASE_URL: the database'
+      : `TURNPIKE_DATA_DIR: ${settings.dataDir}`;
+    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${reasonOf(error)}`);
+  }
+}
+
+/** SQLite waits for a lock without yielding, so a second runtime would stall the thread that has to free it. */
+let lastOpening: Promise<unknown> = Promise.resolve();
+
+async function inDataDir({ dataDir, hostApiKey, secret, otherSecret }: Where, log: Log): Promise<Storage> {
+  const [{ openSqlite }, { lockDataDir, refuseIfMoved }] = await Promise.all([
+    import('./sqlite.ts'),
+    import('./data-dir.ts'),
+  ]);
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const unlock = lockDataDir(dataDir);
+  try {
+    refuseIfMoved(dataDir);
+    keepOutOfGit(dataDir);
+    if (!secret && !otherSecret) refuseIfSecretIsLost(dataDir);
+    const secrets = {
+      hostApiKey: hostApiKey ?? storedSecret(dataDir, 'host-api-key'),
+      secret: secret ?? storedSecret(dataDir, 'secret'),
+    };
+    const opened = lastOpening.then(() => openSqlite(dataDir, log));
+    lastOpening = opened.catch(() => {});
+    const store = await opened;
+    return { ...secrets, store: { ...store, close: () => store.close().finally(unlock) } };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
+/** As after a restore. A new secret would open nothing, and would lie where the right one belongs. */
+function refuseIfSecretIsLost(dataDir: string): void {
+  if (!existsSync(join(dataDir, 'turnpike.db')) || existsSync(join(dataDir, 'secret'))) return;
+  throw new TurnpikeError(
+    'invalid_setting',
+    `TURNPIKE_SECRET: ${dataDir} holds a database, but not its secret. ` +
+      'Set the one that was in use, or put back the files "secret" and "host-api-key".',
+  );
+}
+
+async function onPostgres({ hostApiKey, secret, publicUrl, limits }: Where, url: string, log: Log): Promise<Storage> {
+  if (!hostApiKey || !secret) {
+    const missing = [!hostApiKey && 'TURNPIKE_HOST_API_KEY', !secret && 'TURNPIKE_SECRET'].filter(Boolean).join(', ');
+    const how =
+      'If the data came from SQLite, take the files "host-api-key" and "secret" in its data directory. ' +
+      'Otherwise make each with "openssl rand -hex 32".';
+    throw new TurnpikeError(
+      'invalid_setting',
+      `${missing}: required with PostgreSQL, the same on every replica. ${how}`,
+    );
+  }
+  const { openPostgres } = await import('./postgres.ts');
+  const store = await openPostgres(url, limits.database, log);
+  if (!publicUrl)
+    log.warn('TURNPIKE_PUBLIC_URL is not set, so each replica signs as another issuer, which apps refuse');
+  return { hostApiKey, secret, store };
+}

@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import { boundedResult, outputOf } from '../../../agent/chats/output.ts';
+import { checkArguments } from '../../../tools/arguments.ts';
+import type { Tool } from '../../../tools/source.ts';
+import type { Json, JsonObject } from '../../../util/json.ts';
+import { cut } from '../../../util/text.ts';
+import { changesTo } from '../changes.ts';
+import { type Check, checksOf } from './report.ts';
+import { goodToken, reach, type Subject } from './subject.ts';
+
+const check = checksOf('call');
+const ERROR_CHARS = 1_000;
+
+export interface CallRequest {
+  /** The server's name for the tool, or the model's. */
+  name: string;
+  input: JsonObject;
+}
+
+/** Makes the one call that was asked for, as a turn would after its approval. */
+export async function checkCall(
+  subject: Subject,
+  offered: readonly Tool[],
+  { name, input }: CallRequest,
+): Promise<{ checks: Check[]; result?: Json }> {
+  const notCalled = (why: string) => ({ checks: [check('error', 'not_called', `Not called. ${why}`, name)] });
+  const tool = offered.find((tool) => tool.originalName === name) ?? offered.find((tool) => tool.name === name);
+  if (!tool) return notCalled('The model would be offered no tool of that name.');
+  const checked = checkArguments(tool, input);
+  if ('error' in checked) return notCalled(checked.error);
+
+  const { limits } = subject;
+  const { source, measure } = reach(subject, goodToken(subject));
+  const outcome = await source.call(tool, checked.input, { callId: `doctor_${randomUUID()}`, onProgress() {} });
+  const changes = changesTo(outcome, tool, limits).map(check.change);
+  if (outcome.kind !== 'ok') {
+    return { checks: [check('error', 'call_failed', cut(outcome.error, ERROR_CHARS), tool.originalName), ...changes] };
+  }
+  return {
+    checks: [check.speed('The call', measure().tookMs, limits.callTimeoutMs), ...changes],
+    result: outputOf(boundedResult(outcome.value, limits.resultChars)),
+  };
+}

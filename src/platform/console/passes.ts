@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import type { Db, Store } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import { tenantIdSchema } from '../../protocol/visitor.ts';
+import type { Settings } from '../../server/config/settings.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { newSecret } from '../../util/ids.ts';
+import { sha256 } from '../../util/json.ts';
+import { rfc3339 } from '../../util/time.ts';
+import { sameSecret } from '../identity/keyring.ts';
+
+export const newLinkSchema = z.strictObject({
+  test_tenant_id: z
+    .string()
+    .trim()
+    .pipe(tenantIdSchema)
+    .optional()
+    .describe('A tenant that this developer owns. It becomes the test tenant of the apps that they create.'),
+});
+
+export const linkSchema = z.object({ url: z.string().describe('It works once.'), expires_at: z.iso.datetime() });
+
+export type ConsoleLink = z.output<typeof linkSchema>;
+export type Session = Tables['console_passes'];
+type Holder = Pick<Session, 'developer_id' | 'test_tenant_id'>;
+
+interface Dependencies {
+  store: Store;
+  settings: Settings;
+  hostApiKey: string;
+  publicUrl(): string;
+}
+
+/** The ways into the console: the host key or a developer's link, and the session that either is exchanged for. */
+export class Passes {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  /** The secret is in the fragment, which no server or proxy logs. */
+  async mintLink(developer_id: string, test_tenant_id: string | null = null): Promise<ConsoleLink> {
+    const { store, publicUrl } = this.#deps;
+    const { secret, pass } = await store.transaction((db) => this.#add(db, 'link', { developer_id, test_tenant_id }));
+    return { url: `${publicUrl()}/console#/link/${secret}`, expires_at: rfc3339(pass.expires_at) };
+  }
+
+  async exchangeHostKey(key: string) {
+    const { store, hostApiKey } = this.#deps;
+    if (!sameSecret(key, hostApiKey)) throw new TurnpikeError('unauthorized', 'That is not the host key.');
+    return store.transaction((db) => this.#add(db, 'session', { developer_id: null, test_tenant_id: null }));
+  }
+
+  exchangeLink(secret: string) {
+    const spent = () => new TurnpikeError('unauthorized', 'This link has expired or was used. Ask for a new one.');
+    return this.#deps.store.transaction(
+      async (db) => {
+        const link = await db
+          .deleteFrom('console_passes')
+          .where((where) => where.and({ hash: this.hashOf(secret), kind: 'link' }))
+          .where('expires_at', '>', Date.now())
+          .returning(['developer_id', 'test_tenant_id'])
+          .executeTakeFirstOrThrow(spent);
+        return this.#add(db, 'session', link);
+      },
+      { durable: true },
+    );
+  }
+
+  /** The host key takes part, so that replacing it ends every session and link. */
+  hashOf(secret: string): string {
+    return sha256(`${this.#deps.hostApiKey} ${secret}`);
+  }
+
+  session(hash: string): Promise<Session> {
+    return this.#deps.store.db
+      .selectFrom('console_passes')
+      .selectAll()
+      .where((where) => where.and({ hash, kind: 'session' }))
+      .where('expires_at', '>', Date.now())
+      .executeTakeFirstOrThrow(() => new TurnpikeError('unauthorized', 'You are not signed in to the console.'));
+  }
+
+  /** Ends one session, or all of a developer's sessions and links, or everyone's. */
+  async revoke(which: { hash?: string; developer_id?: string }): Promise<void> {
+    const remove = (db: Db) => db.deleteFrom('console_passes').where((where) => where.and(which));
+    await this.#deps.store.transaction((db) => remove(db).execute(), { durable: true });
+  }
+
+  async #add(db: Db, kind: Session['kind'], holder: Holder): Promise<{ secret: string; pass: Session }> {
+    const { linkMs, sessionMs } = this.#deps.settings.limits.console;
+    const secret = newSecret(kind);
+    const expires_at = Date.now() + (kind === 'link' ? linkMs : sessionMs);
+    const pass = { hash: this.hashOf(secret), kind, ...holder, expires_at };
+    await db.deleteFrom('console_passes').where('expires_at', '<=', Date.now()).execute();
+    await db.insertInto('console_passes').values(pass).execute();
+    return { secret, pass };
+  }
+}

@@ -1,0 +1,30 @@
+import { randomInt } from 'node:crypto';
+import type { Role, VisitorRef } from '../../protocol/visitor.ts';
+import type { Capabilities } from '../../tools/capabilities.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+
+/** The person a turn acts for, with what they may use right now. */
+export interface Visitor extends VisitorRef {
+  readonly role: Role;
+  readonly capabilities: Capabilities;
+  /** Their authority ends when the stored epoch moves past this one. */
+  readonly epoch: number;
+  /** That of their stored row, if they have one. */
+  readonly generation?: number;
+  readonly timezone?: string;
+  readonly locale?: string;
+  /** The tenant's own instructions for the assistant. */
+  readonly instructions?: string;
+  readonly hostServer?: { url: string; token: string } | 'expired';
+  /** In the console's playground: the client id of the one app whose tools they may use. */
+  readonly onlyApp?: string;
+  /** In the playground too: what is left of the developer's tokens for today. */
+  readonly tokensLeft?: number;
+}
+
+export const newGeneration = (): number => randomInt(2 ** 47);
+
+export const revoked = (): TurnpikeError => new TurnpikeError('unauthorized', 'The embed token was revoked.');
+
+export const suspended = (): TurnpikeError =>
+  new TurnpikeError('tenant_suspended', 'The assistant is suspended for this account.');

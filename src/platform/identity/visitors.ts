@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
+import { prepared } from '../../infra/store/prepared.ts';
+import type { Store } from '../../infra/store/store.ts';
+import { type VisitorRef, visitorKey } from '../../protocol/visitor.ts';
+import { capabilitiesOf, type Policy } from '../../tools/capabilities.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { sha256 } from '../../util/json.ts';
+import { parseOrRefuse } from '../../util/validation.ts';
+import { type Claims, readEmbedToken, signEmbedToken, type TokenPayload } from './embed-token.ts';
+import type { Keyring } from './keyring.ts';
+import { type MintReply, mintRequestSchema } from './mint-request.ts';
+import { noteTenant } from './tenants.ts';
+import { newGeneration, revoked, suspended, type Visitor } from './visitor.ts';
+
+const REMEMBERED_CHARS = 2_000_000;
+
+interface Dependencies {
+  store: Store;
+  keyring: Keyring;
+  policies: ReadonlyMap<string, Policy>;
+  tokenLifetimeSeconds: number;
+}
+
+/** One row, even for a visitor or a tenant that is not stored. */
+const selectVisitor = prepared((db, visitor: VisitorRef) =>
+  db
+    .selectFrom('deployment')
+    .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
+    .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
+    .select(['epoch', 'generation'])
+    .select(['claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended']),
+);
+
+type Stored = Awaited<ReturnType<typeof selectVisitor>>['rows'][number];
+
+/** Mints embed tokens, and turns one back into the visitor it stands for. */
+export class Visitors {
+  readonly #deps: Dependencies;
+  /** Only the cryptography is remembered. Expiry and revocation are checked on every request. */
+  readonly #verified = new LRUCache<string, TokenPayload>({ maxSize: REMEMBERED_CHARS });
+  readonly #opened = new LRUCache<string, string>({ maxSize: REMEMBERED_CHARS });
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  async mint(body: unknown): Promise<MintReply> {
+    const { store, keyring, policies, tokenLifetimeSeconds } = this.#deps;
+    const { host_mcp_url: url, host_mcp_token: token, ...request } = parseOrRefuse(mintRequestSchema, body);
+    if (request.policy !== undefined && !policies.has(request.policy)) {
+      throw new TurnpikeError('invalid_request', `policy: no policy is named ${JSON.stringify(request.policy)}`);
+    }
+    const claims: Claims = {
+      ...request,
+      visitor_id: request.visitor_id ?? randomUUID(),
+      role: request.role ?? 'staff',
+      grants: request.grants ?? undefined,
+    };
+    const visitor = { tenantId: claims.tenant_id, id: claims.visitor_id };
+    const now = Date.now();
+    const expiresAt = now + tokenLifetimeSeconds * 1000;
+    const latest = { claims: JSON.stringify(claims), minted_at: now };
+    const attached = url && {
+      host_server: keyring.seal(JSON.stringify({ url, token }), visitorKey(visitor)),
+      host_server_expires_at: expiresAt,
+    };
+    // A mint without a server leaves the stored one in place for as long as that lasts.
+    const kept = {
+      host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
+    };
+    await noteTenant(store.db, visitor.tenantId);
+    const standing = await store.db
+      .insertInto('visitors')
+      .values({
+        tenant_id: visitor.tenantId,
+        id: visitor.id,
+        epoch: 0,
+        generation: newGeneration(),
+        ...latest,
+        ...attached,
+      })
+      .onConflict((conflict) => conflict.columns(['tenant_id', 'id']).doUpdateSet({ ...latest, ...(attached || kept) }))
+      .returning(['epoch', 'generation'])
+      .executeTakeFirstOrThrow();
+    return {
+      token: signEmbedToken(keyring, { ...claims, ...standing, expires_at: Math.floor(expiresAt / 1000) }),
+      visitor_id: visitor.id,
+      expires_in: tokenLifetimeSeconds,
+    };
+  }
+
+  async authenticate(token: string): Promise<Visitor> {
+    const payload = this.#payloadOf(token);
+    if (!payload) throw new TurnpikeError('unauthorized', 'The embed token is missing or not valid.');
+    if (payload.expires_at * 1000 <= Date.now()) {
+      throw new TurnpikeError('unauthorized', 'The embed token has expired. Mint a new one.');
+    }
+    const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
+    const row = await this.#read(ref);
+    if (row.epoch !== payload.epoch || row.generation !== payload.generation) throw revoked();
+    return this.#visitor(payload, row);
+  }
+
+  /** For a turn without a screen: the visitor as the host has just `vouched`, or else as they were last minted. */
+  async withoutToken(
+    ref: VisitorRef,
+    vouched?: z.output<typeof mintRequestSchema>,
+  ): Promise<{ visitor: Visitor; mintedAt: number | null }> {
+    const row = await this.#read(ref);
+    const latest = row.claims === null ? {} : JSON.parse(row.claims);
+    if (!vouched && !latest) throw new TurnpikeError('visitor_revoked', "This user's access was revoked.");
+    const { timezone, locale } = latest ?? {};
+    const stated = vouched
+      ? { ...vouched, timezone: vouched.timezone ?? timezone, locale: vouched.locale ?? locale }
+      : latest;
+    const claims = { ...stated, tenant_id: ref.tenantId, visitor_id: ref.id };
+    const visitor = this.#visitor({ ...claims, role: claims.role ?? 'staff', grants: claims.grants ?? undefined }, row);
+    const { host_mcp_url: url, host_mcp_token: token } = vouched ?? {};
+    return { visitor: url && token ? { ...visitor, hostServer: { url, token } } : visitor, mintedAt: row.minted_at };
+  }
+
+  #payloadOf(token: string): TokenPayload | undefined {
+    const key = sha256(token);
+    const payload = this.#verified.get(key) ?? readEmbedToken(this.#deps.keyring, token);
+    if (payload) this.#verified.set(key, payload, { size: token.length });
+    return payload;
+  }
+
+  #open(sealed: string, owner: string): string | undefined {
+    const key = owner + sealed;
+    const text = this.#opened.get(key) ?? this.#deps.keyring.open(sealed, owner);
+    if (text) this.#opened.set(key, text, { size: key.length + text.length });
+    return text;
+  }
+
+  async #read(visitor: VisitorRef): Promise<Stored> {
+    return (await selectVisitor(this.#deps.store.db, visitor)).rows[0] as Stored;
+  }
+
+  #visitor(claims: Claims, row: Stored): Visitor {
+    if (row.suspended) throw suspended();
+    const ref = { tenantId: claims.tenant_id, id: claims.visitor_id };
+    return {
+      ...ref,
+      role: claims.role,
+      capabilities: capabilitiesOf(this.#policy(claims.policy), claims.grants),
+      epoch: row.epoch ?? 0,
+      generation: row.generation ?? undefined,
+      timezone: claims.timezone,
+      locale: claims.locale,
+      instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),
+      hostServer: this.#hostServer(ref, row.host_server, row.host_server_expires_at),
+    };
+  }
+
+  #policy(name: string | undefined): Policy | undefined {
+    if (name === undefined) return undefined;
+    const policy = this.#deps.policies.get(name);
+    if (!policy) throw new TurnpikeError('policy_gone', `The token's policy "${name}" is no longer configured.`);
+    return policy;
+  }
+
+  #hostServer(visitor: VisitorRef, sealed: string | null, expiresAt: number | null): Visitor['hostServer'] {
+    if (sealed === null) return undefined;
+    const opened = (expiresAt ?? 0) > Date.now() && this.#open(sealed, visitorKey(visitor));
+    return opened ? JSON.parse(opened) : 'expired';
+  }
+}

@@ -1,0 +1,45 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import Database from 'libsql';
+import { refuseIfMoved } from '../../infra/store/data-dir.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { existingDatabase, explained } from './sqlite-file.ts';
+
+/** Writes the database as it is at one moment to a new file, and returns its size. It only reads, so a server can go on. */
+export function backUp(dataDir: string, file: string): number {
+  const source = existingDatabase(dataDir);
+  refuseIfMoved(dataDir);
+  // Not made here: it may be a disk that is not mounted.
+  if (!existsSync(dirname(file))) {
+    throw new TurnpikeError('invalid_request', `There is no folder ${resolve(dirname(file))}. Make it first.`);
+  }
+  if (existsSync(file)) {
+    throw new TurnpikeError('invalid_request', `${file} exists already. Name a new file: a backup replaces nothing.`);
+  }
+  // Only a finished and checked file gets the name.
+  const draft = `${file}.${randomBytes(6).toString('hex')}.partial`;
+  try {
+    writeFileSync(draft, '', { flag: 'wx', mode: 0o600 });
+    using(source, (database) => database.prepare('vacuum into ?').run([draft]));
+    const [verdict] = using(draft, (database) => database.prepare('pragma quick_check(1)').raw().all().flat());
+    if (verdict !== 'ok') throw new Error(`the copy is damaged (${verdict})`);
+    // SQLite does not promise to flush what `vacuum into` writes.
+    writeFileSync(draft, '', { flag: 'a', flush: true });
+    renameSync(draft, file);
+    return statSync(file).size;
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    throw explained(`No backup was written to ${file}`, error);
+  }
+}
+
+function using<T>(path: string, work: (database: Database.Database) => T): T {
+  const database = new Database(path);
+  try {
+    database.exec('pragma busy_timeout = 5000');
+    return work(database);
+  } finally {
+    database.close();
+  }
+}

@@ -1,0 +1,99 @@
+import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
+import pg from 'pg';
+import { lockDataDir, markMoved } from '../../infra/store/data-dir.ts';
+import { migrate } from '../../infra/store/migrate.ts';
+import { driverUrl } from '../../infra/store/postgres-url.ts';
+import { connectSqlite } from '../../infra/store/sqlite-connection.ts';
+import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { pageRowsOf, untyped } from './scan.ts';
+import { existingDatabase, explained } from './sqlite-file.ts';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+type OnProgress = (done: number, total: number) => void;
+
+/** Copies SQLite's data to an empty PostgreSQL database, all or nothing, and returns the number of rows. */
+export async function copyToPostgres(dataDir: string, url: string, onProgress: OnProgress): Promise<number> {
+  const path = existingDatabase(dataDir);
+  const target = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: async () => poolAt(url) }) });
+  const source = new Kysely<Tables>({
+    dialect: new SqliteDialect({ database: async () => connectSqlite(path, () => {}) }),
+  });
+  let unlock: (() => void) | undefined;
+  try {
+    await lockAlone(source, path);
+    // A server that started now would only wait for the file, and then serve from it.
+    unlock = lockDataDir(dataDir);
+    // This is never committed, so the file keeps the format that it has.
+    await migrate(source);
+    return await target.transaction().execute(async (db) => {
+      await requireEmpty(db);
+      await migrate(db);
+      const rows = await copyTables(source, db, onProgress);
+      // Before the commit, so that no crash leaves two copies that both start.
+      markMoved(dataDir);
+      return rows;
+    });
+  } catch (error) {
+    throw explained('Nothing was copied', error);
+  } finally {
+    await Promise.all([source.destroy(), target.destroy()]).finally(unlock);
+  }
+}
+
+function poolAt(url: string): pg.Pool {
+  const pool = new pg.Pool({ connectionString: driverUrl(url), connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  // The query under way rejects with the same error.
+  return pool.on('connect', (client) => client.on('error', () => {}));
+}
+
+/** Whatever a server wrote during the copy would be lost. In this mode the lock is refused while one has the file open. */
+async function lockAlone(db: Db, path: string): Promise<void> {
+  await sql`pragma busy_timeout = 0`.execute(db);
+  await sql`pragma locking_mode = exclusive`.execute(db);
+  await sql`begin exclusive`.execute(db).catch((error) => {
+    if (error.cause?.code !== 'SQLITE_BUSY') throw error;
+    throw new TurnpikeError('invalid_request', `${path} is in use. Stop the server first, so that nothing is missed.`);
+  });
+}
+
+async function requireEmpty(db: Db): Promise<void> {
+  const { rows } = await sql<{ name: string }>`
+    select tablename as name from pg_tables where schemaname = current_schema() order by 1 limit 3`.execute(db);
+  if (rows.length === 0) return;
+  const found = rows.map(({ name }) => name).join(', ');
+  throw new TurnpikeError(
+    'invalid_setting',
+    `TURNPIKE_DATABASE_URL: the database is not empty; it has tables such as ${found}. ` +
+      'Nothing was copied. Name a new database, on which no server has started yet.',
+  );
+}
+
+async function copyTables(source: Db, target: Db, onProgress: OnProgress): Promise<number> {
+  // In the order of their making, so that a row comes after the one that it refers to.
+  const { rows: tables } = await sql<{ name: string }>`
+    select name from sqlite_master where type = 'table' and name not glob 'sqlite_*' order by rowid`.execute(source);
+  let [done, total] = [0, 0];
+  for (const { name } of tables) {
+    const counted = await sql<{ count: number }>`select count(*) as count from ${sql.table(name)}`.execute(source);
+    total += Number(counted.rows[0]?.count);
+  }
+  for (const { name } of tables) {
+    // Migrations make a few rows of their own.
+    await untyped(target).deleteFrom(name).execute();
+    for (let after = 0; ; onProgress(done, total)) {
+      const { rows } = await sql<{ _row: number }>`
+        select rowid as _row, * from ${sql.table(name)}
+        where rowid > ${after} order by rowid limit ${pageRowsOf(name)}`.execute(source);
+      if (rows.length === 0) break;
+      const values = rows.map(({ _row, ...row }) => row);
+      await untyped(target).insertInto(name).values(values).execute();
+      done += rows.length;
+      after = Number(rows.at(-1)?._row);
+    }
+    await sql`analyze ${sql.table(name)}`.execute(target);
+  }
+  return done;
+}

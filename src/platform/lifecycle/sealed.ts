@@ -1,0 +1,82 @@
+import type { Db, Store } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
+import { visitorKey } from '../../protocol/visitor.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import type { Keyring } from '../identity/keyring.ts';
+import { type Column, scan, type Table, untyped } from './scan.ts';
+
+/** One encrypted value, where it is stored, and the owner that it was sealed for. */
+interface Sealed {
+  table: string;
+  column: string;
+  place: Record<string, unknown>;
+  value: string;
+  owner: string;
+}
+
+function sealedIn<T extends Table>(table: T, key: Column<T>[], column: Column<T>, ownerOf: (row: Tables[T]) => string) {
+  return async function* (db: Db): AsyncGenerator<Sealed[]> {
+    for await (const rows of scan(db, table, { key, columns: [column], only: (row) => Boolean(row[column]) })) {
+      yield rows.map((row) => ({
+        table,
+        column,
+        value: row[column] as string,
+        owner: ownerOf(row),
+        place: Object.fromEntries(key.map((name) => [name, row[name]])),
+      }));
+    }
+  };
+}
+
+/** What nothing could replace. */
+const LASTING = [
+  sealedIn('apps', ['client_id'], 'webhook_secret', (app) => app.client_id),
+  sealedIn('signing_keys', ['kid'], 'private_jwk', (key) => key.kid),
+];
+/** Each lasts as long as an embed token, and the next mint replaces it. */
+const HOST_SERVERS = sealedIn('visitors', ['tenant_id', 'id'], 'host_server', ({ tenant_id, id }) =>
+  visitorKey({ tenantId: tenant_id, id }),
+);
+
+/** Stops the start if a stored credential would be unusable, as when an old secret is dropped too early. */
+export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void> {
+  for (const read of LASTING) {
+    for await (const values of read(db)) {
+      if (values.every(({ value, owner }) => keyring.open(value, owner) !== undefined)) continue;
+      throw new TurnpikeError(
+        'invalid_setting',
+        'TURNPIKE_SECRET: this is not the secret that the stored data was encrypted with. Restore that one. ' +
+          'To change it, give the old one as TURNPIKE_OTHER_SECRET until POST /api/v1/secret/reseal has run.',
+      );
+    }
+  }
+}
+
+/** Encrypts anew whatever only the other secret opens, and counts it. */
+export async function reseal(store: Store, keyring: Keyring): Promise<number> {
+  let count = 0;
+  for (const read of [HOST_SERVERS, ...LASTING]) {
+    for await (const values of read(store.db)) {
+      const due = values.flatMap((sealed) => {
+        const next = keyring.reseal(sealed.value, sealed.owner);
+        return next === undefined ? [] : { ...sealed, next };
+      });
+      if (due.length === 0) continue;
+      count += due.length;
+      await store.transaction(
+        async (db) => {
+          for (const { table, column, place, value, next } of due) {
+            // A value that was replaced since it was read stays as it is.
+            await untyped(db)
+              .updateTable(table)
+              .set({ [column]: next })
+              .where((where) => where.and({ ...place, [column]: value }))
+              .execute();
+          }
+        },
+        { durable: true, guarded: true },
+      );
+    }
+  }
+  return count;
+}

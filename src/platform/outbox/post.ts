@@ -1,0 +1,48 @@
+import { request } from 'undici';
+import { type Egress, EgressError, type Reach } from '../../infra/egress/index.ts';
+import { untilAborted } from '../../util/abort.ts';
+
+const REPLY_BYTES = 64 * 1024;
+
+export interface Address {
+  url: string;
+  reach: Reach;
+  headers: Record<string, string>;
+}
+
+/** `failure` completes a sentence that starts with the recipient, and names no address. */
+export type PostOutcome = { status: number; text: string; failure?: string } | { status: 0; failure: string };
+
+/** Posts JSON through the egress door, and reads the start of the reply. Never rejects. */
+export async function postJson(
+  egress: Egress,
+  { url, reach, headers }: Address,
+  body: string,
+  signal: AbortSignal,
+): Promise<PostOutcome> {
+  try {
+    const sent = request(url, {
+      method: 'POST',
+      body,
+      signal,
+      dispatcher: egress.dispatcher(reach, 'brief'),
+      headers: { 'content-type': 'application/json', 'user-agent': 'turnpike', ...headers },
+    });
+    // undici heeds a signal only once the connection is open.
+    const reply = await untilAborted(sent, signal);
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of reply.body) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > REPLY_BYTES) break;
+    }
+    const status = reply.statusCode;
+    const text = new TextDecoder().decode(Buffer.concat(chunks));
+    return { status, text, failure: status < 300 ? undefined : `answered HTTP ${status}` };
+  } catch (error) {
+    if (error instanceof EgressError) return { status: 0, failure: `may not be contacted, since ${error.message}` };
+    const { code, name } = error as NodeJS.ErrnoException;
+    return { status: 0, failure: signal.aborted ? 'did not answer in time' : `could not be reached (${code ?? name})` };
+  }
+}

@@ -1,0 +1,32 @@
+import type { Turns } from '../../agent/turn/turns.ts';
+import type { Egress } from '../../infra/egress/index.ts';
+import type { Log } from '../../infra/log.ts';
+import type { Store } from '../../infra/store/store.ts';
+import type { Settings } from '../../server/config/settings.ts';
+import type { Visitors } from '../identity/visitors.ts';
+import type { Outbox } from '../outbox/outbox.ts';
+import { type Authority, createAuthority } from './authority.ts';
+import { runChats } from './run-chats.ts';
+import { Runner } from './runner.ts';
+import { Scheduler } from './scheduler.ts';
+
+interface Dependencies {
+  settings: Settings;
+  log: Log;
+  store: Store;
+  egress: Egress;
+  outbox: Outbox;
+  visitors: Visitors;
+  turns: Turns;
+  hostApiKey: string;
+}
+
+/** Starts running tasks, and takes over the chats of parked runs. */
+export function startScheduling(deps: Dependencies): { scheduler: Scheduler; authority: Authority } {
+  const { limits } = deps.settings;
+  const authority = createAuthority(deps);
+  const runner = new Runner({ ...deps, authority });
+  const scheduler = new Scheduler({ ...deps, runner, limits });
+  deps.turns.detour = runChats({ ...deps, runner, scheduler, leaseMs: limits.leaseMs });
+  return { scheduler, authority };
+}

@@ -1,0 +1,55 @@
+import type { Unattended } from '../../agent/turn/request.ts';
+import { summarize } from '../../agent/turn/summary.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
+import type { Report } from '../../protocol/tasks.ts';
+
+/** A host can have thousands of tools. */
+const LISTED = 200;
+
+export const EMPTY_REPORT: Report = {
+  text: '',
+  whole: false,
+  missing: [],
+  withheld: [],
+  failed_calls: [],
+  tokens_used: 0,
+  error: null,
+};
+
+const ENDED_EARLY: Record<string, string> = {
+  max_steps: 'The assistant reached its limit of steps before it had an answer.',
+  length: "The answer was cut off at the model's limit.",
+  stopped: 'It was stopped before it had finished.',
+};
+
+/** An answer with a last paragraph on each source that was missing. */
+export function withNotes(answer: string, missing: Report['missing']): string {
+  const notes = missing.map(({ source, message }) => `This result may be incomplete without ${source}. ${message}`);
+  return [answer.trim(), ...notes].filter(Boolean).join('\n\n');
+}
+
+/** `earlier` is the report of the turn that this one continues. */
+export function reportOf(
+  events: readonly TurnEvent[],
+  { missing, withheld }: Unattended,
+  earlier: Report = EMPTY_REPORT,
+): { report: Report; parked: boolean } {
+  const { text, tokens, finishReason, error } = summarize(events);
+  // What the model said on the way to its answer stays in the transcript.
+  const answer = summarize(events.slice(events.findLastIndex(({ type }) => type === 'tool.result') + 1)).text || text;
+  const lacked = [...new Map([...earlier.missing, ...missing].map((lack) => [lack.source, lack])).values()];
+  const failed = events.flatMap((event) =>
+    event.type === 'tool.result' && event.status !== 'ok' ? { tool: event.toolName, status: event.status } : [],
+  );
+  const endedEarly = ENDED_EARLY[finishReason];
+  const report = {
+    text: withNotes(answer, lacked),
+    whole: finishReason === 'stop' && lacked.length === 0,
+    missing: lacked,
+    withheld: withheld.length > 0 ? withheld.slice(0, LISTED) : earlier.withheld,
+    failed_calls: [...earlier.failed_calls, ...failed].slice(0, LISTED),
+    tokens_used: earlier.tokens_used + tokens,
+    error: error ?? (endedEarly ? { code: finishReason, message: endedEarly } : null),
+  };
+  return { report, parked: finishReason === 'tool_calls' };
+}

@@ -1,0 +1,149 @@
+import { waitingCards } from '../../agent/chats/histories.ts';
+import { callsOf, type Transcript, wasRun } from '../../agent/chats/transcript.ts';
+import type { LiveTurn } from '../../agent/turn/live-turn.ts';
+import type { TurnRequest, Unattended } from '../../agent/turn/request.ts';
+import type { Turns } from '../../agent/turn/turns.ts';
+import type { Log } from '../../infra/log.ts';
+import type { Store } from '../../infra/store/store.ts';
+import type { Problem } from '../../protocol/tasks.ts';
+import type { Settings } from '../../server/config/settings.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { DAY_MS } from '../../util/time.ts';
+import type { Visitor } from '../identity/visitor.ts';
+import type { Outbox } from '../outbox/outbox.ts';
+import type { Authority } from './authority.ts';
+import { type Ending, finishRun, PASSING } from './finish.ts';
+import { updateHeld } from './queue.ts';
+import { EMPTY_REPORT, reportOf } from './report.ts';
+import { bodyOf, ownerOf, type RunRow } from './run.ts';
+import { definitionOf } from './task.ts';
+import { findTask } from './tasks.ts';
+
+interface Dependencies {
+  settings: Settings;
+  store: Store;
+  turns: Turns;
+  outbox: Outbox;
+  authority: Authority;
+  log: Log;
+}
+
+const interrupted = (why: string) => new TurnpikeError('run_interrupted', `The run was interrupted${why}`);
+
+/** Another attempt starts the chat over. A model might then make a write again, and the owner's words would be lost. */
+function refuseToStartOver({ entries }: Transcript): void {
+  if (entries.filter(({ kind }) => kind === 'user').length > 1) {
+    throw interrupted(', and its owner has gone on in its chat, so it was not started again.');
+  }
+  if (!entries.flatMap(callsOf).some((call) => !call.readOnly && wasRun(call))) return;
+  throw interrupted(' after it had begun to make changes, so it was not started again. Its transcript shows them.');
+}
+
+/** Takes runs that this process holds to their end. */
+export class Runner {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  /** Never rejects. */
+  run(taken: RunRow): Promise<void> {
+    const run = { ...taken };
+    return this.#holding(run, (lease) => this.#attempt(run, lease));
+  }
+
+  /** Goes on with a parked run, as its owner asks. Rejects, with nothing recorded, if the request is refused. */
+  async resume(
+    run: RunRow,
+    visitor: Visitor,
+    { chatId, decisions }: TurnRequest,
+  ): Promise<{ live: LiveTurn; done: Promise<void> }> {
+    const unattended = { namedTools: bodyOf(run).definition?.tools ?? [], missing: [], withheld: [] };
+    const live = await this.#deps.turns.start(visitor, { chatId, decisions, channel: 'scheduled', unattended });
+    const done = this.#holding(run, async (lease) => ({
+      ...(await this.#follow(run, { live, visitor, unattended, lease })),
+      watched: true,
+    }));
+    return { live, done };
+  }
+
+  fail(run: RunRow, error: Problem, watched = false): Promise<void> {
+    return finishRun(this.#deps, run, { ...failure(run, error), watched });
+  }
+
+  /** Keeps the lease while `work` runs, and records how it ends. `lease` aborts if the run has to stop. */
+  async #holding(run: RunRow, work: (lease: AbortSignal) => Promise<Ending>): Promise<void> {
+    const { store, settings, log } = this.#deps;
+    const { leaseMs, tasks: limits } = settings.limits;
+    const lease = new AbortController();
+    const tooLong = () => new TurnpikeError('run_timeout', `The run took over ${limits.runTimeoutMs / 1000} s.`);
+    const deadline = setTimeout(() => lease.abort(tooLong()), limits.runTimeoutMs);
+    const heartbeat = setInterval(() => {
+      updateHeld(store.db, run, { held_until: Date.now() + leaseMs }).then(
+        (held) => held || lease.abort(interrupted('.')),
+        (error) => lease.abort(error),
+      );
+    }, leaseMs / 3);
+
+    const ending = await work(lease.signal).catch((err): Ending => {
+      if (err instanceof TurnpikeError) return failure(run, { code: err.code, message: err.message });
+      log.error({ err, run: run.id }, 'a run failed');
+      return failure(run, { code: 'internal_error', message: 'Something went wrong.' });
+    });
+    clearTimeout(deadline);
+    clearInterval(heartbeat);
+    const code = ending.report.error?.code ?? '';
+    const waitMs = code === 'shutting_down' ? 0 : limits.retryMs * run.attempts;
+    const recorded =
+      PASSING.includes(code) && run.attempts < limits.attempts
+        ? updateHeld(store.db, run, { held_until: Date.now() + waitMs })
+        : finishRun(this.#deps, run, ending);
+    // The lease then lapses, and the run is taken up again.
+    await recorded.catch((err) => log.error({ err, run: run.id }, 'the end of a run could not be recorded'));
+  }
+
+  async #attempt(run: RunRow, lease: AbortSignal): Promise<Ending> {
+    const { store, settings, authority, turns } = this.#deps;
+    const { attempts, mintLifetimeDays } = settings.limits.tasks;
+    if (run.attempts > attempts) throw interrupted(` ${attempts} times.`);
+    const task = await findTask(store.db, { tenant_id: run.tenant_id }, run.task_id);
+    const definition = definitionOf(task);
+    run.body = JSON.stringify({ definition });
+
+    const occasion = { channel: 'scheduled', task_id: task.id, run_id: run.id } as const;
+    const { visitor, vouched, mintedAt } = await authority(ownerOf(run), occasion);
+    if (!vouched && Date.now() - (mintedAt ?? task.created_at) > mintLifetimeDays * DAY_MS) {
+      const message = `Its owner has not opened the assistant for ${mintLifetimeDays} days, so their access is not known.`;
+      throw new TurnpikeError('no_recent_mint', message);
+    }
+    lease.throwIfAborted();
+    const unattended = { namedTools: definition.tools, missing: [], withheld: [], check: refuseToStartOver };
+    const live = await turns.start(visitor, {
+      chatId: run.id,
+      channel: 'scheduled',
+      timezone: definition.timezone,
+      unattended,
+      // Under the same id, a later attempt takes the place of the first in the transcript.
+      message: { id: run.id, text: definition.prompt },
+    });
+    return this.#follow(run, { live, visitor, unattended, lease });
+  }
+
+  async #follow(
+    run: RunRow,
+    turn: { live: LiveTurn; visitor: Visitor; unattended: Unattended; lease: AbortSignal },
+  ): Promise<Ending> {
+    const { live, visitor, unattended, lease } = turn;
+    const stop = () => live.stop(lease.reason);
+    if (lease.aborted) stop();
+    else lease.addEventListener('abort', stop);
+    await live.finished;
+    const { report, parked } = reportOf(live.events, unattended, bodyOf(run).report);
+    return { report, cards: parked ? await waitingCards(this.#deps.store, visitor, run.id) : [] };
+  }
+}
+
+function failure(run: RunRow, error: Problem): Ending {
+  return { report: { ...(bodyOf(run).report ?? EMPTY_REPORT), whole: false, error } };
+}

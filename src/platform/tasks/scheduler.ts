@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Limits } from '../../infra/limits.ts';
+import type { Log } from '../../infra/log.ts';
+import { Poller } from '../../infra/poller.ts';
+import type { Store } from '../../infra/store/store.ts';
+import type { Run } from '../../protocol/tasks.ts';
+import { Slots } from '../../util/slots.ts';
+import { firstInLine, firstLapsed, queueDue, queueRun, takeRun } from './queue.ts';
+import { type RunRow, toRun } from './run.ts';
+import type { Runner } from './runner.ts';
+import { findTask, type Scope } from './tasks.ts';
+
+/** Runs may keep the event loop this busy. Higher drains a wave sooner, and makes the slowest chat turns slower. */
+const BUSY_SHARE = 0.87;
+/** If chat alone takes more than that, runs still start at this pace. */
+const LONGEST_YIELD_MS = 100;
+/** How long runs are started before due tasks are looked for again. */
+const ROUND_MS = 1000;
+
+const EXPIRED = { code: 'approval_lapsed', message: 'Its parked call lapsed without a decision, so that was not run.' };
+
+/** Waits until the work that was just started has left the event loop time for other things. */
+async function makeWay(since: ReturnType<typeof performance.eventLoopUtilization>): Promise<void> {
+  const deadline = Date.now() + LONGEST_YIELD_MS;
+  do await sleep(1);
+  while (performance.eventLoopUtilization(since).utilization > BUSY_SHARE && Date.now() < deadline);
+}
+
+interface Dependencies {
+  store: Store;
+  runner: Runner;
+  limits: Limits;
+  log: Log;
+}
+
+/** Queues due tasks and starts queued runs. Any number of processes can do so on one database. */
+export class Scheduler {
+  readonly #deps: Dependencies;
+  readonly #poller: Poller;
+  readonly #slots: Slots;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#slots = new Slots(deps.limits.tasks.runs, deps.limits.tasks.runsPerTenant);
+    this.#poller = new Poller('scheduling tasks', deps.log, () => this.#round());
+  }
+
+  async runNow(scope: Scope, taskId: string): Promise<Run> {
+    const run = await this.#deps.store.transaction(async (db) => queueRun(db, await findTask(db, scope, taskId), null));
+    this.#poller.wake();
+    return toRun(run);
+  }
+
+  /** Counts a run that was started elsewhere, so that `close` waits for its record. */
+  track(run: RunRow, done: Promise<void>): void {
+    this.#slots.fill(run.tenant_id, done, this.#poller.wake);
+  }
+
+  /** Starts no more runs, and waits for those under way. */
+  async close(): Promise<void> {
+    await this.#poller.close();
+    await this.#slots.drained();
+  }
+
+  async #round(): Promise<void> {
+    const { store } = this.#deps;
+    await this.#paced(() => queueDue(store));
+    await this.#paced(() => this.#takeUpLapsed());
+    const roundEnds = Date.now() + ROUND_MS;
+    await this.#paced(async () => {
+      if (Date.now() > roundEnds) return void this.#poller.wake();
+      return this.#start(this.#slots.free > 0 ? await firstInLine(store.db, this.#slots.sated) : undefined);
+    });
+  }
+
+  /** Repeats a step for as long as it finds work. */
+  async #paced(step: () => Promise<boolean | undefined>): Promise<void> {
+    while (!this.#poller.closing) {
+      const since = performance.eventLoopUtilization();
+      if (!(await step())) return;
+      await makeWay(since);
+    }
+  }
+
+  async #takeUpLapsed(): Promise<boolean> {
+    const run = await firstLapsed(this.#deps.store.db);
+    if (run?.status !== 'needs_approval') return this.#slots.free > 0 && this.#start(run);
+    await this.#deps.runner.fail(run, EXPIRED);
+    return true;
+  }
+
+  async #start(candidate: RunRow | undefined): Promise<boolean> {
+    if (!candidate) return false;
+    const { store, runner, limits } = this.#deps;
+    const run = await takeRun(store.db, candidate, limits.leaseMs);
+    if (run) this.track(run, runner.run(run));
+    return true;
+  }
+}

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import type { Tables } from '../../infra/store/tables.ts';
+import { PAUSE_REASONS, type PauseReason, type pauseSchema, type Task } from '../../protocol/tasks.ts';
+import { visitorIdSchema } from '../../protocol/visitor.ts';
+import { timezoneSchema } from '../../util/locale.ts';
+import { rfc3339 } from '../../util/time.ts';
+
+const promptSchema = z.string().trim().min(1).max(20_000);
+
+const definitionSchema = z.strictObject({
+  prompt: promptSchema,
+  cron: z
+    .string()
+    .max(200)
+    .transform((cron) => cron.trim().replace(/\s+/g, ' ')),
+  timezone: timezoneSchema,
+  tools: z
+    .array(z.string().trim().min(1).max(64))
+    .max(256)
+    .nullish()
+    .transform((tools) => tools ?? [])
+    .describe('Tools, as the model sees their names, that the cross-app rule does not park. It grants nothing.'),
+});
+
+export const newTaskSchema = definitionSchema.extend({ visitor_id: z.string().trim().pipe(visitorIdSchema) });
+export const taskChangesSchema = definitionSchema.extend({ paused: z.boolean() }).partial();
+
+export type Definition = z.output<typeof definitionSchema>;
+export type NewTask = z.output<typeof newTaskSchema>;
+export type TaskChanges = z.output<typeof taskChangesSchema>;
+
+export function pauseOf(reason: PauseReason, lastError?: string | null): z.output<typeof pauseSchema> {
+  const cause = reason === 'kept_failing' && lastError ? ` The last one said: ${lastError}` : '';
+  return { reason, message: PAUSE_REASONS[reason] + cause };
+}
+
+export const definitionOf = (row: Pick<Tables['tasks'], 'body'>): Definition => JSON.parse(row.body);
+
+export function toTask(row: Tables['tasks']): Task {
+  const { id, tenant_id, visitor_id, paused_reason } = row;
+  return {
+    id,
+    tenant_id,
+    visitor_id,
+    ...definitionOf(row),
+    paused: paused_reason !== null,
+    paused_because: paused_reason === null ? null : pauseOf(paused_reason as PauseReason, row.last_error),
+    next_run_at: rfc3339(row.next_run_at),
+    created_at: rfc3339(row.created_at),
+    updated_at: rfc3339(row.updated_at),
+  };
+}

@@ -1,0 +1,58 @@
+import { EventEmitter } from 'node:events';
+import type { Channel } from '../../agent/approvals/clearance.ts';
+import { type Model, ModelError, type Usage } from '../../models/model.ts';
+import { tokensOf } from '../../models/usage.ts';
+import type { VisitorRef } from '../../protocol/visitor.ts';
+import type { Source } from '../../tools/source.ts';
+
+/** One piece of work that has ended. */
+export interface Measurement {
+  kind: 'turn' | 'model' | 'source';
+  /** A channel, a model's id, or `host`, `server:<slug>` or `app:<client id>`. */
+  name: string;
+  /** `ok`, or the code of the failure. */
+  outcome: string;
+  ms: number;
+  tokens: number;
+}
+
+/** An app counts as one source, whichever tenant's installation was used. */
+export const measuredName = ({ id, clientId }: Pick<Source, 'id' | 'clientId'>): string =>
+  clientId ? `app:${clientId}` : id;
+
+/** Hears what turns, models and sources do, and tells whoever keeps count. It is given no content. */
+export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [VisitorRef, Usage, turns: number] }> {
+  turnEnded(visitor: VisitorRef, channel: Channel, outcome: string, ms: number, usage: Usage): void {
+    this.emit('measured', { kind: 'turn', name: channel, outcome, ms, tokens: tokensOf(usage) });
+    this.emit('spent', visitor, usage, 1);
+  }
+
+  /** A title may be written after its turn has ended. */
+  titleWritten(visitor: VisitorRef, usage: Usage): void {
+    this.emit('spent', visitor, usage, 0);
+  }
+
+  sourceUsed(source: Source, outcome: string, ms: number): void {
+    if (source.kind === 'page' || source.kind === 'builtin') return;
+    this.emit('measured', { kind: 'source', name: measuredName(source), outcome, ms, tokens: 0 });
+  }
+
+  /** The same model, with each request measured. One that its visitor stopped says nothing about the model. */
+  watch(model: Model): Model {
+    const stream: Model['stream'] = async (request, onDelta) => {
+      const startedAt = Date.now();
+      const measured = (outcome: string, tokens: number) =>
+        this.emit('measured', { kind: 'model', name: model.id, outcome, ms: Date.now() - startedAt, tokens });
+      try {
+        const reply = await model.stream(request, onDelta);
+        measured('ok', tokensOf(reply.usage));
+        return reply;
+      } catch (error) {
+        if (error instanceof ModelError) measured(error.code, 0);
+        throw error;
+      }
+    };
+    // A caller's own model may be a class, whose getters a copy would lose.
+    return Object.create(model, { stream: { value: stream } });
+  }
+}

@@ -1,0 +1,30 @@
+import { createHmac } from 'node:crypto';
+import { serves } from '../../agent/approvals/usable-apps.ts';
+import type { Store } from '../../infra/store/store.ts';
+import { REACH, toApp } from '../apps/app.ts';
+import { appRows } from '../apps/rows.ts';
+import type { Keyring } from '../identity/keyring.ts';
+import { findInstalled } from '../oauth/installed.ts';
+import { APP, type Delivery, UNINSTALLED } from '../outbox/app-deliveries.ts';
+import type { Courier } from '../outbox/outbox.ts';
+import { hears } from './events.ts';
+
+/** A retry can come hours later, so each attempt asks again whether the app may hear of it, and where. */
+export function appCourier({ db }: Store, keyring: Keyring): Courier {
+  return async ({ recipient, tenant_id: tenantId, body }) => {
+    const clientId = recipient.slice(`${APP}:`.length);
+    const { topic, installation, env, scope } = JSON.parse(body) as Delivery;
+    const app = await appRows(db).where('client_id', '=', clientId).executeTakeFirst();
+    const [now] = await findInstalled(db, { tenantId, clientId });
+    // News of an uninstall that came after a new install would have the app throw that one away.
+    const due = topic === UNINSTALLED ? !now : now?.id === installation && now.env === env && hears(now, scope);
+    const url = app && due && serves(app.status, env) && toApp(app)[env].webhook_url;
+    const secret = url && keyring.open(app.webhook_secret, clientId);
+    if (!url || !secret) return undefined;
+    const headers = {
+      'x-salesive-hmac-sha256': createHmac('sha256', secret).update(body).digest('base64'),
+      'x-salesive-shop-id': tenantId.replace(/[^\x20-\x7e]+/g, encodeURIComponent),
+    };
+    return { url, reach: REACH[env], headers };
+  };
+}

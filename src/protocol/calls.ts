@@ -1,0 +1,35 @@
+import type { Json, JsonObject } from '../util/json.ts';
+import type { AskReason, Decision } from './approvals.ts';
+import type { SourceKind } from './sources.ts';
+
+/** A call as events and histories show it. */
+export interface CallView {
+  toolCallId: string;
+  toolName: string;
+  title: string;
+  target: 'backend' | 'frontend';
+  source?: { kind: SourceKind; name: string };
+  /** Where a frontend call goes that is not for the host's own page. Present only while that page is to run it. */
+  appPage?: { installationId: string; tool: string };
+  input: JsonObject;
+  confirmation?: 'required';
+  reason?: AskReason;
+  /** `reason` as an English sentence. */
+  explanation?: string;
+  /** Plain sentences about what the call will do, from a built-in tool. */
+  details?: string[];
+  /** The decisions on offer. Absent once the card is closed. */
+  choices?: Decision[];
+  expiresAt?: string;
+  decision?: Decision;
+}
+
+export interface ResultView {
+  toolCallId: string;
+  toolName: string;
+  /** Turnpike's own verdict, which a tool cannot fake the way it can shape `output`. */
+  status: 'ok' | 'failed' | 'unknown' | 'denied' | 'not_run';
+  output: Json;
+  renderHint?: 'resource_links';
+  renderData?: { links: JsonObject[] };
+}

@@ -1,0 +1,37 @@
+import { TurnpikeError } from '../../../../util/errors.ts';
+import type { Runtime } from '../../../runtime.ts';
+import type { App } from '../../app.ts';
+import { streamTurn } from '../../event-stream.ts';
+import { chatParams as params, type StartTurn } from '../request.ts';
+import { callsIn, isCard, readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
+import { agUiEncoding } from './encoding.ts';
+import { agUiMessages, interruptOf } from './messages.ts';
+import { bodySchema, readRequest } from './request.ts';
+
+export function agUiRoutes(app: App, { store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
+  app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
+    const request = readRequest(body);
+    let notice: { code: string; message: string } | undefined;
+    // The protocol wants a warning for answers that nobody asked for. Refused, its client would send them for ever.
+    const turn = await startTurn(reply, request).catch((error) => {
+      if (!(error instanceof TurnpikeError) || error.code !== 'unknown_approval') throw error;
+      notice = { code: error.code, message: 'This chat has none of the interrupts in resume, so it was ignored.' };
+      return startTurn(reply, { ...request, decisions: undefined });
+    });
+    const soFar = await readAnswerSoFar(store, visitor, turn);
+    const opening = { beginsAnswer: request.message !== undefined, notice };
+    streamTurn(reply, turn, agUiEncoding(turn, soFar, body, opening), { limits });
+  });
+
+  app.get('/chat/ag-ui/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {
+    const chat = await readStoredChat(store, visitor, chatId);
+    const cards = callsIn(chat.messages.slice(-1)).filter(isCard);
+    return {
+      threadId: chatId,
+      title: chat.title,
+      running: chat.running,
+      messages: agUiMessages(chat),
+      interrupts: cards.map(({ call }) => interruptOf(call)),
+    };
+  });
+}

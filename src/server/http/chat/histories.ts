@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import {
+  deleteChat,
+  forgetChatGrants,
+  listChats,
+  noSuchChat,
+  readChat,
+  renameChat,
+} from '../../../agent/chats/histories.ts';
+import { longPageQuerySchema } from '../../../infra/store/paging.ts';
+import { oneLine } from '../../../util/text.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { chatParams as params } from './request.ts';
+
+const renameBody = z.object({
+  title: z
+    .string()
+    .max(255)
+    .transform((title) => oneLine(title, 255))
+    .pipe(z.string().min(1, 'must not be blank')),
+});
+
+export function historyRoutes(app: App, { store }: Runtime): void {
+  const chat = '/sveda/chat-histories/:chatId';
+
+  app.get('/sveda/chat-histories', { schema: { querystring: longPageQuerySchema } }, async ({ visitor, query }) => {
+    const { data, next_cursor } = await listChats(store, visitor, query);
+    return { histories: data, next_cursor: next_cursor ?? undefined };
+  });
+
+  app.get(chat, { schema: { params } }, async (request) => ({
+    history: await readChat(store, request.visitor, request.params.chatId),
+  }));
+
+  app.patch(chat, { schema: { params, body: renameBody } }, async (request) => {
+    if (!(await renameChat(store, request.visitor, request.params.chatId, request.body))) throw noSuchChat();
+    return { success: true };
+  });
+
+  app.delete(chat, { schema: { params } }, async (request) => {
+    if (!(await deleteChat(store, request.visitor, request.params.chatId))) throw noSuchChat();
+    return { success: true };
+  });
+
+  app.delete(`${chat}/tool-approvals`, { schema: { params } }, async (request, reply) => {
+    await forgetChatGrants(store, request.visitor, request.params.chatId);
+    return reply.status(204).send();
+  });
+}

@@ -1,0 +1,109 @@
+import { readChat } from '../../../agent/chats/histories.ts';
+import { viewMessages } from '../../../agent/chats/history-view.ts';
+import { ownedBy, readEntries } from '../../../agent/chats/rows.ts';
+import type { LiveTurn } from '../../../agent/turn/live-turn.ts';
+import { prepared } from '../../../infra/store/prepared.ts';
+import type { Store } from '../../../infra/store/store.ts';
+import type { Visitor } from '../../../platform/identity/visitor.ts';
+import type { CallView, ResultView } from '../../../protocol/calls.ts';
+import type { MessageView } from '../../../protocol/histories.ts';
+import { TurnpikeError } from '../../../util/errors.ts';
+import { isObject } from '../../../util/json.ts';
+
+export interface ShownCall {
+  call: CallView;
+  result?: ResultView;
+}
+
+/** What the model said, and the calls that it then made. */
+export interface ShownStep {
+  texts: { type: 'text' | 'reasoning'; text: string }[];
+  calls: ShownCall[];
+}
+
+export interface StoredChat {
+  title?: string;
+  running: boolean;
+  messages: MessageView[];
+}
+
+/** Clients name their own chats, so one that is not stored is one that has not begun. */
+export async function readStoredChat(store: Store, visitor: Visitor, chatId: string): Promise<StoredChat> {
+  try {
+    return await readChat(store, visitor, chatId);
+  } catch (error) {
+    if (error instanceof TurnpikeError && error.code === 'not_found') return { running: false, messages: [] };
+    throw error;
+  }
+}
+
+const selectLastQuestion = prepared((db, { chatId, ...visitor }: { tenantId: string; id: string; chatId: string }) =>
+  db
+    .selectFrom('entries')
+    .select(['chat_key', 'seq'])
+    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
+    .where('user_message_id', 'is not', null)
+    .orderBy('seq', 'desc')
+    .limit(1),
+);
+
+/**
+ * What other turns have already answered to the message that this turn answers. For an answer that is made
+ * again, these are the writes that ran.
+ */
+export async function readAnswerSoFar({ db }: Store, visitor: Visitor, turn: LiveTurn): Promise<MessageView[]> {
+  const [asked] = (await selectLastQuestion(db, { tenantId: visitor.tenantId, id: visitor.id, chatId: turn.chatId }))
+    .rows;
+  const entries = asked ? await readEntries(db, asked.chat_key, asked.seq + 1) : [];
+  return viewMessages(entries, visitor.role, true).filter(({ id, role }) => role !== 'user' && id !== turn.messageId);
+}
+
+export function stepsOf({ parts }: MessageView): ShownStep[] {
+  const steps: ShownStep[] = [];
+  let step: ShownStep | undefined;
+  for (const [index, part] of parts.entries()) {
+    if (part.type === 'tool-result' || part.type === 'file') continue;
+    if (!step || (part.type !== 'tool-call' && step.calls.length > 0)) {
+      step = { texts: [], calls: [] };
+      steps.push(step);
+    }
+    if (part.type === 'tool-call') {
+      const { type, ...call } = part;
+      const next = parts[index + 1];
+      step.calls.push({ call, result: next?.type === 'tool-result' ? next : undefined });
+    } else step.texts.push(part);
+  }
+  return steps;
+}
+
+export function callsIn(messages: readonly MessageView[]): ShownCall[] {
+  return messages.flatMap(stepsOf).flatMap(({ calls }) => calls);
+}
+
+export function isCard({ call, result }: ShownCall): boolean {
+  return !result && call.choices !== undefined;
+}
+
+export function awaitsPage({ call, result }: ShownCall): boolean {
+  return !result && call.choices === undefined && call.target === 'frontend';
+}
+
+/** Closes a frontend call in the client alone. The client brings the result with its next request, like any other. */
+export function closedInClient(call: CallView, status: 'unknown' | 'not_run', error: string): Required<ShownCall> {
+  const { toolCallId, toolName } = call;
+  return { call, result: { toolCallId, toolName, status, output: { success: false, outcome: status, error } } };
+}
+
+/** A call that some other page was given, or this one before a reload, may have run. It is never given out again. */
+export function lostWithPage(call: CallView): Required<ShownCall> {
+  return closedInClient(call, 'unknown', 'The page that was given this call sent no result.');
+}
+
+/** A stored call as a page that has just loaded is shown it. */
+export function afterReload(shown: ShownCall, running: boolean): ShownCall {
+  return awaitsPage(shown) && !running ? lostWithPage(shown.call) : shown;
+}
+
+export function errorOf({ status, output }: ResultView): string | undefined {
+  return status !== 'ok' && isObject(output) ? String(output.error) : undefined;
+}

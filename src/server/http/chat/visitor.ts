@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { listGrants, revokeGrant } from '../../../agent/approvals/grants.ts';
+import { fileContentReport } from '../../../agent/chats/content-reports.ts';
+import { longPageQuerySchema } from '../../../infra/store/paging.ts';
+import { identifier } from '../../../util/validation.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+
+/** What a visitor can read and do outside any one chat. */
+export function visitorRoutes(app: App, { store, models, settings }: Runtime): void {
+  app.get('/sveda/embed/config', async ({ visitor }) => ({
+    default_model: models[0].id,
+    model: models[0].id,
+    models: models.map(({ id, label, protocol, supportsThinking }) => ({
+      id,
+      label,
+      protocol,
+      supportsThinking,
+      supports_thinking: supportsThinking,
+    })),
+    welcome_message: settings.welcomeMessage,
+    appearance: settings.appearance,
+    capabilities: visitor.capabilities,
+    visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
+  }));
+
+  app.get('/sveda/grants', { schema: { querystring: longPageQuerySchema } }, async ({ visitor, query }) => {
+    const { data, next_cursor } = await listGrants(store, visitor, query);
+    return { grants: data, next_cursor: next_cursor ?? undefined };
+  });
+
+  app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, async (request, reply) => {
+    await revokeGrant(store, request.visitor, request.params.id);
+    return reply.status(204).send();
+  });
+
+  app.post('/sveda/content-reports', async ({ visitor, body }, reply) => {
+    await fileContentReport(store, visitor, body ?? {});
+    return reply.status(201).send({ ok: true });
+  });
+}

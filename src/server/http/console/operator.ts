@@ -1,0 +1,39 @@
+import { Readable } from 'node:stream';
+import { auditSearchSchema, scanAudit, searchAudit } from '../../../platform/console/audit.ts';
+import { auditCsv } from '../../../platform/console/csv.ts';
+import { appSearchSchema, searchApps, searchTenants, tenantSearchSchema } from '../../../platform/console/search.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { platformRoutes } from '../platform/index.ts';
+import { workbenchRoutes } from './workbench.ts';
+
+const EXPORT_BATCH = 250;
+
+/** The whole platform API, and the searches that only a person needs. */
+export function operatorRoutes(app: App, runtime: Runtime): void {
+  const { store } = runtime;
+  platformRoutes(app, runtime);
+  workbenchRoutes(app, runtime);
+
+  app.get('/api/v1/search/apps', { schema: { querystring: appSearchSchema } }, ({ query }) =>
+    searchApps(store.db, query),
+  );
+
+  app.get('/api/v1/search/tenants', { schema: { querystring: tenantSearchSchema } }, ({ query }) =>
+    searchTenants(store, query),
+  );
+
+  app.get('/api/v1/search/audit', { schema: { querystring: auditSearchSchema } }, ({ query }) =>
+    searchAudit(store.db, query),
+  );
+
+  app.get(
+    '/api/v1/search/audit.csv',
+    { schema: { querystring: auditSearchSchema.omit({ limit: true, cursor: true }) }, exposeHeadRoute: false },
+    ({ query }, reply) =>
+      reply
+        .type('text/csv; charset=utf-8')
+        .header('content-disposition', 'attachment; filename="audit.csv"')
+        .send(Readable.from(auditCsv(scanAudit(store.db, { ...query, limit: EXPORT_BATCH })), { objectMode: false })),
+  );
+}

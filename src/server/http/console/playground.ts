@@ -1,0 +1,56 @@
+import type { FastifyRequest } from 'fastify';
+import type { Passes } from '../../../platform/console/passes.ts';
+import { enterPlayground, spendTurn, tokensLeft } from '../../../platform/console/playground.ts';
+import { TurnpikeError } from '../../../util/errors.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { rateLimit } from '../auth.ts';
+import { appPageRoutes } from '../chat/apps.ts';
+import { historyRoutes } from '../chat/histories.ts';
+import { ownTaskRoutes } from '../chat/tasks.ts';
+import { turnRoutes } from '../chat/turns.ts';
+import { visitorRoutes } from '../chat/visitor.ts';
+import { byDeveloper } from './workbench.ts';
+
+/** The chat API once more, for `<turnpike-chat>` and `<turnpike-app>` in the console. */
+export async function playgroundRoutes(app: App, runtime: Runtime, passes: Passes): Promise<void> {
+  const { requestsPerMinute, playgroundBodyBytes: maxBytes } = runtime.settings.limits.console;
+  const limit = rateLimit(app, requestsPerMinute, byDeveloper);
+
+  app.decorateRequest('visitor');
+  app.addHook('onRequest', async (request, reply) => {
+    const { headers } = request;
+    const { session, visitor } = await enterPlayground(runtime, passes, String(headers['x-sveda-embed-token']));
+    Object.assign(request, { consoleSession: session, visitor });
+    await limit(request, reply);
+    // This gives the reason. The limits below cover a body or an upload that states no length.
+    if (Number(headers['content-length']) > maxBytes) {
+      throw new TurnpikeError('body_too_large', `The playground takes ${maxBytes} bytes in one message or file.`);
+    }
+  });
+  app.addHook('onRoute', (route) => {
+    route.bodyLimit = maxBytes;
+  });
+
+  /** Any post but a stop counts, so that a format which is added later cannot be a free way to the model. */
+  async function charge(request: FastifyRequest): Promise<void> {
+    const { developer_id } = request.consoleSession;
+    if (developer_id === null || request.method !== 'POST' || request.routeOptions.url?.endsWith('/stop')) return;
+    await spendTurn(runtime, developer_id);
+    request.visitor = { ...request.visitor, tokensLeft: await tokensLeft(runtime, developer_id, request.visitor.id) };
+  }
+
+  // Developers have a parser apart, so that they can take none from tenants.
+  const { limits } = runtime.settings;
+  const settings = {
+    ...runtime.settings,
+    limits: { ...limits, files: { ...limits.files, bytes: maxBytes, parsers: 1 } },
+  };
+  await app.register(async (charged: App) =>
+    turnRoutes(charged.addHook('preHandler', charge), { ...runtime, settings }),
+  );
+  historyRoutes(app, runtime);
+  visitorRoutes(app, runtime);
+  ownTaskRoutes(app, runtime);
+  appPageRoutes(app, runtime);
+}

@@ -1,0 +1,61 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
+import { uninstall } from '../../../platform/apps/installations.ts';
+import { listAppCalls } from '../../../platform/console/audit.ts';
+import { appFor, setInReview } from '../../../platform/console/developers.ts';
+import { playgroundToken } from '../../../platform/console/playground.ts';
+import { checkLive, installForTests, readTestSetup, testPlaceOf } from '../../../platform/console/testing.ts';
+import { envSchema } from '../../../protocol/apps.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { rateLimit } from '../auth.ts';
+import { APP, appParams as params } from '../platform/params.ts';
+
+export const byDeveloper = ({ consoleSession }: FastifyRequest): string => consoleSession.developer_id ?? '';
+
+/** Trying one app out: a developer their own, and the operator any. */
+export function workbenchRoutes(app: App, runtime: Runtime): void {
+  const { store, apps, settings } = runtime;
+  const schema = { params };
+  const appOf = (request: Pick<FastifyRequest, 'consoleSession'> & { params: z.output<typeof params> }) =>
+    appFor(request.consoleSession, apps, request.params.client_id);
+
+  app.post(
+    `${APP}/check`,
+    {
+      schema: { params, body: z.strictObject({ env: envSchema }) },
+      preHandler: rateLimit(app, settings.limits.console.checksPerMinute, byDeveloper),
+    },
+    async (request) => checkLive(runtime, request.consoleSession, await appOf(request), request.body.env),
+  );
+
+  app.get(`${APP}/calls`, { schema: { params, querystring } }, async (request) =>
+    listAppCalls(store.db, testPlaceOf(await appOf(request)), request.query),
+  );
+
+  app.get(`${APP}/test-installation`, { schema }, async (request) => readTestSetup(store.db, await appOf(request)));
+
+  app.put(`${APP}/test-installation`, { schema }, async (request, reply) => {
+    await installForTests(store, await appOf(request));
+    return reply.status(204).send();
+  });
+
+  app.delete(`${APP}/test-installation`, { schema }, async (request, reply) => {
+    await uninstall(store, testPlaceOf(await appOf(request)));
+    return reply.status(204).send();
+  });
+
+  app.post(`${APP}/playground-token`, { schema }, async (request) => ({
+    token: playgroundToken(runtime, request.consoleSession.hash, (await appOf(request)).client_id),
+  }));
+
+  app.put(
+    `${APP}/review`,
+    { schema: { params, body: z.strictObject({ in_review: z.boolean() }) } },
+    async (request, reply) => {
+      await setInReview(store, (await appOf(request)).client_id, request.body.in_review);
+      return reply.status(204).send();
+    },
+  );
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { pageSchema, pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
+import {
+  install,
+  installationSchema,
+  listInstallations,
+  readInstallation,
+  uninstall,
+} from '../../../platform/apps/installations.ts';
+import { scopeListSchema } from '../../../platform/apps/scopes.ts';
+import { envSchema } from '../../../protocol/apps.ts';
+import { emptyListAsObject } from '../../../util/validation.ts';
+import type { Runtime } from '../../runtime.ts';
+import type { App } from '../app.ts';
+import { APP, appParams, noContent, TENANT, tenantParams } from './params.ts';
+
+const INSTALLATION = `${TENANT}/installations/:client_id`;
+const params = tenantParams.extend(appParams.shape);
+const body = z.preprocess(
+  emptyListAsObject,
+  z.strictObject({
+    env: envSchema.default('production'),
+    scopes: scopeListSchema.optional().describe("By default all of the app's, or those that it already has."),
+  }),
+);
+const one = { 200: installationSchema };
+const many = { 200: pageSchema(installationSchema) };
+
+const placeOf = ({ tenant, client_id }: z.output<typeof params>) => ({ tenant_id: tenant, client_id });
+
+export function installationRoutes(app: App, { store, apps }: Runtime): void {
+  app.put(INSTALLATION, { schema: { summary: 'Install an app', params, body, response: one } }, (request) =>
+    install(store, placeOf(request.params), request.body.env, request.body.scopes),
+  );
+
+  app.get(INSTALLATION, { schema: { summary: 'Read an installation', params, response: one } }, (request) =>
+    readInstallation(store.db, placeOf(request.params)),
+  );
+
+  app.delete(
+    INSTALLATION,
+    { schema: { summary: 'Uninstall an app', params, response: noContent } },
+    async (request, reply) => {
+      // A mistyped id must not pass for an uninstall.
+      await apps.read(request.params.client_id);
+      await uninstall(store, placeOf(request.params));
+      return reply.status(204).send();
+    },
+  );
+
+  app.get(
+    `${TENANT}/installations`,
+    { schema: { summary: "List a tenant's installations", params: tenantParams, querystring, response: many } },
+    ({ params, query }) => listInstallations(store.db, { tenant_id: params.tenant }, query),
+  );
+
+  app.get(
+    `${APP}/installations`,
+    { schema: { summary: "List an app's installations", params: appParams, querystring, response: many } },
+    async ({ params: { client_id }, query }) => {
+      await apps.read(client_id);
+      return listInstallations(store.db, { client_id }, query);
+    },
+  );
+}

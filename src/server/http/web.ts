@@ -1,0 +1,81 @@
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { z } from 'zod';
+import { TurnpikeError } from '../../util/errors.ts';
+import { sha256 } from '../../util/json.ts';
+import type { Runtime } from '../runtime.ts';
+import type { App } from './app.ts';
+import { escapeHtml, policyHash } from './html.ts';
+
+const PAGE_STYLE = ':root{color-scheme:light dark}html,body,main{height:100%;margin:0}h1{position:fixed;top:-9em}';
+
+/** Any site may frame the page: whoever can name it holds the token already. */
+const PAGE_POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "connect-src 'self'",
+  `style-src '${policyHash(PAGE_STYLE)}'`,
+  "base-uri 'none'",
+  "form-action 'none'",
+  "require-trusted-types-for 'script'",
+].join('; ');
+
+const pageQuery = z.object({
+  token: z.string().trim().optional(),
+  theme: z.enum(['light', 'dark', 'auto']).optional(),
+  heading: z.string().max(100).optional(),
+});
+
+/** `root` is relative, so that the page works under a proxy's path too. */
+function embedPage(root: string, attributes: z.output<typeof pageQuery>): string {
+  const title = escapeHtml(attributes.heading || 'Assistant');
+  const given = Object.entries(attributes).map(([name, value]) => ` ${name}="${escapeHtml(value)}"`);
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<style>${PAGE_STYLE}</style>
+<script src="${root}turnpike-chat.js" defer></script>
+<main><h1>${title}</h1><turnpike-chat mode="inline"${given.join('')}></turnpike-chat></main>
+</html>`;
+}
+
+async function readScript(entry: string) {
+  const plain = await readFile(createRequire(import.meta.url).resolve(entry));
+  return { plain, gzipped: await promisify(gzip)(plain, { level: 9 }), etag: `W/"${sha256(plain)}"` };
+}
+
+function serveScript(app: App, path: string, entry: string): void {
+  let script: Awaited<ReturnType<typeof readScript>> | undefined;
+
+  app.get(path, async ({ headers }, reply) => {
+    script ??= await readScript(entry);
+    reply.type('text/javascript; charset=utf-8').headers({
+      etag: script.etag,
+      vary: 'accept-encoding',
+      'cache-control': 'public, max-age=300',
+      'access-control-allow-origin': '*',
+      'cross-origin-resource-policy': 'cross-origin',
+    });
+    if (headers['if-none-match'] === script.etag) return reply.status(304).send();
+    if (!headers['accept-encoding']?.includes('gzip')) return script.plain;
+    return reply.header('content-encoding', 'gzip').send(script.gzipped);
+  });
+}
+
+/** The elements' scripts, and a page that holds the chat for an iframe. */
+export async function webRoutes(app: App, { visitors }: Runtime): Promise<void> {
+  serveScript(app, '/turnpike-chat.js', 'turnpike/element');
+  serveScript(app, '/turnpike-app.js', 'turnpike/app-element');
+
+  app.get('/sveda/embed', { schema: { querystring: pageQuery } }, async ({ query, url }, reply) => {
+    if (!query.token) throw new TurnpikeError('malformed_request', 'Add ?token= with an embed token to the address.');
+    await visitors.authenticate(query.token);
+    reply.type('text/html; charset=utf-8');
+    reply.headers({ 'content-security-policy': PAGE_POLICY, 'referrer-policy': 'no-referrer' });
+    return embedPage(url.split('?')[0]?.endsWith('/') ? '../../' : '../', query);
+  });
+}

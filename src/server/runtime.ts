@@ -1,0 +1,167 @@
+import { Turns } from '../agent/turn/turns.ts';
+import { createEgress, type Egress, type Network } from '../infra/egress/index.ts';
+import type { Env } from '../infra/env.ts';
+import type { Log } from '../infra/log.ts';
+import { openStorage } from '../infra/store/open.ts';
+import type { Store } from '../infra/store/store.ts';
+import { createModel } from '../models/index.ts';
+import type { Model } from '../models/model.ts';
+import type { ParsedModelSetting } from '../models/settings.ts';
+import { Findings } from '../platform/apps/findings.ts';
+import { Registry } from '../platform/apps/registry.ts';
+import { SigningKeys } from '../platform/apps/signing-keys.ts';
+import { appSources } from '../platform/apps/source.ts';
+import { Keyring } from '../platform/identity/keyring.ts';
+import { Visitors } from '../platform/identity/visitors.ts';
+import { Retention } from '../platform/lifecycle/retention.ts';
+import { requireRightSecret } from '../platform/lifecycle/sealed.ts';
+import { APP } from '../platform/outbox/app-deliveries.ts';
+import { HOST, hostCourier } from '../platform/outbox/host-courier.ts';
+import { Outbox } from '../platform/outbox/outbox.ts';
+import type { Authority } from '../platform/tasks/authority.ts';
+import { taskTools } from '../platform/tasks/chat-tools.ts';
+import { startScheduling } from '../platform/tasks/index.ts';
+import type { Scheduler } from '../platform/tasks/scheduler.ts';
+import { Tasks } from '../platform/tasks/tasks.ts';
+import { Budgets } from '../platform/usage/budgets.ts';
+import { Ledger } from '../platform/usage/ledger.ts';
+import { Meter } from '../platform/usage/meter.ts';
+import { appCourier } from '../platform/webhooks/courier.ts';
+import { createCodeTools } from '../tools/code-index/source.ts';
+import { createMcpClient, type McpClient } from '../tools/mcp/index.ts';
+import { Meanings } from '../tools/search/meanings.ts';
+import { createSources } from '../tools/sources.ts';
+import { boundOrigin } from '../util/address.ts';
+import type { Settings } from './config/settings.ts';
+import { Replicas } from './replicas/replicas.ts';
+import { openTracing } from './telemetry/open.ts';
+
+/** Everything behind the routes, wired together. */
+export interface Runtime {
+  readonly settings: Settings;
+  readonly log: Log;
+  readonly store: Store;
+  readonly hostApiKey: string;
+  readonly models: readonly [Model, ...Model[]];
+  readonly egress: Egress;
+  readonly mcp: McpClient;
+  readonly keyring: Keyring;
+  readonly keys: SigningKeys;
+  readonly apps: Registry;
+  readonly outbox: Outbox;
+  readonly visitors: Visitors;
+  readonly turns: Turns;
+  readonly meter: Meter;
+  readonly ledger: Ledger;
+  readonly budgets: Budgets;
+  readonly replicas: Replicas;
+  readonly tasks: Tasks;
+  readonly scheduler: Scheduler;
+  readonly authority: Authority;
+  /** Where others reach this deployment: the issuer of its tokens. */
+  publicUrl(): string;
+  /** Takes the port that was bound, which settings do not know if they say 0. Returns the local address. */
+  listensOn(port: number): string;
+  /** Starts no more turns or runs, and lets those under way end. */
+  drain(): Promise<void>;
+  /** Call once no turn runs and no request is open. */
+  close(): Promise<void>;
+}
+
+export interface Surroundings {
+  env: Env;
+  log: Log;
+  network?: Network;
+}
+
+export async function createRuntime(settings: Settings, { env, log, network }: Surroundings): Promise<Runtime> {
+  const { limits, bind } = settings;
+  let address = boundOrigin(bind, settings.port);
+  const publicUrl = () => settings.publicUrl ?? address;
+
+  const egress = createEgress({ ...network, devNetworks: settings.unsafeDevAppNetworks });
+  const meter = new Meter();
+  const tracing = await openTracing(settings, log);
+  async function modelOf(setting: ParsedModelSetting): Promise<Model> {
+    const model = meter.watch(await createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log }));
+    return tracing?.watchModel(model) ?? model;
+  }
+  const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
+  const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
+  const meanings =
+    settings.embeddingModel &&
+    new Meanings(settings.embeddingModel, { env, dispatcher: egress.dispatcher('internal'), log });
+  const code = createCodeTools(settings.dataDir, limits.host, log);
+  const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
+
+  const { store, hostApiKey, secret } = await openStorage(settings, log);
+  const keyring = new Keyring(secret, settings.otherSecret);
+  const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
+  const serverSlugs = settings.servers.map(({ slug }) => slug);
+  const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
+  const findings = new Findings(store, log);
+  const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey), [APP]: appCourier(store, keyring) };
+  const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });
+  const ledger = new Ledger(store, meter, log);
+  const budgets = new Budgets(store, ledger, limits.budgets);
+  const retention = new Retention(store, settings.retention, log);
+  async function close(): Promise<void> {
+    await retention.close();
+    await ledger.close();
+    await outbox.close();
+    await code.close();
+    await mcp.close();
+    await egress.close();
+    await findings.written();
+    await store.close();
+    await tracing?.close();
+  }
+  try {
+    await requireRightSecret(store.db, keyring);
+    await keys.open();
+    await apps.checkServerSlugs();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const tasks = new Tasks(store, limits.tasks);
+  const sourcesFor = createSources({
+    settings,
+    mcp,
+    code,
+    chatTools: settings.chatTasks ? taskTools(tasks, settings) : [],
+    appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
+  });
+  const policies = new Map(Object.entries(settings.policies));
+  const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
+  const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, tracing, log });
+  const replicas = new Replicas(store.db, keyring, turns.running, log);
+  const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
+  const { scheduler, authority } = startScheduling(services);
+  return {
+    ...services,
+    meter,
+    ledger,
+    budgets,
+    models,
+    mcp,
+    keyring,
+    keys,
+    apps,
+    tasks,
+    scheduler,
+    authority,
+    publicUrl,
+    close,
+    replicas,
+    async drain() {
+      await Promise.all([scheduler.close(), turns.running.close()]);
+      await replicas.close();
+    },
+    listensOn(port) {
+      address = boundOrigin(bind, port);
+      return address;
+    },
+  };
+}

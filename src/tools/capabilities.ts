@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { intersect, patternSchema } from '../util/patterns.ts';
+import { emptyListAsObject } from '../util/validation.ts';
+
+const MODES = ['read', 'write', 'delete'] as const;
+type Mode = (typeof MODES)[number];
+
+const patterns = z.array(patternSchema).max(256).nullish();
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess(emptyListAsObject, z.strictObject(shape));
+
+/** The form shared by a policy in the configuration and the `grants` of a mint. */
+export const policySchema = section({
+  web: z.boolean().nullish(),
+  code: z.boolean().nullish(),
+  mcp: section({ allow: patterns, domains: patterns, max_mode: z.enum(MODES).nullish() }).nullish(),
+  client: section({ allow: patterns }).nullish(),
+});
+
+export type Policy = z.output<typeof policySchema>;
+
+export type Capabilities =
+  | { restricted: false }
+  | {
+      restricted: true;
+      web: boolean;
+      code: boolean;
+      /** No `domains` means any. */
+      mcp: { allow: string[]; domains: string[]; max_mode: Mode | null };
+      client: { allow: string[] };
+    };
+
+export function exceedsMode(mode: Mode, maxMode: Mode | null | undefined): boolean {
+  return maxMode != null && MODES.indexOf(mode) > MODES.indexOf(maxMode);
+}
+
+/** What a token may use. The policy is the ceiling, and grants can only lower it. */
+export function capabilitiesOf(policy: Policy | undefined, grants: Policy | undefined): Capabilities {
+  const ceiling = policy ?? grants;
+  if (!ceiling) return { restricted: false };
+  const narrower = policy && grants;
+  const narrow = (allowed: string[], by: string[] | null | undefined) =>
+    by?.length ? intersect(allowed, by) : allowed;
+
+  const ceilingDomains = ceiling.mcp?.domains?.length ? ceiling.mcp.domains : ['*'];
+  const domains = narrow(ceilingDomains, narrower?.mcp?.domains);
+  const [ceilingMode, narrowerMode] = [ceiling.mcp?.max_mode, narrower?.mcp?.max_mode];
+  return {
+    restricted: true,
+    web: ceiling.web === true && narrower?.web !== false,
+    code: policy?.code === true && narrower?.code !== false,
+    mcp: {
+      // An empty list of domains would read as "any", so having none in common allows no tool.
+      allow: domains.length === 0 ? [] : narrow(ceiling.mcp?.allow ?? [], narrower?.mcp?.allow),
+      domains: domains.includes('*') ? [] : domains,
+      max_mode: (ceilingMode && !exceedsMode(ceilingMode, narrowerMode) ? ceilingMode : narrowerMode) ?? null,
+    },
+    client: { allow: narrow(ceiling.client?.allow ?? [], narrower?.client?.allow) },
+  };
+}

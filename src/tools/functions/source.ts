@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import { limitsSchema, type SourceLimits } from '../../infra/limits.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { Progress } from '../../protocol/sources.ts';
+import type { Role } from '../../protocol/visitor.ts';
+import { untilAborted } from '../../util/abort.ts';
+import { TurnpikeError } from '../../util/errors.ts';
+import { type JsonObject, nestsDeeperThan } from '../../util/json.ts';
+import { buildListing } from '../listing.ts';
+import type { CallOutcome, Listing, Source, Tool } from '../source.ts';
+
+export interface ToolContext {
+  /** Who the call is for. Take the tenant from here, never from an argument. */
+  visitor: { tenantId: string; id: string; role: Role };
+  chatId: string;
+  /** Unique to this call; fit to be an idempotency key. */
+  callId: string;
+  /** Aborts at the deadline and, for a preview or a read-only tool, when the turn is stopped. */
+  signal: AbortSignal;
+  onProgress(progress: Progress): void;
+}
+
+type PreviewContext = Pick<ToolContext, 'visitor' | 'chatId' | 'signal'>;
+
+/** A tool that runs inside this process. */
+export interface ToolDefinition<Input = JsonObject> {
+  name: string;
+  title?: string;
+  description: string;
+  /** A zod schema or a JSON Schema. The default takes no arguments. */
+  inputSchema?: z.ZodType<Input> | JsonObject;
+  /** A tool that does not say so counts as a write, and asks first. */
+  readOnly?: boolean;
+  /** Asks every time, and cannot be allowed in advance. */
+  alwaysAsks?: boolean;
+  /** Sentences that the card shows beside the arguments. If it throws, no card appears and the model is told why. */
+  preview?(input: Input, context: PreviewContext): string[] | Promise<string[]>;
+  /** The model is given what this returns, as JSON, or the message of what it throws. */
+  run(input: Input, context: ToolContext): unknown;
+}
+
+/** Infers the type of `run`'s input from a zod schema. */
+export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>): ToolDefinition<Input> {
+  return definition;
+}
+
+export const BUILTIN = { id: 'builtin', kind: 'builtin', name: 'Built in', address: 'builtin' } as const;
+
+const LIMITS = limitsSchema.parse({}).host;
+const TOO_SLOW = 'The tool did not answer in time.';
+
+/** Stops the start at a definition that cannot be offered, since the caller can fix it. */
+export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>, 'run'>[]): Listing {
+  const raw = definitions.map(({ name, title, description, inputSchema, readOnly, alwaysAsks }) => ({
+    name,
+    title,
+    description,
+    inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
+    annotations: { readOnlyHint: readOnly === true },
+    _meta: alwaysAsks ? { confirmation: 'required' } : {},
+  }));
+  const listing = buildListing(raw, { kind: 'builtin', limits: LIMITS });
+  const dropped = listing.changes.find((change) => change.action === 'dropped');
+  if (dropped) throw new TurnpikeError('invalid_setting', `tools: ${dropped.tool}: ${dropped.message}`);
+  return listing;
+}
+
+/** Makes each turn's source for these tools. */
+export function builtinSources(
+  definitions: readonly ToolDefinition<unknown>[],
+  limits: SourceLimits,
+): (visitor: Visitor, chatId: string) => Source {
+  const listing = listBuiltins(definitions);
+  const definitionOf = (tool: Tool) =>
+    definitions.find(({ name }) => name === tool.originalName) as ToolDefinition<unknown>;
+
+  /** With a timer of its own: Node 20 collects an `AbortSignal.timeout` that only `AbortSignal.any` holds. */
+  async function inTime<T>(stopped: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(new DOMException(TOO_SLOW, 'TimeoutError')), limits.callTimeoutMs);
+    const signal = stopped ? AbortSignal.any([stopped, deadline.signal]) : deadline.signal;
+    return untilAborted(work(signal), signal).finally(() => clearTimeout(timer));
+  }
+
+  return ({ tenantId, id, role }, chatId) => ({
+    ...BUILTIN,
+    resultChars: limits.resultChars,
+    list: async () => listing,
+    preview: (tool, input, stopped) =>
+      inTime(stopped, (signal) =>
+        preview(definitionOf(tool), input, { visitor: { tenantId, id, role }, chatId, signal }),
+      ),
+    call(tool, input, { callId, signal: stopped, onProgress }) {
+      const context = { visitor: { tenantId, id, role }, chatId, callId, onProgress };
+      const outcome = inTime(stopped, (signal) => run(definitionOf(tool), input, { ...context, signal }));
+      return outcome.catch(() => ({ kind: 'lost', error: TOO_SLOW }));
+    },
+  });
+}
+
+/** A copy, so that the stored arguments stay those that the card showed. */
+function inputFor({ inputSchema }: ToolDefinition<unknown>, input: JsonObject): unknown {
+  const copy = structuredClone(input);
+  return inputSchema instanceof z.ZodType ? inputSchema.parseAsync(copy) : copy;
+}
+
+async function preview(definition: ToolDefinition<unknown>, input: JsonObject, context: PreviewContext) {
+  return definition.preview?.(await inputFor(definition, input), context);
+}
+
+async function run(definition: ToolDefinition<unknown>, input: JsonObject, context: ToolContext): Promise<CallOutcome> {
+  let returned: unknown;
+  try {
+    returned = await definition.run(await inputFor(definition, input), context);
+  } catch (error) {
+    return {
+      kind: context.signal.aborted ? 'lost' : 'failed',
+      error: error instanceof Error ? error.message : String(error),
+    };
+  }
+  try {
+    const value = JSON.parse(JSON.stringify(returned ?? { success: true, data: null }));
+    return { kind: 'ok', value: nestsDeeperThan(value) ? JSON.stringify(value) : value };
+  } catch {
+    return { kind: 'lost', error: 'The tool ran, but what it returned is not JSON.' };
+  }
+}

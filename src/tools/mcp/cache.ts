@@ -1,0 +1,69 @@
+import type { Listing } from '../source.ts';
+
+/** The maps' own cost for one entry, roughly. */
+const ENTRY_BYTES = 200;
+
+interface Copy {
+  listing: Listing;
+  bytes: number;
+  users: number;
+}
+
+interface Entry {
+  copy: Copy;
+  expiresAt: number;
+  /** What the listing was fetched under; it is out of date once that differs. */
+  stamp: object;
+}
+
+/** Listings by key, least recently used out first. Equal listings are held, and counted, once. */
+export class ListingCache {
+  readonly #maxBytes: number;
+  readonly #entries = new Map<string, Entry>();
+  readonly #copies = new Map<string, Copy>();
+  #bytes = 0;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
+
+  get(key: string, stamp: object): Listing | undefined {
+    const entry = this.#entries.get(key);
+    if (!entry || entry.stamp !== stamp || entry.expiresAt <= Date.now()) return undefined;
+    this.#entries.delete(key);
+    this.#entries.set(key, entry);
+    return entry.copy.listing;
+  }
+
+  /** Returns the shared copy. */
+  set(key: string, stamp: object, listing: Listing, freshMs: number): Listing {
+    const copy = this.#copies.get(listing.digest) ?? { listing, bytes: sizeOf(listing), users: 0 };
+    if (copy.users++ === 0) this.#bytes += copy.bytes;
+    this.#copies.set(listing.digest, copy);
+    this.delete(key);
+    this.#entries.set(key, { copy, stamp, expiresAt: Date.now() + freshMs });
+    this.#bytes += key.length + ENTRY_BYTES;
+    // One listing that can never fit must not push out all the others.
+    if (copy.bytes > this.#maxBytes) this.delete(key);
+    for (const [oldest, { expiresAt }] of this.#entries) {
+      if (this.#bytes <= this.#maxBytes && expiresAt > Date.now()) break;
+      this.delete(oldest);
+    }
+    return copy.listing;
+  }
+
+  delete(key: string): void {
+    const copy = this.#entries.get(key)?.copy;
+    if (!copy) return;
+    this.#entries.delete(key);
+    this.#bytes -= key.length + ENTRY_BYTES;
+    if (--copy.users > 0) return;
+    this.#copies.delete(copy.listing.digest);
+    this.#bytes -= copy.bytes;
+  }
+}
+
+function sizeOf({ tools, changes, instructions = '' }: Listing): number {
+  const toolBytes = tools.reduce((sum, tool) => sum + tool.bytes + ENTRY_BYTES, 0);
+  return toolBytes + JSON.stringify(changes).length + instructions.length;
+}

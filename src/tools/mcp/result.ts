@@ -1,0 +1,44 @@
+import { type Json, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../../util/json.ts';
+import type { CallOutcome } from '../source.ts';
+import { blockText, mediaIn, withResources } from './blocks.ts';
+import { quoteInexactNumbers } from './numbers.ts';
+import { sanitize, sanitizeText } from './sanitize.ts';
+import type { Secrets } from './secrets.ts';
+
+/** A result with no type is complete. */
+export const isUnfinished = (resultType: Json | undefined) =>
+  typeof resultType === 'string' && resultType !== 'complete';
+
+/** Turns the result of `tools/call` into what the model is given, forgiving any shape whose meaning is clear. */
+export function readResult(result: JsonObject, secrets: Secrets): CallOutcome {
+  const { resultType, isError, content, structuredContent, _meta, ...rest } = result;
+  if (isUnfinished(resultType)) {
+    return { kind: 'lost', error: 'The server accepted the call, but did not answer with its result.' };
+  }
+  const clean = (value: Json) => sanitize(value, secrets, MAX_JSON_DEPTH);
+  const blocks = [content ?? []].flat().filter((block) => block !== null);
+  const text = () => blocks.map((block) => blockText(block, clean)).join('\n\n');
+  const data = structuredContent ?? (Object.keys(rest).length > 0 && blocks.length === 0 ? rest : undefined);
+
+  if (isError === true || isError === 'true' || isError === 1) {
+    const reason = sanitizeText(text(), secrets).trim() || (data !== undefined && JSON.stringify(clean(data)));
+    return { kind: 'failed', error: reason || 'The tool reported a failure and gave no reason.' };
+  }
+  // Some SDKs always send the field, empty if the tool gave only text.
+  const hollow = typeof data === 'object' && blocks.length > 0 && Object.keys(data).length === 0;
+  const omitted = [...new Set(blocks.flatMap((block) => mediaIn(block)?.kind ?? []))];
+  const ok = (value: Json): CallOutcome => ({
+    kind: 'ok',
+    value: clean(value),
+    ...(omitted.length > 0 && { omitted }),
+  });
+  if (data !== undefined && !hollow) return ok(withResources(data, blocks, clean));
+  if (blocks.length === 0) return ok({ success: true, data: null });
+  return ok(blocks.length === 1 ? parseWithoutLoss(text()) : text());
+}
+
+/** An object or array written as JSON becomes one. Anything else stays text: "1.10" may be a version. */
+function parseWithoutLoss(text: string): Json {
+  const value = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  return value === undefined || nestsDeeperThan(value) || quoteInexactNumbers(text) !== text ? text : value;
+}

@@ -1,0 +1,35 @@
+import type { Reach } from '../../infra/egress/index.ts';
+import type { SourceLimits } from '../../infra/limits.ts';
+import type { JsonObject } from '../../util/json.ts';
+import type { Listing } from '../source.ts';
+
+/** One remote MCP server, as one visitor reaches it in one turn. */
+export interface RemoteServer {
+  id: string;
+  kind: 'host' | 'server' | 'app';
+  name: string;
+  url: string;
+  reach: Reach;
+  /** The slug put before tool names. */
+  prefix?: string;
+  limits: Omit<SourceLimits, 'offeredTools' | 'offeredBytes'>;
+  /** Sessions, cached lists and skips never cross this key. */
+  scope: string;
+  /** If false, each list and call opens a handshake-era session of its own and ends it. */
+  keepSession: boolean;
+  /** The turn has no screen, so no other is likely to follow soon. */
+  unattended?: boolean;
+  /** Credentials for one HTTP request, made as it is sent. `call` is set on `tools/call`. If it throws, nothing is sent. */
+  headers(call?: { name: string; input: JsonObject }): Record<string, string> | Promise<Record<string, string>>;
+  chatId?: string;
+  /** ASCII-only JSON. */
+  pageContext?: string;
+  onNotice?(code: 'page_context_dropped', message: string): void;
+  /** Called after each real fetch of the list. */
+  onListed?(listing: Listing): void;
+}
+
+/** What sessions, lists and skips are filed under. */
+export function scopeKey(server: RemoteServer): string {
+  return JSON.stringify([server.id, server.reach, server.url, server.scope]);
+}

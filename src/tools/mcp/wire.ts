@@ -1,0 +1,109 @@
+import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import type { HttpExchange, HttpRequest } from './http.ts';
+import { failureOf } from './http-failure.ts';
+import type { Operation } from './operation.ts';
+import { Resumption } from './resumption.ts';
+import { type Answer, send, sendOnce } from './send.ts';
+
+interface Outgoing {
+  /** Absent for the DELETE that ends a session. */
+  message?: JsonObject;
+  /** Those of the protocol. Credentials and the turn's own are added on the way. */
+  headers: Record<string, string>;
+  /** Whether a broken reply may be picked up again, as in the handshake era. */
+  resumable?: boolean;
+  /** Takes the server's own requests and notifications. */
+  onMessage?(message: JsonObject): void;
+}
+
+/** Sends a notification, a response or a DELETE. Throws a `Failure` unless it is accepted. */
+export async function tell(operation: Operation, { message, headers }: Outgoing): Promise<void> {
+  const body = message && JSON.stringify(message);
+  const exchange = await send(operation, { method: message ? 'POST' : 'DELETE', headers, body, isCall: false }, {});
+  if (exchange.status < 200 || exchange.status > 299) throw failureOf(exchange, undefined, operation.visit.server.url);
+}
+
+/** Reads one connection of a session's `GET` stream to its end. */
+export function listen(
+  operation: Operation,
+  { headers, onMessage, onStart }: Outgoing & Pick<HttpRequest, 'onStart'>,
+): Promise<HttpExchange> {
+  const take = (message: JsonObject) => {
+    if (typeof message.method === 'string') onMessage?.(message);
+    return false;
+  };
+  return sendOnce(operation, { method: 'GET', headers, isCall: false, onMessage: take, onStart });
+}
+
+/** Sends a request and returns its result, or throws a `Failure`. */
+export async function ask(
+  operation: Operation,
+  { message, headers, resumable, onMessage }: Outgoing & { message: JsonObject },
+): Promise<{ result: JsonObject; sessionId?: string }> {
+  const answer: Answer = {};
+  const request: HttpRequest = {
+    method: 'POST',
+    headers,
+    body: JSON.stringify(message),
+    isCall: message.method === 'tools/call',
+    onMessage(incoming, status) {
+      if (typeof incoming.method !== 'string') return readAnswer(incoming, status, message.id, answer);
+      onMessage?.(incoming);
+      return false;
+    },
+  };
+  const exchange = await send(operation, request, answer);
+  const sessionId = [exchange.headers['mcp-session-id']].flat()[0] || undefined;
+  const accepted = exchange.status >= 200 && exchange.status <= 299;
+  if (accepted && resumable && !answer.result && !answer.error && exchange.reader.lastEventId) {
+    await resume(
+      operation,
+      { ...request, headers: { ...headers, ...(sessionId && { 'mcp-session-id': sessionId }) } },
+      exchange,
+      answer,
+    );
+  }
+  if (answer.result && (accepted || answer.result.isError)) return { result: answer.result, sessionId };
+  const failure = failureOf(exchange, answer.error, operation.visit.server.url);
+  // A stream shows that the request was taken on, so an error in it that names no request is no refusal.
+  const takenOn = accepted && exchange.reader.isStream;
+  const turnedAway = !takenOn && ['refused', 'unauthorized', 'redirect'].includes(failure.code);
+  // 303 reports that the request was carried out, and so does a result, whatever its status.
+  const mayHaveRun = answer.result || exchange.status === 303 || !(turnedAway || answer.error?.addressed);
+  if (request.isCall && !mayHaveRun) operation.unrefusedSends--;
+  throw failure;
+}
+
+function readAnswer(
+  { id, result, error }: JsonObject,
+  status: number,
+  requestId: Json | undefined,
+  answer: Answer,
+): boolean {
+  const addressed = (typeof id === 'number' || typeof id === 'string') && String(id) === String(requestId);
+  // A layer that refuses a request unread gives no id, or makes one up.
+  if (!addressed && id !== undefined && id !== null && !(error && status >= 400)) return false;
+  if (error) {
+    const { code, message, data }: JsonObject = isObject(error) ? error : { message: error };
+    const text = typeof message === 'string' ? message : '';
+    answer.error = { code: typeof code === 'number' ? code : undefined, message: text, data, addressed };
+  } else if (result !== undefined) {
+    answer.result = isObject(result) ? result : { structuredContent: result };
+  }
+  return Boolean(answer.error ?? answer.result);
+}
+
+/** Asks for the rest of a stream whose events had ids. The request itself is not sent again. */
+async function resume(operation: Operation, request: HttpRequest, first: HttpExchange, answer: Answer): Promise<void> {
+  const resumption = new Resumption();
+  let last = first;
+  while (resumption.goesOnAfter(last)) {
+    await resumption.pause(operation);
+    const headers = { ...request.headers, ...resumption.headers };
+    last = await sendOnce(operation, { ...request, method: 'GET', headers, body: undefined });
+    // A refusal of the GET says nothing about the request.
+    if (last.status !== 200) answer.error = undefined;
+    if (answer.result || answer.error) return;
+  }
+  if (last.failure?.code === 'too_large') throw last.failure;
+}

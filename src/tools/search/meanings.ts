@@ -1,0 +1,100 @@
+import { setTimeout } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Dispatcher } from 'undici';
+import type { Env } from '../../infra/env.ts';
+import type { Log } from '../../infra/log.ts';
+import { ProviderError } from '../../models/failure.ts';
+import type { Tool } from '../source.ts';
+import { createEmbed, type Embed } from './embed.ts';
+import type { EmbeddingSetting } from './settings.ts';
+import { dotProducts } from './vectors.ts';
+import { splitHumps } from './words.ts';
+
+/** The most that some servers take in one request by default. */
+const BATCH_TOOLS = 32;
+const BATCH_TIMEOUT_MS = 60_000;
+
+/** Compares a query with tools by meaning, through an embedding model. */
+export class Meanings {
+  readonly #setting: EmbeddingSetting;
+  readonly #embed: Embed;
+  readonly #log: Log;
+  /** By the digest of a tool's definition, so that tenants share them and a changed tool is embedded anew. */
+  readonly #vectors: LRUCache<string, Float32Array>;
+  /** Set while tools are being embedded. Settles when they are done, or when that is no longer worth waiting for. */
+  #learning?: Promise<void>;
+  #skipUntil = 0;
+
+  constructor(setting: EmbeddingSetting, { env, dispatcher, log }: { env: Env; dispatcher: Dispatcher; log: Log }) {
+    this.#setting = setting;
+    this.#embed = createEmbed(setting, env, dispatcher);
+    this.#log = log;
+    this.#vectors = new LRUCache({ maxSize: setting.cacheBytes, sizeCalculation: (vector) => vector.byteLength });
+  }
+
+  /** Each tool's cosine with the query, or nothing if that cannot be had in time. Never rejects. */
+  async similarities(tools: readonly Tool[], query: string, stopped?: AbortSignal): Promise<number[] | undefined> {
+    if (Date.now() < this.#skipUntil) return undefined;
+    const { queryPrefix, timeoutMs } = this.#setting;
+    const vectors = this.#known(tools) ?? (await this.#learn(tools).then(() => this.#known(tools)));
+    if (!vectors) return undefined;
+    const deadline = AbortSignal.timeout(timeoutMs);
+    try {
+      const signal = stopped ? AbortSignal.any([stopped, deadline]) : deadline;
+      const [asked] = (await this.#embed([queryPrefix + query], signal)) as [Float32Array];
+      if (vectors.some(({ length }) => length !== asked.length)) {
+        this.#vectors.clear();
+        throw new Error('The embeddings have changed in size, as when the server loads another model.');
+      }
+      return dotProducts(vectors, asked);
+    } catch (error) {
+      // The server's own words are left out here, since they may repeat the query.
+      const reason = deadline.aborted ? `No answer came in ${timeoutMs} ms.` : (error as Error).message;
+      if (!stopped?.aborted) this.#skip(reason);
+      return undefined;
+    }
+  }
+
+  #known(tools: readonly Tool[]): Float32Array[] | undefined {
+    const vectors = tools.map(({ digest }) => this.#vectors.get(digest));
+    return vectors.every((vector) => vector !== undefined) ? vectors : undefined;
+  }
+
+  /** One catalog at a time, so that nothing queues up. The work goes on after the search has stopped waiting. */
+  #learn(tools: readonly Tool[]): Promise<void> {
+    this.#learning ??= Promise.race([
+      this.#embedMissing(tools)
+        .catch((error) => this.#skip(error instanceof ProviderError ? error.account : error.message))
+        .finally(() => {
+          this.#learning = undefined;
+        }),
+      setTimeout(this.#setting.timeoutMs, undefined, { ref: false }),
+    ]);
+    return this.#learning;
+  }
+
+  async #embedMissing(tools: readonly Tool[]): Promise<void> {
+    const { toolPrefix, cacheBytes } = this.#setting;
+    const missing = tools.filter(({ digest }) => !this.#vectors.has(digest));
+    for (let start = 0; start < missing.length; start += BATCH_TOOLS) {
+      const batch = missing.slice(start, start + BATCH_TOOLS);
+      const texts = batch.map((tool) => toolPrefix + textOf(tool));
+      const vectors = await this.#embed(texts, AbortSignal.timeout(BATCH_TIMEOUT_MS));
+      // Tools that pushed each other out of the cache would be paid for again at every search.
+      const needed = tools.length * (vectors[0] as Float32Array).byteLength;
+      if (needed > cacheBytes) throw new Error(`${tools.length} tools need embeddingModel.cacheBytes of ${needed}.`);
+      for (const [at, { digest }] of batch.entries()) this.#vectors.set(digest, vectors[at]);
+    }
+  }
+
+  #skip(reason: string): void {
+    const { id, skipMs } = this.#setting;
+    this.#skipUntil = Date.now() + skipMs;
+    this.#log.warn({ model: id, reason, skipMs }, 'tool search falls back to keywords');
+  }
+}
+
+function textOf({ originalName, title, description }: Tool): string {
+  const name = splitHumps(originalName).replace(/[_-]+/g, ' ');
+  return `${name}${title === originalName ? '' : ` (${title})`}: ${description}`;
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { SourceLimits } from '../../infra/limits.ts';
+import { cut } from '../../util/text.ts';
+import { BUILTIN, listBuiltins } from '../functions/source.ts';
+import { type Listing, SEARCH_SOURCE_ID, type Source, type Tool } from '../source.ts';
+import type { Meanings } from './meanings.ts';
+import { rankTools } from './ranking.ts';
+
+/** Enough to choose by; the whole description comes with the tool. */
+const SUMMARY_CHARS = 300;
+
+const inputSchema = z.object({
+  query: z.string().describe('A few keywords for what you need to do, or the exact name of a tool.'),
+  domains: z.array(z.string()).optional().describe('Search only these domains, as earlier results name them.'),
+  limit: z.int().optional().describe('How many tools to return, from 1 to 24. The default is 8.'),
+});
+
+export const SEARCH_TOOL = listBuiltins([
+  {
+    name: 'search_agent_tools',
+    title: 'Find tools',
+    description:
+      'This product has many more tools than you can see. Search them before you say that you cannot do something. ' +
+      'The tools that are found can be called from your next step on.',
+    inputSchema,
+    readOnly: true,
+  },
+]).tools[0] as Tool;
+
+interface Pool {
+  listings: readonly Listing[];
+  /** The tools that this visitor may use. */
+  searchable: ReadonlySet<Tool>;
+  memory: { found: string[] };
+  limits: SourceLimits;
+  /** Present where an embedding model is configured. */
+  meanings?: Meanings;
+}
+
+/** Runs searches over one turn's large catalog, and remembers the finds for the rest of the chat. */
+export function searchSource({ listings, searchable, memory, limits, meanings }: Pool): Source {
+  return {
+    ...BUILTIN,
+    id: SEARCH_SOURCE_ID,
+    resultChars: limits.resultChars,
+    list: async () => listBuiltins([]),
+    async call(_tool, input, { signal }) {
+      const { query, domains = [], limit = 8 } = inputSchema.parse(input);
+      const { backend, hits } = await rankTools(listings, query, {
+        meanings,
+        signal,
+        limit: Math.min(Math.max(limit, 1), 24),
+        accept: (tool) => searchable.has(tool) && (domains.length === 0 || domains.includes(tool.domain)),
+      });
+      const names = hits.map(({ tool }) => tool.name);
+      const earlier = memory.found.filter((name) => !names.includes(name));
+      // The best find goes last, where it is the last to be pushed out.
+      memory.found = [...earlier, ...names.toReversed()].slice(-limits.offeredTools);
+      const tools = hits.map(({ tool: { name, domain, mode, description }, score }) => ({
+        name,
+        domain,
+        mode,
+        description: cut(description, SUMMARY_CHARS),
+        score: Math.round(score * 100) / 100,
+      }));
+      const hint = names.length > 0 ? 'These tools can be called now.' : 'Nothing matched. Try other words.';
+      return {
+        kind: 'ok',
+        value: { success: true, data: { tools, activated_tools: names, backend, hint } },
+      };
+    },
+  };
+}
