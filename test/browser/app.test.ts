@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, jwtVerify } from 'jose';
 import { build } from 'vite';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { appPage } from '../embedded/app-page.ts';
+import { appPage } from '../platform/app-pages/app-page.ts';
 import { startPlatform } from '../support/apps.ts';
 import { describeInBrowser, openPage } from '../support/browser.ts';
 import { listen } from '../support/oauth.ts';

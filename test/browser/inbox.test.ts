@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { tasksOf } from '../platform/tasks/support.ts';
 import { checkStock } from '../support/apps.ts';
 import { accessibilityViolations, describeInBrowser } from '../support/browser.ts';
 import { serve, startMcpServer } from '../support/mcp.ts';
-import { tasksOf } from '../tasks/support.ts';
 import { openChat } from './page.ts';
 
 const TASK = { prompt: 'Tell me what is low on stock', cron: '0 8 * * mon-fri', timezone: 'Europe/Berlin' };

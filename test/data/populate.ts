@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { browserAt, secretOf } from '../console/support.ts';
 import { dataUrl, sample } from '../files/support.ts';
+import { browserAt, secretOf } from '../platform/console/support.ts';
+import { tasksOf } from '../platform/tasks/support.ts';
 import { apiAt } from '../support/api.ts';
 import { cookieJar } from '../support/oauth.ts';
 import { gate } from '../support/shop.ts';
-import { tasksOf } from '../tasks/support.ts';
 import { URLS } from './stage.ts';
 
 const VERIFIER = 'v'.repeat(43);

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { createLocalJWKSet, jwtVerify } from 'jose';
 import { expect } from 'vitest';
 import { sample } from '../files/support.ts';
-import { tasksOf } from '../tasks/support.ts';
+import { tasksOf } from '../platform/tasks/support.ts';
 import { askForTokens, play } from './populate.ts';
 
 /** Checks that the app's webhook secret and the signing key are the ones that it was given. */
