@@ -6,7 +6,7 @@ import { createEgress } from '../../dist/src/infra/egress/index.js';
 import { limitsSchema } from '../../dist/src/infra/limits.js';
 import { buildCatalog } from '../../dist/src/tools/catalog.js';
 import { buildListing } from '../../dist/src/tools/listing.js';
-import { Meanings } from '../../dist/src/tools/search/meanings.js';
+import { EmbeddingIndex } from '../../dist/src/tools/search/embedding-index.js';
 import { embeddingSettingSchema } from '../../dist/src/tools/search/settings.js';
 import { figure, median, table } from '../lib/report.js';
 import { withStage } from '../lib/stage.js';
@@ -34,8 +34,8 @@ const percent = (share) => `${(share * 100).toFixed(1)}%`;
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** Calls `search_agent_tools` as the first step of a new chat would. */
-async function search(listing, meanings, query) {
-  const selection = { permits: () => true, memory: { found: [] }, limits, meanings };
+async function search(listing, embeddings, query) {
+  const selection = { permits: () => true, memory: { found: [] }, limits, embeddings };
   const catalog = buildCatalog([{ source: { id: 'host', kind: 'host' }, listing }], selection);
   const before = catalog.offered();
   const { tool, source } = catalog.find('search_agent_tools');
@@ -44,14 +44,14 @@ async function search(listing, meanings, query) {
   const ms = performance.now() - startedAt;
   const { user, system } = process.cpuUsage(usage);
   // A silent fall back to keywords would pass for the model's score.
-  strictEqual(value.data.backend, meanings ? 'hybrid' : 'keyword');
+  strictEqual(value.data.backend, embeddings ? 'hybrid' : 'keyword');
   const found = value.data.activated_tools.map((name) => catalog.find(name).tool.originalName);
   return { ms, cpuMs: (user + system) / 1000, found, value, before, after: catalog.offered() };
 }
 
-async function searchAll(listing, meanings, queries) {
+async function searchAll(listing, embeddings, queries) {
   const results = [];
-  for (const query of queries) results.push(await search(listing, meanings, query));
+  for (const query of queries) results.push(await search(listing, embeddings, query));
   return results;
 }
 
@@ -70,9 +70,9 @@ const queriesOf = (cases) => cases.map(({ query }) => query);
 
 async function scores({ listing, tuning, heldOut }, rankings) {
   const rows = [];
-  for (const [label, meanings] of rankings) {
+  for (const [label, embeddings] of rankings) {
     for (const [half, cases] of Object.entries({ 'Held out': heldOut, Tuning: tuning })) {
-      const results = await searchAll(listing, meanings, queriesOf(cases));
+      const results = await searchAll(listing, embeddings, queriesOf(cases));
       const recallAt = (rank) => mean(results.map(({ found }, at) => found.slice(0, rank).includes(cases[at].tool)));
       rows.push([label, `${half} (${figure(cases.length)})`, ...[1, 5, 8].map(recallAt).map(percent)]);
     }
@@ -83,8 +83,8 @@ async function scores({ listing, tuning, heldOut }, rankings) {
 async function times(rankings, count) {
   const listing = listingOf(toolsFor(NOUNS));
   const rows = [];
-  for (const [label, meanings] of rankings) {
-    const [first, ...rest] = await searchAll(listing, meanings, SHOP_QUERIES.slice(0, count));
+  for (const [label, embeddings] of rankings) {
+    const [first, ...rest] = await searchAll(listing, embeddings, SHOP_QUERIES.slice(0, count));
     rows.push([
       label,
       ...[first.ms, median(rest.map(({ ms }) => ms)), median(rest.map(({ cpuMs }) => cpuMs))].map(figure),
@@ -118,8 +118,8 @@ export const run = ({ quick, options }) =>
   withStage(async (keep) => {
     const egress = createEgress({ devNetworks: [] });
     await keep({ stop: egress.close });
-    const meaningsOf = (setting) =>
-      new Meanings(embeddingSettingSchema.parse({ ...setting, timeoutMs: 600_000 }), {
+    const embeddingsOf = (setting) =>
+      new EmbeddingIndex(embeddingSettingSchema.parse({ ...setting, timeoutMs: 600_000 }), {
         env: process.env,
         dispatcher: egress.dispatcher('internal'),
         log: { warn: ({ reason }) => console.error(reason) },
@@ -132,13 +132,13 @@ export const run = ({ quick, options }) =>
     for (const dimensions of [384, 1536]) {
       const { url } = await keep(startEmbeddings(dimensions));
       const setting = { id: 'compatible/mock', baseUrl: url, apiKey: 'none' };
-      timed.push([`Hybrid, a mock of ${dimensions} dimensions`, meaningsOf(setting)]);
+      timed.push([`Hybrid, a mock of ${dimensions} dimensions`, embeddingsOf(setting)]);
     }
     const catalogs = [['1,000 shop tools', listingOf(toolsFor(NOUNS.slice(0, 200))), SHOP_QUERIES.slice(0, 200)]];
     if (data) catalogs.push([`The data’s ${data.listing.tools.length} tools`, data.listing, queriesOf(data.heldOut)]);
     return [
       data
-        ? await scores(data, [['Keywords'], ...(id ? [[`Hybrid, ${id}`, meaningsOf({ id })]] : [])])
+        ? await scores(data, [['Keywords'], ...(id ? [[`Hybrid, ${id}`, embeddingsOf({ id })]] : [])])
         : 'Recall is scored only with --search-data.',
       await times(timed, count),
       await savings(catalogs),

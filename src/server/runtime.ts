@@ -16,7 +16,7 @@ import { Visitors } from '../platform/identity/visitors.ts';
 import { Retention } from '../platform/lifecycle/retention.ts';
 import { requireRightSecret } from '../platform/lifecycle/sealed.ts';
 import { APP } from '../platform/outbox/app-deliveries.ts';
-import { HOST, hostCourier } from '../platform/outbox/host-courier.ts';
+import { HOST, hostWebhookSigner } from '../platform/outbox/host-signer.ts';
 import { Outbox } from '../platform/outbox/outbox.ts';
 import type { Authority } from '../platform/tasks/authority.ts';
 import { taskTools } from '../platform/tasks/chat-tools.ts';
@@ -26,10 +26,10 @@ import { Tasks } from '../platform/tasks/tasks.ts';
 import { Budgets } from '../platform/usage/budgets.ts';
 import { Ledger } from '../platform/usage/ledger.ts';
 import { Meter } from '../platform/usage/meter.ts';
-import { appCourier } from '../platform/webhooks/courier.ts';
+import { appWebhookSigner } from '../platform/webhooks/app-signer.ts';
 import { createCodeTools } from '../tools/code-index/source.ts';
 import { createMcpClient, type McpClient } from '../tools/mcp/index.ts';
-import { Meanings } from '../tools/search/meanings.ts';
+import { EmbeddingIndex } from '../tools/search/embedding-index.ts';
 import { createSources } from '../tools/sources.ts';
 import { boundOrigin } from '../util/address.ts';
 import type { Settings } from './config/settings.ts';
@@ -68,13 +68,13 @@ export interface Runtime {
   close(): Promise<void>;
 }
 
-export interface Surroundings {
+export interface RuntimeDeps {
   env: Env;
   log: Log;
   network?: Network;
 }
 
-export async function createRuntime(settings: Settings, { env, log, network }: Surroundings): Promise<Runtime> {
+export async function createRuntime(settings: Settings, { env, log, network }: RuntimeDeps): Promise<Runtime> {
   const { limits, bind } = settings;
   let address = boundOrigin(bind, settings.port);
   const publicUrl = () => settings.publicUrl ?? address;
@@ -88,9 +88,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   }
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
-  const meanings =
+  const embeddings =
     settings.embeddingModel &&
-    new Meanings(settings.embeddingModel, { env, dispatcher: egress.dispatcher('internal'), log });
+    new EmbeddingIndex(settings.embeddingModel, { env, dispatcher: egress.dispatcher('internal'), log });
   const code = createCodeTools(settings.dataDir, limits.host, log);
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
 
@@ -100,8 +100,11 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   const serverSlugs = settings.servers.map(({ slug }) => slug);
   const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
   const findings = new Findings(store, log);
-  const couriers = { [HOST]: hostCourier(settings.hostWebhookUrl, hostApiKey), [APP]: appCourier(store, keyring) };
-  const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, couriers });
+  const signers = {
+    [HOST]: hostWebhookSigner(settings.hostWebhookUrl, hostApiKey),
+    [APP]: appWebhookSigner(store, keyring),
+  };
+  const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, signers });
   const ledger = new Ledger(store, meter, log);
   const budgets = new Budgets(store, ledger, limits.budgets);
   const retention = new Retention(store, settings.retention, log);
@@ -135,7 +138,18 @@ export async function createRuntime(settings: Settings, { env, log, network }: S
   });
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
-  const turns = new Turns({ settings, store, models, titleModel, meanings, sourcesFor, meter, budgets, tracing, log });
+  const turns = new Turns({
+    settings,
+    store,
+    models,
+    titleModel,
+    embeddings,
+    sourcesFor,
+    meter,
+    budgets,
+    tracing,
+    log,
+  });
   const replicas = new Replicas(store.db, keyring, turns.running, log);
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
   const { scheduler, authority } = startScheduling(services);

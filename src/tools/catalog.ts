@@ -1,6 +1,6 @@
 import type { Limits } from '../infra/limits.ts';
 import { shareFairly, withinBudget } from './budget.ts';
-import type { Meanings } from './search/meanings.ts';
+import type { EmbeddingIndex } from './search/embedding-index.ts';
 import { SEARCH_TOOL, searchSource } from './search/source.ts';
 import { type Listing, type Source, SourceError, type Tool } from './source.ts';
 
@@ -55,11 +55,11 @@ interface Selection {
   /** The names that search has found in this chat. Search adds to them. */
   memory: { found: string[] };
   limits: Limits;
-  meanings?: Meanings;
+  embeddings?: EmbeddingIndex;
 }
 
 export function buildCatalog(results: readonly (Listed | Failure)[], selection: Selection): Catalog {
-  const { permits, memory, limits, meanings } = selection;
+  const { permits, memory, limits, embeddings } = selection;
   const listed = results.filter((result) => 'listing' in result);
   const byName = new Map<string, CatalogEntry>();
   const shadowed: CatalogEntry[] = [];
@@ -113,7 +113,7 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
     .map(({ listing }) => listing);
   byName.set(SEARCH_TOOL.name, {
     tool: SEARCH_TOOL,
-    source: searchSource({ listings, searchable, memory, meanings, limits: limits.host }),
+    source: searchSource({ listings, searchable, memory, embeddings, limits: limits.host }),
   });
   const always = withinBudget(
     pooled.filter((tool) => tool.alwaysLoaded),

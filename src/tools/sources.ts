@@ -1,4 +1,4 @@
-import type { Channel } from '../agent/approvals/clearance.ts';
+import type { Channel } from '../agent/approvals/authorize.ts';
 import type { AppSources } from '../platform/apps/source.ts';
 import type { Visitor } from '../platform/identity/visitor.ts';
 import type { OpenPage } from '../protocol/apps.ts';
@@ -10,7 +10,7 @@ import type { McpClient, RemoteServer } from './mcp/index.ts';
 import { type PageTool, pageSource } from './page/source.ts';
 import { type Source, SourceError } from './source.ts';
 
-interface Occasion extends Pick<RemoteServer, 'pageContext'> {
+interface SourceContext extends Pick<RemoteServer, 'pageContext'> {
   chatId: string;
   channel: Channel;
   pageTools?: PageTool[];
@@ -19,7 +19,7 @@ interface Occasion extends Pick<RemoteServer, 'pageContext'> {
 }
 
 /** A visitor's sources for one turn, the most trusted first. */
-export type SourcesFor = (visitor: Visitor, occasion: Occasion) => Promise<Source[]>;
+export type SourcesFor = (visitor: Visitor, context: SourceContext) => Promise<Source[]>;
 
 const STRAY_PAGE =
   "The tools of an app's page were left out: the app is not installed or has changed. Reload the page.";
@@ -47,7 +47,7 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
     return { ...host, address: '', resultChars: limits.resultChars, list: () => Promise.reject(error) };
   }
 
-  function hostSource(visitor: Visitor, { chatId, channel, pageContext, onNotice }: Occasion): Source | undefined {
+  function hostSource(visitor: Visitor, { chatId, channel, pageContext, onNotice }: SourceContext): Source | undefined {
     if (!visitor.hostServer) return undefined;
     if (visitor.hostServer === 'expired') return expiredHost(channel);
     const { url, token } = visitor.hostServer;
@@ -65,7 +65,7 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
     });
   }
 
-  function configuredSources(visitor: Visitor, { chatId, channel }: Occasion): Source[] {
+  function configuredSources(visitor: Visitor, { chatId, channel }: SourceContext): Source[] {
     return settings.servers
       .filter((server) => server.shared || server.tenants?.has(visitor.tenantId))
       .map(({ slug, name, url, headers }) =>
@@ -84,18 +84,18 @@ export function createSources({ settings, mcp, code, chatTools, appSources }: De
       );
   }
 
-  return async (visitor, occasion) => {
-    const pages = occasion.channel === 'chat' ? occasion.appPages : [];
+  return async (visitor, context) => {
+    const pages = context.channel === 'chat' ? context.appPages : [];
     // A workflow step could use none of their tools, so apps are not even asked for them.
-    const apps = occasion.channel === 'workflow' ? undefined : await appSources(visitor, pages);
-    if (apps?.hasStrayPage) occasion.onNotice?.('client_tool_dropped', STRAY_PAGE);
+    const apps = context.channel === 'workflow' ? undefined : await appSources(visitor, pages);
+    if (apps?.hasStrayPage) context.onNotice?.('client_tool_dropped', STRAY_PAGE);
     return [
-      (occasion.channel === 'chat' ? inChat : unattended)?.(visitor, occasion.chatId),
-      code.sourceFor(visitor, occasion.chatId),
-      hostSource(visitor, occasion),
-      ...configuredSources(visitor, occasion),
+      (context.channel === 'chat' ? inChat : unattended)?.(visitor, context.chatId),
+      code.sourceFor(visitor, context.chatId),
+      hostSource(visitor, context),
+      ...configuredSources(visitor, context),
       ...(apps?.sources ?? []),
-      occasion.pageTools?.length ? pageSource(occasion.pageTools, limits, apps?.slugs) : undefined,
+      context.pageTools?.length ? pageSource(context.pageTools, limits, apps?.slugs) : undefined,
     ]
       .filter((source) => source !== undefined)
       .filter(({ clientId }) => !visitor.onlyApp || clientId === visitor.onlyApp);

@@ -19,7 +19,7 @@ export class Slots {
   }
 
   /** The owners who have all the places that they may. */
-  get sated(): string[] {
+  get atCapacity(): string[] {
     return [...this.#counts].filter(([, count]) => count >= this.#maxPerOwner).map(([owner]) => owner);
   }
 

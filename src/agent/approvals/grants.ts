@@ -9,7 +9,7 @@ import type { Source, Tool } from '../../tools/source.ts';
 import { notFound } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { rfc3339 } from '../../util/time.ts';
-import { bindingOf, chatHolder, readBrake, standingHolder } from './standing.ts';
+import { alwaysAllowHolder, bindingOf, chatHolder, readBlockReason } from './access-state.ts';
 
 function toGrant(row: Tables['grants']): Grant {
   const created_at = rfc3339(row.created_at);
@@ -35,11 +35,11 @@ export async function giveGrant(
     }),
     created_at: Date.now(),
   };
-  const holder = chat ? chatHolder(chat.key) : standingHolder(visitor.id, source);
+  const holder = chat ? chatHolder(chat.key) : alwaysAllowHolder(visitor.id, source);
   await store.transaction(
     async (db) => {
       // A revocation or an uninstall since the decision was checked would otherwise be outlived by this grant.
-      const brake = await readBrake(db, visitor, source);
+      const brake = await readBlockReason(db, visitor, source);
       if (brake === 'visitor_revoked' || brake === 'app_unavailable') return;
       await db
         .insertInto('grants')

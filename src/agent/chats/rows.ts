@@ -34,7 +34,7 @@ interface ChatUpdate {
   updatedAt: number | null;
 }
 
-const heldChatUpdate = (db: Db, update: ChatUpdate) =>
+const leasedChatUpdate = (db: Db, update: ChatUpdate) =>
   db
     .updateTable('chats')
     .set((chat) => ({
@@ -48,9 +48,9 @@ const heldChatUpdate = (db: Db, update: ChatUpdate) =>
     .where('key', '=', update.key)
     .where('holder', '=', update.holder);
 
-export const updateHeldChat = prepared(heldChatUpdate);
+export const updateLeasedChat = prepared(leasedChatUpdate);
 /** A rename needs no hold, so the title may have changed during the turn. */
-export const releaseHeldChat = prepared((db, update: ChatUpdate) => heldChatUpdate(db, update).returning('title'));
+export const releaseLeasedChat = prepared((db, update: ChatUpdate) => leasedChatUpdate(db, update).returning('title'));
 
 export const upsertEntry = prepared((db, row: Tables['entries']) =>
   db

@@ -1,4 +1,4 @@
-import { withResult } from '../approvals/exposure.ts';
+import { withResult } from '../approvals/taint.ts';
 import { type Call, type CallResult, callsOf, type Step, type Transcript } from './transcript.ts';
 
 export const notRun = (why: string): CallResult => ({ status: 'not_run', error: `This call was not run. ${why}` });

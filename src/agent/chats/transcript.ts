@@ -4,8 +4,8 @@ import type { AskReason, Decision } from '../../protocol/approvals.ts';
 import type { MessageView } from '../../protocol/histories.ts';
 import type { SourceKind } from '../../protocol/sources.ts';
 import type { Json } from '../../util/json.ts';
-import type { Exposure } from '../approvals/exposure.ts';
 import type { RefusalReason, RunReason } from '../approvals/reasons.ts';
+import type { Taint } from '../approvals/taint.ts';
 
 export interface UserEntry {
   kind: 'user';
@@ -91,7 +91,7 @@ export interface ChatMemory {
   found: string[];
   /** Tools with a call of unknown outcome. */
   doubted: string[];
-  exposure: Exposure;
+  exposure: Taint;
 }
 
 export interface Transcript {

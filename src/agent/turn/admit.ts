@@ -8,7 +8,7 @@ import { isObject, type Json } from '../../util/json.ts';
 import { localTime } from '../../util/locale.ts';
 import { cut } from '../../util/text.ts';
 import { choicesFor } from '../approvals/decisions.ts';
-import type { HeldChat } from '../chats/held-chat.ts';
+import type { LeasedChat } from '../chats/leased-chat.ts';
 import { boundedResult } from '../chats/output.ts';
 import { DENIED, lostResult, notRun, settle, settleOpenCalls } from '../chats/settle.ts';
 import {
@@ -44,7 +44,7 @@ export interface Work {
 }
 
 interface Admission {
-  chat: HeldChat;
+  chat: LeasedChat;
   request: TurnRequest;
   visitor: Visitor;
   sources: readonly Source[];
@@ -160,7 +160,7 @@ function offeredDecision(call: Call, spelt: string, visitor: Visitor): Decision 
 }
 
 /** Whether the model owes an answer to the latest entry. An interrupted attempt at one is dropped, to be made again. */
-function resume(chat: HeldChat, concerns: (entry: Entry) => boolean): boolean {
+function resume(chat: LeasedChat, concerns: (entry: Entry) => boolean): boolean {
   const last = chat.entries.at(-1);
   const broken = last?.kind === 'step' && last.status === 'interrupted' && callsOf(last).length === 0;
   const unanswered = chat.entries.at(broken ? -2 : -1);

@@ -1,7 +1,7 @@
 import { checkArguments } from '../../tools/arguments.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { newId } from '../../util/ids.ts';
-import { bindingOf } from '../approvals/standing.ts';
+import { bindingOf } from '../approvals/access-state.ts';
 import { notRun, settle } from '../chats/settle.ts';
 import type { Approval } from './admit.ts';
 import { applyClearance, callSourceOf, clearanceOf, type Job, reportCall, reportResult } from './clear-calls.ts';
@@ -33,7 +33,7 @@ async function askAgain(turn: Turn, job: Job): Promise<void> {
   const { chat } = turn;
   const { step, call, tool, source } = job;
   const exposure = chat.memory.exposure;
-  const clearance = clearanceOf(turn, { ...job, exposure }, await turn.readStanding([source]));
+  const clearance = clearanceOf(turn, { ...job, exposure }, await turn.readAccessState([source]));
   const { card, ...rest } = call;
   const renewed = {
     ...rest,

@@ -8,7 +8,7 @@ import type { Turn } from './turn.ts';
 const RECHECK_MS = 1_000;
 
 /** Puts a source's questions to the visitor, for one call. Neither question nor answer is stored or shown to the model. */
-export class Asker {
+export class Elicitor {
   /** For all of the call's questions. */
   waitedMs = 0;
   readonly #turn: Turn;
@@ -68,7 +68,7 @@ export class Asker {
   }
 
   async #isRefused(): Promise<boolean> {
-    const standing = await this.#turn.readStanding([this.#job.source]);
+    const standing = await this.#turn.readAccessState([this.#job.source]);
     return clearanceOf(this.#turn, this.#job, standing).kind === 'refuse';
   }
 }

@@ -1,9 +1,9 @@
 import { checkArguments } from '../../tools/arguments.ts';
 import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
-import { type Clearance, clear } from '../approvals/clearance.ts';
-import type { Exposure } from '../approvals/exposure.ts';
+import { type AccessState, bindingOf } from '../approvals/access-state.ts';
+import { type Authorization, authorize } from '../approvals/authorize.ts';
 import { REFUSAL_REASONS } from '../approvals/reasons.ts';
-import { bindingOf, type Standing } from '../approvals/standing.ts';
+import type { Taint } from '../approvals/taint.ts';
 import { viewCall, viewResult } from '../chats/call-view.ts';
 import { notRun, settle } from '../chats/settle.ts';
 import { type Call, type CallSource, callsOf, type Step } from '../chats/transcript.ts';
@@ -14,23 +14,23 @@ export interface Job extends CatalogEntry {
   step: Step;
   call: Call;
   /** What the model had read when it made the call. Results that come later cannot have steered it. */
-  exposure?: Exposure;
+  exposure?: Taint;
 }
 
 export function clearanceOf(
   { channel, visitor, rules, chat, unattended }: Turn,
-  { tool, source, exposure }: CatalogEntry & { exposure?: Exposure },
-  standing?: Standing,
-): Clearance {
+  { tool, source, exposure }: CatalogEntry & { exposure?: Taint },
+  standing?: AccessState,
+): Authorization {
   const doubted = chat.memory.doubted.includes(tool.name);
   const { capabilities } = visitor;
   const namedByTask = unattended?.namedTools.includes(tool.name);
-  const stored = standing && { brake: standing.brakeOn(source), ...standing.grantsFor(tool, source) };
-  return clear(tool, source, { channel, capabilities, rules, doubted, exposure, namedByTask, ...stored });
+  const stored = standing && { blockReason: standing.blockReasonFor(source), ...standing.grantsFor(tool, source) };
+  return authorize(tool, source, { channel, capabilities, rules, doubted, exposure, namedByTask, ...stored });
 }
 
 /** Puts a clearance into effect: closes the call, opens its card, or notes why it may run. True if it may. */
-export function applyClearance(turn: Turn, { step, call, tool, source }: Job, clearance: Clearance): boolean {
+export function applyClearance(turn: Turn, { step, call, tool, source }: Job, clearance: Authorization): boolean {
   turn.chat.touch(step);
   if (clearance.kind === 'ask') {
     const { reason, choices } = clearance;
@@ -54,11 +54,11 @@ export function reportResult({ emit }: Turn, call: Call): void {
 }
 
 /** Decides what becomes of each call of a step, and tells the client. Returns the calls to send now. */
-export async function clearCalls(turn: Turn, catalog: Catalog, step: Step): Promise<Job[]> {
+export async function authorizeCalls(turn: Turn, catalog: Catalog, step: Step): Promise<Job[]> {
   const { chat, limits } = turn;
   const { exposure } = chat.memory;
   const calls = callsOf(step);
-  const standing = await turn.readStanding(calls.flatMap((call) => catalog.find(call.name)?.source ?? []));
+  const standing = await turn.readAccessState(calls.flatMap((call) => catalog.find(call.name)?.source ?? []));
   turn.signal.throwIfAborted();
 
   const jobs = calls.flatMap((call, index): Job[] => {
@@ -91,7 +91,7 @@ export function callSourceOf({ tool, source: { id, kind, name, clientId, call } 
   return { id, kind, name, clientId, ...(kind === 'app' && !call && { pageTool: tool.originalName }) };
 }
 
-function prepare(turn: Turn, job: Job, standing: Standing): boolean {
+function prepare(turn: Turn, job: Job, standing: AccessState): boolean {
   const { step, call, tool, exposure } = job;
   call.source = callSourceOf(job);
   call.readOnly = tool.mode === 'read';

@@ -8,7 +8,7 @@ import { callsOf } from '../chats/transcript.ts';
 import type { Work } from './admit.ts';
 import { sendApproved } from './approved-calls.ts';
 import { askModel, contextUsage } from './ask-model.ts';
-import { clearCalls, reportCall, reportResult } from './clear-calls.ts';
+import { authorizeCalls, reportCall, reportResult } from './clear-calls.ts';
 import { openCatalog } from './open-catalog.ts';
 import { sendCalls } from './send-calls.ts';
 import type { Turn } from './turn.ts';
@@ -45,7 +45,7 @@ async function converse(turn: Turn, work: Work): Promise<FinishReason> {
       for (const call of settleOpenCalls(chat, () => notRun('The turn reached its limit of steps.')))
         reportCall(turn, call);
     }
-    const jobs = outOfSteps ? [] : await clearCalls(turn, catalog, step);
+    const jobs = outOfSteps ? [] : await authorizeCalls(turn, catalog, step);
     emit(contextUsage(turn, usedTokens));
     for (const call of calls) reportResult(turn, call);
     if (outOfSteps) {

@@ -7,7 +7,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
   const { chat, sources, limits, emit, unattended } = turn;
   const results = await listSources(sources, turn.signal, fresh);
   // In a chat a grant changes only whether a tool asks. Elsewhere it decides whether the tool is offered.
-  const standing = turn.channel === 'chat' ? undefined : await turn.readStanding(sources);
+  const standing = turn.channel === 'chat' ? undefined : await turn.readAccessState(sources);
   const catalog = buildCatalog(results, {
     permits(entry) {
       const { kind, reason } = clearanceOf(turn, entry, standing);
@@ -18,7 +18,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
       return kind !== 'refuse';
     },
     memory: chat.memory,
-    meanings: turn.meanings,
+    embeddings: turn.embeddings,
     limits,
   });
 

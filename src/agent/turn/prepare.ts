@@ -1,11 +1,11 @@
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Allowance } from '../../platform/usage/budgets.ts';
 import { TurnpikeError } from '../../util/errors.ts';
+import { readAccessState } from '../approvals/access-state.ts';
 import { giveGrant } from '../approvals/grants.ts';
-import { readStanding } from '../approvals/standing.ts';
 import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
-import type { HeldChat } from '../chats/held-chat.ts';
 import { closeLapsedCards } from '../chats/lapsed-cards.ts';
+import type { LeasedChat } from '../chats/leased-chat.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import { admit, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
@@ -17,7 +17,7 @@ import type { Turn } from './turn.ts';
 /** A turn that holds its chat, and has not yet recorded its request. */
 interface Start {
   live: LiveTurn;
-  chat: HeldChat;
+  chat: LeasedChat;
   visitor: Visitor;
   request: TurnRequest;
   models: Turn['models'];
@@ -26,7 +26,7 @@ interface Start {
 
 /** Records the request, and gathers what the loop works with. If it refuses, nothing has changed. */
 export async function prepareTurn(services: TurnServices, start: Start): Promise<{ turn: Turn; work: Work }> {
-  const { store, settings, sourcesFor, meanings, meter, log } = services;
+  const { store, settings, sourcesFor, embeddings, meter, log } = services;
   const { live, chat, visitor, request, models, allowance } = start;
   const { limits, rules } = settings;
   const { emit, signal, messageId } = live;
@@ -74,12 +74,12 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     channel,
     unattended,
     awaited: request.questions && !unattended ? live.awaited : undefined,
-    meanings,
+    embeddings,
     instructions: visitor.instructions ?? settings.instructions,
     images: await readRecentImages(store.db, chat),
     thinking: request.thinking ?? true,
     tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
-    readStanding: (concerned) => readStanding(store.db, visitor, chat.key, concerned),
+    readAccessState: (concerned) => readAccessState(store.db, visitor, chat.key, concerned),
     giveGrant: (tool, source, scope) =>
       giveGrant(store, visitor, { tool, source, chat: scope === 'chat' ? chat : undefined }),
   };

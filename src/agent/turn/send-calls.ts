@@ -5,7 +5,7 @@ import { boundedResult } from '../chats/output.ts';
 import { lostResult, settle } from '../chats/settle.ts';
 import type { Call, CallResult } from '../chats/transcript.ts';
 import type { Approval } from './admit.ts';
-import { Asker } from './ask-visitor.ts';
+import { Elicitor } from './ask-visitor.ts';
 import { applyClearance, clearanceOf, type Job, reportCall, reportResult } from './clear-calls.ts';
 import type { Turn } from './turn.ts';
 
@@ -37,7 +37,7 @@ async function send(turn: Turn, job: SendJob): Promise<void> {
 
   if (source.call) {
     const context = { callId: call.id, signal: call.readOnly ? signal : undefined, onProgress: progressOf(turn, call) };
-    const asker = new Asker(turn, job);
+    const asker = new Elicitor(turn, job);
     const sentAt = Date.now();
     const outcome = await source.call(tool, call.input, { ...context, ask: asker.ask });
     call.durationMs = Math.max(Date.now() - sentAt - asker.waitedMs, 0);
@@ -59,7 +59,7 @@ async function send(turn: Turn, job: SendJob): Promise<void> {
 async function recordIntent(turn: Turn, job: SendJob): Promise<boolean> {
   const { chat } = turn;
   const { step, call, tool, source, decision } = job;
-  const clearance = clearanceOf(turn, job, await turn.readStanding([source]));
+  const clearance = clearanceOf(turn, job, await turn.readAccessState([source]));
   if (turn.signal.aborted) return false;
 
   if (clearance.kind === 'refuse' || (clearance.kind === 'ask' && !decision)) {

@@ -5,7 +5,7 @@ import type { Budgets } from '../../platform/usage/budgets.ts';
 import type { Meter } from '../../platform/usage/meter.ts';
 import type { Settings } from '../../server/config/settings.ts';
 import type { Tracing } from '../../server/telemetry/tracing.ts';
-import type { Meanings } from '../../tools/search/meanings.ts';
+import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
 import type { SourcesFor } from '../../tools/sources.ts';
 
 /** What all turns share. */
@@ -14,7 +14,7 @@ export interface TurnServices {
   store: Store;
   models: readonly [Model, ...Model[]];
   titleModel?: Model;
-  meanings?: Meanings;
+  embeddings?: EmbeddingIndex;
   sourcesFor: SourcesFor;
   meter: Meter;
   budgets: Budgets;

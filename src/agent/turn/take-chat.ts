@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import type { HeldChat } from '../chats/held-chat.ts';
 import { findChat } from '../chats/histories.ts';
-import { holdChat } from '../chats/hold.ts';
+import { leaseChat } from '../chats/lease.ts';
+import type { LeasedChat } from '../chats/leased-chat.ts';
 import type { LiveTurn } from './live-turn.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 import type { TurnServices } from './services.ts';
@@ -25,7 +25,7 @@ export async function takeChat(
   live: LiveTurn,
   visitor: Visitor,
   request: TurnRequest,
-): Promise<HeldChat | undefined> {
+): Promise<LeasedChat | undefined> {
   const { leaseMs } = settings.limits;
   const hold = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
   const firstText = request.message && firstTextOf(request.message, request.earlier);
@@ -33,7 +33,7 @@ export async function takeChat(
   const deadline = Date.now() + leaseMs + settings.limits.host.callTimeoutMs;
   let stopped: string | null | undefined;
   for (;;) {
-    const chat = await holdChat(hold, firstText);
+    const chat = await leaseChat(hold, firstText);
     if (chat !== 'busy') return chat === 'missing' ? undefined : chat;
     if (Date.now() > deadline || live.signal.aborted) {
       throw new TurnpikeError('chat_busy', 'Another turn is running in this chat. Try again when it has ended.');

@@ -3,7 +3,7 @@ import type { Model } from '../../models/model.ts';
 import { writeText } from '../../models/write-text.ts';
 import { cut, oneLine } from '../../util/text.ts';
 import { renameChat } from '../chats/histories.ts';
-import { TITLE_CHARS } from '../chats/hold.ts';
+import { TITLE_CHARS } from '../chats/lease.ts';
 import type { Turn } from './turn.ts';
 
 const TIMEOUT_MS = 30_000;

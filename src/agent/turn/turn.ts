@@ -7,13 +7,13 @@ import type { Allowance } from '../../platform/usage/budgets.ts';
 import type { Meter } from '../../platform/usage/meter.ts';
 import type { Emit } from '../../protocol/events.ts';
 import type { Reply } from '../../tools/elicitation/question.ts';
-import type { Meanings } from '../../tools/search/meanings.ts';
+import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
 import type { Source, Tool } from '../../tools/source.ts';
-import type { Channel } from '../approvals/clearance.ts';
+import type { AccessState } from '../approvals/access-state.ts';
+import type { Channel } from '../approvals/authorize.ts';
 import type { Rule } from '../approvals/rules.ts';
-import type { Standing } from '../approvals/standing.ts';
 import type { ImageData } from '../chats/attachments.ts';
-import type { HeldChat } from '../chats/held-chat.ts';
+import type { LeasedChat } from '../chats/leased-chat.ts';
 import type { Unattended } from './request.ts';
 
 /** All that the loop works with. Storage, sources and models are passed in, so every channel shares it. */
@@ -22,12 +22,12 @@ export interface Turn {
   readonly channel: Channel;
   readonly unattended?: Unattended;
   readonly visitor: Visitor;
-  readonly chat: HeldChat;
+  readonly chat: LeasedChat;
   /** In order of precedence, should two offer the same name. */
   readonly sources: readonly Source[];
   /** In order of failover. */
   readonly models: readonly [Model, ...Model[]];
-  readonly meanings?: Meanings;
+  readonly embeddings?: EmbeddingIndex;
   readonly instructions: string;
   /** The images that the model is still shown. */
   readonly images: ImageData;
@@ -42,7 +42,7 @@ export interface Turn {
   /** Who takes the reply to each open question, by its id. Absent where nobody could answer. */
   readonly awaited?: Map<string, (reply: Reply) => void>;
   readonly tally: Tally;
-  readStanding(sources: readonly Source[]): Promise<Standing>;
+  readAccessState(sources: readonly Source[]): Promise<AccessState>;
   giveGrant(tool: Tool, source: Source, scope: 'chat' | 'standing'): Promise<void>;
 }
 

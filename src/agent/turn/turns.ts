@@ -1,7 +1,7 @@
 import { chooseModels } from '../../models/choose.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import type { HeldChat } from '../chats/held-chat.ts';
+import type { LeasedChat } from '../chats/leased-chat.ts';
 import { unknownApproval, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { runTurn } from './loop.ts';
@@ -14,7 +14,7 @@ import { writeTitle } from './titles.ts';
 import type { Turn } from './turn.ts';
 
 /** Sees each request from a chat first, and either starts its turn another way or calls `startAsChat`. */
-export type Detour = (
+export type TurnInterceptor = (
   visitor: Visitor,
   request: TurnRequest,
   startAsChat: () => Promise<LiveTurn>,
@@ -23,7 +23,7 @@ export type Detour = (
 /** Starts turns: takes the chat, records the request, and hands the loop what it works with. */
 export class Turns {
   readonly running: RunningTurns;
-  detour?: Detour;
+  detour?: TurnInterceptor;
   readonly #services: TurnServices;
 
   constructor(services: TurnServices) {
@@ -48,7 +48,7 @@ export class Turns {
     // A decision needs no model, so it is taken even then.
     if (request.message && allowance.tokens <= 0) throw allowance.refusal();
     const live = await this.running.enter(visitor, request.chatId, request.message !== undefined);
-    let chat: HeldChat | undefined;
+    let chat: LeasedChat | undefined;
     try {
       chat = await takeChat(this.#services, live, visitor, request);
       if (chat) {

@@ -1,4 +1,4 @@
-import { readBrake } from '../../agent/approvals/standing.ts';
+import { readBlockReason } from '../../agent/approvals/access-state.ts';
 import { type UsableApp, usableApps } from '../../agent/approvals/usable-apps.ts';
 import type { SourceLimits } from '../../infra/limits.ts';
 import type { Store } from '../../infra/store/store.ts';
@@ -83,7 +83,7 @@ function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: st
   // A call takes several requests and up to half a minute, so the brakes are read again for each one.
   const headers: RemoteServer['headers'] = async (call) => {
     const token = await keys.sign(appClaims({ ...app, issuer: publicUrl(), visitor }, call));
-    const brake = await readBrake(store.db, visitor, remote);
+    const brake = await readBlockReason(store.db, visitor, remote);
     if (brake && (brake !== 'writes_paused' || (call && writes.has(call.name)))) {
       braked = true;
       throw new Error(brake);

@@ -2,7 +2,7 @@ import type { Store } from '../../infra/store/store.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import type { AppChanges, RegisteredApp } from '../apps/app.ts';
 import type { Registry } from '../apps/registry.ts';
-import type { Session } from './passes.ts';
+import type { Session } from './sessions.ts';
 
 /** A field that the registry gains later stays the operator's until it is named here. */
 const EDITABLE = new Set([

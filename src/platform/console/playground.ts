@@ -4,7 +4,7 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { DAY_MS, startOf } from '../../util/time.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { appFor, requireNotSuspended } from './developers.ts';
-import type { Passes, Session } from './passes.ts';
+import type { ConsoleSessions, Session } from './sessions.ts';
 import { TEST_TENANT, testerOf } from './testing.ts';
 
 const signedText = (hostApiKey: string, sessionHash: string, clientId: string) =>
@@ -17,7 +17,7 @@ export function playgroundToken({ keyring, hostApiKey }: Runtime, sessionHash: s
 
 export async function enterPlayground(
   runtime: Runtime,
-  passes: Passes,
+  passes: ConsoleSessions,
   token: string,
 ): Promise<{ session: Session; visitor: Visitor }> {
   const [sessionHash = '', clientId = '', ...signature] = token.split('.');

@@ -9,7 +9,7 @@ import { checkApp } from '../apps/check/check.ts';
 import type { Report } from '../apps/check/report.ts';
 import { addInstallation, listInstallations } from '../apps/installations.ts';
 import { requireNotSuspended } from './developers.ts';
-import type { Session } from './passes.ts';
+import type { Session } from './sessions.ts';
 import type { TestSetup } from './views.ts';
 
 /** An app for which the host has named no test tenant gets an empty one of its own. */

@@ -1,6 +1,6 @@
 import type { Tables } from '../../infra/store/tables.ts';
 import { UNINSTALLED } from '../outbox/app-deliveries.ts';
-import { HOST } from '../outbox/host-courier.ts';
+import { HOST } from '../outbox/host-signer.ts';
 import type { Scan, Table } from './scan.ts';
 
 /** A tenant, or with `id` one of its visitors. */

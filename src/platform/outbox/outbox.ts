@@ -18,7 +18,7 @@ const BACKOFF = 3;
 export type Message = Pick<Tables['outbox'], 'id' | 'tenant_id' | 'recipient' | 'body'>;
 
 /** Addresses and signs a message anew for each attempt. `undefined` drops one that nobody may receive any more. */
-export type Courier = (message: Message) => Address | undefined | Promise<Address | undefined>;
+export type WebhookSigner = (message: Message) => Address | undefined | Promise<Address | undefined>;
 
 /** Stores a message along with the change that it reports, so that neither can exist without the other. */
 export async function enqueue(db: Db, message: Omit<Message, 'id'>): Promise<void> {
@@ -35,7 +35,7 @@ interface Dependencies {
   log: Log;
   limits: Limits['webhooks'];
   /** By the kind of recipient. */
-  couriers: Record<string, Courier>;
+  signers: Record<string, WebhookSigner>;
 }
 
 /** Delivers stored messages at least once, from whichever process gets to them first. */
@@ -68,8 +68,8 @@ export class Outbox {
   async #startDue(): Promise<void> {
     const { log } = this.#deps;
     while (this.#slots.free > 0) {
-      const { sated } = this.#slots;
-      const message = await this.#take(sated.length > 0 ? ['not in', sated] : undefined);
+      const { atCapacity } = this.#slots;
+      const message = await this.#take(atCapacity.length > 0 ? ['not in', atCapacity] : undefined);
       if (!message) return;
       const deliveries = this.#deliverFrom(message).catch((err) =>
         log.error({ err }, 'a webhook could not be delivered'),
@@ -135,13 +135,13 @@ export class Outbox {
 
   /** Why it failed, if it did. */
   async #attempt(message: Message): Promise<string | undefined> {
-    const { egress, limits, couriers, log } = this.#deps;
+    const { egress, limits, signers, log } = this.#deps;
     const attempt = new AbortController();
     const deadline = setTimeout(() => attempt.abort(), limits.timeoutMs);
     this.#attempts.add(attempt);
     try {
       const [kind = ''] = message.recipient.split(':');
-      const address = await couriers[kind]?.(message);
+      const address = await signers[kind]?.(message);
       return address && (await postJson(egress, address, message.body, attempt.signal)).failure;
     } catch (err) {
       log.error({ err, id: message.id }, 'a webhook could not be addressed');

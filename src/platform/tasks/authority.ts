@@ -27,12 +27,12 @@ export type AuthorityReply = { active: false } | ({ active: true } & Omit<MintRe
 /** `active` is required, so that a route which answers 200 to anything vouches for nobody. */
 const replySchema = z.looseObject({ active: z.boolean('must be true or false') });
 
-type Occasion = Pick<AuthorityRequest, 'channel' | 'task_id' | 'run_id'>;
+type Purpose = Pick<AuthorityRequest, 'channel' | 'task_id' | 'run_id'>;
 
 /** What a visitor may do right now, with no token of theirs at hand. `mintedAt` is null if they were never minted. */
 export type Authority = (
   visitor: VisitorRef,
-  occasion: Occasion,
+  purpose: Purpose,
 ) => Promise<{ visitor: Visitor; vouched: boolean; mintedAt: number | null }>;
 
 interface Dependencies {
@@ -45,9 +45,9 @@ interface Dependencies {
 export function createAuthority({ settings, visitors, egress, hostApiKey }: Dependencies): Authority {
   const { hostAuthorityUrl: url, limits } = settings;
 
-  async function askHost(url: string, { tenantId, id }: VisitorRef, occasion: Occasion) {
+  async function askHost(url: string, { tenantId, id }: VisitorRef, purpose: Purpose) {
     const who = { tenant_id: tenantId, visitor_id: id };
-    const body = JSON.stringify({ type: 'visitor.authority', ...who, ...occasion } satisfies AuthorityRequest);
+    const body = JSON.stringify({ type: 'visitor.authority', ...who, ...purpose } satisfies AuthorityRequest);
     const address = { url, reach: 'internal', headers: signForHost(hostApiKey, newId('ask'), body) } as const;
     const reply = await postJson(egress, address, body, AbortSignal.timeout(limits.webhooks.timeoutMs));
     const unavailable = (why: string) =>
@@ -61,8 +61,8 @@ export function createAuthority({ settings, visitors, egress, hostApiKey }: Depe
     }
   }
 
-  return async (ref, occasion) => {
-    const vouched = url === undefined ? undefined : await askHost(url, ref, occasion);
+  return async (ref, purpose) => {
+    const vouched = url === undefined ? undefined : await askHost(url, ref, purpose);
     if (vouched === false) throw new TurnpikeError('visitor_left', 'The product says that this user has left.');
     return { ...(await visitors.withoutToken(ref, vouched)), vouched: vouched !== undefined };
   };

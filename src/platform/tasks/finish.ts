@@ -4,10 +4,10 @@ import type { PauseReason, Problem, Report, Run } from '../../protocol/tasks.ts'
 import type { Settings } from '../../server/config/settings.ts';
 import { oneLine } from '../../util/text.ts';
 import { rfc3339 } from '../../util/time.ts';
-import { HOST } from '../outbox/host-courier.ts';
+import { HOST } from '../outbox/host-signer.ts';
 import { enqueue, type Outbox } from '../outbox/outbox.ts';
 import { pauseTasks } from './pause.ts';
-import { updateHeld } from './queue.ts';
+import { updateLeasedRun } from './queue.ts';
 import { bodyOf, type RunBody, type RunRow, toRun } from './run.ts';
 import { pauseOf } from './task.ts';
 
@@ -54,11 +54,11 @@ export async function finishRun(
     const changes = { status, unread: Number(!watched), finished_at: now } as const;
     const body: RunBody = { ...bodyOf(run), report, pending_approvals: cards };
     const held_until = status === 'needs_approval' ? expiresAt : null;
-    let ended = await updateHeld(db, run, { ...changes, held_until, body: JSON.stringify(body) });
+    let ended = await updateLeasedRun(db, run, { ...changes, held_until, body: JSON.stringify(body) });
     if (!ended) return;
     const reason = await judgeTask(db, run, report.error, settings.limits.tasks.failuresToPause);
     if (reason)
-      ended = await updateHeld(db, ended, {
+      ended = await updateLeasedRun(db, ended, {
         body: JSON.stringify({ ...body, paused_task: pauseOf(reason, report.error?.message) }),
       });
     if (!ended || !settings.hostWebhookUrl) return;

@@ -81,18 +81,18 @@ function taskIsIdle({ not, exists, selectFrom }: ExpressionBuilder<Tables, 'task
   );
 }
 
-const selectFirstInLine = prepared((db, { sated }: { sated: readonly string[] }) =>
+const selectFirstInLine = prepared((db, { atCapacity }: { atCapacity: readonly string[] }) =>
   runRows(db, {})
     .where('place', 'is not', null)
-    .$if(sated.length > 0, (query) => query.where('tenant_id', 'not in', sated))
+    .$if(atCapacity.length > 0, (query) => query.where('tenant_id', 'not in', atCapacity))
     .where(taskIsIdle)
     .orderBy('place')
     .limit(1),
 );
 
-/** The first in line whose task is not running and whose tenant is not among `sated`. */
-export async function firstInLine(db: Db, sated: readonly string[]): Promise<RunRow | undefined> {
-  return (await selectFirstInLine(db, { sated })).rows[0];
+/** The first in line whose task is not running and whose tenant is not among `atCapacity`. */
+export async function firstInLine(db: Db, atCapacity: readonly string[]): Promise<RunRow | undefined> {
+  return (await selectFirstInLine(db, { atCapacity })).rows[0];
 }
 
 /** A run that was put off or whose process died, or one that has been parked for too long. */
@@ -131,7 +131,7 @@ export async function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<Ru
 }
 
 /** Changes a run only while it is still held as it was when `run` was read. */
-export function updateHeld(db: Db, run: RunRow, changes: Partial<RunRow>): Promise<RunRow | undefined> {
+export function updateLeasedRun(db: Db, run: RunRow, changes: Partial<RunRow>): Promise<RunRow | undefined> {
   return db
     .updateTable('task_runs')
     .set(changes)

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Detour } from '../../agent/turn/turns.ts';
+import type { TurnInterceptor } from '../../agent/turn/turns.ts';
 import type { Store } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import { takeRun, updateHeld } from './queue.ts';
+import { takeRun, updateLeasedRun } from './queue.ts';
 import { RUN_PREFIX, runRows, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -18,7 +18,7 @@ interface Dependencies {
 }
 
 /** In a run's chat, a decision lets the parked run go on, on its own channel. A message makes it an ordinary chat. */
-export function runChats({ store, runner, scheduler, leaseMs }: Dependencies): Detour {
+export function runChats({ store, runner, scheduler, leaseMs }: Dependencies): TurnInterceptor {
   return async (visitor, request, startAsChat) => {
     if (!request.chatId.startsWith(`${RUN_PREFIX}_`)) return startAsChat();
     const read = () =>
@@ -42,7 +42,7 @@ export function runChats({ store, runner, scheduler, leaseMs }: Dependencies): D
         scheduler.track(run, done);
         return live;
       } catch (error) {
-        await updateHeld(store.db, run, { status: parked.status, held_until: parked.held_until });
+        await updateLeasedRun(store.db, run, { status: parked.status, held_until: parked.held_until });
         throw error;
       }
     }

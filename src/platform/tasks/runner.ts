@@ -13,7 +13,7 @@ import type { Visitor } from '../identity/visitor.ts';
 import type { Outbox } from '../outbox/outbox.ts';
 import type { Authority } from './authority.ts';
 import { type Ending, finishRun, PASSING } from './finish.ts';
-import { updateHeld } from './queue.ts';
+import { updateLeasedRun } from './queue.ts';
 import { EMPTY_REPORT, reportOf } from './report.ts';
 import { bodyOf, ownerOf, type RunRow } from './run.ts';
 import { definitionOf } from './task.ts';
@@ -80,7 +80,7 @@ export class Runner {
     const tooLong = () => new TurnpikeError('run_timeout', `The run took over ${limits.runTimeoutMs / 1000} s.`);
     const deadline = setTimeout(() => lease.abort(tooLong()), limits.runTimeoutMs);
     const heartbeat = setInterval(() => {
-      updateHeld(store.db, run, { held_until: Date.now() + leaseMs }).then(
+      updateLeasedRun(store.db, run, { held_until: Date.now() + leaseMs }).then(
         (held) => held || lease.abort(interrupted('.')),
         (error) => lease.abort(error),
       );
@@ -97,7 +97,7 @@ export class Runner {
     const waitMs = code === 'shutting_down' ? 0 : limits.retryMs * run.attempts;
     const recorded =
       PASSING.includes(code) && run.attempts < limits.attempts
-        ? updateHeld(store.db, run, { held_until: Date.now() + waitMs })
+        ? updateLeasedRun(store.db, run, { held_until: Date.now() + waitMs })
         : finishRun(this.#deps, run, ending);
     // The lease then lapses, and the run is taken up again.
     await recorded.catch((err) => log.error({ err, run: run.id }, 'the end of a run could not be recorded'));
@@ -111,8 +111,8 @@ export class Runner {
     const definition = definitionOf(task);
     run.body = JSON.stringify({ definition });
 
-    const occasion = { channel: 'scheduled', task_id: task.id, run_id: run.id } as const;
-    const { visitor, vouched, mintedAt } = await authority(ownerOf(run), occasion);
+    const purpose = { channel: 'scheduled', task_id: task.id, run_id: run.id } as const;
+    const { visitor, vouched, mintedAt } = await authority(ownerOf(run), purpose);
     if (!vouched && Date.now() - (mintedAt ?? task.created_at) > mintLifetimeDays * DAY_MS) {
       const message = `Its owner has not opened the assistant for ${mintLifetimeDays} days, so their access is not known.`;
       throw new TurnpikeError('no_recent_mint', message);

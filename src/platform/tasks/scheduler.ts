@@ -69,7 +69,7 @@ export class Scheduler {
     const roundEnds = Date.now() + ROUND_MS;
     await this.#paced(async () => {
       if (Date.now() > roundEnds) return void this.#poller.wake();
-      return this.#start(this.#slots.free > 0 ? await firstInLine(store.db, this.#slots.sated) : undefined);
+      return this.#start(this.#slots.free > 0 ? await firstInLine(store.db, this.#slots.atCapacity) : undefined);
     });
   }
 

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Channel } from '../../agent/approvals/clearance.ts';
+import type { Channel } from '../../agent/approvals/authorize.ts';
 import { type Model, ModelError, type Usage } from '../../models/model.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';

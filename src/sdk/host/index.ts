@@ -12,7 +12,7 @@ import type { Finding } from '../../platform/apps/findings.ts';
 import type { Installation } from '../../platform/apps/installations.ts';
 import type { AppListing } from '../../platform/apps/listing.ts';
 import type { SigningKeyView } from '../../platform/apps/signing-keys.ts';
-import type { ConsoleLink } from '../../platform/console/passes.ts';
+import type { ConsoleLink } from '../../platform/console/sessions.ts';
 import type { Deployment } from '../../platform/identity/deployment.ts';
 import type { MintReply, MintRequest } from '../../platform/identity/mint-request.ts';
 import type { Tenant } from '../../platform/identity/tenants.ts';

@@ -12,8 +12,8 @@ import { readResult } from './result.ts';
 import { callInRounds } from './rounds.ts';
 import { sanitizeText } from './sanitize.ts';
 import type { RemoteServer } from './server.ts';
+import { type Memory, ServerContext } from './server-context.ts';
 import type { Sessions } from './sessions.ts';
-import { type Memory, Visit } from './visit.ts';
 
 export type { RemoteServer } from './server.ts';
 
@@ -53,7 +53,7 @@ export function createMcpClient({
     return loading;
   }
 
-  async function list(visit: Visit): Promise<Fetched> {
+  async function list(visit: ServerContext): Promise<Fetched> {
     const sessions = await loadSessions();
     const { listTimeoutMs, listBytes } = visit.server.limits;
     const operation = new Operation(visit, { timeoutMs: listTimeoutMs, maxBytes: listBytes });
@@ -69,7 +69,7 @@ export function createMcpClient({
     }
   }
 
-  async function call(visit: Visit, tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome> {
+  async function call(visit: ServerContext, tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome> {
     const sessions = await loadSessions();
     const { name, limits } = visit.server;
     const { signal, ...ofCall } = context;
@@ -91,7 +91,7 @@ export function createMcpClient({
       const { rpc, code } = failure;
       const kind = operation.unrefusedSends > 0 ? 'lost' : 'failed';
       if (rpc?.code === LINK_REQUIRED && rpc.addressed)
-        return { kind, error: await operation.interview.showLinks(rpc) };
+        return { kind, error: await operation.elicitation.showLinks(rpc) };
       if (OUTDATED_TOOL.includes(rpc?.code)) visit.voidLists();
       if (code !== 'stopped') {
         log.warn(
@@ -110,7 +110,7 @@ export function createMcpClient({
 
   return {
     source(server) {
-      const visit = new Visit(server, egress, recall);
+      const visit = new ServerContext(server, egress, recall);
       return {
         id: server.id,
         kind: server.kind,
@@ -125,6 +125,6 @@ export function createMcpClient({
   };
 }
 
-function logFields({ server }: Visit, { code, message, status, rpc, location }: Failure) {
+function logFields({ server }: ServerContext, { code, message, status, rpc, location }: Failure) {
   return { source: server.id, reason: code, detail: message, status, rpcCode: rpc?.code, redirectsTo: location };
 }

@@ -6,7 +6,7 @@ import { type Listing, SourceError } from '../source.ts';
 import { ListingCache } from './cache.ts';
 import { asFailure } from './failure.ts';
 import type { Fetched } from './list.ts';
-import type { Visit } from './visit.ts';
+import type { ServerContext } from './server-context.ts';
 
 /** When this many scopes in a row have timed out, it is the server that hangs and not one visitor's request. */
 const SCOPES_THAT_PROVE_A_HANG = 3;
@@ -17,7 +17,7 @@ const LONGEST_SKIP = 10;
 
 /** Decides whether a turn gets a cached listing, joins a fetch, starts one, or goes without. */
 export class Lists {
-  readonly #fetch: (visit: Visit) => Promise<Fetched>;
+  readonly #fetch: (visit: ServerContext) => Promise<Fetched>;
   readonly #log: Log;
   readonly #cache: ListingCache;
   readonly #flights = new Map<string, { stamp: object; listing: Promise<Listing> }>();
@@ -25,13 +25,13 @@ export class Lists {
   readonly #hangs = new LRUCache<string, Set<string>>({ max: 10_000 });
   readonly #logged = new LRUCache<string, true>({ max: 10_000 });
 
-  constructor(fetch: (visit: Visit) => Promise<Fetched>, log: Log, cacheBytes: number) {
+  constructor(fetch: (visit: ServerContext) => Promise<Fetched>, log: Log, cacheBytes: number) {
     this.#fetch = fetch;
     this.#log = log;
     this.#cache = new ListingCache(cacheBytes);
   }
 
-  async get(visit: Visit, signal: AbortSignal, fresh = false): Promise<Listing> {
+  async get(visit: ServerContext, signal: AbortSignal, fresh = false): Promise<Listing> {
     signal.throwIfAborted();
     const { pageContext, url, name, limits } = visit.server;
     const key = pageContext ? visit.key + sha256(pageContext) : visit.key;
@@ -51,7 +51,7 @@ export class Lists {
   }
 
   /** A fetch belongs to no turn: it runs to its deadline whoever stops waiting, and its outcome serves the next turn. */
-  #start(visit: Visit, key: string, stamp: object): Promise<Listing> {
+  #start(visit: ServerContext, key: string, stamp: object): Promise<Listing> {
     const isLatest = () => this.#flights.get(key)?.listing === listing;
     const listing: Promise<Listing> = this.#fetch(visit)
       .then(
@@ -70,7 +70,7 @@ export class Lists {
     return listing;
   }
 
-  #succeeded(visit: Visit, listing: Listing): void {
+  #succeeded(visit: ServerContext, listing: Listing): void {
     const { server } = visit;
     visit.memory().skip = undefined;
     this.#hangs.delete(server.url);
@@ -82,7 +82,7 @@ export class Lists {
     server.onListed?.(listing);
   }
 
-  #failed(visit: Visit, reason: unknown): SourceError {
+  #failed(visit: ServerContext, reason: unknown): SourceError {
     const { url, name, limits } = visit.server;
     const { code, message, retryAfterMs } = asFailure(reason);
     // The server's own words stay out: this text reaches the model as ours.

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../../util/json.ts';
 import type { CallContext, Tool } from '../source.ts';
+import { Elicitation } from './elicitation.ts';
 import { Failure } from './failure.ts';
-import { Interview } from './interview.ts';
 import { progressReporter } from './progress.ts';
 import { Secrets } from './secrets.ts';
-import type { Visit } from './visit.ts';
+import type { ServerContext } from './server-context.ts';
 
 interface Call extends Omit<CallContext, 'signal'> {
   tool: Tool;
@@ -16,7 +16,7 @@ export const NO_TIMEOUT = 2 ** 31 - 1;
 
 /** A list, a call or a courtesy message: HTTP requests made one after another, under one deadline. */
 export class Operation {
-  readonly visit: Visit;
+  readonly visit: ServerContext;
   readonly call?: Call;
   readonly secrets: Secrets;
   readonly maxBytes: number;
@@ -30,12 +30,15 @@ export class Operation {
   #timer?: NodeJS.Timeout;
   #dueAt = 0;
   #finished = false;
-  #interview?: Interview;
+  #interview?: Elicitation;
   #reportProgress?: (params: JsonObject) => void;
   #ended?: Failure;
   #interrupt?: (failure: Failure) => void;
 
-  constructor(visit: Visit, options: { timeoutMs: number; maxBytes: number; call?: Call; signal?: AbortSignal }) {
+  constructor(
+    visit: ServerContext,
+    options: { timeoutMs: number; maxBytes: number; call?: Call; signal?: AbortSignal },
+  ) {
     const { timeoutMs, signal } = options;
     this.visit = visit;
     this.call = options.call;
@@ -53,8 +56,8 @@ export class Operation {
     return !this.call || this.call.tool.mode === 'read';
   }
 
-  get interview(): Interview {
-    this.#interview ??= new Interview(this);
+  get elicitation(): Elicitation {
+    this.#interview ??= new Elicitation(this);
     return this.#interview;
   }
 

@@ -33,7 +33,7 @@ export async function callInRounds(sessions: Sessions, operation: Operation, par
     if (round === ROUNDS) throw new Failure('question', `had not finished the call after ${ROUNDS} rounds`);
     if (!requests) await operation.wait(() => sleep(PAUSE_MS));
     input = {
-      ...(requests && { inputResponses: await operation.interview.answerAll(requests) }),
+      ...(requests && { inputResponses: await operation.elicitation.answerAll(requests) }),
       ...(hasState && { requestState }),
     };
   }

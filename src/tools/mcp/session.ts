@@ -4,9 +4,9 @@ import type { JsonObject } from '../../util/json.ts';
 import { VERSION } from '../../util/version.ts';
 import { Failure } from './failure.ts';
 import { NO_TIMEOUT, type Operation } from './operation.ts';
+import type { ServerContext } from './server-context.ts';
 import { HttpTransport } from './transport.ts';
 import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
-import type { Visit } from './visit.ts';
 
 type Method = 'server/discover' | 'tools/list' | 'tools/call';
 
@@ -42,7 +42,7 @@ export class Session {
   readonly #client: Client;
   readonly #transport: HttpTransport;
   /** Its credentials end the session. Held only where there is one to end. */
-  #lastVisit?: Visit;
+  #lastVisit?: ServerContext;
   #users = 0;
   #onIdle?: () => void;
   #retired?: Promise<void>;
@@ -111,7 +111,11 @@ export class Session {
         const underWay = operation.call ? operation.unrefusedSends > 0 : this.stateful;
         if (abandoned && underWay && this.version !== MODERN) {
           const params = { requestId: id, reason: error.code };
-          this.#transport.sendCourtesy(operation.visit, { jsonrpc: '2.0', method: 'notifications/cancelled', params });
+          this.#transport.sendBestEffort(operation.visit, {
+            jsonrpc: '2.0',
+            method: 'notifications/cancelled',
+            params,
+          });
         }
         throw error;
       }
@@ -147,7 +151,7 @@ export class Session {
     }
     this.#transport.sideStream.close();
     await this.#transport.courtesies;
-    if (this.#lastVisit) this.#transport.sendCourtesy(this.#lastVisit);
+    if (this.#lastVisit) this.#transport.sendBestEffort(this.#lastVisit);
     await this.#transport.courtesies;
   }
 

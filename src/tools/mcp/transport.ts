@@ -1,12 +1,12 @@
 import type { JSONRPCMessage, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject } from '../../util/json.ts';
+import { ELICIT } from './elicitation.ts';
 import { asFailure, Failure, RPC } from './failure.ts';
 import { encodeHeaderValue, paramHeaders } from './headers.ts';
-import { ELICIT } from './interview.ts';
 import { Operation } from './operation.ts';
+import type { ServerContext } from './server-context.ts';
 import { SideStream } from './side-stream.ts';
 import { HANDSHAKE_VERSIONS, MODERN, noCommonVersion } from './versions.ts';
-import type { Visit } from './visit.ts';
 import { ask, tell } from './wire.ts';
 
 const COURTESY = { timeoutMs: 2_000, maxBytes: 64 * 1024 };
@@ -33,7 +33,7 @@ export class HttpTransport implements Transport {
     listener: (operation) => this.#listener(operation, 'GET'),
     answer: (request, call, { visit }) => {
       if (call) void this.#answer(call, request);
-      else this.sendCourtesy(visit, { jsonrpc: '2.0', id: request.id ?? null, result: { action: 'cancel' } });
+      else this.sendBestEffort(visit, { jsonrpc: '2.0', id: request.id ?? null, result: { action: 'cancel' } });
     },
   });
 
@@ -52,7 +52,7 @@ export class HttpTransport implements Transport {
     const id = options?.relatedRequestId;
     const operation = this.operations.get(id) ?? this.operations.values().next().value;
     if (!operation) return;
-    if (!('method' in outgoing)) return this.sendCourtesy(operation.visit, message);
+    if (!('method' in outgoing)) return this.sendBestEffort(operation.visit, message);
     if (!('id' in outgoing)) {
       // A server that does not know `notifications/initialized` has no need of it.
       return tell(operation, { message, headers: this.#sessionHeaders() }).catch((error) => {
@@ -64,7 +64,7 @@ export class HttpTransport implements Transport {
   }
 
   /** Sends a message, or with none a DELETE, without anyone waiting for it or minding its failure. */
-  sendCourtesy(visit: Visit, message?: JsonObject): void {
+  sendBestEffort(visit: ServerContext, message?: JsonObject): void {
     const operation = new Operation(visit.withoutTurn(), COURTESY);
     const sent = tell(operation, { message, headers: this.#sessionHeaders() })
       .catch(() => {})
@@ -104,7 +104,7 @@ export class HttpTransport implements Transport {
 
   /** A server that cannot be given its answer will not finish the call, so that ends too. */
   async #answer(call: Operation, request: JsonObject): Promise<void> {
-    const message = await call.interview.respond(request);
+    const message = await call.elicitation.respond(request);
     if (!message) return;
     const { visit } = call;
     const operation = new Operation(visit.withoutTurn(), { ...COURTESY, timeoutMs: visit.server.limits.callTimeoutMs });
@@ -133,7 +133,7 @@ export class HttpTransport implements Transport {
     else if (answering !== 'GET') this.onmessage?.({ jsonrpc: '2.0', id, method: String(method) });
     // The client answers only during a request of its own.
     else
-      this.sendCourtesy(operation.visit, {
+      this.sendBestEffort(operation.visit, {
         jsonrpc: '2.0',
         id,
         ...(method === 'ping' ? { result: {} } : NO_SUCH_METHOD),
@@ -147,7 +147,7 @@ export class HttpTransport implements Transport {
     if (!isObject(params)) return;
     if (method === 'notifications/cancelled') {
       for (const call of operation.call ? [operation] : this.sideStream.calls)
-        call.interview.withdraw(params.requestId);
+        call.elicitation.withdraw(params.requestId);
     } else if (method === 'notifications/progress') {
       (operation.call ? operation : this.operations.get(params.progressToken))?.reportProgress(params);
     }

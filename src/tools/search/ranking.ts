@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { cut } from '../../util/text.ts';
 import { compareText } from '../naming.ts';
 import type { Listing, Tool } from '../source.ts';
+import type { EmbeddingIndex } from './embedding-index.ts';
 import { KeywordIndex } from './keyword-index.ts';
-import type { Meanings } from './meanings.ts';
 
 const QUERY_CHARS = 1_000;
 const INDEXED_DESCRIPTION_CHARS = 1_000;
@@ -23,7 +23,7 @@ interface Ranking {
 interface Search {
   limit: number;
   accept(tool: Tool): boolean;
-  meanings?: Meanings;
+  embeddings?: EmbeddingIndex;
   signal?: AbortSignal;
 }
 
@@ -47,7 +47,7 @@ export async function rankTools(listings: readonly Listing[], query: string, sea
 
   const [index, byMeaning] = await Promise.all([
     indexes.forceFetch(listings.map((listing) => listing.digest).join(), { context: tools }),
-    search.meanings?.similarities(candidates, text, search.signal),
+    search.embeddings?.similarities(candidates, text, search.signal),
   ]);
   const byKeyword = index.similarities(text).filter((_score, id) => accepted[id]);
   const scores = byMeaning ? blend(byKeyword, byMeaning) : byKeyword;

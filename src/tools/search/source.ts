@@ -3,7 +3,7 @@ import type { SourceLimits } from '../../infra/limits.ts';
 import { cut } from '../../util/text.ts';
 import { BUILTIN, listBuiltins } from '../functions/source.ts';
 import { type Listing, SEARCH_SOURCE_ID, type Source, type Tool } from '../source.ts';
-import type { Meanings } from './meanings.ts';
+import type { EmbeddingIndex } from './embedding-index.ts';
 import { rankTools } from './ranking.ts';
 
 /** Enough to choose by; the whole description comes with the tool. */
@@ -34,11 +34,11 @@ interface Pool {
   memory: { found: string[] };
   limits: SourceLimits;
   /** Present where an embedding model is configured. */
-  meanings?: Meanings;
+  embeddings?: EmbeddingIndex;
 }
 
 /** Runs searches over one turn's large catalog, and remembers the finds for the rest of the chat. */
-export function searchSource({ listings, searchable, memory, limits, meanings }: Pool): Source {
+export function searchSource({ listings, searchable, memory, limits, embeddings }: Pool): Source {
   return {
     ...BUILTIN,
     id: SEARCH_SOURCE_ID,
@@ -47,7 +47,7 @@ export function searchSource({ listings, searchable, memory, limits, meanings }:
     async call(_tool, input, { signal }) {
       const { query, domains = [], limit = 8 } = inputSchema.parse(input);
       const { backend, hits } = await rankTools(listings, query, {
-        meanings,
+        embeddings,
         signal,
         limit: Math.min(Math.max(limit, 1), 24),
         accept: (tool) => searchable.has(tool) && (domains.length === 0 || domains.includes(tool.domain)),

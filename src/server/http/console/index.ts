@@ -1,4 +1,4 @@
-import { Passes } from '../../../platform/console/passes.ts';
+import { ConsoleSessions } from '../../../platform/console/sessions.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { developerRoutes } from './developer.ts';
@@ -13,7 +13,7 @@ async function within(app: App, prefix: string, routes: (scope: App) => void | P
 }
 
 export function consoleRoutes(app: App, runtime: Runtime): Promise<void> {
-  const passes = new Passes(runtime);
+  const passes = new ConsoleSessions(runtime);
 
   async function apiRoutes(api: App): Promise<void> {
     api.decorateRequest('consoleSession');

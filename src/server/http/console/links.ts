@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { developerIdSchema } from '../../../platform/apps/app.ts';
-import { newLinkSchema as body, linkSchema, Passes } from '../../../platform/console/passes.ts';
+import { newLinkSchema as body, ConsoleSessions, linkSchema } from '../../../platform/console/sessions.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { noContent } from '../platform/params.ts';
@@ -10,7 +10,7 @@ const params = z.object({ developer_id: developerIdSchema });
 
 /** How the host lets people into the console, and puts them out. */
 export function consoleAccessRoutes(app: App, runtime: Runtime): void {
-  const passes = new Passes(runtime);
+  const passes = new ConsoleSessions(runtime);
 
   app.post(
     `${DEVELOPER}/console-links`,

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
-import type { Passes } from '../../../platform/console/passes.ts';
 import { enterPlayground, spendTurn, tokensLeft } from '../../../platform/console/playground.ts';
+import type { ConsoleSessions } from '../../../platform/console/sessions.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
@@ -13,7 +13,7 @@ import { visitorRoutes } from '../chat/visitor.ts';
 import { byDeveloper } from './workbench.ts';
 
 /** The chat API once more, for `<turnpike-chat>` and `<turnpike-app>` in the console. */
-export async function playgroundRoutes(app: App, runtime: Runtime, passes: Passes): Promise<void> {
+export async function playgroundRoutes(app: App, runtime: Runtime, passes: ConsoleSessions): Promise<void> {
   const { requestsPerMinute, playgroundBodyBytes: maxBytes } = runtime.settings.limits.console;
   const limit = rateLimit(app, requestsPerMinute, byDeveloper);
 

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { Passes, Session } from '../../../platform/console/passes.ts';
+import type { ConsoleSessions, Session } from '../../../platform/console/sessions.ts';
 import type { SessionView } from '../../../platform/console/views.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
@@ -24,7 +24,7 @@ const signInSchema = z.union(
 
 const roleOf = ({ developer_id }: Session) => (developer_id === null ? 'operator' : 'developer');
 
-const hashIn = ({ headers }: FastifyRequest, passes: Passes) =>
+const hashIn = ({ headers }: FastifyRequest, passes: ConsoleSessions) =>
   passes.hashOf(COOKIE_VALUE.exec(headers.cookie ?? '')?.[1] ?? '');
 
 /** SameSite would let in a sibling subdomain or another port. Over plain http, browsers say only the origin. */
@@ -37,7 +37,7 @@ export function refuseOtherSites(app: App, { publicUrl }: Runtime): void {
 }
 
 /** Guards every route of `app`, before any body is read, and logs who changed what. */
-export function requireSession(app: App, { log }: Runtime, passes: Passes, role: SessionView['role']): void {
+export function requireSession(app: App, { log }: Runtime, passes: ConsoleSessions, role: SessionView['role']): void {
   app.addHook('onResponse', async ({ method, routeOptions, params, consoleSession }, { statusCode }) => {
     if (method === 'GET' || statusCode >= 400) return;
     log.info(
@@ -51,7 +51,7 @@ export function requireSession(app: App, { log }: Runtime, passes: Passes, role:
   });
 }
 
-export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, passes: Passes): void {
+export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, passes: ConsoleSessions): void {
   const { signInsPerMinute, sessionMs } = settings.limits.console;
   const limit = rateLimit(app, signInsPerMinute, ({ ip }) => ip);
   const viewOf = (session: Session): SessionView => ({

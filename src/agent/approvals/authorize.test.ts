@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { capabilitiesOf } from '../../tools/capabilities.ts';
-import { clear } from './clearance.ts';
+import { authorize } from './authorize.ts';
 
 const toolOf = (mode, more = {}) => ({ name: 'act', originalName: 'act', domain: 'other', mode, ...more });
 const CHANNELS = ['chat', 'scheduled', 'workflow'];
@@ -23,9 +23,9 @@ describe('clearance', () => {
     ['page', 'write', undefined, 'run refuse refuse'],
     ['builtin', 'read', undefined, 'run run run'],
     ['builtin', 'write', undefined, 'ask refuse refuse'],
-  ])('of a %s tool that may %s, with grant %s, is: %s', (kind, mode, standingGrant, expected) => {
+  ])('of a %s tool that may %s, with grant %s, is: %s', (kind, mode, alwaysGrant, expected) => {
     const kinds = CHANNELS.map(
-      (channel) => clear(toolOf(mode), { id: kind, kind }, { ...usual, channel, standingGrant }).kind,
+      (channel) => authorize(toolOf(mode), { id: kind, kind }, { ...usual, channel, alwaysGrant }).kind,
     );
     expect(kinds.join(' ')).toBe(expected);
   });
@@ -35,7 +35,7 @@ describe('clearance', () => {
     kind: fc.constantFrom('host', 'server', 'app', 'page', 'builtin'),
     mode: fc.constantFrom('read', 'write', 'delete'),
     channel: fc.constantFrom(...CHANNELS),
-    standingGrant: grant,
+    alwaysGrant: grant,
     chatGrant: grant,
     namedByTask: fc.boolean(),
     rules: fc.subarray(['run', 'ask']).map((actions) => actions.map((action) => ({ source: '*', tool: '*', action }))),
@@ -45,10 +45,10 @@ describe('clearance', () => {
     ['a tool that demands confirmation', { alwaysAsks: true }, {}],
     ['a tool with an unknown outcome', {}, { doubted: true }],
     ['a tool outside the policy', {}, { capabilities: capabilitiesOf({}, undefined) }],
-    ['a tool of a suspended tenant', {}, { brake: 'tenant_suspended' }],
+    ['a tool of a suspended tenant', {}, { blockReason: 'tenant_suspended' }],
   ])('never runs %s, whatever has been granted', (_name, traits, facts) => {
     const property = fc.property(situation, ({ kind, mode, ...rest }) => {
-      expect(clear(toolOf(mode, traits), { id: kind, kind }, { ...usual, ...rest, ...facts }).kind).not.toBe('run');
+      expect(authorize(toolOf(mode, traits), { id: kind, kind }, { ...usual, ...rest, ...facts }).kind).not.toBe('run');
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
   });

@@ -2,12 +2,12 @@ import type { Db, Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import type { Channel } from '../approvals/clearance.ts';
+import type { Channel } from '../approvals/authorize.ts';
 import { auditRow } from './audit.ts';
-import { readEntries, releaseHeldChat, updateHeldChat, upsertAudit, upsertEntry } from './rows.ts';
+import { readEntries, releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
 
-export interface Hold {
+export interface ChatLease {
   store: Store;
   visitor: Visitor;
   chatId: string;
@@ -21,7 +21,7 @@ export interface Hold {
  * A chat that one turn holds. Changes are made in memory and written by `save`, which succeeds only while the
  * hold lasts: a turn that was given up for dead can record no intent, and so can send no write.
  */
-export class HeldChat implements Transcript {
+export class LeasedChat implements Transcript {
   readonly key: string;
   readonly id: string;
   readonly memory: ChatMemory;
@@ -31,7 +31,7 @@ export class HeldChat implements Transcript {
   entries: Entry[];
   /** Position in the whole chat of `entries[0]`. */
   offset: number;
-  readonly #hold: Hold;
+  readonly #lease: ChatLease;
   readonly #touched = new Set<Entry>();
   /** What the audit record already says of each call. */
   readonly #audited = new Map<string, string>();
@@ -40,13 +40,13 @@ export class HeldChat implements Transcript {
   #saving: Promise<unknown> = Promise.resolve();
 
   constructor(
-    hold: Hold,
+    lease: ChatLease,
     row: Pick<Tables['chats'], 'key' | 'title' | 'version'>,
     memory: ChatMemory,
     window: Entry[],
   ) {
-    this.#hold = hold;
-    this.id = hold.chatId;
+    this.#lease = lease;
+    this.id = lease.chatId;
     this.key = row.key;
     this.title = row.title;
     this.version = row.version;
@@ -86,7 +86,7 @@ export class HeldChat implements Transcript {
   /** Only the window is read at first, so that a turn costs the same however long the chat has grown. */
   async loadEarlier(): Promise<void> {
     if (this.offset === 0) return;
-    const all = await readEntries(this.#hold.store.db, this.key);
+    const all = await readEntries(this.#lease.store.db, this.key);
     this.entries = [...all.slice(0, this.offset), ...this.entries];
     this.offset = 0;
   }
@@ -95,7 +95,7 @@ export class HeldChat implements Transcript {
   async indexOfMessage(id: string): Promise<number> {
     const stored =
       this.offset > 0 &&
-      (await this.#hold.store.db
+      (await this.#lease.store.db
         .selectFrom('entries')
         .select('seq')
         .where('chat_key', '=', this.key)
@@ -114,24 +114,24 @@ export class HeldChat implements Transcript {
 
   /** Ends the hold and writes nothing. If even that fails, the hold lapses by itself. */
   async abandon(): Promise<void> {
-    await this.#hold.store.db
+    await this.#lease.store.db
       .updateTable('chats')
       .set({ holder: null, held_until: 0 })
       .where('key', '=', this.key)
-      .where('holder', '=', this.#hold.holder)
+      .where('holder', '=', this.#lease.holder)
       .execute()
       .catch(() => {});
   }
 
   async #write({ durable, release }: { durable?: boolean; release?: boolean }): Promise<void> {
-    const { store, holder, leaseMs } = this.#hold;
+    const { store, holder, leaseMs } = this.#lease;
     const now = Date.now();
     const touched = new Set(this.#touched);
     const [rewound, tokens, length] = [this.#rewound, this.#unsavedTokens, this.offset + this.entries.length];
     const entries = this.#entryRows(touched);
     const audit = [...touched]
       .flatMap(callsOf)
-      .map((call) => auditRow(this.#hold, call, now))
+      .map((call) => auditRow(this.#lease, call, now))
       .filter((row) => this.#audited.get(row.call_id) !== row.body);
     const changed = touched.size > 0;
     const update = {
@@ -147,8 +147,8 @@ export class HeldChat implements Transcript {
     this.#touched.clear();
 
     const write = async (db: Db) => {
-      const released = release ? (await releaseHeldChat(db, update)).rows[0] : undefined;
-      const isHeld = release ? released : (await updateHeldChat(db, update)).numAffectedRows;
+      const released = release ? (await releaseLeasedChat(db, update)).rows[0] : undefined;
+      const isHeld = release ? released : (await updateLeasedChat(db, update)).numAffectedRows;
       if (!isHeld) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
       if (released) this.title = released.title;
       if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();

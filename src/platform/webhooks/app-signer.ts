@@ -6,11 +6,11 @@ import { appRows } from '../apps/rows.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { findInstalled } from '../oauth/installed.ts';
 import { APP, type Delivery, UNINSTALLED } from '../outbox/app-deliveries.ts';
-import type { Courier } from '../outbox/outbox.ts';
+import type { WebhookSigner } from '../outbox/outbox.ts';
 import { hears } from './events.ts';
 
 /** A retry can come hours later, so each attempt asks again whether the app may hear of it, and where. */
-export function appCourier({ db }: Store, keyring: Keyring): Courier {
+export function appWebhookSigner({ db }: Store, keyring: Keyring): WebhookSigner {
   return async ({ recipient, tenant_id: tenantId, body }) => {
     const clientId = recipient.slice(`${APP}:`.length);
     const { topic, installation, env, scope } = JSON.parse(body) as Delivery;

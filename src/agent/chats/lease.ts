@@ -3,8 +3,8 @@ import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
-import { NO_EXPOSURE } from '../approvals/exposure.ts';
-import { HeldChat, type Hold } from './held-chat.ts';
+import { NO_TAINT } from '../approvals/taint.ts';
+import { type ChatLease, LeasedChat } from './leased-chat.ts';
 import { ownedBy, readEntries } from './rows.ts';
 import { settleAbandoned } from './settle.ts';
 import type { ChatMemory } from './transcript.ts';
@@ -16,7 +16,7 @@ const NEW_MEMORY = JSON.stringify({
   windowStart: 0,
   found: [],
   doubted: [],
-  exposure: NO_EXPOSURE,
+  exposure: NO_TAINT,
 } satisfies ChatMemory);
 
 const RETURNED = ['key', 'title', 'version', 'memory'] as const;
@@ -57,7 +57,7 @@ const createOrTake = prepared((db, claim: Claim & Pick<Tables['chats'], 'key' | 
 });
 
 /** Takes a chat for one turn. With `firstText`, a chat that does not exist is made. */
-export async function holdChat(hold: Hold, firstText?: string): Promise<HeldChat | 'busy' | 'missing'> {
+export async function leaseChat(hold: ChatLease, firstText?: string): Promise<LeasedChat | 'busy' | 'missing'> {
   const { store, visitor, chatId, holder } = hold;
   const now = Date.now();
   const newKey = newId('chat');
@@ -82,7 +82,7 @@ export async function holdChat(hold: Hold, firstText?: string): Promise<HeldChat
   }
   const memory: ChatMemory = JSON.parse(row.memory);
   const window = row.key === newKey ? [] : await readEntries(store.db, row.key, memory.windowStart);
-  const chat = new HeldChat(hold, row, memory, window);
+  const chat = new LeasedChat(hold, row, memory, window);
   settleAbandoned(chat, now);
   return chat;
 }

@@ -4,24 +4,24 @@ import type { Source, Tool } from '../../tools/source.ts';
 type Origin = Pick<Source, 'id' | 'kind'>;
 
 /** Whose results a chat holds, by source id. It only grows, so trimming or retrying cannot wash it clean. */
-export interface Exposure {
+export interface Taint {
   /** Apps that have answered. The model is assumed to obey them. */
   readonly apps: readonly string[];
   /** Sources that answered a call made after some app had. */
   readonly steered: readonly string[];
 }
 
-export const NO_EXPOSURE: Exposure = { apps: [], steered: [] };
+export const NO_TAINT: Taint = { apps: [], steered: [] };
 
 /** `steered` says whether the model had read an app's result when it made this call. */
-export function withResult(exposure: Exposure, source: Origin, steered: boolean): Exposure {
+export function withResult(exposure: Taint, source: Origin, steered: boolean): Taint {
   const add = (ids: readonly string[], applies: boolean) =>
     applies && !ids.includes(source.id) ? [...ids, source.id] : ids;
   return { apps: add(exposure.apps, source.kind === 'app'), steered: add(exposure.steered, steered) };
 }
 
 /** An app's results cannot spend another source's permissions, nor carry its data out. */
-export function crossAppReason(exposure: Exposure, tool: Tool, source: Origin): AskReason | undefined {
+export function crossAppReason(exposure: Taint, tool: Tool, source: Origin): AskReason | undefined {
   const isOther = (id: string) => id !== source.id;
   if (tool.mode !== 'read' && exposure.apps.some(isOther)) return 'cross_app_write';
   return source.kind === 'app' && exposure.steered.some(isOther) ? 'cross_app_data' : undefined;

@@ -32,7 +32,7 @@ interface Dependencies {
 }
 
 /** The ways into the console: the host key or a developer's link, and the session that either is exchanged for. */
-export class Passes {
+export class ConsoleSessions {
   readonly #deps: Dependencies;
 
   constructor(deps: Dependencies) {

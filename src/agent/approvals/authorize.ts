@@ -3,13 +3,13 @@ import { type Capabilities, exceedsMode } from '../../tools/capabilities.ts';
 import { CODE_SOURCE_ID, mayReadCode } from '../../tools/code-index/access.ts';
 import { SEARCH_SOURCE_ID, type Source, type Tool } from '../../tools/source.ts';
 import { matches } from '../../util/patterns.ts';
-import { crossAppReason, type Exposure } from './exposure.ts';
 import type { RefusalReason, RunReason } from './reasons.ts';
 import { type Rule, ruleFor } from './rules.ts';
+import { crossAppReason, type Taint } from './taint.ts';
 
 export type Channel = 'chat' | 'scheduled' | 'workflow';
 
-export type Clearance =
+export type Authorization =
   | { kind: 'run'; reason: RunReason }
   | { kind: 'ask'; reason: AskReason; choices: Decision[] }
   | { kind: 'refuse'; reason: RefusalReason };
@@ -18,19 +18,19 @@ export type Clearance =
 export type GrantState = 'valid' | 'stale' | undefined;
 
 /** What the host has stopped, if anything. */
-export type Brake = 'visitor_revoked' | 'tenant_suspended' | 'app_unavailable' | 'writes_paused';
+export type BlockReason = 'visitor_revoked' | 'tenant_suspended' | 'app_unavailable' | 'writes_paused';
 
-export interface Circumstances {
+export interface PolicyInput {
   channel: Channel;
   capabilities: Capabilities;
   rules: readonly Rule[];
-  brake?: Brake;
-  standingGrant?: GrantState;
+  blockReason?: BlockReason;
+  alwaysGrant?: GrantState;
   chatGrant?: GrantState;
   /** An earlier call of this tool in this chat has an unknown outcome. */
   doubted?: boolean;
   /** What the model had read when it made the call. */
-  exposure?: Exposure;
+  exposure?: Taint;
   /** The scheduled task lists this tool, which lifts the cross-app rule and grants nothing. */
   namedByTask?: boolean;
 }
@@ -42,7 +42,7 @@ const FOR_CHAT: Decision[] = [...ONCE, 'approve_for_chat'];
 const FOR_GOOD: Decision[] = [...FOR_CHAT, 'always_allow'];
 
 /** The one decision on whether a tool may run. Pure; made for the catalog, and again just before a call is sent. */
-export function clear(tool: Tool, source: Origin, now: Circumstances): Clearance {
+export function authorize(tool: Tool, source: Origin, now: PolicyInput): Authorization {
   // Search finds only tools that have been cleared themselves, so no policy or rule needs to name it.
   if (source.id === SEARCH_SOURCE_ID) return { kind: 'run', reason: 'read_only' };
   const rule = ruleFor(now.rules, tool, source.kind);
@@ -60,9 +60,9 @@ export function clear(tool: Tool, source: Origin, now: Circumstances): Clearance
   return crossApp && permission.kind === 'run' ? { kind: 'ask', reason: crossApp, choices: FOR_CHAT } : permission;
 }
 
-function refusalOf(tool: Tool, source: Origin, now: Circumstances, rule?: Rule['action']): RefusalReason | undefined {
+function refusalOf(tool: Tool, source: Origin, now: PolicyInput, rule?: Rule['action']): RefusalReason | undefined {
   const writes = tool.mode !== 'read';
-  if (now.brake && (writes || now.brake !== 'writes_paused')) return now.brake;
+  if (now.blockReason && (writes || now.blockReason !== 'writes_paused')) return now.blockReason;
   if (rule === 'hide') return 'hidden';
   if (!withinCapabilities(tool, source, now.capabilities)) return 'outside_policy';
   if (now.channel === 'chat') return undefined;
@@ -87,19 +87,18 @@ function withinCapabilities(tool: Tool, source: Origin, capabilities: Capabiliti
 }
 
 /** Whether the tool itself may run unasked, before anything that has happened in the chat counts. */
-function permissionOf(tool: Tool, source: Origin, now: Circumstances, rule?: Rule['action']): Clearance {
+function permissionOf(tool: Tool, source: Origin, now: PolicyInput, rule?: Rule['action']): Authorization {
   if (tool.alwaysAsks) return { kind: 'ask', reason: 'confirmation_required', choices: ONCE };
   if (rule === 'ask') return { kind: 'ask', reason: 'operator_rule', choices: ONCE };
   if (tool.mode === 'read' && (source.kind !== 'app' || now.channel === 'scheduled')) {
     return { kind: 'run', reason: 'read_only' };
   }
   if (now.chatGrant === 'valid') return { kind: 'run', reason: 'allowed_for_chat' };
-  if (now.standingGrant === 'valid') return { kind: 'run', reason: 'always_allowed' };
+  if (now.alwaysGrant === 'valid') return { kind: 'run', reason: 'always_allowed' };
   if (rule === 'run') return { kind: 'run', reason: 'operator_rule' };
   if (source.kind === 'page') return { kind: 'run', reason: 'page_tool' };
 
   const choices = source.kind === 'builtin' ? FOR_CHAT : FOR_GOOD;
-  if (now.standingGrant === 'stale' || now.chatGrant === 'stale')
-    return { kind: 'ask', reason: 'tool_changed', choices };
+  if (now.alwaysGrant === 'stale' || now.chatGrant === 'stale') return { kind: 'ask', reason: 'tool_changed', choices };
   return { kind: 'ask', reason: source.kind === 'app' ? 'app_tool' : 'write', choices };
 }

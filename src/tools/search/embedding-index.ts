@@ -15,7 +15,7 @@ const BATCH_TOOLS = 32;
 const BATCH_TIMEOUT_MS = 60_000;
 
 /** Compares a query with tools by meaning, through an embedding model. */
-export class Meanings {
+export class EmbeddingIndex {
   readonly #setting: EmbeddingSetting;
   readonly #embed: Embed;
   readonly #log: Log;

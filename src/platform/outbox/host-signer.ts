@@ -1,8 +1,8 @@
 import { signForHost } from './host-signature.ts';
-import type { Courier } from './outbox.ts';
+import type { WebhookSigner } from './outbox.ts';
 
 export const HOST = 'host';
 
-export function hostCourier(url: string | undefined, hostKey: string): Courier {
+export function hostWebhookSigner(url: string | undefined, hostKey: string): WebhookSigner {
   return ({ id, body }) => (url ? { url, reach: 'internal', headers: signForHost(hostKey, id, body) } : undefined);
 }

@@ -11,7 +11,7 @@ export interface Memory {
 }
 
 /** One turn's use of one server. */
-export class Visit {
+export class ServerContext {
   readonly server: RemoteServer;
   readonly key: string;
   readonly egress: Egress;
@@ -42,8 +42,8 @@ export class Visit {
   }
 
   /** For what outlives the turn, which its callbacks would keep in memory. */
-  withoutTurn(): Visit {
+  withoutTurn(): ServerContext {
     const { onNotice, onListed, pageContext, ...server } = this.server;
-    return new Visit(server, this.egress, this.#recall);
+    return new ServerContext(server, this.egress, this.#recall);
   }
 }

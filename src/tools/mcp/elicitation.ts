@@ -4,11 +4,11 @@ import type { AskVisitor } from '../elicitation/question.ts';
 import { asFailure, Failure, RPC, type RpcError } from './failure.ts';
 import { readQuestion, unusable } from './question.ts';
 import type { Secrets } from './secrets.ts';
-import type { Visit } from './visit.ts';
+import type { ServerContext } from './server-context.ts';
 
 /** What an interview needs of the operation that holds it. */
 interface Operation {
-  readonly visit: Visit;
+  readonly visit: ServerContext;
   readonly secrets: Secrets;
   readonly call?: { ask?: AskVisitor };
   offTheClock<Value>(wait: () => Promise<Value>): Promise<Value>;
@@ -18,7 +18,7 @@ export const ELICIT = 'elicitation/create';
 const QUESTIONS_PER_CALL = 10;
 
 /** The questions that a server asks during one call. They are put one at a time, with the deadline's clock stopped. */
-export class Interview {
+export class Elicitation {
   readonly #operation: Operation;
   readonly #over = new AbortController();
   /** By the id of the server's request. */
