@@ -1,9 +1,19 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
 import { leftOutWithoutBrowser } from './test/support/left-out.js';
 
-export default defineConfig({
+/** `npm run test:slow` runs these, and `npm test` the rest. Plain `vitest` runs both. */
+const SLOW = [
+  'test/{browser,cli,demo}/**/*.test.ts',
+  '{src,test}/**/*.slow.test.ts',
+  // Browser tests that are kept beside their feature.
+  'test/docs/{ai-sdk-example,host-guide}.test.ts',
+  'test/files/element.test.ts',
+  'test/platform/{app-pages/demo,console/pages}.test.ts',
+];
+
+export default defineConfig(({ mode }) => ({
   // The demo imports the package by name. This gives it the server that the other tests have loaded already.
   resolve: {
     alias: [
@@ -12,16 +22,17 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['{src,demo,test}/**/*.test.ts'],
+    include: mode === 'slow' ? SLOW : ['{src,test}/**/*.test.ts'],
+    exclude: [...configDefaults.exclude, ...(mode === 'fast' ? SLOW : [])],
     reporters: ['default', leftOutWithoutBrowser],
     // Loading the server anew for each file would take longer than most files' tests. A test undoes what it mocks.
     isolate: false,
     restoreMocks: true,
     unstubEnvs: true,
-    // Tests spend much of their time waiting for other processes.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    // Tests spend much of their time waiting for timers and other processes, so two cores keep four workers busy.
+    maxWorkers: Math.max(4, availableParallelism() - 1),
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
   },
-});
+}));

@@ -10,6 +10,6 @@ export const leftOutWithoutBrowser = {
     });
     if (CHROMIUM || lines.length === 0) return;
     console.log(`No Chromium was found, so the tests that need a browser were left out:\n${lines.join('\n')}`);
-    console.log('To run them, install it (Debian: apt-get install chromium) or set CHROMIUM_PATH, then: npm test\n');
+    console.log('To run them, install it (Debian: apt-get install chromium) or set CHROMIUM_PATH.\n');
   },
 };
