@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
+import { ResponseStream, ResponseTooLarge } from '../../infra/egress/response.ts';
 import { LINGER_MS, MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { brokenReply, refusedRequest, unreachable } from '../failure.ts';
 import { ChunkParser } from './chunks.ts';
@@ -12,7 +13,7 @@ interface Target {
   apiKey: string | undefined;
 }
 
-/** Posts a request and feeds the response to `reader`, straight from the socket's callbacks. Resolves at the reply's end. */
+/** Posts a request and feeds the response to `reader`. Resolves at the reply's end. */
 export function exchange(
   dispatcher: Dispatcher,
   { origin, path, headers, apiKey }: Target,
@@ -24,93 +25,48 @@ export function exchange(
     signal.throwIfAborted();
     const decoder = new StringDecoder();
     const parser = new ChunkParser((chunk) => reader.read(chunk));
-    let connection: Dispatcher.DispatchController | undefined;
-    let refusal: { status: number; headers: Record<string, string | string[] | undefined>; text: string } | undefined;
-    let hasResponse = false;
-    let isClosed = false;
-    let bytes = 0;
-    let linger: NodeJS.Timeout | undefined;
-
-    const release = () => {
-      isClosed = true;
-      clearTimeout(linger);
-      signal.removeEventListener('abort', onAbort);
-    };
-    const hangUp = () => {
-      if (isClosed) return;
-      release();
-      connection?.abort(new Error('The rest of the response is not needed.'));
-    };
-    const fail = (error: unknown) => {
-      reject(error);
-      hangUp();
-    };
+    const response = new ResponseStream(MAX_RESPONSE_BYTES, { onData, onEnd });
     const onAbort = () => fail(signal.reason);
-    const conclude = () => {
-      if (refusal) return reject(refusedRequest(refusal.status, refusal.headers, refusal.text, apiKey));
-      if (parser.isDone || parser.isWhole || reader.isFinished) return resolve();
-      reject(brokenReply('The stream ended with neither a finish reason nor [DONE].'));
-    };
-    const stopWaiting = () => {
-      conclude();
-      hangUp();
-    };
-    const onData = (data: Buffer) => {
-      bytes += data.length;
-      if (bytes > MAX_RESPONSE_BYTES) throw oversized('bytes');
-      const text = decoder.write(data);
-      if (refusal) {
-        refusal.text += text;
-        if (bytes > MAX_ERROR_BYTES) stopWaiting();
-        return;
+    let errorText = '';
+
+    function fail(error: unknown): void {
+      reject(error);
+      response.abort();
+    }
+
+    function onData(data: Buffer): void {
+      if (response.status >= 300) {
+        errorText += decoder.write(data);
+        if (response.bytes > MAX_ERROR_BYTES) response.abort();
+      } else if (!parser.isDone) {
+        try {
+          parser.feed(decoder.write(data));
+        } catch (error) {
+          fail(error);
+        }
+        if (parser.isDone) resolve();
+        if (parser.isDone || reader.isFinished) response.abortAfter(LINGER_MS);
       }
-      if (parser.isDone) return;
-      parser.feed(text);
-      if (parser.isDone) resolve();
-      if (!isClosed && (parser.isDone || reader.isFinished)) {
-        linger = linger?.refresh() ?? setTimeout(stopWaiting, LINGER_MS).unref();
+    }
+
+    function onEnd(error?: Error): void {
+      signal.removeEventListener('abort', onAbort);
+      const { status } = response;
+      try {
+        if (status === 0) throw unreachable(error);
+        if (status >= 300) throw refusedRequest(status, response.headers, errorText, apiKey);
+        if (error instanceof ResponseTooLarge) throw oversized('bytes');
+        if (!error) parser.end();
+        if (parser.isDone || parser.isWhole || reader.isFinished) resolve();
+        else throw brokenReply('The stream ended with neither a finish reason nor [DONE].');
+      } catch (failure) {
+        // A malformed last event that follows the finish reason can cost only the usage.
+        if (!error && reader.isFinished) resolve();
+        else reject(failure);
       }
-    };
+    }
 
     signal.addEventListener('abort', onAbort);
-    // The step's own deadlines apply: undici's would take keep-alive comments for an answer.
-    dispatcher.dispatch(
-      { origin, path, method: 'POST', headers, body, headersTimeout: 0, bodyTimeout: 0 },
-      {
-        onRequestStart(controller) {
-          connection = controller;
-          if (isClosed) controller.abort(new Error('The step ended before the request left.'));
-        },
-        onResponseStart(_controller, status, responseHeaders) {
-          hasResponse = true;
-          if (status >= 300) refusal = { status, headers: responseHeaders, text: '' };
-        },
-        onResponseData(_controller, data) {
-          try {
-            onData(data);
-          } catch (error) {
-            fail(error);
-          }
-        },
-        onResponseEnd() {
-          if (isClosed) return;
-          release();
-          try {
-            if (!refusal) parser.end();
-            conclude();
-          } catch (error) {
-            // Only the usage can be lost after the finish reason.
-            if (reader.isFinished) resolve();
-            else reject(error);
-          }
-        },
-        onResponseError(_controller, error) {
-          if (isClosed) return;
-          release();
-          if (hasResponse) conclude();
-          else reject(unreachable(error));
-        },
-      },
-    );
+    response.send(dispatcher, { origin, path, method: 'POST', headers, body });
   });
 }

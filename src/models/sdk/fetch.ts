@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import { readStart } from '../../infra/egress/response.ts';
 import { MAX_ERROR_BYTES, MAX_EVENT_CHARS, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { refusedRequest, unreachable } from '../failure.ts';
 import type { Shortcut } from './shortcut.ts';
@@ -22,23 +23,12 @@ export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined,
       .catch((error) => {
         throw unreachable(error);
       });
-    if (statusCode >= 300) throw refusedRequest(statusCode, headers, await startOf(body), apiKey);
+    if (statusCode >= 300) throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), apiKey);
     return new Response(ReadableStream.from(shortcut ? shortcut.filter(bounded(body)) : bounded(body)));
   };
 }
 
-async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > MAX_ERROR_BYTES) break;
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-/** The packages' own parser would buffer an endless event. */
+/** Limits the body and each event in it. The provider packages would buffer an endless event. */
 async function* bounded(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   let bytes = 0;
   let eventBytes = 0;

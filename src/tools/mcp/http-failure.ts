@@ -1,28 +1,31 @@
-import { type IncomingHttpHeaders, maxHeaderSize } from 'node:http';
+import { maxHeaderSize } from 'node:http';
 import { EgressError } from '../../infra/egress/index.ts';
+import type { ResponseStream } from '../../infra/egress/response.ts';
 import { Failure, type RpcError } from './failure.ts';
-import type { ReplyReader } from './reply.ts';
 
 const SHORTEST_PAUSE_MS = 1_000;
 
-interface Ended {
-  status: number;
-  headers: IncomingHttpHeaders;
-  reader: ReplyReader;
+interface FinishedExchange {
+  response: ResponseStream;
+  reader: { preview: string };
   failure?: Failure;
 }
 
 /** Why a reply from `url` holds no result. */
-export function failureOf(exchange: Ended, rpc: RpcError | undefined, url: string): Failure {
-  const { status, failure } = exchange;
-  const pauseMs = status === 429 || status === 503 ? retryAfterMs(exchange.headers['retry-after']) : undefined;
-  const facts = { status, rpc, body: exchange.reader.preview, retryAfterMs: pauseMs };
+export function failureOf(
+  { response, reader, failure }: FinishedExchange,
+  rpc: RpcError | undefined,
+  url: string,
+): Failure {
+  const { status, headers } = response;
+  const pauseMs = status === 429 || status === 503 ? retryAfterMs(headers['retry-after']) : undefined;
+  const facts = { status, rpc, body: reader.preview, retryAfterMs: pauseMs };
   const answered = `answered HTTP ${status}${pauseMs ? `, and asks for a pause of ${Math.ceil(pauseMs / 1000)} s` : ''}`;
   if (status === 401 || status === 403) {
     return new Failure('unauthorized', `refused the authorization it was sent (HTTP ${status})`, facts);
   }
   if (status >= 300 && status <= 399) {
-    const location = redirectTarget(exchange.headers.location, url);
+    const location = redirectTarget(headers.location, url);
     const message = `answered with a redirect (HTTP ${status}), which is never followed; the log says where it pointed`;
     return new Failure('redirect', message, { status, location });
   }

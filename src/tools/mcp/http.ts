@@ -1,7 +1,6 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
-import type { Dispatcher } from 'undici';
+import { ResponseStream, ResponseTooLarge } from '../../infra/egress/response.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { Failure } from './failure.ts';
 import { cutOff, unreachable } from './http-failure.ts';
@@ -11,7 +10,7 @@ import { ReplyReader } from './reply.ts';
 /** How long a reply may go on after its answer. One that ends in time leaves its connection for the next request. */
 const LINGER_MS = 250;
 
-/** Both take a stream that was cut short, since what did arrive may hold the answer or a place to resume from. */
+/** Both decompressors accept truncated input, since the part that arrived may hold the answer or an event id. */
 const unzip = () => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
 const unbrotli = () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
 const DECOMPRESSORS = new Map<unknown, () => Transform>([
@@ -25,9 +24,9 @@ export interface HttpRequest {
   method: 'POST' | 'GET' | 'DELETE';
   headers: Record<string, string>;
   body?: string;
-  /** It carries a call, or resumes the reply to one. */
+  /** Whether the request is a `tools/call`, or resumes the reply to one. */
   isCall: boolean;
-  /** The other idle connections are then likely to be dead too. */
+  /** Set on a retry after a dead connection. It avoids the other idle connections, which are likely to be dead too. */
   afterDeadConnection?: boolean;
   /** Takes each message, and says whether it was the answer. Absent if no answer is expected. */
   onMessage?(message: JsonObject, status: number): boolean;
@@ -35,32 +34,25 @@ export interface HttpRequest {
   onStart?(): void;
 }
 
-/** One HTTP request and its reply, read straight from undici's callbacks under the operation's deadline and byte cap. */
-export class HttpExchange implements Dispatcher.DispatchHandler {
-  /** Zero until a reply starts. */
-  status = 0;
-  headers: IncomingHttpHeaders = {};
+/** One HTTP request and its reply, under the operation's deadline and byte limit. */
+export class HttpExchange {
+  readonly response: ResponseStream;
   readonly reader: ReplyReader;
-  /** Why the reply did not come, or not whole. */
+  /** Why the reply did not arrive, or arrived only in part. */
   failure?: Failure;
 
   readonly #operation: Operation;
   readonly #request: HttpRequest;
-  #controller?: Dispatcher.DispatchController;
   #decompressor?: Transform;
   #resolve?: (exchange: HttpExchange) => void;
-  #linger?: NodeJS.Timeout;
-  #wireBytes = 0;
   #settled = false;
-  #received = false;
-  #abandoned = false;
 
   /** Rejects only at the deadline or on a stop. */
   static send(operation: Operation, request: HttpRequest): Promise<HttpExchange> {
     const exchange = new HttpExchange(operation, request);
     return operation.wait(
       () => exchange.#dispatch(),
-      () => exchange.#abandon(),
+      () => exchange.#abort(),
     );
   }
 
@@ -71,74 +63,63 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
       if (!this.#settled && request.onMessage?.(message, this.status)) this.#settle();
     };
     this.reader = new ReplyReader(onMessage, { exactNumbers: request.isCall });
+    // Compressed input can be endless and yield nothing, so the bytes on the wire have a limit of their own.
+    this.response = new ResponseStream(2 * operation.maxBytes, {
+      onSend: () => {
+        if (request.isCall && request.method === 'POST') operation.unrefusedSends++;
+      },
+      onHeaders: () => this.#onHeaders(),
+      onData: (chunk) => (this.#decompressor && !this.#settled ? this.#decompressor.write(chunk) : this.#read(chunk)),
+      onEnd: (error) => this.#onEnd(error),
+    });
+  }
+
+  /** Zero if no reply began. */
+  get status(): number {
+    return this.response.status;
   }
 
   #dispatch(): Promise<HttpExchange> {
     const { visit, repeatable } = this.#operation;
     const { method, headers, body, afterDeadConnection } = this.#request;
     const { origin, pathname, search } = new URL(visit.server.url);
+    const keepAlive = repeatable && !afterDeadConnection ? 'usual' : 'brief';
+    const dispatcher = visit.egress.dispatcher(visit.server.reach, keepAlive);
     return new Promise((resolve) => {
       this.#resolve = resolve;
-      visit.egress
-        .dispatcher(visit.server.reach, repeatable && !afterDeadConnection ? 'usual' : 'brief')
-        .dispatch({ origin, path: pathname + search, method, headers, body, headersTimeout: 0, bodyTimeout: 0 }, this);
+      this.response.send(dispatcher, { origin, path: pathname + search, method, headers, body });
     });
   }
 
-  /** undici calls this with the connection open, just before it writes the first byte. */
-  onRequestStart(controller: Dispatcher.DispatchController): void {
-    this.#controller = controller;
-    if (this.#abandoned) this.#abandon();
-    else if (this.#request.isCall && this.#request.method === 'POST') this.#operation.unrefusedSends++;
-  }
-
-  onResponseStart(_: unknown, status: number, headers: IncomingHttpHeaders): void {
-    if (status < 200) return;
-    this.status = status;
-    this.headers = headers;
+  #onHeaders(): void {
+    const { status, headers } = this.response;
     this.#request.onStart?.();
-    // The status says all there is to know, so a body that never ends is not waited for.
+    // The body adds nothing to a redirect, a 401 or an accepted notification, and it might never end.
     if (status < 300 ? !this.#request.onMessage : status < 400 || status === 401) this.#settle();
     if (this.#settled) return;
     this.#decompressor = DECOMPRESSORS.get(String(headers['content-encoding']).toLowerCase())?.()
       .on('data', (chunk: Buffer) => this.#read(chunk))
-      .on('end', () => this.#end())
+      .on('end', () => this.#endReader())
       .on('error', () => this.#fail(new Failure('unreadable', 'sent a reply that could not be decompressed')));
   }
 
-  onResponseData(_: unknown, chunk: Buffer): void {
-    this.#wireBytes += chunk.length;
-    // Compressed input can be endless and yield nothing, so it has a bound of its own.
-    if (this.#wireBytes > 2 * this.#operation.maxBytes) this.#failTooLarge();
-    else if (this.#settled) return;
-    else if (this.#decompressor) this.#decompressor.write(chunk);
-    else this.#read(chunk);
-  }
-
-  onResponseEnd(): void {
-    this.#received = true;
-    clearTimeout(this.#linger);
-    if (this.#decompressor && !this.#settled) this.#decompressor.end();
-    else this.#end();
-  }
-
-  onResponseError(_: unknown, error: Error): void {
+  #onEnd(error?: Error): void {
+    if (error instanceof ResponseTooLarge) this.#failTooLarge();
     if (this.#settled) return;
-    this.#received = true;
-    this.failure = this.#controller ? cutOff(error, this.status) : unreachable(error);
-    // What did arrive may hold the whole answer.
-    this.onResponseEnd();
+    if (error) this.failure = this.response.sent ? cutOff(error, this.status) : unreachable(error);
+    // Even after an error, the part that arrived may hold the whole answer.
+    if (this.#decompressor) this.#decompressor.end();
+    else this.#endReader();
   }
 
   #read(chunk: Buffer): void {
     if (this.#settled) return;
-    const room = this.#operation.maxBytes - this.#operation.bytesRead;
     this.#operation.bytesRead += chunk.length;
-    if (chunk.length > room) this.#failTooLarge();
+    if (this.#operation.bytesRead > this.#operation.maxBytes) this.#failTooLarge();
     else this.reader.write(chunk);
   }
 
-  #end(): void {
+  #endReader(): void {
     if (!this.#settled) this.reader.end();
     this.#settle();
   }
@@ -149,7 +130,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   #fail(failure: Failure): void {
     if (!this.#settled) this.failure = failure;
-    this.#abandon();
+    this.#abort();
   }
 
   #settle(): void {
@@ -157,12 +138,11 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.#settled = true;
     this.#decompressor?.destroy();
     this.#resolve?.(this);
-    if (!this.#received && !this.#abandoned) this.#linger = setTimeout(() => this.#abandon(), LINGER_MS).unref();
+    this.response.abortAfter(LINGER_MS);
   }
 
-  #abandon(): void {
-    this.#abandoned = true;
+  #abort(): void {
     this.#settle();
-    if (!this.#received) this.#controller?.abort(new Error('The reply is no longer wanted'));
+    this.response.abort();
   }
 }

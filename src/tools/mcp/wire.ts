@@ -53,7 +53,7 @@ export async function ask(
     },
   };
   const exchange = await send(operation, request, answer);
-  const sessionId = [exchange.headers['mcp-session-id']].flat()[0] || undefined;
+  const sessionId = [exchange.response.headers['mcp-session-id']].flat()[0] || undefined;
   const accepted = exchange.status >= 200 && exchange.status <= 299;
   if (accepted && resumable && !answer.result && !answer.error && exchange.reader.lastEventId) {
     await resume(
