@@ -44,7 +44,7 @@ function indexing(root, dataDir, expected) {
 }
 
 async function searching(code) {
-  const source = code.sourceFor({ capabilities: { restricted: true, code: true } }, 'bench');
+  const [source] = code.provider({ capabilities: { restricted: true, code: true } }, { chatId: 'bench' });
   const { tools } = await source.list();
   const call = async (name, input) => {
     const tool = tools.find((tool) => tool.name === name);

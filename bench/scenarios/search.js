@@ -6,6 +6,7 @@ import { createEgress } from '../../dist/src/infra/egress/index.js';
 import { limitsSchema } from '../../dist/src/infra/limits.js';
 import { buildCatalog } from '../../dist/src/tools/catalog.js';
 import { buildListing } from '../../dist/src/tools/listing.js';
+import { HOST_TRAITS } from '../../dist/src/tools/mcp/sources.js';
 import { EmbeddingIndex } from '../../dist/src/tools/search/embedding-index.js';
 import { embeddingSettingSchema } from '../../dist/src/tools/search/settings.js';
 import { figure, median, table } from '../lib/report.js';
@@ -29,14 +30,14 @@ const THINGS = words(
 const NOUNS = THINGS.flatMap((thing) => KINDS.map((kind) => `${kind}_${thing}`));
 const SHOP_QUERIES = NOUNS.map((noun) => `change the status and tags of a ${noun.replace('_', ' ')} in the shop`);
 
-const listingOf = (tools) => buildListing(tools, { kind: 'host', limits: limits.host });
+const listingOf = (tools) => buildListing(tools, { limits: limits.host });
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** Calls `search_agent_tools` as the first step of a new chat would. */
 async function search(listing, embeddings, query) {
   const selection = { permits: () => true, memory: { found: [] }, limits, embeddings };
-  const catalog = buildCatalog([{ source: { id: 'host', kind: 'host' }, listing }], selection);
+  const catalog = buildCatalog([{ source: { id: 'host', traits: HOST_TRAITS }, listing }], selection);
   const before = catalog.offered();
   const { tool, source } = catalog.find('search_agent_tools');
   const [startedAt, usage] = [performance.now(), process.cpuUsage()];

@@ -1,3 +1,4 @@
+import { usableApps } from '../agent/approvals/usable-apps.ts';
 import { Turns } from '../agent/turn/turns.ts';
 import { createEgress, type Egress, type Network } from '../infra/egress/index.ts';
 import type { Env } from '../infra/env.ts';
@@ -10,7 +11,7 @@ import type { ParsedModelSetting } from '../models/settings.ts';
 import { Findings } from '../platform/apps/findings.ts';
 import { Registry } from '../platform/apps/registry.ts';
 import { SigningKeys } from '../platform/apps/signing-keys.ts';
-import { appSources } from '../platform/apps/source.ts';
+import { appProvider } from '../platform/apps/source.ts';
 import { Keyring } from '../platform/identity/keyring.ts';
 import { Visitors } from '../platform/identity/visitors.ts';
 import { Retention } from '../platform/lifecycle/retention.ts';
@@ -28,9 +29,12 @@ import { Ledger } from '../platform/usage/ledger.ts';
 import { Meter } from '../platform/usage/meter.ts';
 import { appWebhookSigner } from '../platform/webhooks/app-signer.ts';
 import { createCodeTools } from '../tools/code-index/source.ts';
+import { functionProvider } from '../tools/functions/source.ts';
 import { createMcpClient, type McpClient } from '../tools/mcp/index.ts';
+import { configuredServerProvider, hostServerProvider } from '../tools/mcp/sources.ts';
+import { pageProvider } from '../tools/page/source.ts';
 import { EmbeddingIndex } from '../tools/search/embedding-index.ts';
-import { createSources } from '../tools/sources.ts';
+import { combineProviders } from '../tools/sources.ts';
 import { boundOrigin } from '../util/address.ts';
 import type { Settings } from './config/settings.ts';
 import { Replicas } from './replicas/replicas.ts';
@@ -51,6 +55,8 @@ export interface Runtime {
   readonly outbox: Outbox;
   readonly visitors: Visitors;
   readonly turns: Turns;
+  /** Starts the turn that a visitor's request asks for. In a parked run's chat, that is the rest of the run. */
+  readonly startChatTurn: Turns['start'];
   readonly meter: Meter;
   readonly ledger: Ledger;
   readonly budgets: Budgets;
@@ -129,13 +135,14 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   }
 
   const tasks = new Tasks(store, limits.tasks);
-  const sourcesFor = createSources({
-    settings,
-    mcp,
-    code,
-    chatTools: settings.chatTasks ? taskTools(tasks, settings) : [],
-    appSources: appSources({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
-  });
+  const sourcesFor = combineProviders([
+    functionProvider(settings.tools, settings.chatTasks ? taskTools(tasks, settings) : [], limits.host),
+    code.provider,
+    hostServerProvider(mcp, settings),
+    configuredServerProvider(mcp, settings),
+    appProvider({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
+    pageProvider(limits.host, async (tenantId) => (await usableApps(store.db, tenantId)).map(({ slug }) => slug)),
+  ]);
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
   const turns = new Turns({
@@ -152,7 +159,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   });
   const replicas = new Replicas(store.db, keyring, turns.running, log);
   const services = { settings, log, store, hostApiKey, egress, outbox, visitors, turns };
-  const { scheduler, authority } = startScheduling(services);
+  const { scheduler, authority, startChatTurn } = startScheduling(services);
   return {
     ...services,
     meter,
@@ -166,6 +173,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     tasks,
     scheduler,
     authority,
+    startChatTurn,
     publicUrl,
     close,
     replicas,

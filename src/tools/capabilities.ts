@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { intersect, patternSchema } from '../util/patterns.ts';
+import { intersect, matches, patternSchema } from '../util/patterns.ts';
 import { emptyListAsObject } from '../util/validation.ts';
 
 const MODES = ['read', 'write', 'delete'] as const;
@@ -29,7 +29,26 @@ export type Capabilities =
       client: { allow: string[] };
     };
 
-export function exceedsMode(mode: Mode, maxMode: Mode | null | undefined): boolean {
+/** What a policy sees of a tool. */
+export interface PolicyTool {
+  readonly name: string;
+  readonly originalName: string;
+  readonly domain: string;
+  readonly mode: Mode;
+}
+
+/** Whether the `mcp` section allows a tool, by the name that the model knows. */
+export function allowsServerTool(tool: PolicyTool, capabilities: Capabilities): boolean {
+  if (!capabilities.restricted) return true;
+  const { allow, domains, max_mode } = capabilities.mcp;
+  return (
+    allow.some((pattern) => matches(pattern, tool.name)) &&
+    (domains.length === 0 || domains.some((domain) => matches(domain, tool.domain))) &&
+    !exceedsMode(tool.mode, max_mode)
+  );
+}
+
+function exceedsMode(mode: Mode, maxMode: Mode | null | undefined): boolean {
   return maxMode != null && MODES.indexOf(mode) > MODES.indexOf(maxMode);
 }
 

@@ -26,7 +26,7 @@ export interface Catalog {
   readonly instructions: readonly string[];
   /** Tools left out because an earlier source has their name. */
   readonly shadowed: readonly CatalogEntry[];
-  /** Any tool that a source listed, offered or not: clearance decides whether it runs. */
+  /** Any tool that a source listed, offered or not: `authorize` decides whether it runs. */
   find(name: string): CatalogEntry | undefined;
   /** What the model is shown for its next step. */
   offered(): Tool[];
@@ -81,10 +81,10 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
       byName.set(tool.name, entry);
       if (permits(entry)) permitted.push(tool);
     }
-    if (source.kind === 'app') {
+    if (source.traits.budget === 'shared') {
       ofApps.set(source, permitted);
       shares.set(source.id, [...(shares.get(source.id) ?? []), ...permitted]);
-    } else (source.kind === 'host' || source.kind === 'server' ? pooled : others).push(...permitted);
+    } else (source.traits.budget === 'searchable' ? pooled : others).push(...permitted);
     if (listing.instructions && permitted.length > 0) instructions.push(listing.instructions);
   }
 
@@ -108,9 +108,7 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
   }
 
   const searchable = new Set(pooled);
-  const listings = listed
-    .filter(({ source }) => source.kind === 'host' || source.kind === 'server')
-    .map(({ listing }) => listing);
+  const listings = listed.filter(({ source }) => source.traits.budget === 'searchable').map(({ listing }) => listing);
   byName.set(SEARCH_TOOL.name, {
     tool: SEARCH_TOOL,
     source: searchSource({ listings, searchable, memory, embeddings, limits: limits.host }),

@@ -1,5 +1,4 @@
 import type { SourceLimits } from '../infra/limits.ts';
-import type { SourceKind } from '../protocol/sources.ts';
 import { isObject, type Json, type JsonObject, jsonDigest } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
 import { type Note, Unusable } from './schema/findings.ts';
@@ -15,7 +14,7 @@ const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 export type Definition = Omit<Tool, 'name' | 'bytes'>;
 
 interface DefinitionRules {
-  kind: SourceKind;
+  thirdParty?: boolean;
   limits: Pick<SourceLimits, 'descriptionChars' | 'schemaBytes'>;
 }
 
@@ -29,7 +28,7 @@ export function readDefinition(originalName: string, raw: JsonObject, rules: Def
   }
   const inputSchema = readSchema(raw.inputSchema, rules.limits.schemaBytes, note);
   const annotations = members(raw.annotations);
-  const meta = rules.kind === 'app' ? {} : members(raw._meta);
+  const meta = rules.thirdParty ? {} : members(raw._meta);
   const title = label(raw.title, TITLE_CHARS) || label(annotations.title, TITLE_CHARS);
   const description = (typeof raw.description === 'string' && raw.description.trim()) || title || originalName;
   const { descriptionChars } = rules.limits;

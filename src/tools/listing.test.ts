@@ -5,8 +5,8 @@ import { checkArguments } from './arguments.ts';
 import { buildListing } from './listing.ts';
 
 const limits = { tools: 32, nameChars: 30, descriptionChars: 500, schemaBytes: 8192 };
-const host = { kind: 'host', limits };
-const app = { kind: 'app', prefix: 'stock', limits };
+const host = { limits };
+const app = { thirdParty: true, prefix: 'stock', limits };
 const raw = (name, rest = {}) => ({ name, inputSchema: { type: 'object' }, ...rest });
 const one = (rest, rules = host) => buildListing([raw('tool', rest)], rules).tools[0];
 const names = (listing) => listing.tools.map((tool) => tool.name);
@@ -53,7 +53,7 @@ describe('a listing', () => {
       buildListing([raw('a')], host),
       buildListing([raw('a', { title: 'A' })], host),
       buildListing([raw('a')], host, 'Be brief.'),
-      buildListing([raw('a')], { ...host, kind: 'app' }),
+      buildListing([raw('a')], { ...host, thirdParty: true }),
       buildListing([raw('a')], { ...host, prefix: 'x' }),
     ];
     expect(new Set(listings.map(({ digest }) => digest)).size).toBe(listings.length);

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
 import type { SourceLimits } from '../infra/limits.ts';
-import type { SourceKind } from '../protocol/sources.ts';
 import { isObject, MAX_JSON_DEPTH, sha256 } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
 import { type Definition, readDefinition } from './definition.ts';
@@ -17,7 +16,7 @@ const MESSAGE_CHARS = 500;
 const CACHE_CHARS = 32 * 1024 * 1024;
 
 interface ListingRules {
-  kind: SourceKind;
+  thirdParty?: boolean;
   /** A slug, from `slugify`. Tools are then named `<prefix>__<tool>`. */
   prefix?: string;
   limits: Pick<SourceLimits, 'tools' | 'nameChars' | 'descriptionChars' | 'schemaBytes'>;
@@ -31,10 +30,10 @@ const listings = new LRUCache<string, Listing>({ maxSize: CACHE_CHARS });
  * alone. Equal input gives the very same listing for as long as it stays in use.
  */
 export function buildListing(rawTools: readonly unknown[], rules: ListingRules, instructions?: string): Listing {
-  const { kind, prefix, limits } = rules;
-  const guidance = kind === 'app' ? '' : (instructions ?? '').trim();
+  const { thirdParty, prefix, limits } = rules;
+  const guidance = thirdParty ? '' : (instructions ?? '').trim();
   const { tools, nameChars, descriptionChars, schemaBytes } = limits;
-  const setting = JSON.stringify([kind, prefix, tools, nameChars, descriptionChars, schemaBytes, guidance]);
+  const setting = JSON.stringify([thirdParty, prefix, tools, nameChars, descriptionChars, schemaBytes, guidance]);
   const texts = rawTools.map(serialize);
   const input = `${setting}\n${texts.map((text, index) => text ?? quote(nameOf(rawTools[index]))).join('\n')}`;
   const key = sha256(input);

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { assignNames, slugify } from './naming.ts';
 
-const host = { kind: 'host', limits: { nameChars: 64 } };
-const server = { kind: 'server', prefix: 'stock_eu', limits: { nameChars: 64 } };
-const app = { kind: 'app', prefix: 'stock_eu', limits: { nameChars: 30 } };
+const host = { limits: { nameChars: 64 } };
+const server = { prefix: 'stock_eu', limits: { nameChars: 64 } };
+const app = { thirdParty: true, prefix: 'stock_eu', limits: { nameChars: 30 } };
 
 function namesOf(originals, rules) {
   const tools = originals.map((originalName) => ({ originalName }));

@@ -1,4 +1,3 @@
-import type { SourceKind } from '../protocol/sources.ts';
 import { sha256 } from '../util/json.ts';
 
 /** The longest tool name that every model provider accepts. */
@@ -7,7 +6,7 @@ const MAX_SLUG_CHARS = 24;
 const SUFFIX_CHARS = 7;
 
 interface NamingRules {
-  kind: SourceKind;
+  thirdParty?: boolean;
   /** A slug, from `slugify`. */
   prefix?: string;
   limits: { nameChars: number };
@@ -53,8 +52,8 @@ export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 
-function acceptable(name: string, { kind, prefix }: NamingRules): string {
-  const replaced = name.replace(kind === 'app' ? /\W/gu : /[^\w-]/gu, '_');
+function acceptable(name: string, { thirdParty, prefix }: NamingRules): string {
+  const replaced = name.replace(thirdParty ? /\W/gu : /[^\w-]/gu, '_');
   return prefix ? replaced : replaced.replace(/^[\d-]/, '_$&');
 }
 

@@ -1,9 +1,8 @@
 import type { ModelTool } from '../models/model.ts';
-import type { Progress, SourceKind } from '../protocol/sources.ts';
+import type { Progress } from '../protocol/sources.ts';
 import type { Json, JsonObject } from '../util/json.ts';
 import type { AskVisitor } from './elicitation/question.ts';
-
-export const SEARCH_SOURCE_ID = 'search';
+import type { SourceTraits } from './traits.ts';
 
 /** One tool, checked and named. Immutable, and shared by everyone whose source lists the same definition. */
 export interface Tool extends ModelTool {
@@ -65,10 +64,12 @@ export type CallOutcome =
 export interface Source {
   /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page`, `builtin`, `code` or `search`. */
   readonly id: string;
-  readonly kind: SourceKind;
+  readonly traits: SourceTraits;
+  /** What an operator's rule calls it, such as `host` or `app:<slug>`. */
+  readonly ruleName: string;
   /** For people and the model. */
   readonly name: string;
-  /** The app's own id, where the source is one. */
+  /** The id of the installed app that it belongs to. Its cards and grants end with that installation. */
   readonly clientId?: string;
   /** Where calls go. Grants and cards lapse when it changes. Never shown or logged. */
   readonly address: string;
@@ -85,6 +86,8 @@ export interface Source {
   preview?(tool: Tool, input: JsonObject, stopped?: AbortSignal): Promise<string[] | undefined>;
   /** Told of what a browser brought back from an app's page. */
   onPageResult?(tool: string, output: Json): void;
+  /** Told of each tool that was unusable or whose name was taken. Without it, a taken name is logged. */
+  onToolDropped?(name: string, why: string): void;
   /** Told of the tools for which the tenant's budget had no room. */
   onCrowdedOut?(tools: readonly Tool[]): void;
 }

@@ -2,6 +2,7 @@ import { onTestFinished } from 'vitest';
 import { createEgress } from '../../src/infra/egress/index.ts';
 import { limitsSchema } from '../../src/infra/limits.ts';
 import { createMcpClient, type RemoteServer } from '../../src/tools/mcp/index.ts';
+import { HOST_TRAITS } from '../../src/tools/mcp/sources.ts';
 import type { CallContext } from '../../src/tools/source.ts';
 
 type Overrides = Partial<Omit<RemoteServer, 'limits'>> & { limits?: Partial<RemoteServer['limits']>; token?: string };
@@ -25,7 +26,8 @@ export function startMcpClient({ cacheBytes = 1_000_000 } = {}) {
   function visit({ url }: { url: string }, { limits, token = 'token-of-ann', ...overrides }: Overrides = {}) {
     const source = client.source({
       id: 'host',
-      kind: 'host',
+      ruleName: 'host',
+      traits: HOST_TRAITS,
       name: 'The shop',
       url,
       reach: 'internal',

@@ -6,9 +6,9 @@ import { sha256 } from '../../util/json.ts';
 import type { BlockReason, GrantState, PolicyInput } from './authorize.ts';
 import { type UsableApp, usableApps } from './usable-apps.ts';
 
-type Origin = Pick<Source, 'id' | 'kind' | 'address'>;
+type Origin = Pick<Source, 'id' | 'traits' | 'address' | 'clientId'>;
 
-/** The stored facts that clearance needs, as they were at one moment. */
+/** The stored facts that `authorize` needs, as they were at one moment. */
 export interface AccessState {
   blockReasonFor(source: Origin): BlockReason | undefined;
   grantsFor(tool: Tool, source: Origin): Pick<PolicyInput, 'alwaysGrant' | 'chatGrant'>;
@@ -23,7 +23,7 @@ export const chatHolder = (chatKey: string): string => `chat:${chatKey}`;
 
 /** Always allow belongs to the installation for an app's tool, and to the visitor for any other. */
 export function alwaysAllowHolder(visitorId: string, source: Origin): string {
-  return source.kind === 'app' ? source.id : `visitor:${visitorId}`;
+  return source.traits.alwaysAllow === 'installation' ? source.id : `visitor:${visitorId}`;
 }
 
 const selectAccessState = prepared(
@@ -46,14 +46,14 @@ export async function readAccessState(
 ): Promise<AccessState> {
   const holders = new Set([chatHolder(chatKey), ...sources.map((source) => alwaysAllowHolder(visitor.id, source))]);
   const { rows } = await selectAccessState(db, { tenantId: visitor.tenantId, id: visitor.id, holders: [...holders] });
-  const apps = sources.some(({ kind }) => kind === 'app') ? await usableApps(db, visitor.tenantId) : [];
+  const apps = sources.some(({ clientId }) => clientId) ? await usableApps(db, visitor.tenantId) : [];
 
   const [first] = rows;
-  function blockReasonFor({ id, kind, address }: Origin): BlockReason | undefined {
+  function blockReasonFor({ id, clientId, address }: Origin): BlockReason | undefined {
     if ((first?.epoch ?? 0) !== visitor.epoch) return 'visitor_revoked';
     if (first?.suspended) return 'tenant_suspended';
     const isThere = (app: UsableApp) => app.sourceId === id && (app.mcpUrl === address || app.pageUrl === address);
-    if (kind === 'app' && !apps.some(isThere)) return 'app_unavailable';
+    if (clientId && !apps.some(isThere)) return 'app_unavailable';
     return first?.all_paused || first?.writes_paused ? 'writes_paused' : undefined;
   }
 

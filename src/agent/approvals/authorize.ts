@@ -1,13 +1,10 @@
 import type { AskReason, Decision } from '../../protocol/approvals.ts';
-import { type Capabilities, exceedsMode } from '../../tools/capabilities.ts';
-import { CODE_SOURCE_ID, mayReadCode } from '../../tools/code-index/access.ts';
-import { SEARCH_SOURCE_ID, type Source, type Tool } from '../../tools/source.ts';
-import { matches } from '../../util/patterns.ts';
+import type { Capabilities } from '../../tools/capabilities.ts';
+import type { Source, Tool } from '../../tools/source.ts';
+import { type Channel, covers } from '../../tools/traits.ts';
 import type { RefusalReason, RunReason } from './reasons.ts';
 import { type Rule, ruleFor } from './rules.ts';
 import { crossAppReason, type Taint } from './taint.ts';
-
-export type Channel = 'chat' | 'scheduled' | 'workflow';
 
 export type Authorization =
   | { kind: 'run'; reason: RunReason }
@@ -35,7 +32,7 @@ export interface PolicyInput {
   namedByTask?: boolean;
 }
 
-type Origin = Pick<Source, 'id' | 'kind'>;
+type Origin = Pick<Source, 'id' | 'traits' | 'ruleName' | 'clientId'>;
 
 const ONCE: Decision[] = ['approve', 'deny'];
 const FOR_CHAT: Decision[] = [...ONCE, 'approve_for_chat'];
@@ -43,9 +40,8 @@ const FOR_GOOD: Decision[] = [...FOR_CHAT, 'always_allow'];
 
 /** The one decision on whether a tool may run. Pure; made for the catalog, and again just before a call is sent. */
 export function authorize(tool: Tool, source: Origin, now: PolicyInput): Authorization {
-  // Search finds only tools that have been cleared themselves, so no policy or rule needs to name it.
-  if (source.id === SEARCH_SOURCE_ID) return { kind: 'run', reason: 'read_only' };
-  const rule = ruleFor(now.rules, tool, source.kind);
+  if (source.traits.needsNoPermission) return { kind: 'run', reason: 'read_only' };
+  const rule = ruleFor(now.rules, tool, source);
   const refusal = refusalOf(tool, source, now, rule);
   if (refusal) return { kind: 'refuse', reason: refusal };
 
@@ -64,41 +60,22 @@ function refusalOf(tool: Tool, source: Origin, now: PolicyInput, rule?: Rule['ac
   const writes = tool.mode !== 'read';
   if (now.blockReason && (writes || now.blockReason !== 'writes_paused')) return now.blockReason;
   if (rule === 'hide') return 'hidden';
-  if (!withinCapabilities(tool, source, now.capabilities)) return 'outside_policy';
-  if (now.channel === 'chat') return undefined;
-  if (source.kind === 'page' || (writes && source.kind === 'builtin')) return 'not_on_channel';
-  return now.channel === 'workflow' && (writes || source.kind === 'app') ? 'not_on_channel' : undefined;
-}
-
-function withinCapabilities(tool: Tool, source: Origin, capabilities: Capabilities): boolean {
-  if (source.id === CODE_SOURCE_ID) return mayReadCode(capabilities);
-  if (!capabilities.restricted) return true;
-  // Only the host and its pages may be matched by their own names: others would choose a name that passes.
-  const named = (pattern: string) =>
-    matches(pattern, tool.name) ||
-    ((source.kind === 'host' || source.kind === 'page') && matches(pattern, tool.originalName));
-  if (source.kind === 'page') return capabilities.client.allow.some(named);
-  const { allow, domains, max_mode } = capabilities.mcp;
-  return (
-    allow.some(named) &&
-    (domains.length === 0 || domains.some((domain) => matches(domain, tool.domain))) &&
-    !exceedsMode(tool.mode, max_mode)
-  );
+  if (!source.traits.inPolicy(tool, now.capabilities)) return 'outside_policy';
+  return covers(source.traits.offered, now.channel, tool) ? undefined : 'not_on_channel';
 }
 
 /** Whether the tool itself may run unasked, before anything that has happened in the chat counts. */
-function permissionOf(tool: Tool, source: Origin, now: PolicyInput, rule?: Rule['action']): Authorization {
+function permissionOf(tool: Tool, { traits }: Origin, now: PolicyInput, rule?: Rule['action']): Authorization {
   if (tool.alwaysAsks) return { kind: 'ask', reason: 'confirmation_required', choices: ONCE };
   if (rule === 'ask') return { kind: 'ask', reason: 'operator_rule', choices: ONCE };
-  if (tool.mode === 'read' && (source.kind !== 'app' || now.channel === 'scheduled')) {
-    return { kind: 'run', reason: 'read_only' };
-  }
+  const unasked = covers(traits.unasked, now.channel, tool);
+  if (unasked && tool.mode === 'read') return { kind: 'run', reason: 'read_only' };
   if (now.chatGrant === 'valid') return { kind: 'run', reason: 'allowed_for_chat' };
   if (now.alwaysGrant === 'valid') return { kind: 'run', reason: 'always_allowed' };
   if (rule === 'run') return { kind: 'run', reason: 'operator_rule' };
-  if (source.kind === 'page') return { kind: 'run', reason: 'page_tool' };
+  if (unasked) return { kind: 'run', reason: 'page_tool' };
 
-  const choices = source.kind === 'builtin' ? FOR_CHAT : FOR_GOOD;
+  const choices = traits.alwaysAllow ? FOR_GOOD : FOR_CHAT;
   if (now.alwaysGrant === 'stale' || now.chatGrant === 'stale') return { kind: 'ask', reason: 'tool_changed', choices };
-  return { kind: 'ask', reason: source.kind === 'app' ? 'app_tool' : 'write', choices };
+  return { kind: 'ask', reason: traits.thirdParty ? 'app_tool' : 'write', choices };
 }

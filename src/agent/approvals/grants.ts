@@ -22,15 +22,14 @@ export async function giveGrant(
   visitor: Visitor,
   { tool, source, chat }: { tool: Tool; source: Source; chat?: { key: string; id: string } },
 ): Promise<void> {
-  const standingScope = source.kind === 'app' ? 'installation' : 'visitor';
   const given = {
     id: newId('grant'),
     binding: bindingOf(tool, source),
     given_by: visitor.id,
     label: JSON.stringify({
-      scope: chat ? 'chat' : standingScope,
+      scope: chat ? 'chat' : source.traits.alwaysAllow,
       title: tool.title,
-      source: { kind: source.kind, name: source.name },
+      source: { kind: source.traits.kind, name: source.name },
       chat_id: chat?.id,
     }),
     created_at: Date.now(),
@@ -39,8 +38,8 @@ export async function giveGrant(
   await store.transaction(
     async (db) => {
       // A revocation or an uninstall since the decision was checked would otherwise be outlived by this grant.
-      const brake = await readBlockReason(db, visitor, source);
-      if (brake === 'visitor_revoked' || brake === 'app_unavailable') return;
+      const blocked = await readBlockReason(db, visitor, source);
+      if (blocked === 'visitor_revoked' || blocked === 'app_unavailable') return;
       await db
         .insertInto('grants')
         .values({ tenant_id: visitor.tenantId, holder, source_id: source.id, tool: tool.name, ...given })

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { SourceKind } from '../../protocol/sources.ts';
-import type { Tool } from '../../tools/source.ts';
+import type { Source, Tool } from '../../tools/source.ts';
 import { matches, patternSchema } from '../../util/patterns.ts';
 
 export const ruleSchema = z.strictObject({
@@ -15,15 +14,18 @@ export const ruleSchema = z.strictObject({
 export type Rule = z.output<typeof ruleSchema>;
 
 /** The action of the operator's first rule that covers the tool. */
-export function ruleFor(rules: readonly Rule[], tool: Tool, kind: SourceKind): Rule['action'] | undefined {
+export function ruleFor(
+  rules: readonly Rule[],
+  tool: Tool,
+  { ruleName, traits }: Pick<Source, 'ruleName' | 'traits'>,
+): Rule['action'] | undefined {
   if (rules.length === 0) return undefined;
   const slug = tool.name.split('__', 1)[0];
-  const source = kind === 'server' || kind === 'app' ? `${kind}:${slug}` : kind;
   const covers = (rule: Rule) =>
-    matches(rule.source, source) && (matches(rule.tool, tool.originalName) || matches(rule.tool, tool.name));
+    matches(rule.source, ruleName) && (matches(rule.tool, tool.originalName) || matches(rule.tool, tool.name));
   // An app chooses its names, so it must not get to run by choosing one that was meant for another's tool.
   const meantForThisApp = (rule: Rule) =>
-    rule.source === source || rule.tool === '*' || rule.tool.startsWith(`${slug}__`);
-  return rules.find((rule) => covers(rule) && (kind !== 'app' || rule.action !== 'run' || meantForThisApp(rule)))
+    rule.source === ruleName || rule.tool === '*' || rule.tool.startsWith(`${slug}__`);
+  return rules.find((rule) => covers(rule) && (!traits.thirdParty || rule.action !== 'run' || meantForThisApp(rule)))
     ?.action;
 }

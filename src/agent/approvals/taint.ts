@@ -1,7 +1,7 @@
 import type { AskReason } from '../../protocol/approvals.ts';
 import type { Source, Tool } from '../../tools/source.ts';
 
-type Origin = Pick<Source, 'id' | 'kind'>;
+type Origin = Pick<Source, 'id' | 'clientId'>;
 
 /** Whose results a chat holds, by source id. It only grows, so trimming or retrying cannot wash it clean. */
 export interface Taint {
@@ -17,12 +17,12 @@ export const NO_TAINT: Taint = { apps: [], steered: [] };
 export function withResult(exposure: Taint, source: Origin, steered: boolean): Taint {
   const add = (ids: readonly string[], applies: boolean) =>
     applies && !ids.includes(source.id) ? [...ids, source.id] : ids;
-  return { apps: add(exposure.apps, source.kind === 'app'), steered: add(exposure.steered, steered) };
+  return { apps: add(exposure.apps, source.clientId !== undefined), steered: add(exposure.steered, steered) };
 }
 
 /** An app's results cannot spend another source's permissions, nor carry its data out. */
 export function crossAppReason(exposure: Taint, tool: Tool, source: Origin): AskReason | undefined {
   const isOther = (id: string) => id !== source.id;
   if (tool.mode !== 'read' && exposure.apps.some(isOther)) return 'cross_app_write';
-  return source.kind === 'app' && exposure.steered.some(isOther) ? 'cross_app_data' : undefined;
+  return source.clientId && exposure.steered.some(isOther) ? 'cross_app_data' : undefined;
 }

@@ -37,7 +37,7 @@ export function viewCall(call: Call, role: Role): CallView {
       }),
     ...(card &&
       state === 'waiting' && {
-        choices: choicesFor(role, source?.kind, card.choices),
+        choices: choicesFor(role, source, card.choices),
         expiresAt: rfc3339(card.expiresAt),
       }),
     decision: call.decision,

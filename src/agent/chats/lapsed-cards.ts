@@ -5,7 +5,7 @@ import { usableApps } from '../approvals/usable-apps.ts';
 import { notRun, settleOpenCalls } from './settle.ts';
 import { type Call, callsOf, type Transcript } from './transcript.ts';
 
-const waitsForApp = ({ state, source }: Call) => state === 'waiting' && source?.kind === 'app';
+const waitsForApp = ({ state, source }: Call) => state === 'waiting' && source?.clientId !== undefined;
 
 /** Closes the cards of an app that is gone, and those from before the visitor was revoked. */
 export async function closeLapsedCards(db: Db, visitor: Visitor, chat: Transcript): Promise<void> {

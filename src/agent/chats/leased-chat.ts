@@ -1,8 +1,8 @@
 import type { Db, Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { Channel } from '../../tools/traits.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import type { Channel } from '../approvals/authorize.ts';
 import { auditRow } from './audit.ts';
 import { readEntries, releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';

@@ -149,7 +149,7 @@ async function admitDecisions(admission: Admission, decisions: ReadonlyMap<strin
 }
 
 function offeredDecision(call: Call, spelt: string, visitor: Visitor): Decision {
-  const choices = choicesFor(visitor.role, call.source?.kind, call.card?.choices ?? []);
+  const choices = choicesFor(visitor.role, call.source, call.card?.choices ?? []);
   const decision = choices.find((choice) => choice === spelt);
   if (decision) return decision;
   throw new TurnpikeError(

@@ -61,9 +61,9 @@ export class Elicitor {
       const recheck = setInterval(async () => (await this.#isRefused().catch(() => false)) && withdraw(), RECHECK_MS);
       for (const ending of [signal, withdrawn]) ending.addEventListener('abort', withdraw);
       awaited.set(questionId, close);
-      const { kind, name } = this.#job.source;
+      const { traits, name } = this.#job.source;
       const expiresAt = new Date(openedAt + leftMs).toISOString();
-      emit({ type: 'question.open', ...ids, source: { kind, name }, ...question, expiresAt });
+      emit({ type: 'question.open', ...ids, source: { kind: traits.kind, name }, ...question, expiresAt });
     });
   }
 

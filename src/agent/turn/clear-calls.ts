@@ -87,15 +87,15 @@ export async function authorizeCalls(turn: Turn, catalog: Catalog, step: Step): 
   return jobs;
 }
 
-export function callSourceOf({ tool, source: { id, kind, name, clientId, call } }: CatalogEntry): CallSource {
-  return { id, kind, name, clientId, ...(kind === 'app' && !call && { pageTool: tool.originalName }) };
+export function callSourceOf({ tool, source: { id, traits, name, clientId, call } }: CatalogEntry): CallSource {
+  return { id, kind: traits.kind, name, clientId, ...(clientId && !call && { pageTool: tool.originalName }) };
 }
 
 function prepare(turn: Turn, job: Job, standing: AccessState): boolean {
   const { step, call, tool, exposure } = job;
   call.source = callSourceOf(job);
   call.readOnly = tool.mode === 'read';
-  if (job.source.kind === 'page' && tool.originalName !== tool.name) call.nameInPage = tool.originalName;
+  if (job.source.traits.browserDecides && tool.originalName !== tool.name) call.nameInPage = tool.originalName;
   if (exposure?.apps.length) call.steered = true;
 
   const clearance = clearanceOf(turn, job, standing);

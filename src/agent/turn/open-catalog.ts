@@ -1,4 +1,4 @@
-import { buildCatalog, type Catalog, type Listed, listSources } from '../../tools/catalog.ts';
+import { buildCatalog, type Catalog, listSources } from '../../tools/catalog.ts';
 import { clearanceOf } from './clear-calls.ts';
 import type { Turn } from './turn.ts';
 
@@ -37,14 +37,14 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
     chat.touch(latest);
   }
 
-  const dropPageTool = (name: string, why: string) =>
-    emit({ type: 'notice', code: 'client_tool_dropped', message: `The page's tool ${name} was left out. ${why}` });
-  const page = results.find((result): result is Listed => 'listing' in result && result.source.kind === 'page');
-  for (const { tool, action, message } of page?.listing.changes ?? []) {
-    if (action === 'dropped') dropPageTool(tool, message);
+  for (const result of results) {
+    if (!('listing' in result) || !result.source.onToolDropped) continue;
+    for (const { tool, action, message } of result.listing.changes) {
+      if (action === 'dropped') result.source.onToolDropped(tool, message);
+    }
   }
   for (const { tool, source } of catalog.shadowed) {
-    if (source.kind === 'page') dropPageTool(tool.name, 'A tool on the server has that name.');
+    if (source.onToolDropped) source.onToolDropped(tool.name, 'A tool on the server has that name.');
     else turn.log.warn({ source: source.id, tool: tool.name }, 'a tool was left out: another source has its name');
   }
   return catalog;

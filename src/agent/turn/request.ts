@@ -1,8 +1,8 @@
 import type { NewAttachment } from '../../files/attachment.ts';
 import type { OpenPage } from '../../protocol/apps.ts';
-import type { PageTool } from '../../tools/page/source.ts';
+import type { PageTool } from '../../tools/sources.ts';
+import type { Channel } from '../../tools/traits.ts';
 import type { Json } from '../../util/json.ts';
-import type { Channel } from '../approvals/authorize.ts';
 import type { RefusalReason } from '../approvals/reasons.ts';
 import type { Transcript } from '../chats/transcript.ts';
 

@@ -6,7 +6,7 @@ import type { Meter } from '../../platform/usage/meter.ts';
 import type { Settings } from '../../server/config/settings.ts';
 import type { Tracing } from '../../server/telemetry/tracing.ts';
 import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
-import type { SourcesFor } from '../../tools/sources.ts';
+import type { SourceProvider } from '../../tools/sources.ts';
 
 /** What all turns share. */
 export interface TurnServices {
@@ -15,7 +15,7 @@ export interface TurnServices {
   models: readonly [Model, ...Model[]];
   titleModel?: Model;
   embeddings?: EmbeddingIndex;
-  sourcesFor: SourcesFor;
+  sourcesFor: SourceProvider;
   meter: Meter;
   budgets: Budgets;
   tracing?: Tracing;

@@ -13,17 +13,9 @@ import { firstTextOf, takeChat } from './take-chat.ts';
 import { writeTitle } from './titles.ts';
 import type { Turn } from './turn.ts';
 
-/** Sees each request from a chat first, and either starts its turn another way or calls `startAsChat`. */
-export type TurnInterceptor = (
-  visitor: Visitor,
-  request: TurnRequest,
-  startAsChat: () => Promise<LiveTurn>,
-) => Promise<LiveTurn>;
-
 /** Starts turns: takes the chat, records the request, and hands the loop what it works with. */
 export class Turns {
   readonly running: RunningTurns;
-  detour?: TurnInterceptor;
   readonly #services: TurnServices;
 
   constructor(services: TurnServices) {
@@ -32,12 +24,7 @@ export class Turns {
   }
 
   /** Resolves once the request is stored, and the turn runs on from there. A refusal rejects, with nothing changed. */
-  start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
-    const begin = () => this.#begin(visitor, request);
-    return request.channel === 'chat' && this.detour ? this.detour(visitor, request, begin) : begin();
-  }
-
-  async #begin(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
+  async start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
     const models = chooseModels(this.#services.models, request.model);
     const { messageChars } = this.#services.settings.limits;
     const length = request.message?.text.length ?? 0;
@@ -70,7 +57,7 @@ export class Turns {
   async #run(live: LiveTurn, turn: Turn, work: Work, request: TurnRequest): Promise<void> {
     const { store, titleModel, log } = this.#services;
     const { chat, visitor, tally, messageId, channel } = turn;
-    // Saving renews the hold, and keeps the answer so far should the process die.
+    // Saving renews the lease, and keeps the answer so far should the process die.
     const heartbeat = setInterval(() => chat.save().catch((error) => live.stop(error)), turn.limits.leaseMs / 3);
     if (titleModel && channel === 'chat' && chat.version === 0 && request.message) {
       writeTitle(store, titleModel, turn, firstTextOf(request.message)).catch(() =>

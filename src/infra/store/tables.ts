@@ -1,4 +1,4 @@
-import type { Channel } from '../../agent/approvals/authorize.ts';
+import type { Channel } from '../../tools/traits.ts';
 import type { AppTables } from './migrations/apps.ts';
 import type { ConsoleTables } from './migrations/console.ts';
 import type { FileTables } from './migrations/files.ts';

@@ -7,6 +7,7 @@ import type { Source, Tool, ToolChange } from '../../tools/source.ts';
 import { isObject, type Json } from '../../util/json.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { changesToPageResult } from './changes.ts';
+import { APP_TRAITS } from './traits.ts';
 
 /** No name of an app's own holds a hyphen. */
 const SUFFIX = '-page';
@@ -39,7 +40,8 @@ interface Parts {
 export function appPageSource(app: UsableApp, page: OpenPage, { limits, serverTools, record }: Parts): Source {
   return {
     id: app.sourceId,
-    kind: 'app',
+    traits: APP_TRAITS,
+    ruleName: `app:${app.slug}`,
     name: app.name,
     clientId: app.clientId,
     address: app.pageUrl ?? '',
@@ -47,7 +49,7 @@ export function appPageSource(app: UsableApp, page: OpenPage, { limits, serverTo
     async list(options) {
       const taken = new Set((await serverTools(options)).map(({ name }) => name));
       const room = { ...limits, tools: Math.max(0, limits.tools - taken.size) };
-      const listing = buildListing(page.tools.map(asMcpTool), { kind: 'app', prefix: app.slug, limits: room });
+      const listing = buildListing(page.tools.map(asMcpTool), { thirdParty: true, prefix: app.slug, limits: room });
       const changes = [...listing.changes];
       const tools = listing.tools.map((tool) => {
         if (!taken.has(tool.name)) return tool;

@@ -5,6 +5,7 @@ import type { Store } from '../../infra/store/store.ts';
 import type { OpenPage } from '../../protocol/apps.ts';
 import type { McpClient, RemoteServer } from '../../tools/mcp/index.ts';
 import { type Listing, type Source, SourceError, type Tool, type ToolChange } from '../../tools/source.ts';
+import type { SourceProvider } from '../../tools/sources.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { REACH } from './app.ts';
 import { asPageFindings, changesTo, crowdedOut } from './changes.ts';
@@ -12,6 +13,7 @@ import type { Findings } from './findings.ts';
 import { appPageSource, isPageOf } from './page-source.ts';
 import type { SigningKeys } from './signing-keys.ts';
 import { appClaims } from './token.ts';
+import { APP_TRAITS } from './traits.ts';
 
 interface Dependencies {
   store: Store;
@@ -29,31 +31,37 @@ export function appServer(
   limits: SourceLimits,
 ): Omit<RemoteServer, 'scope' | 'headers'> {
   const { sourceId: id, name, slug: prefix, env } = app;
-  return { id, kind: 'app', name, prefix, url, reach: REACH[env], limits, keepSession: false };
+  return {
+    id,
+    ruleName: `app:${prefix}`,
+    traits: APP_TRAITS,
+    name,
+    prefix,
+    url,
+    reach: REACH[env],
+    limits,
+    keepSession: false,
+  };
 }
 
-interface InstalledApps {
-  sources: Source[];
-  slugs: string[];
-  /** Some open page is not that of an installed app, as it is now, for this visitor. */
-  hasStrayPage: boolean;
-}
-
-export type AppSources = (visitor: Visitor, pages?: readonly OpenPage[]) => Promise<InstalledApps>;
+const STRAY_PAGE =
+  "The tools of an app's page were left out: the app is not installed or has changed. Reload the page.";
 
 /** The MCP servers and the open pages of the apps that a visitor's tenant has installed. */
-export function appSources(deps: Dependencies): AppSources {
-  return async (visitor, pages = []) => {
+export function appProvider(deps: Dependencies): SourceProvider {
+  return async (visitor, { channel, appPages = [], onNotice }) => {
+    // Apps are not even asked for their tools where none could be offered.
+    if (!APP_TRAITS.offered[channel]) return [];
+    const pages = channel === 'chat' ? appPages : [];
     const apps = await usableApps(deps.store.db, visitor.tenantId);
-    return {
-      sources: apps.flatMap((app) => {
-        const server = app.mcpUrl ? [appSource(deps, visitor, app, app.mcpUrl)] : [];
-        const page = pages.find((open) => isPageOf(app, visitor, open));
-        return page ? withPage(deps, app, page, server[0]) : server;
-      }),
-      slugs: apps.map(({ slug }) => slug),
-      hasStrayPage: pages.some((page) => !apps.some((app) => isPageOf(app, visitor, page))),
-    };
+    if (pages.some((page) => !apps.some((app) => isPageOf(app, visitor, page)))) {
+      onNotice('client_tool_dropped', STRAY_PAGE);
+    }
+    return apps.flatMap((app) => {
+      const server = app.mcpUrl ? [appSource(deps, visitor, app, app.mcpUrl)] : [];
+      const page = pages.find((open) => isPageOf(app, visitor, open));
+      return page ? withPage(deps, app, page, server[0]) : server;
+    });
   };
 }
 
@@ -76,17 +84,17 @@ function withPage({ findings, limits }: Dependencies, app: UsableApp, page: Open
 function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: string): Source {
   const { store, mcp, keys, findings, publicUrl, limits } = deps;
   const writes = new Set<string>();
-  // What fails once the host has pulled a brake is no fault of the app's.
-  let braked = false;
-  const record = (changes: readonly ToolChange[]) => findings.record(app, braked ? [] : changes);
+  // A request that the host has blocked is no fault of the app's.
+  let blocked = false;
+  const record = (changes: readonly ToolChange[]) => findings.record(app, blocked ? [] : changes);
 
-  // A call takes several requests and up to half a minute, so the brakes are read again for each one.
+  // A call takes several requests and up to half a minute, so access is checked again for each one.
   const headers: RemoteServer['headers'] = async (call) => {
     const token = await keys.sign(appClaims({ ...app, issuer: publicUrl(), visitor }, call));
-    const brake = await readBlockReason(store.db, visitor, remote);
-    if (brake && (brake !== 'writes_paused' || (call && writes.has(call.name)))) {
-      braked = true;
-      throw new Error(brake);
+    const reason = await readBlockReason(store.db, visitor, { ...remote, clientId: app.clientId });
+    if (reason && (reason !== 'writes_paused' || (call && writes.has(call.name)))) {
+      blocked = true;
+      throw new Error(reason);
     }
     return { authorization: `Bearer ${token}` };
   };

@@ -6,7 +6,7 @@ import type { Settings } from '../../server/config/settings.ts';
 import type { Visitors } from '../identity/visitors.ts';
 import type { Outbox } from '../outbox/outbox.ts';
 import { type Authority, createAuthority } from './authority.ts';
-import { runChats } from './run-chats.ts';
+import { chatTurnStarter } from './run-chats.ts';
 import { Runner } from './runner.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -21,12 +21,17 @@ interface Dependencies {
   hostApiKey: string;
 }
 
-/** Starts running tasks, and takes over the chats of parked runs. */
-export function startScheduling(deps: Dependencies): { scheduler: Scheduler; authority: Authority } {
+interface Scheduling {
+  scheduler: Scheduler;
+  authority: Authority;
+  startChatTurn: Turns['start'];
+}
+
+export function startScheduling(deps: Dependencies): Scheduling {
   const { limits } = deps.settings;
   const authority = createAuthority(deps);
   const runner = new Runner({ ...deps, authority });
   const scheduler = new Scheduler({ ...deps, runner, limits });
-  deps.turns.detour = runChats({ ...deps, runner, scheduler, leaseMs: limits.leaseMs });
-  return { scheduler, authority };
+  const startChatTurn = chatTurnStarter({ ...deps, runner, scheduler, leaseMs: limits.leaseMs });
+  return { scheduler, authority, startChatTurn };
 }

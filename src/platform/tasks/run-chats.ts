@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TurnInterceptor } from '../../agent/turn/turns.ts';
+import type { Turns } from '../../agent/turn/turns.ts';
 import type { Store } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { takeRun, updateLeasedRun } from './queue.ts';
@@ -12,14 +12,16 @@ const TAKEN_OVER = { code: 'approval_lapsed', message: 'Its owner went on in cha
 
 interface Dependencies {
   store: Store;
+  turns: Turns;
   runner: Runner;
   scheduler: Scheduler;
   leaseMs: number;
 }
 
 /** In a run's chat, a decision lets the parked run go on, on its own channel. A message makes it an ordinary chat. */
-export function runChats({ store, runner, scheduler, leaseMs }: Dependencies): TurnInterceptor {
-  return async (visitor, request, startAsChat) => {
+export function chatTurnStarter({ store, turns, runner, scheduler, leaseMs }: Dependencies): Turns['start'] {
+  return async (visitor, request) => {
+    const startAsChat = () => turns.start(visitor, request);
     if (!request.chatId.startsWith(`${RUN_PREFIX}_`)) return startAsChat();
     const read = () =>
       runRows(store.db, { id: request.chatId, tenant_id: visitor.tenantId, visitor_id: visitor.id }).executeTakeFirst();

@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
-import type { Channel } from '../../agent/approvals/authorize.ts';
 import { type Model, ModelError, type Usage } from '../../models/model.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import type { Source } from '../../tools/source.ts';
+import type { Channel } from '../../tools/traits.ts';
 
 /** One piece of work that has ended. */
 export interface Measurement {
@@ -33,7 +33,7 @@ export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [Visit
   }
 
   sourceUsed(source: Source, outcome: string, ms: number): void {
-    if (source.kind === 'page' || source.kind === 'builtin') return;
+    if (!source.traits.remote) return;
     this.emit('measured', { kind: 'source', name: measuredName(source), outcome, ms, tokens: 0 });
   }
 

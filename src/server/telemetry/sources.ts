@@ -20,10 +20,9 @@ function errorTypeOf(outcome: CallOutcome): string | undefined {
 
 /** The same source, with a span under `parent` for each call, and for the wait for a server's list. */
 export function traceSource(source: Source, tracer: Tracer, parent: Span, content: boolean): Source {
-  const { kind } = source;
+  const { remote, joinsTraces } = source.traits;
   const send = source.call?.bind(source);
   if (!send) return source;
-  const remote = kind !== 'builtin';
   const about = { 'turnpike.source': measuredName(source) };
 
   // Most lists come from the cache, so this is no MCP request.
@@ -54,12 +53,7 @@ export function traceSource(source: Source, tracer: Tracer, parent: Span, conten
       { kind: remote ? SpanKind.CLIENT : SpanKind.INTERNAL, attributes },
       within(parent),
     );
-    // A trace id would let other parties match up their calls.
-    const outcome = await send(
-      tool,
-      input,
-      kind === 'host' ? { ...context, traceparent: traceparentOf(span) } : context,
-    );
+    const outcome = await send(tool, input, joinsTraces ? { ...context, traceparent: traceparentOf(span) } : context);
     if (content && outcome.kind === 'ok') span.setAttribute('gen_ai.tool.call.result', asContent(outcome.value));
     endSpan(span, context.signal?.aborted ? undefined : errorTypeOf(outcome));
     return outcome;

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { SourceLimits } from '../../infra/limits.ts';
 import type { Log } from '../../infra/log.ts';
-import type { Visitor } from '../../platform/identity/visitor.ts';
 import { cut } from '../../util/text.ts';
-import { builtinSources, defineTool } from '../functions/source.ts';
-import type { Source } from '../source.ts';
-import { CODE_SOURCE_ID, mayReadCode } from './access.ts';
+import type { Capabilities } from '../capabilities.ts';
+import { builtinSources, defineTool, FUNCTION_TRAITS } from '../functions/source.ts';
+import type { SourceProvider } from '../sources.ts';
+import type { SourceTraits } from '../traits.ts';
 import { indexPath } from './database.ts';
 import { IndexReader } from './reader.ts';
 
@@ -14,9 +14,14 @@ const QUERY_CHARS = 500;
 
 export interface CodeTools {
   /** Nothing unless the visitor's policy turns `code` on and there is an index. */
-  sourceFor(visitor: Visitor, chatId: string): Source | undefined;
+  provider: SourceProvider;
   close(): Promise<void>;
 }
+
+/** Source code is the one thing that a token with no policy does not get. */
+const mayReadCode = (capabilities: Capabilities): boolean => capabilities.restricted && capabilities.code;
+
+const CODE_TRAITS: SourceTraits = { ...FUNCTION_TRAITS, inPolicy: (_tool, capabilities) => mayReadCode(capabilities) };
 
 const clamp = (value: number, most: number) => Math.min(Math.max(value, 1), most);
 
@@ -69,9 +74,9 @@ export function createCodeTools(dataDir: string, limits: SourceLimits, log: Log)
 
   const sources = builtinSources([search, read], limits);
   return {
-    sourceFor(visitor, chatId) {
-      if (!mayReadCode(visitor.capabilities) || !existsSync(path)) return undefined;
-      return { ...sources(visitor, chatId), id: CODE_SOURCE_ID };
+    provider(visitor, { chatId }) {
+      if (!mayReadCode(visitor.capabilities) || !existsSync(path)) return [];
+      return [{ ...sources(visitor, chatId), id: 'code', traits: CODE_TRAITS }];
     },
     close: () => reader.close(),
   };

@@ -6,8 +6,11 @@ import type { Role } from '../../protocol/visitor.ts';
 import { untilAborted } from '../../util/abort.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { type JsonObject, nestsDeeperThan } from '../../util/json.ts';
+import { allowsServerTool } from '../capabilities.ts';
 import { buildListing } from '../listing.ts';
 import type { CallOutcome, Listing, Source, Tool } from '../source.ts';
+import type { SourceProvider } from '../sources.ts';
+import { READS_EVERYWHERE, type SourceTraits } from '../traits.ts';
 
 export interface ToolContext {
   /** Who the call is for. Take the tenant from here, never from an argument. */
@@ -44,7 +47,20 @@ export function defineTool<Input = JsonObject>(definition: ToolDefinition<Input>
   return definition;
 }
 
-export const BUILTIN = { id: 'builtin', kind: 'builtin', name: 'Built in', address: 'builtin' } as const;
+export const FUNCTION_TRAITS: SourceTraits = {
+  kind: 'builtin',
+  offered: { ...READS_EVERYWHERE, chat: 'all' },
+  unasked: READS_EVERYWHERE,
+  inPolicy: allowsServerTool,
+};
+
+export const BUILTIN = {
+  id: 'builtin',
+  ruleName: 'builtin',
+  traits: FUNCTION_TRAITS,
+  name: 'Built in',
+  address: 'builtin',
+};
 
 const LIMITS = limitsSchema.parse({}).host;
 const TOO_SLOW = 'The tool did not answer in time.';
@@ -59,10 +75,25 @@ export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>,
     annotations: { readOnlyHint: readOnly === true },
     _meta: alwaysAsks ? { confirmation: 'required' } : {},
   }));
-  const listing = buildListing(raw, { kind: 'builtin', limits: LIMITS });
+  const listing = buildListing(raw, { limits: LIMITS });
   const dropped = listing.changes.find((change) => change.action === 'dropped');
   if (dropped) throw new TurnpikeError('invalid_setting', `tools: ${dropped.tool}: ${dropped.message}`);
   return listing;
+}
+
+/** The host's functions on every channel, and `chatTools` where a visitor is at the screen. */
+export function functionProvider(
+  tools: ToolDefinition<unknown>[],
+  chatTools: ToolDefinition<unknown>[],
+  limits: SourceLimits,
+): SourceProvider {
+  const [inChat, unattended] = [[...tools, ...chatTools], tools].map((definitions) =>
+    definitions.length > 0 ? builtinSources(definitions, limits) : undefined,
+  );
+  return (visitor, { channel, chatId }) => {
+    const sourceFor = channel === 'chat' ? inChat : unattended;
+    return sourceFor ? [sourceFor(visitor, chatId)] : [];
+  };
 }
 
 /** Makes each turn's source for these tools. */

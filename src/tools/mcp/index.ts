@@ -113,7 +113,8 @@ export function createMcpClient({
       const visit = new ServerContext(server, egress, recall);
       return {
         id: server.id,
-        kind: server.kind,
+        traits: server.traits,
+        ruleName: server.ruleName,
         name: server.name,
         address: server.url,
         resultChars: server.limits.resultChars,

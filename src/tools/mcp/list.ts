@@ -26,7 +26,7 @@ export async function fetchListing(session: Session, operation: Operation): Prom
     throw error;
   });
   const instructions = session.instructions && operation.secrets.scrub(session.instructions);
-  const listing = buildListing(tools, server, instructions);
+  const listing = buildListing(tools, { ...server, thirdParty: server.traits.thirdParty }, instructions);
   return { listing: whole ? listing : cutShort(listing, server.limits.listPages), freshMs };
 }
 

@@ -1,13 +1,10 @@
 import type { Reach } from '../../infra/egress/index.ts';
 import type { SourceLimits } from '../../infra/limits.ts';
 import type { JsonObject } from '../../util/json.ts';
-import type { Listing } from '../source.ts';
+import type { Listing, Source } from '../source.ts';
 
 /** One remote MCP server, as one visitor reaches it in one turn. */
-export interface RemoteServer {
-  id: string;
-  kind: 'host' | 'server' | 'app';
-  name: string;
+export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' | 'name'> {
   url: string;
   reach: Reach;
   /** The slug put before tool names. */

@@ -3,6 +3,7 @@ import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
 import { startMcpServer, startRawServer } from '../../../test/support/mcp.ts';
 import { methodsOf, startMcpClient } from '../../../test/support/mcp-client.ts';
+import { APP_TRAITS } from '../../platform/apps/traits.ts';
 
 const DONE = { kind: 'ok', value: 'done' };
 const HANDSHAKE = ['initialize', 'notifications/initialized'];
@@ -172,7 +173,7 @@ describe('sessions', () => {
     const server = await startMcpServer({ sdk: 'v1-sessions', tools });
     let made = 0;
     const headers = (call) => ({ authorization: `Bearer ${++made}`, 'x-call': JSON.stringify(call ?? null) });
-    const app = startMcpClient().visit(server, { kind: 'app', prefix: 'sums', keepSession: false, headers });
+    const app = startMcpClient().visit(server, { traits: APP_TRAITS, prefix: 'sums', keepSession: false, headers });
     await app.list();
     await expect.poll(() => server.sessions.size).toBe(0);
     server.requests.length = 0;

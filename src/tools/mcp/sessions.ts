@@ -24,7 +24,7 @@ export class Sessions {
   /** Does `work` on a session, and once more on a new one if the server turned it away unrun. */
   async run<T>(operation: Operation, work: (session: Session) => Promise<T>): Promise<T> {
     const { server, key } = operation.visit;
-    const wantsInstructions = !operation.call && server.kind !== 'app';
+    const wantsInstructions = !operation.call && !server.traits.thirdParty;
     const pool = this.#poolFor(server);
     const kept = pool?.get(key);
     // Where the server holds no state, a new session costs nothing and brings its current instructions.

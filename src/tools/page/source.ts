@@ -1,23 +1,39 @@
 import type { SourceLimits } from '../../infra/limits.ts';
-import type { JsonObject } from '../../util/json.ts';
+import { matches } from '../../util/patterns.ts';
 import { buildListing } from '../listing.ts';
 import type { Listing, Source, ToolChange } from '../source.ts';
-
-/** A tool that the visitor's page runs. */
-export interface PageTool {
-  name: string;
-  description?: string;
-  parameters?: JsonObject;
-  readOnly?: boolean;
-  /** Asks before every call. */
-  confirmation?: boolean;
-}
+import type { PageTool, SourceProvider } from '../sources.ts';
+import type { SourceTraits } from '../traits.ts';
 
 /** A browser is untrusted, and can send new schemas to be checked with every request. */
 const SCHEMA_BYTES = 16 * 1024;
 
+export const PAGE_TRAITS: SourceTraits = {
+  kind: 'page',
+  offered: { chat: 'all' },
+  unasked: { chat: 'all' },
+  alwaysAllow: 'visitor',
+  inPolicy: ({ name, originalName }, capabilities) =>
+    !capabilities.restricted ||
+    capabilities.client.allow.some((pattern) => matches(pattern, name) || matches(pattern, originalName)),
+  browserDecides: true,
+};
+
+/** The tools that the host's page sent with the request. `appSlugsOf` names a tenant's installed apps. */
+export function pageProvider(
+  limits: SourceLimits,
+  appSlugsOf: (tenantId: string) => Promise<string[]>,
+): SourceProvider {
+  return async ({ tenantId }, { pageTools, onNotice }) => {
+    if (!pageTools?.length) return [];
+    const onToolDropped = (name: string, why: string) =>
+      onNotice('client_tool_dropped', `The page's tool ${name} was left out. ${why}`);
+    return [{ ...pageSource(pageTools, limits, await appSlugsOf(tenantId)), onToolDropped }];
+  };
+}
+
 /** It has no `call`: the turn pauses, and the browser brings the result. */
-export function pageSource(tools: readonly PageTool[], limits: SourceLimits, appSlugs: readonly string[] = []): Source {
+function pageSource(tools: readonly PageTool[], limits: SourceLimits, appSlugs: readonly string[]): Source {
   const raw = tools.map(({ name, description, parameters, readOnly, confirmation }) => ({
     name,
     description,
@@ -27,12 +43,13 @@ export function pageSource(tools: readonly PageTool[], limits: SourceLimits, app
   }));
   return {
     id: 'page',
-    kind: 'page',
+    ruleName: 'page',
+    traits: PAGE_TRAITS,
     name: 'This page',
     address: 'page',
     resultChars: limits.resultChars,
     list: async () =>
-      withoutAppNames(buildListing(raw, { kind: 'page', limits: { ...limits, schemaBytes: SCHEMA_BYTES } }), appSlugs),
+      withoutAppNames(buildListing(raw, { limits: { ...limits, schemaBytes: SCHEMA_BYTES } }), appSlugs),
   };
 }
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { buildListing } from '../listing.ts';
 import { rankTools } from './ranking.ts';
 
-const rules = { kind: 'host', limits: { tools: 100, nameChars: 64, descriptionChars: 500, schemaBytes: 8192 } };
+const rules = { limits: { tools: 100, nameChars: 64, descriptionChars: 500, schemaBytes: 8192 } };
 const listings = [
   buildListing(
     [

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { SourceLimits } from '../../infra/limits.ts';
 import { cut } from '../../util/text.ts';
 import { BUILTIN, listBuiltins } from '../functions/source.ts';
-import { type Listing, SEARCH_SOURCE_ID, type Source, type Tool } from '../source.ts';
+import type { Listing, Source, Tool } from '../source.ts';
 import type { EmbeddingIndex } from './embedding-index.ts';
 import { rankTools } from './ranking.ts';
 
@@ -41,7 +41,8 @@ interface Pool {
 export function searchSource({ listings, searchable, memory, limits, embeddings }: Pool): Source {
   return {
     ...BUILTIN,
-    id: SEARCH_SOURCE_ID,
+    id: 'search',
+    traits: { ...BUILTIN.traits, needsNoPermission: true },
     resultChars: limits.resultChars,
     list: async () => listBuiltins([]),
     async call(_tool, input, { signal }) {

@@ -58,7 +58,7 @@ export interface ChatRequest extends Omit<TurnRequest, 'channel' | 'browserLocal
 
 export type StartTurn = (reply: FastifyReply, request: ChatRequest) => Promise<LiveTurn>;
 
-export function turnStarter(turns: Turns, attach: Attach, toolQuota: Quota): StartTurn {
+export function turnStarter(start: Turns['start'], attach: Attach, toolQuota: Quota): StartTurn {
   return async (reply, { resumable, files, message, ...request }) => {
     const { visitor, headers } = reply.request;
     const toolBytes = JSON.stringify([request.pageTools, request.appPages]).length - FREE_BYTES;
@@ -70,7 +70,7 @@ export function turnStarter(turns: Turns, attach: Attach, toolQuota: Quota): Sta
     }
     const { traceparent } = headers;
     const sender = { browserLocale, traceparent, hasHungUp: () => reply.raw.destroyed };
-    const turn = await turns.start(visitor, { ...request, ...sender, message, channel: 'chat' });
+    const turn = await start(visitor, { ...request, ...sender, message, channel: 'chat' });
     // Hanging up is how outside clients stop a turn.
     if (!resumable) onHangUp(reply, () => turn.stop());
     return turn;

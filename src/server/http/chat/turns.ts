@@ -13,7 +13,7 @@ import { svedaRoutes } from './sveda/routes.ts';
 export function turnRoutes(app: App, runtime: Runtime): void {
   const reader = new DocumentReader(runtime.settings.limits.files);
   const toolQuota = byteQuota("pages' tools", runtime.settings.limits.toolBytesPerMinute);
-  const startTurn = turnStarter(runtime.turns, attacher(reader, runtime.store), toolQuota);
+  const startTurn = turnStarter(runtime.startChatTurn, attacher(reader, runtime.store), toolQuota);
   documentRoutes(app, reader);
   svedaRoutes(app, runtime, startTurn);
   aiSdkRoutes(app, runtime, startTurn);
