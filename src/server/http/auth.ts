@@ -1,4 +1,4 @@
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyRequest } from 'fastify';
 import { EMBED_TOKEN_PREFIX } from '../../platform/identity/embed-token.ts';
 import { sameSecret } from '../../platform/identity/keyring.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
@@ -27,38 +27,27 @@ function credential(request: FastifyRequest, header: string, isEmbedToken: boole
   );
 }
 
-export function rateLimit(app: App, max: number, keyGenerator: (request: FastifyRequest) => string) {
-  const count = app.createRateLimit({ max, timeWindow: 60_000, keyGenerator });
-  return async (request: FastifyRequest, reply: FastifyReply) => {
-    const use = await count(request);
-    if (use.isAllowed || !use.isExceeded) return;
-    const seconds = Math.max(1, use.ttlInSeconds);
-    reply.header('retry-after', seconds);
-    throw new TurnpikeError('rate_limited', `The limit is ${max} requests a minute. Try again in ${seconds} s.`);
-  };
-}
-
 /** Guards every route of `app`, before any body is read. */
 export function requireVisitor(app: App, { visitors, settings }: Runtime): void {
-  const limit = rateLimit(app, settings.limits.visitorRequestsPerMinute, (request) => visitorKey(request.visitor));
-  const limitTenant = rateLimit(app, settings.limits.tenantRequestsPerMinute, ({ visitor }) => visitor.tenantId);
+  const limit = app.rateLimit(settings.limits.visitorRequestsPerMinute);
+  const limitTenant = app.rateLimit(settings.limits.tenantRequestsPerMinute);
   app.decorateRequest('visitor');
   app.addHook('onRequest', async (request, reply) => {
     request.visitor = await visitors.authenticate(credential(request, 'x-sveda-embed-token', true));
     // In this order, so that what one visitor sends past their limit costs the tenant nothing.
-    await limit(request, reply);
-    await limitTenant(request, reply);
+    await limit(visitorKey(request.visitor), reply);
+    await limitTenant(request.visitor.tenantId, reply);
   });
   countBodies(app, byteQuota('requests', settings.limits.bodyBytesPerMinute));
 }
 
 /** Guards every route of `app`, before any body is read. */
 export function requireHost(app: App, { hostApiKey, settings }: Runtime): void {
-  const limit = rateLimit(app, settings.limits.hostRequestsPerMinute, () => 'host');
+  const limit = app.rateLimit(settings.limits.hostRequestsPerMinute);
   app.addHook('onRequest', async (request, reply) => {
     if (!sameSecret(credential(request, 'x-sveda-host-key', false), hostApiKey)) {
       throw new TurnpikeError('unauthorized', 'The host key is missing or wrong. Send it as a bearer token.');
     }
-    await limit(request, reply);
+    await limit('host', reply);
   });
 }

@@ -1,31 +1,23 @@
 import { Transform } from 'node:stream';
-import { LRUCache } from 'lru-cache';
 import { type VisitorRef, visitorKey } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { App } from './app.ts';
+import { minuteWindows } from './rate-limit.ts';
 
-/** The limits on requests are enough for what is up to this size. */
+/** Bodies up to this size are not counted: the limits on requests bound them well enough. */
 export const FREE_BYTES = 16 * 1024;
-const WINDOW_MS = 60_000;
-const OWNERS = 100_000;
 
 /** Counts bytes, and gives the refusal once they are past a minute's limit. */
 export type Quota = (visitor: VisitorRef, bytes: number) => TurnpikeError | undefined;
 
 /** What one visitor sends past their own limit costs the tenant nothing. */
 export function byteQuota(what: string, limits: { visitor: number; tenant: number }): Quota {
-  const windows = new LRUCache<string, { bytes: number }>({
-    maxSize: OWNERS,
-    sizeCalculation: () => 1,
-    ttl: WINDOW_MS,
-  });
+  const windowOf = minuteWindows();
 
   function spend(owner: VisitorRef, bytes: number, max: number, whose: string): TurnpikeError | undefined {
-    const key = visitorKey(owner);
-    const window = windows.get(key) ?? { bytes: 0 };
-    if (!windows.has(key)) windows.set(key, window);
-    window.bytes += bytes;
-    if (window.bytes <= max) return undefined;
+    const window = windowOf(visitorKey(owner));
+    window.count += bytes;
+    if (window.count <= max) return undefined;
     return new TurnpikeError(
       'rate_limited',
       `${whose} can send ${max} bytes of ${what} a minute. Try again in a minute.`,
@@ -36,7 +28,7 @@ export function byteQuota(what: string, limits: { visitor: number; tenant: numbe
     spend({ tenantId: visitor.tenantId, id: '' }, bytes, limits.tenant, 'This account');
 }
 
-/** A body takes memory from its first byte, so large ones are counted as they arrive. Uploads have places instead. */
+/** A body takes memory from its first byte, so large ones are counted as they arrive. Uploads have their own limit. */
 export function countBodies(app: App, quota: Quota): void {
   app.addHook('preParsing', ({ method, headers, visitor }, _reply, payload, done) => {
     const isSmall = Number(headers['content-length']) <= FREE_BYTES;

@@ -1,11 +1,9 @@
 import cors from '@fastify/cors';
-import rateLimit from '@fastify/rate-limit';
 import Fastify, { type FastifyError } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
 import { TurnpikeError } from '../../util/errors.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
-import { sharedRateStore } from '../replicas/rate-store.ts';
 import type { Runtime } from '../runtime.ts';
 import type { App } from './app.ts';
 import { requireHost, requireVisitor } from './auth.ts';
@@ -21,6 +19,7 @@ import { healthRoutes } from './health.ts';
 import { metricsRoutes } from './metrics.ts';
 import { oauthRoutes } from './oauth/index.ts';
 import { describeApi, platformRoutes, publicPlatformRoutes } from './platform/index.ts';
+import { rateLimiter } from './rate-limit.ts';
 import { webRoutes } from './web.ts';
 
 const ALLOWED_HEADERS = [
@@ -69,7 +68,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     done();
   });
 
-  await app.register(rateLimit, { global: false, store: sharedRateStore(runtime.store.db) });
+  app.decorate('rateLimit', rateLimiter(runtime.store.db));
   await app.register(cors, {
     origin: corsOrigins.includes('*') ? '*' : corsOrigins,
     methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'],

@@ -10,7 +10,6 @@ import {
 import { notFound } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { rateLimit } from '../auth.ts';
 import { appRoutes } from '../platform/apps.ts';
 import { APP, appParams } from '../platform/params.ts';
 import { byDeveloper, workbenchRoutes } from './workbench.ts';
@@ -44,7 +43,8 @@ function guardsOf({ apps, settings, store, log }: Runtime): Record<string, (requ
 
 export async function developerRoutes(app: App, runtime: Runtime): Promise<void> {
   const guards = guardsOf(runtime);
-  app.addHook('onRequest', rateLimit(app, runtime.settings.limits.console.requestsPerMinute, byDeveloper));
+  const limit = app.rateLimit(runtime.settings.limits.console.requestsPerMinute);
+  app.addHook('onRequest', (request, reply) => limit(byDeveloper(request), reply));
   workbenchRoutes(app, runtime);
   await app.register(async (guarded: App) => {
     guarded.addHook('preHandler', async (request) => {

@@ -4,7 +4,6 @@ import type { ConsoleSessions } from '../../../platform/console/sessions.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { rateLimit } from '../auth.ts';
 import { appPageRoutes } from '../chat/apps.ts';
 import { historyRoutes } from '../chat/histories.ts';
 import { ownTaskRoutes } from '../chat/tasks.ts';
@@ -15,14 +14,14 @@ import { byDeveloper } from './workbench.ts';
 /** The chat API once more, for `<turnpike-chat>` and `<turnpike-app>` in the console. */
 export async function playgroundRoutes(app: App, runtime: Runtime, passes: ConsoleSessions): Promise<void> {
   const { requestsPerMinute, playgroundBodyBytes: maxBytes } = runtime.settings.limits.console;
-  const limit = rateLimit(app, requestsPerMinute, byDeveloper);
+  const limit = app.rateLimit(requestsPerMinute);
 
   app.decorateRequest('visitor');
   app.addHook('onRequest', async (request, reply) => {
     const { headers } = request;
     const { session, visitor } = await enterPlayground(runtime, passes, String(headers['x-sveda-embed-token']));
     Object.assign(request, { consoleSession: session, visitor });
-    await limit(request, reply);
+    await limit(byDeveloper(request), reply);
     // This gives the reason. The limits below cover a body or an upload that states no length.
     if (Number(headers['content-length']) > maxBytes) {
       throw new TurnpikeError('body_too_large', `The playground takes ${maxBytes} bytes in one message or file.`);

@@ -5,7 +5,6 @@ import type { SessionView } from '../../../platform/console/views.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { rateLimit } from '../auth.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -53,7 +52,7 @@ export function requireSession(app: App, { log }: Runtime, passes: ConsoleSessio
 
 export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, passes: ConsoleSessions): void {
   const { signInsPerMinute, sessionMs } = settings.limits.console;
-  const limit = rateLimit(app, signInsPerMinute, ({ ip }) => ip);
+  const limit = app.rateLimit(signInsPerMinute);
   const viewOf = (session: Session): SessionView => ({
     role: roleOf(session),
     developer_id: session.developer_id,
@@ -74,7 +73,7 @@ export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, p
     const exchange = 'link' in body ? passes.exchangeLink(body.link) : passes.exchangeHostKey(body.host_key);
     // Only refusals count: behind a proxy all share one address, and a stranger must not lock the operator out.
     const { secret, pass } = await exchange.catch(async (refusal) => {
-      await limit(request, reply);
+      await limit(ip, reply);
       throw refusal;
     });
     await passes.revoke({ hash: hashIn(request, passes) });

@@ -9,7 +9,6 @@ import { checkLive, installForTests, readTestSetup, testPlaceOf } from '../../..
 import { envSchema } from '../../../protocol/apps.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { rateLimit } from '../auth.ts';
 import { APP, appParams as params } from '../platform/params.ts';
 
 export const byDeveloper = ({ consoleSession }: FastifyRequest): string => consoleSession.developer_id ?? '';
@@ -18,6 +17,7 @@ export const byDeveloper = ({ consoleSession }: FastifyRequest): string => conso
 export function workbenchRoutes(app: App, runtime: Runtime): void {
   const { store, apps, settings } = runtime;
   const schema = { params };
+  const limitChecks = app.rateLimit(settings.limits.console.checksPerMinute);
   const appOf = (request: Pick<FastifyRequest, 'consoleSession'> & { params: z.output<typeof params> }) =>
     appFor(request.consoleSession, apps, request.params.client_id);
 
@@ -25,7 +25,7 @@ export function workbenchRoutes(app: App, runtime: Runtime): void {
     `${APP}/check`,
     {
       schema: { params, body: z.strictObject({ env: envSchema }) },
-      preHandler: rateLimit(app, settings.limits.console.checksPerMinute, byDeveloper),
+      preHandler: (request, reply) => limitChecks(byDeveloper(request), reply),
     },
     async (request) => checkLive(runtime, request.consoleSession, await appOf(request), request.body.env),
   );

@@ -4,7 +4,7 @@ import { envSchema } from '../../../protocol/apps.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { bearerOf } from '../auth.ts';
-import { challengeForBearer, limitByKey, renderRefusals } from './refusals.ts';
+import { challengeForBearer, renderRefusals } from './refusals.ts';
 
 const envelope = <Data extends z.ZodType>(data: Data) =>
   z.object({ status: z.int(), success: z.boolean(), message: z.string(), data });
@@ -19,7 +19,7 @@ const contextSchema = z.object({
 
 /** What an app can ask with its access token. */
 export function contextRoutes(app: App, runtime: Runtime): void {
-  const limit = limitByKey(app, runtime.settings.limits.appRequestsPerMinute);
+  const limit = app.rateLimit(runtime.settings.limits.appRequestsPerMinute);
   challengeForBearer(app);
   renderRefusals(app, runtime, ({ status, message }) => ({ status, success: false, message, data: null }));
 

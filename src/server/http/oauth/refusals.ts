@@ -1,21 +1,11 @@
-import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyError, FastifyReply } from 'fastify';
 import { OAuthError } from '../../../platform/oauth/errors.ts';
 import { ERROR_STATUS } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { bearerOf, rateLimit } from '../auth.ts';
+import { bearerOf } from '../auth.ts';
 import { explainFailure } from '../failures.ts';
 import { bodyLimit } from './forms.ts';
-
-/** Counts a request against `key`, and throws past `max` a minute. */
-export function limitByKey(app: App, max: number): (key: string, reply: FastifyReply) => Promise<void> {
-  const keys = new WeakMap<FastifyRequest, string>();
-  const limit = rateLimit(app, max, (request) => keys.get(request) as string);
-  return (key, reply) => {
-    keys.set(reply.request, key);
-    return limit(reply.request, reply);
-  };
-}
 
 /** A 401 names its scheme, and an error only if a token was sent (RFC 6750 §3). */
 export function challengeForBearer(app: App): void {
@@ -44,11 +34,11 @@ export function renderRefusals(
   runtime: Runtime,
   render: (refusal: OAuthError, reply: FastifyReply) => unknown,
 ): void {
-  const limit = rateLimit(app, runtime.settings.limits.oauthRefusalsPerMinute, (request) => request.ip);
+  const limit = app.rateLimit(runtime.settings.limits.oauthRefusalsPerMinute);
   app.setErrorHandler<FastifyError>(async (error, request, reply) => {
     let refusal = asOAuthError(runtime, error, reply);
     if (refusal.status === 400 || refusal.status === 401) {
-      await limit(request, reply).catch((excess) => {
+      await limit(request.ip, reply).catch((excess) => {
         refusal = asOAuthError(runtime, excess, reply);
       });
     }

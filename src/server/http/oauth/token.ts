@@ -11,7 +11,7 @@ import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { idSchema } from '../platform/params.ts';
 import { acceptForms, bodyLimit, FORM_OR_JSON } from './forms.ts';
-import { limitByKey, renderRefusals } from './refusals.ts';
+import { renderRefusals } from './refusals.ts';
 
 export const TOKEN_PATH = '/api/v1/oauth/token';
 export const REVOKE_PATH = '/api/v1/oauth/revoke';
@@ -47,7 +47,7 @@ function basicCredentials(header = ''): Credentials | undefined {
 /** Where an app trades its client secret and a grant for tokens, and gives them up. */
 export function tokenRoutes(app: App, runtime: Runtime): void {
   const { store, settings } = runtime;
-  const limit = limitByKey(app, settings.limits.appRequestsPerMinute);
+  const limit = app.rateLimit(settings.limits.appRequestsPerMinute);
   acceptForms(app);
   renderRefusals(app, runtime, (refusal, reply) => {
     const { authorization } = reply.request.headers;
