@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { earliestId } from '../../dist/src/util/ids.js';
 import { interleave } from '../lib/measure.js';
 import { figure, median, ratio, spread, table } from '../lib/report.js';
@@ -18,7 +18,7 @@ const timeOf = (index) => FIRST_CALL + index * 2000;
 
 /** Every fifth call is of the first tenant, every third to the app, and every hundredth failed. */
 function fill(dataDir, { tenants, calls }, clientId) {
-  const database = new Database(join(dataDir, 'turnpike.db'));
+  const database = new DatabaseSync(join(dataDir, 'turnpike.db'));
   const insert = (into, values) => database.prepare(`insert into ${into} values (${values})`);
   const tenant = insert('tenants (id, name, suspended, writes_paused)', '?, ?, 0, 0');
   const installation = insert('installations (id, tenant_id, client_id, env, scopes, created_at)', '?, ?, ?, ?, ?, 0');
@@ -36,18 +36,18 @@ function fill(dataDir, { tenants, calls }, clientId) {
     duration_ms: 40,
   });
   database.exec('pragma cache_size = -400000');
-  database.transaction(() => {
-    for (let index = 0; index < tenants; index++) {
-      tenant.run(tenantId(index), `Customer number ${index}`);
-      installation.run(earliestId('inst', index), tenantId(index), clientId, 'production', '[]');
-    }
-    for (let index = 0; index < calls; index++) {
-      const at = timeOf(index);
-      const whose = tenantId(index % 5 ? index % tenants : 0);
-      const [app, outcome] = [index % 3 ? null : clientId, index % 100 ? 'ok' : 'failed'];
-      call.run(whose, earliestId('call', at), `user-${index % 7}`, `chat-${index}`, app, outcome, body, at, at);
-    }
-  })();
+  database.exec('begin');
+  for (let index = 0; index < tenants; index++) {
+    tenant.run(tenantId(index), `Customer number ${index}`);
+    installation.run(earliestId('inst', index), tenantId(index), clientId, 'production', '[]');
+  }
+  for (let index = 0; index < calls; index++) {
+    const at = timeOf(index);
+    const whose = tenantId(index % 5 ? index % tenants : 0);
+    const [app, outcome] = [index % 3 ? null : clientId, index % 100 ? 'ok' : 'failed'];
+    call.run(whose, earliestId('call', at), `user-${index % 7}`, `chat-${index}`, app, outcome, body, at, at);
+  }
+  database.exec('commit');
   database.close();
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
 
@@ -34,9 +34,8 @@ export async function databaseFor(dataDir) {
 /** Runs one statement in the database that stands for a data directory, and resolves to its rows. */
 export async function runSql(dataDir, text) {
   if (POSTGRES_URL) return (await queryPostgres((await databaseFor(dataDir)).databaseUrl, text)).rows;
-  const database = new Database(join(dataDir, 'turnpike.db'));
+  const database = new DatabaseSync(join(dataDir, 'turnpike.db'), { timeout: 5000 });
   try {
-    database.exec('pragma busy_timeout = 5000');
     return text.startsWith('select') ? database.prepare(text).all() : void database.exec(text);
   } finally {
     database.close();

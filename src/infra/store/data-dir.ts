@@ -1,17 +1,17 @@
 import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { TurnpikeError } from '../../util/errors.ts';
+import { sqliteCode } from './failures.ts';
 
-/** For a predecessor that was killed a moment ago. */
+/** Gives a process that was killed a moment ago time to lose its lock. */
 const LOCK_WAIT_MS = 2000;
 
-const locks = new Map<string, { database: Database.Database; holders: number }>();
+const locks = new Map<string, { database: DatabaseSyncInstance; holders: number }>();
 
 /**
- * Keeps other processes out of a data directory until the returned function is called. SQLite before 3.51.3 can lose
- * pages when one connection restarts the write-ahead log while another begins a checkpoint. Readers do neither, and
- * connections in one thread never overlap, so those share the lock.
+ * Keeps other processes out of a data directory until the returned function is called. SQLite waits for another
+ * process's write without yielding, which would stall every stream. Runtimes in one process share the lock.
  */
 export function lockDataDir(dataDir: string): () => void {
   const path = join(realpathSync.native(dataDir), 'turnpike.lock');
@@ -27,22 +27,22 @@ export function lockDataDir(dataDir: string): () => void {
 }
 
 /** Node has no file locks. An open transaction on an empty database is one, and the system frees it at a kill. */
-function lockFile(path: string, dataDir: string): Database.Database {
+function lockFile(path: string, dataDir: string): DatabaseSyncInstance {
   if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
-  const database = new Database(path);
+  const database = new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
   try {
-    database.exec(`pragma busy_timeout = ${LOCK_WAIT_MS}; pragma journal_mode = memory; begin immediate`);
+    database.exec('pragma journal_mode = memory; begin immediate');
     return database;
   } catch (error) {
     database.close();
-    const { code } = error as NodeJS.ErrnoException;
+    const code = sqliteCode(error);
     if (code === 'SQLITE_NOTADB') {
       throw new TurnpikeError('invalid_setting', `${path}: it should be empty. Delete it; it holds no data.`);
     }
     if (code !== 'SQLITE_BUSY') throw error;
     throw new TurnpikeError(
       'invalid_setting',
-      `TURNPIKE_DATA_DIR: ${dataDir} is in use by another Turnpike process, and SQLite is safe with only one. ` +
+      `TURNPIKE_DATA_DIR: ${dataDir} is in use by another Turnpike process, and SQLite serves only one. ` +
         'Stop that one and wait for it to exit, or name another directory. To run several on the same data, set TURNPIKE_DATABASE_URL.',
     );
   }

@@ -21,3 +21,6 @@ export function reasonOf(error: unknown): string {
   const advice = ADVICE.find(([pattern]) => pattern.test(message))?.[1];
   return advice ? `${message}. ${advice}` : message || String(code);
 }
+
+/** Such as `SQLITE_BUSY`, if SQLite raised the error. */
+export const sqliteCode = (error: unknown): string | undefined => Object(error).sqliteCodeName;

@@ -1,18 +1,18 @@
+import { DatabaseSync } from '@photostructure/sqlite';
 import type { SqliteDatabase, SqliteStatement } from 'kysely';
-import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
 import { storeUnavailable } from '../../util/errors.ts';
 
-/** libsql aborts the process on a boolean, stores `undefined` and NaN as NULL, and cuts text at a NUL. */
+/** Refuses what would not read back as written: the driver stores NaN as NULL and `true` as 1, and cuts text at a NUL. */
 function assertBindable(value: unknown): void {
   const bindable = typeof value === 'string' ? !value.includes('\0') : value === null || Number.isFinite(value);
   if (!bindable) throw new TypeError(`A ${typeof value} parameter cannot be stored as it is.`);
 }
 
-/** libsql in the shape that Kysely drives, with each statement prepared once. */
+/** SQLite in the shape that Kysely drives, with each statement prepared once. */
 export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase {
-  const database = new Database(path);
-  database.exec('pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = normal');
+  const database = new DatabaseSync(path, { timeout: 5000 });
+  database.exec('pragma journal_mode = wal; pragma synchronous = normal');
   // 16 MB each. Turns write the same pages of the indexes again and again, which a checkpoint copies only once.
   database.exec('pragma cache_size = -16000; pragma wal_autocheckpoint = 4000');
 
@@ -28,18 +28,18 @@ export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase
         try {
           return method(parameters);
         } catch (error) {
-          // A statement that failed may be left half run.
-          statements.delete(sql);
           throw storeUnavailable(error);
         }
       };
     return {
       reader: statement.columns().length > 0,
-      all: execute((parameters) => statement.all(parameters)),
-      iterate: execute((parameters) => statement.iterate(parameters)),
+      all: execute((parameters) => statement.all(...parameters)),
+      iterate: execute((parameters) => statement.iterate(...parameters)),
       // SQLite rolls back by itself on a full disk, and then refuses a second rollback.
       run: execute((parameters) =>
-        sql === 'rollback' && !database.inTransaction ? { changes: 0, lastInsertRowid: 0 } : statement.run(parameters),
+        sql === 'rollback' && !database.isTransaction
+          ? { changes: 0, lastInsertRowid: 0 }
+          : statement.run(...parameters),
       ),
     };
   }

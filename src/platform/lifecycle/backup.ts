@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { refuseIfMoved } from '../../infra/store/data-dir.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { existingDatabase, explained } from './sqlite-file.ts';
@@ -21,8 +21,8 @@ export function backUp(dataDir: string, file: string): number {
   const draft = `${file}.${randomBytes(6).toString('hex')}.partial`;
   try {
     writeFileSync(draft, '', { flag: 'wx', mode: 0o600 });
-    using(source, (database) => database.prepare('vacuum into ?').run([draft]));
-    const [verdict] = using(draft, (database) => database.prepare('pragma quick_check(1)').raw().all().flat());
+    withDatabase(source, (database) => database.prepare('vacuum into ?').run(draft));
+    const verdict = withDatabase(draft, (database) => database.prepare('pragma quick_check(1)').get().quick_check);
     if (verdict !== 'ok') throw new Error(`the copy is damaged (${verdict})`);
     // SQLite does not promise to flush what `vacuum into` writes.
     writeFileSync(draft, '', { flag: 'a', flush: true });
@@ -34,10 +34,9 @@ export function backUp(dataDir: string, file: string): number {
   }
 }
 
-function using<T>(path: string, work: (database: Database.Database) => T): T {
-  const database = new Database(path);
+function withDatabase<T>(path: string, work: (database: DatabaseSyncInstance) => T): T {
+  const database = new DatabaseSync(path, { timeout: 5000 });
   try {
-    database.exec('pragma busy_timeout = 5000');
     return work(database);
   } finally {
     database.close();

@@ -1,6 +1,7 @@
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import pg from 'pg';
 import { lockDataDir, markMoved } from '../../infra/store/data-dir.ts';
+import { sqliteCode } from '../../infra/store/failures.ts';
 import { migrate } from '../../infra/store/migrate.ts';
 import { driverUrl } from '../../infra/store/postgres-url.ts';
 import { connectSqlite } from '../../infra/store/sqlite-connection.ts';
@@ -54,7 +55,7 @@ async function lockAlone(db: Db, path: string): Promise<void> {
   await sql`pragma busy_timeout = 0`.execute(db);
   await sql`pragma locking_mode = exclusive`.execute(db);
   await sql`begin exclusive`.execute(db).catch((error) => {
-    if (error.cause?.code !== 'SQLITE_BUSY') throw error;
+    if (sqliteCode(error.cause) !== 'SQLITE_BUSY') throw error;
     throw new TurnpikeError('invalid_request', `${path} is in use. Stop the server first, so that nothing is missed.`);
   });
 }

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { spaceOut, splitHumps } from '../search/words.ts';
 
 /** A folder of its own, so that it can be copied or removed together with SQLite's side files. */
@@ -21,13 +21,9 @@ export const SCHEMA = `
   );
 `;
 
-export type Connection = InstanceType<typeof Database>;
+export type Connection = DatabaseSyncInstance;
 
-export function connect(path: string): Connection {
-  const database = new Database(path);
-  database.exec('pragma busy_timeout = 2000');
-  return database;
-}
+export const connect = (path: string): Connection => new DatabaseSync(path, { timeout: 2000 });
 
 /** Text as the tokenizer should see it: `refundOrder` is then the same two words as `refund_order`. */
 export const searchable = (text: string): string => spaceOut(splitHumps(text));

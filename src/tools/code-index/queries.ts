@@ -29,7 +29,7 @@ export function queriesOf(database: Connection) {
   /** Quoted, a term is a phrase, in which nothing counts as an operator. */
   function find(terms: string[], operator: 'AND' | 'OR', limit: number): Hit[] {
     const phrases = terms.map((term) => `"${searchable(term)}"`);
-    return phrases.length > 0 ? (matching.all([phrases.join(` ${operator} `), limit]) as Hit[]) : [];
+    return phrases.length > 0 ? (matching.all(phrases.join(` ${operator} `), limit) as Hit[]) : [];
   }
 
   return {
@@ -50,7 +50,7 @@ export function queriesOf(database: Connection) {
       const path = posix.normalize(asked.replaceAll('\\', '/')).replace(/^\//, '');
       // SQLite would read the path only as far as a NUL.
       if (path.includes('\0')) return undefined;
-      const rows = textOf.all([path]) as { text: string | null }[];
+      const rows = textOf.all(path) as { text: string | null }[];
       if (rows.length === 0) return undefined;
       const bytes = Buffer.from(rows.map(({ text }) => text ?? '').join(''));
       const continues = (at: number) => (bytes[at] ?? 0) >> 6 === 0b10;

@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { sqliteCode } from '../../infra/store/failures.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import { VERSION } from '../../util/version.ts';
@@ -45,10 +46,11 @@ export function updateIndex(folder: string, dataDir: string, onProgress: OnProgr
     database.exec('commit; pragma wal_checkpoint(truncate)');
     return report;
   } catch (error) {
-    if (database?.inTransaction) database.exec('rollback');
+    if (database?.isTransaction) database.exec('rollback');
     if (error instanceof TurnpikeError) throw error;
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (code === 'SQLITE_BUSY') throw refusal(`Another "turnpike index" is writing ${path}. Wait for it to end.`);
+    const { message } = error as Error;
+    if (sqliteCode(error) === 'SQLITE_BUSY')
+      throw refusal(`Another "turnpike index" is writing ${path}. Wait for it to end.`);
     throw refusal(`${path} cannot be written: ${message}. If it is damaged, remove its folder and index again.`);
   } finally {
     database?.close();

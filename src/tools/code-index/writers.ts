@@ -24,15 +24,15 @@ export function writersOf(database: Connection) {
   ].map((sql) => database.prepare(sql));
   return {
     add({ path, stamp, digest, omitted }: Omit<FileRow, 'id'>, whole: string) {
-      const fileId = addFile.run([path, stamp, digest, omitted]).lastInsertRowid;
+      const fileId = addFile.run(path, stamp, digest, omitted).lastInsertRowid;
       for (const { startLine, endLine, startByte, text } of passagesOf(whole)) {
-        const id = addPassage.run([fileId, startLine, endLine, startByte, text]).lastInsertRowid;
-        addWords.run([id, searchable(path), searchable(text)]);
+        const id = addPassage.run(fileId, startLine, endLine, startByte, text).lastInsertRowid;
+        addWords.run(id, searchable(path), searchable(text));
       }
     },
-    restamp: (id: number, { stamp, omitted }: Omit<FileRow, 'id'>) => setStamp.run([stamp, omitted, id]),
+    restamp: (id: number, { stamp, omitted }: Omit<FileRow, 'id'>) => setStamp.run(stamp, omitted, id),
     remove(id: number) {
-      for (const removal of removals) removal.run([id]);
+      for (const removal of removals) removal.run(id);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, it } from 'vitest';
 import { populate } from '../../data/populate.ts';
 import { startStage } from '../../data/stage.ts';
@@ -83,7 +83,7 @@ describe('turnpike copy-db', () => {
     const { code, stdout, stderr } = await copy(restored, target);
     expect([code, stderr]).toEqual([0, expect.stringMatching(/^Copying rows \d+ of \d+/)]);
     const rows = await dump(target);
-    const source = new Database(file);
+    const source = new DatabaseSync(file);
     const asText = (row) => JSON.stringify(Object.values(row).map(String));
     for (const table of Object.keys(rows)) {
       const expected = source.prepare(`select * from ${table}`).all();
@@ -98,7 +98,7 @@ describe('turnpike copy-db', () => {
   it('leaves the target empty when it fails half way', async ({ skip }) => {
     skip(!POSTGRES_URL, NEEDS);
     const { restored } = await restoredFrom(await (await startStage()).start(ON_SQLITE));
-    const spoil = `new (require('libsql'))(process.argv[1]).exec("insert into budgets values ('north', 'many', 1)")`;
+    const spoil = `new (require('@photostructure/sqlite').DatabaseSync)(process.argv[1]).exec("insert into budgets values ('north', 'many', 1)")`;
     await new Promise((done) => execFile(process.execPath, ['-e', spoil, join(restored, 'turnpike.db')], done));
     const target = temporaryFolder();
     expect(await copy(restored, target)).toMatchObject({
