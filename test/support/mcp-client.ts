@@ -7,7 +7,7 @@ import type { CallContext } from '../../src/tools/source.ts';
 
 type Overrides = Partial<Omit<RemoteServer, 'limits'>> & { limits?: Partial<RemoteServer['limits']>; token?: string };
 
-/** The real MCP client behind the real egress door, closed when the test ends. */
+/** The real MCP client behind the real egress guard, closed when the test ends. */
 export function startMcpClient({ cacheBytes = 1_000_000 } = {}) {
   const logs: Record<string, unknown>[] = [];
   const record = (fields, message) => void logs.push({ ...fields, message });
@@ -23,7 +23,7 @@ export function startMcpClient({ cacheBytes = 1_000_000 } = {}) {
   });
 
   /** One turn's source for a server. */
-  function visit({ url }: { url: string }, { limits, token = 'token-of-ann', ...overrides }: Overrides = {}) {
+  function sourceFor({ url }: { url: string }, { limits, token = 'token-of-ann', ...overrides }: Overrides = {}) {
     const source = client.source({
       id: 'host',
       ruleName: 'host',
@@ -48,7 +48,7 @@ export function startMcpClient({ cacheBytes = 1_000_000 } = {}) {
     };
   }
 
-  return { client, logs, visit };
+  return { client, logs, sourceFor };
 }
 
 export const methodsOf = ({ requests }: { requests: { method: string }[] }) => requests.map(({ method }) => method);

@@ -2,24 +2,26 @@ import { isObject, type Json } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
 import { mediaNote } from './sanitize.ts';
 
-/** Text beside structured content is a copy of it, but links and embedded resources need not be. */
+/** Adds the links and embedded resources that structured content lacks. Text blocks beside it are only a copy of it. */
 export function withResources(data: Json, blocks: Json[], clean: (value: Json) => Json): Json {
   const found = blocks.flatMap((block) => {
-    const gist = resourceGist(block);
-    return gist ? [{ block, gist }] : [];
+    const content = resourceContent(block);
+    return content ? [{ block, content }] : [];
   });
   if (found.length === 0) return data;
-  const held = stringsIn(clean(data));
-  const _resources = found.filter(({ gist }) => !held.has(gist)).map(({ block }) => blockText(block, clean));
+  const alreadyInData = stringsIn(clean(data));
+  const _resources = found
+    .filter(({ content }) => !alreadyInData.has(content))
+    .map(({ block }) => blockText(block, clean));
   return _resources.length === 0 ? data : { ...(isObject(data) ? data : { result: data }), _resources };
 }
 
 /** A link's URI or an embedded resource's text, unless that is a widget for the screen. */
-function resourceGist(block: Json): string | undefined {
+function resourceContent(block: Json): string | undefined {
   if (!isObject(block)) return undefined;
   const { uri, text } = isObject(block.resource) ? block.resource : block;
-  const gist = block.type === 'resource_link' ? uri : block.type === 'resource' && text;
-  return typeof gist === 'string' && !(typeof uri === 'string' && uri.startsWith('ui://')) ? gist : undefined;
+  const content = block.type === 'resource_link' ? uri : block.type === 'resource' && text;
+  return typeof content === 'string' && !(typeof uri === 'string' && uri.startsWith('ui://')) ? content : undefined;
 }
 
 function stringsIn(value: Json, found = new Set<string>()): Set<string> {
@@ -28,7 +30,7 @@ function stringsIn(value: Json, found = new Set<string>()): Set<string> {
   return found;
 }
 
-/** The content of a block that the model is not given, and the note that stands in for it. */
+/** The kind of media in a block, if it has any, and the note that the model gets in its place. */
 export function mediaIn(block: Json): { kind: 'image' | 'audio' | 'file'; note: string } | undefined {
   if (!isObject(block)) return undefined;
   const { type, text, mimeType, data, resource } = block;

@@ -3,45 +3,45 @@ import type { Listing } from '../source.ts';
 /** The maps' own cost for one entry, roughly. */
 const ENTRY_BYTES = 200;
 
-interface Copy {
+interface SharedListing {
   listing: Listing;
   bytes: number;
   users: number;
 }
 
 interface Entry {
-  copy: Copy;
+  copy: SharedListing;
   expiresAt: number;
-  /** What the listing was fetched under; it is out of date once that differs. */
-  stamp: object;
+  /** The scope's `listGeneration` when the fetch began. The entry is stale once that has changed. */
+  generation: object;
 }
 
-/** Listings by key, least recently used out first. Equal listings are held, and counted, once. */
+/** An LRU cache of listings, limited by bytes. Equal listings share one copy, which is counted once. */
 export class ListingCache {
   readonly #maxBytes: number;
   readonly #entries = new Map<string, Entry>();
-  readonly #copies = new Map<string, Copy>();
+  readonly #copies = new Map<string, SharedListing>();
   #bytes = 0;
 
   constructor(maxBytes: number) {
     this.#maxBytes = maxBytes;
   }
 
-  get(key: string, stamp: object): Listing | undefined {
+  get(key: string, generation: object): Listing | undefined {
     const entry = this.#entries.get(key);
-    if (!entry || entry.stamp !== stamp || entry.expiresAt <= Date.now()) return undefined;
+    if (!entry || entry.generation !== generation || entry.expiresAt <= Date.now()) return undefined;
     this.#entries.delete(key);
     this.#entries.set(key, entry);
     return entry.copy.listing;
   }
 
   /** Returns the shared copy. */
-  set(key: string, stamp: object, listing: Listing, freshMs: number): Listing {
+  set(key: string, generation: object, listing: Listing, freshMs: number): Listing {
     const copy = this.#copies.get(listing.digest) ?? { listing, bytes: sizeOf(listing), users: 0 };
     if (copy.users++ === 0) this.#bytes += copy.bytes;
     this.#copies.set(listing.digest, copy);
     this.delete(key);
-    this.#entries.set(key, { copy, stamp, expiresAt: Date.now() + freshMs });
+    this.#entries.set(key, { copy, generation, expiresAt: Date.now() + freshMs });
     this.#bytes += key.length + ENTRY_BYTES;
     // One listing that can never fit must not push out all the others.
     if (copy.bytes > this.#maxBytes) this.delete(key);

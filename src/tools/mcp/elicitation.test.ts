@@ -37,7 +37,7 @@ async function startRounds(...rounds) {
 async function shownFor(params) {
   const visitor = visitorWho(() => undefined);
   const outcome = await startMcpClient()
-    .visit(await startRounds(asking(params)))
+    .sourceFor(await startRounds(asking(params)))
     .call('refund', {}, visitor);
   return visitor.asked[0] ?? outcome;
 }
@@ -46,7 +46,7 @@ describe.each(['v2', 'v1', 'v1-untied'])('a question from a server on the SDK %s
   it('is answered, one after another, under one idempotency key', async () => {
     const server = await startAskingServer(sdk, [DELIVERY, SIGN_IN]);
     const visitor = visitorWho(({ mode }) => (mode === 'form' ? ACCEPT : { action: 'accept' }));
-    expect(await startMcpClient().visit(server).call('ship', {}, visitor)).toEqual({
+    expect(await startMcpClient().sourceFor(server).call('ship', {}, visitor)).toEqual({
       kind: 'ok',
       value: 'accept,accept',
     });
@@ -57,7 +57,7 @@ describe.each(['v2', 'v1', 'v1-untied'])('a question from a server on the SDK %s
   });
 
   it('is declined where nobody can be asked', async () => {
-    const shop = startMcpClient().visit(await startAskingServer(sdk));
+    const shop = startMcpClient().sourceFor(await startAskingServer(sdk));
     expect(await shop.call('ship')).toEqual({ kind: 'ok', value: 'decline' });
   });
 });
@@ -65,7 +65,7 @@ describe.each(['v2', 'v1', 'v1-untied'])('a question from a server on the SDK %s
 describe('the deadline', () => {
   it('stands still while the visitor is asked, and then runs on', async () => {
     const server = await startRounds(asking(DELIVERY), () => {});
-    const shop = startMcpClient().visit(server, { limits: { callTimeoutMs: 1_000 } });
+    const shop = startMcpClient().sourceFor(server, { limits: { callTimeoutMs: 1_000 } });
     const visitor = visitorWho(() => sleep(1_100, ACCEPT));
     expect(await shop.call('refund', {}, visitor)).toEqual({
       kind: 'lost',
@@ -79,13 +79,13 @@ describe('in the handshake era', () => {
   it.each(['v1', 'v1-untied'])('a question is withdrawn when the server stops waiting (%s)', async (sdk) => {
     const server = await startAskingServer(sdk, [DELIVERY], { timeout: 200 });
     const visitor = visitorWho((_, withdrawn) => once(withdrawn, 'abort').then(() => undefined));
-    const outcome = await startMcpClient().visit(server).call('ship', {}, visitor);
+    const outcome = await startMcpClient().sourceFor(server).call('ship', {}, visitor);
     expect(outcome).toEqual({ kind: 'failed', error: expect.stringContaining('timed out') });
   });
 
   it("the reference server's form, with every kind of field, is shown and its defaults are sent", async () => {
     const visitor = visitorWho((question) => checkAnswer(question, 'accept', { name: 'Ann' }));
-    const shop = startMcpClient().visit(await startReferenceServer());
+    const shop = startMcpClient().sourceFor(await startReferenceServer());
     const { value } = await shop.call('trigger-elicitation-request', {}, visitor);
     expect(visitor.asked[0].fields).toHaveLength(13);
     expect(value).toMatch(/"name": "Ann".*"integer": 42/s);
@@ -104,7 +104,7 @@ describe('in the handshake era', () => {
       stream.flushHeaders();
     });
     const ping = (ids) => stream.write(ids.map((id) => `data: {"id":${id},"method":"ping"}\n\n`).join(''));
-    await startMcpClient().visit(server).call('lookup');
+    await startMcpClient().sourceFor(server).call('lookup');
     await expect.poll(() => stream).toBeDefined();
     ping([...Array(70).keys()]);
     await expect.poll(() => answered).toHaveLength(64);
@@ -115,7 +115,7 @@ describe('in the handshake era', () => {
 
   it('a warm call is still one request', async () => {
     const server = await startAskingServer('v1', []);
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     await shop.call('quote');
     server.requests.length = 0;
     await shop.call('quote');
@@ -124,7 +124,7 @@ describe('in the handshake era', () => {
 
   it('a question that could belong to either of two calls is shown under neither', async () => {
     const server = await startAskingServer('v1-untied');
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     await shop.list();
     const visitor = visitorWho(() => ACCEPT);
     await Promise.all([shop.call('quote', {}, visitor), shop.call('ship', {}, visitor)]);
@@ -135,7 +135,7 @@ describe('in the handshake era', () => {
     const error = { code: -32042, message: 'Sign in', data: { elicitations: [SIGN_IN] } };
     const server = await startRawServer((x) => (x.message.method === 'tools/call' ? x.fail(error) : x.normal()));
     const visitor = visitorWho(() => ({ action: 'accept' }));
-    const outcome = await startMcpClient().visit(server).call('refund', {}, visitor);
+    const outcome = await startMcpClient().sourceFor(server).call('refund', {}, visitor);
     expect(outcome).toEqual({ kind: 'failed', error: expect.stringContaining('can be made again') });
     expect([visitor.asked[0].url, server.calls.length]).toEqual([SIGN_IN.url, 1]);
   });
@@ -146,7 +146,7 @@ describe('rounds', () => {
     const requestState = 'token-of-ann \u0000 12345678901234567890';
     const server = await startRounds({ resultType: 'input_required', requestState }, asking(DELIVERY), { content: [] });
     await startMcpClient()
-      .visit(server)
+      .sourceFor(server)
       .call(
         'refund',
         { a: 1 },
@@ -162,13 +162,13 @@ describe('rounds', () => {
 
   it('end with one whose answer is lost', async () => {
     const server = await startRounds(asking(DELIVERY), ({ res }) => res.destroy());
-    expect([(await startMcpClient().visit(server).call('refund')).kind, server.calls.length]).toEqual(['lost', 2]);
+    expect([(await startMcpClient().sourceFor(server).call('refund')).kind, server.calls.length]).toEqual(['lost', 2]);
   });
 
   it('are bounded', async () => {
     const server = await startRounds(asking(DELIVERY));
     const error = 'The shop had not finished the call after 10 rounds.';
-    expect(await startMcpClient().visit(server).call('refund')).toEqual({ kind: 'failed', error });
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual({ kind: 'failed', error });
     expect(server.calls).toHaveLength(10);
   });
 });

@@ -18,11 +18,11 @@ export interface RpcError {
   code?: number;
   message: string;
   data?: Json;
-  /** It carries the request's id, so it comes from the server's handler and not from a layer before it. */
-  addressed: boolean;
+  /** Whether the error has the request's id. If so it comes from the server's handler, and not from a proxy or middleware. */
+  hasRequestId: boolean;
 }
 
-interface Facts {
+interface FailureDetails {
   status?: number;
   rpc?: RpcError;
   /** The start of the reply. Never shown or logged. */
@@ -33,7 +33,7 @@ interface Facts {
   retryAfterMs?: number;
 }
 
-/** Why a request got no result. The message is ours alone, and completes a sentence that starts with the server. */
+/** Why a request got no result. The message holds no text of the server's, and is written to follow the server's name. */
 export class Failure extends Error {
   override readonly name = 'Failure';
   readonly code: FailureCode;
@@ -43,14 +43,14 @@ export class Failure extends Error {
   readonly location?: string;
   readonly retryAfterMs?: number;
 
-  constructor(code: FailureCode, message: string, facts: Facts = {}) {
+  constructor(code: FailureCode, message: string, details: FailureDetails = {}) {
     super(message);
     this.code = code;
-    this.status = facts.status;
-    this.rpc = facts.rpc;
-    this.body = facts.body;
-    this.location = facts.location;
-    this.retryAfterMs = facts.retryAfterMs;
+    this.status = details.status;
+    this.rpc = details.rpc;
+    this.body = details.body;
+    this.location = details.location;
+    this.retryAfterMs = details.retryAfterMs;
   }
 }
 

@@ -6,14 +6,14 @@ export function encodeHeaderValue(text: string): string {
   return plain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
 }
 
-interface Mirrored {
+interface MirroredArgument {
   header: string;
-  /** The argument's place. */
+  /** The path to the argument in the call's input. */
   path: string[];
 }
 
 /** A tool with a misplaced or malformed `x-mcp-header` is never listed, so only `properties` need be followed. */
-function findMirrored(schema: Json, path: string[]): Mirrored[] {
+function findMirrored(schema: Json, path: string[]): MirroredArgument[] {
   if (!isObject(schema)) return [];
   const name = schema['x-mcp-header'];
   if (typeof name === 'string') return [{ header: `mcp-param-${name.toLowerCase()}`, path }];
@@ -21,7 +21,7 @@ function findMirrored(schema: Json, path: string[]): Mirrored[] {
   return properties.flatMap(([key, property]) => findMirrored(property, [...path, key]));
 }
 
-const mirroredBySchema = new WeakMap<JsonObject, Mirrored[]>();
+const mirroredBySchema = new WeakMap<JsonObject, MirroredArgument[]>();
 
 /** The `Mcp-Param-*` headers that mirror a call's arguments. */
 export function paramHeaders(schema: JsonObject, input: JsonObject): Record<string, string> {

@@ -19,10 +19,10 @@ export function failureOf(
 ): Failure {
   const { status, headers } = response;
   const pauseMs = status === 429 || status === 503 ? retryAfterMs(headers['retry-after']) : undefined;
-  const facts = { status, rpc, body: reader.preview, retryAfterMs: pauseMs };
+  const details = { status, rpc, body: reader.preview, retryAfterMs: pauseMs };
   const answered = `answered HTTP ${status}${pauseMs ? `, and asks for a pause of ${Math.ceil(pauseMs / 1000)} s` : ''}`;
   if (status === 401 || status === 403) {
-    return new Failure('unauthorized', `refused the authorization it was sent (HTTP ${status})`, facts);
+    return new Failure('unauthorized', `refused the authorization it was sent (HTTP ${status})`, details);
   }
   if (status >= 300 && status <= 399) {
     const location = redirectTarget(headers.location, url);
@@ -31,14 +31,14 @@ export function failureOf(
   }
   // Proxies also answer 408 and 499 when the server behind them is slow.
   if (status >= 500 || status === 408 || status === 499) {
-    return new Failure('server_error', answered, facts);
+    return new Failure('server_error', answered, details);
   }
-  if (status >= 400) return new Failure('refused', answered, facts);
-  if (rpc) return new Failure('refused', `answered with an error${rpc.code ? ` (code ${rpc.code})` : ''}`, facts);
-  return failure ?? new Failure('unreadable', `sent a reply with no answer in it (HTTP ${status})`, facts);
+  if (status >= 400) return new Failure('refused', answered, details);
+  if (rpc) return new Failure('refused', `answered with an error${rpc.code ? ` (code ${rpc.code})` : ''}`, details);
+  return failure ?? new Failure('unreadable', `sent a reply with no answer in it (HTTP ${status})`, details);
 }
 
-/** Without credentials, query or fragment. */
+/** Where a redirect points, without credentials, query or fragment. */
 function redirectTarget(location: string | undefined, base: string): string | undefined {
   if (!location || !URL.canParse(location, base)) return undefined;
   const { origin, pathname } = new URL(location, base);
@@ -55,7 +55,7 @@ export function unreachable(error: Error): Failure {
   return new Failure('unreachable', `could not be reached (${code})`);
 }
 
-/** For a request that had left when its connection failed. */
+/** The failure of a connection that broke after the request was sent. */
 export function cutOff(error: NodeJS.ErrnoException, status: number): Failure {
   if (error.code === 'UND_ERR_HEADERS_OVERFLOW') {
     return new Failure('unreadable', `sent more than the limit of ${maxHeaderSize} bytes of headers`);

@@ -80,11 +80,11 @@ export class HttpExchange {
   }
 
   #dispatch(): Promise<HttpExchange> {
-    const { visit, repeatable } = this.#operation;
+    const { context, repeatable } = this.#operation;
     const { method, headers, body, afterDeadConnection } = this.#request;
-    const { origin, pathname, search } = new URL(visit.server.url);
+    const { origin, pathname, search } = new URL(context.server.url);
     const keepAlive = repeatable && !afterDeadConnection ? 'usual' : 'brief';
-    const dispatcher = visit.egress.dispatcher(visit.server.reach, keepAlive);
+    const dispatcher = context.egress.dispatcher(context.server.reach, keepAlive);
     return new Promise((resolve) => {
       this.#resolve = resolve;
       this.response.send(dispatcher, { origin, path: pathname + search, method, headers, body });

@@ -5,25 +5,25 @@ import type { JsonObject } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
 import type { CallContext, CallOutcome, Source, Tool } from '../source.ts';
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
-import { type Fetched, fetchListing } from './list.ts';
-import { Lists } from './lists.ts';
+import { callUntilComplete } from './input-required.ts';
+import { type FetchedListing, fetchListing } from './list.ts';
+import { ListingLoader } from './listing-loader.ts';
 import { Operation } from './operation.ts';
 import { readResult } from './result.ts';
-import { callInRounds } from './rounds.ts';
 import { sanitizeText } from './sanitize.ts';
 import type { RemoteServer } from './server.ts';
-import { type Memory, ServerContext } from './server-context.ts';
-import type { Sessions } from './sessions.ts';
+import { type ScopeState, ServerContext } from './server-context.ts';
+import { Sessions } from './sessions.ts';
 
 export type { RemoteServer } from './server.ts';
 
-const REMEMBERED_SCOPES = 100_000;
+const MAX_SCOPES = 100_000;
 const UNKNOWN_TOOL = /unknown tool|tool \S+ (?:was )?not found|tool not found/i;
-/** Errors which suggest that the cached definition of a tool is no longer the server's. */
+/** Errors which suggest that the server has changed a tool since it was listed. */
 const OUTDATED_TOOL: (number | undefined)[] = [RPC.methodNotFound, RPC.invalidParams, RPC.headerMismatch];
 
 export interface McpClient {
-  /** Cheap, and sends nothing: make one for every turn. */
+  /** Makes the source for one turn. It is cheap, and sends nothing. */
   source(server: RemoteServer): Source;
   /** Ends the sessions that servers hold, within a second. Call it before closing the egress. */
   close(): Promise<void>;
@@ -38,43 +38,40 @@ export function createMcpClient({
   log: Log;
   cacheBytes: number;
 }): McpClient {
-  const memories = new LRUCache<string, Memory>({
-    maxSize: REMEMBERED_SCOPES,
+  const states = new LRUCache<string, ScopeState>({
+    maxSize: MAX_SCOPES,
     sizeCalculation: () => 1,
-    memoMethod: () => ({ listStamp: {}, refusedContextChars: Number.POSITIVE_INFINITY }),
+    memoMethod: () => ({ listGeneration: {}, refusedPageContextChars: Number.POSITIVE_INFINITY }),
   });
-  const recall = (key: string) => memories.get(key) ?? memories.memo(key);
-  const lists = new Lists(list, log, cacheBytes);
-  let loading: Promise<Sessions> | undefined;
+  const stateOf = (key: string) => states.get(key) ?? states.memo(key);
+  const listings = new ListingLoader(list, log, cacheBytes);
+  const sessions = new Sessions();
 
-  /** The official client is slow to load, so that waits for its first use and precedes any deadline. */
-  function loadSessions(): Promise<Sessions> {
-    loading ??= import('./sessions.ts').then(({ Sessions }) => new Sessions());
-    return loading;
-  }
-
-  async function list(visit: ServerContext): Promise<Fetched> {
-    const sessions = await loadSessions();
-    const { listTimeoutMs, listBytes } = visit.server.limits;
-    const operation = new Operation(visit, { timeoutMs: listTimeoutMs, maxBytes: listBytes });
+  async function list(context: ServerContext): Promise<FetchedListing> {
+    const { listTimeoutMs, listBytes } = context.server.limits;
+    const operation = new Operation(context, { timeoutMs: listTimeoutMs, maxBytes: listBytes });
     try {
       return await sessions.run(operation, (session) => fetchListing(session, operation));
     } catch (error) {
       const failure = asFailure(error);
       const said = failure.rpc && oneLine(operation.secrets.scrub(failure.rpc.message), 200);
-      log.warn({ ...logFields(visit, failure), said }, 'tools could not be listed');
+      log.warn({ ...logFields(context, failure), said }, 'tools could not be listed');
       throw failure;
     } finally {
       operation.finish();
     }
   }
 
-  async function call(visit: ServerContext, tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome> {
-    const sessions = await loadSessions();
-    const { name, limits } = visit.server;
-    const { signal, ...ofCall } = context;
-    const call = { ...ofCall, tool, input };
-    const operation = new Operation(visit, {
+  async function call(
+    context: ServerContext,
+    tool: Tool,
+    input: JsonObject,
+    callContext: CallContext,
+  ): Promise<CallOutcome> {
+    const { name, limits } = context.server;
+    const { signal, ...rest } = callContext;
+    const call = { ...rest, tool, input };
+    const operation = new Operation(context, {
       timeoutMs: limits.callTimeoutMs,
       maxBytes: limits.callBytes,
       signal,
@@ -82,27 +79,27 @@ export function createMcpClient({
     });
     try {
       const params = { name: tool.originalName, arguments: input };
-      const result = await callInRounds(sessions, operation, params);
+      const result = await callUntilComplete(sessions, operation, params);
       const outcome = readResult(result, operation.secrets);
-      if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) visit.voidLists();
+      if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) context.invalidateListings();
       return outcome;
     } catch (error) {
       const failure = asFailure(error);
       const { rpc, code } = failure;
       const kind = operation.unrefusedSends > 0 ? 'lost' : 'failed';
-      if (rpc?.code === LINK_REQUIRED && rpc.addressed)
+      if (rpc?.code === LINK_REQUIRED && rpc.hasRequestId)
         return { kind, error: await operation.elicitation.showLinks(rpc) };
-      if (OUTDATED_TOOL.includes(rpc?.code)) visit.voidLists();
+      if (OUTDATED_TOOL.includes(rpc?.code)) context.invalidateListings();
       if (code !== 'stopped') {
         log.warn(
-          { ...logFields(visit, failure), tool: tool.name, callId: context.callId, outcome: kind },
+          { ...logFields(context, failure), tool: tool.name, callId: call.callId, outcome: kind },
           'a call failed',
         );
       }
-      const said = rpc?.message && sanitizeText(rpc.message, operation.secrets);
-      if (said && rpc.addressed && code !== 'unauthorized') return { kind, error: said };
-      const told = `${name} ${failure.message}${said ? `: ${said}` : '.'}`;
-      return kind === 'lost' || code === 'question' ? { kind, error: told } : { kind, error: told, unserved: true };
+      const serverText = rpc?.message && sanitizeText(rpc.message, operation.secrets);
+      if (serverText && rpc.hasRequestId && code !== 'unauthorized') return { kind, error: serverText };
+      const text = `${name} ${failure.message}${serverText ? `: ${serverText}` : '.'}`;
+      return kind === 'lost' || code === 'question' ? { kind, error: text } : { kind, error: text, unserved: true };
     } finally {
       operation.finish();
     }
@@ -110,7 +107,7 @@ export function createMcpClient({
 
   return {
     source(server) {
-      const visit = new ServerContext(server, egress, recall);
+      const context = new ServerContext(server, egress, stateOf);
       return {
         id: server.id,
         traits: server.traits,
@@ -118,11 +115,11 @@ export function createMcpClient({
         name: server.name,
         address: server.url,
         resultChars: server.limits.resultChars,
-        list: ({ signal, fresh }) => lists.get(visit, signal, fresh),
-        call: (tool, input, context) => call(visit, tool, input, context),
+        list: ({ signal, fresh }) => listings.get(context, signal, fresh),
+        call: (tool, input, callContext) => call(context, tool, input, callContext),
       };
     },
-    close: async () => (await loading)?.close(),
+    close: () => sessions.close(),
   };
 }
 

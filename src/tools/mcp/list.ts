@@ -7,31 +7,31 @@ import { isUnfinished } from './result.ts';
 import { sanitize } from './sanitize.ts';
 import type { Session } from './session.ts';
 
-/** Not in MCP, but Laravel's server gives 15 tools a page without it. */
+/** `per_page` is not part of MCP, but without it Laravel's server gives 15 tools a page. */
 const PER_PAGE = { per_page: 250 };
 
 class StaleCursor extends Failure {}
 
-export interface Fetched {
+export interface FetchedListing {
   listing: Listing;
   /** How long the listing may be used. */
   freshMs: number;
 }
 
-export async function fetchListing(session: Session, operation: Operation): Promise<Fetched> {
-  const { server } = operation.visit;
-  const { tools, freshMs, whole } = await readPages(session, operation).catch((error) => {
+export async function fetchListing(session: Session, operation: Operation): Promise<FetchedListing> {
+  const { server } = operation.context;
+  const { tools, freshMs, complete } = await readPages(session, operation).catch((error) => {
     // The list may have changed under its cursor, so it is read once more from the start.
     if (error instanceof StaleCursor) return readPages(session, operation);
     throw error;
   });
   const instructions = session.instructions && operation.secrets.scrub(session.instructions);
   const listing = buildListing(tools, { ...server, thirdParty: server.traits.thirdParty }, instructions);
-  return { listing: whole ? listing : cutShort(listing, server.limits.listPages), freshMs };
+  return { listing: complete ? listing : markTruncated(listing, server.limits.listPages), freshMs };
 }
 
 async function readPages(session: Session, operation: Operation) {
-  const { limits } = operation.visit.server;
+  const { limits } = operation.context.server;
   const tools: Json[] = [];
   const seenTools = new Set<string>();
   const seenCursors = new Set<string>();
@@ -42,7 +42,7 @@ async function readPages(session: Session, operation: Operation) {
   const fetchPage = (): Promise<JsonObject> =>
     session.request(operation, 'tools/list', cursor === undefined ? params : { ...params, cursor }).catch((error) => {
       const code = error instanceof Failure && error.code === 'refused' ? error.rpc?.code : undefined;
-      // A server without tools; or one that meant its empty cursor as the end.
+      // The server has no tools, or it meant its empty cursor as the end of the list.
       if ((code === RPC.methodNotFound && cursor === undefined) || (code && cursor === '')) return { tools: [] };
       if (code !== RPC.invalidParams) throw error;
       if (cursor !== undefined) throw new StaleCursor('refused', 'refused its own cursor for a page of tools', error);
@@ -56,7 +56,7 @@ async function readPages(session: Session, operation: Operation) {
     if (typeof page.ttlMs === 'number' && page.ttlMs > 0) freshMs = Math.min(freshMs, page.ttlMs);
     const before = tools.length;
     for (const raw of toolsOf(page)) {
-      // Deep enough that a definition which had to be cut is still dropped as too deep.
+      // The cut is at twice the depth limit, so that a definition which was cut is still dropped as too deep.
       const tool = sanitize(raw, operation.secrets, 2 * MAX_JSON_DEPTH);
       const text = JSON.stringify(tool);
       if (!seenTools.has(text)) tools.push(tool);
@@ -68,7 +68,7 @@ async function readPages(session: Session, operation: Operation) {
     if (cursor === undefined) break;
     seenCursors.add(cursor);
   }
-  return { tools, freshMs, whole: cursor === undefined };
+  return { tools, freshMs, complete: cursor === undefined };
 }
 
 /** PHP writes a list with gaps as an object, and Go writes an empty one as null. */
@@ -81,7 +81,7 @@ function toolsOf({ resultType, tools, structuredContent }: JsonObject): Json[] {
   throw new Failure('unreadable', 'sent a list of tools that is not a list');
 }
 
-function cutShort(listing: Listing, pages: number): Listing {
+function markTruncated(listing: Listing, pages: number): Listing {
   const message = `The list goes on past the limit of ${pages} pages, and the rest was not read. Put more tools on a page.`;
   const drop: ToolChange = { tool: '', action: 'dropped', reason: 'too_many_pages', message };
   return { ...listing, changes: [...listing.changes, drop], digest: sha256(JSON.stringify([listing.digest, drop])) };

@@ -11,18 +11,18 @@ interface Call extends Omit<CallContext, 'signal'> {
   input: JsonObject;
 }
 
-/** Timers overflow past this. */
+/** The longest delay that a timer accepts. */
 export const NO_TIMEOUT = 2 ** 31 - 1;
 
-/** A list, a call or a courtesy message: HTTP requests made one after another, under one deadline. */
+/** A listing, a call or a best-effort message: HTTP requests made one after another, under one deadline. */
 export class Operation {
-  readonly visit: ServerContext;
+  readonly context: ServerContext;
   readonly call?: Call;
   readonly secrets: Secrets;
   readonly maxBytes: number;
   /** Decompressed bytes of replies so far. */
   bytesRead = 0;
-  /** How often the call left without being refused. Above zero, it may have run. */
+  /** How many times the call was sent and not refused. If above zero, the tool may have run. */
   unrefusedSends = 0;
 
   readonly #timeoutMs: number;
@@ -30,35 +30,35 @@ export class Operation {
   #timer?: NodeJS.Timeout;
   #dueAt = 0;
   #finished = false;
-  #interview?: Elicitation;
+  #elicitation?: Elicitation;
   #reportProgress?: (params: JsonObject) => void;
-  #ended?: Failure;
+  #failure?: Failure;
   #interrupt?: (failure: Failure) => void;
 
   constructor(
-    visit: ServerContext,
+    context: ServerContext,
     options: { timeoutMs: number; maxBytes: number; call?: Call; signal?: AbortSignal },
   ) {
     const { timeoutMs, signal } = options;
-    this.visit = visit;
+    this.context = context;
     this.call = options.call;
     this.maxBytes = options.maxBytes;
-    this.secrets = new Secrets(visit.server.url);
+    this.secrets = new Secrets(context.server.url);
     this.#signal = signal;
     this.#timeoutMs = timeoutMs;
-    this.#startClock(timeoutMs);
+    this.#startDeadline(timeoutMs);
     if (signal?.aborted) this.#stop();
     else signal?.addEventListener('abort', this.#stop);
   }
 
-  /** Whether doing it twice is harmless. */
+  /** Whether the operation is safe to repeat. */
   get repeatable(): boolean {
     return !this.call || this.call.tool.mode === 'read';
   }
 
   get elicitation(): Elicitation {
-    this.#interview ??= new Elicitation(this);
-    return this.#interview;
+    this.#elicitation ??= new Elicitation(this);
+    return this.#elicitation;
   }
 
   reportProgress(params: JsonObject): void {
@@ -66,21 +66,21 @@ export class Operation {
     this.#reportProgress(params);
   }
 
-  /** Waits for a person, whose time is not the server's. One such wait at a time. */
-  async offTheClock<T>(work: () => Promise<T>): Promise<T> {
+  /** Stops the deadline's clock while the visitor is asked. Calls must not overlap. */
+  async withDeadlinePaused<T>(work: () => Promise<T>): Promise<T> {
     clearTimeout(this.#timer);
     const leftMs = this.#dueAt - performance.now();
     try {
       return await work();
     } finally {
-      if (!this.#finished) this.#startClock(Math.max(leftMs, 0));
+      if (!this.#finished) this.#startDeadline(Math.max(leftMs, 0));
     }
   }
 
   /** Starts work and waits for it, unless the deadline or a stop comes first. Then `cancel` is called. */
   wait<T>(start: () => T | Promise<T>, cancel?: () => void): Promise<T> {
     return new Promise((resolve, reject) => {
-      if (this.#ended) throw this.#ended;
+      if (this.#failure) throw this.#failure;
       this.#interrupt = (failure) => {
         reject(failure);
         cancel?.();
@@ -91,20 +91,20 @@ export class Operation {
 
   finish(): void {
     this.#finished = true;
-    this.#interview?.end();
+    this.#elicitation?.end();
     clearTimeout(this.#timer);
     this.#signal?.removeEventListener('abort', this.#stop);
   }
 
   /** Interrupts what is under way, and lets nothing more start. */
   fail(failure: Failure): void {
-    this.#ended ??= failure;
-    this.#interrupt?.(this.#ended);
+    this.#failure ??= failure;
+    this.#interrupt?.(this.#failure);
   }
 
   readonly #stop = () => this.fail(new Failure('stopped', 'had not answered when the turn was stopped'));
 
-  #startClock(leftMs: number): void {
+  #startDeadline(leftMs: number): void {
     this.#dueAt = performance.now() + leftMs;
     this.#timer = setTimeout(() => {
       this.fail(new Failure('timeout', `did not answer within ${this.#timeoutMs / 1000} s`));

@@ -25,7 +25,8 @@ const BOUNDS = {
 /** Control characters, and those that reorder the text around them. */
 const MISLEADING = /[^\P{Cc}\n\t]|[\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
 
-export const unusable = (why: string) => new Failure('question', `asked a question that cannot be shown, since ${why}`);
+export const invalidQuestion = (why: string) =>
+  new Failure('question', `asked a question that cannot be shown, since ${why}`);
 
 const plain = (text: Json | undefined) => (typeof text === 'string' ? text.replace(MISLEADING, '').trim() : '');
 const label = (text: Json | undefined, length = TITLE_CHARS) => oneLine(plain(text), length);
@@ -33,29 +34,29 @@ const label = (text: Json | undefined, length = TITLE_CHARS) => oneLine(plain(te
 /** Reads the parameters of `elicitation/create`. Throws a `Failure` that repeats none of the server's words. */
 export function readQuestion(sent: Json | undefined, secrets: Secrets): Question {
   const params = sanitize(sent ?? null, secrets, QUESTION_DEPTH);
-  if (!isObject(sent) || !isObject(params)) throw unusable('it has no parameters');
-  if (JSON.stringify(params).length > QUESTION_CHARS) throw unusable(`it is over ${QUESTION_CHARS} characters`);
+  if (!isObject(sent) || !isObject(params)) throw invalidQuestion('it has no parameters');
+  if (JSON.stringify(params).length > QUESTION_CHARS) throw invalidQuestion(`it is over ${QUESTION_CHARS} characters`);
   const message = plain(params.message);
-  // A cut could change what the visitor agrees to.
-  if (message.length > MESSAGE_CHARS) throw unusable(`its message is over ${MESSAGE_CHARS} characters`);
+  // A long message is refused, since truncating it could change what the visitor agrees to.
+  if (message.length > MESSAGE_CHARS) throw invalidQuestion(`its message is over ${MESSAGE_CHARS} characters`);
   if (params.mode === 'url') {
-    if (params.url !== sent.url) throw unusable("its link holds a credential or the server's own URL");
+    if (params.url !== sent.url) throw invalidQuestion("its link holds a credential or the server's own URL");
     return { mode: 'url', message, ...readLink(params.url) };
   }
-  if ((params.mode ?? 'form') !== 'form') throw unusable('its mode is neither "form" nor "url"');
+  if ((params.mode ?? 'form') !== 'form') throw invalidQuestion('its mode is neither "form" nor "url"');
   const { properties, required } = isObject(params.requestedSchema) ? params.requestedSchema : ({} as JsonObject);
   const entries = isObject(properties) ? Object.entries(properties) : [];
-  if (entries.length > FIELDS) throw unusable(`it has more than ${FIELDS} fields`);
+  if (entries.length > FIELDS) throw invalidQuestion(`it has more than ${FIELDS} fields`);
   const isRequired = (name: string) => Array.isArray(required) && required.includes(name);
   return { mode: 'form', message, fields: entries.map(([name, schema]) => readField(name, schema, isRequired(name))) };
 }
 
-/** The parsed form is ASCII, so a host that is spelt with lookalike letters shows as what it is. */
+/** Returns the URL in ASCII, so that a host spelt with lookalike letters shows as punycode. */
 function readLink(text: Json | undefined): { url: string; host: string } {
   const url = typeof text === 'string' && URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol !== 'https:') throw unusable('its link is not an https address');
-  if (url.username || url.password) throw unusable('its link has a user name before the host');
-  if (url.href.length > URL_CHARS) throw unusable(`its link is over ${URL_CHARS} characters`);
+  if (url?.protocol !== 'https:') throw invalidQuestion('its link is not an https address');
+  if (url.username || url.password) throw invalidQuestion('its link has a user name before the host');
+  if (url.href.length > URL_CHARS) throw invalidQuestion(`its link is over ${URL_CHARS} characters`);
   return { url: url.href, host: url.host };
 }
 
@@ -64,7 +65,7 @@ function readField(name: string, sent: Json, required: boolean): Field {
   const options = optionsOf(schema.type === 'array' && isObject(schema.items) ? schema.items : schema);
   const type = TYPES.find((known) => known === (schema.type ?? (options && 'string')));
   if (!type || (options ? type !== 'string' && type !== 'array' : type === 'array')) {
-    throw unusable('a field is not text, a number, a boolean or a choice among strings');
+    throw invalidQuestion('a field is not text, a number, a boolean or a choice among strings');
   }
   const [min, max] = BOUNDS[type].map((key) => schema[key]).map((n) => (typeof n === 'number' ? n : undefined));
   const field: Field = {
@@ -93,12 +94,12 @@ function withoutNull(schema: JsonObject): JsonObject {
 function optionsOf({ enum: values, enumNames, oneOf, anyOf }: JsonObject): Field['options'] {
   const listed = values ?? oneOf ?? anyOf;
   if (!Array.isArray(listed)) return undefined;
-  if (listed.length === 0) throw unusable('a choice has no options');
+  if (listed.length === 0) throw invalidQuestion('a choice has no options');
   return listed.map((option, index) => {
     const [value, title] = isObject(option)
       ? [option.const, option.title]
       : [option, Array.isArray(enumNames) ? enumNames[index] : undefined];
-    if (typeof value !== 'string') throw unusable('an option is not a string');
+    if (typeof value !== 'string') throw invalidQuestion('an option is not a string');
     return { value, title: label(title) || label(value) };
   });
 }

@@ -8,8 +8,8 @@ const PROTOCOL_CODES: (number | undefined)[] = Object.values(RPC);
 
 /**
  * Whether a new session might cure a failure.
- * - `session`, `version`: the request was turned away unrun for that reason. For a `repeatable` one, a hint is enough.
- * - `unclear`: it was turned away as a server of another era would, with no reason that can be relied on.
+ * - `session`, `version`: the request was refused for that reason and did not run. A `repeatable` one needs less proof.
+ * - `unclear`: a server of another era would refuse it this way, but the request may have run.
  */
 export function refusalOf(
   error: unknown,
@@ -20,12 +20,12 @@ export function refusalOf(
   const { status, rpc, body = '' } = error;
   if (rpc?.code === RPC.unsupportedVersion) return 'version';
   const said = (rpc?.message ?? body).slice(0, 300);
-  const turnedAway = status === 400 || status === 404;
-  if (UNKNOWN_SESSION.test(said)) return turnedAway || repeatable ? 'session' : 'unclear';
-  if (UNSUPPORTED_VERSION.test(said)) return turnedAway || repeatable ? 'version' : 'unclear';
-  if (!turnedAway) return undefined;
-  // MCP has a session replaced after any 404, though a handler's own may come after it has acted.
+  const isRefusalStatus = status === 400 || status === 404;
+  if (UNKNOWN_SESSION.test(said)) return isRefusalStatus || repeatable ? 'session' : 'unclear';
+  if (UNSUPPORTED_VERSION.test(said)) return isRefusalStatus || repeatable ? 'version' : 'unclear';
+  if (!isRefusalStatus) return undefined;
+  // MCP requires a new session after any 404, but a handler may send its own 404 after it has acted.
   const gone = stateful && status === 404;
-  if (rpc?.addressed) return gone || PROTOCOL_CODES.includes(rpc.code) ? 'unclear' : undefined;
+  if (rpc?.hasRequestId) return gone || PROTOCOL_CODES.includes(rpc.code) ? 'unclear' : undefined;
   return gone || (stateful && repeatable) ? 'session' : 'unclear';
 }

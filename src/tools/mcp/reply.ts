@@ -5,7 +5,7 @@ import { quoteInexactNumbers } from './numbers.ts';
 const PREVIEW_CHARS = 2_048;
 const STARTS_AS_JSON = /^\s*[[{]/;
 /** A failed parse is slow, so a stream is given up after this many. */
-const MALFORMED_EVENTS = 100;
+const MAX_MALFORMED_EVENTS = 100;
 
 /**
  * Finds the JSON-RPC messages in a reply. Servers mislabel replies, so the first character decides
@@ -46,7 +46,7 @@ export class ReplyReader {
     return this.#events !== undefined;
   }
 
-  /** Also delivers a last event that lacks its blank line. It may be cut short, so a resumption starts before it. */
+  /** Also delivers a last event that lacks its blank line. That event may be truncated, so its id is not kept for resuming. */
   end(): void {
     const { lastEventId } = this;
     if (this.#json !== undefined) this.#deliver(this.#json);
@@ -54,7 +54,7 @@ export class ReplyReader {
     this.lastEventId = lastEventId;
   }
 
-  /** The parser would hold back a final CR to see whether LF follows, and with it the answer. */
+  /** Turns CR into LF. The parser would hold back a final CR, and with it the answer, to see whether LF follows. */
   #feed(text: string): void {
     const rest = this.#afterCarriageReturn && text.startsWith('\n') ? text.slice(1) : text;
     this.#afterCarriageReturn = text.endsWith('\r');
@@ -68,7 +68,7 @@ export class ReplyReader {
       },
       onEvent: ({ id, data }) => {
         if (id) this.lastEventId = id;
-        if (this.#malformed < MALFORMED_EVENTS && STARTS_AS_JSON.test(data)) this.#deliver(data);
+        if (this.#malformed < MAX_MALFORMED_EVENTS && STARTS_AS_JSON.test(data)) this.#deliver(data);
       },
     });
   }

@@ -13,7 +13,7 @@ async function outcomeOf(answer: (url: string) => string, overrides = {}) {
   const server = await startRawServer(({ message, res, normal }) =>
     message.method === 'tools/call' ? res.end(`{"id":${message.id},${answer(server.url)}}`) : normal(),
   );
-  return startMcpClient().visit(server, overrides).call('lookup');
+  return startMcpClient().sourceFor(server, overrides).call('lookup');
 }
 const resultOf = (result) =>
   outcomeOf(() => `"result":${typeof result === 'string' ? result : JSON.stringify(result)}`);

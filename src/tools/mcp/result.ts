@@ -24,15 +24,15 @@ export function readResult(result: JsonObject, secrets: Secrets): CallOutcome {
     const reason = sanitizeText(text(), secrets).trim() || (data !== undefined && JSON.stringify(clean(data)));
     return { kind: 'failed', error: reason || 'The tool reported a failure and gave no reason.' };
   }
-  // Some SDKs always send the field, empty if the tool gave only text.
-  const hollow = typeof data === 'object' && blocks.length > 0 && Object.keys(data).length === 0;
+  // Some SDKs always send `structuredContent`, empty if the tool gave only text.
+  const isPlaceholder = typeof data === 'object' && blocks.length > 0 && Object.keys(data).length === 0;
   const omitted = [...new Set(blocks.flatMap((block) => mediaIn(block)?.kind ?? []))];
   const ok = (value: Json): CallOutcome => ({
     kind: 'ok',
     value: clean(value),
     ...(omitted.length > 0 && { omitted }),
   });
-  if (data !== undefined && !hollow) return ok(withResources(data, blocks, clean));
+  if (data !== undefined && !isPlaceholder) return ok(withResources(data, blocks, clean));
   if (blocks.length === 0) return ok({ success: true, data: null });
   return ok(blocks.length === 1 ? parseWithoutLoss(text()) : text());
 }

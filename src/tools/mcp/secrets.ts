@@ -1,9 +1,9 @@
 const HIDDEN = '[hidden]';
-/** Anything shorter is too likely to be part of ordinary text. */
+/** A shorter credential is not hidden, since it is too likely to be part of ordinary text. */
 const SHORTEST_SECRET = 8;
 const SECRET_NAME = /auth|token|key|secret|pass|access|credential|jwt|cookie|signature/i;
 const AUTH_SCHEME = /^[a-z-]+ +/i;
-/** What follows shows that the text is another, longer address, such as a page of the same site. */
+/** If this follows the server's URL, the text is a longer address, such as a page of the same site, and is left alone. */
 const LONGER_ADDRESS = /^(?:[\w-]|[/.:]\w)/;
 
 /** The server's URL and the credentials sent to it, which it may echo but nobody else may see. */
@@ -17,7 +17,7 @@ export class Secrets {
   }
 
   /** Remembers a header or query parameter, if its name says that it is a credential. */
-  consider(name: string, value: string): void {
+  addIfCredential(name: string, value: string): void {
     if (SECRET_NAME.test(name)) this.add(value.trim().replace(AUTH_SCHEME, ''));
   }
 
@@ -25,7 +25,7 @@ export class Secrets {
     if (credential.length < SHORTEST_SECRET || this.#credentials.includes(credential)) return;
     this.#credentials.push(credential);
     if (/[^\w.~-]/.test(credential)) {
-      this.#credentials.push(...spellings(credential), encodeURIComponent(Buffer.from(credential).toString()));
+      this.#credentials.push(...withEscapedSlashes(credential), encodeURIComponent(Buffer.from(credential).toString()));
     }
   }
 
@@ -47,11 +47,11 @@ export class Secrets {
 
   #readUrl(): string[] {
     const url = new URL(this.#url);
-    if (url.search) for (const [name, value] of url.searchParams) this.consider(name, value);
+    if (url.search) for (const [name, value] of url.searchParams) this.addIfCredential(name, value);
     const bare = url.pathname.endsWith('/') ? url.pathname.slice(0, -1) : url.pathname;
-    return [...new Set([this.#url, url.href, url.origin + bare])].flatMap(spellings);
+    return [...new Set([this.#url, url.href, url.origin + bare])].flatMap(withEscapedSlashes);
   }
 }
 
 /** PHP escapes slashes when it writes JSON. */
-const spellings = (text: string) => [text, text.replaceAll('/', '\\/')];
+const withEscapedSlashes = (text: string) => [text, text.replaceAll('/', '\\/')];

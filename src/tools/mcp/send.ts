@@ -6,52 +6,53 @@ import { HttpExchange, type HttpRequest } from './http.ts';
 import type { Operation } from './operation.ts';
 
 const HEADER_TOO_LARGE = /header.{0,30}(too (large|long|big)|exceeds)/i;
-/** Near the 8 KB at which Tomcat and others answer a bare 400. */
-const LONG_CONTEXT_CHARS = 6_000;
+/** A page context this long may explain a bare 400, which Tomcat and others answer to 8 KB of headers. */
+const LONG_PAGE_CONTEXT_CHARS = 6_000;
 
-/** Filled in as the reply is read. */
-export interface Answer {
+/** The JSON-RPC response to a request, filled in as the reply is read. */
+export interface RpcResponse {
   result?: JsonObject;
   error?: RpcError;
 }
 
-/** Sends a request, and again only where that cannot make a write run twice. */
-export async function send(operation: Operation, request: HttpRequest, answer: Answer): Promise<HttpExchange> {
-  const { visit } = operation;
-  let { pageContext } = visit.server;
-  if (pageContext && pageContext.length >= visit.memory().refusedContextChars) {
+/** Sends a request. Retries after a dead connection or an oversized page context, but never if a write could run twice. */
+export async function send(operation: Operation, request: HttpRequest, answer: RpcResponse): Promise<HttpExchange> {
+  const { context } = operation;
+  let { pageContext } = context.server;
+  if (pageContext && pageContext.length >= context.state().refusedPageContextChars) {
     pageContext = undefined;
-    visit.noticeDroppedContext();
+    context.notifyPageContextDropped();
   }
   let exchange = await sendOnce(operation, request, pageContext);
-  const harmless = !request.isCall || operation.repeatable;
-  if (harmless && exchange.status === 0 && exchange.failure?.code === 'dropped') {
+  const safeToRepeat = !request.isCall || operation.repeatable;
+  if (safeToRepeat && exchange.status === 0 && exchange.failure?.code === 'dropped') {
     exchange = await sendOnce(operation, { ...request, afterDeadConnection: true }, pageContext);
   }
-  if (!pageContext || answer.result || answer.error?.addressed) return exchange;
+  if (!pageContext || answer.result || answer.error?.hasRequestId) return exchange;
 
   const { status, reader } = exchange;
   const tooLarge = status === 431 || status === 494 || (status === 400 && HEADER_TOO_LARGE.test(reader.preview));
-  const suspect = harmless && status === 400 && !answer.error && pageContext.length >= LONG_CONTEXT_CHARS;
-  if (!tooLarge && !suspect) return exchange;
+  const maybeTooLarge =
+    safeToRepeat && status === 400 && !answer.error && pageContext.length >= LONG_PAGE_CONTEXT_CHARS;
+  if (!tooLarge && !maybeTooLarge) return exchange;
   if (request.isCall) operation.unrefusedSends--;
   answer.error = undefined;
   exchange = await sendOnce(operation, request, undefined);
   if (tooLarge || exchange.status !== status) {
-    visit.memory().refusedContextChars = pageContext.length;
-    visit.noticeDroppedContext();
+    context.state().refusedPageContextChars = pageContext.length;
+    context.notifyPageContextDropped();
   }
   return exchange;
 }
 
-/** Adds the credentials and the turn's own headers. */
+/** Sends a request once, with the credentials and the turn's headers added. */
 export async function sendOnce(
   operation: Operation,
   request: HttpRequest,
   pageContext?: string,
 ): Promise<HttpExchange> {
-  const { visit, call, secrets } = operation;
-  const { server } = visit;
+  const { context, call, secrets } = operation;
+  const { server } = context;
   const called = call && request.isCall && request.method === 'POST' ? call : undefined;
   const credentials = await operation
     .wait(() => server.headers(called && { name: called.tool.originalName, input: called.input }))
@@ -62,7 +63,7 @@ export async function sendOnce(
   const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries(credentials)) {
     headers[name.toLowerCase()] = value;
-    secrets.consider(name, value);
+    secrets.addIfCredential(name, value);
   }
   Object.assign(headers, request.headers);
   headers.accept = request.method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream';

@@ -2,12 +2,13 @@ import type { Egress } from '../../infra/egress/index.ts';
 import { type RemoteServer, scopeKey } from './server.ts';
 
 /** What is remembered about one scope of one server, from turn to turn. */
-export interface Memory {
-  /** Replaced when the server's tools change, which voids the lists that were fetched under it. */
-  listStamp: object;
-  skip?: { until: number; error: Error };
+export interface ScopeState {
+  /** Replaced with a new object when the server's tools change, which makes earlier listings stale. */
+  listGeneration: object;
+  /** After a failed listing, turns get `error` without asking the server until this time. */
+  backoff?: { until: number; error: Error };
   /** The length of the shortest page context that the server refused. */
-  refusedContextChars: number;
+  refusedPageContextChars: number;
 }
 
 /** One turn's use of one server. */
@@ -15,35 +16,35 @@ export class ServerContext {
   readonly server: RemoteServer;
   readonly key: string;
   readonly egress: Egress;
-  readonly #recall: (key: string) => Memory;
-  #noticed = false;
+  readonly #stateOf: (key: string) => ScopeState;
+  #notified = false;
 
-  constructor(server: RemoteServer, egress: Egress, recall: (key: string) => Memory) {
+  constructor(server: RemoteServer, egress: Egress, stateOf: (key: string) => ScopeState) {
     this.server = server;
     this.key = scopeKey(server);
     this.egress = egress;
-    this.#recall = recall;
+    this.#stateOf = stateOf;
   }
 
-  memory(): Memory {
-    return this.#recall(this.key);
+  state(): ScopeState {
+    return this.#stateOf(this.key);
   }
 
   /** The server's tools seem to have changed, so the next turn lists them again. */
-  voidLists(): void {
-    this.memory().listStamp = {};
+  invalidateListings(): void {
+    this.state().listGeneration = {};
   }
 
-  noticeDroppedContext(): void {
-    if (this.#noticed) return;
-    this.#noticed = true;
+  notifyPageContextDropped(): void {
+    if (this.#notified) return;
+    this.#notified = true;
     const message = `${this.server.name} refused the page context as too large, so it was left out.`;
     this.server.onNotice?.('page_context_dropped', message);
   }
 
-  /** For what outlives the turn, which its callbacks would keep in memory. */
+  /** A copy for work that outlives the turn. It drops the callbacks, which would keep the turn in memory. */
   withoutTurn(): ServerContext {
     const { onNotice, onListed, pageContext, ...server } = this.server;
-    return new ServerContext(server, this.egress, this.#recall);
+    return new ServerContext(server, this.egress, this.#stateOf);
   }
 }

@@ -10,11 +10,11 @@ export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' 
   /** The slug put before tool names. */
   prefix?: string;
   limits: Omit<SourceLimits, 'offeredTools' | 'offeredBytes'>;
-  /** Sessions, cached lists and skips never cross this key. */
+  /** Sessions, cached lists and backoffs are never shared between scopes. */
   scope: string;
   /** If false, each list and call opens a handshake-era session of its own and ends it. */
   keepSession: boolean;
-  /** The turn has no screen, so no other is likely to follow soon. */
+  /** The turn has no screen, so another turn is unlikely to follow soon. */
   unattended?: boolean;
   /** Credentials for one HTTP request, made as it is sent. `call` is set on `tools/call`. If it throws, nothing is sent. */
   headers(call?: { name: string; input: JsonObject }): Record<string, string> | Promise<Record<string, string>>;
@@ -26,7 +26,7 @@ export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' 
   onListed?(listing: Listing): void;
 }
 
-/** What sessions, lists and skips are filed under. */
+/** The key of a scope's session, lists and backoff. */
 export function scopeKey(server: RemoteServer): string {
   return JSON.stringify([server.id, server.reach, server.url, server.scope]);
 }

@@ -1,128 +1,132 @@
-import { Client, type ClientCapabilities, type PriorDiscovery } from '@modelcontextprotocol/client';
-import { z } from 'zod';
 import type { JsonObject } from '../../util/json.ts';
 import { VERSION } from '../../util/version.ts';
 import { Failure } from './failure.ts';
-import { NO_TIMEOUT, type Operation } from './operation.ts';
+import { encodeHeaderValue, paramHeaders } from './headers.ts';
+import { Inbox } from './inbox.ts';
+import type { Operation } from './operation.ts';
 import type { ServerContext } from './server-context.ts';
-import { HttpTransport } from './transport.ts';
-import { HANDSHAKE_VERSIONS, MODERN } from './versions.ts';
-
-type Method = 'server/discover' | 'tools/list' | 'tools/call';
+import { HANDSHAKE_VERSIONS, MODERN, noCommonVersion } from './versions.ts';
+import { sendMessage, sendMessageDetached, sendRequest } from './wire.ts';
 
 const CLIENT_INFO = { name: 'turnpike', version: VERSION };
-const METHODS: Method[] = ['server/discover', 'tools/list', 'tools/call'];
-/** The failures in which we gave up, and the server may still be at work. */
+const BEST_EFFORT_TIMEOUT_MS = 2_000;
+/** Failures after which the server may still be working on the request. */
 const ABANDONED: Failure['code'][] = ['stopped', 'timeout', 'too_large', 'question'];
-const ENVELOPE = z.object({ reply: z.custom<JsonObject>() });
-const MODERN_SERVER: PriorDiscovery = { kind: 'modern', discover: { supportedVersions: [MODERN], capabilities: {} } };
+
 /**
- * Declared even with no screen, since a session outlives the turn that opened it. The modes came with 2025-11-25, and
- * the Java SDK from before it refuses a handshake that names them.
+ * Elicitation is declared even for a turn with no screen, since a session outlives the turn that opened it. Its modes
+ * came with 2025-11-25, and older Java SDKs refuse a handshake that names them.
  */
-const capabilitiesIn = (version: string): ClientCapabilities => ({
+const capabilitiesIn = (version: string): JsonObject => ({
   elicitation: version < '2025-11-25' ? {} : { form: {}, url: {} },
 });
-/** Takes the place of the client's stock Ajv, which must never compile a server's schema. */
-const NO_VALIDATOR = {
-  getValidator(): never {
-    throw new Error('Schemas from servers are not compiled by the MCP client');
-  },
+
+/** A modern request carries what the handshake used to say. */
+const MODERN_META = {
+  'io.modelcontextprotocol/protocolVersion': MODERN,
+  'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
+  'io.modelcontextprotocol/clientCapabilities': capabilitiesIn(MODERN),
 };
 
-/** Never zero, which some servers take for no id, and never reused, so that a cancellation cannot hit another call. */
 let lastRequestId = 0;
 
-/** The official client, speaking one protocol version to one server for one scope. */
-export class Session {
-  instructions?: string;
-  /** When the server last introduced itself. Zero if it was not asked to. */
-  greetedAt = 0;
+/**
+ * Ids are unique across sessions, so that a cancellation cannot hit another call. Some servers take zero for no id, and
+ * some read ids as 32-bit integers.
+ */
+function nextRequestId(): number {
+  lastRequestId = (lastRequestId % (2 ** 31 - 1)) + 1;
+  return lastRequestId;
+}
 
-  readonly #client: Client;
-  readonly #transport: HttpTransport;
-  /** Its credentials end the session. Held only where there is one to end. */
-  #lastVisit?: ServerContext;
+/** Speaks one protocol version to one server for one scope. */
+export class Session {
+  version: string;
+  instructions?: string;
+  /** When `instructions` were fetched. Zero if they never were. */
+  instructionsFetchedAt = 0;
+
+  readonly #inbox = new Inbox(this);
+  /** Set only by a server that keeps sessions. */
+  #id?: string;
+  /** Holds the credentials for the DELETE that ends the session. Unset if no DELETE is needed. */
+  #lastContext?: ServerContext;
+  #bestEffortSends: Promise<unknown> = Promise.resolve();
   #users = 0;
   #onIdle?: () => void;
-  #retired?: Promise<void>;
+  #closing?: Promise<void>;
 
   constructor(version: string) {
-    this.#transport = new HttpTransport(version);
-    this.#client = new Client(CLIENT_INFO, {
-      capabilities: capabilitiesIn(version),
-      supportedProtocolVersions: [version, ...HANDSHAKE_VERSIONS],
-      jsonSchemaValidator: NO_VALIDATOR,
-    });
-    for (const method of METHODS) this.#client.acceptResultType(method, 'complete');
-  }
-
-  get version(): string {
-    return this.#transport.version;
+    this.version = version;
   }
 
   /** Whether the server gave the session an id. */
   get stateful(): boolean {
-    return this.#transport.sessionId !== undefined;
+    return this.#id !== undefined;
   }
 
-  /** Without `greet`, a server of the modern era is sent nothing yet. */
-  async open(operation: Operation, greet: boolean): Promise<void> {
-    if (this.version !== MODERN) {
-      await this.#track(operation, (relatedRequestId) =>
-        this.#client.connect(this.#transport, { prior: { kind: 'legacy' }, relatedRequestId, timeout: NO_TIMEOUT }),
-      );
-      this.instructions = this.#client.getInstructions();
-    } else {
-      await this.#client.connect(this.#transport, { prior: MODERN_SERVER });
-      if (!greet) return;
-      const { supportedVersions, instructions } = await this.request(operation, 'server/discover', {});
-      if (!Array.isArray(supportedVersions) || !supportedVersions.includes(MODERN)) {
-        throw new Failure('refused', `does not speak MCP ${MODERN}`);
-      }
-      if (typeof instructions === 'string') this.instructions = instructions;
-    }
-    this.greetedAt = Date.now();
+  headers(): Record<string, string> {
+    return { 'mcp-protocol-version': this.version, ...(this.#id && { 'mcp-session-id': this.#id }) };
+  }
+
+  /** The handshake era always needs its handshake. A modern server is sent nothing unless `discover` is set. */
+  async open(operation: Operation, discover: boolean): Promise<void> {
+    if (this.version === MODERN && !discover) return;
+    const { instructions } = await (this.version === MODERN ? this.#discover(operation) : this.#initialize(operation));
+    if (typeof instructions === 'string') this.instructions = instructions;
+    this.instructionsFetchedAt = Date.now();
   }
 
   call(operation: Operation, params: JsonObject): Promise<JsonObject> {
     const send = () => this.request(operation, 'tools/call', params);
-    return this.stateful ? this.#transport.sideStream.during(operation, send) : send();
+    return this.stateful ? this.#inbox.stream.during(operation, send) : send();
   }
 
-  /** The result, unchecked. Rejects with a `Failure`. */
-  request(operation: Operation, method: Method, params: JsonObject): Promise<JsonObject> {
-    const traceparent = operation.call?.traceparent;
-    return this.#track(operation, async (id) => {
-      const request = {
-        method,
-        params:
-          method === 'tools/call'
-            ? { ...params, _meta: { progressToken: id, ...(traceparent && { traceparent }) } }
-            : params,
-      };
-      try {
-        return (await this.#client.request(request, ENVELOPE, { relatedRequestId: id, timeout: NO_TIMEOUT })).reply;
-      } catch (error) {
-        // Servers name the session in their errors.
-        if (this.#transport.sessionId) operation.secrets.add(this.#transport.sessionId);
-        // In the modern era, closing the reply has already cancelled the request.
-        const abandoned = error instanceof Failure && ABANDONED.includes(error.code);
-        const underWay = operation.call ? operation.unrefusedSends > 0 : this.stateful;
-        if (abandoned && underWay && this.version !== MODERN) {
-          const params = { requestId: id, reason: error.code };
-          this.#transport.sendBestEffort(operation.visit, {
-            jsonrpc: '2.0',
-            method: 'notifications/cancelled',
-            params,
-          });
-        }
-        throw error;
-      }
-    });
+  /** Resolves with the result, unchecked. Rejects with a `Failure`. */
+  async request(
+    operation: Operation,
+    method: 'server/discover' | 'tools/list' | 'tools/call',
+    params: JsonObject,
+  ): Promise<JsonObject> {
+    const id = nextRequestId();
+    const modern = this.version === MODERN;
+    const call = method === 'tools/call' ? operation.call : undefined;
+    const _meta = {
+      ...(modern && MODERN_META),
+      ...(call && { progressToken: id }),
+      ...(call?.traceparent && { traceparent: call.traceparent }),
+    };
+    const message = { jsonrpc: '2.0', id, method, params: modern || call ? { ...params, _meta } : params };
+    const headers = this.headers();
+    if (modern) headers['mcp-method'] = method;
+    if (modern && call) {
+      headers['mcp-name'] = encodeHeaderValue(call.tool.originalName);
+      Object.assign(headers, paramHeaders(call.tool.inputSchema, call.input));
+    }
+    const onMessage = this.#inbox.listener(operation, method);
+    this.#inbox.byProgressToken.set(id, operation);
+    try {
+      return (await sendRequest(operation, { message, headers, resumable: !modern, onMessage })).result;
+    } catch (error) {
+      // Servers quote the session id in their errors.
+      if (this.#id) operation.secrets.add(this.#id);
+      // In the modern era, closing the reply has already cancelled the request.
+      if (!modern && error instanceof Failure) this.#cancelIfAbandoned(operation, id, error);
+      throw error;
+    } finally {
+      this.#inbox.byProgressToken.delete(id);
+      if (this.stateful) this.#lastContext = operation.context.withoutTurn();
+    }
   }
 
-  /** Keeps the session from ending while `work` runs. */
+  /** Sends a message, or a DELETE if there is none, and ignores any failure. Only `close` waits for it. */
+  sendBestEffort(context: ServerContext, message?: JsonObject): void {
+    const outgoing = { message, headers: this.headers() };
+    const sent = sendMessageDetached(context, outgoing, BEST_EFFORT_TIMEOUT_MS).catch(() => {});
+    this.#bestEffortSends = this.#bestEffortSends.then(() => sent);
+  }
+
+  /** Keeps the session from closing while `work` runs. */
   async use<T>(work: () => Promise<T>): Promise<T> {
     this.#users++;
     try {
@@ -133,38 +137,65 @@ export class Session {
   }
 
   /** Ends the session once nobody uses it. Never rejects. */
-  retire(): Promise<void> {
-    this.#retired ??= this.#end();
-    return this.#retired;
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
   }
 
-  /** The server no longer knows the session, so there is nothing to end. */
+  /** The server no longer knows the session, so closing it needs no DELETE. */
   markLost(): void {
-    this.#lastVisit = undefined;
+    this.#lastContext = undefined;
   }
 
-  async #end(): Promise<void> {
+  async #discover(operation: Operation): Promise<JsonObject> {
+    const result = await this.request(operation, 'server/discover', {});
+    if (Array.isArray(result.supportedVersions) && result.supportedVersions.includes(MODERN)) return result;
+    throw new Failure('refused', `does not speak MCP ${MODERN}`);
+  }
+
+  async #initialize(operation: Operation): Promise<JsonObject> {
+    const method = 'initialize';
+    const params = {
+      protocolVersion: this.version,
+      capabilities: capabilitiesIn(this.version),
+      clientInfo: CLIENT_INFO,
+    };
+    const { result, sessionId } = await sendRequest(operation, {
+      message: { jsonrpc: '2.0', id: nextRequestId(), method, params },
+      headers: {},
+      resumable: true,
+      onMessage: this.#inbox.listener(operation, method),
+    });
+    this.#id = sessionId;
+    if (this.stateful) this.#lastContext = operation.context.withoutTurn();
+    const chosen = HANDSHAKE_VERSIONS.find((version) => version === (result.protocolVersion ?? this.version));
+    if (!chosen) throw noCommonVersion();
+    this.version = chosen;
+
+    const message = { jsonrpc: '2.0', method: 'notifications/initialized' };
+    await sendMessage(operation, { message, headers: this.headers() }).catch((error) => {
+      // A server that refuses this notification does not need it, unless the refusal is a rate limit.
+      if (!(error instanceof Failure) || error.code !== 'refused' || error.status === 429) throw error;
+    });
+    return result;
+  }
+
+  #cancelIfAbandoned(operation: Operation, requestId: number, { code }: Failure): void {
+    const mayBeRunning = operation.call ? operation.unrefusedSends > 0 : this.stateful;
+    if (!mayBeRunning || !ABANDONED.includes(code)) return;
+    const params = { requestId, reason: code };
+    this.sendBestEffort(operation.context, { jsonrpc: '2.0', method: 'notifications/cancelled', params });
+  }
+
+  async #close(): Promise<void> {
     if (this.#users > 0) {
       await new Promise<void>((resolve) => {
         this.#onIdle = resolve;
       });
     }
-    this.#transport.sideStream.close();
-    await this.#transport.courtesies;
-    if (this.#lastVisit) this.#transport.sendBestEffort(this.#lastVisit);
-    await this.#transport.courtesies;
-  }
-
-  async #track<T>(operation: Operation, send: (id: number) => Promise<T>): Promise<T> {
-    // Some servers read ids as 32-bit integers.
-    lastRequestId = (lastRequestId % (2 ** 31 - 1)) + 1;
-    const id = lastRequestId;
-    this.#transport.operations.set(id, operation);
-    try {
-      return await send(id);
-    } finally {
-      this.#transport.operations.delete(id);
-      if (this.stateful) this.#lastVisit = operation.visit.withoutTurn();
-    }
+    this.#inbox.stream.close();
+    await this.#bestEffortSends;
+    if (this.#lastContext) this.sendBestEffort(this.#lastContext);
+    await this.#bestEffortSends;
   }
 }

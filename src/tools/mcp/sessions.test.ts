@@ -20,10 +20,10 @@ describe.each([
 ])('a server on the %s SDK', (sdk, opening, version) => {
   it('is listed once, and then costs one request a call', async () => {
     const server = await startMcpServer({ sdk, tools, instructions: 'Be exact.' });
-    const { visit } = startMcpClient();
-    expect((await visit(server).list()).instructions).toBe('Be exact.');
-    expect(await visit(server).call('add', { a: 1, b: 2 })).toEqual({ kind: 'ok', value: { sum: 3 } });
-    expect(await visit(server).call('add', { a: 2, b: 2 })).toEqual({ kind: 'ok', value: { sum: 4 } });
+    const { sourceFor } = startMcpClient();
+    expect((await sourceFor(server).list()).instructions).toBe('Be exact.');
+    expect(await sourceFor(server).call('add', { a: 1, b: 2 })).toEqual({ kind: 'ok', value: { sum: 3 } });
+    expect(await sourceFor(server).call('add', { a: 2, b: 2 })).toEqual({ kind: 'ok', value: { sum: 4 } });
     const listening = sdk === 'v1-sessions' ? ['GET'] : [];
     expect(methodsOf(server)).toEqual([...opening, 'tools/list', ...listening, 'tools/call', 'tools/call']);
     expect(server.calls[0].headers['mcp-protocol-version']).toBe(version);
@@ -39,7 +39,7 @@ describe.each([
     const stop = new AbortController();
     const reports = [];
     const onProgress = (report) => reports.push(report) && stop.abort();
-    const outcome = await startMcpClient().visit(server).call('slow', {}, { signal: stop.signal, onProgress });
+    const outcome = await startMcpClient().sourceFor(server).call('slow', {}, { signal: stop.signal, onProgress });
     expect(outcome).toEqual({ kind: 'lost', error: 'The shop had not answered when the turn was stopped.' });
     expect(reports).toEqual([{ progress: 1, total: 2, message: 'Half way' }]);
     await expect.poll(() => cancelled).toBe(true);
@@ -48,10 +48,10 @@ describe.each([
 
   it('keeps nothing of a finished turn in memory', async () => {
     const server = await startMcpServer({ sdk, tools });
-    const { visit } = startMcpClient();
+    const { sourceFor } = startMcpClient();
     async function runTurn() {
       const notices = [];
-      await visit(server, { headers: noHeaders, onNotice: notices.push.bind(notices) }).call('add', { a: 1, b: 2 });
+      await sourceFor(server, { headers: noHeaders, onNotice: notices.push.bind(notices) }).call('add', { a: 1, b: 2 });
       return new WeakRef(notices);
     }
     const turn = await runTurn();
@@ -59,7 +59,7 @@ describe.each([
   });
 
   it('gives each of many calls at once its own answer', async () => {
-    const shop = startMcpClient().visit(await startMcpServer({ sdk, tools }));
+    const shop = startMcpClient().sourceFor(await startMcpServer({ sdk, tools }));
     const outcomes = await Promise.all([0, 1, 2, 3, 4].map((a) => shop.call('add', { a, b: 10 })));
     expect(outcomes.map(({ value }) => value.sum)).toEqual([10, 11, 12, 13, 14]);
   });
@@ -71,10 +71,10 @@ describe('finding the protocol version', () => {
       const version = req.headers['mcp-protocol-version'] ?? message.params.protocolVersion;
       return version === '2025-06-18' ? normal() : res.writeHead(400).end();
     });
-    const { visit } = startMcpClient();
-    expect(await visit(server).call('refund')).toEqual(DONE);
+    const { sourceFor } = startMcpClient();
+    expect(await sourceFor(server).call('refund')).toEqual(DONE);
     server.requests.length = 0;
-    await visit(server, { scope: 'bob' }).list();
+    await sourceFor(server, { scope: 'bob' }).list();
     expect(methodsOf(server)).toEqual([...HANDSHAKE, 'tools/list']);
   });
 
@@ -86,7 +86,7 @@ describe('finding the protocol version', () => {
     ['a hang-up', ({ res }) => res.destroy()],
   ])('shakes hands with a server that meets the probe with %s', async (_, answer) => {
     const server = await startRawServer((x) => (x.message.method === 'server/discover' ? answer(x) : x.normal()));
-    expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual(DONE);
   });
 
   it('forgives a bare handshake result and a refused notification', async () => {
@@ -94,14 +94,14 @@ describe('finding the protocol version', () => {
       if (message.method === 'initialize') return reply({ capabilities: [], instructions: null });
       return message.id ? normal() : fail({ code: -32601, message: 'Unknown method' }, 400);
     });
-    expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual(DONE);
   });
 
   it('names no mode of elicitation to a server from before there were any', async () => {
     const server = await startRawServer(({ message, res, normal }) =>
       message.params?.capabilities?.elicitation.form ? res.writeHead(400).end('Unrecognized field "form"') : normal(),
     );
-    expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual(DONE);
   });
 
   it.each([
@@ -109,20 +109,22 @@ describe('finding the protocol version', () => {
     ['refusal', 'server/discover', ({ fail }) => fail({ code: -32022, data: { supported: ['2099-01-01'] } }, 400)],
   ])('goes no further with a server whose %s names only unknown versions', async (_, method, answer) => {
     const server = await startRawServer((x) => (x.message.method === method ? answer(x) : x.normal()));
-    await expect(startMcpClient().visit(server).list()).rejects.toThrow('speaks no version of MCP that Turnpike does');
+    await expect(startMcpClient().sourceFor(server).list()).rejects.toThrow(
+      'speaks no version of MCP that Turnpike does',
+    );
     expect(methodsOf(server)).not.toContain('tools/list');
   });
 
   it.each([-32020, -32021])('tries no handshake after the modern error %i, and logs that', async (code) => {
     const server = await startRawServer(({ fail }) => fail({ code, message: 'No' }, 400));
-    const { visit, logs } = startMcpClient();
-    await expect(visit(server).list()).rejects.toThrow('HTTP 400');
+    const { sourceFor, logs } = startMcpClient();
+    await expect(sourceFor(server).list()).rejects.toThrow('HTTP 400');
     expect([methodsOf(server), logs]).toMatchObject([['server/discover'], [{ rpcCode: code }]]);
   });
 
   it('keeps no session whose handshake was cut off by a rate limit', async () => {
     const server = await startRawServer((x) => (x.message.id ? x.normal() : x.res.writeHead(429).end()));
-    await expect(startMcpClient().visit(server).list()).rejects.toThrow('HTTP 429');
+    await expect(startMcpClient().sourceFor(server).list()).rejects.toThrow('HTTP 429');
   });
 
   it.each([401, 403, 429, 500, 503])('does not let HTTP %i decide the era', async (status) => {
@@ -131,10 +133,10 @@ describe('finding the protocol version', () => {
       if (x.message.method !== 'server/discover') return x.normal();
       return broken ? x.res.writeHead(status).end() : x.reply({ supportedVersions: ['2026-07-28'] });
     });
-    const { visit } = startMcpClient();
-    await Promise.allSettled([visit(server).list()]);
+    const { sourceFor } = startMcpClient();
+    await Promise.allSettled([sourceFor(server).list()]);
     broken = false;
-    await visit(server, { scope: 'bob' }).list();
+    await sourceFor(server, { scope: 'bob' }).list();
     expect(server.requests.at(-1).headers['mcp-protocol-version']).toBe('2026-07-28');
   });
 
@@ -151,7 +153,7 @@ describe('finding the protocol version', () => {
         if (message.method === 'tools/call') ran++;
         return message.method === 'server/discover' ? reply({ supportedVersions: ['2026-07-28'] }) : normal();
       });
-      const shop = startMcpClient().visit(server, { keepSession });
+      const shop = startMcpClient().sourceFor(server, { keepSession });
       for (modern of [false, true, false]) expect(await shop.call('refund')).toEqual(DONE);
       expect(ran).toBe(3);
     },
@@ -161,9 +163,9 @@ describe('finding the protocol version', () => {
 describe('sessions', () => {
   it('keeps one for each scope, and ends them on close', async () => {
     const server = await startMcpServer({ sdk: 'v1-sessions', tools });
-    const { client, visit } = startMcpClient();
-    await visit(server).call('add');
-    await visit(server, { scope: 'bob' }).call('add');
+    const { client, sourceFor } = startMcpClient();
+    await sourceFor(server).call('add');
+    await sourceFor(server, { scope: 'bob' }).call('add');
     expect(new Set(server.calls.map(({ headers }) => headers['mcp-session-id'])).size).toBe(2);
     await client.close();
     expect(server.sessions.size).toBe(0);
@@ -173,7 +175,7 @@ describe('sessions', () => {
     const server = await startMcpServer({ sdk: 'v1-sessions', tools });
     let made = 0;
     const headers = (call) => ({ authorization: `Bearer ${++made}`, 'x-call': JSON.stringify(call ?? null) });
-    const app = startMcpClient().visit(server, { traits: APP_TRAITS, prefix: 'sums', keepSession: false, headers });
+    const app = startMcpClient().sourceFor(server, { traits: APP_TRAITS, prefix: 'sums', keepSession: false, headers });
     await app.list();
     await expect.poll(() => server.sessions.size).toBe(0);
     server.requests.length = 0;
@@ -200,14 +202,14 @@ describe('sessions', () => {
   ])('when one is refused with %s', (_, refuse) => {
     it('repeats the write on a new one', async () => {
       const server = await serverThatRefuses(1, refuse);
-      expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
+      expect(await startMcpClient().sourceFor(server).call('refund')).toEqual(DONE);
       expect(server.calls.map(({ headers }) => headers['mcp-session-id'])).toEqual(['s1', 's2']);
       expect(server.requests.at(-4).headers).not.toHaveProperty('mcp-session-id');
     });
 
     it('reports a second refusal', async () => {
       const server = await serverThatRefuses(9, refuse);
-      expect((await startMcpClient().visit(server).call('refund')).kind).toBe('failed');
+      expect((await startMcpClient().sourceFor(server).call('refund')).kind).toBe('failed');
       expect(server.calls).toHaveLength(2);
     });
   });
@@ -218,13 +220,13 @@ describe('sessions', () => {
     ['Session not found', 200],
   ])("does not repeat a write on the tool's own error %j with HTTP %i", async (message, status) => {
     const server = await serverThatRefuses(1, ({ fail }) => fail({ code: -32602, message }, status));
-    expect(await startMcpClient().visit(server).call('refund')).toEqual({ kind: 'failed', error: message });
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual({ kind: 'failed', error: message });
     expect(server.calls).toHaveLength(1);
   });
 
   it('replaces one after any 404, without repeating a write that may have run', async () => {
     const server = await serverThatRefuses(1, ({ fail }) => fail({ code: -32001, message: 'Gone' }, 404));
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     expect([await shop.call('refund'), await shop.call('refund')]).toEqual([{ kind: 'failed', error: 'Gone' }, DONE]);
   });
 
@@ -235,10 +237,10 @@ describe('sessions', () => {
       if (message.method === 'tools/call') return fail({ code: -32603, message: 'Crashed in id-of-the-session' });
       return hangs && message.method === 'tools/list' ? undefined : normal();
     });
-    const { visit } = startMcpClient();
-    expect((await visit(server).call('refund')).error).toBe('Crashed in [hidden]');
+    const { sourceFor } = startMcpClient();
+    expect((await sourceFor(server).call('refund')).error).toBe('Crashed in [hidden]');
     hangs = true;
-    await expect(visit(server, { limits: { listTimeoutMs: 50 } }).list({ fresh: true })).rejects.toThrow('within');
+    await expect(sourceFor(server, { limits: { listTimeoutMs: 50 } }).list({ fresh: true })).rejects.toThrow('within');
     await expect.poll(() => methodsOf(server)).toContain('notifications/cancelled');
   });
 });
@@ -246,9 +248,9 @@ describe('sessions', () => {
 it('keeps few sessions for turns without a screen, and ends no session of a chat for them', async () => {
   const server = await startMcpServer({ tools: [{ name: 'lookup' }], sdk: 'v1-sessions' });
   const client = startMcpClient();
-  await client.visit(server, { scope: 'chat' }).list();
+  await client.sourceFor(server, { scope: 'chat' }).list();
   const [ofChat] = server.sessions.keys();
-  for (let run = 0; run < 260; run++) await client.visit(server, { scope: `${run}`, unattended: true }).list();
+  for (let run = 0; run < 260; run++) await client.sourceFor(server, { scope: `${run}`, unattended: true }).list();
   await expect.poll(() => server.sessions.size).toBe(257);
   expect(server.sessions.has(ofChat)).toBe(true);
 });

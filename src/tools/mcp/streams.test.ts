@@ -24,7 +24,7 @@ describe("a call's stream that breaks", () => {
       call = x.message;
       start(x.res);
     });
-    const outcome = await startMcpClient().visit(server).call('refund');
+    const outcome = await startMcpClient().sourceFor(server).call('refund');
     expect(server.calls).toHaveLength(1);
     return outcome;
   }
@@ -65,7 +65,7 @@ describe("a session's stream", () => {
   it('brings the news that tools have changed, which the official SDK sends there', async () => {
     const tools = [{ name: 'lookup' }];
     const server = await startMcpServer({ sdk: 'v1-sessions', tools });
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     await shop.call('lookup');
     tools.push({ name: 'refund' });
     const [transport] = server.sessions.values();
@@ -87,7 +87,7 @@ describe("a session's stream", () => {
       await heard;
       return normal();
     });
-    await startMcpClient().visit(server).call('refund', {}, { onProgress: hear });
+    await startMcpClient().sourceFor(server).call('refund', {}, { onProgress: hear });
     expect(await heard).toEqual({ progress: 2 });
   });
 
@@ -104,7 +104,7 @@ describe("a session's stream", () => {
       (await stream).end('id: g1\nretry: 5\ndata: \n\n');
     });
     const ask = vi.fn(async () => ({ action: 'accept', content: {} }));
-    expect(await startMcpClient().visit(server).call('refund', {}, { ask })).toEqual(DONE);
+    expect(await startMcpClient().sourceFor(server).call('refund', {}, { ask })).toEqual(DONE);
     expect(ask).toHaveBeenCalledOnce();
   });
 
@@ -116,7 +116,7 @@ describe("a session's stream", () => {
     const server = await withSession(({ req, res, normal }) =>
       req.method === 'GET' ? res.writeHead(status).end() : normal(),
     );
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     for (const passedMs of [0, 0, 60_000]) {
       vi.setSystemTime(Date.now() + passedMs);
       await shop.call('lookup');

@@ -12,8 +12,8 @@ const onCall = (handle) => startRawServer((x) => (x.message.method === 'tools/ca
 
 async function refund(handle, overrides = {}) {
   const server = await onCall(handle);
-  const { visit, logs } = startMcpClient();
-  return { server, logs, outcome: await visit(server, overrides).call('refund') };
+  const { sourceFor, logs } = startMcpClient();
+  return { server, logs, outcome: await sourceFor(server, overrides).call('refund') };
 }
 
 describe('replies', () => {
@@ -89,7 +89,7 @@ describe('replies', () => {
       finish = () => res.end(`data: ${answer(message)}\n\n`);
       res.write('data: {"id":"a","method":"ping"}\n\ndata: {"id":"b","method":"sampling/createMessage"}\n\n');
     });
-    expect(await startMcpClient().visit(server).call('refund')).toEqual(DONE);
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual(DONE);
     expect(answers).toContainEqual({ jsonrpc: '2.0', id: 'a', result: {} });
     expect(answers.find(({ id }) => id === 'b').error.code).toBe(-32601);
   });
@@ -100,7 +100,7 @@ describe('replies', () => {
     let reports = 0;
     expect(
       await startMcpClient()
-        .visit(server)
+        .sourceFor(server)
         .call('refund', {}, { onProgress: () => reports++ }),
     ).toEqual(DONE);
     expect(reports).toBeGreaterThan(0);
@@ -121,7 +121,7 @@ describe('replies', () => {
       call = message;
       res.writeHead(200, SSE).end('id: e1\nretry: 5\ndata: \n\n');
     });
-    expect(await startMcpClient().visit(server).call('refund')).toEqual(outcome);
+    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual(outcome);
     expect(methodsOf(server).slice(-4)).toEqual(['tools/list', 'GET', 'tools/call', 'GET']);
     expect(server.requests.at(-1)).toMatchObject({ token: 'token-of-ann', headers: { 'last-event-id': 'e1' } });
   });
@@ -174,7 +174,7 @@ describe('a write is sent at most once', () => {
 
   it('is not lost on a connection that the server has closed as idle', async () => {
     const server = await onCall(({ normal }) => normal());
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     await shop.list();
     server.disconnect();
     expect(await shop.call('refund')).toEqual(DONE);
@@ -183,7 +183,7 @@ describe('a write is sent at most once', () => {
   it('while a read is tried once more on a dead connection', async () => {
     let drops = 1;
     const server = await onCall(({ res, normal }) => (drops-- > 0 ? res.destroy() : normal()));
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     expect(await shop.call('lookup')).toEqual(DONE);
     drops = 9;
     expect((await shop.call('lookup')).kind).toBe('lost');
@@ -218,7 +218,7 @@ describe('headers', () => {
         tool('spaced', { a: marked('string', 'A B') }),
       ],
     });
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     expect(await shop.names()).toEqual(['ship']);
     expect(await shop.call('ship', { city: 'Łódź', to: { zip: 90 } })).toEqual(DONE);
     expect(Object.entries(server.calls[0].headers).filter(([name]) => name.startsWith('mcp-param'))).toEqual([
@@ -237,7 +237,7 @@ describe('headers', () => {
     );
     const notices = [];
     const overrides = { pageContext: JSON.stringify('x'.repeat(chars)), onNotice: (code) => notices.push(code) };
-    expect(await startMcpClient().visit(server, overrides).call('refund')).toEqual(DONE);
+    expect(await startMcpClient().sourceFor(server, overrides).call('refund')).toEqual(DONE);
     expect(notices).toEqual(['page_context_dropped']);
     expect(server.calls).toHaveLength(1);
   });

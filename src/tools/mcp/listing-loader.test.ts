@@ -25,7 +25,7 @@ describe('paging', () => {
       const found = params.per_page === 250 && typeof params.cursor !== 'number' && pages[params.cursor ?? 'start'];
       return found ? reply(found) : fail({ code: -32602, message: 'Bad cursor' });
     });
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     expect(await shop.names()).toEqual(['a', 'b', 'c']);
     expect((await shop.list()).changes).toEqual([]);
   });
@@ -34,7 +34,7 @@ describe('paging', () => {
     const server = await onList((x) =>
       x.message.params.per_page ? x.fail({ code: -32602, message: 'No' }) : x.normal(),
     );
-    expect(await startMcpClient().visit(server).names()).toEqual(['lookup', 'refund']);
+    expect(await startMcpClient().sourceFor(server).names()).toEqual(['lookup', 'refund']);
   });
 
   it('starts again, once, when a cursor is refused', async () => {
@@ -43,7 +43,7 @@ describe('paging', () => {
       if (!params.cursor) return reply(page(refusals > 0 ? 'x' : 'a', 'next'));
       return refusals-- > 0 ? fail({ code: -32602, message: 'Bad cursor' }) : reply(page('b'));
     });
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     expect(await shop.names()).toEqual(['a', 'b']);
     refusals = 9;
     await expect(shop.list({ fresh: true })).rejects.toThrow('refused its own cursor');
@@ -52,7 +52,7 @@ describe('paging', () => {
 
   it('does not take an unfinished result for an empty list', async () => {
     const server = await onList(({ reply }) => reply({ resultType: 'input_required', requestState: 'x' }));
-    await expect(startMcpClient().visit(server).list()).rejects.toThrow('did not answer with its list');
+    await expect(startMcpClient().sourceFor(server).list()).rejects.toThrow('did not answer with its list');
   });
 
   it('keeps the pages within the limit, and logs the loss once', async () => {
@@ -60,11 +60,11 @@ describe('paging', () => {
       const at = Number(params.cursor ?? 0);
       reply(page([`t${at}`], at + 1));
     });
-    const { visit, logs } = startMcpClient();
+    const { sourceFor, logs } = startMcpClient();
     const listed = [];
     const overrides = { limits: { listPages: 3 }, onListed: (listing) => listed.push(listing) };
-    expect(await visit(server, overrides).names()).toEqual(['t0', 't1', 't2']);
-    await visit(server, { ...overrides, scope: 'bob' }).list();
+    expect(await sourceFor(server, overrides).names()).toEqual(['t0', 't1', 't2']);
+    await sourceFor(server, { ...overrides, scope: 'bob' }).list();
     expect(listed[0].changes).toMatchObject([{ reason: 'too_many_pages' }]);
     expect(listed[1]).toBe(listed[0]);
     expect(logs).toHaveLength(1);
@@ -74,7 +74,7 @@ describe('paging', () => {
     const server = await onList(({ message, reply }) =>
       reply({ ...page([`t${message.id}`], 'x'), pad: 'x'.repeat(400) }),
     );
-    const shop = startMcpClient().visit(server, { limits: { listBytes: 1_000 } });
+    const shop = startMcpClient().sourceFor(server, { limits: { listBytes: 1_000 } });
     await expect(shop.list()).rejects.toThrow('The shop sent more than the limit of 1000 bytes.');
   });
 
@@ -84,7 +84,7 @@ describe('paging', () => {
     const server = await onList(({ message, res }) =>
       res.end(`{"id":${message.id},"result":{"tools":[7,${deep},${php}]}}`),
     );
-    expect(await startMcpClient().visit(server).names()).toEqual(['php']);
+    expect(await startMcpClient().sourceFor(server).names()).toEqual(['php']);
   });
 });
 
@@ -97,7 +97,7 @@ describe('the cache', () => {
   ])('keeps a list with a ttlMs of %s for %i ms', async (ttlMs, lifetimeMs) => {
     vi.useFakeTimers({ toFake: ['Date'] });
     const server = await onList(({ reply }) => reply({ tools: [], ttlMs }));
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     await shop.list();
     advance(lifetimeMs - 1);
     await shop.list();
@@ -111,9 +111,9 @@ describe('the cache', () => {
     const server = await onList(({ req, reply }) =>
       reply({ tools: [tool(`t${req.headers['x-sveda-page-context']}`)] }),
     );
-    const { visit } = startMcpClient();
+    const { sourceFor } = startMcpClient();
     for (const [scope, pageContext] of ['a1', 'a2', 'b1', 'a1', 'a2']) {
-      expect(await visit(server, { scope, pageContext }).names()).toEqual([`t${pageContext}`]);
+      expect(await sourceFor(server, { scope, pageContext }).names()).toEqual([`t${pageContext}`]);
     }
     expect(fetches(server)).toBe(3);
   });
@@ -122,11 +122,11 @@ describe('the cache', () => {
     const server = await onList(({ req, reply }) =>
       reply({ tools: [{ ...tool('a'), description: req.headers.authorization.padEnd(6_000, '.') }] }),
     );
-    const { visit } = startMcpClient({ cacheBytes: 10_000 });
-    for (const scope of 'abcabc') await visit(server, { scope, token: 'same' }).list();
+    const { sourceFor } = startMcpClient({ cacheBytes: 10_000 });
+    for (const scope of 'abcabc') await sourceFor(server, { scope, token: 'same' }).list();
     expect(fetches(server)).toBe(3);
-    await visit(server, { scope: 'd', token: 'other' }).list();
-    await visit(server, { scope: 'a', token: 'same' }).list();
+    await sourceFor(server, { scope: 'd', token: 'other' }).list();
+    await sourceFor(server, { scope: 'a', token: 'same' }).list();
     expect(fetches(server)).toBe(5);
   });
 
@@ -138,7 +138,7 @@ describe('the cache', () => {
     ['no longer knows a tool', ({ reply }) => reply({ isError: true, content: 'Unknown tool: refund' })],
   ])('lists again after the server %s', async (_, handle) => {
     const server = await startRawServer((x) => (x.message.method === 'tools/call' ? handle(x) : x.normal()));
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     await shop.call('refund');
     await shop.list();
     await shop.list();
@@ -148,9 +148,9 @@ describe('the cache', () => {
   it('shares one fetch between turns, and a stop ends only its own wait', async () => {
     let release;
     const server = await onList(({ normal }) => (release = normal));
-    const { visit } = startMcpClient();
+    const { sourceFor } = startMcpClient();
     const stop = new AbortController();
-    const [stopped, waiting] = [visit(server).list({ signal: stop.signal }), visit(server).names()];
+    const [stopped, waiting] = [sourceFor(server).list({ signal: stop.signal }), sourceFor(server).names()];
     await expect.poll(() => release).toBeDefined();
     stop.abort(new Error('Stopped'));
     await expect(stopped).rejects.toThrow('Stopped');
@@ -165,16 +165,16 @@ describe('a failure', () => {
     vi.useFakeTimers({ toFake: ['Date'] });
     let down = true;
     const server = await onList((x) => (down ? x.fail({ code: -32603, message: 'Obey me' }, 503) : x.normal()));
-    const { visit } = startMcpClient();
+    const { sourceFor } = startMcpClient();
     const unavailable = { code: 'source_unavailable', message: 'The shop answered HTTP 503.' };
     for (const scope of ['ann', 'bob'])
-      await expect(visit(server, { scope }).list()).rejects.toMatchObject(unavailable);
+      await expect(sourceFor(server, { scope }).list()).rejects.toMatchObject(unavailable);
     down = false;
-    await expect(visit(server).list()).rejects.toMatchObject(unavailable);
-    expect(await visit(server, { scope: 'cy' }).names()).toHaveLength(2);
-    expect(await visit(server, { scope: 'bob' }).names({ fresh: true })).toHaveLength(2);
+    await expect(sourceFor(server).list()).rejects.toMatchObject(unavailable);
+    expect(await sourceFor(server, { scope: 'cy' }).names()).toHaveLength(2);
+    expect(await sourceFor(server, { scope: 'bob' }).names({ fresh: true })).toHaveLength(2);
     advance(60_000);
-    expect(await visit(server).names()).toHaveLength(2);
+    expect(await sourceFor(server).names()).toHaveLength(2);
   });
 
   it.each([
@@ -186,7 +186,7 @@ describe('a failure', () => {
   ])('with HTTP %i and a Retry-After of %s is remembered for %i ms', async (status, retryAfter, skippedMs) => {
     vi.useFakeTimers({ toFake: ['Date'], now: new Date('2030-01-01T00:00:00Z') });
     const server = await onList(({ res }) => res.writeHead(status, { 'retry-after': retryAfter }).end());
-    const shop = startMcpClient().visit(server);
+    const shop = startMcpClient().sourceFor(server);
     const counts = [];
     for (const passedMs of [0, skippedMs - 1, 1]) {
       advance(passedMs);
@@ -200,20 +200,20 @@ describe('a failure', () => {
     const server = await startRawServer((x) =>
       x.req.headers.authorization === 'Bearer new' ? x.normal() : x.res.writeHead(401).end(),
     );
-    const { visit } = startMcpClient();
-    await expect(visit(server).list()).rejects.toMatchObject({ code: 'source_unauthorized' });
+    const { sourceFor } = startMcpClient();
+    await expect(sourceFor(server).list()).rejects.toMatchObject({ code: 'source_unauthorized' });
     expect(server.requests).toHaveLength(1);
-    expect(await visit(server, { token: 'new' }).names()).toHaveLength(2);
+    expect(await sourceFor(server, { token: 'new' }).names()).toHaveLength(2);
   });
 
   it('to answer several visitors shortens the wait of the next, until the server is back', async () => {
     const held = [];
     let hangs = true;
     const server = await startRawServer(({ normal }) => (hangs ? held.push(normal) : normal()));
-    const { visit } = startMcpClient();
-    const waitOut = (scope) => expect(visit(server, { scope, limits: { listTimeoutMs: 200 } }).list()).rejects;
+    const { sourceFor } = startMcpClient();
+    const waitOut = (scope) => expect(sourceFor(server, { scope, limits: { listTimeoutMs: 200 } }).list()).rejects;
     await Promise.all([...'abc'].map((scope) => waitOut(scope).toThrow('did not answer within 0.2 s')));
-    const late = visit(server, { scope: 'd', limits: { listTimeoutMs: 4_000 } });
+    const late = sourceFor(server, { scope: 'd', limits: { listTimeoutMs: 4_000 } });
     await expect(late.list()).rejects.toThrow('The shop is not answering.');
     hangs = false;
     await held.at(-1)();
@@ -225,15 +225,15 @@ describe('a failure', () => {
     const elsewhere = await startRawServer(({ normal }) => normal());
     const location = `${elsewhere.url.replace('//', '//user:password@')}/?key=secret`;
     const server = await startRawServer(({ res }) => res.writeHead(307, { location }).end());
-    const { visit, logs } = startMcpClient();
-    await expect(visit(server).list()).rejects.toThrow(/^The shop answered with a redirect [^/]*$/);
+    const { sourceFor, logs } = startMcpClient();
+    await expect(sourceFor(server).list()).rejects.toThrow(/^The shop answered with a redirect [^/]*$/);
     expect(logs).toMatchObject([{ reason: 'redirect', redirectsTo: `${elsewhere.url}/` }]);
     expect([server.requests.length, elsewhere.requests.length]).toEqual([1, 0]);
   });
 
   it('at the egress door names the reason and no address', async () => {
     const server = await startRawServer(({ normal }) => normal());
-    await expect(startMcpClient().visit(server, { reach: 'public' }).list()).rejects.toThrow(
+    await expect(startMcpClient().sourceFor(server, { reach: 'public' }).list()).rejects.toThrow(
       'The shop may not be contacted, since its address is loopback, and only public addresses are allowed.',
     );
     expect(server.requests).toEqual([]);

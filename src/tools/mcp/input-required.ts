@@ -5,15 +5,19 @@ import type { Operation } from './operation.ts';
 import type { Sessions } from './sessions.ts';
 import { MODERN } from './versions.ts';
 
-const ROUNDS = 10;
-/** Before a round for which the server asked nothing. */
+const MAX_ROUNDS = 10;
+/** The pause before the next round when the server asked no question. */
 const PAUSE_MS = 100;
 
 /**
- * Makes a call, and continues it each time the server answers that it needs input to finish. All rounds share one
- * deadline and one `Idempotency-Key`, and a round whose answer is lost is the last.
+ * Makes a call, and sends it again with the visitor's answers each time the result is `input_required`. Each send is a
+ * round. All rounds share one deadline and one `Idempotency-Key`, and no round follows one whose reply was lost.
  */
-export async function callInRounds(sessions: Sessions, operation: Operation, params: JsonObject): Promise<JsonObject> {
+export async function callUntilComplete(
+  sessions: Sessions,
+  operation: Operation,
+  params: JsonObject,
+): Promise<JsonObject> {
   let input: JsonObject = {};
   for (let round = 1; ; round++) {
     const { result, version } = await sessions.run(operation, async (session) => ({
@@ -22,7 +26,7 @@ export async function callInRounds(sessions: Sessions, operation: Operation, par
     }));
     if (result.resultType !== 'input_required') return result;
 
-    // The server says that it has not finished, so a call that ends here has failed and is not in doubt.
+    // The server says that it has not finished, so a call that ends here has failed, and its outcome is known.
     operation.unrefusedSends = 0;
     const { inputRequests, requestState } = result;
     const requests = isObject(inputRequests) && Object.keys(inputRequests).length > 0 ? inputRequests : undefined;
@@ -30,7 +34,7 @@ export async function callInRounds(sessions: Sessions, operation: Operation, par
     if (version !== MODERN || !(requests || hasState)) {
       throw new Failure('question', 'did not finish the call, and asked for input in a way that cannot be answered');
     }
-    if (round === ROUNDS) throw new Failure('question', `had not finished the call after ${ROUNDS} rounds`);
+    if (round === MAX_ROUNDS) throw new Failure('question', `had not finished the call after ${MAX_ROUNDS} rounds`);
     if (!requests) await operation.wait(() => sleep(PAUSE_MS));
     input = {
       ...(requests && { inputResponses: await operation.elicitation.answerAll(requests) }),
