@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, sha256 } from '../util/json.ts';
+import { childrenOf, mapChildren, memberOf } from '../util/json-schema.ts';
 import { alternativesOf, propertiesOf, requiredOf } from './schema-merge.ts';
 
 /** A schema whose argument names a provider accepts, and the way between its arguments and the tool's own. */
@@ -21,10 +22,10 @@ export function aliasProperties(original: JsonObject, accepted: RegExp | undefin
   };
 }
 
-function namesIn(schema: JsonObject): string[] {
-  const properties = propertiesOf(schema);
-  const children = [...Object.values(properties), schema.items, schema.additionalProperties, ...alternativesOf(schema)];
-  return [...Object.keys(properties), ...children.filter(isObject).flatMap(namesIn)];
+function namesIn(schema: Json): string[] {
+  if (!isObject(schema)) return [];
+  const children = childrenOf(schema, ['properties', 'items', 'additionalProperties', 'anyOf']);
+  return [...Object.keys(propertiesOf(schema)), ...children.flatMap((child) => namesIn(child.schema))];
 }
 
 function chooseAliases(names: Set<string>, accepted: RegExp): Map<string, string> {
@@ -46,45 +47,24 @@ function chooseAliases(names: Set<string>, accepted: RegExp): Map<string, string
 }
 
 function renameSchema(schema: JsonObject, aliases: Map<string, string>): JsonObject {
-  const child = (node: Json) => (isObject(node) ? renameSchema(node, aliases) : node);
-  const renamed = { ...schema };
-  if (schema.properties) {
-    const entries = Object.entries(propertiesOf(schema)).map(([name, node]): [string, Json] => {
-      const alias = aliases.get(name);
-      if (alias === undefined || !isObject(node)) return [name, child(node)];
-      const description = `${node.description ?? ''} (stands for ${JSON.stringify(name)})`.trim();
-      return [alias, child({ ...node, description })];
-    });
-    renamed.properties = Object.fromEntries(entries);
-  }
+  const renamed = mapChildren(schema, (child) => renameSchema(child, aliases));
+  const entries = Object.entries(propertiesOf(renamed)).map(([name, node]) => {
+    if (!aliases.has(name) || !isObject(node)) return [name, node];
+    const description = `${node.description ?? ''} (stands for ${JSON.stringify(name)})`.trim();
+    return [aliases.get(name), { ...node, description }];
+  });
+  if (schema.properties) renamed.properties = Object.fromEntries(entries);
   if (schema.required) renamed.required = requiredOf(schema).map((name) => aliases.get(name) ?? name);
-  if (schema.items) renamed.items = child(schema.items);
-  if (schema.additionalProperties) renamed.additionalProperties = child(schema.additionalProperties);
-  if (schema.anyOf) renamed.anyOf = alternativesOf(schema).map(child);
   return renamed;
 }
 
 /** Renames only keys that the schema declares at that place, so that free-form data stays as it was. */
 function renameInput(input: JsonObject, schemas: JsonObject[], names: Map<string, string>): JsonObject {
   const entries = Object.entries(input).map(([key, value]) => {
-    const declared = schemas.map(propertiesOf).filter((properties) => Object.hasOwn(properties, key));
-    if (declared.length === 0)
-      return [
-        key,
-        renameValue(
-          value,
-          schemas.map((one) => one.additionalProperties),
-          names,
-        ),
-      ];
-    return [
-      names.get(key) ?? key,
-      renameValue(
-        value,
-        declared.map((properties) => properties[key]),
-        names,
-      ),
-    ];
+    const declared = schemas.map((schema) => memberOf(schema.properties, key)).filter(isObject);
+    if (declared.length > 0) return [names.get(key) ?? key, renameValue(value, declared, names)];
+    const additional = schemas.map((schema) => schema.additionalProperties);
+    return [key, renameValue(value, additional, names)];
   });
   return Object.fromEntries(entries);
 }

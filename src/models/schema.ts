@@ -1,5 +1,5 @@
-import { unescape as unescapeUri } from 'node:querystring';
 import { isObject, type Json, type JsonObject } from '../util/json.ts';
+import { itemsOf, mapChildren, resolvePointer } from '../util/json-schema.ts';
 import {
   alternativesOf,
   distinct,
@@ -86,11 +86,8 @@ class Inliner {
     }
     if (Array.isArray(node.required)) own.required = this.#paid([...new Set(requiredOf(node))]);
 
-    const others = [
-      node.additionalProperties,
-      ...Object.values(isObject(node.patternProperties) ? node.patternProperties : {}),
-    ];
-    if (others.some(isObject)) own.additionalProperties = union(others.filter(isObject).map(child));
+    const others = [node.additionalProperties, ...itemsOf(node.patternProperties)].filter(isObject);
+    if (others.length > 0) own.additionalProperties = union(others.map(child));
     else if (typeof node.additionalProperties === 'boolean') own.additionalProperties = node.additionalProperties;
 
     const items = [node.prefixItems, node.items].flat().filter(isObject);
@@ -98,7 +95,7 @@ class Inliner {
 
     const parts = [own];
     if (typeof node.$ref === 'string') parts.push(this.#follow(node.$ref, open, nesting));
-    if (Array.isArray(node.allOf)) for (const schema of node.allOf) parts.push(child(schema));
+    for (const schema of itemsOf(node.allOf)) parts.push(child(schema));
     for (const alternatives of [node.anyOf, node.oneOf]) {
       if (Array.isArray(alternatives) && alternatives.length > 0)
         parts.push({ anyOf: distinct(alternatives.map(child)) });
@@ -110,7 +107,7 @@ class Inliner {
   }
 
   #follow(reference: string, open: string[], nesting: number): JsonObject {
-    const target = resolve(this.#root, this.#paid(reference));
+    const target = resolvePointer(this.#root, this.#paid(reference));
     const { depth, repeats } = this.#reach;
     const isSpent = open.length > depth || open.filter((one) => one === reference).length >= repeats;
     return this.convert(target, [...open, reference], isSpent ? MAX_NESTING : nesting + 1);
@@ -120,11 +117,11 @@ class Inliner {
   #keywords(node: JsonObject): JsonObject {
     const kept: JsonObject = {};
     const types = typesOf(node);
-    if (types.length > 0) kept.type = types.length === 1 ? (types[0] as string) : types;
+    if (types.length > 0) kept.type = types.length === 1 ? (types[0] as Json) : types;
     const notes = typeof node.description === 'string' ? [node.description] : [];
     for (const [keyword, value] of Object.entries(node)) {
       // Even what is dropped takes time to look at, again for each reference to it.
-      this.#spend(1 + (typeof value === 'object' && value !== null ? Object.keys(value).length : 0));
+      this.#spend(1 + itemsOf(value).length);
       if (!isConstraint(keyword, value)) continue;
       if (this.#dialect.keeps(keyword, value)) kept[keyword] = value;
       else if (keyword !== 'title') notes.push(`(${keyword}: ${JSON.stringify(value)})`);
@@ -144,13 +141,11 @@ class Inliner {
   }
 }
 
-function typesOf(node: JsonObject): string[] {
-  const stated = [node.type].flat().map((type) => (typeof type === 'string' ? type.slice(0, 8).toLowerCase() : ''));
-  const types = stated.filter((type) => TYPES.has(type));
-  if (types.length === 0 && isObject(node.properties)) types.push('object');
-  if (types.length === 0 && (node.items || node.prefixItems)) types.push('array');
-  if (types.length > 0 && node.nullable === true) types.push('null');
-  return [...new Set(types)];
+function typesOf(node: JsonObject): Json[] {
+  const types = [node.type ?? []].flat().filter((type) => TYPES.has(type));
+  if (types.length > 0) return types;
+  if (isObject(node.properties)) return ['object'];
+  return node.items || node.prefixItems ? ['array'] : [];
 }
 
 function isConstraint(keyword: string, value: Json): boolean {
@@ -162,32 +157,16 @@ function isConstraint(keyword: string, value: Json): boolean {
   return keyword === 'const' || keyword === 'default';
 }
 
-/** Follows a JSON pointer within the schema. Any other reference is unknown here, and so allows any value. */
-function resolve(root: JsonObject, reference: string): Json | undefined {
-  const [start, ...steps] = unescapeUri(reference).split('/');
-  let node: Json | undefined = start === '#' ? root : undefined;
-  for (const step of steps) {
-    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
-    if (Array.isArray(node)) node = node[Number(key)];
-    else node = isObject(node) && Object.hasOwn(node, key) ? node[key] : undefined;
-  }
-  return node;
-}
-
 /** Adds what providers insist on: items for an array, a property for each required name, and for some a type. */
-function complete(node: JsonObject, dialect: Dialect): JsonObject {
-  const child = (schema: Json | undefined) => complete(isObject(schema) ? schema : {}, dialect);
-  const result = { ...node };
-  const types = [node.type].flat();
-  if (node.properties) {
-    const properties = new Map(Object.entries(propertiesOf(node)));
-    const names = new Set([...properties.keys(), ...requiredOf(node)]);
-    result.properties = Object.fromEntries([...names].map((name) => [name, child(properties.get(name))]));
-  } else delete result.required;
-  if (types.includes('array')) result.items = child(node.items);
-  else delete result.items;
-  if (isObject(node.additionalProperties)) result.additionalProperties = child(node.additionalProperties);
-  if (Array.isArray(node.anyOf)) result.anyOf = node.anyOf.map(child);
+function complete(schema: JsonObject, dialect: Dialect): JsonObject {
+  const node = { ...schema };
+  const properties = propertiesOf(node);
+  const undeclared = requiredOf(node).filter((name) => !Object.hasOwn(properties, name));
+  if (node.properties) node.properties = { ...properties, ...Object.fromEntries(undeclared.map((name) => [name, {}])) };
+  else delete node.required;
+  if ([node.type].flat().includes('array')) node.items ??= {};
+  else delete node.items;
+  const result = mapChildren(node, (child) => complete(child, dialect));
   return dialect.anyValue ? withOneType(result, dialect.anyValue) : result;
 }
 

@@ -1,16 +1,16 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
-import { patternsOf, uncheckedPatterns } from './patterns.ts';
 import {
   appliedBy,
   childrenOf,
   type Edge,
+  isApplied,
   itemsOf,
-  mapMembers,
+  mapChildren,
   memberOf,
   reachable,
-  SHAPES,
   targetOf,
-} from './tree.ts';
+} from '../../util/json-schema.ts';
+import { patternsOf, uncheckedPatterns } from './patterns.ts';
 
 const COPIED = new Set(
   `type required dependentRequired enum const pattern uniqueItems multipleOf minimum maximum exclusiveMinimum
@@ -32,13 +32,8 @@ export function assertionsOf(root: JsonObject): JsonObject {
 
   function convert(schema: Json): Json {
     if (!isObject(schema)) return schema;
-    const result: JsonObject = { steps: stepsOf(schema) };
-    for (const [keyword, value] of Object.entries(schema)) {
-      const shape = keyword === '$defs' || keyword === 'definitions' ? undefined : SHAPES.get(keyword);
-      if (COPIED.has(keyword)) result[keyword] = value;
-      else if (shape === 'one') result[keyword] = convert(value);
-      else if (shape) result[keyword] = isObject(value) ? mapMembers(value, convert) : itemsOf(value).map(convert);
-    }
+    const kept = Object.entries(schema).filter(([keyword]) => COPIED.has(keyword) || isApplied(keyword));
+    const result: JsonObject = { steps: stepsOf(schema), ...mapChildren(Object.fromEntries(kept), convert) };
     const target = targetOf(schema, root);
     if (target !== undefined) {
       if (!targets.has(target)) targets.set(target, targets.size);

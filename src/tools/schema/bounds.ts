@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { appliedBy, type Edge, isInPlace, usesUnevaluated } from '../../util/json-schema.ts';
 import { Unusable } from './findings.ts';
-import { appliedBy, type Edge, isInPlace, usesUnevaluated } from './tree.ts';
 
 /** The compiler recurses once for each level, through references too. */
 const MAX_LEVELS = 256;

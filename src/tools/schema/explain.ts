@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
+import { keysOfPointer } from '../../util/json-schema.ts';
 import { oneLine } from '../../util/text.ts';
 import { quote } from './findings.ts';
-import { keysOfPointer } from './tree.ts';
 
 const ERRORS_READ = 200;
 const ALTERNATIVES_SHOWN = 4;

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
-import { itemsOf, mapMembers } from './tree.ts';
+import { itemsOf, mapMembers } from '../../util/json-schema.ts';
 
 /** Says what was changed in the schema at hand. */
 export type Repair = (what: string) => void;

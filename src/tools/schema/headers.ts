@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../util/json.ts';
+import { childrenOf, reachable } from '../../util/json-schema.ts';
 import { quote, Unusable } from './findings.ts';
-import { childrenOf, reachable } from './tree.ts';
 
 const KEYWORD = 'x-mcp-header';
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -10,8 +10,7 @@ const HEADER_TYPES = ['string', 'integer', 'boolean'];
 export function checkHeaders(root: JsonObject, subschemas: readonly JsonObject[]): void {
   const marked = subschemas.filter((schema) => KEYWORD in schema);
   if (marked.length === 0) return;
-  const properties = (schema: JsonObject) => childrenOf(schema).filter(({ keyword }) => keyword === 'properties');
-  const allowed = new Set(reachable([root], properties).slice(1));
+  const allowed = new Set(reachable([root], (schema) => childrenOf(schema, ['properties'])).slice(1));
   const taken = new Set<string>();
 
   for (const schema of marked) {

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { mapMembers, pointerTo, resolvePointer, SHAPES } from '../../util/json-schema.ts';
 import { type Note, quote, Unusable } from './findings.ts';
 import { type Repair, readType, standardForm } from './forms.ts';
-import { mapMembers, pointerTo, resolvePointer, SHAPES } from './tree.ts';
 
 /** Compiling takes about a tenth of a millisecond for each. */
 const MAX_SUBSCHEMAS = 3_000;

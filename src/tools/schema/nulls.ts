@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { appliedBy, isInPlace, itemsOf, memberOf, reachable, targetOf } from '../../util/json-schema.ts';
 import type { Budget } from './budget.ts';
-import { appliedBy, isInPlace, itemsOf, memberOf, reachable, targetOf } from './tree.ts';
 
 const STEPS_PER_LOOKUP = 8;
 

@@ -2,10 +2,10 @@ import { createRequire } from 'node:module';
 import type { ErrorObject, KeywordDefinition, Options } from 'ajv';
 import canonicalize from 'canonicalize';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { childrenOf, reachable, usesUnevaluated } from '../../util/json-schema.ts';
 import { assertionsOf } from './assertions.ts';
 import { Budget } from './budget.ts';
 import { patternFor } from './patterns.ts';
-import { childrenOf, reachable, usesUnevaluated } from './tree.ts';
 
 /** Gives no errors for a valid value. Throws if the budget runs out. */
 export type Validator = (value: Json, budget: Budget) => ErrorObject[];

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { isObject, type Json, type JsonObject } from './json.ts';
 
 type Shape = 'one' | 'list' | 'map';
 
@@ -22,23 +22,37 @@ function shaped(shape: Shape, keywords: string): [string, Shape][] {
   return keywords.split(' ').map((keyword) => [keyword, shape]);
 }
 
-/** The schemas written directly inside a normalised schema. */
-export function childrenOf(schema: Json): Edge[] {
+/** The subschemas written directly inside a normalised schema, optionally only those under the given keywords. */
+export function childrenOf(schema: JsonObject, keywords = Object.keys(schema)): Edge[] {
   const edges: Edge[] = [];
-  for (const [keyword, value] of isObject(schema) ? Object.entries(schema) : []) {
-    const shape = SHAPES.get(keyword);
-    if (!shape) continue;
+  for (const keyword of keywords) {
+    const [shape, value] = [SHAPES.get(keyword), schema[keyword]];
+    if (!shape || value === undefined) continue;
     for (const child of shape === 'one' ? [value] : itemsOf(value)) edges.push({ keyword, schema: child });
   }
   return edges;
 }
 
+/** A copy of a normalised schema with `map` applied to each direct subschema. Boolean subschemas stay as they are. */
+export function mapChildren(schema: JsonObject, map: (child: JsonObject) => Json): JsonObject {
+  const visit = (child: Json) => (isObject(child) ? map(child) : child);
+  return mapMembers(schema, (value, keyword) => {
+    if (!SHAPES.has(keyword)) return value;
+    if (Array.isArray(value)) return value.map(visit);
+    return SHAPES.get(keyword) === 'map' && isObject(value) ? mapMembers(value, visit) : visit(value);
+  });
+}
+
 /** The schemas that checking a value against this one leads to. */
-export function appliedBy(schema: Json, root: JsonObject): Edge[] {
-  const edges = childrenOf(schema).filter(({ keyword }) => keyword !== '$defs' && keyword !== 'definitions');
+export function appliedBy(schema: JsonObject, root: JsonObject): Edge[] {
+  const edges = childrenOf(schema).filter(({ keyword }) => isApplied(keyword));
   const target = targetOf(schema, root);
   return target === undefined ? edges : [{ keyword: '$ref', schema: target }, ...edges];
 }
+
+/** Whether validation applies a keyword's subschemas. Definitions apply only through a reference. */
+export const isApplied = (keyword: string): boolean =>
+  SHAPES.has(keyword) && keyword !== '$defs' && keyword !== 'definitions';
 
 export function isInPlace({ keyword }: Edge): boolean {
   return IN_PLACE.has(keyword);
