@@ -121,7 +121,7 @@ async function readReply(
         throw ownCause(part.error) ?? readFailure(part.error, apiKey);
       if (part.type !== 'finish') {
         read(part);
-        shortcut?.heard(part, read);
+        shortcut?.onPackagePart(part, read);
         continue;
       }
       const reply = blocks.reply(part, tools);

@@ -1,4 +1,9 @@
-import { expect, it } from 'vitest';
+import { createAnthropic } from '@ai-sdk/anthropic';
+import { createGoogleGenerativeAI } from '@ai-sdk/google';
+import { createOpenAI } from '@ai-sdk/openai';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { startModel } from '../../../test/support/model.ts';
+import { connect, tool } from '../../../test/support/models/step.ts';
 import { Shortcut } from './shortcut.ts';
 
 /** Plays a package that turns each event into a part, at once unless it `lags`. */
@@ -9,7 +14,7 @@ async function pass(events, lags) {
   const deliver = ({ block, text }) => {
     const part = { type: 'text-delta', id: block ?? '-', delta: text };
     reader(part);
-    shortcut.heard(part, reader);
+    shortcut.onPackagePart(part, reader);
   };
   async function* response() {
     yield Buffer.from(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''));
@@ -33,4 +38,40 @@ it('gives the package only the first delta of each run', async () => {
 
 it('lets nothing overtake a package that lags', async () => {
   expect(await pass(EVENTS, true)).toEqual({ forwarded: '01234567', read: IN_ORDER });
+});
+
+/** A model that the caller builds takes no shortcut: its package reads every event. */
+const OWN_MODELS = {
+  anthropic: ({ baseUrl, apiKey }, name) => createAnthropic({ baseURL: `${baseUrl}/v1`, apiKey })(name),
+  openai: ({ baseUrl, apiKey }, name) => createOpenAI({ baseURL: baseUrl, apiKey }).responses(name),
+  google: ({ baseUrl, apiKey }, name) => createGoogleGenerativeAI({ baseURL: `${baseUrl}/v1beta`, apiKey })(name),
+};
+
+async function outputOf(setting) {
+  const deltas = [];
+  const { step } = await connect(setting);
+  const { parts, finish, usage } = await step({ tools: [tool('refund')], onDelta: (...delta) => deltas.push(delta) });
+  // The mocks make new ids and signatures for each reply.
+  return JSON.parse(JSON.stringify({ deltas, parts, finish, usage }).replace(/[0-9a-f]{24,}/g, ''));
+}
+
+describe.each(Object.keys(OWN_MODELS))('with the real %s package', (wire) => {
+  const text = ['Hé', 'la', 'la', '\n\n', '"📦"', ' ', 'data: end'];
+  const reasoning = ['Let', ' me', ' me', '\nthink'];
+
+  it.each([
+    ['text', { text }, ['Hé']],
+    ['reasoning, text and a call', { reasoning, text, calls: [{ name: 'refund', input: { id: 1 } }] }, ['Let', 'Hé']],
+  ])('takes the shortcut for %s, with the same output as without it', async (_kind, reply, firstDeltas) => {
+    const { setting } = await startModel(() => reply, { wire });
+    const expected = await outputOf(OWN_MODELS[wire](setting, setting.id.split('/')[1]));
+    const fromPackage = vi.spyOn(Shortcut.prototype, 'onPackagePart');
+    onTestFinished(() => fromPackage.mockRestore());
+
+    expect(await outputOf(setting)).toEqual(expected);
+    expect(expected.deltas.map(([, delta]) => delta)).toEqual([reply.reasoning ?? [], text].flat());
+    const parts = fromPackage.mock.calls.map(([part]) => part);
+    const deltas = parts.filter((part) => part.type === 'text-delta' || part.type === 'reasoning-delta');
+    expect(deltas.map(({ delta }) => delta).filter(Boolean)).toEqual(firstDeltas);
+  });
 });

@@ -26,7 +26,7 @@ export class Shortcut {
   }
 
   /** Is told of each part that comes out of the package, and who reads it. */
-  heard(part: StreamPart, read: (part: StreamPart) => void): void {
+  onPackagePart(part: StreamPart, read: (part: StreamPart) => void): void {
     this.#latest = { part, read };
   }
 

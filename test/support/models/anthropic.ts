@@ -138,9 +138,9 @@ export function anthropic() {
 
     const signature = reasoning === undefined ? undefined : token('sig');
     if (signature) {
-      thoughts.set(signature, { text: reasoning, prefix: prefixOf(body, body.messages) });
+      thoughts.set(signature, { text: [reasoning].flat().join(''), prefix: prefixOf(body, body.messages) });
       yield start({ type: 'thinking', thinking: '' });
-      yield delta({ type: 'thinking_delta', thinking: reasoning });
+      for (const thinking of [reasoning].flat()) yield delta({ type: 'thinking_delta', thinking });
       yield delta({ type: 'signature_delta', signature });
       yield stop();
     }

@@ -82,7 +82,7 @@ export function google() {
     const chunk = (parts, finishReason) => ({ candidates: [{ content: { role: 'model', parts }, finishReason }] });
     const thoughtSignature = token('sig');
     signatures.add(thoughtSignature);
-    if (reasoning) yield chunk([{ text: reasoning, thought: true }]);
+    for (const piece of [reasoning || []].flat()) yield chunk([{ text: piece, thought: true }]);
     for await (const piece of text) yield chunk([{ text: piece }]);
     for (const [index, { name, input = {} }] of calls.entries()) {
       const id = token('fc-');

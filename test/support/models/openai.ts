@@ -66,7 +66,9 @@ export function openai() {
       encryptedById.set(thought.id, token('enc'));
       yield added(thought);
       yield event('reasoning_summary_part.added', thought, { summary_index: 0 });
-      yield event('reasoning_summary_text.delta', thought, { summary_index: 0, delta: reasoning });
+      for (const delta of [reasoning].flat()) {
+        yield event('reasoning_summary_text.delta', thought, { summary_index: 0, delta });
+      }
       yield event('reasoning_summary_part.done', thought, { summary_index: 0 });
       yield done({ ...thought, encrypted_content: encryptedById.get(thought.id) });
     }
