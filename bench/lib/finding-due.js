@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openSqlite } from '../../dist/src/infra/store/sqlite.js';
-import { firstInLine, firstLapsed, queueDue } from '../../dist/src/platform/tasks/queue.js';
+import { firstExpired, firstQueued, queueDue } from '../../dist/src/platform/tasks/queue.js';
 import { interleave } from './measure.js';
 import { figure, ratio, spread, table } from './report.js';
 import { withStage } from './stage.js';
@@ -40,7 +40,7 @@ async function findDue({ store, count }) {
   await store.db.updateTable('tasks').set({ next_run_at: 1 }).where('id', 'in', ids).execute();
   const before = process.cpuUsage();
   while (await queueDue(store));
-  await Promise.all([firstLapsed(store.db), firstInLine(store.db, [])]);
+  await Promise.all([firstExpired(store.db), firstQueued(store.db, [])]);
   const { user, system } = process.cpuUsage(before);
   strictEqual((await store.db.deleteFrom('task_runs').executeTakeFirst()).numDeletedRows, BigInt(DUE));
   return (user + system) / DUE;

@@ -14,7 +14,7 @@ const limit = (fallback: number) =>
 
 const budget = z.int().min(0).nullable();
 
-/** What one remote source may cost. */
+/** Limits for each of the host's and the operator's MCP servers. */
 const hostLimits = z.strictObject({
   listTimeoutMs: limit(8_000),
   listPages: limit(20),
@@ -65,7 +65,7 @@ const taskLimits = z.strictObject({
   runs: limit(256),
   runsPerTenant: limit(8),
   runTimeoutMs: limit(10 * 60_000),
-  /** For a run that was interrupted or could not start. The wait grows by `retryMs` each time. */
+  /** Attempts at a run that was interrupted or could not start. The wait grows by `retryMs` each time. */
   attempts: limit(3),
   retryMs: limit(15_000),
   failuresToPause: limit(5),
@@ -121,7 +121,7 @@ export const limitsSchema = z.strictObject({
   oauthRefusalsPerMinute: limit(300),
   tokenLifetimeSeconds: limit(3_600).pipe(z.int().min(60)),
   approvalLifetimeMs: limit(24 * HOUR_MS),
-  /** For all the questions that a server asks during one call. */
+  /** The total wait for all the questions that a server asks during one call. */
   questionWaitMs: limit(10 * 60_000),
   leaseMs: limit(15_000),
   keepAliveMs: limit(15_000),
@@ -130,7 +130,7 @@ export const limitsSchema = z.strictObject({
   modelFirstOutputMs: limit(60_000),
   modelSilenceMs: limit(120_000),
   catalogCacheBytes: limit(64 * MB),
-  /** Apps commonly cache the key set for an hour. */
+  /** How long a new signing key is published before it signs. Apps commonly cache the key set for an hour. */
   keyLeadMs: limit(65 * 60_000),
   /** For PostgreSQL. The time is for a connection, a query, and a pause inside a transaction. */
   database: z.strictObject({ connections: limit(20), timeoutMs: limit(10_000) }).prefault({}),

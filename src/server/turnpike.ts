@@ -60,9 +60,9 @@ export async function createTurnpike({
 
   async function close(): Promise<void> {
     await runtime.drain();
-    const impatience = setTimeout(() => server.server.closeAllConnections(), LAST_READ_MS);
+    const forceClose = setTimeout(() => server.server.closeAllConnections(), LAST_READ_MS);
     await server.close();
-    clearTimeout(impatience);
+    clearTimeout(forceClose);
     await runtime.close();
   }
   let closed: Promise<void> | undefined;

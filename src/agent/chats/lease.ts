@@ -57,8 +57,8 @@ const createOrTake = prepared((db, claim: Claim & Pick<Tables['chats'], 'key' | 
 });
 
 /** Takes a chat for one turn. With `firstText`, a chat that does not exist is made. */
-export async function leaseChat(hold: ChatLease, firstText?: string): Promise<LeasedChat | 'busy' | 'missing'> {
-  const { store, visitor, chatId, holder } = hold;
+export async function leaseChat(lease: ChatLease, firstText?: string): Promise<LeasedChat | 'busy' | 'missing'> {
+  const { store, visitor, chatId, holder } = lease;
   const now = Date.now();
   const newKey = newId('chat');
   const claim = {
@@ -66,14 +66,14 @@ export async function leaseChat(hold: ChatLease, firstText?: string): Promise<Le
     visitorId: visitor.id,
     chatId,
     holder,
-    heldUntil: now + hold.leaseMs,
+    heldUntil: now + lease.leaseMs,
     now,
   };
 
   const claimChat = (db: Db) => {
     if (firstText === undefined) return take(db, claim);
     const [title, preview] = [oneLine(firstText, TITLE_CHARS), oneLine(firstText, PREVIEW_CHARS)];
-    return createOrTake(db, { ...claim, key: newKey, title, preview, channel: hold.channel });
+    return createOrTake(db, { ...claim, key: newKey, title, preview, channel: lease.channel });
   };
   const [row] = (await store.transaction(claimChat, { guarded: true })).rows;
   if (!row) {
@@ -82,7 +82,7 @@ export async function leaseChat(hold: ChatLease, firstText?: string): Promise<Le
   }
   const memory: ChatMemory = JSON.parse(row.memory);
   const window = row.key === newKey ? [] : await readEntries(store.db, row.key, memory.windowStart);
-  const chat = new LeasedChat(hold, row, memory, window);
+  const chat = new LeasedChat(lease, row, memory, window);
   settleAbandoned(chat, now);
   return chat;
 }

@@ -54,7 +54,7 @@ export function markMoved(dataDir: string): void {
   writeFileSync(movedNote(dataDir), `${new Date().toISOString()}\n`, { mode: 0o600, flush: true });
 }
 
-/** A server on the old file could send a write a second time, and a backup of it would lack all that came since. */
+/** After `copy-db` the SQLite file is stale: a server could repeat a write, and a backup would miss newer data. */
 export function refuseIfMoved(dataDir: string): void {
   if (!existsSync(movedNote(dataDir))) return;
   throw new TurnpikeError(

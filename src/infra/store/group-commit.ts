@@ -9,26 +9,26 @@ type Work = (db: Db) => Promise<unknown>;
  */
 export class GroupCommit {
   readonly #db: Db;
-  #gathering?: { works: Work[]; outcomes: Promise<PromiseSettledResult<unknown>[]> };
+  #batch?: { works: Work[]; outcomes: Promise<PromiseSettledResult<unknown>[]> };
 
   constructor(db: Db) {
     this.#db = db;
   }
 
   async run<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    if (!this.#gathering) {
+    if (!this.#batch) {
       const works: Work[] = [];
-      this.#gathering = { works, outcomes: endOfTick().then(() => this.#commit(works)) };
+      this.#batch = { works, outcomes: endOfTick().then(() => this.#commit(works)) };
     }
-    const index = this.#gathering.works.push(work) - 1;
-    const outcome = (await this.#gathering.outcomes)[index] as PromiseSettledResult<T>;
+    const index = this.#batch.works.push(work) - 1;
+    const outcome = (await this.#batch.outcomes)[index] as PromiseSettledResult<T>;
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   }
 
-  /** A savepoint for each would cost as much as a write, so in the rare case that one fails, all start again alone. */
+  /** If one transaction fails, each is run again alone. That is rare, and savepoints would cost as much as writes. */
   async #commit(works: readonly Work[]): Promise<PromiseSettledResult<unknown>[]> {
-    this.#gathering = undefined;
+    this.#batch = undefined;
     let begun = false;
     try {
       return await this.#db.transaction().execute(async (db) => {
@@ -39,7 +39,7 @@ export class GroupCommit {
       });
     } catch (error) {
       if (!begun || works.length === 1) throw error;
-      // The one connection takes them in order.
+      // There is one connection, so they run in order.
       return Promise.allSettled(works.map((work) => this.#db.transaction().execute(work)));
     }
   }

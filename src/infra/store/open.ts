@@ -13,15 +13,17 @@ export interface Storage {
   secret: string;
 }
 
-type Where = Pick<
+type StorageSettings = Pick<
   Settings,
   'dataDir' | 'databaseUrl' | 'hostApiKey' | 'secret' | 'otherSecret' | 'publicUrl' | 'limits'
 >;
 
-/** Opens and migrates the database that the settings name. Only that one's driver is loaded. */
-export async function openStorage(settings: Where, log: Log): Promise<Storage> {
+/** Opens and migrates the database that the settings name, and loads only its driver. */
+export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {
   try {
-    return await (settings.databaseUrl ? onPostgres(settings, settings.databaseUrl, log) : inDataDir(settings, log));
+    return await (settings.databaseUrl
+      ? openOnPostgres(settings, settings.databaseUrl, log)
+      : openInDataDir(settings, log));
   } catch (error) {
     if (error instanceof TurnpikeError && error.code === 'invalid_setting') throw error;
     const what = settings.databaseUrl
@@ -31,10 +33,13 @@ export async function openStorage(settings: Where, log: Log): Promise<Storage> {
   }
 }
 
-/** SQLite waits for a lock without yielding, so a second runtime would stall the thread that has to free it. */
+/** Runtimes open one at a time. SQLite waits for a lock without yielding, so the holder could never free it. */
 let lastOpening: Promise<unknown> = Promise.resolve();
 
-async function inDataDir({ dataDir, hostApiKey, secret, otherSecret }: Where, log: Log): Promise<Storage> {
+async function openInDataDir(
+  { dataDir, hostApiKey, secret, otherSecret }: StorageSettings,
+  log: Log,
+): Promise<Storage> {
   const [{ openSqlite }, { lockDataDir, refuseIfMoved }] = await Promise.all([
     import('./sqlite.ts'),
     import('./data-dir.ts'),
@@ -59,7 +64,7 @@ async function inDataDir({ dataDir, hostApiKey, secret, otherSecret }: Where, lo
   }
 }
 
-/** As after a restore. A new secret would open nothing, and would lie where the right one belongs. */
+/** A restore can leave a database without its secret. A newly generated one could not decrypt it. */
 function refuseIfSecretIsLost(dataDir: string): void {
   if (!existsSync(join(dataDir, 'turnpike.db')) || existsSync(join(dataDir, 'secret'))) return;
   throw new TurnpikeError(
@@ -69,7 +74,11 @@ function refuseIfSecretIsLost(dataDir: string): void {
   );
 }
 
-async function onPostgres({ hostApiKey, secret, publicUrl, limits }: Where, url: string, log: Log): Promise<Storage> {
+async function openOnPostgres(
+  { hostApiKey, secret, publicUrl, limits }: StorageSettings,
+  url: string,
+  log: Log,
+): Promise<Storage> {
   if (!hostApiKey || !secret) {
     const missing = [!hostApiKey && 'TURNPIKE_HOST_API_KEY', !secret && 'TURNPIKE_SECRET'].filter(Boolean).join(', ');
     const how =

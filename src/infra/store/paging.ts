@@ -10,7 +10,7 @@ export const pageQuerySchema = z.strictObject({
     .optional(),
 });
 
-/** For a visitor's own lists. Most clients read only one page of them, so it holds more than a person makes. */
+/** For a visitor's own lists. Most clients read only the first page, so it is large enough for nearly everyone. */
 export const longPageQuerySchema = z.object({
   limit: z.coerce.number().int().min(1).max(2000).default(2000),
   cursor: pageQuerySchema.shape.cursor,

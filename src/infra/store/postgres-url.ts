@@ -4,7 +4,7 @@ import { TurnpikeError } from '../../util/errors.ts';
 /** A socket's folder, or loopback. */
 const THIS_MACHINE = /^(\/.*|localhost|127(\.\d+){3}|::1)$/i;
 
-/** A URL as `psql` takes it, in the form that the driver takes. Data leaves this machine unencrypted only if it says so. */
+/** Turns a `psql` URL into the driver's form. A remote host gets verified TLS unless the URL says otherwise. */
 export function driverUrl(url: string): string {
   // Part of a password would otherwise be taken for the host or the database, and be shown in the error.
   if (/^[^/]*\/\/[^/?#]*[/?#].*@/s.test(url)) {

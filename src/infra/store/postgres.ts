@@ -18,7 +18,7 @@ const READ_ONLY = '25006';
 const types = new pg.TypeOverrides();
 for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
 
-/** A stricter setting of the server's is left as it is. */
+/** Turns `synchronous_commit` on for one transaction if it is off. A stricter setting is left as it is. */
 const WAIT_FOR_DISK = sql`
   select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
 
@@ -42,7 +42,7 @@ function connectPostgres(config: pg.PoolConfig, log: Log, idleInTransactionMs = 
     const query = (text: string, values: unknown[]) =>
       (broken ? Promise.reject(broken) : client.query(limited(text), values)).catch((error: Error) => {
         // After anything but the server's own refusal, nobody knows what state the connection is in. One that is
-        // read-only may lead to the loser of a failover, which a new connection would not.
+        // read-only may lead to the old primary after a failover, which a new connection would not.
         const refused = error instanceof pg.DatabaseError && error.severity !== 'FATAL' && error.code !== READ_ONLY;
         if (!refused) broken = error;
         return refuse(error);
@@ -52,10 +52,10 @@ function connectPostgres(config: pg.PoolConfig, log: Log, idleInTransactionMs = 
   return { connect, end: () => pool.end() };
 }
 
-async function migrateAlone(config: pg.PoolConfig, log: Log): Promise<void> {
+async function migrateUnderLock(config: pg.PoolConfig, log: Log): Promise<void> {
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: connectPostgres(config, log) }) });
   try {
-    // Whatever the server's default, this must see what the replica that had the lock before has done.
+    // Read committed, whatever the server's default, to see what the lock's previous holder has migrated.
     await db
       .transaction()
       .setIsolationLevel('read committed')
@@ -74,7 +74,7 @@ async function migrateAlone(config: pg.PoolConfig, log: Log): Promise<void> {
 export async function openPostgres(url: string, limits: Limits['database'], log: Log): Promise<Store> {
   const config = { connectionString: driverUrl(url), connectionTimeoutMillis: limits.timeoutMs };
   // A migration takes as long as it needs.
-  await migrateAlone(config, log);
+  await migrateUnderLock(config, log);
   const pool = connectPostgres(
     { ...config, max: limits.connections, query_timeout: limits.timeoutMs },
     log,
@@ -94,7 +94,7 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
       });
     function retry(error: Error): Promise<T> {
       if (!CONFLICTS.includes(Object(error.cause).code)) throw error;
-      // One at a time. Side by side they would undo each other again, and the work would grow with their square.
+      // Retries run one at a time. In parallel they would conflict again, and the work would grow quadratically.
       const retried = retries.then(() => (Date.now() < deadline ? attempt() : Promise.reject(storeUnavailable(error))));
       retries = retried.catch(() => {});
       return retried.catch(retry);

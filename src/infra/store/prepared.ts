@@ -4,8 +4,8 @@ import type { Db } from './store.ts';
 type Value = string | number | null;
 type Values<Args> = { [Name in keyof Args]: Value | readonly Value[] };
 
-/** Stands in for an argument, or for one item of it, while a query is built. */
-class Slot {
+/** A placeholder for an argument, or for one item of a list, while a query is built. */
+class Placeholder {
   readonly #name: string;
   readonly #index: number | undefined;
 
@@ -20,17 +20,17 @@ class Slot {
   }
 }
 
-function slotsFor<Args extends object>(args: Args): Args {
-  const slots = Object.entries(args).map(([name, value]) => [
+function placeholdersFor<Args extends object>(args: Args): Args {
+  const placeholders = Object.entries(args).map(([name, value]) => [
     name,
-    Array.isArray(value) ? value.map((_, index) => new Slot(name, index)) : new Slot(name),
+    Array.isArray(value) ? value.map((_, index) => new Placeholder(name, index)) : new Placeholder(name),
   ]);
-  return Object.fromEntries(slots);
+  return Object.fromEntries(placeholders);
 }
 
 /**
  * For the queries of every turn, which cost more to build than to run. `build` runs once for each database and
- * length of list, on stand-ins: it may pass its arguments on as values, but not look at them.
+ * length of list, on placeholders: it may pass its arguments on as values, but not look at them.
  */
 export function prepared<Args extends Values<Args>, Row>(
   build: (db: Db, args: Args) => Compilable<Row>,
@@ -44,10 +44,10 @@ export function prepared<Args extends Values<Args>, Row>(
     for (const value of Object.values(args)) if (Array.isArray(value)) lengths += `${value.length} `;
     let compiled = byLengths.get(lengths);
     if (!compiled) {
-      compiled = build(db, slotsFor(args)).compile();
+      compiled = build(db, placeholdersFor(args)).compile();
       byDatabase.set(adapter, byLengths.set(lengths, compiled));
     }
-    const parameters = compiled.parameters.map((value) => (value instanceof Slot ? value.valueIn(args) : value));
+    const parameters = compiled.parameters.map((value) => (value instanceof Placeholder ? value.valueIn(args) : value));
     return db.executeQuery({ ...compiled, parameters });
   };
 }

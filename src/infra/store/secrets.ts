@@ -3,7 +3,7 @@ import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { parseOrRefuse, secretSchema } from '../../util/validation.ts';
 
-/** By name, since a data directory may be a folder that holds other things too. */
+/** Listed one by one, since the data directory may hold the user's own files too. */
 const OUR_FILES = [
   '.gitignore',
   'secret',

@@ -29,7 +29,7 @@ export interface Tables
     minted_at: number;
     /** Tokens from an earlier epoch are revoked. */
     epoch: number;
-    /** Drawn when the row is made, so that tokens from before an erasure do not fit a later row. */
+    /** A random number drawn when the row is made, so that tokens from before an erasure do not fit a later row. */
     generation: number;
     /** URL and token of the host's MCP server, encrypted. */
     host_server: string | null;

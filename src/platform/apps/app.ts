@@ -11,10 +11,10 @@ import { listingFields, listingSchema } from './listing.ts';
 import { redirectUrisSchema } from './redirect-uris.ts';
 import { scopeListSchema } from './scopes.ts';
 
-/** How far the egress door lets each environment's requests go. */
+/** Which networks an app's requests may reach, in each environment. */
 export const REACH = { production: 'public', development: 'development' } as const;
 
-/** Refuses early what the egress door is certain to refuse. A name is judged when it is dialled. */
+/** Refuses at registration a URL that egress is certain to block. Host names are checked when they are dialled. */
 function urlFault(text: string, env: AppEnv): string | undefined {
   const { protocol, hostname, username, password } = new URL(text);
   if (username || password) return 'must not hold a user name or password';
@@ -40,7 +40,7 @@ const nameSchema = lineSchema(64).regex(/[\p{L}\p{N}]/u, 'must have a letter or 
 
 export const developerIdSchema = z.string().trim().pipe(identifier(128));
 
-const furtherFields = {
+const sharedFields = {
   ...listingFields,
   redirect_uris: redirectUrisSchema.optional(),
   scopes: scopeListSchema.optional().describe('The most that it may ask for. Adding one widens no installation.'),
@@ -66,7 +66,7 @@ export const newAppSchema = z.strictObject({
   ).describe('The prefix of its tools, fixed for good. The default is made from the name.'),
   production: urlsSchema('production').nullish(),
   development: urlsSchema('development').nullish(),
-  ...furtherFields,
+  ...sharedFields,
 });
 
 const statusSchema = z.enum(['draft', 'in_review', 'published', 'suspended']);
@@ -77,7 +77,7 @@ export const appChangesSchema = z.strictObject({
   production: urlsSchema('production').nullish().describe('Changes the URLs that it names. Null removes one, or all.'),
   development: urlsSchema('development').nullish().describe('As `production`.'),
   if_updated_at: z.iso.datetime().optional().describe('Changes nothing unless this is still its `updated_at`.'),
-  ...furtherFields,
+  ...sharedFields,
 });
 
 const urlsViewSchema = z.object({ mcp_url: z.string(), webhook_url: z.string(), app_url: z.string() }).partial();

@@ -47,7 +47,7 @@ export function changesToPageResult(
   return length > resultChars ? [{ tool, action: 'changed', reason: 'result_cut', message }] : [];
 }
 
-/** Any visitor can make these up, so an app has one for each reason, and they cannot push out its server's. */
+/** Any visitor can forge a page's findings. Only one is kept for each reason, so they cannot crowd out the server's. */
 export function asPageFindings(changes: readonly ToolChange[]): ToolChange[] {
   return changes.map(({ tool, action, reason, message }) => ({
     tool: '',

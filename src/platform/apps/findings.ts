@@ -36,7 +36,7 @@ export class Findings {
     this.#log = log;
   }
 
-  /** No turn waits for the record, or fails with it. */
+  /** Writes in the background, so that no turn waits for it or fails with it. */
   record({ clientId, env }: { clientId: string; env: AppEnv }, changes: readonly ToolChange[]): void {
     const rows = changes.flatMap((change): Tables['app_findings'][] => {
       const id = sha256(JSON.stringify([clientId, env, change.tool, change.reason]));

@@ -26,12 +26,12 @@ export const installationSchema = z.object({
 
 export type Installation = z.output<typeof installationSchema>;
 
-interface Place {
+interface InstallationKey {
   tenant_id: string;
   client_id: string;
 }
 
-function installationRows(db: Db, which: Partial<Place>) {
+function installationRows(db: Db, which: Partial<InstallationKey>) {
   return db
     .selectFrom('installations')
     .selectAll()
@@ -55,51 +55,63 @@ function toInstallation({ id, tenant_id, client_id, name, env, scopes, created_a
   };
 }
 
-export async function readInstallation(db: Db, place: Place): Promise<Installation> {
-  return toInstallation(await installationRows(db, place).executeTakeFirstOrThrow(() => notFound('installation')));
+export async function readInstallation(db: Db, key: InstallationKey): Promise<Installation> {
+  return toInstallation(await installationRows(db, key).executeTakeFirstOrThrow(() => notFound('installation')));
 }
 
-export function listInstallations(db: Db, which: Partial<Place>, page: PageQuery): Promise<Page<Installation>> {
+export function listInstallations(
+  db: Db,
+  which: Partial<InstallationKey>,
+  page: PageQuery,
+): Promise<Page<Installation>> {
   return readPage(installationRows(db, which), 'id', page, toInstallation);
 }
 
-export function install(store: Store, place: Place, env: AppEnv, scopes?: string[]): Promise<Installation> {
-  return store.transaction((db) => addInstallation(db, place, env, scopes), { durable: true });
+export function install(store: Store, key: InstallationKey, env: AppEnv, scopes?: string[]): Promise<Installation> {
+  return store.transaction((db) => addInstallation(db, key, env, scopes), { durable: true });
 }
 
 /**
  * Installing again keeps the installation, and at most moves it to the other environment. Without `scopes`, a new
  * one gets all of the app's, and an old one keeps its own.
  */
-export async function addInstallation(db: Db, place: Place, env: AppEnv, scopes?: string[]): Promise<Installation> {
-  const app = await findApp(db, place.client_id);
+export async function addInstallation(
+  db: Db,
+  key: InstallationKey,
+  env: AppEnv,
+  scopes?: string[],
+): Promise<Installation> {
+  const app = await findApp(db, key.client_id);
   if (!serves(app.status, env)) {
     const message = `The app's status is "${app.status}", so it cannot be installed for ${env}. Publish it first.`;
     throw new TurnpikeError('app_not_installable', message);
   }
   requireScopesWithin(scopes ?? [], JSON.parse(app.scopes), "the app's scopes");
   const chosen = { env, ...(scopes && { scopes: JSON.stringify(scopes) }) };
-  await noteTenant(db, place.tenant_id);
+  await noteTenant(db, key.tenant_id);
   await db
     .insertInto('installations')
-    .values({ id: newId('inst'), ...place, scopes: app.scopes, created_at: Date.now(), ...chosen })
+    .values({ id: newId('inst'), ...key, scopes: app.scopes, created_at: Date.now(), ...chosen })
     .onConflict((conflict) => conflict.columns(['tenant_id', 'client_id']).doUpdateSet(chosen))
     .execute();
-  return readInstallation(db, place);
+  return readInstallation(db, key);
 }
 
 /** Uninstalling what is not installed is no error. */
-export function uninstall(store: Store, place: Place): Promise<void> {
+export function uninstall(store: Store, key: InstallationKey): Promise<void> {
   return store.transaction(
     async (db) => {
-      for (const removed of await removeInstallations(db, place)) await announceUninstall(db, removed);
+      for (const removed of await removeInstallations(db, key)) await announceUninstall(db, removed);
     },
     { durable: true },
   );
 }
 
 /** A later installation has a new id, so it inherits no token, grant, card or cached list. */
-export async function removeInstallations(db: Db, which: Pick<Place, 'client_id'> & Partial<Place>) {
+export async function removeInstallations(
+  db: Db,
+  which: Pick<InstallationKey, 'client_id'> & Partial<InstallationKey>,
+) {
   const ids = db
     .selectFrom('installations')
     .select('id')

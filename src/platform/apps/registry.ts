@@ -103,14 +103,14 @@ export class Registry {
     return { ...app, client_secret };
   }
 
-  /** Every delivery from now on is signed with the new one, retries included. */
+  /** Every delivery from now on is signed with the new secret, retries included. */
   async renewWebhookSecret(clientId: string): Promise<AppWithWebhookSecret> {
     const webhook_secret = newSecret('whsec');
     const app = await this.#change(clientId, () => ({ webhook_secret: this.#keyring.seal(webhook_secret, clientId) }));
     return { ...app, webhook_secret };
   }
 
-  /** Stops it at once, then uninstalls it in small steps, since one long transaction would hold up every tenant. */
+  /** Suspends the app, then uninstalls it in batches, since one long transaction would hold up every tenant. */
   async delete(clientId: string): Promise<void> {
     await this.update(clientId, { status: 'suspended' });
     while (await this.#store.transaction((db) => uninstallSome(db, clientId))) await otherWork();
@@ -177,7 +177,7 @@ export class Registry {
   }
 }
 
-/** True if more are left. */
+/** Removes one batch of an app's installations. True if more are left. */
 async function uninstallSome(db: Db, client_id: string): Promise<boolean> {
   const { data, next_cursor } = await listInstallations(db, { client_id }, { limit: UNINSTALLS_AT_ONCE });
   for (const { tenant_id } of data) await removeInstallations(db, { client_id, tenant_id });

@@ -24,7 +24,7 @@ export function requireScopesWithin(scopes: readonly string[], allowed: readonly
   );
 }
 
-/** A host that lists no scopes leaves their names to its apps. */
+/** If the host lists no scopes, apps may use any name. */
 export function requireKnownScopes(scopes: readonly string[], catalog: Record<string, string>): void {
   const known = Object.keys(catalog);
   if (known.length > 0) requireScopesWithin(scopes, known, "this deployment's scopes");

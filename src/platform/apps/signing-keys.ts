@@ -10,7 +10,7 @@ import type { Keyring } from '../identity/keyring.ts';
 import { type SigningKey, signClaims, TOKEN_LIFETIME_SECONDS } from './token.ts';
 
 /** A key stays published this long after it last signed: its tokens' lifetime, and a minute for skewed clocks. */
-const AFTERLIFE_MS = (TOKEN_LIFETIME_SECONDS + 60) * 1000;
+const RETIRING_MS = (TOKEN_LIFETIME_SECONDS + 60) * 1000;
 
 export const signingKeySchema = z.object({
   kid: z.string(),
@@ -65,7 +65,7 @@ export class SigningKeys {
       kid,
       status: signs_from > now ? 'next' : signsUntil > now ? 'signing' : 'retiring',
       signs_from: rfc3339(signs_from || created_at),
-      published_until: Number.isFinite(signsUntil) ? rfc3339(signsUntil + AFTERLIFE_MS) : null,
+      published_until: Number.isFinite(signsUntil) ? rfc3339(signsUntil + RETIRING_MS) : null,
     }));
   }
 
@@ -90,7 +90,7 @@ export class SigningKeys {
     const rows = await db.selectFrom('signing_keys').selectAll().orderBy('signs_from').execute();
     return rows
       .map((row, index) => ({ ...row, signsUntil: rows[index + 1]?.signs_from ?? Number.POSITIVE_INFINITY }))
-      .filter(({ signsUntil }) => signsUntil + AFTERLIFE_MS > Date.now());
+      .filter(({ signsUntil }) => signsUntil + RETIRING_MS > Date.now());
   }
 
   async #current(): Promise<SigningKey> {

@@ -12,7 +12,7 @@ export interface SigningKey {
   privateKey: CryptoKey;
 }
 
-/** Who speaks to which app. */
+/** The app that a token is for, and the visitor that it acts for. */
 export interface AppIdentity {
   issuer: string;
   clientId: string;
@@ -21,7 +21,7 @@ export interface AppIdentity {
   visitor: { tenantId: string; id: string; role: Role };
 }
 
-/** The claims that say when a token holds, and that make it unlike any other. */
+/** A token's period of validity and its unique id. */
 export function lifetimeClaims(seconds: number = TOKEN_LIFETIME_SECONDS): JsonObject {
   const now = Math.floor(Date.now() / 1000);
   return { iat: now, nbf: now, exp: now + seconds, jti: randomUUID() };

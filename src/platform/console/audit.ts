@@ -8,7 +8,7 @@ import { tenantIdSchema } from '../../protocol/visitor.ts';
 import { earliestId } from '../../util/ids.ts';
 import { rfc3339 } from '../../util/time.ts';
 
-/** A filter that matches little must read much, and no turn should wait for that. */
+/** A narrow filter reads many rows, so the scan yields to turns after this many. */
 const ROWS_AT_ONCE = 5_000;
 
 export const auditSearchSchema = auditQuerySchema.extend({ tenant_id: tenantIdSchema.optional() });
@@ -19,8 +19,8 @@ export type AppCall = Pick<AuditRecord, 'id' | 'tool' | 'channel' | 'outcome' | 
   test: boolean;
 };
 
-/** When the stretch of rows below `cursor` begins, unless it is the last. */
-async function stretchStart(db: Db, { tenant_id, client_id }: AuditSearch, cursor: string) {
+/** The time at which the next `ROWS_AT_ONCE` rows before `cursor` start. `undefined` if fewer are left. */
+async function batchStart(db: Db, { tenant_id, client_id }: AuditSearch, cursor: string) {
   const row = await db
     .selectFrom('audit')
     .select('call_id')
@@ -39,7 +39,7 @@ export async function* scanAudit(db: Db, { until, ...search }: AuditSearch): Asy
   const end = earliestId('call', Date.parse(until ?? '5000-01-01'));
   let cursor = search.cursor && search.cursor < end ? search.cursor : end;
   for (;;) {
-    const start = Math.max(earliest, (await stretchStart(db, search, cursor)) ?? 0);
+    const start = Math.max(earliest, (await batchStart(db, search, cursor)) ?? 0);
     const { data, next_cursor } = await listAudit(db, { ...search, cursor, since: rfc3339(start) });
     yield data;
     if (!next_cursor && start === earliest) return;

@@ -21,7 +21,7 @@ const COLUMNS = [
   'arguments',
 ] as const;
 
-/** What would steer a terminal, or break or reorder a line. */
+/** Characters that would control a terminal, or break or reorder a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 /** Spreadsheets in many countries split a line at semicolons, quoted or not, so a cell can start there too. */
 const FORMULA_START = /(?<=^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;

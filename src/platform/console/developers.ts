@@ -4,7 +4,7 @@ import type { AppChanges, RegisteredApp } from '../apps/app.ts';
 import type { Registry } from '../apps/registry.ts';
 import type { Session } from './sessions.ts';
 
-/** A field that the registry gains later stays the operator's until it is named here. */
+/** The fields that a developer may set. Any other, including one added later, is for the operator alone. */
 const EDITABLE = new Set([
   'name',
   'tagline',
@@ -17,7 +17,7 @@ const EDITABLE = new Set([
   'scopes',
 ]);
 
-const MADE_PER_KEPT_APP = 5;
+const CREATED_PER_ALLOWED_APP = 5;
 
 /** To a developer, another's app looks like one that does not exist. */
 export async function appFor({ developer_id }: Session, apps: Registry, clientId: string): Promise<RegisteredApp> {
@@ -31,7 +31,7 @@ export function requireEditable(fields: object): void {
   if (locked) throw new TurnpikeError('forbidden', `${locked}: only the operator can set this.`);
 }
 
-/** A review vouches for the name on cards, and for where tenants' data and codes go. Taking away needs none. */
+/** After review, a developer may not change an app's name or add URLs or scopes. Removing them is allowed. */
 export function requireAsReviewed(changes: AppChanges, app: RegisteredApp): void {
   if (app.status === 'draft') return;
   const isNew = (value: string | undefined, ...reviewed: unknown[]) => value !== undefined && !reviewed.includes(value);
@@ -53,10 +53,10 @@ export function requireDeletable({ status }: RegisteredApp): void {
   if (status !== 'draft') throw new TurnpikeError('forbidden', 'You can delete an app only while it is a draft.');
 }
 
-/** A deleted app keeps its slug, so that no other inherits the rules that name it. */
+/** Deleted apps are limited too, since each keeps its slug for good. */
 export async function requireRoomForApp({ db }: Store, developerId: string, limit: number): Promise<void> {
   const made = await db.selectFrom('apps').select('status').where('developer_id', '=', developerId).execute();
-  if (made.length >= limit * MADE_PER_KEPT_APP) {
+  if (made.length >= limit * CREATED_PER_ALLOWED_APP) {
     throw new TurnpikeError(
       'forbidden',
       `You have made ${made.length} apps, with deleted ones. Ask the operator for more.`,
@@ -72,7 +72,7 @@ export function requireNotSuspended({ status }: RegisteredApp): void {
 
 /** One statement, so that it cannot undo what the operator decides at the same moment. */
 export async function setInReview(store: Store, clientId: string, inReview: boolean): Promise<void> {
-  const settled = () => new TurnpikeError('forbidden', 'The operator has already decided on this app.');
+  const alreadyDecided = () => new TurnpikeError('forbidden', 'The operator has already decided on this app.');
   await store.transaction(
     (db) =>
       db
@@ -81,7 +81,7 @@ export async function setInReview(store: Store, clientId: string, inReview: bool
         .where('client_id', '=', clientId)
         .where('status', 'in', ['draft', 'in_review'])
         .returning('status')
-        .executeTakeFirstOrThrow(settled),
+        .executeTakeFirstOrThrow(alreadyDecided),
     { durable: true },
   );
 }

@@ -10,21 +10,21 @@ import { TEST_TENANT, testerOf } from './testing.ts';
 const signedText = (hostApiKey: string, sessionHash: string, clientId: string) =>
   `playground ${hostApiKey} ${sessionHash} ${clientId}`;
 
-/** It is no embed token: it opens one app's playground and nothing else, for as long as the session lasts. */
+/** Unlike an embed token, this opens only one app's playground, for as long as the console session lasts. */
 export function playgroundToken({ keyring, hostApiKey }: Runtime, sessionHash: string, clientId: string): string {
   return [sessionHash, clientId, keyring.sign(signedText(hostApiKey, sessionHash, clientId))].join('.');
 }
 
 export async function enterPlayground(
   runtime: Runtime,
-  passes: ConsoleSessions,
+  sessions: ConsoleSessions,
   token: string,
 ): Promise<{ session: Session; visitor: Visitor }> {
   const [sessionHash = '', clientId = '', ...signature] = token.split('.');
   if (!runtime.keyring.verify(signedText(runtime.hostApiKey, sessionHash, clientId), signature.join('.'))) {
     throw new TurnpikeError('unauthorized', 'The playground token is missing or not valid.');
   }
-  const session = await passes.session(sessionHash);
+  const session = await sessions.session(sessionHash);
   const app = await appFor(session, runtime.apps, clientId);
   requireNotSuspended(app);
   const tester = testerOf(session, app);
@@ -32,7 +32,7 @@ export async function enterPlayground(
   return { session, visitor: { ...visitor, onlyApp: clientId } };
 }
 
-/** The operator pays for the model, so a developer has so many turns a day, whatever their sessions and apps. */
+/** The operator pays for the model, so a developer has a daily limit of turns over all their sessions and apps. */
 export async function spendTurn({ store, settings }: Runtime, developer_id: string): Promise<void> {
   const limit = settings.limits.console.playgroundTurnsPerDay;
   const day = Math.floor(Date.now() / DAY_MS);

@@ -11,7 +11,7 @@ import { readTenant, type Tenant } from '../identity/tenants.ts';
 export const tenantSearchSchema = pageQuerySchema.extend({ text: orAbsent(z.string().trim().pipe(identifier(256))) });
 export const appSearchSchema = tenantSearchSchema.extend({ status: appSchema.shape.status.optional() });
 
-function anyHolds(columns: string[], text: string | undefined) {
+function anyContains(columns: string[], text: string | undefined) {
   if (text === undefined) return sql<boolean>`1 = 1`;
   const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
   const tests = columns.map((column) => sql`lower(${sql.ref(column)}) like lower(${pattern}) escape '!'`);
@@ -22,14 +22,14 @@ export async function searchTenants(store: Store, search: z.output<typeof tenant
   const rows = store.db
     .selectFrom('tenants')
     .select('id')
-    .where(anyHolds(['id', 'name'], search.text));
+    .where(anyContains(['id', 'name'], search.text));
   const { data, next_cursor } = await readPage(rows, 'id', search, ({ id }) => readTenant(store, id), 'asc');
   return { data: await Promise.all(data), next_cursor };
 }
 
 export function searchApps(db: Db, search: z.output<typeof appSearchSchema>): Promise<Page<RegisteredApp>> {
   const rows = appRows(db)
-    .where(anyHolds(['name', 'slug', 'client_id', 'developer_id'], search.text))
+    .where(anyContains(['name', 'slug', 'client_id', 'developer_id'], search.text))
     .where((where) => where.and({ status: search.status }));
   return readPage(rows, 'client_id', search, toApp);
 }

@@ -42,8 +42,8 @@ export class ConsoleSessions {
   /** The secret is in the fragment, which no server or proxy logs. */
   async mintLink(developer_id: string, test_tenant_id: string | null = null): Promise<ConsoleLink> {
     const { store, publicUrl } = this.#deps;
-    const { secret, pass } = await store.transaction((db) => this.#add(db, 'link', { developer_id, test_tenant_id }));
-    return { url: `${publicUrl()}/console#/link/${secret}`, expires_at: rfc3339(pass.expires_at) };
+    const { secret, record } = await store.transaction((db) => this.#add(db, 'link', { developer_id, test_tenant_id }));
+    return { url: `${publicUrl()}/console#/link/${secret}`, expires_at: rfc3339(record.expires_at) };
   }
 
   async exchangeHostKey(key: string) {
@@ -68,7 +68,7 @@ export class ConsoleSessions {
     );
   }
 
-  /** The host key takes part, so that replacing it ends every session and link. */
+  /** The hash includes the host key, so replacing that key ends every session and link. */
   hashOf(secret: string): string {
     return sha256(`${this.#deps.hostApiKey} ${secret}`);
   }
@@ -88,13 +88,13 @@ export class ConsoleSessions {
     await this.#deps.store.transaction((db) => remove(db).execute(), { durable: true });
   }
 
-  async #add(db: Db, kind: Session['kind'], holder: Holder): Promise<{ secret: string; pass: Session }> {
+  async #add(db: Db, kind: Session['kind'], holder: Holder): Promise<{ secret: string; record: Session }> {
     const { linkMs, sessionMs } = this.#deps.settings.limits.console;
     const secret = newSecret(kind);
     const expires_at = Date.now() + (kind === 'link' ? linkMs : sessionMs);
-    const pass = { hash: this.hashOf(secret), kind, ...holder, expires_at };
+    const record = { hash: this.hashOf(secret), kind, ...holder, expires_at };
     await db.deleteFrom('console_passes').where('expires_at', '<=', Date.now()).execute();
-    await db.insertInto('console_passes').values(pass).execute();
-    return { secret, pass };
+    await db.insertInto('console_passes').values(record).execute();
+    return { secret, record };
   }
 }

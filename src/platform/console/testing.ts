@@ -13,7 +13,7 @@ import type { Session } from './sessions.ts';
 import type { TestSetup } from './views.ts';
 
 /** An app for which the host has named no test tenant gets an empty one of its own. */
-export const testPlaceOf = ({ client_id, test_tenant_id }: RegisteredApp) => ({
+export const testInstallationKey = ({ client_id, test_tenant_id }: RegisteredApp) => ({
   client_id,
   tenant_id: test_tenant_id ?? `test-${client_id}`,
 });
@@ -21,24 +21,24 @@ export const testPlaceOf = ({ client_id, test_tenant_id }: RegisteredApp) => ({
 /** The same, for a query of apps. */
 export const TEST_TENANT = sql<string>`coalesce(test_tenant_id, 'test-' || client_id)`;
 
-/** Whom the app is told that it acts for. The operator is not the same visitor as the developer. */
+/** The visitor that an app sees in tests. The operator and the developer each have their own. */
 export function testerOf({ developer_id }: Session, app: RegisteredApp) {
   const id = `console-${sha256(JSON.stringify(developer_id)).slice(0, 16)}`;
-  return { tenantId: testPlaceOf(app).tenant_id, id, role: 'owner' } as const;
+  return { tenantId: testInstallationKey(app).tenant_id, id, role: 'owner' } as const;
 }
 
 export async function readTestSetup(db: Db, app: RegisteredApp): Promise<TestSetup> {
-  const place = testPlaceOf(app);
-  const { data } = await listInstallations(db, place, { limit: 1 });
-  return { tenant_id: place.tenant_id, installation: data[0] ?? null };
+  const key = testInstallationKey(app);
+  const { data } = await listInstallations(db, key, { limit: 1 });
+  return { tenant_id: key.tenant_id, installation: data[0] ?? null };
 }
 
-/** It adds no scope: only consent does. */
+/** Installs the app in its test tenant. That grants no scope, which takes consent. */
 export async function installForTests(store: Store, app: RegisteredApp): Promise<void> {
   await store.transaction(
     async (db) => {
       const { installation } = await readTestSetup(db, app);
-      await addInstallation(db, testPlaceOf(app), 'development', installation ? undefined : []);
+      await addInstallation(db, testInstallationKey(app), 'development', installation ? undefined : []);
     },
     { durable: true },
   );

@@ -5,7 +5,7 @@ export interface SessionView {
   role: 'operator' | 'developer';
   developer_id: string | null;
   issuer: string;
-  /** Each with the words of the consent screen. */
+  /** Each scope, with its wording on the consent screen. */
   scopes: Record<string, string>;
 }
 

@@ -59,7 +59,7 @@ export class Keyring {
     return signWith(this.#own, text);
   }
 
-  /** Each that some replica may make of this text, with this one's first. */
+  /** The signatures of `text` under both secrets of a rotation, the current secret's first. */
   signatures(text: string): string[] {
     return this.#other ? [this.sign(text), signWith(this.#other, text)] : [this.sign(text)];
   }
@@ -80,7 +80,7 @@ export class Keyring {
     return openWith(this.#own, sealed, owner) ?? (this.#other && openWith(this.#other, sealed, owner));
   }
 
-  /** The value under this secret, if it was sealed under the other. */
+  /** Encrypts a value anew with the current secret. `undefined` unless it was sealed with the other secret. */
   reseal(sealed: string, owner: string): string | undefined {
     if (!this.#other || openWith(this.#own, sealed, owner) !== undefined) return undefined;
     const text = openWith(this.#other, sealed, owner);

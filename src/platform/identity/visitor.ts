@@ -7,9 +7,9 @@ import { TurnpikeError } from '../../util/errors.ts';
 export interface Visitor extends VisitorRef {
   readonly role: Role;
   readonly capabilities: Capabilities;
-  /** Their authority ends when the stored epoch moves past this one. */
+  /** The visitor is revoked once the stored epoch moves past this one. */
   readonly epoch: number;
-  /** That of their stored row, if they have one. */
+  /** The generation of the visitor's stored row, if there is one. It changes with an erasure. */
   readonly generation?: number;
   readonly timezone?: string;
   readonly locale?: string;

@@ -15,7 +15,7 @@ import { type MintReply, mintRequestSchema } from './mint-request.ts';
 import { noteTenant } from './tenants.ts';
 import { newGeneration, revoked, suspended, type Visitor } from './visitor.ts';
 
-const REMEMBERED_CHARS = 2_000_000;
+const CACHE_CHARS = 2_000_000;
 
 interface Dependencies {
   store: Store;
@@ -39,9 +39,9 @@ type Stored = Awaited<ReturnType<typeof selectVisitor>>['rows'][number];
 /** Mints embed tokens, and turns one back into the visitor it stands for. */
 export class Visitors {
   readonly #deps: Dependencies;
-  /** Only the cryptography is remembered. Expiry and revocation are checked on every request. */
-  readonly #verified = new LRUCache<string, TokenPayload>({ maxSize: REMEMBERED_CHARS });
-  readonly #opened = new LRUCache<string, string>({ maxSize: REMEMBERED_CHARS });
+  /** Caches only the results of cryptography. Expiry and revocation are checked on every request. */
+  readonly #verified = new LRUCache<string, TokenPayload>({ maxSize: CACHE_CHARS });
+  readonly #opened = new LRUCache<string, string>({ maxSize: CACHE_CHARS });
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
@@ -72,7 +72,7 @@ export class Visitors {
       host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
     };
     await noteTenant(store.db, visitor.tenantId);
-    const standing = await store.db
+    const revocationState = await store.db
       .insertInto('visitors')
       .values({
         tenant_id: visitor.tenantId,
@@ -86,7 +86,7 @@ export class Visitors {
       .returning(['epoch', 'generation'])
       .executeTakeFirstOrThrow();
     return {
-      token: signEmbedToken(keyring, { ...claims, ...standing, expires_at: Math.floor(expiresAt / 1000) }),
+      token: signEmbedToken(keyring, { ...claims, ...revocationState, expires_at: Math.floor(expiresAt / 1000) }),
       visitor_id: visitor.id,
       expires_in: tokenLifetimeSeconds,
     };
@@ -104,21 +104,21 @@ export class Visitors {
     return this.#visitor(payload, row);
   }
 
-  /** For a turn without a screen: the visitor as the host has just `vouched`, or else as they were last minted. */
+  /** For a turn without a screen: the visitor as the host has just `confirmed`, or else as they were last minted. */
   async withoutToken(
     ref: VisitorRef,
-    vouched?: z.output<typeof mintRequestSchema>,
+    confirmed?: z.output<typeof mintRequestSchema>,
   ): Promise<{ visitor: Visitor; mintedAt: number | null }> {
     const row = await this.#read(ref);
     const latest = row.claims === null ? {} : JSON.parse(row.claims);
-    if (!vouched && !latest) throw new TurnpikeError('visitor_revoked', "This user's access was revoked.");
+    if (!confirmed && !latest) throw new TurnpikeError('visitor_revoked', "This user's access was revoked.");
     const { timezone, locale } = latest ?? {};
-    const stated = vouched
-      ? { ...vouched, timezone: vouched.timezone ?? timezone, locale: vouched.locale ?? locale }
+    const stated = confirmed
+      ? { ...confirmed, timezone: confirmed.timezone ?? timezone, locale: confirmed.locale ?? locale }
       : latest;
     const claims = { ...stated, tenant_id: ref.tenantId, visitor_id: ref.id };
     const visitor = this.#visitor({ ...claims, role: claims.role ?? 'staff', grants: claims.grants ?? undefined }, row);
-    const { host_mcp_url: url, host_mcp_token: token } = vouched ?? {};
+    const { host_mcp_url: url, host_mcp_token: token } = confirmed ?? {};
     return { visitor: url && token ? { ...visitor, hostServer: { url, token } } : visitor, mintedAt: row.minted_at };
   }
 

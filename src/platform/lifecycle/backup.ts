@@ -10,7 +10,7 @@ import { existingDatabase, explained } from './sqlite-file.ts';
 export function backUp(dataDir: string, file: string): number {
   const source = existingDatabase(dataDir);
   refuseIfMoved(dataDir);
-  // Not made here: it may be a disk that is not mounted.
+  // A missing folder is not created, since it may stand for a disk that is not mounted.
   if (!existsSync(dirname(file))) {
     throw new TurnpikeError('invalid_request', `There is no folder ${resolve(dirname(file))}. Make it first.`);
   }

@@ -24,7 +24,7 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
   });
   let unlock: (() => void) | undefined;
   try {
-    await lockAlone(source, path);
+    await lockExclusively(source, path);
     // A server that started now would only wait for the file, and then serve from it.
     unlock = lockDataDir(dataDir);
     // This is never committed, so the file keeps the format that it has.
@@ -33,7 +33,7 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
       await requireEmpty(db);
       await migrate(db);
       const rows = await copyTables(source, db, onProgress);
-      // Before the commit, so that no crash leaves two copies that both start.
+      // Mark before the commit, so that a crash cannot leave two usable copies of the data.
       markMoved(dataDir);
       return rows;
     });
@@ -50,8 +50,8 @@ function poolAt(url: string): pg.Pool {
   return pool.on('connect', (client) => client.on('error', () => {}));
 }
 
-/** Whatever a server wrote during the copy would be lost. In this mode the lock is refused while one has the file open. */
-async function lockAlone(db: Db, path: string): Promise<void> {
+/** Fails while a server has the file open, since whatever it wrote during the copy would be lost. */
+async function lockExclusively(db: Db, path: string): Promise<void> {
   await sql`pragma busy_timeout = 0`.execute(db);
   await sql`pragma locking_mode = exclusive`.execute(db);
   await sql`begin exclusive`.execute(db).catch((error) => {
@@ -73,7 +73,7 @@ async function requireEmpty(db: Db): Promise<void> {
 }
 
 async function copyTables(source: Db, target: Db, onProgress: OnProgress): Promise<number> {
-  // In the order of their making, so that a row comes after the one that it refers to.
+  // In order of creation, so that a row comes after the one that it refers to.
   const { rows: tables } = await sql<{ name: string }>`
     select name from sqlite_master where type = 'table' and name not glob 'sqlite_*' order by rowid`.execute(source);
   let [done, total] = [0, 0];

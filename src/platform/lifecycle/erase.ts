@@ -11,13 +11,13 @@ import { findOwned, OWNED_TABLES, type OwnedTable, type Subject, whose } from '.
 import { revokeVisitor } from './revocation.ts';
 import { deleteRows, scan } from './scan.ts';
 
-/** A turn that takes longer is seeing a write through, or its process is dead. Neither can save to a deleted chat. */
+/** How long erasure waits for turns to end. A slower turn is harmless, since it cannot save to a deleted chat. */
 const TURNS_END_MS = 5_000;
 const TURNS_POLL_MS = 250;
 
-/** These write to other tables, so they go before those. */
+/** Erased first, since running or removing these adds rows to other tables. */
 const FIRST: OwnedTable[] = ['tasks', 'task_runs', 'chats', 'installations'];
-/** The first two keep the subject out until the end. Usage is recorded for as long as they exist. */
+/** Erased last. The visitor's and tenant's rows keep the subject locked out, and usage is recorded while they exist. */
 const LAST: OwnedTable[] = ['visitors', 'tenants', 'usage', 'signals'];
 const ORDER = [...FIRST, ...OWNED_TABLES.filter((table) => ![...FIRST, ...LAST].includes(table)), ...LAST];
 
@@ -50,7 +50,7 @@ export async function erase({ store, replicas, outbox, log }: Runtime, subject: 
   await store.transaction(
     async (db) => {
       if (id !== undefined) return;
-      // Or its developer would have the run of whichever tenant is given this id next.
+      // Otherwise the app's developer would have access to the next tenant that is given this id.
       await db.updateTable('apps').set({ test_tenant_id: null }).where('test_tenant_id', '=', tenantId).execute();
     },
     { durable: true },
@@ -61,17 +61,17 @@ export async function erase({ store, replicas, outbox, log }: Runtime, subject: 
 
 async function endTurns(db: Db, replicas: Runtime['replicas'], subject: Subject): Promise<void> {
   const deadline = Date.now() + TURNS_END_MS;
-  if (!(await isAtWork(db, subject))) return;
+  if (!(await hasActiveLease(db, subject))) return;
   do {
     await replicas.brake(subject, revoked());
     await sleep(TURNS_POLL_MS);
-  } while (Date.now() < deadline && (await isAtWork(db, subject)));
-  // A turn's last events are relayed just after it lets go of its chat.
+  } while (Date.now() < deadline && (await hasActiveLease(db, subject)));
+  // A turn's last events are relayed just after it releases its chat.
   await sleep(TURNS_POLL_MS);
 }
 
-async function isAtWork(db: Db, subject: Subject): Promise<boolean> {
-  const held = (table: 'chats' | 'task_runs') =>
+async function hasActiveLease(db: Db, subject: Subject): Promise<boolean> {
+  const leased = (table: 'chats' | 'task_runs') =>
     db
       .selectFrom(table)
       .select('id')
@@ -79,7 +79,7 @@ async function isAtWork(db: Db, subject: Subject): Promise<boolean> {
       .where('held_until', '>', Date.now())
       .limit(1)
       .executeTakeFirst();
-  return Boolean((await held('chats')) ?? (await held('task_runs')));
+  return Boolean((await leased('chats')) ?? (await leased('task_runs')));
 }
 
 async function eraseFrom<T extends OwnedTable>(store: Store, table: T, subject: Subject): Promise<void> {

@@ -70,12 +70,12 @@ function show<T extends Table>({ type, plain, json = [], times = [] }: View<T>, 
 }
 
 async function* contentsOf(db: Db, { key, id, visitor_id }: Tables['chats']): AsyncGenerator<ExportRecord[]> {
-  const [where, place] = [{ chat_key: key }, { visitor_id, chat_id: id }];
+  const [where, chat] = [{ chat_key: key }, { visitor_id, chat_id: id }];
   for await (const rows of scan(db, 'entries', { key: ['seq'], where })) {
-    yield rows.map(({ seq, body }) => ({ type: 'entry', data: { ...place, seq, body: JSON.parse(body) } }));
+    yield rows.map(({ seq, body }) => ({ type: 'entry', data: { ...chat, seq, body: JSON.parse(body) } }));
   }
   for await (const rows of scan(db, 'images', { key: ['id'], where })) {
-    yield rows.map(({ id, data }) => ({ type: 'image', data: { ...place, id, base64: data } }));
+    yield rows.map(({ id, data }) => ({ type: 'image', data: { ...chat, id, base64: data } }));
   }
 }
 

@@ -13,21 +13,21 @@ export interface Subject {
 type Finder<T extends Table> = (subject: Subject) => Scan<T> | undefined;
 
 /** A finder, or why a table needs none. */
-type Rule<T extends Table> = Finder<T> | { goesWith: Table } | { nobodys: string };
+type Rule<T extends Table> = Finder<T> | { goesWith: Table } | { unowned: string };
 
 export const whose = ({ tenantId, id }: Subject, visitorColumn = 'visitor_id') => ({
   tenant_id: tenantId,
   ...(id !== undefined && { [visitorColumn]: id }),
 });
 
-const names = (subject: Subject, tenantId: unknown, id: unknown) =>
+const isSubject = (subject: Subject, tenantId: unknown, id: unknown) =>
   tenantId === subject.tenantId && (subject.id === undefined || id === subject.id);
 
 function ofTenant<T extends Table>(scanOf: (tenantId: string) => Scan<T>): Finder<T> {
   return ({ tenantId, id }) => (id === undefined ? scanOf(tenantId) : undefined);
 }
 
-/** It is how an app learns that it should delete its own copy, so it outlasts the tenant until it is delivered. */
+/** An uninstall notice tells an app to delete its own copy of the data, so erasure leaves it to be delivered. */
 const isUninstallNotice = ({ body }: Tables['outbox']): boolean => JSON.parse(body).topic === UNINSTALLED;
 
 const RULES = {
@@ -56,14 +56,14 @@ const RULES = {
     key: ['hash'],
     only({ body }) {
       const { tenantId, visitor } = JSON.parse(body);
-      return names(subject, tenantId, visitor?.id);
+      return isSubject(subject, tenantId, visitor?.id);
     },
   }),
   signals: (subject) => ({
     key: ['id'],
     only({ body }) {
       const { tenantId, id } = JSON.parse(body).whose ?? {};
-      return names(subject, tenantId, id);
+      return isSubject(subject, tenantId, id);
     },
   }),
 
@@ -73,19 +73,19 @@ const RULES = {
   oauth_authorizations: { goesWith: 'installations' },
   oauth_access_tokens: { goesWith: 'oauth_authorizations' },
 
-  apps: { nobodys: "A developer's. Erasure clears `test_tenant_id`." },
-  app_findings: { nobodys: 'They name no tenant, argument or result.' },
-  playground_use: { nobodys: "A developer's." },
-  activity: { nobodys: 'Sums over all tenants.' },
-  rate_counts: { nobodys: 'Counts under a hash, swept within two minutes.' },
-  signing_keys: { nobodys: "The deployment's." },
-  deployment: { nobodys: "The deployment's." },
-  schema_version: { nobodys: "The deployment's." },
+  apps: { unowned: "A developer's. Erasure clears `test_tenant_id`." },
+  app_findings: { unowned: 'They name no tenant, argument or result.' },
+  playground_use: { unowned: "A developer's." },
+  activity: { unowned: 'Sums over all tenants.' },
+  rate_counts: { unowned: 'Counts under a hash, swept within two minutes.' },
+  signing_keys: { unowned: "The deployment's." },
+  deployment: { unowned: "The deployment's." },
+  schema_version: { unowned: "The deployment's." },
 } satisfies { [T in Table]: Rule<T> };
 
 export type OwnedTable = { [T in Table]: (typeof RULES)[T] extends (subject: Subject) => unknown ? T : never }[Table];
 
-/** Whose each table's rows are. Export and erasure both follow it, and a new table must be given its place here. */
+/** Who owns the rows of each table. Export and erasure both follow this list, and every new table must be in it. */
 export const OWNERS: { readonly [T in Table]: Rule<T> } = RULES;
 
 export const findOwned = <T extends OwnedTable>(table: T, subject: Subject): Scan<T> | undefined =>

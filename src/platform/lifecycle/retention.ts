@@ -33,7 +33,7 @@ export class Retention {
     return this.#poller.close();
   }
 
-  /** Ids start with the time of their making, so most scans can end at the cutoff with no index of their own. */
+  /** Ids start with their creation time, so most scans can end at the cutoff with no index of their own. */
   async #sweep({ chatDays, auditDays, runDays, reportDays, usageDays, webhookDays }: RetentionSettings): Promise<void> {
     await this.#dropNoticesOfErased();
     await this.#expire(
@@ -96,7 +96,7 @@ export class Retention {
     if (count > 0) this.#log.info({ table, count }, 'old records were deleted');
   }
 
-  /** The last trace of an erased tenant: news of its uninstall, for an app that never answered. */
+  /** Deletes an erased tenant's last rows: the uninstall notices whose delivery was given up. */
   async #dropNoticesOfErased(): Promise<void> {
     await this.#store.db
       .deleteFrom('outbox')

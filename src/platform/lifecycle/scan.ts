@@ -26,7 +26,7 @@ export interface Scan<T extends Table> {
   before?: string;
   /** The default is all of them. */
   columns?: readonly Column<T>[];
-  /** For what no index covers. It is judged here, so that no one query reads a whole table. */
+  /** A filter for what no index covers. It runs in JavaScript, so that no single query reads a whole table. */
   only?(row: Tables[T]): boolean;
 }
 

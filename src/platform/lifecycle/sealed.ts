@@ -9,7 +9,7 @@ import { type Column, scan, type Table, untyped } from './scan.ts';
 interface Sealed {
   table: string;
   column: string;
-  place: Record<string, unknown>;
+  rowKey: Record<string, unknown>;
   value: string;
   owner: string;
 }
@@ -22,25 +22,25 @@ function sealedIn<T extends Table>(table: T, key: Column<T>[], column: Column<T>
         column,
         value: row[column] as string,
         owner: ownerOf(row),
-        place: Object.fromEntries(key.map((name) => [name, row[name]])),
+        rowKey: Object.fromEntries(key.map((name) => [name, row[name]])),
       }));
     }
   };
 }
 
-/** What nothing could replace. */
-const LASTING = [
+/** Credentials that would be lost for good without the secret. */
+const IRREPLACEABLE = [
   sealedIn('apps', ['client_id'], 'webhook_secret', (app) => app.client_id),
   sealedIn('signing_keys', ['kid'], 'private_jwk', (key) => key.kid),
 ];
-/** Each lasts as long as an embed token, and the next mint replaces it. */
+/** A host server's credentials last as long as an embed token, and the next mint replaces them. */
 const HOST_SERVERS = sealedIn('visitors', ['tenant_id', 'id'], 'host_server', ({ tenant_id, id }) =>
   visitorKey({ tenantId: tenant_id, id }),
 );
 
 /** Stops the start if a stored credential would be unusable, as when an old secret is dropped too early. */
 export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void> {
-  for (const read of LASTING) {
+  for (const read of IRREPLACEABLE) {
     for await (const values of read(db)) {
       if (values.every(({ value, owner }) => keyring.open(value, owner) !== undefined)) continue;
       throw new TurnpikeError(
@@ -55,7 +55,7 @@ export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void
 /** Encrypts anew whatever only the other secret opens, and counts it. */
 export async function reseal(store: Store, keyring: Keyring): Promise<number> {
   let count = 0;
-  for (const read of [HOST_SERVERS, ...LASTING]) {
+  for (const read of [HOST_SERVERS, ...IRREPLACEABLE]) {
     for await (const values of read(store.db)) {
       const due = values.flatMap((sealed) => {
         const next = keyring.reseal(sealed.value, sealed.owner);
@@ -65,12 +65,12 @@ export async function reseal(store: Store, keyring: Keyring): Promise<number> {
       count += due.length;
       await store.transaction(
         async (db) => {
-          for (const { table, column, place, value, next } of due) {
+          for (const { table, column, rowKey, value, next } of due) {
             // A value that was replaced since it was read stays as it is.
             await untyped(db)
               .updateTable(table)
               .set({ [column]: next })
-              .where((where) => where.and({ ...place, [column]: value }))
+              .where((where) => where.and({ ...rowKey, [column]: value }))
               .execute();
           }
         },

@@ -11,7 +11,7 @@ import { errorFields, OAuthError } from './errors.ts';
 import { givenOnce, withQuery } from './parameters.ts';
 import { narrowScopes } from './scopes.ts';
 
-/** Time to sign in, with a forgotten password. */
+/** Long enough to sign in, even with a password reset. */
 const REQUEST_LIFETIME_MS = 30 * 60_000;
 const SEALED_AS = 'consent request';
 
@@ -33,7 +33,7 @@ const addressSchema = z.object({
   state: orAbsent(z.string().max(2048)),
 });
 
-const askSchema = z.object({
+const grantRequestSchema = z.object({
   response_type: givenOnce,
   scope: orAbsent(z.string()),
   code_challenge: z
@@ -42,7 +42,7 @@ const askSchema = z.object({
   code_challenge_method: z.literal('S256', 'must be S256'),
 });
 
-/** The app, and its redirect URI. A fault in these is never sent anywhere (RFC 6749 §4.1.2.1). */
+/** Finds the app and its redirect URI. An error in these is shown, never redirected (RFC 6749 §4.1.2.1). */
 export async function findClient(
   db: Db,
   clientId: string,
@@ -72,7 +72,7 @@ export async function beginConsent(deps: Dependencies, query: unknown, cookie: s
       clientId,
       redirectUri,
       state,
-      ...readAsk(app, query),
+      ...readGrantRequest(app, query),
       browser: sha256(cookie),
       expiresAt: Date.now() + REQUEST_LIFETIME_MS,
     };
@@ -84,8 +84,8 @@ export async function beginConsent(deps: Dependencies, query: unknown, cookie: s
   }
 }
 
-function readAsk(app: RegisteredApp, query: unknown): Pick<ConsentRequest, 'scopes' | 'challenge'> {
-  const { response_type, scope, code_challenge } = parseOrRefuse(askSchema, query);
+function readGrantRequest(app: RegisteredApp, query: unknown): Pick<ConsentRequest, 'scopes' | 'challenge'> {
+  const { response_type, scope, code_challenge } = parseOrRefuse(grantRequestSchema, query);
   if (response_type !== 'code') throw new OAuthError('unsupported_response_type', 'The response_type must be code.');
   return { scopes: narrowScopes(app.scopes, scope), challenge: code_challenge };
 }

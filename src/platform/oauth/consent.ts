@@ -31,7 +31,7 @@ export const vouchSchema = z.strictObject({
   visitor_name: shownName,
 });
 
-/** Whom an authorization came from. */
+/** The person who gave an authorization. */
 export interface Person {
   id: string;
   role: Role;
@@ -59,9 +59,9 @@ export interface ConsentView {
   obstacle?: 'not_owner' | 'tenant_suspended' | 'app_suspended' | 'not_published';
 }
 
-const lapsed = () => new OAuthError('invalid_request', 'This page has expired, or was already answered.');
+const expired = () => new OAuthError('invalid_request', 'This page has expired, or was already answered.');
 
-/** The host says who is signed in. The address that comes back is of use only in the browser that began. */
+/** The host says who is signed in. The returned address works only in the browser that started the install. */
 export async function vouch(deps: Dependencies, body: z.output<typeof vouchSchema>): Promise<string> {
   const { store, keyring, publicUrl } = deps;
   const { tenant_id: tenantId, visitor_id: id, role, tenant_name, visitor_name: name } = body;
@@ -78,9 +78,9 @@ export async function vouch(deps: Dependencies, body: z.output<typeof vouchSchem
 
 export async function showConsent({ store: { db } }: Dependencies, ticket: string, cookie = ''): Promise<ConsentView> {
   const consent = await consents.read(db, ticket);
-  if (!consent) throw lapsed();
+  if (!consent) throw expired();
   if (consent.request.browser !== sha256(cookie)) {
-    // Someone may have sent this person their own sign-in link. The ticket must never reach them alive.
+    // An attacker may have sent this person their own sign-in link. Spend the ticket, so the attacker cannot use it.
     await consents.take(db, ticket);
     throw new OAuthError('access_denied', 'This installation was started in another browser, or cookies are blocked.');
   }
@@ -102,7 +102,7 @@ export function decideConsent(
       // While the secret is rotated, the first click may have reached a replica that signs with the other one.
       const code = other && !waiting && (await codes.read(db, other)) ? other : (own as string);
       const consent = waiting ?? (approved ? await codes.read(db, code) : undefined);
-      if (!consent || consent.request.browser !== sha256(cookie ?? '')) throw lapsed();
+      if (!consent || consent.request.browser !== sha256(cookie ?? '')) throw expired();
       const { request, tenantId } = consent;
       if (!waiting) return callbackUrl(deps, request, { code });
 
@@ -122,7 +122,7 @@ export function decideConsent(
 }
 
 async function viewOf(db: Db, { request, tenantId, visitor, epoch }: Consent): Promise<ConsentView> {
-  if (!(await stillVouched(db, { tenantId, visitor, epoch }))) throw lapsed();
+  if (!(await isUnrevoked(db, { tenantId, visitor, epoch }))) throw expired();
   const { app } = await findClient(db, request.clientId, request.redirectUri);
   const tenant = await db.selectFrom('tenants').selectAll().where('id', '=', tenantId).executeTakeFirstOrThrow();
   const [installed] = await findInstalled(db, { tenantId, clientId: app.client_id });
@@ -137,7 +137,7 @@ async function viewOf(db: Db, { request, tenantId, visitor, epoch }: Consent): P
 }
 
 /** False once the visitor has been revoked. */
-export async function stillVouched(db: Db, then: { tenantId: string; visitor: { id: string }; epoch: number }) {
+export async function isUnrevoked(db: Db, then: { tenantId: string; visitor: { id: string }; epoch: number }) {
   return then.epoch === (await epochOf(db, then.tenantId, then.visitor.id));
 }
 

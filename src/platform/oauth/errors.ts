@@ -1,4 +1,4 @@
-/** An app takes a 400 or 401 on refresh for an uninstall, so whatever may pass has another status. */
+/** An app takes a 400 or 401 on refresh for an uninstall, so a temporary failure has another status. */
 const STATUS = {
   invalid_request: 400,
   invalid_grant: 400,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Db } from '../../infra/store/store.ts';
 import { sha256 } from '../../util/json.ts';
 import { orAbsent, parseOrRefuse } from '../../util/validation.ts';
-import { codes, stillVouched } from './consent.ts';
+import { codes, isUnrevoked } from './consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
 import { findInstalled, type Installed, PAUSES } from './installed.ts';
@@ -28,8 +28,8 @@ const exchangeSchema = z.object({
 
 type Grant = (deps: Dependencies, clientId: string, body: unknown) => Promise<Tokens>;
 
-/** Text that `work` returns is a refusal with `code`, whose writes are kept. What it throws leaves everything unspent. */
-async function settle(
+/** If `work` returns text, its writes are committed and the text is thrown with `code`. A throw undoes them. */
+async function commitOrRefuse(
   { store }: Dependencies,
   code: OAuthError['code'],
   work: (db: Db) => Promise<Tokens | string>,
@@ -39,15 +39,15 @@ async function settle(
   return outcome;
 }
 
-function requireServing({ paused }: Installed): void {
+function requireNotPaused({ paused }: Installed): void {
   if (paused) throw new OAuthError('temporarily_unavailable', PAUSES[paused]);
 }
 
 const redeemCode: Grant = (deps, clientId, body) => {
   const { code, code_verifier, redirect_uri } = parseOrRefuse(codeSchema, body);
-  // Only a replay that is otherwise valid ends the first tokens, or anyone who saw the code could (OAuth 2.1 §4.1.3).
+  // Only a replay with the right verifier revokes tokens, or anyone who saw the code could (OAuth 2.1 §4.1.3).
   const codeHash = sha256(`${clientId} ${code_verifier} ${code}`);
-  return settle(deps, 'invalid_grant', async (db) => {
+  return commitOrRefuse(deps, 'invalid_grant', async (db) => {
     const granted = await codes.take(db, code);
     if (granted?.request.clientId !== clientId) {
       await endAuthorizations(db, { code_hash: codeHash });
@@ -56,17 +56,17 @@ const redeemCode: Grant = (deps, clientId, body) => {
     const { request, visitor, installationId } = granted;
     if (sha256(code_verifier) !== request.challenge) return 'The code_verifier does not match the code_challenge.';
     if (redirect_uri && redirect_uri !== request.redirectUri) return 'The code was sent to another redirect_uri.';
-    if (!(await stillVouched(db, granted))) return 'The access of the person who consented was revoked.';
+    if (!(await isUnrevoked(db, granted))) return 'The access of the person who consented was revoked.';
     const [installed] = await findInstalled(db, { id: installationId });
     if (!installed) return 'The app was uninstalled.';
-    requireServing(installed);
+    requireNotPaused(installed);
     return beginAuthorization(db, installed, { visitor, scopes: request.scopes, codeHash });
   });
 };
 
 const refresh: Grant = (deps, clientId, body) => {
   const { refresh_token, scope } = parseOrRefuse(refreshSchema, body);
-  return settle(deps, 'invalid_grant', async (db) => {
+  return commitOrRefuse(deps, 'invalid_grant', async (db) => {
     const authorization = await findAuthorization(db, refresh_token);
     if (authorization?.installed.app.client_id !== clientId) {
       return 'The refresh token is unknown or revoked, or the app was uninstalled.';
@@ -77,7 +77,7 @@ const refresh: Grant = (deps, clientId, body) => {
       await endAuthorizations(db, { id });
       return 'The refresh token was already used, so the tokens that followed it are revoked too.';
     }
-    requireServing(installed);
+    requireNotPaused(installed);
     return tokens;
   });
 };
@@ -86,10 +86,10 @@ const refresh: Grant = (deps, clientId, body) => {
 const exchange: Grant = async (deps, clientId, body) => {
   const { subject_token, scope } = parseOrRefuse(exchangeSchema, body);
   const { installation, sub, role } = await readPageToken(deps, clientId, subject_token);
-  const tokens = await settle(deps, 'invalid_request', async (db) => {
+  const tokens = await commitOrRefuse(deps, 'invalid_request', async (db) => {
     const [installed] = await findInstalled(db, { id: installation });
     if (!installed) return 'The app is not installed.';
-    requireServing(installed);
+    requireNotPaused(installed);
     if (!(await spendPageToken(db, subject_token))) {
       return 'The subject_token was already used, or is revoked. Ask the page for a new one.';
     }

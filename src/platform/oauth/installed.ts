@@ -9,7 +9,7 @@ export const PAUSES = {
   tenant_suspended: 'This account is suspended. Its installations and tokens are kept.',
 };
 
-/** An installation as it stands right now, with its app and its tenant. */
+/** An installation's current state, with its app and its tenant. */
 export interface Installed {
   id: string;
   env: AppEnv;

@@ -5,7 +5,7 @@ import type { Role } from '../../protocol/visitor.ts';
 import { rfc3339 } from '../../util/time.ts';
 import { appClaims, lifetimeClaims } from '../apps/token.ts';
 import type { Visitor } from '../identity/visitor.ts';
-import { stillVouched } from './consent.ts';
+import { isUnrevoked } from './consent.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
 import type { Installed } from './installed.ts';
@@ -13,7 +13,7 @@ import { tickets } from './tickets.ts';
 
 const LIFETIME_SECONDS = 60;
 
-/** Names the visitor, so that it goes with their erasure. It outlasts its token by more than replicas' clocks differ. */
+/** A ticket for each unspent token. It names the visitor for erasure, and outlives the token for clock skew. */
 const unspent = tickets<{ tenantId: string; visitor: { id: string }; epoch: number }>(
   'page token',
   5 * LIFETIME_SECONDS * 1000,
@@ -58,5 +58,5 @@ export async function readPageToken(
 /** False if it was spent before, or its visitor has been revoked or erased. */
 export async function spendPageToken(db: Db, token: string): Promise<boolean> {
   const ticket = await unspent.take(db, token);
-  return ticket !== undefined && (await stillVouched(db, ticket));
+  return ticket !== undefined && (await isUnrevoked(db, ticket));
 }

@@ -77,7 +77,7 @@ export async function findAuthorization(db: Db, refreshToken: string) {
   return row && installed && { id, installed, scopes: JSON.parse(row.scopes) as string[] };
 }
 
-/** `undefined` if the token is spent. Of any number of callers with one token, one succeeds. */
+/** `undefined` if the token is spent. Only one of several concurrent callers succeeds. */
 export async function rotate(
   db: Db,
   installed: Installed,
@@ -95,7 +95,7 @@ export async function rotate(
   return rotated && addAccessToken(db, installed, refreshToken, scopes);
 }
 
-/** Their access tokens end with them, since each is read through its chain. */
+/** Ends chains of refresh tokens. Their access tokens end too, since each is read through its chain. */
 export async function endAuthorizations(db: Db, which: { id: string } | { code_hash: string }): Promise<void> {
   await db
     .deleteFrom('oauth_authorizations')
@@ -113,7 +113,7 @@ export async function findAccess(db: Db, accessToken: string): Promise<Access | 
     .executeTakeFirst();
   const [installed] = row ? await findInstalled(db, { id: row.installation_id }) : [];
   if (!row || !installed) return undefined;
-  const scopes = stillHeld(installed, JSON.parse(row.scopes));
+  const scopes = stillGranted(installed, JSON.parse(row.scopes));
   return { installed, visitor: JSON.parse(row.visitor), scopes, expiresAt: row.expires_at };
 }
 
@@ -134,12 +134,12 @@ export function revokeToken(store: Store, clientId: string, token: string): Prom
   );
 }
 
-const stillHeld = (installed: Installed, scopes: string[]) =>
+const stillGranted = (installed: Installed, scopes: string[]) =>
   scopes.filter((scope) => installed.scopes.includes(scope));
 
 async function addAccessToken(db: Db, installed: Installed, refresh_token: string, asked: string[]): Promise<Tokens> {
   const access_token = newSecret('app');
-  const scopes = stillHeld(installed, asked);
+  const scopes = stillGranted(installed, asked);
   await db.deleteFrom('oauth_access_tokens').where('expires_at', '<=', Date.now()).execute();
   await db
     .insertInto('oauth_access_tokens')

@@ -24,7 +24,7 @@ export interface Delivery {
   scope?: string;
 }
 
-/** It needs no scope. */
+/** Every app is told of its uninstall, whatever its scopes. */
 export function announceUninstall(db: Db, { id, tenant_id, client_id, env }: Tables['installations']): Promise<void> {
   return deliverToApp(db, client_id, {
     id: newId('evt'),

@@ -60,7 +60,7 @@ export class Outbox {
     await this.#slots.drained();
   }
 
-  /** Like `wake`, but spares a search if the recipient has all the deliveries that it may: those will get to it. */
+  /** Like `wake`, but does nothing if the recipient's slots are full: the deliveries under way will take the message. */
   wakeFor(recipient: string): void {
     if (this.#slots.hasRoomFor(recipient)) this.wake();
   }
@@ -102,8 +102,8 @@ export class Outbox {
   }
 
   /**
-   * Stays with one recipient while nobody else can be waiting for the place. A search among the others has to pass
-   * over this one's whole backlog, which after each message would cost its square.
+   * Keeps delivering to one recipient while slots are free. A search for other recipients' messages has to skip
+   * this one's whole backlog, so searching after each message would take quadratic time.
    */
   async #deliverFrom(first: Tables['outbox']): Promise<void> {
     let message: Tables['outbox'] | undefined = first;
@@ -133,7 +133,7 @@ export class Outbox {
     log.warn({ id, recipient, attempts, failure }, givenUp ? 'a webhook was given up' : 'a webhook will be retried');
   }
 
-  /** Why it failed, if it did. */
+  /** Sends a message once. Resolves to the reason if that failed. */
   async #attempt(message: Message): Promise<string | undefined> {
     const { egress, limits, signers, log } = this.#deps;
     const attempt = new AbortController();

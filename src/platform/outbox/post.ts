@@ -13,7 +13,7 @@ export interface Address {
 /** `failure` completes a sentence that starts with the recipient, and names no address. */
 export type PostOutcome = { status: number; text: string; failure?: string } | { status: 0; failure: string };
 
-/** Posts JSON through the egress door, and reads the start of the reply. Never rejects. */
+/** Posts JSON through `Egress`, and reads the start of the reply. Never rejects. */
 export async function postJson(
   egress: Egress,
   { url, reach, headers }: Address,

@@ -24,7 +24,7 @@ export interface AuthorityRequest {
 /** What a mint would say about the visitor now. */
 export type AuthorityReply = { active: false } | ({ active: true } & Omit<MintRequest, 'tenant_id' | 'visitor_id'>);
 
-/** `active` is required, so that a route which answers 200 to anything vouches for nobody. */
+/** `active` is required, so that a route which answers 200 to anything confirms nobody. */
 const replySchema = z.looseObject({ active: z.boolean('must be true or false') });
 
 type Purpose = Pick<AuthorityRequest, 'channel' | 'task_id' | 'run_id'>;
@@ -33,7 +33,7 @@ type Purpose = Pick<AuthorityRequest, 'channel' | 'task_id' | 'run_id'>;
 export type Authority = (
   visitor: VisitorRef,
   purpose: Purpose,
-) => Promise<{ visitor: Visitor; vouched: boolean; mintedAt: number | null }>;
+) => Promise<{ visitor: Visitor; confirmed: boolean; mintedAt: number | null }>;
 
 interface Dependencies {
   settings: Settings;
@@ -62,8 +62,8 @@ export function createAuthority({ settings, visitors, egress, hostApiKey }: Depe
   }
 
   return async (ref, purpose) => {
-    const vouched = url === undefined ? undefined : await askHost(url, ref, purpose);
-    if (vouched === false) throw new TurnpikeError('visitor_left', 'The product says that this user has left.');
-    return { ...(await visitors.withoutToken(ref, vouched)), vouched: vouched !== undefined };
+    const confirmed = url === undefined ? undefined : await askHost(url, ref, purpose);
+    if (confirmed === false) throw new TurnpikeError('visitor_left', 'The product says that this user has left.');
+    return { ...(await visitors.withoutToken(ref, confirmed)), confirmed: confirmed !== undefined };
   };
 }

@@ -23,10 +23,23 @@ const PAUSES: Record<string, PauseReason> = {
   visitor_revoked: 'visitor_revoked',
   no_recent_mint: 'no_recent_mint',
 };
-/** Failures that pass, and so are worth another attempt. */
-export const PASSING = ['shutting_down', 'too_many_turns', 'chat_busy', 'store_unavailable', 'authority_unavailable'];
+/** Temporary failures, which are worth another attempt. */
+export const TEMPORARY_FAILURES = [
+  'shutting_down',
+  'too_many_turns',
+  'chat_busy',
+  'store_unavailable',
+  'authority_unavailable',
+];
 /** Failures that say nothing about the task. Counting them would let one outage pause everybody's. */
-const BLAMELESS = [...PASSING, 'stopped', 'approval_lapsed', 'tenant_suspended', 'unauthorized', 'budget_exceeded'];
+const UNCOUNTED_FAILURES = [
+  ...TEMPORARY_FAILURES,
+  'stopped',
+  'approval_lapsed',
+  'tenant_suspended',
+  'unauthorized',
+  'budget_exceeded',
+];
 
 const ERROR_CHARS = 500;
 
@@ -34,10 +47,10 @@ const clearFailures = prepared((db, { id }: { id: string }) =>
   db.updateTable('tasks').set({ failures: 0 }).where('id', '=', id).where('failures', '>', 0),
 );
 
-export interface Ending {
+export interface RunOutcome {
   report: Report;
   cards?: Run['pending_approvals'];
-  /** Its owner saw it end. */
+  /** The owner saw the run end, so it is not marked unread. */
   watched?: boolean;
 }
 
@@ -45,7 +58,7 @@ export interface Ending {
 export async function finishRun(
   { store, outbox, settings }: { store: Store; outbox: Outbox; settings: Settings },
   run: RunRow,
-  { report, cards = [], watched }: Ending,
+  { report, cards = [], watched }: RunOutcome,
 ): Promise<void> {
   const status = report.error ? 'failed' : cards.length > 0 ? 'needs_approval' : 'completed';
   const now = Date.now();
@@ -56,7 +69,7 @@ export async function finishRun(
     const held_until = status === 'needs_approval' ? expiresAt : null;
     let ended = await updateLeasedRun(db, run, { ...changes, held_until, body: JSON.stringify(body) });
     if (!ended) return;
-    const reason = await judgeTask(db, run, report.error, settings.limits.tasks.failuresToPause);
+    const reason = await pauseIfNeeded(db, run, report.error, settings.limits.tasks.failuresToPause);
     if (reason)
       ended = await updateLeasedRun(db, ended, {
         body: JSON.stringify({ ...body, paused_task: pauseOf(reason, report.error?.message) }),
@@ -70,14 +83,19 @@ export async function finishRun(
 }
 
 /** Pauses the task if this outcome calls for it, and says why. */
-async function judgeTask(db: Db, run: RunRow, error: Problem | null, limit: number): Promise<PauseReason | undefined> {
+async function pauseIfNeeded(
+  db: Db,
+  run: RunRow,
+  error: Problem | null,
+  limit: number,
+): Promise<PauseReason | undefined> {
   const { task_id: id, tenant_id, visitor_id } = run;
   if (!error) return void (await clearFailures(db, { id }));
   const pause = async (which: Parameters<typeof pauseTasks>[1], reason: PauseReason) =>
     (await pauseTasks(db, which, reason)) ? reason : undefined;
   const reason = PAUSES[error.code];
   if (reason) return pause(reason === 'no_recent_mint' ? { id } : { tenant_id, visitor_id }, reason);
-  if (BLAMELESS.includes(error.code)) return undefined;
+  if (UNCOUNTED_FAILURES.includes(error.code)) return undefined;
   const counted = await db
     .updateTable('tasks')
     .set((row) => ({ failures: row('failures', '+', 1), last_error: oneLine(error.message, ERROR_CHARS) }))

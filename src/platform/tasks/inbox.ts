@@ -12,7 +12,7 @@ const PREVIEW_CHARS = 2000;
 
 const ownedBy = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 
-/** However much is cut, it still says what was missing. */
+/** Shortens the answer, but keeps its notes on the sources that were missing. */
 function previewOf({ text, missing }: Run): string {
   const answerChars = text.length - withNotes('', missing).length;
   return answerChars > PREVIEW_CHARS ? withNotes(`${cut(text, PREVIEW_CHARS)}…`, missing) : text;

@@ -9,7 +9,7 @@ import { definitionOf } from './task.ts';
 
 /** Small, since chat waits while a batch is written. */
 const DUE_BATCH = 16;
-/** A tenant's queued runs stand this far apart in the line, so that other tenants' runs fit between them. */
+/** A tenant's runs are this far apart in the queue, so that other tenants' runs fit between them. */
 const SPACING_MS = 1000;
 
 type NewRun = Pick<RunRow, 'id' | 'task_id' | 'tenant_id' | 'visitor_id' | 'due_at' | 'body' | 'created_at'>;
@@ -35,7 +35,7 @@ export async function queueRun(db: Db, task: Tables['tasks'], due_at: number | n
   return (await insertRun(db, run)).rows[0] as RunRow;
 }
 
-const moveOn = prepared((db, task: { id: string; body: string; due: number | null; next: number | null }) =>
+const advanceDueTime = prepared((db, task: { id: string; body: string; due: number | null; next: number | null }) =>
   db
     .updateTable('tasks')
     .set({ next_run_at: task.next })
@@ -46,7 +46,7 @@ const moveOn = prepared((db, task: { id: string; body: string; due: number | nul
 
 /**
  * Queues a batch of due tasks, and says whether there may be more. The process that moves a task's due time on is
- * the one that queues it. It moves past now, so any downtime makes one run.
+ * the one that queues it. The new time is in the future, so downtime of any length makes one run.
  */
 export async function queueDue(store: Store): Promise<boolean> {
   const now = Date.now();
@@ -62,7 +62,7 @@ export async function queueDue(store: Store): Promise<boolean> {
     // Processes lock the rows in one order.
     for (const task of due.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
       const { id, body, next_run_at: due } = task;
-      const { numAffectedRows } = await moveOn(db, { id, body, due, next: nextRun(definitionOf(task), now) });
+      const { numAffectedRows } = await advanceDueTime(db, { id, body, due, next: nextRun(definitionOf(task), now) });
       if (numAffectedRows) await queueRun(db, task, due);
     }
   };
@@ -81,7 +81,7 @@ function taskIsIdle({ not, exists, selectFrom }: ExpressionBuilder<Tables, 'task
   );
 }
 
-const selectFirstInLine = prepared((db, { atCapacity }: { atCapacity: readonly string[] }) =>
+const selectFirstQueued = prepared((db, { atCapacity }: { atCapacity: readonly string[] }) =>
   runRows(db, {})
     .where('place', 'is not', null)
     .$if(atCapacity.length > 0, (query) => query.where('tenant_id', 'not in', atCapacity))
@@ -90,23 +90,23 @@ const selectFirstInLine = prepared((db, { atCapacity }: { atCapacity: readonly s
     .limit(1),
 );
 
-/** The first in line whose task is not running and whose tenant is not among `atCapacity`. */
-export async function firstInLine(db: Db, atCapacity: readonly string[]): Promise<RunRow | undefined> {
-  return (await selectFirstInLine(db, { atCapacity })).rows[0];
+/** The first queued run whose task is not running and whose tenant is not among `atCapacity`. */
+export async function firstQueued(db: Db, atCapacity: readonly string[]): Promise<RunRow | undefined> {
+  return (await selectFirstQueued(db, { atCapacity })).rows[0];
 }
 
-/** A run that was put off or whose process died, or one that has been parked for too long. */
-export function firstLapsed(db: Db): Promise<RunRow | undefined> {
+/** A run whose lease has expired: it awaits a retry, its process died, or it has been parked for too long. */
+export function firstExpired(db: Db): Promise<RunRow | undefined> {
   return runRows(db, {}).where('held_until', '<=', Date.now()).orderBy('held_until').limit(1).executeTakeFirst();
 }
 
 type Lease = Pick<RunRow, 'holder' | 'held_until' | 'attempts' | 'started_at'>;
 
-const lease = prepared(
-  (db, { id, was, tried, now, ...held }: Lease & { id: string; was: RunRow['status']; tried: number; now: number }) =>
+const claimRun = prepared(
+  (db, { id, was, tried, now, ...lease }: Lease & { id: string; was: RunRow['status']; tried: number; now: number }) =>
     db
       .updateTable('task_runs')
-      .set({ status: 'running', place: null, ...held })
+      .set({ status: 'running', place: null, ...lease })
       .where('id', '=', id)
       .where('status', '=', was)
       .where('attempts', '=', tried)
@@ -117,7 +117,7 @@ const lease = prepared(
 /** Takes a run if it is still as it was read, and no other run of its task is under way. */
 export async function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<RunRow | undefined> {
   const now = Date.now();
-  const { rows } = await lease(db, {
+  const { rows } = await claimRun(db, {
     id: seen.id,
     was: seen.status,
     tried: seen.attempts,
@@ -130,7 +130,7 @@ export async function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<Ru
   return rows[0];
 }
 
-/** Changes a run only while it is still held as it was when `run` was read. */
+/** Changes a run only if its status and lease holder are still those in `run`. */
 export function updateLeasedRun(db: Db, run: RunRow, changes: Partial<RunRow>): Promise<RunRow | undefined> {
   return db
     .updateTable('task_runs')

@@ -4,7 +4,7 @@ import type { TurnEvent } from '../../protocol/events.ts';
 import type { Report } from '../../protocol/tasks.ts';
 
 /** A host can have thousands of tools. */
-const LISTED = 200;
+const MAX_LISTED = 200;
 
 export const EMPTY_REPORT: Report = {
   text: '',
@@ -37,17 +37,17 @@ export function reportOf(
   const { text, tokens, finishReason, error } = summarize(events);
   // What the model said on the way to its answer stays in the transcript.
   const answer = summarize(events.slice(events.findLastIndex(({ type }) => type === 'tool.result') + 1)).text || text;
-  const lacked = [...new Map([...earlier.missing, ...missing].map((lack) => [lack.source, lack])).values()];
+  const allMissing = [...new Map([...earlier.missing, ...missing].map((item) => [item.source, item])).values()];
   const failed = events.flatMap((event) =>
     event.type === 'tool.result' && event.status !== 'ok' ? { tool: event.toolName, status: event.status } : [],
   );
   const endedEarly = ENDED_EARLY[finishReason];
   const report = {
-    text: withNotes(answer, lacked),
-    whole: finishReason === 'stop' && lacked.length === 0,
-    missing: lacked,
-    withheld: withheld.length > 0 ? withheld.slice(0, LISTED) : earlier.withheld,
-    failed_calls: [...earlier.failed_calls, ...failed].slice(0, LISTED),
+    text: withNotes(answer, allMissing),
+    whole: finishReason === 'stop' && allMissing.length === 0,
+    missing: allMissing,
+    withheld: withheld.length > 0 ? withheld.slice(0, MAX_LISTED) : earlier.withheld,
+    failed_calls: [...earlier.failed_calls, ...failed].slice(0, MAX_LISTED),
     tokens_used: earlier.tokens_used + tokens,
     error: error ?? (endedEarly ? { code: finishReason, message: endedEarly } : null),
   };

@@ -12,7 +12,7 @@ import { DAY_MS } from '../../util/time.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import type { Outbox } from '../outbox/outbox.ts';
 import type { Authority } from './authority.ts';
-import { type Ending, finishRun, PASSING } from './finish.ts';
+import { finishRun, type RunOutcome, TEMPORARY_FAILURES } from './finish.ts';
 import { updateLeasedRun } from './queue.ts';
 import { EMPTY_REPORT, reportOf } from './report.ts';
 import { bodyOf, ownerOf, type RunRow } from './run.ts';
@@ -39,7 +39,7 @@ function refuseToStartOver({ entries }: Transcript): void {
   throw interrupted(' after it had begun to make changes, so it was not started again. Its transcript shows them.');
 }
 
-/** Takes runs that this process holds to their end. */
+/** Carries out the runs that this process has leased. */
 export class Runner {
   readonly #deps: Dependencies;
 
@@ -50,7 +50,7 @@ export class Runner {
   /** Never rejects. */
   run(taken: RunRow): Promise<void> {
     const run = { ...taken };
-    return this.#holding(run, (lease) => this.#attempt(run, lease));
+    return this.#withLease(run, (lease) => this.#attempt(run, lease));
   }
 
   /** Goes on with a parked run, as its owner asks. Rejects, with nothing recorded, if the request is refused. */
@@ -61,7 +61,7 @@ export class Runner {
   ): Promise<{ live: LiveTurn; done: Promise<void> }> {
     const unattended = { namedTools: bodyOf(run).definition?.tools ?? [], missing: [], withheld: [] };
     const live = await this.#deps.turns.start(visitor, { chatId, decisions, channel: 'scheduled', unattended });
-    const done = this.#holding(run, async (lease) => ({
+    const done = this.#withLease(run, async (lease) => ({
       ...(await this.#follow(run, { live, visitor, unattended, lease })),
       watched: true,
     }));
@@ -73,7 +73,7 @@ export class Runner {
   }
 
   /** Keeps the lease while `work` runs, and records how it ends. `lease` aborts if the run has to stop. */
-  async #holding(run: RunRow, work: (lease: AbortSignal) => Promise<Ending>): Promise<void> {
+  async #withLease(run: RunRow, work: (lease: AbortSignal) => Promise<RunOutcome>): Promise<void> {
     const { store, settings, log } = this.#deps;
     const { leaseMs, tasks: limits } = settings.limits;
     const lease = new AbortController();
@@ -86,24 +86,24 @@ export class Runner {
       );
     }, leaseMs / 3);
 
-    const ending = await work(lease.signal).catch((err): Ending => {
+    const outcome = await work(lease.signal).catch((err): RunOutcome => {
       if (err instanceof TurnpikeError) return failure(run, { code: err.code, message: err.message });
       log.error({ err, run: run.id }, 'a run failed');
       return failure(run, { code: 'internal_error', message: 'Something went wrong.' });
     });
     clearTimeout(deadline);
     clearInterval(heartbeat);
-    const code = ending.report.error?.code ?? '';
+    const code = outcome.report.error?.code ?? '';
     const waitMs = code === 'shutting_down' ? 0 : limits.retryMs * run.attempts;
     const recorded =
-      PASSING.includes(code) && run.attempts < limits.attempts
+      TEMPORARY_FAILURES.includes(code) && run.attempts < limits.attempts
         ? updateLeasedRun(store.db, run, { held_until: Date.now() + waitMs })
-        : finishRun(this.#deps, run, ending);
-    // The lease then lapses, and the run is taken up again.
+        : finishRun(this.#deps, run, outcome);
+    // If recording fails, the lease expires and the run is tried again.
     await recorded.catch((err) => log.error({ err, run: run.id }, 'the end of a run could not be recorded'));
   }
 
-  async #attempt(run: RunRow, lease: AbortSignal): Promise<Ending> {
+  async #attempt(run: RunRow, lease: AbortSignal): Promise<RunOutcome> {
     const { store, settings, authority, turns } = this.#deps;
     const { attempts, mintLifetimeDays } = settings.limits.tasks;
     if (run.attempts > attempts) throw interrupted(` ${attempts} times.`);
@@ -112,8 +112,8 @@ export class Runner {
     run.body = JSON.stringify({ definition });
 
     const purpose = { channel: 'scheduled', task_id: task.id, run_id: run.id } as const;
-    const { visitor, vouched, mintedAt } = await authority(ownerOf(run), purpose);
-    if (!vouched && Date.now() - (mintedAt ?? task.created_at) > mintLifetimeDays * DAY_MS) {
+    const { visitor, confirmed, mintedAt } = await authority(ownerOf(run), purpose);
+    if (!confirmed && Date.now() - (mintedAt ?? task.created_at) > mintLifetimeDays * DAY_MS) {
       const message = `Its owner has not opened the assistant for ${mintLifetimeDays} days, so their access is not known.`;
       throw new TurnpikeError('no_recent_mint', message);
     }
@@ -124,7 +124,7 @@ export class Runner {
       channel: 'scheduled',
       timezone: definition.timezone,
       unattended,
-      // Under the same id, a later attempt takes the place of the first in the transcript.
+      // The message's id is fixed, so a later attempt replaces the first in the transcript.
       message: { id: run.id, text: definition.prompt },
     });
     return this.#follow(run, { live, visitor, unattended, lease });
@@ -133,7 +133,7 @@ export class Runner {
   async #follow(
     run: RunRow,
     turn: { live: LiveTurn; visitor: Visitor; unattended: Unattended; lease: AbortSignal },
-  ): Promise<Ending> {
+  ): Promise<RunOutcome> {
     const { live, visitor, unattended, lease } = turn;
     const stop = () => live.stop(lease.reason);
     if (lease.aborted) stop();
@@ -144,6 +144,6 @@ export class Runner {
   }
 }
 
-function failure(run: RunRow, error: Problem): Ending {
+function failure(run: RunRow, error: Problem): RunOutcome {
   return { report: { ...(bodyOf(run).report ?? EMPTY_REPORT), whole: false, error } };
 }

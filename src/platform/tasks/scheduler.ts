@@ -5,12 +5,12 @@ import { Poller } from '../../infra/poller.ts';
 import type { Store } from '../../infra/store/store.ts';
 import type { Run } from '../../protocol/tasks.ts';
 import { Slots } from '../../util/slots.ts';
-import { firstInLine, firstLapsed, queueDue, queueRun, takeRun } from './queue.ts';
+import { firstExpired, firstQueued, queueDue, queueRun, takeRun } from './queue.ts';
 import { type RunRow, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import { findTask, type Scope } from './tasks.ts';
 
-/** Runs may keep the event loop this busy. Higher drains a wave sooner, and makes the slowest chat turns slower. */
+/** Runs may keep the event loop this busy. A higher share clears a backlog sooner, but slows chat turns. */
 const BUSY_SHARE = 0.87;
 /** If chat alone takes more than that, runs still start at this pace. */
 const LONGEST_YIELD_MS = 100;
@@ -20,7 +20,7 @@ const ROUND_MS = 1000;
 const EXPIRED = { code: 'approval_lapsed', message: 'Its parked call lapsed without a decision, so that was not run.' };
 
 /** Waits until the work that was just started has left the event loop time for other things. */
-async function makeWay(since: ReturnType<typeof performance.eventLoopUtilization>): Promise<void> {
+async function yieldToChat(since: ReturnType<typeof performance.eventLoopUtilization>): Promise<void> {
   const deadline = Date.now() + LONGEST_YIELD_MS;
   do await sleep(1);
   while (performance.eventLoopUtilization(since).utilization > BUSY_SHARE && Date.now() < deadline);
@@ -65,11 +65,11 @@ export class Scheduler {
   async #round(): Promise<void> {
     const { store } = this.#deps;
     await this.#paced(() => queueDue(store));
-    await this.#paced(() => this.#takeUpLapsed());
+    await this.#paced(() => this.#handleExpired());
     const roundEnds = Date.now() + ROUND_MS;
     await this.#paced(async () => {
       if (Date.now() > roundEnds) return void this.#poller.wake();
-      return this.#start(this.#slots.free > 0 ? await firstInLine(store.db, this.#slots.atCapacity) : undefined);
+      return this.#start(this.#slots.free > 0 ? await firstQueued(store.db, this.#slots.atCapacity) : undefined);
     });
   }
 
@@ -78,12 +78,12 @@ export class Scheduler {
     while (!this.#poller.closing) {
       const since = performance.eventLoopUtilization();
       if (!(await step())) return;
-      await makeWay(since);
+      await yieldToChat(since);
     }
   }
 
-  async #takeUpLapsed(): Promise<boolean> {
-    const run = await firstLapsed(this.#deps.store.db);
+  async #handleExpired(): Promise<boolean> {
+    const run = await firstExpired(this.#deps.store.db);
     if (run?.status !== 'needs_approval') return this.#slots.free > 0 && this.#start(run);
     await this.#deps.runner.fail(run, EXPIRED);
     return true;

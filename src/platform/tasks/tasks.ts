@@ -109,7 +109,7 @@ export class Tasks {
           body: JSON.stringify(after),
           ...((resumes || moved) && { next_run_at: nextRun(after, now) }),
           ...(resumes && { paused_reason: null, failures: 0 }),
-          // The host's pause takes the place of any other, which the visitor could lift.
+          // The host's pause replaces any other, since the visitor could lift those.
           ...(paused && !byVisitor && { paused_reason: null }),
         })
         .execute();

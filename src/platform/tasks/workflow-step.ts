@@ -16,12 +16,12 @@ export const stepSchema = reportSchema.omit({ error: true }).extend({ chat_id: z
 
 export type WorkflowStep = z.output<typeof stepSchema>;
 
-/** One turn for the host's own workflow, with read-only tools and none from apps. `hungUp` is given a way to stop it. */
+/** One turn for the host's own workflow, with read-only tools and none from apps. `onHangUp` gets a way to stop it. */
 export async function runWorkflowStep(
   { turns, authority }: { turns: Turns; authority: Authority },
   tenantId: string,
   { visitor_id, prompt }: z.output<typeof stepRequestSchema>,
-  hungUp: (stop: () => void) => void,
+  onHangUp: (stop: () => void) => void,
   traceparent?: string | string[],
 ): Promise<WorkflowStep> {
   const channel = 'workflow';
@@ -29,7 +29,7 @@ export async function runWorkflowStep(
   const unattended = { namedTools: [], missing: [], withheld: [] };
   const message = { text: prompt };
   const live = await turns.start(visitor, { chatId: newId('step'), channel, message, unattended, traceparent });
-  hungUp(() => live.stop());
+  onHangUp(() => live.stop());
   await live.finished;
   const { error, ...report } = reportOf(live.events, unattended).report;
   const step = { ...report, chat_id: live.chatId };

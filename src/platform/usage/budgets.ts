@@ -23,7 +23,7 @@ export interface Allowance {
   refusal(): TurnpikeError;
 }
 
-const selectStanding = prepared((db, { tenantId, id, day }: VisitorRef & { day: number }) => {
+const selectBudgetAndUsage = prepared((db, { tenantId, id, day }: VisitorRef & { day: number }) => {
   const used = (visitorId: string) =>
     db
       .selectFrom('usage')
@@ -39,7 +39,7 @@ const selectStanding = prepared((db, { tenantId, id, day }: VisitorRef & { day: 
     .select(['tenant_tokens', 'visitor_tokens', used(EVERYONE).as('tenant_used'), used(id).as('visitor_used')]);
 });
 
-/** Tokens a day, in UTC. They are checked before each step, so the steps under way can pass them. */
+/** Limits on tokens for each UTC day. They are checked before each step, so steps under way can exceed them. */
 export class Budgets {
   readonly #store: Store;
   readonly #ledger: Ledger;
@@ -59,12 +59,12 @@ export class Budgets {
     return this.#estimate(visitor);
   }
 
-  /** A visitor who was erased while their request was on its way has none, or the turn would store them anew. */
+  /** Throws for a visitor who was erased during their request, since the turn would store their data again. */
   async #estimate({ tenantId, id, generation, tokensLeft }: Visitor): Promise<Allowance> {
     const day = startOf(DAY_MS);
     // Read first, or what is stored during the query would be counted in neither place.
     const [byTenant, byVisitor] = [EVERYONE, id].map((id) => this.#ledger.unwritten({ tenantId, id }, day));
-    const [row] = (await selectStanding(this.#store.db, { tenantId, id, day })).rows;
+    const [row] = (await selectBudgetAndUsage(this.#store.db, { tenantId, id, day })).rows;
     if (generation !== undefined && row?.generation !== generation) throw revoked();
     const left = (budget: number | null, used: number | null | undefined, unwritten = 0) =>
       (budget ?? Number.POSITIVE_INFINITY) - (used ?? 0) - unwritten;
@@ -83,7 +83,7 @@ export class Budgets {
 
   /** The tenant's own settings, and those that are in force. */
   async read(tenantId: string): Promise<Budget & { in_force: Budget }> {
-    const [row] = (await selectStanding(this.#store.db, { tenantId, id: EVERYONE, day: 0 })).rows;
+    const [row] = (await selectBudgetAndUsage(this.#store.db, { tenantId, id: EVERYONE, day: 0 })).rows;
     const { tenant_tokens = null, visitor_tokens = null } = row ?? {};
     const in_force = {
       tenant_tokens: tenant_tokens ?? this.#defaults.tenantTokens,

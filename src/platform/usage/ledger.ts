@@ -19,7 +19,7 @@ const ACTIVITY_COUNTS = ['count', 'tokens'] as const;
 const addedUp = (table: string, counts: readonly string[]) =>
   Object.fromEntries(counts.map((count) => [count, sql`${sql.ref(`${table}.${count}`)} + excluded.${sql.ref(count)}`]));
 
-/** Whoever has no row and no chat was erased after their turn, and must not come back with its usage. */
+/** Skips the usage of a tenant or visitor with no row and no chat: they were erased after their turn. */
 const usageAdder = (isKnown: (row: Tables['usage']) => RawBuilder<unknown>) =>
   prepared((db, row: Tables['usage']) =>
     db
@@ -48,7 +48,7 @@ const addActivity = prepared((db, row: Tables['activity']) =>
     ),
 );
 
-/** Stores what the meter hears, once a second, so that a busy tenant's row is not written by every turn. */
+/** Stores the meter's events, once a second, so that a busy tenant's row is not written by every turn. */
 export class Ledger {
   readonly #store: Store;
   readonly #poller: Poller;
@@ -86,7 +86,7 @@ export class Ledger {
     return this.#usage.pending(key, 'prompt_tokens') + this.#usage.pending(key, 'completion_tokens');
   }
 
-  /** Once it resolves, all that this process has heard is stored. */
+  /** Once it resolves, all that this process has measured is stored. */
   flush(): Promise<void> {
     const written = this.#writing.then(() => this.#write());
     this.#writing = written.catch(() => {});

@@ -19,7 +19,7 @@ export class Sums<Row extends Record<Count, number>, Count extends keyof Row> {
     else for (const count of this.#counts) sum[count] = (sum[count] + row[count]) as Row[Count];
   }
 
-  /** Hands the rows over, in an order that all processes share, so that their locks cannot cross. */
+  /** Passes the rows to `write` sorted by key, so that processes cannot deadlock. */
   async drain(write: (rows: Row[]) => Promise<void>): Promise<void> {
     if (this.#rows.size === 0) return;
     const taken = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1));

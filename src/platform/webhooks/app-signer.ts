@@ -7,17 +7,17 @@ import type { Keyring } from '../identity/keyring.ts';
 import { findInstalled } from '../oauth/installed.ts';
 import { APP, type Delivery, UNINSTALLED } from '../outbox/app-deliveries.ts';
 import type { WebhookSigner } from '../outbox/outbox.ts';
-import { hears } from './events.ts';
+import { mayReceive } from './events.ts';
 
-/** A retry can come hours later, so each attempt asks again whether the app may hear of it, and where. */
+/** A retry can come hours later, so each attempt asks again whether the app may receive the event, and where. */
 export function appWebhookSigner({ db }: Store, keyring: Keyring): WebhookSigner {
   return async ({ recipient, tenant_id: tenantId, body }) => {
     const clientId = recipient.slice(`${APP}:`.length);
     const { topic, installation, env, scope } = JSON.parse(body) as Delivery;
     const app = await appRows(db).where('client_id', '=', clientId).executeTakeFirst();
     const [now] = await findInstalled(db, { tenantId, clientId });
-    // News of an uninstall that came after a new install would have the app throw that one away.
-    const due = topic === UNINSTALLED ? !now : now?.id === installation && now.env === env && hears(now, scope);
+    // Drop an uninstall notice if the app was installed again, or the app would discard the new installation.
+    const due = topic === UNINSTALLED ? !now : now?.id === installation && now.env === env && mayReceive(now, scope);
     const url = app && due && serves(app.status, env) && toApp(app)[env].webhook_url;
     const secret = url && keyring.open(app.webhook_secret, clientId);
     if (!url || !secret) return undefined;

@@ -10,7 +10,7 @@ import { deliverToApp } from '../outbox/app-deliveries.ts';
 
 const METHODS = { created: 'POST', updated: 'PUT', deleted: 'DELETE' };
 
-/** Strict, so that a record cannot ride along by mistake. */
+/** Strict, so that a host cannot send a record's contents to apps by mistake. */
 export const eventSchema = z.strictObject({
   topic: z
     .string()
@@ -29,7 +29,7 @@ export const postedEventSchema = z.object({ id: z.string(), deliveries: z.int() 
 export type HostEvent = z.output<typeof eventSchema>;
 export type PostedEvent = z.output<typeof postedEventSchema>;
 
-export const hears = ({ paused, scopes, urls }: Installed, scope: string | undefined): boolean =>
+export const mayReceive = ({ paused, scopes, urls }: Installed, scope: string | undefined): boolean =>
   !paused && urls.webhook_url !== undefined && scopes.some((held) => held === scope);
 
 /** Stores a delivery for each of the tenant's installations that has the governing scope. */
@@ -57,9 +57,9 @@ export function postEvent(
     occurredAt: rfc3339(event.occurred_at ? Date.parse(event.occurred_at) : Date.now()),
   };
   return store.transaction(async (db) => {
-    const listeners = (await findInstalled(db, { tenantId })).filter((installed) => hears(installed, scope));
-    for (const { id, env, app } of listeners)
+    const recipients = (await findInstalled(db, { tenantId })).filter((installed) => mayReceive(installed, scope));
+    for (const { id, env, app } of recipients)
       await deliverToApp(db, app.client_id, { ...change, installation: id, env });
-    return { id: change.id, deliveries: listeners.length };
+    return { id: change.id, deliveries: recipients.length };
   });
 }

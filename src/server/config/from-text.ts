@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 
-/** Also with quotes around its items, or brackets around all. */
+/** Splits a list at commas or line ends, and drops quotes around its items and brackets around the whole. */
 export const listOf = (text: string): string[] =>
   text
     .replace(/^\[(.*)\]$/s, '$1')
@@ -16,7 +16,7 @@ const FROM_TEXT: Record<string, (text: string) => unknown> = {
 
 type Branch = Record<PropertyKey, unknown>;
 
-/** A copy, since the settings may be the caller's own objects. */
+/** Converts the text at a path. Returns a copy, since the settings may be the caller's own objects. */
 function convertAt(value: unknown, [key, ...rest]: PropertyKey[], convert: (text: string) => unknown): unknown {
   if (key === undefined) return (typeof value === 'string' ? convert(value.trim()) : undefined) ?? value;
   if (typeof value !== 'object' || value === null) return value;

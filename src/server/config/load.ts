@@ -89,7 +89,7 @@ function resolve<Schema extends z.ZodType>(
   return parseOrRefuse(schema, withTextConverted(schema, given), 'invalid_setting', nameOf, explainSetting);
 }
 
-/** With a slip in TURNPIKE_DATABASE_URL, a server would start on an empty SQLite file. */
+/** If TURNPIKE_DATABASE_URL were misspelt, a server would start on an empty SQLite file. */
 function refuseMisspeltVariables(env: Env, given: Record<string, unknown>): void {
   for (const name of unknownVariables(env)) {
     const namesDatabase = POSTGRES_URL.test(readVariable(env, name) ?? '') && !name.startsWith('TURNPIKE_TEST_');

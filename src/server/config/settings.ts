@@ -21,7 +21,7 @@ import { toolSchema } from './tools.ts';
 
 const logLevel = z.enum(['debug', 'info', 'warn', 'error', 'silent']);
 
-/** Only a shell does this by itself. */
+/** Outside a shell, nothing else expands `~`. */
 const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, homedir);
 
 const signedEndpoint = endpointSchema("Check the request's signature instead");
@@ -66,7 +66,7 @@ export const settingsSchema = z
       .preprocess((level: z.input<typeof logLevel>) => String(level).trim().toLowerCase(), logLevel)
       .default('info'),
     corsOrigins: z.array(originSchema).default([]),
-    /** Only these are believed when they name the client in `X-Forwarded-For`. */
+    /** The proxies whose `X-Forwarded-For` header is trusted. */
     trustedProxies: z
       .array(
         z

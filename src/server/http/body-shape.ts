@@ -1,7 +1,7 @@
 import { TurnpikeError } from '../../util/errors.ts';
 import { MAX_JSON_DEPTH } from '../../util/json.ts';
 
-/** Three bytes of JSON can take sixty in memory, and a fault found in them several hundred. */
+/** Three bytes of JSON can take sixty once parsed, and several hundred as a validation error. */
 const MAX_VALUES = 500_000;
 const MAX_MEMBERS = 100_000;
 

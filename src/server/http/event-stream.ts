@@ -5,7 +5,7 @@ import type { Limits } from '../../infra/limits.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { asEscapes } from '../../util/text.ts';
 
-/** More than a turn can have, so that ids rise through a whole chat and an id names its turn. */
+/** More events than a turn can have, so that ids rise through a whole chat and an id names its turn. */
 const IDS_PER_TURN = 100_000_000;
 const WRITE_CHARS = 64 * 1024;
 
@@ -23,7 +23,7 @@ export interface Encoding {
   end(): string;
 }
 
-interface Reading {
+interface ReaderOptions {
   limits: Limits;
   /** Events up to this id are skipped, if it is one of this turn's. */
   lastEventId?: number;
@@ -40,7 +40,7 @@ export function streamTurn(
   reply: FastifyReply,
   turn: LiveTurn,
   encoding: Encoding,
-  { limits, lastEventId = 0 }: Reading,
+  { limits, lastEventId = 0 }: ReaderOptions,
 ): void {
   const response = reply.raw;
   const { events } = turn;

@@ -11,7 +11,7 @@ import { escapeHtml, policyHash } from './html.ts';
 
 const PAGE_STYLE = ':root{color-scheme:light dark}html,body,main{height:100%;margin:0}h1{position:fixed;top:-9em}';
 
-/** Any site may frame the page: whoever can name it holds the token already. */
+/** Any site may frame the page, since whoever has its address has the token already. */
 const PAGE_POLICY = [
   "default-src 'none'",
   "script-src 'self'",

@@ -8,7 +8,7 @@ import type { Reply } from '../../tools/elicitation/question.ts';
 
 const RELAY_MS = 50;
 const RETRY_MS = 500;
-/** A turn's last events are written just after it lets go of its chat. */
+/** A turn's last events are written just after it releases its chat. */
 const LAST_EVENTS_MS = 2000;
 
 const LOST: TurnEvent = {
@@ -35,7 +35,7 @@ export async function relay(db: Db, turn: LiveTurn, chatKey: string): Promise<vo
       .insertInto('relayed')
       .values(row)
       .onConflict((conflict) => conflict.doNothing());
-    // A turn outlives a lost connection, and so must its copy.
+    // Retry once: the turn survives a lost database connection, so its relay should too.
     await insert.execute().catch(() => sleep(RETRY_MS).then(() => insert.execute()));
     written += batch.events.length;
     if (batch.ended) return;
@@ -63,7 +63,7 @@ export class RemoteTurn extends LiveTurn {
   async connect(closing: () => boolean): Promise<boolean> {
     await sendSignal(this.#db, { kind: 'relay', messageId: this.messageId, chatKey: this.#chatKey });
     while (!(await this.#readMore())) {
-      if (closing() || !(await this.#isHeld())) return false;
+      if (closing() || !(await this.#isLeased())) return false;
       await sleep(RELAY_MS);
     }
     void this.#follow(closing);
@@ -74,7 +74,7 @@ export class RemoteTurn extends LiveTurn {
     sendSignal(this.#db, { kind: 'stop', messageId: this.messageId }).catch(() => this.#giveUp());
   }
 
-  /** Sealed, since what a visitor tells a server is not to be kept, and a row lives on in logs and backups. */
+  /** The reply is encrypted: it must not be kept, but a deleted row lives on in logs and backups. */
   override answer(reply: Reply): Promise<void> {
     const sealedReply = this.#keyring.seal(JSON.stringify(reply), this.messageId);
     return sendSignal(this.#db, { kind: 'answer', messageId: this.messageId, sealedReply });
@@ -84,10 +84,10 @@ export class RemoteTurn extends LiveTurn {
     try {
       for (let aliveAt = Date.now(); !this.ended && !closing() && Date.now() - aliveAt < LAST_EVENTS_MS; ) {
         await sleep(RELAY_MS);
-        if ((await this.#readMore()) || (await this.#isHeld())) aliveAt = Date.now();
+        if ((await this.#readMore()) || (await this.#isLeased())) aliveAt = Date.now();
       }
     } catch {
-      // Its readers are told below, and can rejoin.
+      // The turn's readers get an error below, and can rejoin.
     }
     this.#giveUp();
   }
@@ -117,14 +117,14 @@ export class RemoteTurn extends LiveTurn {
     return true;
   }
 
-  async #isHeld(): Promise<boolean> {
-    const held = await this.#db
+  async #isLeased(): Promise<boolean> {
+    const leased = await this.#db
       .selectFrom('chats')
       .select('key')
       .where('key', '=', this.#chatKey)
       .where('holder', '=', this.messageId)
       .where('held_until', '>', Date.now())
       .executeTakeFirst();
-    return held !== undefined;
+    return leased !== undefined;
   }
 }

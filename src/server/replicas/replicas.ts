@@ -21,7 +21,7 @@ export class Replicas {
   readonly #log: Log;
   readonly #poller: Poller;
   readonly #timer: NodeJS.Timeout;
-  /** Both by the turn's message id. */
+  /** Both maps are keyed by the turn's message id. */
   readonly #relays = new Map<string, Promise<void>>();
   readonly #remote = new Map<string, Promise<LiveTurn | undefined>>();
   #sweptAt = 0;
@@ -31,7 +31,7 @@ export class Replicas {
     this.#keyring = keyring;
     this.#running = running;
     this.#log = log;
-    this.#poller = new Poller('reading signals', log, () => this.#obey().then(() => this.#sweep()));
+    this.#poller = new Poller('reading signals', log, () => this.#handleSignals().then(() => this.#sweep()));
     this.#timer = setInterval(() => running.size > 0 && this.#poller.wake(), SIGNAL_POLL_MS).unref();
   }
 
@@ -50,7 +50,7 @@ export class Replicas {
     await sendSignal(this.#db, { kind: 'brake', whose, code: reason.code, message: reason.message });
   }
 
-  /** Call once no turn runs here. Those who read another process's turn get the rest of the grace period too. */
+  /** Call once no turn runs here. Readers of another process's turn get the rest of the grace period too. */
   async close(): Promise<void> {
     clearInterval(this.#timer);
     await this.#poller.close();
@@ -68,7 +68,7 @@ export class Replicas {
     return connected;
   }
 
-  async #obey(): Promise<void> {
+  async #handleSignals(): Promise<void> {
     if (this.#running.size === 0) return;
     const signals = await readSignals(this.#db);
     if (signals.length === 0) return;

@@ -37,7 +37,7 @@ export function createMetrics({ meter, turns, store }: Runtime): Metrics {
   function gauge(name: string, help: string, read: () => number | Promise<number>): void {
     const metric: Gauge = new Gauge({ ...named(name, help), collect: async () => metric.set(await read()) });
   }
-  // The rest of a scrape matters most while the database is away.
+  // A count is NaN while the database is down, so that the other metrics can still be scraped.
   const waiting = (table: 'task_runs' | 'outbox', column: 'place' | 'next_attempt_at') => () =>
     store.db
       .selectFrom(table)
@@ -49,7 +49,7 @@ export function createMetrics({ meter, turns, store }: Runtime): Metrics {
         () => Number.NaN,
       );
   gauge('turns_running', 'Turns under way in this process.', () => turns.running.size);
-  gauge('runs_queued', 'Scheduled runs that wait for a place, in all processes.', waiting('task_runs', 'place'));
+  gauge('runs_queued', 'Scheduled runs that wait for a slot, in all processes.', waiting('task_runs', 'place'));
   gauge('webhooks_pending', 'Webhooks still to deliver, in all processes.', waiting('outbox', 'next_attempt_at'));
 
   return {

@@ -5,10 +5,10 @@ import type { Tracing } from './tracing.ts';
 /** Unless the settings ask for spans, there is no tracing, and none of its code is loaded. */
 export async function openTracing(settings: Settings, log: Log): Promise<Tracing | undefined> {
   const { tracerProvider, tracesUrl, traceContent: content } = settings;
-  const outlet = tracerProvider
+  const destination = tracerProvider
     ? { provider: tracerProvider, async close() {} }
     : tracesUrl && (await import('./otlp.ts')).exportTo(tracesUrl, log);
-  if (!outlet) return undefined;
+  if (!destination) return undefined;
   const { Tracing } = await import('./tracing.ts');
-  return new Tracing({ ...outlet, content });
+  return new Tracing({ ...destination, content });
 }

@@ -17,7 +17,7 @@ import { traceSource } from './sources.ts';
 import { asMessages, endSpan, usageAttributes, within } from './spans.ts';
 
 const AGENT = 'turnpike';
-/** Where the conventions' name for a provider is not ours. */
+/** The providers whose name in OpenTelemetry's conventions differs from ours. */
 const PROVIDERS: Record<string, string> = { google: 'gcp.gemini' };
 
 /** Spans in the GenAI and MCP conventions. It wraps what a turn is given, so the loop knows nothing of it. */

@@ -35,13 +35,13 @@ export function queriesOf(database: Connection) {
   return {
     /** Passages with every term, then those with any. Only if there are none are identifiers taken apart. */
     search({ query, limit }: { query: string; limit: number }): Hit[] {
-      const terms = telling(query.split(/[\s"\p{Cc}\p{Cs}]+/u).filter((term) => /[\p{L}\p{N}]/u.test(term)));
+      const terms = significantTerms(query.split(/[\s"\p{Cc}\p{Cs}]+/u).filter((term) => /[\p{L}\p{N}]/u.test(term)));
       const hits = find(terms, 'AND', limit);
       if (hits.length < limit && terms.length > 1) {
         const isNew = (hit: Hit) => !hits.some(({ path, offset }) => path === hit.path && offset === hit.offset);
         hits.push(...find(terms, 'OR', limit).filter(isNew));
       }
-      const found = hits.length > 0 ? hits.slice(0, limit) : find(telling(wordsOf(query)), 'OR', limit);
+      const found = hits.length > 0 ? hits.slice(0, limit) : find(significantTerms(wordsOf(query)), 'OR', limit);
       return found.map((hit) => ({ ...hit, score: Math.round(hit.score * 100) / 100 }));
     },
 
@@ -64,7 +64,7 @@ export function queriesOf(database: Connection) {
   };
 }
 
-function telling(terms: string[]): string[] {
+function significantTerms(terms: string[]): string[] {
   const content = terms.filter((term) => !isFunctionWord(term.toLowerCase()));
   return [...new Set(content.length > 0 ? content : terms)].slice(0, QUERY_TERMS);
 }

@@ -33,7 +33,7 @@ const IN_ANY_FILE = [
   new RegExp(String.raw`(<\w{0,40}${SECRET_NAME}>)(?![$%{])[^\s<]{4,500}(?=<\/)`, 'gi'),
   /(; ?(?:Password|Pwd|AccountKey)=)(?![$%{])[^\s;"']{4,}/gi,
 ];
-/** Where values go without quotes. In code, the same shape is a variable's name. */
+/** Files whose values may be unquoted. In code, an unquoted value is a variable's name. */
 const SETTINGS_FILE =
   /(\.(ya?ml|ini|cfg|conf|cnf|properties|toml|sh|bash|zsh|service|txt|md)|(^|\/)(Dockerfile[^/]*|[^/.]+))$/i;
 const ASSIGNED = String.raw`${SECRET_NAME}[ \t]{0,40}[:=][ \t]{0,40}`;
@@ -47,7 +47,7 @@ export const isSecretPath = (path: string): boolean => SECRET_PATHS.ignores(path
 
 export const holdsPrivateKey = (text: string): boolean => PRIVATE_KEY.test(text);
 
-/** Covers what looks like a credential, and leaves the code around it, with its lines where they were. */
+/** Masks what looks like a credential. The code around it and the line numbers stay as they are. */
 export function maskSecrets(path: string, text: string): string {
   const patterns = SETTINGS_FILE.test(path) ? [...IN_ANY_FILE, ...IN_SETTINGS] : IN_ANY_FILE;
   return patterns.reduce((masked, pattern) => masked.replace(pattern, '$1[secret]'), text);

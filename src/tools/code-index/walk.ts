@@ -5,10 +5,10 @@ import { decode } from './decode.ts';
 import { type Omission, readPlainFile } from './files.ts';
 import { isSecretPath } from './secrets.ts';
 
-/** The later wins. Git's own list of exclusions comes before both. */
+/** The later file's rules win, and both win over `.git/info/exclude`. */
 const RULE_FILES = ['.gitignore', '.turnpikeignore'];
 const VERSION_CONTROL = ['.git', '.hg', '.svn'];
-/** Machine-written files that would crowd the results. Any rule can take one back. */
+/** Machine-written files that would crowd the results. A `!` rule can include one again. */
 const GENERATED = 'node_modules/ *.min.js *.min.css *.js.map *.css.map *.lock package-lock.json pnpm-lock.yaml go.sum';
 
 export interface Found {
@@ -38,7 +38,7 @@ export function* walk(root: string, dataDir: string): Generator<Found> {
     return typeof bytes === 'string' ? undefined : decode(bytes);
   }
 
-  /** Without its rules, there is no telling what in a folder was meant to stay out. */
+  /** `undefined` if the folder or its rules cannot be read, since it is then unknown what must stay out. */
   function open(folder: string, outer: Layer[]): { entries: Dirent[]; layers: Layer[] } | undefined {
     const entries = entriesOf(join(top, folder));
     const ruleFiles = RULE_FILES.filter((name) => entries?.some((entry) => entry.name === name));
@@ -71,7 +71,7 @@ export function* walk(root: string, dataDir: string): Generator<Found> {
     const above = open(start, layers);
     if (!above) return yield { path: '', omitted: 'unreadable' };
     start += `${name}/`;
-    // Naming a folder takes it back, though not what other rules say of the files in it.
+    // The folder that the user named is indexed even if it is ignored. Rules for the files in it still apply.
     layers = inside(above.layers, start);
   }
   for (const found of visit(start, layers)) yield { ...found, path: found.path.slice(start.length) };
@@ -90,7 +90,7 @@ function entriesOf(folder: string): Dirent[] | undefined {
   }
 }
 
-/** The innermost rule that speaks of the path decides. */
+/** The innermost rule that matches the path decides. */
 function isIgnored(layers: Layer[], path: string): boolean {
   for (const { folder, rules } of layers.toReversed()) {
     const { ignored, unignored } = rules.test(path.slice(folder.length));
@@ -99,7 +99,7 @@ function isIgnored(layers: Layer[], path: string): boolean {
   return false;
 }
 
-/** Where an inner rule has taken a folder back, an outer one must not go on ignoring all that is in it. */
+/** Once an inner rule has included a folder again, an outer rule must stop ignoring its contents. */
 function inside(layers: Layer[], path: string): Layer[] {
   return layers.map(({ folder, rules }) => {
     const below = path.slice(folder.length);

@@ -4,8 +4,8 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { type Connection, connect } from './database.ts';
 import { type Queries, queriesOf } from './queries.ts';
 
-export type Question = { name: keyof Queries; input: unknown } | 'close';
-export type Answer = { value: unknown } | { error: string };
+export type WorkerRequest = { name: keyof Queries; input: unknown } | 'close';
+export type WorkerReply = { value: unknown } | { error: string };
 
 const port = parentPort as MessagePort;
 let open: { inode: bigint; database: Connection; queries: Queries } | undefined;
@@ -21,10 +21,10 @@ function currentQueries(path: string): Queries {
   return queries;
 }
 
-port.on('message', (question: Question) => {
-  if (question === 'close') return port.close();
+port.on('message', (request: WorkerRequest) => {
+  if (request === 'close') return port.close();
   try {
-    port.postMessage({ value: currentQueries(workerData)[question.name](question.input as never) });
+    port.postMessage({ value: currentQueries(workerData)[request.name](request.input as never) });
   } catch (error) {
     port.postMessage({ error: (error as Error).message });
   }

@@ -59,7 +59,7 @@ describe('the schema', () => {
       Object.keys(OWNERS).sort(),
     );
     expect(emptyTables(rows), 'Give it a row in test/data/populate.ts').toEqual([]);
-    expect(tablesWith(rows, 'north').filter((table) => OWNERS[table].nobodys)).toEqual(['apps']);
+    expect(tablesWith(rows, 'north').filter((table) => OWNERS[table].unowned)).toEqual(['apps']);
   }, 90_000);
 });
 

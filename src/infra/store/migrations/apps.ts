@@ -3,12 +3,12 @@ import { type Kysely, sql } from 'kysely';
 export interface AppTables {
   apps: {
     client_id: string;
-    /** The prefix of its tools. A deleted app keeps its row, so that no other inherits rules that name it. */
+    /** The prefix of the app's tools. A deleted app keeps its row, so that no other app inherits its rules. */
     slug: string;
     name: string;
     status: 'draft' | 'in_review' | 'published' | 'suspended' | 'deleted';
     secret_hash: string;
-    /** Of the secret before this one. It opens nothing, but is refused in words of its own. */
+    /** The hash of the previous secret, kept only to tell its sender that it was replaced. */
     replaced_secret_hash: string | null;
     /** Encrypted. */
     webhook_secret: string;
@@ -38,7 +38,7 @@ export interface AppTables {
     public_jwk: string;
     /** Encrypted. */
     private_jwk: string;
-    /** It signs from then until the next key does. */
+    /** The key signs from this time until the next key's. */
     signs_from: number;
     created_at: number;
   };

@@ -2,14 +2,14 @@ import { type Kysely, sql } from 'kysely';
 
 /** Every secret here is stored as its hash. */
 export interface OAuthTables {
-  /** What is good for a short while and then used up: consents, codes, and the marks of spent page tokens. */
+  /** Short-lived, single-use records: pending consents, authorization codes and unspent page tokens. */
   oauth_tickets: { hash: string; body: string; expires_at: number };
   /** One chain of refresh tokens. It lasts as long as its installation. */
   oauth_authorizations: {
-    /** Of the part that all its refresh tokens share. */
+    /** The hash of the prefix that all the chain's refresh tokens share. */
     id: string;
     installation_id: string;
-    /** Of the code that began it, if one did. */
+    /** The hash of the authorization code that began the chain, if one did. */
     code_hash: string | null;
     refresh_hash: string;
     /** These two are JSON. */

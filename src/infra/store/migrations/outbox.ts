@@ -4,11 +4,11 @@ export interface OutboxTables {
   outbox: {
     id: string;
     tenant_id: string;
-    /** `<kind>` or `<kind>:<which>`. The kind names the courier. */
+    /** `<kind>` or `<kind>:<which>`. The kind selects the `WebhookSigner`. */
     recipient: string;
     body: string;
     attempts: number;
-    /** Also the lease of an attempt under way. Null once it has been given up. */
+    /** During an attempt, the end of its lease. Null once the message has been given up. */
     next_attempt_at: number | null;
     last_error: string | null;
     created_at: number;

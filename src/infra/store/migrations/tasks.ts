@@ -12,7 +12,7 @@ export interface TaskTables {
     paused_reason: string | null;
     /** Failed runs in a row. */
     failures: number;
-    /** What the last of them said. */
+    /** The error of the last failed run. */
     last_error: string | null;
     created_at: number;
     updated_at: number;
@@ -26,13 +26,13 @@ export interface TaskTables {
     status: 'queued' | 'running' | 'completed' | 'needs_approval' | 'failed';
     /** The due time that it is for. Null if it was asked for by hand. */
     due_at: number | null;
-    /** Set while it is queued; the lowest goes first. */
+    /** The run's position while it is queued. The lowest goes first. */
     place: number | null;
     holder: string | null;
     /** When a running run counts as abandoned, or a parked one as expired. Otherwise null. */
     held_until: number | null;
     attempts: number;
-    /** What it was asked to do, and what came of it. */
+    /** The task's definition and the run's report, as JSON. */
     body: string;
     unread: number;
     created_at: number;

@@ -22,7 +22,7 @@ export interface UsageTables {
     name: string;
     /** `ok`, or the code of the failure. */
     outcome: string;
-    /** They took about √2 to this power, in milliseconds. */
+    /** The histogram's bucket: durations of about √2 to this power, in milliseconds. */
     band: number;
     count: number;
     tokens: number;

@@ -14,7 +14,7 @@ import { appRoutes } from '../platform/apps.ts';
 import { APP, appParams } from '../platform/params.ts';
 import { byDeveloper, workbenchRoutes } from './workbench.ts';
 
-/** For each of the platform's routes that a developer may use, what keeps it to their own apps. */
+/** The platform routes that a developer may use, each with a guard that confines it to their own apps. */
 function guardsOf({ apps, settings, store, log }: Runtime): Record<string, (request: FastifyRequest) => unknown> {
   const ownApp = ({ consoleSession, params }: FastifyRequest) =>
     appFor(consoleSession, apps, appParams.parse(params).client_id);

@@ -13,19 +13,19 @@ async function within(app: App, prefix: string, routes: (scope: App) => void | P
 }
 
 export function consoleRoutes(app: App, runtime: Runtime): Promise<void> {
-  const passes = new ConsoleSessions(runtime);
+  const sessions = new ConsoleSessions(runtime);
 
   async function apiRoutes(api: App): Promise<void> {
     api.decorateRequest('consoleSession');
     refuseOtherSites(api, runtime);
-    sessionRoutes(api, runtime, passes);
-    await within(api, '/playground', (scope) => playgroundRoutes(scope, runtime, passes));
+    sessionRoutes(api, runtime, sessions);
+    await within(api, '/playground', (scope) => playgroundRoutes(scope, runtime, sessions));
     for (const [role, routes] of [
       ['operator', operatorRoutes],
       ['developer', developerRoutes],
     ] as const) {
       await within(api, `/${role}`, (scope) => {
-        requireSession(scope, runtime, passes, role);
+        requireSession(scope, runtime, sessions, role);
         return routes(scope, runtime);
       });
     }

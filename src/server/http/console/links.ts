@@ -10,20 +10,20 @@ const params = z.object({ developer_id: developerIdSchema });
 
 /** How the host lets people into the console, and puts them out. */
 export function consoleAccessRoutes(app: App, runtime: Runtime): void {
-  const passes = new ConsoleSessions(runtime);
+  const sessions = new ConsoleSessions(runtime);
 
   app.post(
     `${DEVELOPER}/console-links`,
     { schema: { summary: "Make a developer's link to the console", params, body, response: { 201: linkSchema } } },
     async ({ params, body }, reply) =>
-      reply.status(201).send(await passes.mintLink(params.developer_id, body.test_tenant_id)),
+      reply.status(201).send(await sessions.mintLink(params.developer_id, body.test_tenant_id)),
   );
 
   app.delete(
     `${DEVELOPER}/console-sessions`,
     { schema: { summary: "End a developer's console sessions and links", params, response: noContent } },
     async ({ params }, reply) => {
-      await passes.revoke(params);
+      await sessions.revoke(params);
       return reply.status(204).send();
     },
   );
@@ -32,7 +32,7 @@ export function consoleAccessRoutes(app: App, runtime: Runtime): void {
     '/api/v1/console-sessions',
     { schema: { summary: 'End every console session and link', response: noContent } },
     async (_request, reply) => {
-      await passes.revoke({});
+      await sessions.revoke({});
       return reply.status(204).send();
     },
   );

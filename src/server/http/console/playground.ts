@@ -12,17 +12,17 @@ import { visitorRoutes } from '../chat/visitor.ts';
 import { byDeveloper } from './workbench.ts';
 
 /** The chat API once more, for `<turnpike-chat>` and `<turnpike-app>` in the console. */
-export async function playgroundRoutes(app: App, runtime: Runtime, passes: ConsoleSessions): Promise<void> {
+export async function playgroundRoutes(app: App, runtime: Runtime, sessions: ConsoleSessions): Promise<void> {
   const { requestsPerMinute, playgroundBodyBytes: maxBytes } = runtime.settings.limits.console;
   const limit = app.rateLimit(requestsPerMinute);
 
   app.decorateRequest('visitor');
   app.addHook('onRequest', async (request, reply) => {
     const { headers } = request;
-    const { session, visitor } = await enterPlayground(runtime, passes, String(headers['x-sveda-embed-token']));
+    const { session, visitor } = await enterPlayground(runtime, sessions, String(headers['x-sveda-embed-token']));
     Object.assign(request, { consoleSession: session, visitor });
     await limit(byDeveloper(request), reply);
-    // This gives the reason. The limits below cover a body or an upload that states no length.
+    // This check gives a clear message. The limits below cover a body or an upload that states no length.
     if (Number(headers['content-length']) > maxBytes) {
       throw new TurnpikeError('body_too_large', `The playground takes ${maxBytes} bytes in one message or file.`);
     }
@@ -39,7 +39,7 @@ export async function playgroundRoutes(app: App, runtime: Runtime, passes: Conso
     request.visitor = { ...request.visitor, tokensLeft: await tokensLeft(runtime, developer_id, request.visitor.id) };
   }
 
-  // Developers have a parser apart, so that they can take none from tenants.
+  // The playground has its own file parser, so that developers cannot use up the tenants'.
   const { limits } = runtime.settings;
   const settings = {
     ...runtime.settings,

@@ -23,8 +23,8 @@ const signInSchema = z.union(
 
 const roleOf = ({ developer_id }: Session) => (developer_id === null ? 'operator' : 'developer');
 
-const hashIn = ({ headers }: FastifyRequest, passes: ConsoleSessions) =>
-  passes.hashOf(COOKIE_VALUE.exec(headers.cookie ?? '')?.[1] ?? '');
+const hashIn = ({ headers }: FastifyRequest, sessions: ConsoleSessions) =>
+  sessions.hashOf(COOKIE_VALUE.exec(headers.cookie ?? '')?.[1] ?? '');
 
 /** SameSite would let in a sibling subdomain or another port. Over plain http, browsers say only the origin. */
 export function refuseOtherSites(app: App, { publicUrl }: Runtime): void {
@@ -36,7 +36,7 @@ export function refuseOtherSites(app: App, { publicUrl }: Runtime): void {
 }
 
 /** Guards every route of `app`, before any body is read, and logs who changed what. */
-export function requireSession(app: App, { log }: Runtime, passes: ConsoleSessions, role: SessionView['role']): void {
+export function requireSession(app: App, { log }: Runtime, sessions: ConsoleSessions, role: SessionView['role']): void {
   app.addHook('onResponse', async ({ method, routeOptions, params, consoleSession }, { statusCode }) => {
     if (method === 'GET' || statusCode >= 400) return;
     log.info(
@@ -45,12 +45,12 @@ export function requireSession(app: App, { log }: Runtime, passes: ConsoleSessio
     );
   });
   app.addHook('onRequest', async (request) => {
-    request.consoleSession = await passes.session(hashIn(request, passes));
+    request.consoleSession = await sessions.session(hashIn(request, sessions));
     if (roleOf(request.consoleSession) !== role) throw new TurnpikeError('unauthorized', `Sign in as the ${role}.`);
   });
 }
 
-export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, passes: ConsoleSessions): void {
+export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, sessions: ConsoleSessions): void {
   const { signInsPerMinute, sessionMs } = settings.limits.console;
   const limit = app.rateLimit(signInsPerMinute);
   const viewOf = (session: Session): SessionView => ({
@@ -60,30 +60,30 @@ export function sessionRoutes(app: App, { settings, publicUrl, log }: Runtime, p
     scopes: settings.oauth.scopes,
   });
 
-  /** With no Path it belongs to the folder of this route, wherever a proxy has put that. */
+  /** The cookie has no Path, so it applies to this route's folder, wherever a proxy has mounted that. */
   function cookie({ headers }: FastifyRequest, value: string, lifetimeMs: number): string {
     const secure = (headers.origin ?? publicUrl()).startsWith('https:') ? '; Secure' : '';
     return `${COOKIE}=${value}; Max-Age=${Math.ceil(lifetimeMs / 1000)}; HttpOnly; SameSite=Strict${secure}`;
   }
 
-  app.get('/session', async (request) => viewOf(await passes.session(hashIn(request, passes))));
+  app.get('/session', async (request) => viewOf(await sessions.session(hashIn(request, sessions))));
 
   app.post('/session', { schema: { body: signInSchema }, bodyLimit: 4096 }, async (request, reply) => {
     const { body, ip } = request;
-    const exchange = 'link' in body ? passes.exchangeLink(body.link) : passes.exchangeHostKey(body.host_key);
+    const exchange = 'link' in body ? sessions.exchangeLink(body.link) : sessions.exchangeHostKey(body.host_key);
     // Only refusals count: behind a proxy all share one address, and a stranger must not lock the operator out.
-    const { secret, pass } = await exchange.catch(async (refusal) => {
+    const { secret, record } = await exchange.catch(async (refusal) => {
       await limit(ip, reply);
       throw refusal;
     });
-    await passes.revoke({ hash: hashIn(request, passes) });
-    log.info({ ip, role: roleOf(pass), developer: pass.developer_id }, 'signed in to the console');
+    await sessions.revoke({ hash: hashIn(request, sessions) });
+    log.info({ ip, role: roleOf(record), developer: record.developer_id }, 'signed in to the console');
     reply.header('set-cookie', cookie(request, secret, sessionMs));
-    return viewOf(pass);
+    return viewOf(record);
   });
 
   app.delete('/session', async (request, reply) => {
-    await passes.revoke({ hash: hashIn(request, passes) });
+    await sessions.revoke({ hash: hashIn(request, sessions) });
     reply.header('set-cookie', cookie(request, '', 0));
     return reply.status(204).send();
   });

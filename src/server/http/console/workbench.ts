@@ -5,7 +5,7 @@ import { uninstall } from '../../../platform/apps/installations.ts';
 import { listAppCalls } from '../../../platform/console/audit.ts';
 import { appFor, setInReview } from '../../../platform/console/developers.ts';
 import { playgroundToken } from '../../../platform/console/playground.ts';
-import { checkLive, installForTests, readTestSetup, testPlaceOf } from '../../../platform/console/testing.ts';
+import { checkLive, installForTests, readTestSetup, testInstallationKey } from '../../../platform/console/testing.ts';
 import { envSchema } from '../../../protocol/apps.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
@@ -13,7 +13,7 @@ import { APP, appParams as params } from '../platform/params.ts';
 
 export const byDeveloper = ({ consoleSession }: FastifyRequest): string => consoleSession.developer_id ?? '';
 
-/** Trying one app out: a developer their own, and the operator any. */
+/** Routes for testing an app. A developer may test their own apps, and the operator any. */
 export function workbenchRoutes(app: App, runtime: Runtime): void {
   const { store, apps, settings } = runtime;
   const schema = { params };
@@ -31,7 +31,7 @@ export function workbenchRoutes(app: App, runtime: Runtime): void {
   );
 
   app.get(`${APP}/calls`, { schema: { params, querystring } }, async (request) =>
-    listAppCalls(store.db, testPlaceOf(await appOf(request)), request.query),
+    listAppCalls(store.db, testInstallationKey(await appOf(request)), request.query),
   );
 
   app.get(`${APP}/test-installation`, { schema }, async (request) => readTestSetup(store.db, await appOf(request)));
@@ -42,7 +42,7 @@ export function workbenchRoutes(app: App, runtime: Runtime): void {
   });
 
   app.delete(`${APP}/test-installation`, { schema }, async (request, reply) => {
-    await uninstall(store, testPlaceOf(await appOf(request)));
+    await uninstall(store, testInstallationKey(await appOf(request)));
     return reply.status(204).send();
   });
 

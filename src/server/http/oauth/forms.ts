@@ -3,7 +3,7 @@ import type { App } from '../app.ts';
 
 const FORM = 'application/x-www-form-urlencoded';
 
-/** Room for the longest token, and little for a caller who has not yet said who they are. */
+/** Fits the longest token, and is small because the caller is not authenticated yet. */
 export const bodyLimit = 32 * 1024;
 
 /** A repeated field becomes a list, which every schema here refuses (RFC 6749 §3.2). */

@@ -26,24 +26,24 @@ const body = z.preprocess(
 const one = { 200: installationSchema };
 const many = { 200: pageSchema(installationSchema) };
 
-const placeOf = ({ tenant, client_id }: z.output<typeof params>) => ({ tenant_id: tenant, client_id });
+const keyOf = ({ tenant, client_id }: z.output<typeof params>) => ({ tenant_id: tenant, client_id });
 
 export function installationRoutes(app: App, { store, apps }: Runtime): void {
   app.put(INSTALLATION, { schema: { summary: 'Install an app', params, body, response: one } }, (request) =>
-    install(store, placeOf(request.params), request.body.env, request.body.scopes),
+    install(store, keyOf(request.params), request.body.env, request.body.scopes),
   );
 
   app.get(INSTALLATION, { schema: { summary: 'Read an installation', params, response: one } }, (request) =>
-    readInstallation(store.db, placeOf(request.params)),
+    readInstallation(store.db, keyOf(request.params)),
   );
 
   app.delete(
     INSTALLATION,
     { schema: { summary: 'Uninstall an app', params, response: noContent } },
     async (request, reply) => {
-      // A mistyped id must not pass for an uninstall.
+      // A mistyped client id must get a 404, not look like a successful uninstall.
       await apps.read(request.params.client_id);
-      await uninstall(store, placeOf(request.params));
+      await uninstall(store, keyOf(request.params));
       return reply.status(204).send();
     },
   );
