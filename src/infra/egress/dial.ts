@@ -3,8 +3,8 @@ import { connect, isIP, type Socket } from 'node:net';
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 /**
- * Node gives an address up before it tries the next. Its own 250 ms is less than a round trip to a distant server, one
- * lost packet, or a busy moment of the event loop.
+ * How long Node tries one address before it gives up and tries the next. Its default of 250 ms is too short for a
+ * distant server, one lost packet, or a busy event loop.
  */
 const ADDRESS_TIMEOUT_MS = 2_000;
 
@@ -12,7 +12,7 @@ const ADDRESS_TIMEOUT_MS = 2_000;
 export async function dialTcp(addresses: readonly string[], port: number): Promise<Socket> {
   const records = addresses.map((address) => ({ address, family: isIP(address) }));
   const socket = connect({
-    // Node tries several addresses in turn only for a name. This one is answered on the next line.
+    // Node tries several addresses only when given a name, so it gets a dummy name that `lookup` resolves.
     host: 'judged.invalid',
     lookup: (_name, _options, found) => process.nextTick(found, null, records),
     autoSelectFamily: true,

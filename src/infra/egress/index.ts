@@ -2,14 +2,14 @@ import { isIP, type Socket } from 'node:net';
 import { Agent, buildConnector, type Dispatcher } from 'undici';
 import { CONNECT_TIMEOUT_MS, dialTcp } from './dial.ts';
 import { judge, parseNetworks, REFUSALS, type Reach, type Refusal } from './judge.ts';
-import { askDns, systemResolver } from './resolve.ts';
+import { queryDns, systemResolver } from './resolve.ts';
 
 export type { Reach } from './judge.ts';
 
 /** Well under the shortest idle timeout in common use, Gunicorn's two seconds. */
 const BRIEF_KEEP_ALIVE_MS = 1_000;
 
-/** Replaces parts of the way out. Every address is judged all the same. */
+/** Replaces DNS, dialling or trust in certificates. Every address is still judged. */
 export interface Network {
   /** The addresses of a name. Defaults to DNS for apps, and to the system's resolver for the rest. */
   resolve?(hostname: string): Promise<string[]>;
@@ -24,7 +24,7 @@ interface EgressOptions extends Network {
   devNetworks: readonly string[];
 }
 
-/** The one door for outbound HTTP. Its dispatchers follow no redirect. */
+/** All outbound HTTP goes through these dispatchers. They check each address and follow no redirect. */
 export interface Egress {
   /**
    * `brief` reuses only connections that were busy a moment ago. It suits a request that cannot be repeated,
@@ -35,7 +35,7 @@ export interface Egress {
   close(): Promise<void>;
 }
 
-/** No connection was opened. The message names no address. */
+/** The address was refused, so no connection was opened. The message names no address. */
 export class EgressError extends Error {
   override readonly name = 'EgressError';
   readonly code: Refusal;
@@ -49,8 +49,12 @@ export class EgressError extends Error {
 export function createEgress({ devNetworks, resolve, dial = dialTcp, ca }: EgressOptions): Egress {
   const networks = parseNetworks(devNetworks);
   const startTls = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca });
-  const askSystem = systemResolver();
-  const resolvers = { internal: askSystem, public: askDns, development: networks.length > 0 ? askSystem : askDns };
+  const lookUpInSystem = systemResolver();
+  const resolvers = {
+    internal: lookUpInSystem,
+    public: queryDns,
+    development: networks.length > 0 ? lookUpInSystem : queryDns,
+  };
 
   /** The name is resolved once, so its answer cannot change between the judgement and the connection. */
   async function open(reach: Reach, { hostname, protocol, port }: buildConnector.Options): Promise<Socket> {

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /**
- * How far a request may go.
+ * Which addresses a request may connect to.
  * - `internal`: the host, configured servers and models, which may be private or on loopback.
  * - `public`: apps, over https to public addresses only.
  * - `development`: as `public`, and also the operator's development networks, over http too.
@@ -31,7 +31,7 @@ export const parseNetworks = (ranges: readonly string[]): Range[] => ranges.map(
 const within = (address: Address, networks: readonly Range[]) =>
   networks.some((network) => network[0].kind() === address.kind() && address.match(network));
 
-/** Those outside the link-local ranges: Alibaba, Azure, Oracle, and the IPv6 ones of AWS, Google and Oracle. */
+/** Cloud metadata addresses that are not link-local: Alibaba, Azure, Oracle, and on IPv6 AWS, Google and Oracle. */
 const METADATA = parseNetworks([
   '100.100.100.200/32',
   '168.63.129.16/32',
@@ -47,7 +47,7 @@ const ENDS_IN_IPV4 = parseNetworks(['::/96', '::ffff:0:0:0/96', '64:ff9b::/96', 
 const PUBLIC_NAT64 = parseNetworks(['64:ff9b::/96']);
 
 /** The IPv4 address that a translator or a tunnel would deliver to. */
-function carriedBy(address: Address): Address | undefined {
+function embeddedIpv4(address: Address): Address | undefined {
   const range = address.range();
   if (address.kind() === 'ipv4' || range === 'loopback' || range === 'unspecified') return undefined;
   const bytes = address.toByteArray();
@@ -58,9 +58,9 @@ function carriedBy(address: Address): Address | undefined {
 
 function classify(address: Address): 'public' | Refusal {
   if (within(address, METADATA)) return 'metadata';
-  const carried = carriedBy(address);
-  if (carried) {
-    const inner = classify(carried);
+  const embedded = embeddedIpv4(address);
+  if (embedded) {
+    const inner = classify(embedded);
     return inner === 'public' && !within(address, PUBLIC_NAT64) ? 'reserved_range' : inner;
   }
   switch (address.range()) {

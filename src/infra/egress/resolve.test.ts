@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { request } from 'undici';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { createEgress } from './index.ts';
-import { askDns } from './resolve.ts';
+import { queryDns } from './resolve.ts';
 
 /** This process's name server until the test ends. It gives every name one IPv4 address, and is silent on "slow", and on IPv6 for "old". */
 async function startNameServer(address) {
@@ -43,5 +43,5 @@ it("resolves an app's name while other apps' name servers stall", async () => {
 
 it('goes on with IPv4 when the name server ignores the question about IPv6', async () => {
   await startNameServer([10, 0, 0, 7]);
-  expect(await askDns('old.example')).toEqual(['10.0.0.7']);
+  expect(await queryDns('old.example')).toEqual(['10.0.0.7']);
 });

@@ -1,12 +1,12 @@
 import dns from 'node:dns/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Some name servers never answer a question about IPv6 (RFC 4074), and the resolver would go on asking. */
+/** How long to wait for the second address family. Some name servers never answer an IPv6 query (RFC 4074). */
 const OTHER_FAMILY_MS = 500;
 
 const isLocalhost = (hostname: string): boolean => /(^|\.)localhost\.?$/.test(hostname);
 
-/** Lookups take turns on a few threads, so a slow name gets one lookup at a time however many connections want it. */
+/** System lookups share a few threads, so connections that want the same name share one lookup. */
 export function systemResolver(): (hostname: string) => Promise<string[]> {
   const pending = new Map<string, Promise<string[]>>();
   return (hostname) => {
@@ -22,16 +22,16 @@ export function systemResolver(): (hostname: string) => Promise<string[]> {
 }
 
 /**
- * For names that apps choose. It takes no thread, so apps whose name servers stall cannot use up the two on which the
- * system looks up everyone else's names, the model's among them.
+ * Resolves names that apps choose. A DNS query takes no thread, so an app whose name server stalls cannot block the two
+ * threads on which the system looks up every other name, such as the model's.
  */
-export async function askDns(hostname: string): Promise<string[]> {
+export async function queryDns(hostname: string): Promise<string[]> {
   if (isLocalhost(hostname)) return ['127.0.0.1'];
   const addresses: string[][] = [[], []];
-  const questions = [dns.resolve4(hostname), dns.resolve6(hostname)].map(async (answer, family) => {
+  const queries = [dns.resolve4(hostname), dns.resolve6(hostname)].map(async (answer, family) => {
     addresses[family] = await answer;
   });
-  const patience = Promise.any(questions).then(() => sleep(OTHER_FAMILY_MS, undefined, { ref: false }));
-  await Promise.race([Promise.allSettled(questions), patience.catch(() => {})]);
+  const gracePeriod = Promise.any(queries).then(() => sleep(OTHER_FAMILY_MS, undefined, { ref: false }));
+  await Promise.race([Promise.allSettled(queries), gracePeriod.catch(() => {})]);
   return addresses.flat();
 }

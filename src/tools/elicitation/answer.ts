@@ -4,13 +4,16 @@ import type { JsonObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
 import { flawOf } from './fields.ts';
 
-/** What the server is sent, or a refusal. A field that is left out takes its default, and one that is null stays empty. */
+/**
+ * Validates a visitor's answer and returns what to send to the server. A field that is left out takes its default, and
+ * one that is null stays empty.
+ */
 export function checkAnswer(question: Question, action: Answer['action'], content: JsonObject = {}): Answer {
   if (action !== 'accept' || question.mode === 'url') return { action };
   const { fields } = question;
-  const stray = Object.keys(content).find((key) => !fields.some(({ name }) => name === key));
-  if (stray !== undefined) {
-    throw new TurnpikeError('invalid_request', `The form has no field ${JSON.stringify(cut(stray, 80))}.`);
+  const unknownField = Object.keys(content).find((key) => !fields.some(({ name }) => name === key));
+  if (unknownField !== undefined) {
+    throw new TurnpikeError('invalid_request', `The form has no field ${JSON.stringify(cut(unknownField, 80))}.`);
   }
   const values = fields.flatMap((field): [string, FieldValue][] => {
     const value = (Object.hasOwn(content, field.name) ? content[field.name] : field.default) ?? undefined;

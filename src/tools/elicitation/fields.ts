@@ -10,7 +10,12 @@ const FORMATS = {
   'date-time': [z.iso.datetime({ offset: true }), 'a date and time, such as 2027-01-31T09:30:00Z'],
 } as const;
 
-function outside(size: number, { min, max }: Pick<Field, 'min' | 'max'>, verb: string, unit = ''): string | undefined {
+function rangeFlaw(
+  size: number,
+  { min, max }: Pick<Field, 'min' | 'max'>,
+  verb: string,
+  unit = '',
+): string | undefined {
   if (min !== undefined && size < min) return `must ${verb} at least ${min}${unit}`;
   return max !== undefined && size > max ? `must ${verb} at most ${max}${unit}` : undefined;
 }
@@ -22,14 +27,16 @@ export function flawOf(field: Field, value: unknown): string | undefined {
   if (type === 'boolean') return typeof value === 'boolean' ? undefined : 'must be true or false';
   if (type === 'array') {
     const valid = Array.isArray(value) && new Set(value).size === value.length && value.every(isOption);
-    return valid ? outside(value.length, field, 'have', ' chosen') : 'must be a list of its options, each at most once';
+    return valid
+      ? rangeFlaw(value.length, field, 'have', ' chosen')
+      : 'must be a list of its options, each at most once';
   }
   if (type === 'integer' && !Number.isSafeInteger(value)) return 'must be a whole number';
-  if (type !== 'string') return Number.isFinite(value) ? outside(value as number, field, 'be') : 'must be a number';
+  if (type !== 'string') return Number.isFinite(value) ? rangeFlaw(value as number, field, 'be') : 'must be a number';
   if (options) return isOption(value) ? undefined : 'must be one of its options';
   if (typeof value !== 'string') return 'must be text';
-  // JSON Schema counts code points, of which each takes two units at most.
+  // JSON Schema counts code points. Each is at most two UTF-16 units, so this slice is enough to find an excess.
   const { length } = [...value.slice(0, 2 * ANSWER_CHARS + 1)];
-  const flaw = outside(length, { min, max: Math.min(max ?? ANSWER_CHARS, ANSWER_CHARS) }, 'have', ' characters');
+  const flaw = rangeFlaw(length, { min, max: Math.min(max ?? ANSWER_CHARS, ANSWER_CHARS) }, 'have', ' characters');
   return flaw ?? (format && !FORMATS[format][0].safeParse(value).success ? `must be ${FORMATS[format][1]}` : undefined);
 }

@@ -18,7 +18,7 @@ export interface RpcError {
   code?: number;
   message: string;
   data?: Json;
-  /** Whether the error has the request's id. If so it comes from the server's handler, and not from a proxy or middleware. */
+  /** Whether the error has the request's id. If so it comes from the server's handler, not from a proxy. */
   hasRequestId: boolean;
 }
 
@@ -33,7 +33,7 @@ interface FailureDetails {
   retryAfterMs?: number;
 }
 
-/** Why a request got no result. The message holds no text of the server's, and is written to follow the server's name. */
+/** Why a request got no result. The message follows the server's name, and never quotes the server. */
 export class Failure extends Error {
   override readonly name = 'Failure';
   readonly code: FailureCode;

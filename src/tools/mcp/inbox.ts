@@ -35,7 +35,7 @@ export class Inbox {
     this.#session = session;
   }
 
-  /** Makes the handler for one stream. `origin` is the method that the stream replies to, or `GET` for the standalone one. */
+  /** Makes one stream's handler. `origin` is the method that the stream replies to, or `GET` if it is standalone. */
   listener(operation: Operation, origin: string): (message: JsonObject) => void {
     let requests = 0;
     let countedSince = Date.now();
@@ -73,7 +73,7 @@ export class Inbox {
     this.#session.sendBestEffort(context, { jsonrpc: '2.0', id, ...response });
   }
 
-  /** Asks the visitor and sends their answer. If it cannot be delivered the call fails, since the server would wait on. */
+  /** Asks the visitor and sends their answer. If sending fails so does the call, which the server cannot finish. */
   async #elicit(call: Operation, request: JsonObject): Promise<void> {
     const message = await call.elicitation.respond(request);
     if (!message) return;

@@ -46,7 +46,7 @@ export class ReplyReader {
     return this.#events !== undefined;
   }
 
-  /** Also delivers a last event that lacks its blank line. That event may be truncated, so its id is not kept for resuming. */
+  /** Also delivers a last event that lacks its blank line. It may be truncated, so its id is not kept. */
   end(): void {
     const { lastEventId } = this;
     if (this.#json !== undefined) this.#deliver(this.#json);

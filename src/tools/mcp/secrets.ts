@@ -3,7 +3,7 @@ const HIDDEN = '[hidden]';
 const SHORTEST_SECRET = 8;
 const SECRET_NAME = /auth|token|key|secret|pass|access|credential|jwt|cookie|signature/i;
 const AUTH_SCHEME = /^[a-z-]+ +/i;
-/** If this follows the server's URL, the text is a longer address, such as a page of the same site, and is left alone. */
+/** If this follows the server's URL, the text is another address, such as a page of the same site, and is kept. */
 const LONGER_ADDRESS = /^(?:[\w-]|[/.:]\w)/;
 
 /** The server's URL and the credentials sent to it, which it may echo but nobody else may see. */

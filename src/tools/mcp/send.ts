@@ -15,7 +15,7 @@ export interface RpcResponse {
   error?: RpcError;
 }
 
-/** Sends a request. Retries after a dead connection or an oversized page context, but never if a write could run twice. */
+/** Sends a request. Retries after a dead connection or too long a page context, unless a write could run twice. */
 export async function send(operation: Operation, request: HttpRequest, answer: RpcResponse): Promise<HttpExchange> {
   const { context } = operation;
   let { pageContext } = context.server;

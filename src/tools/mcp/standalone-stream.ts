@@ -46,8 +46,8 @@ export class StandaloneStream {
   }
 
   /**
-   * Gives questions to the only call under way. With several calls, the questions wait for the others to end. Once there
-   * are as many questions as calls, no call is likely to end, so the questions are cancelled.
+   * Gives questions to the only call under way. With several calls, the questions wait for the others to end. Once
+   * there are as many questions as calls, no call is likely to end, so the questions are cancelled.
    */
   route(...arrived: JsonObject[]): void {
     this.#unrouted.push(...arrived);

@@ -94,6 +94,18 @@ describe('replies', () => {
     expect(answers.find(({ id }) => id === 'b').error.code).toBe(-32601);
   });
 
+  it('ignores a request from a server of the modern era, which has no responses', async () => {
+    const server = await startRawServer(({ message, res, reply, normal }) => {
+      if (message.method === 'server/discover') return reply({ supportedVersions: ['2026-07-28'] });
+      if (message.method !== 'tools/call') return normal();
+      res.end(`data: {"id":"a","method":"ping"}\n\ndata: ${answer(message)}\n\n`);
+    });
+    const { client, sourceFor } = startMcpClient();
+    expect(await sourceFor(server).call('refund')).toEqual(DONE);
+    await client.close();
+    expect(methodsOf(server)).toEqual(['server/discover', 'tools/list', 'tools/call']);
+  });
+
   it('thins out a flood of progress', async () => {
     const event = 'data: {"method":"notifications/progress","params":{"progress":1}}\n\n';
     const server = await onCall(({ message, res }) => res.end(`${event.repeat(2_000)}data: ${answer(message)}\n\n`));

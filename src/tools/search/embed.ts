@@ -9,7 +9,7 @@ import { parseJson } from '../../util/json.ts';
 import type { EmbeddingSetting } from './settings.ts';
 import { unit } from './vectors.ts';
 
-/** Small models take 512 tokens, and llama.cpp refuses a whole batch for one longer text. A token may be one byte. */
+/** Small models take 512 tokens, and a token may be one byte. llama.cpp refuses a whole batch if one text is longer. */
 const TEXT_BYTES = 500;
 
 const replySchema = z.object({
@@ -19,7 +19,7 @@ const replySchema = z.object({
 /** A vector of length 1 for each text. */
 export type Embed = (texts: readonly string[], signal: AbortSignal) => Promise<Float32Array[]>;
 
-/** Asks an OpenAI-compatible `/embeddings`. Throws `invalid_setting` at once if its key or URL is unusable. */
+/** Embeds with an OpenAI-compatible `/embeddings` endpoint. Throws `invalid_setting` at once if its key or URL is unusable. */
 export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env, dispatcher: Dispatcher): Embed {
   const model = modelSettingSchema.parse({ id, baseUrl, apiKey }) as HostedSetting;
   const { baseUrl: url, apiKey: key } = resolveEndpoint(model, env);
@@ -28,7 +28,7 @@ export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env,
   const post = fetchThrough(dispatcher, key);
 
   return async (texts, signal) => {
-    const body = JSON.stringify({ model: model.name, input: texts.map(startOf), encoding_format: 'float' });
+    const body = JSON.stringify({ model: model.name, input: texts.map(truncate), encoding_format: 'float' });
     // undici heeds a signal only once the connection is open.
     const response = await untilAborted(post(url, { headers, body, signal }), signal);
     const items = replySchema.safeParse(parseJson(await response.text())).data?.data;
@@ -37,6 +37,6 @@ export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env,
   };
 }
 
-function startOf(text: string): string {
+function truncate(text: string): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(TEXT_BYTES)).read);
 }
