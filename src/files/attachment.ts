@@ -5,14 +5,14 @@ interface AttachedDocument extends FileView {
   text: string;
 }
 
-/** Its bytes are stored apart from the message, so that reading a chat does not read them. */
+/** An image's bytes are stored apart from the message, so that loading a chat does not load them. */
 export interface AttachedImage extends FileView {
   bytes: number;
 }
 
 export type Attachment = AttachedDocument | AttachedImage;
 
-/** An attachment on its way in. An image that is not stored yet has its bytes in base64, and a document its `gaps`. */
+/** An attachment that is not stored yet. An image has its bytes in `data`, as base64; a document may have `gaps`. */
 export type NewAttachment = Attachment & { data?: string; gaps?: string };
 
 export const isImage = (file: Attachment): file is AttachedImage => 'bytes' in file;

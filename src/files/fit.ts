@@ -9,7 +9,7 @@ export interface Room {
   contextTokens: number;
 }
 
-/** Cuts a message's documents to what it may carry. The short ones stay whole, and the long ones share the rest. */
+/** Truncates a message's documents to fit its limit. Short ones stay whole, and long ones share the rest equally. */
 export function fitDocuments(files: NewAttachment[], { chars, contextTokens }: Room): NewAttachment[] {
   const texts = files.flatMap((file) => (isImage(file) ? [] : file.text));
   const whole = texts.join('');

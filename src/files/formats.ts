@@ -3,8 +3,8 @@ import { FileProblem } from './problem.ts';
 
 type Format = 'text' | 'pdf' | 'docx' | 'image';
 
-/** `signature` is matched against the file's first bytes, and `holds` is a name in the directory of a container. */
-type Kind = { signature: RegExp; holds?: Buffer } & ({ format: Format } | { refusal: string; encrypted?: true });
+/** `signature` must match the file's first bytes. For a container format, `entryName` must also be in the file. */
+type Kind = { signature: RegExp; entryName?: Buffer } & ({ format: Format } | { refusal: string; encrypted?: true });
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: signatures are binary
 const ZIP = /^PK(\x03\x04|\x05\x06)/;
@@ -13,13 +13,13 @@ const PDF = /^(\xef\xbb\xbf)?\s*%PDF-/;
 const OTHER_IMAGE = /^(.{4}ftyp(hei|mif1|avif)|II\*\0|MM\0\*|BM.{4}\0{4})/s;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: signatures are binary
 
-const zipped = (name: string) => ({ signature: ZIP, holds: Buffer.from(name) });
-const compound = (name: string) => ({ signature: COMPOUND_FILE, holds: Buffer.from(name, 'utf16le') });
+const zipped = (name: string) => ({ signature: ZIP, entryName: Buffer.from(name) });
+const compound = (name: string) => ({ signature: COMPOUND_FILE, entryName: Buffer.from(name, 'utf16le') });
 
 const AS_DOCX = 'Save it as DOCX or PDF.';
 const AS_CSV = 'Save the sheet as "CSV UTF-8".';
 
-/** The first that fits decides. */
+/** The first match wins. */
 const KINDS: Kind[] = [
   { signature: PDF, format: 'pdf' },
   { signature: IMAGE_SIGNATURE, format: 'image' },
@@ -40,10 +40,12 @@ const KINDS: Kind[] = [
   { signature: /^\{\\rtf/, refusal: `This is a Rich Text document (.rtf). ${AS_DOCX}` },
 ];
 
-/** Only the bytes decide: names and media types are too often wrong or missing. */
+/** Detects the format from the bytes alone, since names and media types are often wrong or missing. */
 export function formatOf(bytes: Buffer): Format {
   const start = bytes.toString('latin1', 0, 1024);
-  const kind = KINDS.find(({ signature, holds }) => signature.test(start) && (!holds || bytes.includes(holds)));
+  const kind = KINDS.find(
+    ({ signature, entryName }) => signature.test(start) && (!entryName || bytes.includes(entryName)),
+  );
   if (!kind) return 'text';
   if ('format' in kind) return kind.format;
   throw new FileProblem(kind.encrypted ? 'encrypted' : 'unsupported_type', kind.refusal);

@@ -5,7 +5,7 @@ const MAX_SIDE = 8_000;
 /** OpenAI refuses more than 30,000 squares of 32 pixels. This stays below that in any shape. */
 const MAX_PIXELS = 30_000_000;
 
-/** What ends a whole file. Cameras append more after a JPEG's end, so it need not come last. */
+/** The end marker of a complete file. Cameras append data after a JPEG's marker, so it need not come last. */
 const ENDINGS: Record<string, Buffer> = { png: Buffer.from('IEND'), jpg: Buffer.from([0xff, 0xd9]) };
 
 const damaged = () => new FileProblem('damaged', 'The image is damaged or incomplete. Save it again.');

@@ -10,14 +10,14 @@ import { FileProblem } from './problem.ts';
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('turnpike/package.json'));
 const PARSER = join(PACKAGE, 'dist/src/files/parser/main.js');
 
-/** Who asks, and for how long they still want an answer. */
+/** Who wants a file parsed, and the signal that cancels it. */
 export interface Asker {
   owner: string;
   tenantId: string;
   signal: AbortSignal;
 }
 
-/** Reads each PDF and DOCX in a process of its own, which a file can hang, fill or crash without harm to a chat. */
+/** Parses each PDF and DOCX in its own process, so that a hang, a memory spike or a crash cannot harm a chat. */
 export class Parsers {
   readonly #limits: FileLimits;
   readonly #slots: Slots;
@@ -33,29 +33,29 @@ export class Parsers {
 
   /** A tenant that has a parser gets no other while a tenant that has none is waiting. */
   #isNext({ owner, tenantId }: Asker): boolean {
-    const hasNone = (tenant: string) => this.#byTenant.hasRoomFor(tenant);
-    const givesWay = !hasNone(tenantId) && [...this.#waiting].some((other) => hasNone(other.tenantId));
-    return this.#slots.hasRoomFor(owner) && !givesWay;
+    const hasNoParser = (tenant: string) => this.#byTenant.hasRoomFor(tenant);
+    const mustYield = !hasNoParser(tenantId) && [...this.#waiting].some((other) => hasNoParser(other.tenantId));
+    return this.#slots.hasRoomFor(owner) && !mustYield;
   }
 
-  async parse(job: Omit<Job, 'memoryBytes'>, asker: Asker): Promise<Parsed> {
-    const { owner, tenantId, signal } = asker;
+  async parse(job: Omit<Job, 'memoryBytes'>, requester: Asker): Promise<Parsed> {
+    const { owner, tenantId, signal } = requester;
     const { parseMs, parseBytes } = this.#limits;
     const giveUpAt = Date.now() + parseMs;
-    this.#waiting.add(asker);
+    this.#waiting.add(requester);
     try {
-      while (!this.#isNext(asker)) {
+      while (!this.#isNext(requester)) {
         await once(this.#freed, 'freed', { signal: AbortSignal.timeout(Math.max(0, giveUpAt - Date.now())) });
       }
     } catch {
       throw new FileProblem('busy', 'Too many documents are being read right now. Try again in a moment.');
     } finally {
-      this.#waiting.delete(asker);
-      // Whoever gave way to this one may be next now.
+      this.#waiting.delete(requester);
+      // A request that yielded to this one may be next now.
       setImmediate(() => this.#freed.emit('freed'));
     }
     signal.throwIfAborted();
-    // It gets no environment, which holds the keys.
+    // The child gets an empty environment, since ours holds API keys.
     const child = fork(PARSER, {
       env: {},
       execArgv: [],

@@ -9,7 +9,7 @@ import { type Asker, Parsers } from './parsers.ts';
 import { FileProblem, tooLarge } from './problem.ts';
 import { decodeText } from './text.ts';
 
-/** One tenant's slow uploads must leave places for the others. */
+/** The share of upload slots that one tenant may hold, so that its slow uploads do not block the others. */
 const TENANT_SHARE = 0.75;
 
 interface Extracted extends Parsed {
@@ -30,7 +30,9 @@ export class DocumentReader {
     this.#byTenant = new Slots(limits.uploads, Math.ceil(limits.uploads * TENANT_SHARE));
   }
 
-  /** Runs `work`, which holds one file at a time in memory, or refuses at once. */
+  /**
+   * Runs `work` in an upload slot, or refuses at once if none is free. `work` may hold one file in memory at a time.
+   */
   admit<Result>(visitor: VisitorRef, work: () => Promise<Result>): Promise<Result> {
     const owner = visitorKey(visitor);
     if (!this.#byVisitor.hasRoomFor(owner) || !this.#byTenant.hasRoomFor(visitor.tenantId)) {
@@ -45,7 +47,7 @@ export class DocumentReader {
   }
 
   /** Rejects with a `FileProblem` if the fault is the file's. */
-  async read(bytes: Buffer, wanted: { maxChars: number; charset?: string }, asker: Asker): Promise<Extracted> {
+  async read(bytes: Buffer, wanted: { maxChars: number; charset?: string }, requester: Asker): Promise<Extracted> {
     const { maxChars, charset } = wanted;
     if (bytes.length > this.limits.bytes) throw tooLarge(this.limits.bytes);
     const format = formatOf(bytes);
@@ -55,7 +57,7 @@ export class DocumentReader {
     const { text, gaps }: Parsed =
       format === 'text'
         ? { text: decodeText(bytes, maxChars, charset) }
-        : await this.#parsers.parse({ format, bytes, maxChars }, asker);
+        : await this.#parsers.parse({ format, bytes, maxChars }, requester);
     if (!text.trim()) throw new FileProblem('empty', 'The file has no text.');
     return { text: cut(text, maxChars), truncated: text.length > maxChars, gaps };
   }

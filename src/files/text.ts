@@ -12,15 +12,16 @@ export function isCharset(label: string): boolean {
 }
 
 /**
- * Decodes a little more than `maxChars` of a file. Nothing is guessed: the same bytes are one name in Windows-1252
- * and another in Windows-1250, and a wrong guess would pass unseen.
+ * Decodes a little more than `maxChars` of a file. The encoding is never guessed: the same bytes spell different names
+ * in Windows-1252 and Windows-1250, and nobody would notice a wrong guess.
  */
 export function decodeText(bytes: Buffer, maxChars: number, charset = 'utf-8'): string {
   const start = bytes.subarray(0, (maxChars + 2) * MAX_BYTES_PER_CHAR);
   const decoder = new TextDecoder(markedEncoding(bytes) ?? charset, { fatal: true });
   let text: string;
   try {
-    // Streaming forgives a character that `start` splits, and avoids a path on which Node reads Windows-1252 as Latin-1.
+    // Stream mode tolerates a character cut at the end of `start`. It also keeps Node from reading Windows-1252 as
+    // Latin-1.
     text = decoder.decode(start, { stream: true }) + (start.length < bytes.length ? '' : decoder.decode());
   } catch {
     throw start.includes(0) ? notText() : unknownEncoding(start, decoder.encoding);

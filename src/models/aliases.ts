@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, sha256 } from '../util/json.ts';
 import { childrenOf, mapChildren, memberOf } from '../util/json-schema.ts';
 import { alternativesOf, propertiesOf, requiredOf } from './schema-merge.ts';
 
-/** A schema whose argument names a provider accepts, and the way between its arguments and the tool's own. */
+/** A schema with argument names that the provider accepts, and functions that rename arguments in each direction. */
 export interface Aliased {
   schema: JsonObject;
   toModel(input: JsonObject): JsonObject;

@@ -9,13 +9,13 @@ const FENCE = '```';
 const CUT_OFF = 'The arguments were cut off before their end.';
 
 /** A call as it came over the wire, with its arguments still text. */
-export interface RawCall {
+interface RawCall {
   name: string;
   text: string;
   providerData: JsonObject;
 }
 
-/** `mayBeCutOff` is for the last call of a reply that ran into the output cap, where no arguments means not yet any. */
+/** `mayBeCutOff` marks a call that the output limit may have interrupted. Empty arguments then count as cut off. */
 export function readCall(raw: RawCall, tools: OfferedTool<unknown>[], mayBeCutOff: boolean): CallPart {
   const name = raw.name.trim();
   const read = readArguments(raw.text, mayBeCutOff);
@@ -23,7 +23,7 @@ export function readCall(raw: RawCall, tools: OfferedTool<unknown>[], mayBeCutOf
   return { type: 'call', name, ...read, input, providerData: raw.providerData };
 }
 
-/** Forgives wrappers, but never guesses at missing text. */
+/** Accepts a code fence or doubly encoded JSON, but never completes JSON that is cut off. */
 function readArguments(text: string, mayBeCutOff: boolean): Arguments {
   let value = decode(text);
   if (typeof value === 'string') value = decode(value);

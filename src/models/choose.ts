@@ -4,7 +4,7 @@ import type { Model } from './model.ts';
 
 type Models = readonly [Model, ...Model[]];
 
-/** The models in order of failover, led by the one that a request names. */
+/** The models in failover order, with the requested one first. */
 export function chooseModels(models: Models, name: string | undefined): Models {
   if (name === undefined) return models;
   const wanted = name.trim().toLowerCase();

@@ -12,7 +12,7 @@ export interface Endpoint {
 interface Variables {
   keys: string[];
   urls: string[];
-  /** Absent where there is no vendor: the URL is then required and the key is not. */
+  /** Absent for `compatible`, which needs a URL and may have no key. */
   vendorUrl?: string;
   versionPath: string;
 }
@@ -42,7 +42,7 @@ const VARIABLES: Record<Provider, Variables> = {
 /** Where a model is served and with which key: from its own setting, else from the vendor's usual variables. */
 export function resolveEndpoint(setting: HostedSetting, env: Env): Endpoint {
   const { keys, urls, vendorUrl, versionPath } = VARIABLES[setting.provider];
-  const refusal = (problem: string) =>
+  const settingError = (problem: string) =>
     new TurnpikeError('invalid_setting', `The model ${setting.provider}/${setting.name} ${problem}.`);
   const lookUp = (field: 'apiKey' | 'baseUrl', variables: string[]) => {
     const variable = setting[field] ? undefined : variables.find((name) => readVariable(env, name));
@@ -50,19 +50,19 @@ export function resolveEndpoint(setting: HostedSetting, env: Env): Endpoint {
   };
 
   const key = lookUp('apiKey', keys);
-  if (!key.value && vendorUrl) throw refusal(`needs a key. Set ${keys.join(' or ')}, or give it an apiKey`);
+  if (!key.value && vendorUrl) throw settingError(`needs a key. Set ${keys.join(' or ')}, or give it an apiKey`);
   if (key.value && /[^ -~]/.test(key.value)) {
-    throw refusal(`has a line break or a character outside ASCII in ${key.from}. Copy the key again`);
+    throw settingError(`has a line break or a character outside ASCII in ${key.from}. Copy the key again`);
   }
 
   const { from, value: address = vendorUrl } = lookUp('baseUrl', urls);
-  if (!address) throw refusal(`needs its server's URL, ending in /v1. Set ${urls[0]}, or give it a baseUrl`);
+  if (!address) throw settingError(`needs its server's URL, ending in /v1. Set ${urls[0]}, or give it a baseUrl`);
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
-    throw refusal(`needs a URL that starts with http:// or https:// in ${from}`);
+    throw settingError(`needs a URL that starts with http:// or https:// in ${from}`);
   }
   const baseUrl = new URL(address);
-  if (baseUrl.username || baseUrl.password) throw refusal(`has credentials in ${from}. Put the key in ${keys[0]}`);
-  if (baseUrl.search && vendorUrl) throw refusal(`has a query string in ${from}. Remove it`);
+  if (baseUrl.username || baseUrl.password) throw settingError(`has credentials in ${from}. Put the key in ${keys[0]}`);
+  if (baseUrl.search && vendorUrl) throw settingError(`has a query string in ${from}. Remove it`);
 
   const path = baseUrl.pathname.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
   // Anthropic's and Google's own SDKs append the version to any base URL; OpenAI's expects it to be there.

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '../infra/limits.ts';
 import type { Log } from '../infra/log.ts';
 import { brokenReply, failedStream, ProviderError } from './failure.ts';
-import { isSpoken } from './history.ts';
+import { hasContent } from './history.ts';
 import { type Fallbacks, imageFallbacks, mayBeAboutImages } from './images.ts';
 import { type DeltaSink, type Model, ModelError, type ModelReply, type ModelRequest } from './model.ts';
 
@@ -44,7 +44,7 @@ export async function runStep(
     if (outcome.wasVisible) throw outcome.error;
     errors.push(outcome.error);
   }
-  // An overflow is the one failure that the caller can mend.
+  // Prefer a context overflow: it is the only failure that the caller can fix.
   throw errors.find((error) => error.code === 'context_overflow') ?? errors[0];
 }
 
@@ -72,7 +72,7 @@ async function tryModel(
   return tryModel(model, request, options, laterMs);
 }
 
-/** A model that refuses images still answers the text. */
+/** Retries with fewer images while the model refuses them, so that the text still gets an answer. */
 async function attemptWithImages(model: Model, [first, ...rest]: Fallbacks, options: StepOptions): Promise<Outcome> {
   const outcome = await attempt(model, first.request, options);
   if ('reply' in outcome) {
@@ -84,24 +84,26 @@ async function attemptWithImages(model: Model, [first, ...rest]: Fallbacks, opti
   return attemptWithImages(model, rest as Fallbacks, options);
 }
 
-/** One request under the silence deadlines. It settles on time even if the model ignores its signal. */
+/**
+ * One request, failed if the model is silent for too long. The promise settles even if the model ignores its signal.
+ */
 function attempt(model: Model, request: ModelRequest, { onDelta, limits }: StepOptions): Promise<Outcome> {
   return new Promise((resolve, reject) => {
     request.signal.throwIfAborted();
     const controller = new AbortController();
     const startedAt = performance.now();
-    let heardAt: number | undefined;
+    let lastOutputAt: number | undefined;
     let wasVisible = false;
-    let isOver = false;
+    let isSettled = false;
     let timer: NodeJS.Timeout | undefined;
 
     const end = () => {
-      isOver = true;
+      isSettled = true;
       clearTimeout(timer);
       request.signal.removeEventListener('abort', onAbort);
     };
     const fail = (error: unknown) => {
-      if (isOver) return;
+      if (isSettled) return;
       end();
       resolve({ error: error instanceof ModelError ? error : failedStream(error), wasVisible });
       controller.abort(error);
@@ -113,18 +115,19 @@ function attempt(model: Model, request: ModelRequest, { onDelta, limits }: StepO
     };
     const onAbort = () => cancel(request.signal.reason);
 
-    const watch = () => {
-      const dueAt = heardAt === undefined ? startedAt + limits.modelFirstOutputMs : heardAt + limits.modelSilenceMs;
+    const checkDeadline = () => {
+      const dueAt =
+        lastOutputAt === undefined ? startedAt + limits.modelFirstOutputMs : lastOutputAt + limits.modelSilenceMs;
       const leftMs = dueAt - performance.now();
-      // The first output may bring the deadline forward, so never sleep past a whole silence.
-      if (leftMs > 0) timer = setTimeout(watch, Math.min(Math.ceil(leftMs), limits.modelSilenceMs));
-      else fail(silence(heardAt === undefined ? 'modelFirstOutputMs' : 'modelSilenceMs'));
+      // The first output can move the deadline earlier, so check again within `modelSilenceMs`.
+      if (leftMs > 0) timer = setTimeout(checkDeadline, Math.min(Math.ceil(leftMs), limits.modelSilenceMs));
+      else fail(silenceError(lastOutputAt === undefined ? 'modelFirstOutputMs' : 'modelSilenceMs'));
     };
     const onProgress = () => {
-      heardAt = performance.now();
+      lastOutputAt = performance.now();
     };
     const sink: DeltaSink = (type, delta) => {
-      if (isOver || delta === '') return;
+      if (isSettled || delta === '') return;
       onProgress();
       if (type === 'reasoning' && !request.thinking) return;
       wasVisible = true;
@@ -136,19 +139,19 @@ function attempt(model: Model, request: ModelRequest, { onDelta, limits }: StepO
     };
     const run = async () => {
       const reply = await model.stream({ ...request, signal: controller.signal, onProgress }, sink);
-      const ranOut = wasVisible && reply.finish === 'length';
-      if (!ranOut && !reply.parts.some(isSpoken)) throw brokenReply('The reply has no text and no call.');
+      const hitOutputLimit = wasVisible && reply.finish === 'length';
+      if (!hitOutputLimit && !reply.parts.some(hasContent)) throw brokenReply('The reply has no text and no call.');
       end();
       resolve({ reply });
     };
 
     request.signal.addEventListener('abort', onAbort);
-    timer = setTimeout(watch, Math.min(limits.modelFirstOutputMs, limits.modelSilenceMs));
+    timer = setTimeout(checkDeadline, Math.min(limits.modelFirstOutputMs, limits.modelSilenceMs));
     run().catch(fail);
   });
 }
 
-function silence(limit: string): ProviderError {
-  const account = `The model was silent for longer than limits.${limit}.`;
-  return new ProviderError('llm_error', account, { outage: true }, 'The model did not answer in time.');
+function silenceError(limit: string): ProviderError {
+  const explanation = `The model was silent for longer than limits.${limit}.`;
+  return new ProviderError('llm_error', explanation, { outage: true }, 'The model did not answer in time.');
 }

@@ -5,7 +5,7 @@ import { ModelError } from './model.ts';
 
 type Headers = Record<string, string | string[] | undefined>;
 
-const ACCOUNT_CHARS = 2_000;
+const MAX_EXPLANATION_CHARS = 2_000;
 
 const MESSAGES: Record<ModelErrorCode, string> = {
   rate_limited: 'The model is receiving too many requests. Try again in a moment.',
@@ -25,7 +25,7 @@ const OVERFLOW = [
   /reduce the length of the messages|`inputs` (tokens \+|must have less than)/i,
 ];
 
-interface Facts {
+interface RetryFacts {
   /** The HTTP status, if the request was refused before any output. */
   status?: number;
   /** The model is slow or down for everyone, not just for this request. */
@@ -34,31 +34,31 @@ interface Facts {
   retryAfterMs?: number;
 }
 
-/** A `ModelError` with what failover and the adapters need in order to decide on another try. */
+/** A `ModelError` with the facts that failover and the adapters use to decide on a retry. */
 export class ProviderError extends ModelError {
   /** What went wrong, in the provider's words if it gave any, without keys or URLs. */
-  readonly account: string;
-  readonly facts: Facts;
+  readonly explanation: string;
+  readonly facts: RetryFacts;
 
-  constructor(code: ModelErrorCode, account: string, facts: Facts = {}, message = MESSAGES[code]) {
-    super(code, message, { status: facts.status ?? null, account });
-    this.account = account;
+  constructor(code: ModelErrorCode, explanation: string, facts: RetryFacts = {}, message = MESSAGES[code]) {
+    super(code, message, { status: facts.status ?? null, account: explanation });
+    this.explanation = explanation;
     this.facts = facts;
   }
 }
 
-/** What the provider said if it refused the request as ill-formed, so that a changed request may pass. */
-export function complaintOf(error: unknown): string | undefined {
+/** The provider's explanation of a 400 or 422. A corrected request may then succeed. */
+export function badRequestReason(error: unknown): string | undefined {
   if (!(error instanceof ProviderError) || error.code !== 'llm_error') return undefined;
-  return error.facts.status === 400 || error.facts.status === 422 ? error.account : undefined;
+  return error.facts.status === 400 || error.facts.status === 422 ? error.explanation : undefined;
 }
 
-export function brokenReply(account: string): ProviderError {
-  return new ProviderError('llm_error', account, {}, 'The model did not finish its answer.');
+export function brokenReply(explanation: string): ProviderError {
+  return new ProviderError('llm_error', explanation, {}, 'The model did not finish its answer.');
 }
 
 export function declinedReply(reason: string): ProviderError {
-  return new ProviderError('llm_error', scrub(reason), {}, 'The model declined to answer.');
+  return new ProviderError('llm_error', redact(reason), {}, 'The model declined to answer.');
 }
 
 /** The connection failed. Its message would name the address, so only its code is kept. */
@@ -75,35 +75,40 @@ export function refusedRequest(status: number, headers: Headers, text: string, a
       status,
     });
   }
-  const account = scrub(wordsOf(parseJson(text) ?? text), apiKey);
-  const code = classify(status, account);
-  const askedMs = askedDelayMs(headers, text);
+  const explanation = redact(errorTextOf(parseJson(text) ?? text), apiKey);
+  const code = classify(status, explanation);
+  const retryAfterMs = retryAfterMsOf(headers, text);
   const outage = (status >= 500 || status === 408) && code !== 'context_overflow';
-  const passing = outage || status === 409 || code === 'rate_limited' || (status === 402 && askedMs !== undefined);
+  const isTransient =
+    outage || status === 409 || code === 'rate_limited' || (status === 402 && retryAfterMs !== undefined);
   const advice = headers['x-should-retry'];
-  const retryable = advice === undefined ? passing : advice === 'true';
-  return new ProviderError(code, account, { status, outage, retryAfterMs: retryable ? (askedMs ?? 0) : undefined });
+  const retryable = advice === undefined ? isTransient : advice === 'true';
+  return new ProviderError(code, explanation, {
+    status,
+    outage,
+    retryAfterMs: retryable ? (retryAfterMs ?? 0) : undefined,
+  });
 }
 
-/** An error that came after status 200. Routers pass on the status of the provider behind them as its code. */
+/** An error sent inside a 200 stream. Routers put the upstream provider's HTTP status in its code. */
 export function failedStream(error: unknown, apiKey?: string): ProviderError {
-  const account = scrub(wordsOf(error), apiKey);
+  const explanation = redact(errorTextOf(error), apiKey);
   const stated = isObject(error) ? Number(error.statusCode ?? error.code) : Number.NaN;
   const status = stated >= 400 && stated < 600 ? stated : undefined;
-  const code = classify(status, account);
-  return new ProviderError(code, account, { outage: code === 'overloaded' });
+  const code = classify(status, explanation);
+  return new ProviderError(code, explanation, { outage: code === 'overloaded' });
 }
 
-function classify(status: number | undefined, account: string): ModelErrorCode {
-  if (status === 402 || OUT_OF_MONEY.test(account)) return 'insufficient_credits';
-  // Rate limits speak of tokens too, so they come before overflow.
-  if (status === 429 || (status === undefined && RATE_LIMIT.test(account))) return 'rate_limited';
-  if (status === 413 || OVERFLOW.some((sign) => sign.test(account))) return 'context_overflow';
+function classify(status: number | undefined, explanation: string): ModelErrorCode {
+  if (status === 402 || OUT_OF_MONEY.test(explanation)) return 'insufficient_credits';
+  // Rate-limit errors mention tokens too, so check for them before context overflow.
+  if (status === 429 || (status === undefined && RATE_LIMIT.test(explanation))) return 'rate_limited';
+  if (status === 413 || OVERFLOW.some((pattern) => pattern.test(explanation))) return 'context_overflow';
   if (status !== undefined && status < 500) return 'llm_error';
-  return status === 503 || status === 529 || OVERLOAD.test(account) ? 'overloaded' : 'llm_error';
+  return status === 503 || status === 529 || OVERLOAD.test(explanation) ? 'overloaded' : 'llm_error';
 }
 
-function askedDelayMs(headers: Headers, body: string): number | undefined {
+function retryAfterMsOf(headers: Headers, body: string): number | undefined {
   const header = String(headers['retry-after']);
   const delayMs = [
     Number(headers['retry-after-ms']),
@@ -114,25 +119,25 @@ function askedDelayMs(headers: Headers, body: string): number | undefined {
   return delayMs === undefined ? undefined : Math.max(0, delayMs);
 }
 
-/** The fields in which providers explain an error. Others may echo the request, and with it the chat. */
-const EXPLAINING = 'error type code error_code status param loc message msg detail details metadata raw'.split(' ');
+/** The fields in which providers explain an error. Other fields may echo the request, which holds the chat. */
+const ERROR_FIELDS = 'error type code error_code status param loc message msg detail details metadata raw'.split(' ');
 
-function wordsOf(value: unknown, depth = 6): string {
+function errorTextOf(value: unknown, depth = 6): string {
   if (typeof value === 'string' || typeof value === 'number') return String(value);
   if (depth === 0) return '';
-  const fields: (Json | undefined)[] = isObject(value) ? EXPLAINING.map((name) => value[name]) : [];
+  const fields: (Json | undefined)[] = isObject(value) ? ERROR_FIELDS.map((name) => value[name]) : [];
   return (Array.isArray(value) ? value.slice(0, 32) : fields)
-    .map((item) => wordsOf(item, depth - 1))
+    .map((item) => errorTextOf(item, depth - 1))
     .filter(Boolean)
     .join(' ');
 }
 
-function scrub(text: string, apiKey?: string): string {
+function redact(text: string, apiKey?: string): string {
   const withoutKey = apiKey && apiKey.length >= 4 ? text.replaceAll(apiKey, '[key]') : text;
-  const scrubbed = cut(withoutKey, 2 * ACCOUNT_CHARS)
+  const redacted = cut(withoutKey, 2 * MAX_EXPLANATION_CHARS)
     .replace(/\b(sk-|AIza|Bearer )[\w*.~+/=-]+/g, '[key]')
     .replace(/\bhttps?:\/\/[^\s"']+/gi, '[url]')
     // Python servers quote the input that they refuse, and llama.cpp the answer that it cannot parse.
     .replace(/(['"]input['"]:|input_value=|(?<=Failed to parse input) at pos).*/s, '');
-  return oneLine(scrubbed, ACCOUNT_CHARS);
+  return oneLine(redacted, MAX_EXPLANATION_CHARS);
 }

@@ -5,27 +5,27 @@ import type { OfferedTool } from './offer.ts';
 
 export type AssistantPart = TextPart | ReasoningPart | AnsweredCall;
 
-/** A message that every provider accepts: it is not empty, and its role repeats only after calls. */
+/** A message that every provider accepts. It is not empty, and a role repeats only after tool calls. */
 export type WireMessage =
   { role: 'user'; texts: string[]; images: ModelImage[] } | { role: 'assistant'; parts: AssistantPart[] };
 
-interface Reader {
-  /** The model that gets its own reasoning, signatures and call ids back. Without one, all history is foreign. */
+interface HistoryTarget {
+  /** The model whose own reasoning, signatures and call ids are sent back. If undefined, none are sent. */
   modelId: string | undefined;
-  /** Which of that model's own call ids its provider takes back. */
-  soundCallId: RegExp;
+  /** The call ids that the provider accepts. Any other id is replaced. */
+  validCallId: RegExp;
   tools: OfferedTool<unknown>[];
 }
 
 /** Rebuilds stored history for one model. What is stored stays as it is. */
-export function historyFor(messages: readonly ModelMessage[], reader: Reader): WireMessage[] {
+export function historyFor(messages: readonly ModelMessage[], target: HistoryTarget): WireMessage[] {
   const history: WireMessage[] = [];
   const callIds = new Set<string>();
   let followsCalls = false;
   for (const message of messages) {
     const last = history.at(-1);
     if (message.role === 'user') {
-      const texts = message.parts.filter(isSpoken).map((part) => part.text.toWellFormed());
+      const texts = message.parts.filter(hasContent).map((part) => part.text.toWellFormed());
       const images = [...(message.images ?? [])];
       if (last?.role === 'user') {
         last.texts.push(...texts);
@@ -33,12 +33,12 @@ export function historyFor(messages: readonly ModelMessage[], reader: Reader): W
       } else history.push({ role: 'user', texts, images });
       continue;
     }
-    const isOwn = reader.modelId !== undefined && message.model === reader.modelId;
-    const parts = sendable(message.parts, isOwn).map((part) =>
-      part.type === 'call' ? wireCall(part, reader, callIds) : part,
+    const isOwn = target.modelId !== undefined && message.model === target.modelId;
+    const parts = sendableParts(message.parts, isOwn).map((part) =>
+      part.type === 'call' ? wireCall(part, target, callIds) : part,
     );
     if (parts.length === 0) continue;
-    if (last?.role === 'assistant' && !followsCalls) last.parts = joinAnswers(last.parts, parts);
+    if (last?.role === 'assistant' && !followsCalls) last.parts = mergeAssistantParts(last.parts, parts);
     else history.push({ role: 'assistant', parts });
     followsCalls = parts.some((part) => part.type === 'call');
   }
@@ -48,39 +48,39 @@ export function historyFor(messages: readonly ModelMessage[], reader: Reader): W
   return history;
 }
 
-/** Whether a part says or does something, as reasoning and blank text do not. */
-export function isSpoken(part: TextPart | ReasoningPart | CallPart): boolean {
+/** True for a tool call or non-blank text, and false for reasoning. */
+export function hasContent(part: TextPart | ReasoningPart | CallPart): boolean {
   return part.type === 'call' || (part.type === 'text' && part.text.trim() !== '');
 }
 
-/** Reasoning goes back only to its maker, only if it was finished, and only with the output that it led to. */
-function sendable(parts: AssistantPart[], isOwn: boolean): AssistantPart[] {
-  return parts.slice(0, parts.findLastIndex(isSpoken) + 1).flatMap((part): AssistantPart[] => {
+/** Reasoning is sent back only to the model that wrote it, and only if it is complete and led to text or a call. */
+function sendableParts(parts: AssistantPart[], isOwn: boolean): AssistantPart[] {
+  return parts.slice(0, parts.findLastIndex(hasContent) + 1).flatMap((part): AssistantPart[] => {
     if (part.type === 'reasoning') return isOwn && part.providerData ? [part] : [];
-    if (!isSpoken(part)) return [];
+    if (!hasContent(part)) return [];
     const providerData = isOwn ? part.providerData : undefined;
-    // Half of a surrogate pair, as a stopped answer may end in, makes some providers refuse the whole request.
+    // A stopped answer may end in half of a surrogate pair, for which some providers refuse the whole request.
     return [
       part.type === 'text' ? { ...part, text: part.text.toWellFormed(), providerData } : { ...part, providerData },
     ];
   });
 }
 
-/** Claude wants a message that holds reasoning to start with it. */
-function joinAnswers(earlier: AssistantPart[], later: AssistantPart[]): AssistantPart[] {
-  const start = later.findIndex(isSpoken);
-  if (start > 0) return [...later.slice(0, start), ...sendable(earlier, false), ...later.slice(start)];
+/** Merges two assistant messages. Reasoning goes first, as Claude requires. */
+function mergeAssistantParts(earlier: AssistantPart[], later: AssistantPart[]): AssistantPart[] {
+  const start = later.findIndex(hasContent);
+  if (start > 0) return [...later.slice(0, start), ...sendableParts(earlier, false), ...later.slice(start)];
   earlier.push(...later);
   return earlier;
 }
 
-function wireCall(call: AnsweredCall, reader: Reader, taken: Set<string>): AnsweredCall {
+function wireCall(call: AnsweredCall, target: HistoryTarget, taken: Set<string>): AnsweredCall {
   const own = call.providerData?.callId;
-  let id = typeof own === 'string' && reader.soundCallId.test(own) ? own : portableId(call.id);
+  let id = typeof own === 'string' && target.validCallId.test(own) ? own : portableId(call.id);
   while (taken.has(id)) id = portableId(call.id + id);
   taken.add(id);
   const result = { text: call.result.text.toWellFormed() || '(no output)', isError: call.result.isError };
-  const input = reader.tools.find((tool) => tool.name === call.name)?.toModel(call.input) ?? call.input;
+  const input = target.tools.find((tool) => tool.name === call.name)?.toModel(call.input) ?? call.input;
   return { ...call, id, name: portableName(call.name), input, result };
 }
 
@@ -89,7 +89,7 @@ function portableId(seed: string): string {
   return sha256(seed).replace(/[-_]/g, '').slice(0, 9);
 }
 
-/** A model may have called a tool by a name that providers refuse to read back. */
+/** A model may have called a tool by a name that providers refuse in the history. */
 function portableName(name: string): string {
   return name
     .replace(/[^\w-]/g, '_')
@@ -97,7 +97,7 @@ function portableName(name: string): string {
     .slice(0, 64);
 }
 
-/** A result for the wires that have no flag for a failure. */
+/** A call's result as text, with an error prefix for the APIs that have no error flag. */
 export function resultText({ result }: AnsweredCall): string {
   return result.isError && !result.text.startsWith('Error') ? `Error: ${result.text}` : result.text;
 }

@@ -1,4 +1,4 @@
-import { complaintOf, ProviderError } from './failure.ts';
+import { badRequestReason, ProviderError } from './failure.ts';
 import type { Model, ModelMessage, ModelRequest, TextPart } from './model.ts';
 
 const ABOUT_IMAGES = /image|multi-?modal|\bvision/i;
@@ -20,7 +20,7 @@ function withoutImagesBefore(request: ModelRequest, end: number): ModelRequest {
   return { ...request, messages };
 }
 
-/** `notice` is for the visitor, should this request be the one that is answered. */
+/** `notice` is shown to the visitor if this request gets the answer. */
 type Fallback = { request: ModelRequest; notice?: string };
 export type Fallbacks = [Fallback, ...Fallback[]];
 
@@ -35,13 +35,13 @@ export function imageFallbacks(model: Model, request: ModelRequest): Fallbacks {
   };
   if (!model.takesImages) return [none];
   if (request.messages.findIndex(hasImages) === latest) return [{ request }, none];
-  // One image that the provider cannot decode must not spoil those that are attached after it.
+  // An old image that the provider cannot decode must not block newer ones.
   const notice = `${model.label} did not accept an earlier image, so it saw only the latest.`;
   return [{ request }, { request: withoutImagesBefore(request, latest), notice }, none];
 }
 
-/** Servers word it in many ways, and some not as a 400: llama.cpp answers 500, and OpenRouter 404. */
+/** Servers refuse images in many ways, and not always with a 400: llama.cpp answers 500, and OpenRouter 404. */
 export function mayBeAboutImages(error: unknown): boolean {
-  if (complaintOf(error) !== undefined) return true;
-  return error instanceof ProviderError && error.code === 'llm_error' && ABOUT_IMAGES.test(error.account);
+  if (badRequestReason(error) !== undefined) return true;
+  return error instanceof ProviderError && error.code === 'llm_error' && ABOUT_IMAGES.test(error.explanation);
 }

@@ -32,7 +32,7 @@ export async function createModel(setting: ParsedModelSetting, { env, dispatcher
     const id = setting.id ?? `${provider.split('.')[0]}/${name}`;
     const vendor = vendorOf(provider);
     const stream = sdkStream({ id, connect: () => ({ model }), vendor, traits: setting, log });
-    return describe(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
+    return toModel(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
   }
 
   const { provider, name } = setting;
@@ -40,7 +40,7 @@ export async function createModel(setting: ParsedModelSetting, { env, dispatcher
   const endpoint = resolveEndpoint(setting, env);
   if (provider === 'compatible') {
     const stream = compatibleStream({ id, setting, endpoint, dispatcher, log });
-    return describe(setting, { id, name, protocol: 'openai', reasons: true, stream });
+    return toModel(setting, { id, name, protocol: 'openai', reasons: true, stream });
   }
 
   const { baseUrl, apiKey } = endpoint;
@@ -52,10 +52,10 @@ export async function createModel(setting: ParsedModelSetting, { env, dispatcher
     return { model: create(name, { baseURL: baseUrl.href, apiKey, fetch }), shortcut };
   }
   const stream = sdkStream({ id, connect, vendor, traits: setting, apiKey, log });
-  return describe(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
+  return toModel(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
 }
 
-function describe(traits: ModelTraits, { id, name, protocol, reasons, stream }: Adapter): Model {
+function toModel(traits: ModelTraits, { id, name, protocol, reasons, stream }: Adapter): Model {
   return {
     id,
     label: traits.label ?? name,

@@ -9,23 +9,23 @@ export interface ModelTool {
   readonly inputSchema: JsonObject;
 }
 
-interface Produced {
+interface WithProviderData {
   /** What the model needs back unchanged, such as signatures. It goes only to the model that made the part. */
   providerData?: JsonObject;
 }
 
-export interface TextPart extends Produced {
+export interface TextPart extends WithProviderData {
   type: 'text';
   text: string;
 }
 
-export interface ReasoningPart extends Produced {
+export interface ReasoningPart extends WithProviderData {
   type: 'reasoning';
   text: string;
 }
 
 /** A tool call as the model made it. */
-export interface CallPart extends Produced {
+export interface CallPart extends WithProviderData {
   type: 'call';
   name: string;
   input: JsonObject;
@@ -33,7 +33,7 @@ export interface CallPart extends Produced {
   malformed?: string;
 }
 
-/** A past call always carries its result, so no request can hold one without the other. */
+/** A past call always carries its result, so a request never holds a call without one. */
 export interface AnsweredCall extends CallPart {
   /** Turnpike's own id: letters, digits and `_`, at most 40 characters. */
   id: string;
@@ -99,7 +99,7 @@ export interface Model {
   stream(request: ModelRequest, onDelta: DeltaSink): Promise<ModelReply>;
 }
 
-/** A failed step. `message` is safe for the browser; `detail` is the provider's own account, for the log alone. */
+/** A failed step. `message` is safe for the browser; `detail` is the provider's explanation, for the log only. */
 export class ModelError extends Error {
   override readonly name = 'ModelError';
   readonly code: ModelErrorCode;

@@ -3,7 +3,7 @@
 import type { Log } from '../infra/log.ts';
 import type { JsonObject } from '../util/json.ts';
 import { type Aliased, aliasProperties } from './aliases.ts';
-import { complaintOf } from './failure.ts';
+import { badRequestReason } from './failure.ts';
 import type { ModelTool } from './model.ts';
 import { adaptSchema, type Dialect } from './schema.ts';
 
@@ -26,7 +26,7 @@ interface Options<Encoded> {
   log: Log;
 }
 
-/** The tools that one model is offered. Each is adapted and encoded once, and none can fail a request for the rest. */
+/** The tools offered to one model. Each is adapted and encoded once. A tool that the provider refuses is left out. */
 export class ToolOffer<Encoded> {
   readonly #options: Options<Encoded>;
   readonly #adapted = new WeakMap<ModelTool, OfferedTool<Encoded> | null>();
@@ -43,11 +43,11 @@ export class ToolOffer<Encoded> {
       try {
         return await send(offered);
       } catch (error) {
-        const complaint = complaintOf(error) ?? '';
-        const refused = blamedTools(complaint, offered);
+        const reason = badRequestReason(error) ?? '';
+        const refused = toolsNamedIn(reason, offered);
         for (const tool of refused) {
           tool.leftOutUntil = Date.now() + LEFT_OUT_MS;
-          this.#report(tool.name, `the provider refused it: ${complaint}`);
+          this.#report(tool.name, `the provider refused it: ${reason}`);
         }
         if (refused.length === 0 || refusals === MAX_REFUSALS) throw error;
       }
@@ -91,13 +91,13 @@ export class ToolOffer<Encoded> {
 }
 
 /** Providers point at a tool as `tools[26].function.parameters`, `tools.3.custom`, `function_declarations[19]` or by name. */
-function blamedTools<Tool extends { name: string }>(complaint: string, offered: Tool[]): Tool[] {
-  if (!/schema|parameters|description/i.test(complaint)) return [];
+function toolsNamedIn<Tool extends { name: string }>(reason: string, offered: Tool[]): Tool[] {
+  if (!/schema|parameters|description/i.test(reason)) return [];
   const naming = /\b(?:function|tool):? \\?['"`]([\w-]+)|`([\w-]+)` functionDeclaration/gi;
-  const names = [...complaint.matchAll(naming)].map((match) => match[1] ?? match[2]);
+  const names = [...reason.matchAll(naming)].map((match) => match[1] ?? match[2]);
   const named = offered.filter((tool) => names.includes(tool.name));
   if (named.length > 0) return named;
-  const position = /function_?declarations/i.test(complaint) ? /declarations[[.](\d+)/gi : /\btools[[. ](\d+)/g;
-  const indexes = [...complaint.matchAll(position)].map((match) => Number(match[1]));
+  const position = /function_?declarations/i.test(reason) ? /declarations[[.](\d+)/gi : /\btools[[. ](\d+)/g;
+  const indexes = [...reason.matchAll(position)].map((match) => Number(match[1]));
   return offered.filter((_, index) => indexes.includes(index));
 }

@@ -29,7 +29,7 @@ export function intersect(schemas: JsonObject[]): JsonObject {
   for (const schema of schemas.toReversed()) Object.assign(merged, schema);
   if (merged.properties) merged.properties = mergeProperties(schemas, intersect);
   if (merged.required) merged.required = [...new Set(schemas.flatMap(requiredOf))];
-  // Two sets of alternatives cannot be said in one keyword, but their union keeps every field.
+  // One keyword cannot hold two `anyOf` lists. Joining them allows more, but keeps every field.
   if (merged.anyOf) merged.anyOf = schemas.flatMap(alternativesOf);
   return merged;
 }

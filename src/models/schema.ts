@@ -12,9 +12,9 @@ import {
 
 /** What one provider accepts in a tool's schema. */
 export interface Dialect {
-  /** Whether a constraint may stay a keyword. Any other is told to the model in the description. */
+  /** Whether the provider accepts this constraint as a keyword. If not, it goes into the description. */
   keeps(keyword: string, value: Json): boolean;
-  /** Argument names that it accepts. Others get an alias. */
+  /** The argument names that the provider accepts. Others get an alias. */
   propertyName?: RegExp;
   /** Stands for "any value" where a schema without a type is refused. */
   anyValue?: JsonObject;
@@ -25,15 +25,18 @@ const BOUNDS = /^(m(in|ax)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|m
 
 const MAX_NESTING = 32;
 
-interface Reach {
-  /** How many references deep they are followed. */
+interface InlineLimit {
+  /** The longest chain of references that is inlined. */
   depth: number;
-  /** How often a definition that refers to itself is written out. */
+  /** How many times a recursive definition is inlined. */
   repeats: number;
 }
 
 /** Tried in turn, until the result is small enough. */
-const REACHES: Reach[] = [{ depth: 12, repeats: 2 }, ...[12, 6, 4, 3, 2, 1].map((depth) => ({ depth, repeats: 1 }))];
+const INLINE_LIMITS: InlineLimit[] = [
+  { depth: 12, repeats: 2 },
+  ...[12, 6, 4, 3, 2, 1].map((depth) => ({ depth, repeats: 1 })),
+];
 const NODE_CHARS = 8;
 const MIN_BUDGET_CHARS = 8 * 1024;
 const MAX_GROWTH = 4;
@@ -41,17 +44,17 @@ const MAX_GROWTH = 4;
 class TooLarge extends Error {}
 
 /**
- * Rewrites a tool's schema as one object without references or root combinators, or says why it cannot.
- * The result guides the model and may allow more than the original, against which arguments are still checked.
+ * Rewrites a tool's normalised schema as one object without references or root combinators, or says why it cannot. The
+ * result only guides the model and may allow more. Arguments are still checked against the original.
  */
 export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: JsonObject } | { problem: string } {
   const budgetChars = Math.max(MIN_BUDGET_CHARS, MAX_GROWTH * JSON.stringify(schema).length);
-  for (const reach of REACHES) {
+  for (const limit of INLINE_LIMITS) {
     try {
-      const root = flattenAlternatives(new Inliner(schema, dialect, reach, budgetChars).convert(schema, ['#'], 0));
+      const root = flattenAlternatives(new Inliner(schema, dialect, limit, budgetChars).convert(schema, ['#'], 0));
       if (![root.type ?? 'object'].flat().includes('object')) return { problem: 'its arguments are not an object' };
       const { enum: _enum, const: _const, items: _items, ...rest } = root;
-      return { schema: complete({ ...rest, type: 'object', properties: propertiesOf(root) }, dialect) };
+      return { schema: addRequiredKeywords({ ...rest, type: 'object', properties: propertiesOf(root) }, dialect) };
     } catch (error) {
       if (!(error instanceof TooLarge)) throw error;
     }
@@ -62,29 +65,29 @@ export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: Jso
 class Inliner {
   readonly #root: JsonObject;
   readonly #dialect: Dialect;
-  readonly #reach: Reach;
+  readonly #limit: InlineLimit;
   #budgetChars: number;
 
-  constructor(root: JsonObject, dialect: Dialect, reach: Reach, budgetChars: number) {
+  constructor(root: JsonObject, dialect: Dialect, limit: InlineLimit, budgetChars: number) {
     this.#root = root;
     this.#dialect = dialect;
-    this.#reach = reach;
+    this.#limit = limit;
     this.#budgetChars = budgetChars;
   }
 
-  /** `open` lists the references being written out around this node, starting with the root. */
-  convert(node: Json | undefined, open: string[], nesting: number): JsonObject {
+  /** `refPath` lists the references that were followed to reach this node, starting with the root. */
+  convert(node: Json | undefined, refPath: string[], nesting: number): JsonObject {
     this.#spend(NODE_CHARS);
     if (!isObject(node)) return {};
     const own = this.#keywords(node);
     if (nesting >= MAX_NESTING) return own;
-    const child = (schema: Json | undefined) => this.convert(schema, open, nesting + 1);
+    const child = (schema: Json | undefined) => this.convert(schema, refPath, nesting + 1);
 
     if (isObject(node.properties)) {
       const allowed = Object.entries(node.properties).filter(([, schema]) => schema !== false);
-      own.properties = Object.fromEntries(allowed.map(([name, schema]) => [this.#paid(name), child(schema)]));
+      own.properties = Object.fromEntries(allowed.map(([name, schema]) => [this.#charge(name), child(schema)]));
     }
-    if (Array.isArray(node.required)) own.required = this.#paid([...new Set(requiredOf(node))]);
+    if (Array.isArray(node.required)) own.required = this.#charge([...new Set(requiredOf(node))]);
 
     const others = [node.additionalProperties, ...itemsOf(node.patternProperties)].filter(isObject);
     if (others.length > 0) own.additionalProperties = union(others.map(child));
@@ -94,23 +97,23 @@ class Inliner {
     if (items.length > 0) own.items = union(items.map(child));
 
     const parts = [own];
-    if (typeof node.$ref === 'string') parts.push(this.#follow(node.$ref, open, nesting));
+    if (typeof node.$ref === 'string') parts.push(this.#follow(node.$ref, refPath, nesting));
     for (const schema of itemsOf(node.allOf)) parts.push(child(schema));
     for (const alternatives of [node.anyOf, node.oneOf]) {
       if (Array.isArray(alternatives) && alternatives.length > 0)
         parts.push({ anyOf: distinct(alternatives.map(child)) });
     }
-    // Conditions are lost, but the fields that they introduce are not.
+    // Drop `if`, but keep the properties that `then` and `else` declare.
     for (const branch of [node.then, node.else].filter(isObject))
       parts.push({ properties: propertiesOf(child(branch)) });
     return intersect(parts);
   }
 
-  #follow(reference: string, open: string[], nesting: number): JsonObject {
-    const target = resolvePointer(this.#root, this.#paid(reference));
-    const { depth, repeats } = this.#reach;
-    const isSpent = open.length > depth || open.filter((one) => one === reference).length >= repeats;
-    return this.convert(target, [...open, reference], isSpent ? MAX_NESTING : nesting + 1);
+  #follow(reference: string, refPath: string[], nesting: number): JsonObject {
+    const target = resolvePointer(this.#root, this.#charge(reference));
+    const { depth, repeats } = this.#limit;
+    const isAtLimit = refPath.length > depth || refPath.filter((one) => one === reference).length >= repeats;
+    return this.convert(target, [...refPath, reference], isAtLimit ? MAX_NESTING : nesting + 1);
   }
 
   /** The keywords that hold no schema. Unknown and ill-typed ones are dropped. */
@@ -120,17 +123,17 @@ class Inliner {
     if (types.length > 0) kept.type = types.length === 1 ? (types[0] as Json) : types;
     const notes = typeof node.description === 'string' ? [node.description] : [];
     for (const [keyword, value] of Object.entries(node)) {
-      // Even what is dropped takes time to look at, again for each reference to it.
+      // Charge for dropped keywords too: reading them takes time at every reference.
       this.#spend(1 + itemsOf(value).length);
       if (!isConstraint(keyword, value)) continue;
       if (this.#dialect.keeps(keyword, value)) kept[keyword] = value;
       else if (keyword !== 'title') notes.push(`(${keyword}: ${JSON.stringify(value)})`);
     }
     if (notes.length > 0) kept.description = notes.join(' ');
-    return this.#paid(kept);
+    return this.#charge(kept);
   }
 
-  #paid<T extends Json>(value: T): T {
+  #charge<T extends Json>(value: T): T {
     this.#spend(JSON.stringify(value).length);
     return value;
   }
@@ -158,7 +161,7 @@ function isConstraint(keyword: string, value: Json): boolean {
 }
 
 /** Adds what providers insist on: items for an array, a property for each required name, and for some a type. */
-function complete(schema: JsonObject, dialect: Dialect): JsonObject {
+function addRequiredKeywords(schema: JsonObject, dialect: Dialect): JsonObject {
   const node = { ...schema };
   const properties = propertiesOf(node);
   const undeclared = requiredOf(node).filter((name) => !Object.hasOwn(properties, name));
@@ -166,11 +169,11 @@ function complete(schema: JsonObject, dialect: Dialect): JsonObject {
   else delete node.required;
   if ([node.type].flat().includes('array')) node.items ??= {};
   else delete node.items;
-  const result = mapChildren(node, (child) => complete(child, dialect));
+  const result = mapChildren(node, (child) => addRequiredKeywords(child, dialect));
   return dialect.anyValue ? withOneType(result, dialect.anyValue) : result;
 }
 
-/** A provider that demands a type also demands just one, reads an enum as strings, and wants nothing beside `anyOf`. */
+/** For Gemini, which requires exactly one type, reads an enum as strings, and allows no keyword beside `anyOf`. */
 function withOneType(node: JsonObject, anyValue: JsonObject): JsonObject {
   if (node.enum || node.const !== undefined) return ofType(node, 'string');
   if (typeof node.type === 'string') return ofType(node, node.type);
@@ -179,7 +182,7 @@ function withOneType(node: JsonObject, anyValue: JsonObject): JsonObject {
     Array.isArray(node.type) && (!anyOf || node.properties || node.items)
       ? node.type.map((type) => (type === 'null' ? { type } : ofType(rest, type)))
       : alternativesOf(anyOf ? node : anyValue);
-  return described({ anyOf: branches }, description);
+  return withDescription({ anyOf: branches }, description);
 }
 
 function ofType(node: JsonObject, type: Json): JsonObject {
@@ -189,11 +192,11 @@ function ofType(node: JsonObject, type: Json): JsonObject {
   return { ...(type === 'object' ? whole : rest), type };
 }
 
-/** Alternatives are described in the first of them that is not null. */
-function described(node: JsonObject, description: Json | undefined): JsonObject {
+/** Adds a description. For a union, it goes on the first branch that is not null. */
+function withDescription(node: JsonObject, description: Json | undefined): JsonObject {
   if (!description) return node;
   const branches = alternativesOf(node);
   const first = branches.findIndex((branch) => branch.type !== 'null');
   if (node.type || first < 0) return { ...node, description: `${description} ${node.description ?? ''}`.trim() };
-  return { anyOf: branches.map((branch, index) => (index === first ? described(branch, description) : branch)) };
+  return { anyOf: branches.map((branch, index) => (index === first ? withDescription(branch, description) : branch)) };
 }

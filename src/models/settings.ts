@@ -8,7 +8,7 @@ export type Provider = (typeof PROVIDERS)[number];
 
 const SDK_VERSIONS = ['v2', 'v3', 'v4'];
 
-/** A language model from an AI SDK provider package. Only its outline is named, so that any version of the SDK fits. */
+/** A language model from an AI SDK provider package. The type is minimal, so that any version of the SDK fits. */
 export interface SdkModel {
   readonly specificationVersion: string;
   readonly provider: string;
@@ -33,23 +33,23 @@ const sdkModel = z.custom<SdkModel>(
   `Expected an AI SDK language model whose specificationVersion is one of ${SDK_VERSIONS.join(', ')}.`,
 );
 
-const word = z.string().trim().min(1);
+const nonBlank = z.string().trim().min(1);
 
 const traits = z.strictObject({
-  label: word.optional(),
-  aliases: z.array(word).default([]),
+  label: nonBlank.optional(),
+  aliases: z.array(nonBlank).default([]),
   contextTokens: z.int().positive().default(128_000),
   maxOutputTokens: z.int().positive().optional(),
   /** Whether the model reasons. By default its name decides. */
   thinking: z.boolean().optional(),
-  /** False for a model that takes only text, which saves the request that it would refuse. */
+  /** False for a text-only model. This avoids a request with images that it would refuse. */
   images: z.boolean().default(true),
   /** Keyed by provider, as in the AI SDK. Under `compatible`, more fields for the request body. */
   providerOptions: z.record(z.string(), z.record(z.string(), z.json())).default({}),
 });
 
 const hosted = traits
-  .extend({ id: modelId, baseUrl: word.optional(), apiKey: word.optional() })
+  .extend({ id: modelId, baseUrl: nonBlank.optional(), apiKey: nonBlank.optional() })
   .transform(({ id, ...rest }, context) => {
     for (const key of Object.keys(rest.providerOptions).filter((key) => key !== id.provider)) {
       const message = `Found options under "${key}", which this model would ignore. Put them under "${id.provider}".`;
@@ -59,7 +59,7 @@ const hosted = traits
   });
 
 const supplied = traits
-  .extend({ model: sdkModel, id: word.optional() })
+  .extend({ model: sdkModel, id: nonBlank.optional() })
   .transform((setting) => ({ kind: 'sdk' as const, ...setting }));
 
 const ready = z.custom<Model>().transform((model, context) => {
@@ -78,7 +78,7 @@ function hasMethod(value: unknown, name: string): value is Record<string, unknow
   return isObject(value) && typeof value[name] === 'function';
 }
 
-/** Picks the form that was meant before checking it: a union could only say that no form fits. */
+/** Picks the schema by the value's shape. A zod union would only report that no form fits. */
 function parseSetting(value: unknown) {
   if (typeof value === 'string') return hosted.safeParse({ id: value });
   if (hasMethod(value, 'doStream')) return supplied.safeParse({ model: value });

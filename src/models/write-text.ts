@@ -3,7 +3,7 @@ import type { Log } from '../infra/log.ts';
 import { runStep } from './failover.ts';
 import type { Model, Usage } from './model.ts';
 
-/** Has a model write something that no visitor watches, with no tools. Rejects as `runStep` does. */
+/** Generates text in the background, with no tools and no streaming. Rejects as `runStep` does. */
 export async function writeText(
   models: readonly Model[],
   { instructions, text, signal }: { instructions: string; text: string; signal: AbortSignal },

@@ -11,7 +11,7 @@ export function earliestId(prefix: string, unixMs: number): string {
   return `${prefix}_${Math.max(0, unixMs).toString(36).padStart(9, '0')}`;
 }
 
-/** 256 random bits: too many to guess, so a plain hash is enough to store it by. */
+/** A secret of 256 random bits. That is too many to guess, so it can be stored as a plain hash. */
 export function newSecret(prefix: string): string {
   return `${prefix}_${randomBytes(32).toString('base64url')}`;
 }

@@ -10,7 +10,7 @@ export const SHAPES: ReadonlyMap<string, Shape> = new Map([
   ...shaped('map', 'properties patternProperties dependentSchemas $defs definitions'),
 ]);
 
-/** Keywords whose schemas apply to the very value that their parent applies to. */
+/** Keywords whose subschemas apply to the same value as their parent, and not to a property or item of it. */
 const IN_PLACE = new Set('$ref allOf anyOf oneOf not if then else dependentSchemas'.split(' '));
 
 export interface Edge {
@@ -43,7 +43,7 @@ export function mapChildren(schema: JsonObject, map: (child: JsonObject) => Json
   });
 }
 
-/** The schemas that checking a value against this one leads to. */
+/** The subschemas that validation applies directly from this one, including the target of its reference. */
 export function appliedBy(schema: JsonObject, root: JsonObject): Edge[] {
   const edges = childrenOf(schema).filter(({ keyword }) => isApplied(keyword));
   const target = targetOf(schema, root);
@@ -66,7 +66,7 @@ export function targetOf(schema: Json, root: JsonObject): Json | undefined {
   return isObject(schema) && typeof schema.$ref === 'string' ? resolvePointer(root, schema.$ref) : undefined;
 }
 
-/** Everything that `next` leads to from the starting schemas, and those too, each once. */
+/** The starting schemas and all that `next` leads to from them, each once. */
 export function reachable(start: readonly Json[], next: (schema: JsonObject) => Edge[]): JsonObject[] {
   const found = new Set(start.filter(isObject));
   for (const parent of found) {
@@ -80,7 +80,7 @@ export function itemsOf(value: Json | undefined): Json[] {
   return typeof value === 'object' && value !== null ? Object.values(value) : [];
 }
 
-/** An own member, so that `constructor` and `__proto__` are names like any other. */
+/** Reads an own property only, so that `constructor` and `__proto__` are ordinary names. */
 export function memberOf(value: Json | undefined, key: string): Json | undefined {
   return typeof value === 'object' && value !== null ? Object.getOwnPropertyDescriptor(value, key)?.value : undefined;
 }

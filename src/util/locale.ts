@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 
 /** Making a formatter costs far more than using one. */
-const clocks = new LRUCache<string, Intl.DateTimeFormat>({
+const formatters = new LRUCache<string, Intl.DateTimeFormat>({
   max: 1000,
   memoMethod: (timeZone) =>
     new Intl.DateTimeFormat('en-GB', { timeZone, dateStyle: 'full', timeStyle: 'short', hourCycle: 'h23' }),
@@ -10,7 +10,7 @@ const clocks = new LRUCache<string, Intl.DateTimeFormat>({
 
 /** Such as "Saturday, 2 January 2027 at 19:15". */
 export function localTime(at: number, timezone: string): string {
-  return clocks.memo(timezone).format(at);
+  return formatters.memo(timezone).format(at);
 }
 
 function canonical(toCanonical: (text: string) => string, expected: string) {
@@ -29,8 +29,8 @@ function canonical(toCanonical: (text: string) => string, expected: string) {
 }
 
 export const timezoneSchema = canonical((text) => {
-  const known = clocks.memo(text).resolvedOptions().timeZone;
-  // ICU answers some current names with their old ones, such as Asia/Calcutta; take only its letter case.
+  const known = formatters.memo(text).resolvedOptions().timeZone;
+  // ICU maps some current names to old ones, such as Asia/Calcutta. Use its name only to fix the letter case.
   return known.toLowerCase() === text.toLowerCase() ? known : text;
 }, 'an IANA time zone, such as Europe/Berlin');
 

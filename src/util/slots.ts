@@ -1,4 +1,4 @@
-/** Jobs under way, bounded in all and for each owner, so that one slow owner cannot take every place. */
+/** Limits running jobs, in total and for each owner, so that one slow owner cannot take every slot. */
 export class Slots {
   readonly #max: number;
   readonly #maxPerOwner: number;
@@ -18,12 +18,12 @@ export class Slots {
     return this.free > 0 && (this.#counts.get(owner) ?? 0) < this.#maxPerOwner;
   }
 
-  /** The owners who have all the places that they may. */
+  /** The owners that have reached their limit. */
   get atCapacity(): string[] {
     return [...this.#counts].filter(([, count]) => count >= this.#maxPerOwner).map(([owner]) => owner);
   }
 
-  /** `job` must not reject. `onFreed` is called once its place is free again. */
+  /** `job` must not reject. `onFreed` is called once its slot is free again. */
   fill(owner: string, job: Promise<void>, onFreed: () => void): void {
     this.#jobs.add(job);
     this.#counts.set(owner, (this.#counts.get(owner) ?? 0) + 1);

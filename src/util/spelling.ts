@@ -4,16 +4,16 @@ import { z } from 'zod';
 const letters = (name: string) => name.toLowerCase().replace(/[^a-z0-9]/g, '');
 const sorted = (text: string) => [...text].sort().join('');
 
-/** The known name that `written` is a slip for: in case, separators, the order of its letters, or a letter or two. */
+/** The known name that `written` is probably a typo of: in case, separators, letter order, or a letter or two. */
 export function likelyName(written: string, known: readonly string[]): string | undefined {
   const plain = letters(written);
-  const slipsTo = (name: string) =>
+  const typosTo = (name: string) =>
     Math.min(distance(plain, letters(name)), sorted(plain) === sorted(letters(name)) ? 1 : Number.POSITIVE_INFINITY);
-  const [nearest] = known.toSorted((a, b) => slipsTo(a) - slipsTo(b));
-  return nearest && slipsTo(nearest) <= (plain.length < 8 ? 1 : 2) ? nearest : undefined;
+  const [nearest] = known.toSorted((a, b) => typosTo(a) - typosTo(b));
+  return nearest && typosTo(nearest) <= (plain.length < 8 ? 1 : 2) ? nearest : undefined;
 }
 
-/** Words for the usual slips in settings. A value is quoted only where no secret belongs. */
+/** Error messages for common mistakes in settings. A value is quoted only where it cannot be a secret. */
 export const explainSetting: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
     const known = Object.keys(issue.inst.shape);

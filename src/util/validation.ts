@@ -3,8 +3,8 @@ import { type ErrorCode, TurnpikeError } from './errors.ts';
 import { cut } from './text.ts';
 
 /**
- * Each fault that is found takes memory, so only a small value is searched for all of them. The option is internal to
- * zod, whose public `validate` gives neither the output nor the fault, so a test pins it.
+ * Each reported issue takes memory, so validation of a large value stops at the first. This option is internal to zod,
+ * whose public `validate` returns neither the output nor the issue, so a test pins it.
  */
 const UNTIL_FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 const FULLY_EXPLAINED_VALUES = 1000;
@@ -38,12 +38,12 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   throw new TurnpikeError(code, problems.join('; '));
 }
 
-/** A schema's error that shows the value, so not for one that may be secret. */
+/** A zod error option that quotes the value. Never use it for a value that may be secret. */
 export const found = (rule: string) => ({
   error: ({ input }: { input?: unknown }) => `${rule}; found ${JSON.stringify(input)}`,
 });
 
-/** Text that a database column and an index hold unchanged. */
+/** A string that both databases can store and index unchanged. */
 export function identifier(maxBytes: number): z.ZodString {
   return z
     .string()
@@ -52,7 +52,7 @@ export function identifier(maxBytes: number): z.ZodString {
     .refine((text) => !/[\0\p{Cs}]/u.test(text), 'must be valid Unicode without NUL');
 }
 
-/** Clients say "nothing" with null or blank text as often as by leaving a field out. */
+/** An optional field in which null and blank text also mean absent, as many clients send them. */
 export function orAbsent<Schema extends z.ZodType>(schema: Schema) {
   return z.preprocess(
     (value) => (value === null || (typeof value === 'string' && value.trim() === '') ? undefined : value),
@@ -79,7 +79,7 @@ export const bearerTokenSchema = z
   .trim()
   .regex(/^[\x20-\x7e]{1,8192}$/, 'must be 1 to 8192 printable ASCII characters, since it is sent in a header');
 
-/** Text that is shown beside our own, so it holds nothing that could hide or reorder that. */
+/** One line of outside text for display. It has no control characters that could hide or reorder the text around it. */
 export function lineSchema(maxChars: number): z.ZodString {
   return z
     .string()

@@ -1,12 +1,12 @@
-import type { Numbering, Place } from './docx-numbering.ts';
+import type { ListPosition, Numbering } from './docx-numbering.ts';
 
-/** A node of mammoth's document tree, in which tracked changes already stand as accepted. */
+/** A node of mammoth's document tree, in which tracked changes are already accepted. */
 interface Node {
   type: string;
   children?: Node[];
   value?: string;
   styleName?: string | null;
-  numbering?: Place | null;
+  numbering?: ListPosition | null;
   href?: string;
   checked?: boolean;
   isStrikethrough?: boolean;
@@ -21,7 +21,7 @@ export interface Tree extends Node {
   comments: { commentId: string; authorName?: string; body: Node[] }[];
 }
 
-/** Word's own limit, which also bounds a span that a file merely claims. */
+/** Word's limit on columns. It also bounds the column span that a file claims. */
 const MAX_COLUMNS = 63;
 
 /** Mammoth's plain text drops notes and runs a table's cells together, so its tree is written out as Markdown here. */
@@ -30,7 +30,7 @@ export function markdownOf(tree: Tree, lists?: Numbering): string {
   const all = (nodes: Node[] = []): string => nodes.map(write).join('');
   const oneLine = (nodes?: Node[]) => all(nodes).trim().split(/\n+/).join(' / ');
 
-  /** Written plainly, 10² would read 102. */
+  /** Keeps superscripts and subscripts as tags, or 10² would read as 102. */
   function run({ children, isStrikethrough, verticalAlignment }: Node): string {
     const text = all(children);
     const isText = children?.some(({ value }) => value?.trim());
@@ -50,7 +50,7 @@ export function markdownOf(tree: Tree, lists?: Numbering): string {
     return `${'   '.repeat(Number(numbering.level))}${text}\n`;
   }
 
-  /** A merged cell leaves empty ones, so that every value stays in its column. */
+  /** A merged cell is padded with empty cells, so that every value stays in its column. */
   function table(rows: Node[] = []): string {
     const takenUntilRow: number[] = [];
     const lines = rows.map(({ children = [] }, row) => {

@@ -3,17 +3,17 @@ import type { Element } from '@xmldom/xmldom';
 import { parse } from './docx-xml.ts';
 import { childrenOf } from './equations.ts';
 
-/** All that mammoth tells of a paragraph's place in a list. */
-export interface Place {
+/** What mammoth reports about a paragraph's position in a list. */
+export interface ListPosition {
   level: string;
   paragraphStyleId?: string;
 }
 
 interface List {
   levels: (Element | undefined)[];
-  /** Shared by all lists with one definition, since each goes on from the last. */
+  /** The counter of each level. Lists with the same definition share these, since each continues the previous one. */
   counts: number[];
-  /** By level, until the list first reaches it. */
+  /** The start override of each level. It is removed once used. */
   restarts: Map<number, number>;
 }
 
@@ -41,7 +41,7 @@ function roman(count: number): string {
 /** After z come aa and bb. */
 const letter = (count: number) => String.fromCharCode(97 + ((count - 1) % 26)).repeat(Math.ceil(count / 26));
 
-function written(count: number, format = 'decimal'): string {
+function formatNumber(count: number, format = 'decimal'): string {
   if (format === 'none') return '';
   if (format === 'decimalZero') return String(count).padStart(2, '0');
   if (!/^(lower|upper)(Roman|Letter)$/.test(format)) return String(count);
@@ -61,9 +61,9 @@ function listOf(instance: Element, definition: Element, counts: number[]): List 
 }
 
 export class Numbering {
-  /** By the name of a style: a real one, or the one that stands for the list in `forMammoth`. */
+  /** Keyed by style name: a real style, or the one that `forMammoth` makes up for the list. */
   readonly #lists = new Map<string | undefined, List>();
-  /** The same part, with a style's name on each level, which is all that mammoth passes on to tell lists apart by. */
+  /** The numbering XML with a style name on each level. Mammoth passes on nothing else that tells lists apart. */
   readonly forMammoth: string;
 
   constructor(xml: string) {
@@ -81,9 +81,9 @@ export class Numbering {
     this.forMammoth = `<w:numbering xmlns:w="${root.namespaceURI}">${parts.join('')}</w:numbering>`;
   }
 
-  /** Counts a paragraph, and returns what stands before it. */
-  next(place: Place): string {
-    const [list, level] = [this.#lists.get(place.paragraphStyleId), Number(place.level)];
+  /** Counts a paragraph and returns its label, such as "2.1" or "-". */
+  next(position: ListPosition): string {
+    const [list, level] = [this.#lists.get(position.paragraphStyleId), Number(position.level)];
     if (!list) return '-';
     const { levels, counts, restarts } = list;
     const startOf = (at: number) => startAt(setting(levels[at], 'start'));
@@ -95,8 +95,8 @@ export class Numbering {
     }
     if (setting(levels[level], 'numFmt') === 'bullet') return '-';
     const isLegal = child(levels[level], 'isLgl');
-    return (setting(levels[level], 'lvlText') ?? `%${level + 1}.`).replace(/%([1-9])/g, (_, place) =>
-      written(counts[place - 1] ?? startOf(place - 1), isLegal ? 'decimal' : setting(levels[place - 1], 'numFmt')),
+    return (setting(levels[level], 'lvlText') ?? `%${level + 1}.`).replace(/%([1-9])/g, (_, n) =>
+      formatNumber(counts[n - 1] ?? startOf(n - 1), isLegal ? 'decimal' : setting(levels[n - 1], 'numFmt')),
     );
   }
 

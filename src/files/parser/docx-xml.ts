@@ -1,8 +1,8 @@
-// What mammoth passes over in a Word file's XML.
+// Handles the parts of a Word file's XML that mammoth ignores.
 import { DOMParser, type Document, type Element, XMLSerializer } from '@xmldom/xmldom';
 import { childrenOf, latexOf } from './equations.ts';
 
-/** The root is in Word's namespace, of which there is a transitional and a strict one. */
+/** Creates an element in the root's namespace, which may be Word's transitional or strict one. */
 function create(document: Document, name: string, ...children: (Element | string)[]): Element {
   const { namespaceURI, prefix } = document.documentElement as Element;
   const element = document.createElementNS(namespaceURI, prefix ? `${prefix}:${name}` : name);
@@ -16,12 +16,12 @@ type Rewrite = (element: Element, make: Make) => Element[];
 const has = (element: Element, name: string) => element.getElementsByTagNameNS('*', name).length > 0;
 const unwrap: Rewrite = (element) => childrenOf(element);
 
-/** By local name, what takes an element's place. */
+/** The replacement for each element, keyed by its local name. */
 const REWRITES = new Map<string | null, Rewrite>(
   Object.entries<Rewrite>({
     oMath: (equation, make) => [make('r', make('t', `$${latexOf(equation)}$`))],
     oMathPara: unwrap,
-    // Fields such as a date or a figure's number, text of the other direction, and text with a reading aid.
+    // Fields such as a date or a figure's number, bidirectional text, and ruby annotations.
     fldSimple: unwrap,
     dir: unwrap,
     bdo: unwrap,
@@ -33,7 +33,7 @@ const REWRITES = new Map<string | null, Rewrite>(
   }),
 );
 
-/** Parsing a part twice takes a third more memory, which an ordinary picture must not cost. */
+/** A rewrite parses the part twice, which takes a third more memory. An ordinary picture must not trigger it. */
 const NAMES = [...REWRITES.keys()].filter((name) => name !== 'drawing').join('|');
 const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${NAMES}|graphicData(?![^>]*/picture"))[\\s/>]`);
 
@@ -41,12 +41,12 @@ export function parse(xml: string): Document {
   return new DOMParser({ onError() {} }).parseFromString(xml.replace(/^\ufeff/, ''), 'text/xml');
 }
 
-/** A part in terms that mammoth reads, or nothing if it already is. */
+/** Rewrites a part into elements that mammoth reads. Returns `undefined` if no rewrite is needed. */
 export function withPlainRuns(xml: string): string | undefined {
   if (!NEEDS_REWRITE.test(xml)) return undefined;
   const document = parse(xml);
   const make: Make = (name, ...children) => create(document, name, ...children);
-  // Children come first, so that a wrapper hands on what they have become. Mammoth reads through `customXml`.
+  // Rewrite children first, so that unwrapping a parent keeps their replacements. Mammoth reads inside `customXml`.
   for (const element of Array.from(document.getElementsByTagName('*')).reverse()) {
     const replacement = REWRITES.get(element.localName)?.(element, make);
     if (replacement && replacement[0] !== element) {
@@ -72,7 +72,7 @@ function plainText(element: Element): string {
     case 'tab':
     case 'ptab':
       return ' ';
-    // The fallback beside a choice has the same text.
+    // Skip a Choice, since its Fallback has the same text, and moved text at its old position.
     case 'Choice':
     case 'moveFrom':
       return '';
@@ -82,7 +82,7 @@ function plainText(element: Element): string {
 }
 
 /** A header or a footer, on one line. */
-export function marginText(xml: string): string {
+export function headerOrFooterText(xml: string): string {
   const lines = plainText(parse(xml).documentElement as Element).split('\n');
   return lines
     .map((line) => line.trim())

@@ -3,7 +3,7 @@ import mammoth from 'mammoth';
 import { scanned } from '../problem.ts';
 import { markdownOf, type Tree } from './docx-markdown.ts';
 import { Numbering } from './docx-numbering.ts';
-import { marginText, withPlainRuns } from './docx-xml.ts';
+import { headerOrFooterText, withPlainRuns } from './docx-xml.ts';
 import type { Parsed } from './job.ts';
 
 const UNREAD = /\[(picture|chart or drawing|embedded document)\]/g;
@@ -21,7 +21,7 @@ async function bodyOf(zip: JSZip): Promise<string> {
     const xml = withPlainRuns(await part.async('string'));
     if (xml) zip.file(part.name, xml);
   }
-  // No picture is read, and packing the file again would unpack each.
+  // Empty the binary parts. They are never read, and zipping the file again would decompress each one.
   for (const { name } of zip.file(/^word\/(media|embeddings|fonts)\//)) zip.file(name, '');
   const numbering = await numberingOf(zip);
   let text = '';
@@ -35,9 +35,9 @@ async function bodyOf(zip: JSZip): Promise<string> {
 }
 
 /** Each section has its own headers and footers, which mostly repeat. */
-async function marginsOf(zip: JSZip, kind: 'Header' | 'Footer'): Promise<string[]> {
+async function headersOrFooters(zip: JSZip, kind: 'Header' | 'Footer'): Promise<string[]> {
   const parts = zip.file(new RegExp(`^word/${kind}\\d*\\.xml$`, 'i'));
-  const texts = await Promise.all(parts.map(async (part) => marginText(await part.async('string'))));
+  const texts = await Promise.all(parts.map(async (part) => headerOrFooterText(await part.async('string'))));
   return [...new Set(texts)].filter(Boolean).map((text) => `[${kind}: ${text}]`);
 }
 
@@ -50,6 +50,6 @@ export async function readDocx(bytes: Uint8Array): Promise<Parsed> {
   const zip = await JSZip.loadAsync(bytes);
   const body = await bodyOf(zip);
   if (body && !body.replace(UNREAD, '').trim()) throw scanned('DOCX');
-  const blocks = [...(await marginsOf(zip, 'Header')), body, ...(await marginsOf(zip, 'Footer'))];
+  const blocks = [...(await headersOrFooters(zip, 'Header')), body, ...(await headersOrFooters(zip, 'Footer'))];
   return { text: blocks.filter(Boolean).join('\n\n'), gaps: gapsOf(body) };
 }

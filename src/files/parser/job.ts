@@ -10,7 +10,7 @@ export interface Job {
 
 export interface Parsed {
   text: string;
-  /** What the text lacks, other than its end. */
+  /** Describes the content that could not be read, such as pictures. Truncation is reported separately. */
   gaps?: string;
 }
 

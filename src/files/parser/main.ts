@@ -1,5 +1,5 @@
-// The process that reads one document. A thread's own limits leave out buffers, where decompressed bytes live, so
-// the parser runs in a thread and this one watches the size of the whole process.
+// The process that parses one document. A worker thread's memory limits do not count buffers, which hold the
+// decompressed bytes. So the parser runs in a worker, and the main thread watches the memory of the whole process.
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { sizeText } from '../problem.ts';

@@ -1,13 +1,13 @@
 import { getDocumentProxy } from 'unpdf';
 import { FileProblem, scanned } from '../problem.ts';
 import type { Parsed } from './job.ts';
-import { textOfPieces } from './lines.ts';
+import { textOfItems } from './lines.ts';
 
 type Page = Awaited<ReturnType<Awaited<ReturnType<typeof getDocumentProxy>>['getPage']>>;
 
 const LISTED_PAGES = 10;
 
-/** What was typed into a form is no part of the page's own text. */
+/** The values of form fields, which are not part of the page's text. */
 async function fieldsOf(page: Page): Promise<string[]> {
   const filled = (await page.getAnnotations()).filter(({ fieldValue }) => fieldValue?.length);
   const lines = filled.map((field) => `${field.alternativeText || field.fieldName}: ${field.fieldValue}`);
@@ -16,7 +16,7 @@ async function fieldsOf(page: Page): Promise<string[]> {
 
 async function textOf(page: Page): Promise<string> {
   const { items } = await page.getTextContent();
-  const printed = textOfPieces(items.filter((item) => 'str' in item));
+  const printed = textOfItems(items.filter((item) => 'str' in item));
   return [printed, ...(await fieldsOf(page))].join('\n').trim();
 }
 
@@ -29,7 +29,9 @@ function gapsText(pages: number[]): string | undefined {
 
 export async function readPdf(data: Uint8Array, maxChars: number): Promise<Parsed> {
   let lacksFont = false;
-  /** Asked for the character maps of East Asian fonts that the file does not hold. Their text would be lost unseen. */
+  /**
+   * PDF.js asks this class for the East Asian character maps that a file lacks. Without them it drops text silently.
+   */
   class NoBundledData {
     async fetch({ kind }: { kind: string }): Promise<never> {
       lacksFont ||= kind === 'cMapUrl';

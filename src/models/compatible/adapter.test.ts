@@ -120,8 +120,8 @@ describe('tool calls', () => {
     const many = Array.from({ length: 1_100 }, (_, index) => piece(index, `id${index}`, 'refund', '{}'));
     const long = Array.from({ length: 5 }, () => piece(0, 'p', 'refund', 'x'.repeat(1_000_000)));
     const { step } = await start((_, index) => events(...[many, long][index], stop));
-    await expect(step()).rejects.toMatchObject({ account: 'The reply passed the limit on calls and blocks.' });
-    await expect(step()).rejects.toMatchObject({ account: 'The reply passed the limit on characters.' });
+    await expect(step()).rejects.toMatchObject({ explanation: 'The reply passed the limit on calls and blocks.' });
+    await expect(step()).rejects.toMatchObject({ explanation: 'The reply passed the limit on characters.' });
   });
 });
 

@@ -1,14 +1,14 @@
 import type { Dispatcher } from 'undici';
 import type { Log } from '../../infra/log.ts';
 import type { Endpoint } from '../endpoint.ts';
-import { complaintOf } from '../failure.ts';
+import { badRequestReason } from '../failure.ts';
 import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import type { Model } from '../model.ts';
 import { ToolOffer } from '../offer.ts';
 import type { Dialect } from '../schema.ts';
 import type { HostedSetting } from '../settings.ts';
 import { exchange } from './exchange.ts';
-import { type Quirk, quirkBehind } from './quirks.ts';
+import { detectQuirk, type Quirk } from './quirks.ts';
 import { ReplyReader } from './reply.ts';
 import { encodeRequest, encodeTool } from './request.ts';
 
@@ -19,7 +19,7 @@ const MAX_GRAMMAR_REPEATS = 1_000;
 const DIALECT: Dialect = {
   propertyName: /^[\w.-]{1,64}$/,
   keeps(keyword, value) {
-    // One pattern that llama.cpp cannot compile, and \d is enough, costs every tool its grammar.
+    // If llama.cpp cannot compile one pattern, even \d, it drops the grammar of every tool.
     if (keyword === 'pattern') return false;
     return !/^m(in|ax)(Length|Items)$/.test(keyword) || Number(value) <= MAX_GRAMMAR_REPEATS;
   },
@@ -49,20 +49,20 @@ export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Opt
     },
     apiKey,
   };
-  let known: readonly Quirk[] = [];
+  let knownQuirks: readonly Quirk[] = [];
 
   return (request, onDelta) =>
     offer.send(request.tools, async (tools) => {
-      for (let quirks = known; ; ) {
+      for (let quirks = knownQuirks; ; ) {
         const reader = new ReplyReader({ tools, apiKey, onDelta, onProgress: request.onProgress });
         try {
           const body = encodeRequest({ modelId: id, setting, request, tools, quirks });
           await exchange(dispatcher, target, body, request.signal, reader);
-          // Only what led to an answer is remembered, and nothing that one chat's history may have caused.
-          if (quirks !== known) known = quirks.filter((quirk) => quirk !== 'stale_history');
+          // Remember the quirks that led to an answer, except `stale_history`, which applies to one chat only.
+          if (quirks !== knownQuirks) knownQuirks = quirks.filter((quirk) => quirk !== 'stale_history');
           return reader.reply();
         } catch (error) {
-          const quirk = quirkBehind(complaintOf(error), quirks);
+          const quirk = detectQuirk(badRequestReason(error), quirks);
           if (!quirk) throw error;
           log.info({ model: id, quirk }, 'request adapted to the server');
           quirks = [...quirks, quirk];

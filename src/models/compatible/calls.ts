@@ -11,21 +11,21 @@ interface Fragment {
   text: string;
 }
 
-/** A call being streamed. It follows the nesting of its arguments, so as to know in linear time when they are whole. */
-class Draft implements Fragment {
+/** A call being streamed. It tracks the nesting of its arguments, to know in linear time when they are complete. */
+class PartialCall implements Fragment {
   index: Json | undefined;
   id = '';
   name = '';
   text = '';
   extraContent: Json | undefined;
-  isWhole = false;
+  isComplete = false;
   #depth = 0;
   #inString = false;
   #isEscaped = false;
   #lastChar = '';
 
   /** Whether an opening brace could be the next character of these arguments. */
-  get takesBrace(): boolean {
+  get acceptsOpeningBrace(): boolean {
     return this.#inString || ':[,'.includes(this.#lastChar);
   }
 
@@ -38,7 +38,7 @@ class Draft implements Fragment {
       else if (char === '"') this.#inString = !this.#inString;
       else if (!this.#inString && (char === '{' || char === '}')) {
         this.#depth += char === '{' ? 1 : -1;
-        this.isWhole = this.#depth === 0;
+        this.isComplete = this.#depth === 0;
       }
     }
   }
@@ -46,7 +46,7 @@ class Draft implements Fragment {
 
 /** Joins fragments into calls. `index` and `id` may each be missing, repeated or new every time, so neither decides alone. */
 export class CallJoiner {
-  readonly #drafts: Draft[] = [];
+  readonly #partials: PartialCall[] = [];
   readonly #tools: OfferedTool<unknown>[];
   readonly #budget: ReplyBudget;
 
@@ -59,52 +59,54 @@ export class CallJoiner {
   add(raw: JsonObject): boolean {
     const fragment = readFragment(raw);
     const { index, id, name, text } = fragment;
-    let draft = this.#find(fragment);
-    if (!draft || this.#startsAnother(draft, fragment)) {
+    let partial = this.#find(fragment);
+    if (!partial || this.#startsAnother(partial, fragment)) {
       if (!id && !name && !text) return false;
       this.#budget.addPart();
-      draft = new Draft();
-      this.#drafts.push(draft);
+      partial = new PartialCall();
+      this.#partials.push(partial);
     }
-    const before = draft.id.length + draft.name.length + draft.text.length;
-    draft.index ??= index;
-    draft.id ||= id;
-    if (name !== draft.name) draft.name = name.startsWith(draft.name) ? name : draft.name + name;
+    const before = partial.id.length + partial.name.length + partial.text.length;
+    partial.index ??= index;
+    partial.id ||= id;
+    if (name !== partial.name) partial.name = name.startsWith(partial.name) ? name : partial.name + name;
     // Some servers open with "{}" before the real arguments; some repeat the whole of them at the end.
-    if (draft.text === '{}' && opensObject(text)) draft.text = '';
-    if (!(draft.isWhole && (text === draft.text || text === '{}') && draft.text)) draft.append(text);
+    if (partial.text === '{}' && opensObject(text)) partial.text = '';
+    if (!(partial.isComplete && (text === partial.text || text === '{}') && partial.text)) partial.append(text);
     if (raw.extra_content && !nestsDeeperThan(raw.extra_content)) {
-      draft.extraContent = raw.extra_content;
+      partial.extraContent = raw.extra_content;
       this.#budget.addChars(JSON.stringify(raw.extra_content).length);
     }
-    const added = draft.id.length + draft.name.length + draft.text.length - before;
+    const added = partial.id.length + partial.name.length + partial.text.length - before;
     this.#budget.addChars(added);
     return added > 0;
   }
 
-  parts(ranOut: boolean): CallPart[] {
-    const drafts = this.#drafts.filter((draft) => draft.name || draft.text);
-    return drafts.map((draft) => {
-      const providerData: JsonObject = { callId: draft.id };
-      if (draft.extraContent) providerData.extraContent = draft.extraContent;
-      return readCall({ ...draft, providerData }, this.#tools, ranOut && draft === drafts.at(-1));
+  parts(hitOutputLimit: boolean): CallPart[] {
+    const partials = this.#partials.filter((partial) => partial.name || partial.text);
+    return partials.map((partial) => {
+      const providerData: JsonObject = { callId: partial.id };
+      if (partial.extraContent) providerData.extraContent = partial.extraContent;
+      return readCall({ ...partial, providerData }, this.#tools, hitOutputLimit && partial === partials.at(-1));
     });
   }
 
-  #find({ index, id, name }: Fragment): Draft | undefined {
-    const peers = index === undefined ? this.#drafts : this.#drafts.filter((draft) => draft.index === index);
-    const found = (id && peers.findLast((draft) => draft.id === id)) || peers.at(-1);
+  #find({ index, id, name }: Fragment): PartialCall | undefined {
+    const sameIndex =
+      index === undefined ? this.#partials : this.#partials.filter((partial) => partial.index === index);
+    const found = (id && sameIndex.findLast((partial) => partial.id === id)) || sameIndex.at(-1);
     if (found || name) return found;
-    const last = this.#drafts.at(-1);
-    return last && !last.isWhole && (!id || id === last.id) ? last : undefined;
+    const last = this.#partials.at(-1);
+    return last && !last.isComplete && (!id || id === last.id) ? last : undefined;
   }
 
-  #startsAnother(draft: Draft, { id, name, text }: Fragment): boolean {
-    const hasNewId = id !== '' && draft.id !== '' && id !== draft.id;
-    if (!name || !draft.name) return hasNewId && draft.isWhole;
-    if (name !== draft.name) return hasNewId || draft.text !== '' || !this.#continuesName(draft.name, name);
-    if (hasNewId) return draft.isWhole || !draft.text || !text || (opensObject(text) && !draft.takesBrace);
-    return draft.isWhole && opensObject(text) && ![draft.text, '{}'].includes(text) && draft.text !== '{}';
+  #startsAnother(partial: PartialCall, { id, name, text }: Fragment): boolean {
+    const hasNewId = id !== '' && partial.id !== '' && id !== partial.id;
+    if (!name || !partial.name) return hasNewId && partial.isComplete;
+    if (name !== partial.name) return hasNewId || partial.text !== '' || !this.#continuesName(partial.name, name);
+    if (hasNewId)
+      return partial.isComplete || !partial.text || !text || (opensObject(text) && !partial.acceptsOpeningBrace);
+    return partial.isComplete && opensObject(text) && ![partial.text, '{}'].includes(text) && partial.text !== '{}';
   }
 
   #continuesName(start: string, piece: string): boolean {

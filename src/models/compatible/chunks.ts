@@ -2,16 +2,19 @@ import { createParser } from 'eventsource-parser';
 import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
 import { MAX_EVENT_CHARS, oversized } from '../bounds.ts';
 import { brokenReply } from '../failure.ts';
-import { Envelope } from './envelope.ts';
+import { TemplateParser } from './template-parser.ts';
 
-/** Splits a response into JSON chunks. Its first character tells events from plain JSON: content types are often wrong. */
+/**
+ * Splits a response into JSON chunks. Content types are often wrong, so the first character decides between SSE and
+ * JSON.
+ */
 export class ChunkParser {
   /** `[DONE]` has arrived. */
   isDone = false;
   /** The response was one complete JSON document. */
   isWhole = false;
   readonly #onChunk: (chunk: JsonObject) => void;
-  readonly #envelope = new Envelope();
+  readonly #parser = new TemplateParser();
   #format: 'events' | 'json' | undefined;
   #document = '';
   readonly #events = createParser({
@@ -50,18 +53,18 @@ export class ChunkParser {
 
   #read(data: string): 'parsed' | undefined {
     if (this.isDone) return;
-    // Looked for first, since a parse that fails costs as much as many that succeed.
+    // Check for [DONE] before parsing, since one failed parse costs as much as many successful ones.
     if (data.length < 16 && data.trim() === '[DONE]') {
       this.isDone = true;
       return;
     }
-    const value = this.#envelope.parse(data);
+    const value = this.#parser.parse(data);
     if (value !== undefined) {
       this.#emit(value);
       return 'parsed';
     }
     if (data.includes('\n')) for (const line of data.split('\n')) this.#read(line);
-    // Words such as "ping" lose nothing when skipped, but a damaged chunk may have held part of the answer.
+    // Skipping a word such as "ping" is harmless, but a damaged chunk may have held part of the answer.
     else if (data.trimStart().startsWith('{')) throw brokenReply('A chunk is not valid JSON.');
   }
 

@@ -1,7 +1,7 @@
 const REFUSED = /unknown|unrecognized|unsupported|not supported|unexpected|extra|not (allowed|permitted)|forbidden/i;
 
-/** Ways in which servers differ, each known by all of these signs in the 400 that it causes. */
-const SIGNS = {
+/** The ways in which servers differ. A quirk is detected when all its patterns match the text of a 400. */
+const PATTERNS = {
   no_stream_options: [/stream_options|include_usage/],
   max_completion_tokens: [/\bmax_tokens\b/, REFUSED],
   no_output_cap: [/\bmax_completion_tokens\b/, REFUSED],
@@ -15,11 +15,11 @@ const SIGNS = {
   null_content: [/content/, /non-?empty|(not|cannot) be empty|at least 1 character/i],
 };
 
-export type Quirk = keyof typeof SIGNS;
+export type Quirk = keyof typeof PATTERNS;
 
-/** The quirk, not yet allowed for, that explains a server's complaint. */
-export function quirkBehind(complaint: string | undefined, allowedFor: readonly Quirk[]): Quirk | undefined {
-  if (complaint === undefined) return undefined;
-  const quirks = Object.keys(SIGNS) as Quirk[];
-  return quirks.find((quirk) => !allowedFor.includes(quirk) && SIGNS[quirk].every((sign) => sign.test(complaint)));
+/** The first quirk that explains a 400 and has not been applied yet. */
+export function detectQuirk(reason: string | undefined, applied: readonly Quirk[]): Quirk | undefined {
+  if (reason === undefined) return undefined;
+  const quirks = Object.keys(PATTERNS) as Quirk[];
+  return quirks.find((quirk) => !applied.includes(quirk) && PATTERNS[quirk].every((pattern) => pattern.test(reason)));
 }

@@ -7,7 +7,7 @@ import { tokenCount } from '../usage.ts';
 import { CallJoiner } from './calls.ts';
 import { ThinkTags } from './think-tags.ts';
 
-const RAN_OUT = /^(length|max_tokens|model_length)$/i;
+const OUTPUT_LIMIT = /^(length|max_tokens|model_length)$/i;
 const FAILED = /^(error|abort|aborted|network_error|insufficient_system_resource)$|malformed/i;
 const DECLINED = /^(content_filter|safety|refusal)/i;
 
@@ -26,7 +26,7 @@ export class ReplyReader {
   readonly #content = new ThinkTags((type, delta) => this.#emit(type, delta));
   #text = '';
   #reasoning = '';
-  /** The field in which reasoning came, and so goes back. */
+  /** The field that carried the reasoning. It is sent back in the same field. */
   #reasoningField: string | undefined;
   readonly #reasoningDetails: JsonObject[] = [];
   #extraContent: Json | undefined;
@@ -51,7 +51,7 @@ export class ReplyReader {
     if (choice.error) throw failedStream(choice.error, this.#options.apiKey);
     if (isObject(choice.usage)) this.#usage = choice.usage;
 
-    // A whole message is the reply if nothing was streamed, and a repetition otherwise.
+    // Use `message` only if nothing was streamed. Otherwise it repeats the deltas.
     if (isObject(choice.delta)) this.#readDelta(choice.delta);
     if (!this.#hasDeltas && isObject(choice.message)) this.#readMessage(choice.message);
 
@@ -64,7 +64,7 @@ export class ReplyReader {
 
   reply(): ModelReply {
     this.#content.end();
-    const ranOut = RAN_OUT.test(this.#finishReason);
+    const hitOutputLimit = OUTPUT_LIMIT.test(this.#finishReason);
     const providerData: JsonObject = {};
     if (this.#reasoningDetails.length > 0) providerData.details = this.#reasoningDetails;
     if (this.#reasoningField) providerData.field = this.#reasoningField;
@@ -74,13 +74,13 @@ export class ReplyReader {
     if (Object.keys(providerData).length > 0) parts.push({ type: 'reasoning', text: this.#reasoning, providerData });
     else if (this.#reasoning) parts.push({ type: 'reasoning', text: this.#reasoning });
     if (this.#text) parts.push({ type: 'text', text: this.#text });
-    parts.push(...this.#calls.parts(ranOut));
+    parts.push(...this.#calls.parts(hitOutputLimit));
 
     const usage = this.#usage;
     const cached = isObject(usage.prompt_tokens_details) ? usage.prompt_tokens_details.cached_tokens : undefined;
     return {
       parts,
-      finish: ranOut ? 'length' : 'stop',
+      finish: hitOutputLimit ? 'length' : 'stop',
       usage: {
         promptTokens: tokenCount(usage.prompt_tokens ?? usage.input_tokens),
         completionTokens: tokenCount(usage.completion_tokens ?? usage.output_tokens),
@@ -108,7 +108,7 @@ export class ReplyReader {
     if (Array.isArray(delta.reasoning_details)) {
       for (const detail of delta.reasoning_details) this.#readDetail(detail, !reasoningContent && !reasoning);
     }
-    if (delta.extra_content && this.#keeps(delta.extra_content)) this.#extraContent = delta.extra_content;
+    if (delta.extra_content && this.#reserve(delta.extra_content)) this.#extraContent = delta.extra_content;
 
     if (content) this.#readContent(content, 'text');
     if (delta.refusal) this.#readContent(delta.refusal, 'text');
@@ -138,7 +138,7 @@ export class ReplyReader {
 
   /** OpenRouter streams a detail in pieces, the signature last, and wants it back whole. */
   #readDetail(detail: Json, isOnlyCopy: boolean): void {
-    if (!isObject(detail) || !this.#keeps(detail)) return;
+    if (!isObject(detail) || !this.#reserve(detail)) return;
     this.#options.onProgress?.();
     const field = detail.type === 'reasoning.summary' ? 'summary' : 'text';
     const piece = typeof detail[field] === 'string' ? detail[field] : '';
@@ -157,8 +157,11 @@ export class ReplyReader {
     if (joined) last[field] = joined;
   }
 
-  /** Whether opaque data is fit to be stored. A detail repeats its keys with every token, so those are not counted. */
-  #keeps(data: Json): boolean {
+  /**
+   * Charges opaque data to the budget, or returns false if it nests too deeply to store. The first 128 characters are
+   * free, since a reasoning detail repeats its keys with every token.
+   */
+  #reserve(data: Json): boolean {
     if (nestsDeeperThan(data)) return false;
     this.#budget.addChars(Math.max(0, JSON.stringify(data).length - 128));
     return true;

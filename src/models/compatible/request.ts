@@ -5,7 +5,7 @@ import type { OfferedTool } from '../offer.ts';
 import type { HostedSetting } from '../settings.ts';
 import type { Quirk } from './quirks.ts';
 
-const SOUND_CALL_ID = /^[!-~]{1,128}$/;
+const VALID_CALL_ID = /^[!-~]{1,128}$/;
 
 interface Step {
   modelId: string;
@@ -31,7 +31,7 @@ export function encodeRequest(step: Step): Buffer {
   if (!quirks.includes('no_output_cap')) {
     body[quirks.includes('max_completion_tokens') ? 'max_completion_tokens' : 'max_tokens'] = setting.maxOutputTokens;
   }
-  // The wire has no common switch for reasoning. DeepSeek, which reasons by default, has this one.
+  // Chat Completions has no standard switch for reasoning. DeepSeek, which reasons by default, has this one.
   if (!request.thinking && /deepseek/i.test(setting.name) && !quirks.includes('no_thinking_switch')) {
     body.thinking = { type: 'disabled' };
   }
@@ -42,12 +42,12 @@ export function encodeRequest(step: Step): Buffer {
 }
 
 function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[] {
-  const reader = {
+  const target = {
     modelId: quirks.includes('stale_history') ? undefined : modelId,
-    soundCallId: SOUND_CALL_ID,
+    validCallId: VALID_CALL_ID,
     tools,
   };
-  const history = historyFor(request.messages, reader);
+  const history = historyFor(request.messages, target);
   const messages: JsonObject[] = [];
   if (request.instructions) {
     const [first] = history;
@@ -69,7 +69,7 @@ function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[]
   return messages;
 }
 
-/** Some servers take a list only if it has an image. */
+/** Plain text goes as a string, since some servers accept a list of parts only if it has an image. */
 function encodeContent(text: string, images: ModelImage[]): Json {
   if (images.length === 0) return text;
   const urls = images.map(({ mediaType, data }) => `data:${mediaType};base64,${data}`);

@@ -8,7 +8,7 @@ export class ThinkTags {
   readonly #emit: DeltaSink;
   #state: 'start' | 'inside' | 'after' | 'text' = 'start';
   /** Text that may turn out to be the start of a tag. */
-  #held = '';
+  #buffered = '';
 
   constructor(emit: DeltaSink) {
     this.#emit = emit;
@@ -16,31 +16,31 @@ export class ThinkTags {
 
   feed(delta: string): void {
     if (this.#state === 'text') this.#emit('text', delta);
-    else this.#sort(delta);
+    else this.#route(delta);
   }
 
   end(): void {
-    if (this.#held.trim()) this.#emit(this.#state === 'inside' ? 'reasoning' : 'text', this.#held);
+    if (this.#buffered.trim()) this.#emit(this.#state === 'inside' ? 'reasoning' : 'text', this.#buffered);
   }
 
-  #sort(delta: string): void {
-    const text = this.#held + delta;
+  #route(delta: string): void {
+    const text = this.#buffered + delta;
     const trimmed = text.trimStart();
-    this.#held = '';
-    if (this.#state === 'inside') this.#reason(text);
+    this.#buffered = '';
+    if (this.#state === 'inside') this.#readReasoning(text);
     else if (this.#state === 'after') this.#enter(trimmed ? 'text' : 'after', trimmed);
     else if (trimmed.startsWith(OPEN)) this.#enter('inside', trimmed.slice(OPEN.length));
-    else if (OPEN.startsWith(trimmed) && text.length < 64) this.#held = text;
+    else if (OPEN.startsWith(trimmed) && text.length < 64) this.#buffered = text;
     else this.#enter('text', text);
   }
 
-  #reason(text: string): void {
+  #readReasoning(text: string): void {
     const closeAt = text.indexOf(CLOSE);
     const tagAt = closeAt >= 0 ? closeAt : text.lastIndexOf('<');
     const end = closeAt >= 0 || (tagAt >= 0 && CLOSE.startsWith(text.slice(tagAt))) ? tagAt : text.length;
     if (end > 0) this.#emit('reasoning', text.slice(0, end));
     if (closeAt >= 0) this.#enter('after', text.slice(closeAt + CLOSE.length));
-    else this.#held = text.slice(end);
+    else this.#buffered = text.slice(end);
   }
 
   #enter(state: 'inside' | 'after' | 'text', rest: string): void {

@@ -87,7 +87,7 @@ it.each(['MALFORMED_FUNCTION_CALL', 'UNEXPECTED_TOOL_CALL', 'SAFETY'])(
   async (finishReason) => {
     const answer = events({ candidates: [{ content: { parts: [{ text: 'I will' }] }, finishReason }] });
     const { step } = await connect((await startModel(() => answer, { wire: 'google' })).setting);
-    await expect(step()).rejects.toMatchObject({ account: expect.stringContaining(finishReason) });
+    await expect(step()).rejects.toMatchObject({ explanation: expect.stringContaining(finishReason) });
   },
 );
 

@@ -2,7 +2,7 @@ import type { LanguageModelV3, LanguageModelV3FunctionTool } from '@ai-sdk/provi
 import type { Log } from '../../infra/log.ts';
 import { isObject, type JsonObject } from '../../util/json.ts';
 import { LINGER_MS } from '../bounds.ts';
-import { brokenReply, complaintOf, failedStream, refusedRequest, unreachable } from '../failure.ts';
+import { badRequestReason, brokenReply, failedStream, refusedRequest, unreachable } from '../failure.ts';
 import { historyFor } from '../history.ts';
 import { type DeltaSink, type Model, ModelError, type ModelRequest } from '../model.ts';
 import { type OfferedTool, ToolOffer } from '../offer.ts';
@@ -12,14 +12,14 @@ import { BlockReader, type StreamPart } from './reply.ts';
 import type { Shortcut } from './shortcut.ts';
 import type { Vendor } from './vendors.ts';
 
-const SOUND_CALL_ID = /^[\w-]{1,64}$/;
+const VALID_CALL_ID = /^[\w-]{1,64}$/;
 const ABOUT_REASONING = /thinking|thought|signature|reasoning|encrypted/i;
 
 type Tools = OfferedTool<LanguageModelV3FunctionTool>[];
 
 interface Options {
   id: string;
-  /** The model for one request. A caller's own has no shortcut, since its response does not pass through here. */
+  /** The model for one request. A model that the caller built has no shortcut, since it does not use our `fetch`. */
   connect(): { model: SdkModel; shortcut?: Shortcut };
   vendor: Vendor;
   traits: ModelTraits;
@@ -40,13 +40,13 @@ export function sdkStream(options: Options): Model['stream'] {
 
   let getsSummaries = true;
 
-  /** OpenAI shows reasoning only to verified organizations. For others, the model reasons unseen. */
+  /** OpenAI gives reasoning summaries only to verified organizations. After one refusal, stop asking for them. */
   async function openWithReasoning(request: ModelRequest, tools: Tools): ReturnType<typeof open> {
     const asked = request.thinking && !getsSummaries ? undefined : request.thinking;
     return open(options, request, tools, { asked }).catch((error) => {
-      const complaint = complaintOf(error);
-      if (!asked || !complaint?.includes('reasoning.summary')) throw error;
-      log.warn({ model: id, reason: complaint }, 'reasoning is no longer asked for');
+      const reason = badRequestReason(error);
+      if (!asked || !reason?.includes('reasoning.summary')) throw error;
+      log.warn({ model: id, reason }, 'reasoning is no longer asked for');
       getsSummaries = false;
       return openWithReasoning(request, tools);
     });
@@ -55,10 +55,11 @@ export function sdkStream(options: Options): Model['stream'] {
   return (request, onDelta) =>
     offer.send(request.tools, async (tools) => {
       const opened = await openWithReasoning(request, tools).catch((error) => {
-        // Signatures outlive keys and accounts, and a call taken over from another model has none. The chat goes on without.
-        const complaint = complaintOf(error);
-        if (!complaint || !ABOUT_REASONING.test(complaint)) throw error;
-        log.warn({ model: id, reason: complaint }, 'request sent again without reasoning');
+        // Retry without reasoning. A stored signature may belong to another key or account, and another model's call
+        // has none.
+        const reason = badRequestReason(error);
+        if (!reason || !ABOUT_REASONING.test(reason)) throw error;
+        log.warn({ model: id, reason }, 'request sent again without reasoning');
         return open(options, request, tools);
       });
       return readReply(opened, request, tools, onDelta, options.apiKey);
@@ -69,7 +70,7 @@ function encodeTool(name: string, description: string, inputSchema: JsonObject):
   return { type: 'function', name, description, inputSchema };
 }
 
-/** Without `reasoning`, none is asked for and none is sent back. */
+/** Opens the stream. If `reasoning` is omitted, the request neither asks for reasoning nor sends any back. */
 async function open(options: Options, request: ModelRequest, tools: Tools, reasoning?: { asked: boolean | undefined }) {
   const { id, vendor, traits, apiKey } = options;
   const { model, shortcut } = options.connect();
@@ -79,11 +80,11 @@ async function open(options: Options, request: ModelRequest, tools: Tools, reaso
   for (const [provider, fields] of Object.entries(traits.providerOptions)) {
     providerOptions[provider] = { ...providerOptions[provider], ...fields };
   }
-  const reader = { modelId: reasoning ? id : undefined, soundCallId: SOUND_CALL_ID, tools };
+  const target = { modelId: reasoning ? id : undefined, validCallId: VALID_CALL_ID, tools };
   const definitions = tools.map(({ encoded }) => (vendor.strictByDefault ? { ...encoded, strict: false } : encoded));
   try {
     const { stream } = await (model as LanguageModelV3).doStream({
-      prompt: encodePrompt(request.instructions, historyFor(request.messages, reader), vendor, name),
+      prompt: encodePrompt(request.instructions, historyFor(request.messages, target), vendor, name),
       tools: definitions.length > 0 ? definitions : undefined,
       maxOutputTokens: traits.maxOutputTokens,
       providerOptions,
@@ -92,7 +93,7 @@ async function open(options: Options, request: ModelRequest, tools: Tools, reaso
     return { stream, shortcut };
   } catch (error) {
     request.signal.throwIfAborted();
-    throw ownCause(error) ?? readRefusal(error, apiKey) ?? readFailure(error, apiKey);
+    throw unwrapModelError(error) ?? readRefusal(error, apiKey) ?? readFailure(error, apiKey);
   }
 }
 
@@ -109,8 +110,8 @@ async function readReply(
     signal.throwIfAborted();
     blocks.read(part);
   };
-  const hangUp = () => void source.cancel().catch(() => {});
-  signal.addEventListener('abort', hangUp);
+  const cancelStream = () => void source.cancel().catch(() => {});
+  signal.addEventListener('abort', cancelStream);
   try {
     for (;;) {
       signal.throwIfAborted();
@@ -118,34 +119,34 @@ async function readReply(
       signal.throwIfAborted();
       if (!part) throw brokenReply('The stream ended without a finish reason.');
       if (part.type === 'error' && !isUnknownEvent(part.error))
-        throw ownCause(part.error) ?? readFailure(part.error, apiKey);
+        throw unwrapModelError(part.error) ?? readFailure(part.error, apiKey);
       if (part.type !== 'finish') {
         read(part);
         shortcut?.onPackagePart(part, read);
         continue;
       }
       const reply = blocks.reply(part, tools);
-      // Reading on to the response's end frees the connection for the next step.
-      const linger = setTimeout(hangUp, LINGER_MS).unref();
-      source.read().then(({ done }) => done && clearTimeout(linger), hangUp);
+      // Read to the end of the response, so that the next step can reuse the connection.
+      const linger = setTimeout(cancelStream, LINGER_MS).unref();
+      source.read().then(({ done }) => done && clearTimeout(linger), cancelStream);
       return reply;
     }
   } catch (error) {
-    hangUp();
+    cancelStream();
     throw error;
   } finally {
-    signal.removeEventListener('abort', hangUp);
+    signal.removeEventListener('abort', cancelStream);
   }
 }
 
-/** Anthropic adds kinds of event without notice, and gateways their own, but its package reports each as an error. */
+/** Anthropic and gateways add event types without notice, and Anthropic's package reports each one as an error. */
 function isUnknownEvent(error: unknown): boolean {
   const type = isObject(error) && error.name === 'AI_TypeValidationError' && isObject(error.value) && error.value.type;
   return typeof type === 'string' && !/^(message|content_block|response|error)/.test(type);
 }
 
 /** The packages wrap what our own `fetch` throws. */
-function ownCause(error: unknown): ModelError | undefined {
+function unwrapModelError(error: unknown): ModelError | undefined {
   return [error, error instanceof Error && error.cause].find((candidate) => candidate instanceof ModelError);
 }
 
@@ -160,7 +161,7 @@ function readRefusal(error: unknown, apiKey: string | undefined): ModelError | u
 }
 
 function readFailure(error: unknown, apiKey: string | undefined): ModelError {
-  // These errors quote the chunk that they could not read, and with it the answer.
+  // These errors quote the unreadable chunk, which holds part of the answer and must stay out of the log.
   const quotesReply =
     error instanceof Error && /^AI_(TypeValidation|JSONParse|InvalidResponseData)Error$/.test(error.name);
   return quotesReply ? brokenReply(`A chunk could not be read: ${error.name}`) : failedStream(error, apiKey);

@@ -23,8 +23,8 @@ export function encodePrompt(instructions: string, history: WireMessage[], vendo
     const calls = message.parts.filter((part) => part.type === 'call');
     if (calls.length > 0) prompt.push({ role: 'tool', content: calls.map((call) => encodeResult(call, vendor)) });
   }
-  // The whole prompt is the start of this chat's next request. The end of its last one is marked again, since Claude
-  // looks only 20 blocks back from a mark.
+  // Mark the end of this prompt, which starts the chat's next request. Also mark where the previous request ended,
+  // since Claude looks only 20 blocks back from a cache mark.
   const lastRequestEnd = prompt[prompt.findLastIndex(({ role }) => role === 'assistant') - 1];
   for (const message of [lastRequestEnd, prompt.at(-1)]) {
     if (message && marks?.history) message.providerOptions = marks.history;

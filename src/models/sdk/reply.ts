@@ -22,7 +22,7 @@ interface Block {
   text: string;
   metadata: ProviderOptions;
   /** For a call: its arguments have arrived in full. */
-  isWhole?: boolean;
+  isComplete?: boolean;
 }
 
 /** Builds a reply from the AI SDK's stream parts, keeping each block's metadata to send back. */
@@ -69,7 +69,7 @@ export class BlockReader {
       case 'tool-call': {
         if (part.providerExecuted) return;
         const block = this.#block('call', part.toolCallId, part.providerMetadata);
-        Object.assign(block, { name: part.toolName, text: part.input, isWhole: true });
+        Object.assign(block, { name: part.toolName, text: part.input, isComplete: true });
         this.#open.delete(`call ${part.toolCallId}`);
         this.#budget.addChars(part.input.length);
         this.#onProgress?.();
@@ -92,7 +92,7 @@ export class BlockReader {
     if (raw === 'model_context_window_exceeded' && this.#blocks.length === 0) {
       throw new ProviderError('context_overflow', raw);
     }
-    const ranOut = unified === 'length';
+    const hitOutputLimit = unified === 'length';
     const parts = this.#blocks.flatMap((block): ModelReply['parts'] => {
       const { type, text, metadata } = block;
       if (type === 'reasoning') return [{ type, text, providerData: { metadata } }];
@@ -100,10 +100,10 @@ export class BlockReader {
         const hasMetadata = Object.keys(metadata).length > 0;
         return text ? [{ type, text, ...(hasMetadata && { providerData: { metadata } }) }] : [];
       }
-      const mayBeCutOff = !block.isWhole || (ranOut && block === this.#blocks.at(-1));
+      const mayBeCutOff = !block.isComplete || (hitOutputLimit && block === this.#blocks.at(-1));
       return [readCall({ ...block, providerData: { callId: block.id, metadata } }, tools, mayBeCutOff)];
     });
-    return { parts, finish: ranOut ? 'length' : 'stop', usage: readUsage(usage) };
+    return { parts, finish: hitOutputLimit ? 'length' : 'stop', usage: readUsage(usage) };
   }
 
   #block(type: Block['type'], id: string, metadata: object | undefined): Block {
@@ -115,7 +115,7 @@ export class BlockReader {
       this.#open.set(`${type} ${id}`, block);
     }
     if (metadata) {
-      // Through JSON, as it will be stored. A later null does not erase what came earlier.
+      // Copy through JSON, as storage will. Nulls are dropped, so that they do not erase earlier values.
       const before = JSON.stringify(block.metadata).length;
       const json = JSON.stringify(metadata, (_key, value) => value ?? undefined);
       for (const [provider, fields] of Object.entries<JsonObject>(JSON.parse(json))) {

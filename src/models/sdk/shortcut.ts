@@ -10,12 +10,13 @@ export interface PlainDelta {
   text: unknown;
 }
 
-const frameOf = ({ event, data }: EventSourceMessage) =>
+const encodeEvent = ({ event, data }: EventSourceMessage) =>
   `${event ? `event: ${event}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
 
 /**
- * A provider package spends more on each event, in web streams and validation, than all the rest of Turnpike does.
- * So of a run of plain deltas it reads only the first. The rest are given to the reader in the form that it gave that.
+ * Lets most text deltas bypass the provider package, whose web streams and validation cost more for each event than all
+ * the rest of Turnpike. The package parses the first delta of a run. The later ones go straight to the reader, as parts
+ * with the same type and id.
  */
 export class Shortcut {
   readonly #plainDelta: (event: JsonObject) => PlainDelta | undefined;
@@ -25,17 +26,17 @@ export class Shortcut {
     this.#plainDelta = plainDelta;
   }
 
-  /** Is told of each part that comes out of the package, and who reads it. */
+  /** Call this with each part that the package emits, and the function that reads parts. */
   onPackagePart(part: StreamPart, read: (part: StreamPart) => void): void {
     this.#latest = { part, read };
   }
 
-  /** The response, less the events that took the shortcut. */
+  /** The response without the events that bypass the package. */
   async *filter(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     const decoder = new StringDecoder();
     const events: EventSourceMessage[] = [];
     const parser = createParser({ onEvent: (event) => events.push(event) });
-    let run: { block: string; add?(delta: string): void } | undefined;
+    let run: { block: string; write?(delta: string): void } | undefined;
     for await (const chunk of chunks) {
       parser.feed(decoder.write(chunk));
       let forPackage = '';
@@ -44,23 +45,26 @@ export class Shortcut {
         const { block, text }: Partial<PlainDelta> = (isObject(value) && this.#plainDelta(value)) || {};
         const isPlain = block !== undefined && typeof text === 'string' && text !== '';
         if (!isPlain || block !== run?.block) run = undefined;
-        else if (run.add) {
-          run.add(text);
+        else if (run.write) {
+          run.write(text);
           continue;
         }
-        forPackage += frameOf(event);
+        forPackage += encodeEvent(event);
         if (!isPlain || run) continue;
         this.#latest = undefined;
         yield Buffer.from(forPackage);
         forPackage = '';
-        run = { block, add: await this.#adderAfter(text) };
+        run = { block, write: await this.#directWriterAfter(text) };
       }
       if (forPackage) yield Buffer.from(forPackage);
     }
   }
 
-  /** Nothing may overtake what the package still holds, so there is no shortcut unless this text has come out last. */
-  async #adderAfter(text: string): Promise<((delta: string) => void) | undefined> {
+  /**
+   * A function that sends deltas straight to the reader. There is none unless `text` is the package's latest output,
+   * since a later delta could otherwise overtake parts that the package still buffers.
+   */
+  async #directWriterAfter(text: string): Promise<((delta: string) => void) | undefined> {
     await endOfTick();
     const { part, read } = this.#latest ?? {};
     if ((part?.type !== 'text-delta' && part?.type !== 'reasoning-delta') || part.delta !== text) return undefined;

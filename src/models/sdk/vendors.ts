@@ -22,11 +22,11 @@ export interface Vendor {
   flagsErrors?: boolean;
   /** Whether strict mode, in which models fill optional arguments with blanks, has to be turned off. */
   strictByDefault?: boolean;
-  /** What marks the end of a prefix worth caching, where the vendor would not cache it unasked. */
+  /** The options that mark the end of a prefix to cache, for vendors that do not cache by default. */
   cacheMarks?(name: string): { instructions?: ProviderOptions; history?: ProviderOptions };
   reasons(name: string): boolean;
   options(step: StepFacts): ProviderOptions;
-  /** What a call that another model made must carry. */
+  /** The options that a call needs if another model made it. */
   foreignCall?(name: string): ProviderOptions | undefined;
 }
 
@@ -58,7 +58,7 @@ const anthropic: HostedVendor = {
   options({ name, thinking }): ProviderOptions {
     if (thinking === undefined) return {};
     const version = versionOf(name, 'claude');
-    // These always think, so only their effort can be lowered.
+    // These models always think, so only their effort can be lowered.
     const alwaysThinks = name.includes('fable') || (name.includes('opus') && version >= 5.5);
     if (!thinking && alwaysThinks) return { anthropic: { effort: 'low', sendReasoning: false } };
     if (!thinking) return { anthropic: { thinking: { type: 'disabled' }, sendReasoning: false } };
@@ -83,7 +83,7 @@ const anthropic: HostedVendor = {
 const openai: HostedVendor = {
   protocol: 'responses',
   strictByDefault: true,
-  // From 5.6 only the whole prompt is cached unasked, and the next chat's does not begin with that.
+  // From 5.6, OpenAI caches only the whole prompt by default. Mark the instructions, so that other chats reuse them.
   cacheMarks: (name) =>
     versionOf(name, 'gpt') >= 5.6 ? { instructions: { openai: { promptCacheBreakpoint: { mode: 'explicit' } } } } : {},
   dialect: { keeps: () => true },
@@ -127,7 +127,7 @@ const google: HostedVendor = {
     const { createGoogleGenerativeAI } = await import('@ai-sdk/google');
     return (name, settings) => createGoogleGenerativeAI(settings)(name);
   },
-  // The usage so far is in every event, and so also in the last, which has a finish reason and is never plain.
+  // Skipping events loses no usage. The last event has the totals, and its finish reason keeps it off the shortcut.
   plainDelta({ candidates, error }) {
     const candidate = onlyItem(candidates);
     const part =
@@ -147,7 +147,7 @@ const unknown: Vendor = {
   options: () => ({}),
 };
 
-/** The vendor behind a caller's own model, from a provider name such as `vertex.anthropic.messages`. */
+/** The vendor of a model that the caller built, from a provider name such as `vertex.anthropic.messages`. */
 export function vendorOf(provider: string): Vendor {
   if (provider.includes('anthropic')) return anthropic;
   if (provider.startsWith('google.')) return google;

@@ -12,16 +12,16 @@ const MAX_TRACKED_PROPERTIES = 15_000;
 const CHARS_PER_PROPERTY = 64;
 
 interface Extent {
-  /** Subschemas, with references written out. */
+  /** The number of subschemas, with references inlined. */
   size: number;
-  /** Siblings met on the widest way down, as far as the next reference. */
+  /** The most siblings along any one path down, stopping at references. */
   width: number;
   recursive: boolean;
 }
 
 /**
- * Refuses a schema that is too costly to compile, or to apply to even a small value. What recursion costs depends
- * on the value, so that is left to the budget of each check.
+ * Refuses a schema that is too costly to compile, or to apply to even a small value. The cost of recursion depends on
+ * the value, so each validation's `Budget` bounds that.
  */
 export function checkBounds(root: JsonObject, subschemas: readonly JsonObject[]): void {
   const edges = new Map<Json, Edge[]>(subschemas.map((schema) => [schema, appliedBy(schema, root)]));
@@ -62,7 +62,7 @@ function measurer(edgesOf: (schema: JsonObject) => Edge[]): (schema: Json) => Ex
       throw new Unusable('schema_too_deep', message);
     }
 
-    // Whoever meets this schema again before it is measured has come round to it.
+    // A placeholder: reaching this schema again while it is being measured means that it is recursive.
     extents.set(schema, { size: 1, width: 0, recursive: true });
     const edges = edgesOf(schema);
     const extent = { size: 1, width: edges.length, recursive: false };

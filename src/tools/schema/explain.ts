@@ -6,8 +6,8 @@ import { quote } from './findings.ts';
 const ERRORS_READ = 200;
 const ALTERNATIVES_SHOWN = 4;
 const CHOICES_SHOWN = 20;
-const SENTENCE_CHARS = 400;
-/** These only repeat that a schema inside them failed. */
+const MAX_CHARS = 400;
+/** Errors of these keywords only repeat that a subschema failed. */
 const SUMMARIES = new Set(['anyOf', 'oneOf', 'if', 'propertyNames']);
 
 /** Validation stops at the first fault, so several errors are the ways in which a union's branches failed. */
@@ -16,25 +16,27 @@ export function explain(errors: readonly ErrorObject[]): string {
   const specific = last.filter(({ keyword, params }) => !SUMMARIES.has(keyword) || params.passingSchemas);
   const faults = (specific.length > 0 ? specific : last).map(describe);
   const depth = Math.max(...faults.map(({ path }) => path.length));
-  // The branch that got furthest, and that its tag did not rule out, is most likely the one that was meant.
-  const likely = faults.filter(({ path }) => path.length === depth).sort((a, b) => Number(a.isTag) - Number(b.isTag));
-  const sentences = new Set(likely.map(({ path, problem }) => oneLine(`${subject(path)} ${problem}`, SENTENCE_CHARS)));
+  // The model most likely meant the branch that failed deepest, unless a `const` discriminator ruled it out.
+  const likely = faults
+    .filter(({ path }) => path.length === depth)
+    .sort((a, b) => Number(a.isDiscriminator) - Number(b.isDiscriminator));
+  const sentences = new Set(likely.map(({ path, problem }) => oneLine(`${describePath(path)} ${problem}`, MAX_CHARS)));
   return [...sentences].slice(0, ALTERNATIVES_SHOWN).join(', or ');
 }
 
 /** Such as `"lines[0].sku"`. */
-export function subject(path: readonly string[]): string {
+export function describePath(path: readonly string[]): string {
   if (path.length === 0) return 'the arguments';
   return quote(path.reduce((text, key) => (/^\d+$/.test(key) ? `${text}[${key}]` : `${text}.${key}`)));
 }
 
-function describe(error: ErrorObject): { path: string[]; problem: string; isTag: boolean } {
+function describe(error: ErrorObject): { path: string[]; problem: string; isDiscriminator: boolean } {
   const { params, instancePath, propertyName, keyword } = error;
   const member = params.missingProperty ?? params.additionalProperty ?? params.unevaluatedProperty ?? propertyName;
   return {
     path: [...keysOfPointer(instancePath), ...(member === undefined ? [] : [member])],
     problem: `${propertyName === undefined ? '' : 'has a name that '}${problemOf(error)}`,
-    isTag: keyword === 'const',
+    isDiscriminator: keyword === 'const',
   };
 }
 

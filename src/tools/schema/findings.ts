@@ -31,7 +31,7 @@ type ChangeReason =
 /** Records a rewrite. The message says what was found and what to change. */
 export type Note = (reason: ChangeReason, message: string) => void;
 
-/** Ends the reading of one tool, from however deep in its schema. */
+/** Thrown to drop one tool from a listing, with the reason. */
 export class Unusable {
   readonly reason: DropReason;
   readonly message: string;

@@ -6,7 +6,7 @@ const KEYWORD = 'x-mcp-header';
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_TYPES = ['string', 'integer', 'boolean'];
 
-/** MCP has clients leave out a tool that asks for an argument to be mirrored in a header in a way that cannot work. */
+/** MCP requires clients to drop a tool with an invalid `x-mcp-header`, which copies an argument into a header. */
 export function checkHeaders(root: JsonObject, subschemas: readonly JsonObject[]): void {
   const marked = subschemas.filter((schema) => KEYWORD in schema);
   if (marked.length === 0) return;

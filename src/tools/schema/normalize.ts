@@ -1,18 +1,18 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { mapMembers, pointerTo, resolvePointer, SHAPES } from '../../util/json-schema.ts';
 import { type Note, quote, Unusable } from './findings.ts';
-import { type Repair, readType, standardForm } from './forms.ts';
+import { type Repair, readType, standardForm } from './standard-form.ts';
 
-/** Compiling takes about a tenth of a millisecond for each. */
+/** Each subschema takes about a tenth of a millisecond to compile. */
 const MAX_SUBSCHEMAS = 3_000;
-/** The compiled code spells out the way to each subschema several times. */
+/** The compiled code repeats the path of each subschema several times. */
 const MAX_POINTER_CHARS = 400_000;
 const DIALECTS =
   /^https?:\/\/(json-schema\.org\/(draft-0[467]\/|draft\/(2019-09|2020-12)\/)?schema|spec\.openapis\.org\/oas\/3\.1\/dialect\/base)#?$/;
 const ID_KEYWORDS = ['$id', 'id'];
 const ANCHOR_KEYWORDS = ['$anchor', '$dynamicAnchor'];
 const REF_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef'];
-const LABELS = ['$schema', '$vocabulary', '$async', '$recursiveAnchor', ...ID_KEYWORDS, ...ANCHOR_KEYWORDS];
+const META_KEYWORDS = ['$schema', '$vocabulary', '$async', '$recursiveAnchor', ...ID_KEYWORDS, ...ANCHOR_KEYWORDS];
 
 interface Reference {
   holder: JsonObject;
@@ -22,12 +22,12 @@ interface Reference {
 }
 
 /**
- * Rewrites a schema of any known dialect as unlabelled JSON Schema 2020-12, in which every reference is a pointer
- * from the root to a subschema. Throws `Unusable`.
+ * Rewrites a schema of any known dialect as JSON Schema 2020-12 without ids or anchors. Every reference becomes a
+ * pointer from the root to a subschema. Throws `Unusable`.
  */
 export function normalize(given: JsonObject, maxBytes: number, note: Note): JsonObject {
-  const placed = new Map<Json, { pointer: string; schema: Json }>();
-  const named = new Map<string, Json>();
+  const visited = new Map<Json, { pointer: string; schema: Json }>();
+  const byIdOrAnchor = new Map<string, Json>();
   const references: Reference[] = [];
   const repairs = new Set<string>();
   let subschemas = 0;
@@ -42,24 +42,24 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
 
   function visit(value: Json, pointer: string, resource: Json): Json {
     pointerChars += pointer.length;
-    checkAmount(++subschemas, pointerChars);
+    checkSize(++subschemas, pointerChars);
     const schema = isObject(value) ? visitObject(value, pointer, resource) : readShorthand(value, pointer, repairAt);
-    if (!placed.has(value)) placed.set(value, { pointer, schema });
+    if (!visited.has(value)) visited.set(value, { pointer, schema });
     return schema;
   }
 
   function visitObject(value: JsonObject, pointer: string, outer: Json): JsonObject {
-    checkLabels(value);
+    checkMetaKeywords(value);
     const [id] = textsOf(value, ID_KEYWORDS);
-    if (id) named.set(id.replace(/#$/, ''), value);
-    for (const anchor of textsOf(value, ANCHOR_KEYWORDS)) named.set(`#${anchor}`, value);
+    if (id) byIdOrAnchor.set(id.replace(/#$/, ''), value);
+    for (const anchor of textsOf(value, ANCHOR_KEYWORDS)) byIdOrAnchor.set(`#${anchor}`, value);
     const resource = id && !id.startsWith('#') ? value : outer;
 
     const repair = repairAt(pointer);
     const schema = standardForm(value, repair);
     const [text] = textsOf(schema, REF_KEYWORDS);
     if (text === undefined && '$ref' in schema) throw invalid(schema.$ref, pointerTo(pointer, '$ref'), 'a string');
-    for (const keyword of [...LABELS, ...REF_KEYWORDS]) if (keyword in schema) delete schema[keyword];
+    for (const keyword of [...META_KEYWORDS, ...REF_KEYWORDS]) if (keyword in schema) delete schema[keyword];
     if (text !== undefined) references.push({ holder: schema, text, resource });
 
     for (const [keyword, held] of Object.entries(schema)) {
@@ -81,24 +81,24 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
     return schema;
   }
 
-  function find({ text, resource }: Reference): Json {
+  function findTarget({ text, resource }: Reference): Json {
     const [address = ''] = text.split('#', 1);
     const fragment = text.slice(address.length) || '#';
-    const base = address ? named.get(address) : resource;
+    const base = address ? byIdOrAnchor.get(address) : resource;
     if (base === undefined) {
       const message = `The reference ${quote(text)} leads outside the schema, and is never fetched. Put its target in "$defs".`;
       throw new Unusable('schema_ref_external', message);
     }
-    const target = named.get(fragment) ?? resolvePointer(base, fragment) ?? resolvePointer(given, fragment);
+    const target = byIdOrAnchor.get(fragment) ?? resolvePointer(base, fragment) ?? resolvePointer(given, fragment);
     if (target !== undefined) return target;
     throw new Unusable('schema_ref_dangling', `The reference ${quote(text)} leads nowhere. Define its target.`);
   }
 
   const root = visitObject(given, '#', given);
-  placed.set(given, { pointer: '#', schema: root });
+  visited.set(given, { pointer: '#', schema: root });
 
-  /** Brings a target from a place that holds no schemas, such as OpenAPI's `components`, into `$defs`. */
-  function adopt(target: Json, resource: Json): { pointer: string; schema: Json } {
+  /** Copies a reference's target into `$defs` from a non-standard place, such as OpenAPI's `components`. */
+  function copyToDefs(target: Json, resource: Json): { pointer: string; schema: Json } {
     const definitions = isObject(root.$defs) ? root.$defs : {};
     let name = `ref${subschemas}`;
     while (name in definitions) name += '_';
@@ -106,12 +106,12 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
     const schema = visit(target, pointer, resource);
     root.$defs = Object.assign(definitions, { [name]: schema });
     repairAt(pointer)('The target of a reference was copied into "$defs". Define it there');
-    grow(JSON.stringify(schema).length);
+    chargeGrowth(JSON.stringify(schema).length);
     return { pointer, schema };
   }
 
   let addedChars = 0;
-  function grow(chars: number): void {
+  function chargeGrowth(chars: number): void {
     addedChars += chars;
     if (addedChars <= maxBytes) return;
     const message = `With its references spelled out, the input schema grows by over ${maxBytes} bytes. Refer to "$defs".`;
@@ -119,11 +119,11 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
   }
 
   for (const reference of references) {
-    const target = find(reference);
-    const { pointer, schema } = placed.get(target) ?? adopt(target, reference.resource);
+    const target = findTarget(reference);
+    const { pointer, schema } = visited.get(target) ?? copyToDefs(target, reference.resource);
     reference.holder.$ref = reference.text;
     if (resolvePointer(root, reference.text) === schema) continue;
-    grow(pointer.length);
+    chargeGrowth(pointer.length);
     reference.holder.$ref = pointer;
     repairAt(pointer)('A reference was rewritten as a pointer from the root. Refer to "#/$defs/<name>"');
   }
@@ -134,7 +134,7 @@ function textsOf(schema: JsonObject, keywords: readonly string[]): string[] {
   return keywords.map((keyword) => schema[keyword]).filter((value) => typeof value === 'string');
 }
 
-function checkAmount(subschemas: number, pointerChars: number): void {
+function checkSize(subschemas: number, pointerChars: number): void {
   if (subschemas > MAX_SUBSCHEMAS) {
     const message = `The input schema has more than ${MAX_SUBSCHEMAS} subschemas. Simplify it or split the tool.`;
     throw new Unusable('schema_too_complex', message);
@@ -145,7 +145,7 @@ function checkAmount(subschemas: number, pointerChars: number): void {
   }
 }
 
-function checkLabels({ $schema, $async }: JsonObject): void {
+function checkMetaKeywords({ $schema, $async }: JsonObject): void {
   if ($async)
     throw new Unusable('schema_async', 'The input schema uses "$async", which is not JSON Schema. Remove it.');
   if (!$schema || (typeof $schema === 'string' && DIALECTS.test($schema.trim()))) return;
@@ -153,7 +153,7 @@ function checkLabels({ $schema, $async }: JsonObject): void {
   throw new Unusable('schema_dialect_unknown', message);
 }
 
-/** What stands in a schema's place without being an object. */
+/** Reads a value that is not an object where a schema belongs, such as `true` or `"string"`. */
 function readShorthand(value: Json, pointer: string, repairAt: (pointer: string) => Repair): Json {
   if (typeof value === 'boolean') return value;
   repairAt(pointer)('A null, [] or string stood in place of a schema. Send an object, such as {} or {"type":"string"}');

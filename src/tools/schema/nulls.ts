@@ -8,16 +8,16 @@ const STEPS_PER_LOOKUP = 8;
  * A copy of the input without the nulls that models write for "not given". A null stays if any schema that may
  * apply to it allows null or requires the member, since leaving it out might then mean something else.
  */
-export function withoutIdleNulls(input: JsonObject, root: JsonObject, budget: Budget): JsonObject {
-  const alongside = remembered((schema) =>
+export function withoutPlaceholderNulls(input: JsonObject, root: JsonObject, budget: Budget): JsonObject {
+  const inPlaceSchemas = memoize((schema) =>
     reachable([schema], (parent) => {
       const edges = appliedBy(parent, root);
       budget.spend(STEPS_PER_LOOKUP * (1 + edges.length));
       return edges.filter((edge) => isInPlace(edge) && edge.keyword !== 'not' && edge.keyword !== 'if');
     }),
   );
-  const requiredBy = remembered((schema) => new Set(itemsOf(memberOf(schema, 'required'))));
-  const refusesNull: (schema: Json) => boolean = remembered((schema) => {
+  const requiredBy = memoize((schema) => new Set(itemsOf(memberOf(schema, 'required'))));
+  const refusesNull: (schema: Json) => boolean = memoize((schema) => {
     if (!isObject(schema)) return schema === false;
     return (
       (schema.type !== undefined && ![schema.type].flat().includes('null')) ||
@@ -28,8 +28,8 @@ export function withoutIdleNulls(input: JsonObject, root: JsonObject, budget: Bu
     );
   });
 
-  function applying(schemas: readonly Json[]): JsonObject[] {
-    const found = schemas.flatMap(alongside);
+  function schemasApplying(schemas: readonly Json[]): JsonObject[] {
+    const found = schemas.flatMap(inPlaceSchemas);
     budget.spend(STEPS_PER_LOOKUP * found.length);
     return [...new Set(found)];
   }
@@ -42,13 +42,13 @@ export function withoutIdleNulls(input: JsonObject, root: JsonObject, budget: Bu
   function prune(value: Json, schemas: readonly Json[]): Json {
     if (isObject(value)) return pruneObject(value, schemas);
     if (!Array.isArray(value)) return value;
-    const parents = applying(schemas);
+    const parents = schemasApplying(schemas);
     const schemasAt = (index: number) => pick(parents, (one) => memberOf(one.prefixItems, `${index}`) ?? one.items);
     return value.map((item, index) => prune(item, schemasAt(index)));
   }
 
   function pruneObject(object: JsonObject, schemas: readonly Json[]): JsonObject {
-    const parents = applying(schemas);
+    const parents = schemasApplying(schemas);
     const members = Object.entries(object).flatMap(([key, value]) => {
       const declared = pick(parents, (parent) => memberOf(parent.properties, key));
       if (value !== null) {
@@ -64,7 +64,7 @@ export function withoutIdleNulls(input: JsonObject, root: JsonObject, budget: Bu
   return pruneObject(input, [root]);
 }
 
-function remembered<T>(compute: (schema: Json) => T): (schema: Json) => T {
+function memoize<T>(compute: (schema: Json) => T): (schema: Json) => T {
   const known = new Map<Json, T>();
   return (schema) => {
     const result = known.get(schema) ?? compute(schema);

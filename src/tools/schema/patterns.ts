@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { isObject, type JsonObject } from '../../util/json.ts';
 
 const MAX_PATTERN_CHARS = 2_000;
-/** RE2's own limit, for counts multiplied by those around them. */
+/** RE2's own limit on the product of nested repeat counts. */
 const MAX_REPEATS = 1_000;
 /** For all the patterns of one schema. A unit is about one RE2 instruction, or a few microseconds of compiling. */
 const MAX_WEIGHT = 20_000;
@@ -15,7 +15,7 @@ const UNICODE_CLASSES = /\\[pP](?:\{[^{}]*\}|\w)/g;
 const INLINE_FLAGS = /\(\?[msU-]*i[msU-]*(?=[:)])/g;
 /** RE2's `\s` is ASCII only. */
 const SPACES = String.raw`\s\v\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff`;
-const SPELLINGS = new Map([
+const RE2_EQUIVALENTS = new Map([
   ['\\A', '^'],
   ['\\Z', '$'],
   ['\\z', '$'],
@@ -24,7 +24,7 @@ const SPELLINGS = new Map([
 ]);
 
 interface Pattern {
-  /** Steps for each character of a text, at worst. */
+  /** The worst-case number of steps for each character of a text. */
   size: number;
   test(text: string): boolean;
 }
@@ -37,7 +37,9 @@ const patterns = new LRUCache<string, Pattern>({
   memoMethod: compilePattern,
 });
 
-/** The patterns of a schema that will not be checked, each with the reason. No pattern is run or written out here. */
+/**
+ * The patterns of a schema that will not be checked, each with the reason. This runs no pattern and expands no repeat.
+ */
 export function uncheckedPatterns(subschemas: readonly JsonObject[]): Map<string, string> {
   const unchecked = new Map<string, string>();
   let allowance = MAX_WEIGHT;
@@ -60,7 +62,7 @@ export function patternsOf({ pattern, patternProperties }: JsonObject): string[]
   return typeof pattern === 'string' ? [pattern, ...sources] : sources;
 }
 
-/** Takes time linear in the text. Only for a pattern that `uncheckedPatterns` let through. */
+/** A matcher that takes linear time. Never call it with a pattern that `uncheckedPatterns` reported. */
 export function patternFor(source: string): Pattern {
   return patterns.memo(source);
 }
@@ -85,13 +87,13 @@ function tryToParse(expression: string): boolean {
   }
 }
 
-/** Parses a stand-in with the same syntax and none of the expense: no counts, Unicode tables or case folding. */
+/** Checks a pattern's syntax on a copy that is cheap to compile: no repeat counts, Unicode tables or case folding. */
 function isRunnable(tokens: readonly string[]): boolean {
   const expression = tokens.map((token) => (repeatsOf(token) === undefined ? token : '{1}')).join('');
-  const standIn = expression.replace(UNICODE_CLASSES, '\\d').replace(INLINE_FLAGS, '(?s');
+  const simplified = expression.replace(UNICODE_CLASSES, '\\d').replace(INLINE_FLAGS, '(?s');
   return (
     !tokens.some((token) => token === '\\k' || token === '\\Q' || isBackwardRange(token)) &&
-    parses.memo(standIn) &&
+    parses.memo(simplified) &&
     (expression.match(UNICODE_CLASSES) ?? []).every((name) => parses.memo(name))
   );
 }
@@ -104,7 +106,7 @@ function tokensOf(source: string): string[] {
   return (bare.replace(/(?<=\\[pP]\{)(?:Script|sc|General_Category|gc)=/g, '').match(TOKENS) ?? []).map((token) =>
     token.startsWith('[')
       ? token.replace(/\\./gs, (escaped) => (escaped === '\\s' ? `${SPACES}\\s` : escaped))
-      : (SPELLINGS.get(token) ?? token),
+      : (RE2_EQUIVALENTS.get(token) ?? token),
   );
 }
 
@@ -121,7 +123,7 @@ function isBackwardRange(token: string): boolean {
   return most < least;
 }
 
-/** What compiling will cost once counted repeats are written out. */
+/** Estimates the cost of compiling a pattern, with counted repeats expanded. */
 function weigh(tokens: readonly string[]): number {
   const outer: { weight: number; repeats: number }[] = [];
   let group = { weight: 0, repeats: 1 };

@@ -2,11 +2,11 @@ import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, parseJson } from 
 import { childrenOf, reachable, targetOf } from '../../util/json-schema.ts';
 import { checkBounds } from './bounds.ts';
 import { type Note, quote, Unusable } from './findings.ts';
-import { readType } from './forms.ts';
 import { checkHeaders } from './headers.ts';
 import { normalize } from './normalize.ts';
 import { uncheckedPatterns } from './patterns.ts';
 import { deserialize, serialize } from './plain.ts';
+import { readType } from './standard-form.ts';
 
 /**
  * A tool's input schema as JSON Schema 2020-12 with an object at the root, safe to compile later. Takes time in

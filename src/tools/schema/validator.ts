@@ -3,9 +3,9 @@ import type { ErrorObject, KeywordDefinition, Options } from 'ajv';
 import canonicalize from 'canonicalize';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { childrenOf, reachable, usesUnevaluated } from '../../util/json-schema.ts';
-import { assertionsOf } from './assertions.ts';
 import { Budget } from './budget.ts';
 import { patternFor } from './patterns.ts';
+import { toValidatorSchema } from './validator-schema.ts';
 
 /** Gives no errors for a valid value. Throws if the budget runs out. */
 export type Validator = (value: Json, budget: Budget) => ErrorObject[];
@@ -28,13 +28,14 @@ const OPTIONS: Options = {
 
 const require = createRequire(import.meta.url);
 
-/** Compiles a schema from `readSchema`, in an Ajv of its own. */
+/** Compiles a schema from `readSchema`. Each schema gets its own Ajv instance. */
 export function compileValidator(schema: JsonObject): Validator {
   const { Ajv2020, _ }: typeof import('ajv/dist/2020.js') = require('ajv/dist/2020.js');
   let budget = new Budget(0);
   const spend: Spend = (steps) => budget.spend(steps);
   const ajv = new Ajv2020({ ...OPTIONS, code: { optimize: false, regExp: patternEngine(spend) } });
-  // Keeping track adds code for each property at each reference, and the constructor always turns it on.
+  // Ajv's constructor always turns on tracking of evaluated properties, which adds code for each property at each
+  // reference.
   ajv.opts.unevaluated = reachable([schema], childrenOf).some(usesUnevaluated);
 
   for (const definition of replacedKeywords(spend)) ajv.removeKeyword(definition.keyword).addKeyword(definition);
@@ -49,10 +50,10 @@ export function compileValidator(schema: JsonObject): Validator {
     },
   });
 
-  const validate = ajv.compile(assertionsOf(schema));
+  const validate = ajv.compile(toValidatorSchema(schema));
   return (value, allowed) => {
     budget = allowed;
-    // Taken out, so that a cached validator holds on to nobody's arguments.
+    // Remove the errors from Ajv, so that a cached validator keeps no arguments in memory.
     return validate(value) ? [] : (validate.errors?.splice(0) ?? []);
   };
 }
@@ -77,17 +78,17 @@ function patternEngine(spend: Spend) {
   return Object.assign(engine, { code: 're2' });
 }
 
-/** Ajv's own take quadratic time to run or to compile, and stumble on members named `constructor` or `valueOf`. */
+/** Ajv's versions of these keywords take quadratic time, and fail on members named `constructor` or `valueOf`. */
 function replacedKeywords(spend: Spend): (KeywordDefinition & { keyword: string })[] {
-  const identify = (value: Json) => canonicalize(value) ?? '';
-  function identifyAtCost(value: Json): string {
-    const identity = identify(value);
-    spend(4 + identity.length * (typeof value === 'object' ? 4 : 0.5));
-    return identity;
+  const canonical = (value: Json) => canonicalize(value) ?? '';
+  function canonicalCharged(value: Json): string {
+    const text = canonical(value);
+    spend(4 + text.length * (typeof value === 'object' ? 4 : 0.5));
+    return text;
   }
   function isAmong(values: Json[]) {
-    const allowed = new Set(values.map(identify));
-    return (value: Json) => allowed.has(identifyAtCost(value));
+    const allowed = new Set(values.map(canonical));
+    return (value: Json) => allowed.has(canonicalCharged(value));
   }
   return [
     { keyword: 'const', before: 'not', errors: false, compile: (value: Json) => isAmong([value]) },
@@ -96,7 +97,8 @@ function replacedKeywords(spend: Spend): (KeywordDefinition & { keyword: string 
       keyword: 'uniqueItems',
       type: 'array',
       errors: false,
-      validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(identifyAtCost)).size === items.length,
+      validate: (unique: boolean, items: Json[]) =>
+        !unique || new Set(items.map(canonicalCharged)).size === items.length,
     },
     {
       keyword: 'dependentRequired',

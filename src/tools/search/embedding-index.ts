@@ -10,7 +10,7 @@ import type { EmbeddingSetting } from './settings.ts';
 import { dotProducts } from './vectors.ts';
 import { splitHumps } from './words.ts';
 
-/** The most that some servers take in one request by default. */
+/** The largest batch that some servers accept by default. */
 const BATCH_TOOLS = 32;
 const BATCH_TIMEOUT_MS = 60_000;
 
@@ -19,10 +19,10 @@ export class EmbeddingIndex {
   readonly #setting: EmbeddingSetting;
   readonly #embed: Embed;
   readonly #log: Log;
-  /** By the digest of a tool's definition, so that tenants share them and a changed tool is embedded anew. */
+  /** Keyed by the digest of a tool's definition, so that tenants share vectors and a changed tool is embedded again. */
   readonly #vectors: LRUCache<string, Float32Array>;
-  /** Set while tools are being embedded. Settles when they are done, or when that is no longer worth waiting for. */
-  #learning?: Promise<void>;
+  /** Set while tools are being embedded. Settles when they are done, or after `timeoutMs`. */
+  #indexing?: Promise<void>;
   #skipUntil = 0;
 
   constructor(setting: EmbeddingSetting, { env, dispatcher, log }: { env: Env; dispatcher: Dispatcher; log: Log }) {
@@ -32,45 +32,45 @@ export class EmbeddingIndex {
     this.#vectors = new LRUCache({ maxSize: setting.cacheBytes, sizeCalculation: (vector) => vector.byteLength });
   }
 
-  /** Each tool's cosine with the query, or nothing if that cannot be had in time. Never rejects. */
+  /** Each tool's cosine similarity to the query, or `undefined` after a failure or a timeout. Never rejects. */
   async similarities(tools: readonly Tool[], query: string, stopped?: AbortSignal): Promise<number[] | undefined> {
     if (Date.now() < this.#skipUntil) return undefined;
     const { queryPrefix, timeoutMs } = this.#setting;
-    const vectors = this.#known(tools) ?? (await this.#learn(tools).then(() => this.#known(tools)));
+    const vectors = this.#cachedVectors(tools) ?? (await this.#index(tools).then(() => this.#cachedVectors(tools)));
     if (!vectors) return undefined;
     const deadline = AbortSignal.timeout(timeoutMs);
     try {
       const signal = stopped ? AbortSignal.any([stopped, deadline]) : deadline;
-      const [asked] = (await this.#embed([queryPrefix + query], signal)) as [Float32Array];
-      if (vectors.some(({ length }) => length !== asked.length)) {
+      const [queryVector] = (await this.#embed([queryPrefix + query], signal)) as [Float32Array];
+      if (vectors.some(({ length }) => length !== queryVector.length)) {
         this.#vectors.clear();
         throw new Error('The embeddings have changed in size, as when the server loads another model.');
       }
-      return dotProducts(vectors, asked);
+      return dotProducts(vectors, queryVector);
     } catch (error) {
-      // The server's own words are left out here, since they may repeat the query.
+      // Do not log the server's explanation, which may repeat the query.
       const reason = deadline.aborted ? `No answer came in ${timeoutMs} ms.` : (error as Error).message;
-      if (!stopped?.aborted) this.#skip(reason);
+      if (!stopped?.aborted) this.#fallBackToKeywords(reason);
       return undefined;
     }
   }
 
-  #known(tools: readonly Tool[]): Float32Array[] | undefined {
+  #cachedVectors(tools: readonly Tool[]): Float32Array[] | undefined {
     const vectors = tools.map(({ digest }) => this.#vectors.get(digest));
     return vectors.every((vector) => vector !== undefined) ? vectors : undefined;
   }
 
-  /** One catalog at a time, so that nothing queues up. The work goes on after the search has stopped waiting. */
-  #learn(tools: readonly Tool[]): Promise<void> {
-    this.#learning ??= Promise.race([
+  /** Embeds one catalog at a time, so that no queue builds up. The work continues after the search stops waiting. */
+  #index(tools: readonly Tool[]): Promise<void> {
+    this.#indexing ??= Promise.race([
       this.#embedMissing(tools)
-        .catch((error) => this.#skip(error instanceof ProviderError ? error.account : error.message))
+        .catch((error) => this.#fallBackToKeywords(error instanceof ProviderError ? error.explanation : error.message))
         .finally(() => {
-          this.#learning = undefined;
+          this.#indexing = undefined;
         }),
       setTimeout(this.#setting.timeoutMs, undefined, { ref: false }),
     ]);
-    return this.#learning;
+    return this.#indexing;
   }
 
   async #embedMissing(tools: readonly Tool[]): Promise<void> {
@@ -80,14 +80,14 @@ export class EmbeddingIndex {
       const batch = missing.slice(start, start + BATCH_TOOLS);
       const texts = batch.map((tool) => toolPrefix + textOf(tool));
       const vectors = await this.#embed(texts, AbortSignal.timeout(BATCH_TIMEOUT_MS));
-      // Tools that pushed each other out of the cache would be paid for again at every search.
+      // If the catalog does not fit in the cache, every search would pay to embed it again.
       const needed = tools.length * (vectors[0] as Float32Array).byteLength;
       if (needed > cacheBytes) throw new Error(`${tools.length} tools need embeddingModel.cacheBytes of ${needed}.`);
       for (const [at, { digest }] of batch.entries()) this.#vectors.set(digest, vectors[at]);
     }
   }
 
-  #skip(reason: string): void {
+  #fallBackToKeywords(reason: string): void {
     const { id, skipMs } = this.#setting;
     this.#skipUntil = Date.now() + skipMs;
     this.#log.warn({ model: id, reason, skipMs }, 'tool search falls back to keywords');

@@ -27,12 +27,12 @@ interface Search {
   signal?: AbortSignal;
 }
 
-/** An index knows a tool by its position, so it serves any listings with the same digests. */
+/** An index refers to tools by position, so listings with the same digests can share it. */
 const indexes = new LRUCache<string, KeywordIndex, readonly Tool[]>({
   max: 256,
   maxSize: CACHE_BYTES,
   sizeCalculation: (index) => Math.min(index.bytes, CACHE_BYTES),
-  // An index that is pushed out while it is being built still serves the searches that wait for it.
+  // An index that is evicted while it is being built must still serve the searches that wait for it.
   ignoreFetchAbort: true,
   fetchMethod: (_key, _stale, { context: tools }) => KeywordIndex.of(tools.map(documentOf)),
 });
@@ -61,12 +61,12 @@ export async function rankTools(listings: readonly Listing[], query: string, sea
 }
 
 function documentOf({ name, originalName, title, domain, description }: Tool) {
-  // A title and a domain that the source left out have stand-ins, which say nothing new.
+  // Do not index the defaults for a missing title or domain, which add no information.
   const heading = [name, title === originalName ? '' : title, domain === 'other' ? '' : domain].join(' ');
   return { heading, body: cut(description, INDEXED_DESCRIPTION_CHARS) };
 }
 
-/** Half and half. Each model has its own range of cosines, so they are first stretched to run from 0 to 1. */
+/** Averages the two scores. Each model has its own range of cosines, so those are first scaled to run from 0 to 1. */
 function blend(byKeyword: Float64Array, byMeaning: readonly number[]): Float64Array {
   const lowest = byMeaning.reduce((a, b) => Math.min(a, b));
   const range = byMeaning.reduce((a, b) => Math.max(a, b)) - lowest;

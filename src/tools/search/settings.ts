@@ -1,20 +1,20 @@
 import { z } from 'zod';
 
 const ID = 'must be openai/<name> or compatible/<name>, such as openai/text-embedding-3-small';
-const word = z.string().trim().min(1);
+const nonBlank = z.string().trim().min(1);
 
-const described = z.strictObject({
+const settingObject = z.strictObject({
   id: z
     .string(ID)
     .trim()
     .regex(/^(openai|compatible)\/\s*\S/i, ID),
-  baseUrl: word.optional(),
-  apiKey: word.optional(),
-  /** Some models, such as E5, are trained to find these at the start of a text. */
+  baseUrl: nonBlank.optional(),
+  apiKey: nonBlank.optional(),
+  /** Some models, such as E5, expect these prefixes at the start of a text. */
   queryPrefix: z.string().default(''),
   toolPrefix: z.string().default(''),
   timeoutMs: z.int().positive().max(600_000).default(2_000),
-  /** How long an endpoint that failed is left alone. */
+  /** How long an endpoint is skipped after it fails. */
   skipMs: z.int().positive().default(30_000),
   cacheBytes: z
     .int()
@@ -23,8 +23,8 @@ const described = z.strictObject({
 });
 
 export const embeddingSettingSchema = z.preprocess(
-  (value: string | z.input<typeof described>) => (typeof value === 'string' ? { id: value } : value),
-  described,
+  (value: string | z.input<typeof settingObject>) => (typeof value === 'string' ? { id: value } : value),
+  settingObject,
 );
 
-export type EmbeddingSetting = z.output<typeof described>;
+export type EmbeddingSetting = z.output<typeof settingObject>;

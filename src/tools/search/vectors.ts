@@ -1,4 +1,4 @@
-/** The same direction at length 1. */
+/** Scales a vector to length 1. */
 export function unit(numbers: number[]): Float32Array {
   const vector = new Float32Array(numbers);
   const length = Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
@@ -6,7 +6,7 @@ export function unit(numbers: number[]): Float32Array {
   return vector.map((value) => value / length);
 }
 
-/** Each vector's dot product with `query`. Taking four vectors at a time saves three in four readings of the query. */
+/** Each vector's dot product with `query`. Works on four vectors at a time, so the query is read a quarter as often. */
 export function dotProducts(vectors: readonly Float32Array[], query: Float32Array): number[] {
   const products: number[] = [];
   const inFours = query.length - (query.length % 4);

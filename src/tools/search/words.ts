@@ -5,7 +5,7 @@ const UNSPACED_LETTERS = new RegExp(UNSPACED_LETTER, 'gu');
 const RUNS = new RegExp(String.raw`((?:${UNSPACED_LETTER})+)|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}])+`, 'gu');
 const CAMEL_HUMPS = /(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s(?!\p{Ll}))\p{Ll})/gu;
 
-/** The words that hold an English sentence together and say little of its subject. */
+/** Common English words that say little about a text's subject. */
 const FUNCTION_WORDS = new Set(
   `a about above after again against all along also am an and any are as at be because been before being below between
   both but by can could d did do does doing don down during each either etc ever every few for from further had has have
@@ -18,7 +18,7 @@ const FUNCTION_WORDS = new Set(
 
 export const isFunctionWord = (word: string): boolean => FUNCTION_WORDS.has(word);
 
-/** Makes "get HTTP Status" of "getHTTPStatus". */
+/** Splits camel case: "getHTTPStatus" becomes "get HTTP Status". */
 export const splitHumps = (text: string): string => text.replace(CAMEL_HUMPS, ' ');
 
 /** Sets each letter of an unspaced script apart, for a tokenizer that knows only spaces and punctuation. */
@@ -35,7 +35,7 @@ export function wordsOf(text: string): string[] {
   return words;
 }
 
-/** Neighbouring characters stand in for words. A Han character is often a word by itself. */
+/** Character pairs serve as words in scripts without spaces. A single Han character is often a word too. */
 function charactersAndPairs(run: string): string[] {
   const characters = [...run];
   const pairs = characters.slice(1).map((character, index) => characters[index] + character);

@@ -21,10 +21,10 @@ const COPIED = new Set(
 const STEPS_PER_SUBSCHEMA = 4;
 
 /**
- * What the validator compiles in place of a normalised schema: only keywords that constrain a value, references by
- * number, and in every subschema a `steps` keyword that says what applying it costs.
+ * The schema that the validator compiles. It keeps only the keywords that constrain a value, numbers the references,
+ * and gives each subschema a `steps` keyword with the cost of applying it.
  */
-export function assertionsOf(root: JsonObject): JsonObject {
+export function toValidatorSchema(root: JsonObject): JsonObject {
   const subschemas = reachable([root], childrenOf);
   const unchecked = uncheckedPatterns(subschemas);
   const lenient = lenientAmong(subschemas, root, unchecked);
@@ -49,7 +49,7 @@ export function assertionsOf(root: JsonObject): JsonObject {
   return { $ref: '#/$defs/0', $defs };
 }
 
-/** Ajv passes over a property of this name. */
+/** Ajv ignores a property named `__proto__`, so match it with a pattern. */
 function matchProtoByPattern(result: JsonObject): void {
   const schema = memberOf(result.properties, '__proto__');
   if (schema === undefined || !isObject(result.properties)) return;
@@ -62,7 +62,9 @@ function stepsOf(schema: JsonObject): number {
   return STEPS_PER_SUBSCHEMA * (childrenOf(schema).length + lists.length + lists.flatMap(itemsOf).length);
 }
 
-/** The subschemas that let more through than their author meant, by way of a format or an unchecked pattern. */
+/**
+ * The subschemas that accept more than their author meant, because they use a format or pattern that is not checked.
+ */
 function lenientAmong(subschemas: JsonObject[], root: JsonObject, unchecked: Map<string, string>): Set<Json> {
   const parents = new Map<Json, Edge[]>(subschemas.map((schema) => [schema, []]));
   for (const parent of subschemas) {
@@ -74,7 +76,10 @@ function lenientAmong(subschemas: JsonObject[], root: JsonObject, unchecked: Map
   return new Set(reachable(sources, (schema) => parents.get(schema) ?? []));
 }
 
-/** Takes out what is not checked, and whatever would turn that leniency into the refusal of a good value. */
+/**
+ * Removes unchecked patterns, and the keywords (such as `not` and `oneOf`) under which a lenient subschema would reject
+ * a valid value.
+ */
 function loosen(result: JsonObject, schema: JsonObject, lenient: Set<Json>, unchecked: Map<string, string>): void {
   const isLenient = (part: Json | undefined) => part !== undefined && lenient.has(part);
   if (typeof schema.pattern === 'string' && unchecked.has(schema.pattern)) delete result.pattern;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseJson } from '../../util/json.ts';
-import { Envelope } from './envelope.ts';
+import { TemplateParser } from './template-parser.ts';
 
 const ENVELOPES = [
   (text) => `{"id":"a","choices":[{"delta":{"content":${text}},"finish_reason":null}]}`,
@@ -27,16 +27,16 @@ const texts = fc.oneof(
 it('reads any run of chunks as JSON.parse does', () => {
   const runs = fc.array(fc.tuple(fc.constantFrom(...ENVELOPES), fc.array(texts, { maxLength: 6 })), { maxLength: 4 });
   const property = fc.property(runs, (stream) => {
-    const envelope = new Envelope();
+    const parser = new TemplateParser();
     for (const data of stream.flatMap(([wrap, run]) => run.map(wrap))) {
-      expect(unpadded(envelope.parse(data))).toEqual(unpadded(parseJson(data)));
+      expect(unpadded(parser.parse(data))).toEqual(unpadded(parseJson(data)));
     }
   });
   fc.assert(property, { seed: 1, numRuns: 2_000 });
 });
 
-it.each([0, 10])('parses envelope %i once for all the chunks that share it', (kind) => {
-  const envelope = new Envelope();
-  const chunks = ['"One"', '" two"', '" thr\\u00e9e\\n"', '"’"'].map((text) => envelope.parse(ENVELOPES[kind](text)));
+it.each([0, 10])('parses template %i once for all the chunks that share it', (kind) => {
+  const parser = new TemplateParser();
+  const chunks = ['"One"', '" two"', '" thr\\u00e9e\\n"', '"’"'].map((text) => parser.parse(ENVELOPES[kind](text)));
   expect(new Set(chunks.slice(1)).size).toBe(1);
 });

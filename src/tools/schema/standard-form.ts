@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
 import { itemsOf, mapMembers } from '../../util/json-schema.ts';
 
-/** Says what was changed in the schema at hand. */
+/** Records a repair of the current schema. */
 export type Repair = (what: string) => void;
 
 const TYPE_NAMES = new Map(
@@ -16,7 +16,7 @@ const TYPE_NAMES = new Map(
   ].flatMap((line) => line.split(' ').map((alias, _index, [name = alias]) => [alias, name] as const)),
 );
 
-/** Each gives the standard form of a keyword's value, or `undefined` if there is no telling what was meant. */
+/** Returns the standard form of a keyword's value, or `undefined` if the value makes no sense. */
 type Reader = (value: Json) => Json | undefined;
 
 const parsed = (value: Json) => (typeof value === 'string' ? parseJson(value) : value);
@@ -64,7 +64,7 @@ export function readType(value: Json): string | string[] | undefined {
   return Array.isArray(value) && types.size > 0 ? [...types] : [...types][0];
 }
 
-/** One schema's own keywords as JSON Schema 2020-12 has them. The schemas inside it are left as they are. */
+/** Rewrites a schema's own keywords as JSON Schema 2020-12. Its subschemas are not changed. */
 export function standardForm(given: JsonObject, repair: Repair): JsonObject {
   const members = Object.entries(given).filter(([key, value]) => value !== null || /^(const|default)$/.test(key));
   if (members.length < Object.keys(given).length) repair('A keyword was null and is left out. Omit it');

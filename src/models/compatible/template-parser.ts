@@ -1,13 +1,13 @@
 import { isObject, type Json, type JsonObject, parseJson } from '../../util/json.ts';
 
 const TEXT_FIELD = /"(content|reasoning_content|reasoning)": ?("(?:[^"\\]|\\.)+")/;
-/** OpenAI and Azure end each chunk with random characters, so that its size gives nothing away. */
+/** OpenAI and Azure pad each chunk with random characters, to hide the length of its text. */
 const PADDING_KEY = ',"obfuscation":"';
 const LONGEST_CHUNK_CHARS = 2_000;
-/** Its backslash is valid JSON only inside a string, so a chunk that parses with it has it as one whole value. */
+/** A marker for the text. A backslash is valid JSON only in a string, so the marker parses only as one whole value. */
 const PROBE = { json: '"\\u0000"', text: '\0' };
 
-interface Shape {
+interface Template {
   before: string;
   /** Up to the padding, if there is any. */
   after: string;
@@ -18,31 +18,38 @@ interface Shape {
 }
 
 /**
- * Most servers wrap each few characters of text in the same 200 bytes, and parsing those is most of a stream's cost.
- * This parses only the text of a chunk that is otherwise the same as an earlier one, and any other chunk whole.
+ * Most servers wrap every few characters of text in the same 200 bytes of JSON, and parsing those is most of a stream's
+ * cost. This keeps an earlier chunk as a template. If a chunk differs from it only in its text, only that text is
+ * parsed.
  */
-export class Envelope {
-  #shape: Shape | undefined;
-  /** Learning a shape costs one and using it earns one, so a server whose chunks all differ is soon left alone. */
-  #credit = 3;
+export class TemplateParser {
+  #template: Template | undefined;
+  /** Stop making templates after three more misses than hits. */
+  #missesLeft = 3;
 
-  /** What `parseJson` would return, padding aside, but valid only until the next call, and not to be changed. */
+  /**
+   * Returns what `parseJson` would, apart from padding. The object is reused: do not change it or keep it past the next
+   * call.
+   */
   parse(data: string): Json | undefined {
-    const refilled = this.#shape && refill(this.#shape, data);
-    if (refilled) {
-      this.#credit++;
-      return refilled;
+    const filled = this.#template && fillTemplate(this.#template, data);
+    if (filled) {
+      this.#missesLeft++;
+      return filled;
     }
-    const match = this.#credit > 0 && data.length <= LONGEST_CHUNK_CHARS && TEXT_FIELD.exec(data);
+    const match = this.#missesLeft > 0 && data.length <= LONGEST_CHUNK_CHARS && TEXT_FIELD.exec(data);
     if (match) {
-      this.#credit--;
-      this.#shape = shapeOf(match);
+      this.#missesLeft--;
+      this.#template = templateOf(match);
     }
     return parseJson(data);
   }
 }
 
-function refill({ before, after, isPadded, chunk, delta, field }: Shape, data: string): JsonObject | undefined {
+function fillTemplate(
+  { before, after, isPadded, chunk, delta, field }: Template,
+  data: string,
+): JsonObject | undefined {
   const paddingAt = isPadded ? startOfPadding(data) : data.length;
   const end = paddingAt - after.length;
   // V8 compares slices several times faster than it runs `startsWith`.
@@ -54,7 +61,7 @@ function refill({ before, after, isPadded, chunk, delta, field }: Shape, data: s
   return chunk;
 }
 
-/** Negative unless the chunk ends in a string; otherwise where that string's last letters and digits begin. */
+/** Where the trailing letters and digits of the chunk's last string begin, or -1 if it does not end in a string. */
 function startOfPadding(data: string): number {
   let start = data.length - 2;
   if (data[start] !== '"' || data[start + 1] !== '}') return -1;
@@ -64,8 +71,10 @@ function startOfPadding(data: string): number {
 
 const isLetterOrDigit = (code: number) => (code >= 48 && code <= 57) || ((code | 32) >= 97 && (code | 32) <= 122);
 
-/** The pattern only suggests where the text is. A parse with the probe in that place proves it. */
-function shapeOf({ 0: found, 1: field = '', 2: text = '', index, input }: RegExpExecArray): Shape | undefined {
+/**
+ * The regex match may be in the wrong field. Parsing with the marker in its place confirms that it is the delta's text.
+ */
+function templateOf({ 0: found, 1: field = '', 2: text = '', index, input }: RegExpExecArray): Template | undefined {
   if (input.includes(PROBE.json)) return undefined;
   const before = input.slice(0, index + found.length - text.length);
   const rest = input.slice(index + found.length);
