@@ -51,3 +51,8 @@ it('keeps even the types of the server out of what browsers import', () => {
   const isForBrowsers = (path) => /^(protocol|sdk\/client|util)\//.test(path);
   expect(named(IMPORTS.filter(({ from, to }) => isForBrowsers(from) && !isForBrowsers(to)))).toEqual([]);
 });
+
+it("never branches on a source's kind, so that a new kind needs no change elsewhere", () => {
+  const asksKind = /\bkind [!=]== '(host|server|app|page|builtin)'/;
+  expect(SOURCES.filter((path) => asksKind.test(read(`src/${path}`)))).toEqual([]);
+});

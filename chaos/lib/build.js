@@ -7,7 +7,7 @@ const ROOT = join(import.meta.dirname, '../..');
 /** Mistakes that are planted in a copy of the build, each with the fault that brings it out and what must be found. */
 export const BREAKAGES = {
   'sends again after a crash': {
-    file: 'chats/settle.js',
+    file: 'chats/open-calls.js',
     from: "if (call.state === 'sent')",
     to: "if (call.state === 'sent' && call.card) call.state = 'waiting'; if (call.state === 'sent')",
     fault: 'kill during a write',

@@ -50,7 +50,7 @@ describe('authorization', () => {
 
   it.each([
     ['a tool that demands confirmation', { alwaysAsks: true }, {}],
-    ['a tool with an unknown outcome', {}, { doubted: true }],
+    ['a tool with an unknown outcome', {}, { hadUnknownOutcome: true }],
     ['a tool outside the policy', {}, { capabilities: capabilitiesOf({}, undefined) }],
     ['a tool of a suspended tenant', {}, { blockReason: 'tenant_suspended' }],
   ])('never runs %s, whatever has been granted', (_name, traits, facts) => {

@@ -25,9 +25,9 @@ export interface PolicyInput {
   alwaysGrant?: GrantState;
   chatGrant?: GrantState;
   /** An earlier call of this tool in this chat has an unknown outcome. */
-  doubted?: boolean;
+  hadUnknownOutcome?: boolean;
   /** What the model had read when it made the call. */
-  exposure?: Taint;
+  taint?: Taint;
   /** The scheduled task lists this tool, which lifts the cross-app rule and grants nothing. */
   namedByTask?: boolean;
 }
@@ -49,10 +49,10 @@ export function authorize(tool: Tool, source: Origin, now: PolicyInput): Authori
   // With no screen, a tool that has no permission of its own is withheld and not waited for.
   if (permission.kind === 'ask' && now.channel !== 'chat') return { kind: 'refuse', reason: 'needs_approval' };
   if (permission.kind === 'ask' && permission.choices === ONCE) return permission;
-  if (now.doubted) return { kind: 'ask', reason: 'unknown_outcome', choices: ONCE };
+  if (now.hadUnknownOutcome) return { kind: 'ask', reason: 'unknown_outcome', choices: ONCE };
 
   const lifted = now.chatGrant === 'valid' || now.namedByTask;
-  const crossApp = !lifted && now.exposure && crossAppReason(now.exposure, tool, source);
+  const crossApp = !lifted && now.taint && crossAppReason(now.taint, tool, source);
   return crossApp && permission.kind === 'run' ? { kind: 'ask', reason: crossApp, choices: FOR_CHAT } : permission;
 }
 

@@ -8,21 +8,21 @@ export interface Taint {
   /** Apps that have answered. The model is assumed to obey them. */
   readonly apps: readonly string[];
   /** Sources that answered a call made after some app had. */
-  readonly steered: readonly string[];
+  readonly tainted: readonly string[];
 }
 
-export const NO_TAINT: Taint = { apps: [], steered: [] };
+export const NO_TAINT: Taint = { apps: [], tainted: [] };
 
-/** `steered` says whether the model had read an app's result when it made this call. */
-export function withResult(exposure: Taint, source: Origin, steered: boolean): Taint {
+/** `tainted` says whether the model had read an app's result when it made this call. */
+export function withResult(taint: Taint, source: Origin, tainted: boolean): Taint {
   const add = (ids: readonly string[], applies: boolean) =>
     applies && !ids.includes(source.id) ? [...ids, source.id] : ids;
-  return { apps: add(exposure.apps, source.clientId !== undefined), steered: add(exposure.steered, steered) };
+  return { apps: add(taint.apps, source.clientId !== undefined), tainted: add(taint.tainted, tainted) };
 }
 
 /** An app's results cannot spend another source's permissions, nor carry its data out. */
-export function crossAppReason(exposure: Taint, tool: Tool, source: Origin): AskReason | undefined {
+export function crossAppReason(taint: Taint, tool: Tool, source: Origin): AskReason | undefined {
   const isOther = (id: string) => id !== source.id;
-  if (tool.mode !== 'read' && exposure.apps.some(isOther)) return 'cross_app_write';
-  return source.clientId && exposure.steered.some(isOther) ? 'cross_app_data' : undefined;
+  if (tool.mode !== 'read' && taint.apps.some(isOther)) return 'cross_app_write';
+  return source.clientId && taint.tainted.some(isOther) ? 'cross_app_data' : undefined;
 }

@@ -2,7 +2,7 @@ import { type ExpressionBuilder, sql } from 'kysely';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
-import type { Call } from './transcript.ts';
+import type { Call } from '../calls/call.ts';
 
 /** The record of one call. It is written with the chat, outlives it, and holds no result. */
 export function auditRow(

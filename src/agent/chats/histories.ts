@@ -9,12 +9,13 @@ import type { VisitorRef } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { rfc3339 } from '../../util/time.ts';
 import { revokeChatGrants } from '../approvals/grants.ts';
+import { viewCall } from '../calls/view.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
-import { viewCall } from './call-view.ts';
 import { viewConversation, viewMessages } from './history-view.ts';
 import { closeLapsedCards } from './lapsed-cards.ts';
+import { settleAbandoned } from './open-calls.ts';
 import { ownedBy, readEntries } from './rows.ts';
-import { settleAbandoned } from './settle.ts';
+import { parseEntry, parseMemory } from './stored.ts';
 import { callsOf, type Transcript } from './transcript.ts';
 
 const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
@@ -66,7 +67,7 @@ export async function listChats(
 /** Shows what the next turn will record, without taking the chat. */
 async function readSettled(store: Store, row: Tables['chats']): Promise<Transcript & { running: boolean }> {
   const now = Date.now();
-  const chat = { entries: await readEntries(store.db, row.key), memory: JSON.parse(row.memory), touch() {} };
+  const chat = { entries: await readEntries(store.db, row.key), memory: parseMemory(row.memory), touch() {} };
   if (row.held_until > now) return { ...chat, running: true };
   // A turn may have begun between the two reads, and its open calls must not be shown as lost.
   const latest = await store.db.selectFrom('chats').selectAll().where('key', '=', row.key).executeTakeFirst();
@@ -106,7 +107,7 @@ export async function waitingCards(store: Store, visitor: Visitor, chatId: strin
     .orderBy('seq', 'desc')
     .limit(1)
     .executeTakeFirst();
-  return callsOf(last && JSON.parse(last.body))
+  return callsOf(last && parseEntry(last.body))
     .filter((call) => call.state === 'waiting')
     .map((call) => viewCall(call, visitor.role));
 }

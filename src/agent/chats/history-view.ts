@@ -1,11 +1,12 @@
 import { viewFile } from '../../files/attachment.ts';
 import type { MessagePart, MessageView } from '../../protocol/histories.ts';
 import type { Role } from '../../protocol/visitor.ts';
-import { viewCall, viewResult } from './call-view.ts';
-import { outputOf, valueText } from './output.ts';
-import { callsOf, type Entry, type Step, textOf, visibleParts } from './transcript.ts';
+import type { CallEntry } from '../calls/call.ts';
+import { outputOf, valueText } from '../calls/result.ts';
+import { viewCall, viewResult } from '../calls/view.ts';
+import { callsOf, type Entry, textOf, visibleParts } from './transcript.ts';
 
-function partsOf(step: Step, role: Role): MessagePart[] {
+function partsOf(step: CallEntry, role: Role): MessagePart[] {
   return visibleParts(step).flatMap((part): MessagePart[] => {
     if (part.type !== 'call') return [{ type: part.type, text: part.text }];
     const call: MessagePart = { type: 'tool-call', ...viewCall(part, role) };
@@ -32,10 +33,10 @@ export function viewMessages(entries: readonly Entry[], role: Role, running: boo
     if (reasoning) message.reasoning = (message.reasoning ?? '') + reasoning;
     message.content += textOf(entry);
     message.parts.push(...partsOf(entry, role));
-    message.status = entry.status;
+    message.status = entry.kind === 'step' ? entry.status : 'complete';
   }
   const last = messages.at(-1);
-  const lastCalls = callsOf(entries.at(-1));
+  const lastCalls = entries.at(-1)?.kind === 'step' ? callsOf(entries.at(-1)) : [];
   // Every call has its result, yet the model never answered them.
   if (last?.status === 'complete' && lastCalls.length > 0 && lastCalls.every((call) => call.result)) {
     last.status = running ? 'streaming' : 'interrupted';

@@ -2,8 +2,10 @@ import type { Db } from '../../infra/store/store.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { usableApps } from '../approvals/usable-apps.ts';
-import { notRun, settleOpenCalls } from './settle.ts';
-import { type Call, callsOf, type Transcript } from './transcript.ts';
+import type { Call } from '../calls/call.ts';
+import { notRun } from '../calls/result.ts';
+import { settleOpenCalls } from './open-calls.ts';
+import { callsOf, type Transcript } from './transcript.ts';
 
 const waitsForApp = ({ state, source }: Call) => state === 'waiting' && source?.clientId !== undefined;
 

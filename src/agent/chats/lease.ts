@@ -5,8 +5,9 @@ import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
 import { NO_TAINT } from '../approvals/taint.ts';
 import { type ChatLease, LeasedChat } from './leased-chat.ts';
+import { settleAbandoned } from './open-calls.ts';
 import { ownedBy, readEntries } from './rows.ts';
-import { settleAbandoned } from './settle.ts';
+import { parseMemory } from './stored.ts';
 import type { ChatMemory } from './transcript.ts';
 
 export const TITLE_CHARS = 80;
@@ -15,8 +16,8 @@ const PREVIEW_CHARS = 160;
 const NEW_MEMORY = JSON.stringify({
   windowStart: 0,
   found: [],
-  doubted: [],
-  exposure: NO_TAINT,
+  unknownOutcomeTools: [],
+  taint: NO_TAINT,
 } satisfies ChatMemory);
 
 const RETURNED = ['key', 'title', 'version', 'memory'] as const;
@@ -80,7 +81,7 @@ export async function leaseChat(lease: ChatLease, firstText?: string): Promise<L
     const exists = await store.db.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)).executeTakeFirst();
     return exists || firstText !== undefined ? 'busy' : 'missing';
   }
-  const memory: ChatMemory = JSON.parse(row.memory);
+  const memory = parseMemory(row.memory);
   const window = row.key === newKey ? [] : await readEntries(store.db, row.key, memory.windowStart);
   const chat = new LeasedChat(lease, row, memory, window);
   settleAbandoned(chat, now);

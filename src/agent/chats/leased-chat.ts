@@ -18,8 +18,8 @@ export interface ChatLease {
 }
 
 /**
- * A chat that one turn holds. Changes are made in memory and written by `save`, which succeeds only while the
- * hold lasts: a turn that was given up for dead can record no intent, and so can send no write.
+ * A chat that one turn has leased. Changes are made in memory and written by `save`, which succeeds only while the
+ * lease lasts. So a turn that was taken for dead can record no intent, and can send no write.
  */
 export class LeasedChat implements Transcript {
   readonly key: string;
@@ -105,14 +105,14 @@ export class LeasedChat implements Transcript {
     return this.entries.findLastIndex((entry) => entry.kind === 'user' && entry.id === id);
   }
 
-  /** Writes what has changed and renews the hold, or with `release` ends it. */
+  /** Writes what has changed and renews the lease, or with `release` ends it. */
   save(options: { durable?: boolean; release?: boolean } = {}): Promise<void> {
     const saved = this.#saving.then(() => this.#write(options));
     this.#saving = saved.catch(() => {});
     return saved;
   }
 
-  /** Ends the hold and writes nothing. If even that fails, the hold lapses by itself. */
+  /** Ends the lease and writes nothing. If even that fails, the lease expires by itself. */
   async abandon(): Promise<void> {
     await this.#lease.store.db
       .updateTable('chats')
@@ -148,8 +148,8 @@ export class LeasedChat implements Transcript {
 
     const write = async (db: Db) => {
       const released = release ? (await releaseLeasedChat(db, update)).rows[0] : undefined;
-      const isHeld = release ? released : (await updateLeasedChat(db, update)).numAffectedRows;
-      if (!isHeld) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      const isLeased = release ? released : (await updateLeasedChat(db, update)).numAffectedRows;
+      if (!isLeased) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
       if (released) this.title = released.title;
       if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();
       for (const row of entries) await upsertEntry(db, row);

@@ -3,6 +3,7 @@ import { prepared } from '../../infra/store/prepared.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
+import { parseEntry } from './stored.ts';
 import type { Entry } from './transcript.ts';
 
 /** Every way in to a chat goes through this, so none can reach another visitor's. */
@@ -17,7 +18,7 @@ const selectEntries = prepared((db, { chatKey, from }: { chatKey: string; from: 
 
 export async function readEntries(db: Db, chatKey: string, from = 0): Promise<Entry[]> {
   const { rows } = await selectEntries(db, { chatKey, from });
-  return rows.map((row) => JSON.parse(row.body));
+  return rows.map((row) => parseEntry(row.body));
 }
 
 interface ChatUpdate {
@@ -49,7 +50,7 @@ const leasedChatUpdate = (db: Db, update: ChatUpdate) =>
     .where('holder', '=', update.holder);
 
 export const updateLeasedChat = prepared(leasedChatUpdate);
-/** A rename needs no hold, so the title may have changed during the turn. */
+/** A rename needs no lease, so the title may have changed during the turn. */
 export const releaseLeasedChat = prepared((db, update: ChatUpdate) => leasedChatUpdate(db, update).returning('title'));
 
 export const upsertEntry = prepared((db, row: Tables['entries']) =>

@@ -1,59 +1,42 @@
 import type { Attachment } from '../../files/attachment.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Decision } from '../../protocol/approvals.ts';
-import type { Source } from '../../tools/source.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
-import { isObject, type Json } from '../../util/json.ts';
 import { localTime } from '../../util/locale.ts';
 import { cut } from '../../util/text.ts';
 import { choicesFor } from '../approvals/decisions.ts';
+import { type Call, newCall, wasRun } from '../calls/call.ts';
+import { DENIED, lostResult, notRun } from '../calls/result.ts';
+import type { Approval } from '../calls/send-calls.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
-import { boundedResult } from '../chats/output.ts';
-import { DENIED, lostResult, notRun, settle, settleOpenCalls } from '../chats/settle.ts';
-import {
-  type Call,
-  type CallResult,
-  callsOf,
-  type Entry,
-  pageContextOf,
-  type Step,
-  wasRun,
-} from '../chats/transcript.ts';
+import { openCalls, settleOpenCalls } from '../chats/open-calls.ts';
+import { callsOf, type DirectCalls, type Entry, pageContextOf } from '../chats/transcript.ts';
+import { type PageReport, pageResultOf, takePageResults } from './page-results.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
 const NOBODY_THERE = `
 This message was sent automatically, and nobody can reply now. Do what it asks and give the result. Tools that need \
 approval have been left out; say so if the work needs one.`;
 
-export interface Approval {
-  step: Step;
-  call: Call;
-  decision: Exclude<Decision, 'deny'>;
-  /** The page ran the call itself and sent the result along with the decision. */
-  pageResult?: CallResult;
-}
-
 /** What is left for the loop once the request is on record. */
 export interface Work {
   /** Calls whose result the client is to be told first. */
   settled: Call[];
   approvals: Approval[];
+  direct?: DirectCalls;
   /** Whether the model goes on, once no call is open. */
   asksModel: boolean;
 }
 
-interface Admission {
+interface Admission extends PageReport {
   chat: LeasedChat;
-  request: TurnRequest;
   visitor: Visitor;
-  sources: readonly Source[];
+  messageId: string;
   /** JSON, or empty. */
   pageContext: string;
   /** Those of the request's message, as they are stored. */
   attachments?: Attachment[];
-  resultChars: number;
-  appResultChars: number;
 }
 
 export const unknownApproval = (): TurnpikeError =>
@@ -67,12 +50,21 @@ export async function admit(admission: Admission): Promise<Work> {
     await chat.save({ durable: work.settled.length > 0 });
     return work;
   }
-  takePageResults(admission);
+  if (request.calls) return admitCalls(admission, request.calls);
+  takePageResults(admission, openCalls(chat));
   const work = request.message
     ? await admitMessage(admission, request.message)
     : { settled: [], approvals: [], asksModel: resume(chat, () => true) };
   await chat.save();
   return work;
+}
+
+function admitCalls({ chat, messageId }: Admission, calls: Required<TurnRequest>['calls']): Work {
+  if (openCalls(chat).length > 0) throw new TurnpikeError('chat_busy', 'A call in this chat is still waiting.');
+  const parts = calls.map(({ name, input }) => newCall({ type: 'call', name, input }));
+  const direct: DirectCalls = { kind: 'calls', messageId, parts };
+  chat.append(direct);
+  return { settled: [], approvals: [], direct, asksModel: false };
 }
 
 async function admitMessage(admission: Admission, message: { id?: string; text: string }): Promise<Work> {
@@ -128,24 +120,25 @@ async function admitDecisions(admission: Admission, decisions: ReadonlyMap<strin
   const { chat, visitor } = admission;
   const named = () => chat.entries.flatMap(callsOf).filter((call) => decisions.has(call.id));
   if (named().length === 0) await chat.loadEarlier();
-  const calls = named();
-  if (calls.length === 0) throw unknownApproval();
+  if (named().length === 0) throw unknownApproval();
 
-  const waiting = calls
-    .filter((call) => call.state === 'waiting')
-    .map((call) => ({ call, decision: offeredDecision(call, decisions.get(call.id) ?? '', visitor) }));
+  // Every decision is checked before any takes effect.
+  const decided = openCalls(chat)
+    .filter(({ current }) => current.state === 'waiting' && decisions.has(current.id))
+    .map((call) => ({ call, decision: offeredDecision(call.current, decisions.get(call.current.id) ?? '', visitor) }));
   const approvals: Approval[] = [];
-  for (const { call, decision } of waiting) {
-    const step = chat.entries.at(-1) as Step;
-    if (decision === 'deny') {
-      call.decision = decision;
-      settle(chat, step, call, DENIED);
-    } else approvals.push({ step, call, decision, pageResult: pageResultOf(admission, call) });
+  for (const { call, decision } of decided) {
+    if (decision === 'deny') call.settle(DENIED, { decision });
+    else approvals.push({ call, decision, pageResult: pageResultOf(admission, call.current) });
   }
-  takePageResults(admission, new Set(approvals.map(({ call }) => call)));
+  const approved = new Set(approvals.map(({ call }) => call.current.id));
+  takePageResults(
+    admission,
+    openCalls(chat).filter(({ current }) => !approved.has(current.id)),
+  );
   // A late click on an older card is told its outcome, and starts nothing.
   const asksModel = resume(chat, (entry) => callsOf(entry).some((call) => decisions.has(call.id)));
-  return { settled: calls.filter((call) => call.result), approvals, asksModel };
+  return { settled: named().filter((call) => call.result), approvals, asksModel };
 }
 
 function offeredDecision(call: Call, spelt: string, visitor: Visitor): Decision {
@@ -164,41 +157,8 @@ function resume(chat: LeasedChat, concerns: (entry: Entry) => boolean): boolean 
   const last = chat.entries.at(-1);
   const broken = last?.kind === 'step' && last.status === 'interrupted' && callsOf(last).length === 0;
   const unanswered = chat.entries.at(broken ? -2 : -1);
-  if (!unanswered || !concerns(unanswered)) return false;
+  if (!unanswered || unanswered.kind === 'calls' || !concerns(unanswered)) return false;
   if (unanswered.kind === 'step' && callsOf(unanswered).length === 0) return false;
   if (broken) chat.rewind(chat.entries.length - 1);
   return true;
-}
-
-function takePageResults(admission: Admission, except?: ReadonlySet<Call>): void {
-  settleOpenCalls(admission.chat, (call) => {
-    const result = except?.has(call) ? undefined : pageResultOf(admission, call);
-    // Some clients put a card's question to the user themselves, and report only what came of it.
-    if (result && call.state === 'waiting') {
-      call.decision = result.status === 'denied' ? 'deny' : 'approve';
-      if (call.decision === 'approve') Object.assign(call, { state: 'in_page', clearance: 'approved' });
-    }
-    return result;
-  });
-}
-
-/** A browser can answer only for the tools that it runs, and for an app's page only once the call was handed over. */
-function pageResultOf(admission: Admission, call: Call): CallResult | undefined {
-  const isHosts = call.source?.kind === 'page';
-  const output: Json | undefined =
-    isHosts || call.state === 'in_page' ? admission.request.pageResults?.get(call.id) : undefined;
-  if (output === undefined) return undefined;
-  const { id, pageTool } = call.source ?? {};
-  if (pageTool) for (const source of admission.sources) if (source.id === id) source.onPageResult?.(pageTool, output);
-  const resultChars = isHosts ? admission.resultChars : admission.appResultChars;
-  if (isHosts && isObject(output) && output.denied === true) return DENIED;
-  if (
-    isObject(output) &&
-    typeof output.error === 'string' &&
-    (output.success === false || Object.keys(output).length === 1)
-  ) {
-    const error = cut(output.error, resultChars);
-    return output.outcome === 'unknown' ? lostResult(call, error) : { status: 'failed', error };
-  }
-  return boundedResult(output, resultChars);
 }

@@ -1,10 +1,9 @@
-import { type CallPart, type DeltaSink, ModelError } from '../../models/model.ts';
+import { type DeltaSink, ModelError } from '../../models/model.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Catalog } from '../../tools/catalog.ts';
-import { newId } from '../../util/ids.ts';
-import { oneLine } from '../../util/text.ts';
-import type { Call, Step } from '../chats/transcript.ts';
+import { newCall } from '../calls/call.ts';
+import type { Step } from '../chats/transcript.ts';
 import { withCompaction } from './compaction.ts';
 import { requestReply } from './request-reply.ts';
 import { spend, type Turn } from './turn.ts';
@@ -46,10 +45,6 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
   tally.model = model;
   tally.steps += 1;
   return { step, usedTokens: tokensOf(usage) };
-}
-
-function newCall(part: CallPart): Call {
-  return { ...part, id: newId('call'), title: oneLine(part.name, 64), readOnly: false, state: 'new' };
 }
 
 export function contextUsage({ tally, models }: Turn, usedTokens: number): TurnEvent {

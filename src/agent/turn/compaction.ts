@@ -3,7 +3,7 @@ import { ModelError } from '../../models/model.ts';
 import { writeText } from '../../models/write-text.ts';
 import type { NoticeCode } from '../../protocol/events.ts';
 import { cut } from '../../util/text.ts';
-import { outputOf, valueText } from '../chats/output.ts';
+import { outputOf, valueText } from '../calls/result.ts';
 import { type ChatMemory, type Entry, pageContextOf, textOf } from '../chats/transcript.ts';
 import { untrusted } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
@@ -26,6 +26,7 @@ function linesOf(entry: Entry): string[] {
     const files = entry.attachments?.map((file) => `File ${file.name}: ${isImage(file) ? 'image' : quoted(file.text)}`);
     return [...(files ?? []), `User: ${entry.text}`];
   }
+  if (entry.kind === 'calls') return [];
   const calls = entry.parts.flatMap((part) =>
     part.type === 'call' && part.result
       ? `Tool ${part.name} ${quoted(JSON.stringify(part.input))} gave: ${quoted(valueText(outputOf(part.result)))}`
@@ -60,7 +61,7 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
 
 /**
  * Puts a summary in the place of the oldest exchanges, for the model alone; they stay stored. The latest exchange is
- * always kept. What the chat has been exposed to is kept apart from both, so no app's result is washed out.
+ * always kept. The chat's taint is stored apart from both, so compacting cannot clear it.
  * Undefined if there was nothing to leave out.
  */
 async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimmed' | undefined> {

@@ -16,7 +16,7 @@ export class LiveTurn {
   readonly messageId = newId('msg');
   readonly startedAt = Date.now();
   readonly events: TurnEvent[] = [];
-  readonly awaited = new Map<string, (reply: Reply) => void>();
+  readonly openQuestions = new Map<string, (reply: Reply) => void>();
   /** Rises from turn to turn of a chat, which tells their events apart. */
   ordinal = 0;
   ended = false;
@@ -49,7 +49,7 @@ export class LiveTurn {
 
   /** Only the first reply to a question counts. */
   async answer(reply: Reply): Promise<void> {
-    this.awaited.get(reply.questionId)?.(reply);
+    this.openQuestions.get(reply.questionId)?.(reply);
   }
 
   readonly emit: Emit = (event) => {

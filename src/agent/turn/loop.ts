@@ -2,59 +2,63 @@ import { ModelError } from '../../models/model.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { FinishReason, TurnEvent } from '../../protocol/events.ts';
 import { ERROR_STATUS, TurnpikeError } from '../../util/errors.ts';
+import { sendApproved } from '../calls/approved-calls.ts';
+import { makeCalls } from '../calls/make-calls.ts';
+import { lostResult, notRun } from '../calls/result.ts';
+import { emitCall, emitResult } from '../calls/view.ts';
 import { releaseLater } from '../chats/late-release.ts';
-import { lostResult, notRun, settleOpenCalls } from '../chats/settle.ts';
-import { callsOf } from '../chats/transcript.ts';
+import { settleOpenCalls } from '../chats/open-calls.ts';
+import { callsOf, type Step } from '../chats/transcript.ts';
 import type { Work } from './admit.ts';
-import { sendApproved } from './approved-calls.ts';
 import { askModel, contextUsage } from './ask-model.ts';
-import { authorizeCalls, reportCall, reportResult } from './clear-calls.ts';
 import { openCatalog } from './open-catalog.ts';
-import { sendCalls } from './send-calls.ts';
 import type { Turn } from './turn.ts';
 
 /** The abort reason of a turn that its visitor stopped. Any other reason is a failure. */
 export const STOPPED = new Error('The turn was stopped.');
 
-/** The turn, on every channel: ask the model, clear its calls, send them, and again until it answers or must wait. */
-async function converse(turn: Turn, work: Work): Promise<FinishReason> {
+/** The turn, on every channel: ask the model and make its calls, until it answers or a call has to wait. */
+async function converse(turn: Turn, { settled, approvals, direct, asksModel }: Work): Promise<FinishReason> {
   const { chat, limits, signal, emit } = turn;
   const waits = () => callsOf(chat.entries.at(-1)).some((call) => !call.result);
 
-  for (const call of work.settled) reportResult(turn, call);
-  if (work.approvals.length === 0 && (waits() || !work.asksModel)) return waits() ? 'tool_calls' : 'stop';
+  for (const call of settled) emitResult(turn, call);
+  if (approvals.length === 0 && !direct && (waits() || !asksModel)) return waits() ? 'tool_calls' : 'stop';
   signal.throwIfAborted();
 
-  const approved = work.approvals.flatMap(({ call: { source } }) => (source && !source.pageTool ? source.id : []));
-  const catalog = await openCatalog(turn, new Set(approved));
-  await sendApproved(turn, catalog, work.approvals);
+  const approved = approvals.map(({ call }) => call.current.source);
+  const catalog = await openCatalog(
+    turn,
+    new Set(approved.flatMap((source) => (source && !source.pageTool ? source.id : []))),
+  );
+  await sendApproved(turn, catalog, approvals);
+  if (direct) await makeCalls(turn, catalog, direct);
   for (;;) {
     signal.throwIfAborted();
     if (waits()) return 'tool_calls';
+    if (!asksModel) return 'stop';
     if (tokensOf(turn.tally) >= turn.allowance.tokens) throw turn.allowance.refusal();
 
     const { step, usedTokens } = await askModel(turn, catalog);
-    const calls = callsOf(step);
-    if (calls.length === 0) {
-      emit(contextUsage(turn, usedTokens));
+    const emitUsage = () => emit(contextUsage(turn, usedTokens));
+    if (callsOf(step).length === 0) {
+      emitUsage();
       return step.status === 'length' ? 'length' : 'stop';
     }
-    const outOfSteps = turn.tally.steps >= limits.steps;
-    if (outOfSteps) {
-      step.status = 'max_steps';
-      for (const call of settleOpenCalls(chat, () => notRun('The turn reached its limit of steps.')))
-        reportCall(turn, call);
-    }
-    const jobs = outOfSteps ? [] : await authorizeCalls(turn, catalog, step);
-    emit(contextUsage(turn, usedTokens));
-    for (const call of calls) reportResult(turn, call);
-    if (outOfSteps) {
-      emit({ type: 'max_steps', maxSteps: limits.steps, canContinue: true });
-      return 'stop';
-    }
-    await sendCalls(turn, jobs);
+    if (turn.tally.steps >= limits.steps) return endAtStepLimit(turn, step, emitUsage);
+    await makeCalls(turn, catalog, step, emitUsage);
     if (!waits() && !signal.aborted) await chat.save();
   }
+}
+
+function endAtStepLimit(turn: Turn, step: Step, emitUsage: () => void): FinishReason {
+  step.status = 'max_steps';
+  const calls = settleOpenCalls(turn.chat, () => notRun('The turn reached its limit of steps.'));
+  for (const call of calls) emitCall(turn, call);
+  emitUsage();
+  for (const call of calls) emitResult(turn, call);
+  turn.emit({ type: 'max_steps', maxSteps: turn.limits.steps, canContinue: true });
+  return 'stop';
 }
 
 /** Runs a turn to its end. However it ends, the chat is stored and released before the last events. Never rejects. */
@@ -93,10 +97,12 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
 function closeEarly(turn: Turn, stopped: boolean): void {
   const { chat } = turn;
   const last = chat.entries.at(-1);
-  if (last?.kind !== 'step') return;
   // A turn that a decision started may be stopped before it has a step of its own.
   const owesAnswer = callsOf(last).length > 0 && callsOf(last).every((call) => call.result);
-  if (last.status === 'streaming' || (stopped && (last.messageId === turn.messageId || owesAnswer))) {
+  if (
+    last?.kind === 'step' &&
+    (last.status === 'streaming' || (stopped && (last.messageId === turn.messageId || owesAnswer)))
+  ) {
     last.status = stopped ? 'stopped' : 'interrupted';
     chat.touch(last);
   }
@@ -105,8 +111,8 @@ function closeEarly(turn: Turn, stopped: boolean): void {
     if (call.state === 'sent') return lostResult(call, why);
     return call.state === 'new' ? notRun(why) : undefined;
   });
-  // Only a call that was cleared has been announced.
-  for (const call of closed) if (call.clearance) reportResult(turn, call);
+  // Only a call that was authorized has been announced.
+  for (const call of closed) if (call.clearance) emitResult(turn, call);
 }
 
 function errorEvent({ log, messageId }: Turn, failure: unknown): TurnEvent {

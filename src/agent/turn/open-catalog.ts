@@ -1,5 +1,5 @@
 import { buildCatalog, type Catalog, listSources } from '../../tools/catalog.ts';
-import { clearanceOf } from './clear-calls.ts';
+import { authorizationOf } from '../calls/authorize-calls.ts';
 import type { Turn } from './turn.ts';
 
 /** Lists the turn's sources, those in `fresh` past their caches, and tells visitor and model what is missing. */
@@ -7,10 +7,10 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
   const { chat, sources, limits, emit, unattended } = turn;
   const results = await listSources(sources, turn.signal, fresh);
   // In a chat a grant changes only whether a tool asks. Elsewhere it decides whether the tool is offered.
-  const standing = turn.channel === 'chat' ? undefined : await turn.readAccessState(sources);
+  const access = turn.channel === 'chat' ? undefined : await turn.readAccessState(sources);
   const catalog = buildCatalog(results, {
     permits(entry) {
-      const { kind, reason } = clearanceOf(turn, entry, standing);
+      const { kind, reason } = authorizationOf(turn, entry, access);
       // What a rule or a policy hides is not the visitor's to know of.
       if (kind === 'refuse' && reason !== 'hidden' && reason !== 'outside_policy') {
         unattended?.withheld.push({ tool: entry.tool.name, reason });

@@ -14,7 +14,7 @@ import type { TurnRequest } from './request.ts';
 import type { TurnServices } from './services.ts';
 import type { Turn } from './turn.ts';
 
-/** A turn that holds its chat, and has not yet recorded its request. */
+/** A turn that has leased its chat, and has not yet recorded its request. */
 interface Start {
   live: LiveTurn;
   chat: LeasedChat;
@@ -32,7 +32,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   const { emit, signal, messageId } = live;
   const { channel, unattended } = request;
   unattended?.check?.(chat);
-  await refuseStaleCopy(start);
+  await refuseDelayedDuplicate(start);
   live.ordinal = chat.version;
 
   const pageContext = currentPage(start, limits.pageContextBytes);
@@ -48,16 +48,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   const files = request.message?.attachments;
   const room = { chars: limits.files.chars, contextTokens: models[0].contextTokens };
   const attachments = files && (await keepAttachments(store.db, chat.key, files, room, emit));
-  const work = await admit({
-    chat,
-    request,
-    visitor,
-    sources,
-    pageContext,
-    attachments,
-    resultChars: limits.host.resultChars,
-    appResultChars: limits.apps.resultChars,
-  });
+  const work = await admit({ chat, request, visitor, sources, limits, pageContext, attachments, messageId });
   const turn: Turn = {
     messageId,
     visitor,
@@ -73,7 +64,8 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     allowance,
     channel,
     unattended,
-    awaited: request.questions && !unattended ? live.awaited : undefined,
+    openQuestions: request.questions && !unattended ? live.openQuestions : undefined,
+    onWholeValue: request.onWholeValue,
     embeddings,
     instructions: visitor.instructions ?? settings.instructions,
     images: await readRecentImages(store.db, chat),
@@ -86,8 +78,8 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   return { turn, work };
 }
 
-/** A copy that was held up on its way, while its sender tried again and went on, would undo all that came since. */
-async function refuseStaleCopy({ chat, request: { message, hasHungUp } }: Start): Promise<void> {
+/** Rejects a delayed duplicate request. Its message id would be read as an edit, and cut the chat. */
+async function refuseDelayedDuplicate({ chat, request: { message, hasHungUp } }: Start): Promise<void> {
   if (message?.id && hasHungUp?.() && (await chat.indexOfMessage(message.id)) >= 0) {
     throw new TurnpikeError('chat_busy', 'This message has been taken already.');
   }

@@ -2,24 +2,13 @@ import type { NewAttachment } from '../../files/attachment.ts';
 import type { OpenPage } from '../../protocol/apps.ts';
 import type { PageTool } from '../../tools/sources.ts';
 import type { Channel } from '../../tools/traits.ts';
-import type { Json } from '../../util/json.ts';
-import type { RefusalReason } from '../approvals/reasons.ts';
-import type { Transcript } from '../chats/transcript.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
+import type { CallScope, Unattended } from '../calls/scope.ts';
 
 export interface PlainMessage {
   id?: string;
   role: 'user' | 'assistant';
   text: string;
-}
-
-/** What a turn without a screen is given, and what it notes for its record. */
-export interface Unattended {
-  /** The tools for which the task lifts the cross-app rule. */
-  readonly namedTools: readonly string[];
-  readonly missing: { source: string; message: string }[];
-  readonly withheld: { tool: string; reason: RefusalReason }[];
-  /** Sees the chat once it is held, and can refuse the turn by throwing. */
-  check?(chat: Transcript): void;
 }
 
 /** What a turn is asked to do, whatever format the request came in. */
@@ -32,6 +21,9 @@ export interface TurnRequest {
   unattended?: Unattended;
   /** An id that is already stored makes this a retry or an edit. */
   message?: { id?: string; text: string; attachments?: NewAttachment[] };
+  /** In place of a message: calls to make with no model. A card for one of them is decided like any other. */
+  calls?: { name: string; input: JsonObject }[];
+  onWholeValue?: CallScope['onWholeValue'];
   /** Earlier messages. They only seed a chat that is new. */
   earlier?: PlainMessage[];
   /** By call id, as the client spelt them; each is checked against its card. */

@@ -3,8 +3,8 @@ import { type VisitorRef, visitorKey } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { LiveTurn } from './live-turn.ts';
 
-/** A tenant stops getting places once it holds this many for each free one, so a flood always leaves some for others. */
-const TAKEN_PER_FREE_PLACE = 4;
+/** A tenant may hold at most four times the free slots, so a flood always leaves some for others. */
+const TAKEN_PER_FREE_SLOT = 4;
 const ALL = '';
 
 const shuttingDown = () => new TurnpikeError('shutting_down', 'The server is restarting. Try again in a moment.');
@@ -37,7 +37,7 @@ export class RunningTurns {
 
   /** Waits until the chat is free, and with `interrupts` stops whatever runs in it. The caller must end the turn. */
   async enter(visitor: VisitorRef, chatId: string, interrupts: boolean): Promise<LiveTurn> {
-    const turn = new LiveTurn(chatId, this.#takePlace(visitor));
+    const turn = new LiveTurn(chatId, this.#takeSlot(visitor));
     for (let running = this.find(visitor, chatId); running; running = this.find(visitor, chatId)) {
       if (this.closing) break;
       if (interrupts) running.stop();
@@ -53,7 +53,7 @@ export class RunningTurns {
     return turn;
   }
 
-  /** Stops the turns of a tenant, or of one of its visitors. Writes under way are seen through. */
+  /** Stops the turns of a tenant, or of one of its visitors. They still wait for writes that they have sent. */
   stopAll(whose: { tenantId: string; id?: string }, reason: TurnpikeError, startedBy = Date.now()): void {
     for (const [key, turn] of this.#byChat) {
       const [tenantId, id] = JSON.parse(key);
@@ -61,7 +61,7 @@ export class RunningTurns {
     }
   }
 
-  /** Lets running turns finish within the grace period, then interrupts them. Writes are seen through even so. */
+  /** Lets running turns finish within the grace period, then interrupts them. They still wait for writes that they have sent. */
   async close(): Promise<void> {
     this.closing = true;
     this.deadline = Date.now() + this.#limits.shutdownGraceMs;
@@ -73,7 +73,7 @@ export class RunningTurns {
     clearTimeout(timer);
   }
 
-  #takePlace(visitor: VisitorRef): () => void {
+  #takeSlot(visitor: VisitorRef): () => void {
     const { turns, turnsPerVisitor } = this.#limits;
     const own = visitorKey(visitor);
     const tenant = visitorKey({ tenantId: visitor.tenantId, id: '' });
@@ -81,7 +81,7 @@ export class RunningTurns {
     if (held(own) >= turnsPerVisitor) {
       throw new TurnpikeError('too_many_turns', `You have ${turnsPerVisitor} answers under way. Wait for one to end.`);
     }
-    if (held(tenant) >= TAKEN_PER_FREE_PLACE * (turns - held(ALL))) {
+    if (held(tenant) >= TAKEN_PER_FREE_SLOT * (turns - held(ALL))) {
       throw new TurnpikeError('too_many_turns', 'The assistant is busy. Try again in a moment.');
     }
     const count = (change: number) => {

@@ -9,7 +9,7 @@ import type { PlainMessage, TurnRequest } from './request.ts';
 import type { TurnServices } from './services.ts';
 import { sendSignal } from './signals.ts';
 
-const HOLD_RETRY_MS = 100;
+const LEASE_RETRY_MS = 100;
 
 /** What a new chat is named after. */
 export function firstTextOf(
@@ -19,7 +19,7 @@ export function firstTextOf(
   return earlier.find(({ role }) => role === 'user')?.text ?? (text || attachments.map(({ name }) => name).join(', '));
 }
 
-/** A turn in another process may hold the chat. A message stops it, and if that process has died its hold lapses. */
+/** Waits for the chat's lease. A message stops a turn that has it in another process; a dead process's lease expires. */
 export async function takeChat(
   { store, settings }: Pick<TurnServices, 'store' | 'settings'>,
   live: LiveTurn,
@@ -27,13 +27,13 @@ export async function takeChat(
   request: TurnRequest,
 ): Promise<LeasedChat | undefined> {
   const { leaseMs } = settings.limits;
-  const hold = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
-  const firstText = request.message && firstTextOf(request.message, request.earlier);
-  // A write that has been sent is seen through, however the turn ends.
+  const lease = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
+  const firstText = request.message ? firstTextOf(request.message, request.earlier) : request.calls?.[0]?.name;
+  // A stopped turn still waits for the write that it has sent.
   const deadline = Date.now() + leaseMs + settings.limits.host.callTimeoutMs;
   let stopped: string | null | undefined;
   for (;;) {
-    const chat = await leaseChat(hold, firstText);
+    const chat = await leaseChat(lease, firstText);
     if (chat !== 'busy') return chat === 'missing' ? undefined : chat;
     if (Date.now() > deadline || live.signal.aborted) {
       throw new TurnpikeError('chat_busy', 'Another turn is running in this chat. Try again when it has ended.');
@@ -41,6 +41,6 @@ export async function takeChat(
     const messageId = request.message && (await findChat(store.db, visitor, request.chatId))?.holder;
     if (messageId && messageId !== stopped) await sendSignal(store.db, { kind: 'stop', messageId });
     stopped = messageId;
-    await sleep(HOLD_RETRY_MS);
+    await sleep(LEASE_RETRY_MS);
   }
 }

@@ -1,6 +1,7 @@
 import { cut } from '../../util/text.ts';
-import { valueText } from '../chats/output.ts';
-import { type Call, callsOf, type Entry } from '../chats/transcript.ts';
+import type { Call } from '../calls/call.ts';
+import { valueText } from '../calls/result.ts';
+import { callsOf, type Entry } from '../chats/transcript.ts';
 
 /** Low enough for JSON and for scripts that take three bytes a character. */
 export const BYTES_PER_TOKEN = 3;
@@ -37,8 +38,9 @@ export function startWithin(window: readonly Entry[], room: number): number {
 }
 
 function shortened(call: Call): Call {
+  if (call.state !== 'done') return call;
   const { result } = call;
-  if (result?.status !== 'ok' && result?.status !== 'failed') return call;
+  if (result.status !== 'ok' && result.status !== 'failed') return call;
   const text = result.status === 'ok' ? valueText(result.value) : result.error;
   if (text.length <= SHORTEST_RESULT_CHARS) return call;
   const value = cut(text, SHORTEST_RESULT_CHARS);

@@ -1,4 +1,4 @@
-import { valueText } from '../../agent/chats/output.ts';
+import { valueText } from '../../agent/calls/result.ts';
 import type { Check, Level, OfferedTool, Report } from '../../platform/apps/check/report.ts';
 import { isObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';

@@ -1,5 +1,5 @@
 // What an app's developer is told of tools and results that did not reach the model whole.
-import { valueText } from '../../agent/chats/output.ts';
+import { valueText } from '../../agent/calls/result.ts';
 import type { SourceLimits } from '../../infra/limits.ts';
 import { lengthBeforeCut } from '../../protocol/page-cut.ts';
 import type { CallOutcome, Tool, ToolChange } from '../../tools/source.ts';

@@ -1,4 +1,4 @@
-import type { Unattended } from '../../agent/turn/request.ts';
+import type { Unattended } from '../../agent/calls/scope.ts';
 import { summarize } from '../../agent/turn/summary.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Report } from '../../protocol/tasks.ts';

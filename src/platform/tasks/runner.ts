@@ -1,7 +1,9 @@
+import { wasRun } from '../../agent/calls/call.ts';
+import type { Unattended } from '../../agent/calls/scope.ts';
 import { waitingCards } from '../../agent/chats/histories.ts';
-import { callsOf, type Transcript, wasRun } from '../../agent/chats/transcript.ts';
+import { callsOf, type Transcript } from '../../agent/chats/transcript.ts';
 import type { LiveTurn } from '../../agent/turn/live-turn.ts';
-import type { TurnRequest, Unattended } from '../../agent/turn/request.ts';
+import type { TurnRequest } from '../../agent/turn/request.ts';
 import type { Turns } from '../../agent/turn/turns.ts';
 import type { Log } from '../../infra/log.ts';
 import type { Store } from '../../infra/store/store.ts';

@@ -232,7 +232,7 @@ export class Thread {
   }
 
   async #toolsFor(call: ToolPart): Promise<readonly FrontendTool[]> {
-    return call.source?.kind === 'app' ? appPageTools(this.#session, call) : hostTools(this.#options);
+    return call.appPage ? appPageTools(this.#session, call) : hostTools(this.#options);
   }
 
   async #runPageCalls(calls: ToolPart[], awaited: ReadonlySet<string>): Promise<void> {

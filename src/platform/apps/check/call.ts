@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { boundedResult, outputOf } from '../../../agent/chats/output.ts';
+import { okResult, outputOf } from '../../../agent/calls/result.ts';
 import { checkArguments } from '../../../tools/arguments.ts';
 import type { Tool } from '../../../tools/source.ts';
 import type { Json, JsonObject } from '../../../util/json.ts';
@@ -38,6 +38,6 @@ export async function checkCall(
   }
   return {
     checks: [check.speed('The call', measure().tookMs, limits.callTimeoutMs), ...changes],
-    result: outputOf(boundedResult(outcome.value, limits.resultChars)),
+    result: outputOf(okResult(outcome.value, limits.resultChars)),
   };
 }

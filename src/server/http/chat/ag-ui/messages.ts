@@ -1,4 +1,4 @@
-import { valueText } from '../../../../agent/chats/output.ts';
+import { valueText } from '../../../../agent/calls/result.ts';
 import type { CallView, ResultView } from '../../../../protocol/calls.ts';
 import type { MessagePart } from '../../../../protocol/histories.ts';
 import { afterReload, errorOf, type ShownCall, type ShownStep, type StoredChat, stepsOf } from '../stored-chat.ts';

@@ -4,16 +4,17 @@ import type { Role } from '../../protocol/visitor.ts';
 import { rfc3339 } from '../../util/time.ts';
 import { choicesFor } from '../approvals/decisions.ts';
 import { installationIdOf } from '../approvals/usable-apps.ts';
-import { linksOf, outputOf } from './output.ts';
-import { type Call, type CallResult, wasRun } from './transcript.ts';
+import { type Call, wasRun } from './call.ts';
+import { type CallResult, outputOf } from './result.ts';
+import type { CallScope } from './scope.ts';
 
 /**
- * A client runs any frontend call that it is shown, so one that was refused must not look like one. Some put a card's
- * question to the user themselves, which only the host's own page may leave to them.
+ * A client runs any frontend call that it is shown, so a refused call must not look like one. A waiting card looks
+ * like one only where the browser may ask the user itself.
  */
 function isForBrowser(call: Call): boolean {
   const handedOver = call.state === 'in_page' || wasRun(call);
-  if (call.source?.kind === 'page') return handedOver || call.card !== undefined;
+  if (call.source?.browserDecides) return handedOver || call.card !== undefined;
   return handedOver && call.source?.pageTool !== undefined;
 }
 
@@ -45,13 +46,21 @@ export function viewCall(call: Call, role: Role): CallView {
 }
 
 export function viewResult(call: Call, result: CallResult): ResultView {
-  const output = outputOf(result);
-  const links = linksOf(output);
+  const screen = result.status === 'ok' ? result.screen : undefined;
   return {
     toolCallId: call.id,
     toolName: call.nameInPage ?? call.name,
     status: result.status,
-    output,
-    ...(links.length > 0 && { renderHint: 'resource_links', renderData: { links } }),
+    output: outputOf(result),
+    ...(screen && { renderHint: 'resource_links', renderData: { links: screen.links } }),
   };
+}
+
+export function emitCall({ emit, visitor }: CallScope, call: Call): void {
+  emit({ type: 'tool.call', ...viewCall(call, visitor.role) });
+}
+
+/** Emits nothing for a call that is still open. */
+export function emitResult({ emit }: CallScope, call: Call): void {
+  if (call.result) emit({ type: 'tool.result', ...viewResult(call, call.result) });
 }

@@ -1,0 +1,110 @@
+import { checkArguments } from '../../tools/arguments.ts';
+import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
+import { type AccessState, bindingOf } from '../approvals/access-state.ts';
+import { type Authorization, authorize } from '../approvals/authorize.ts';
+import { REFUSAL_REASONS } from '../approvals/reasons.ts';
+import type { CallSource, TrackedCall } from './call.ts';
+import { notRun } from './result.ts';
+import type { CallScope, ResolvedCall } from './scope.ts';
+
+/** Without `access`, grants and blocks are left out of the decision. */
+export function authorizationOf(
+  { channel, visitor: { capabilities }, rules, chat, unattended }: CallScope,
+  { tool, source, taint }: Omit<ResolvedCall, 'call'>,
+  access?: AccessState,
+): Authorization {
+  return authorize(tool, source, {
+    channel,
+    capabilities,
+    rules,
+    taint,
+    hadUnknownOutcome: chat.memory.unknownOutcomeTools.includes(tool.name),
+    namedByTask: unattended?.namedTools.includes(tool.name),
+    blockReason: access?.blockReasonFor(source),
+    ...access?.grantsFor(tool, source),
+  });
+}
+
+/** Closes each new call, opens its card, hands it to the page or allows it. Returns the calls to send now. */
+export async function authorizeCalls(
+  scope: CallScope,
+  catalog: Catalog,
+  calls: readonly TrackedCall[],
+): Promise<ResolvedCall[]> {
+  const { chat, limits } = scope;
+  const { taint } = chat.memory;
+  const access = await scope.readAccessState(calls.flatMap(({ current }) => catalog.find(current.name)?.source ?? []));
+  scope.signal.throwIfAborted();
+
+  const allowed: ResolvedCall[] = [];
+  const cards: Promise<void>[] = [];
+  for (const [index, call] of calls.entries()) {
+    const entry = catalog.find(call.current.name);
+    if (!entry || index >= limits.callsPerStep) {
+      const tooMany = `One step can make ${limits.callsPerStep} calls at most.`;
+      call.settle(notRun(entry ? tooMany : 'There is no tool with that name.'));
+      continue;
+    }
+    const resolved = { ...entry, call, taint };
+    call.resolve({ ...targetOf(entry), tainted: taint.apps.length > 0 || undefined });
+    const authorization = authorizationOf(scope, resolved, access);
+    // Refused first, so that a refusal gives away nothing of the tool's definition.
+    if (authorization.kind === 'refuse') refuse(call, authorization);
+    else if (!acceptArguments(resolved)) continue;
+    else if (authorization.kind === 'ask') cards.push(openCard(scope, resolved, authorization));
+    else {
+      call.allow(authorization.reason);
+      if (entry.source.call) allowed.push(resolved);
+      else call.send('in_page');
+    }
+  }
+  await Promise.all(cards);
+
+  // A card must be stored before anyone sees it, and a page's write leaves as soon as the page hears of it.
+  const open = calls.map(({ current }) => current).filter(({ state }) => state === 'waiting' || state === 'in_page');
+  if (open.length > 0) await chat.save({ durable: open.some((call) => call.state === 'in_page' && !call.readOnly) });
+  return allowed;
+}
+
+export function targetOf({ tool, source }: CatalogEntry): Parameters<TrackedCall['resolve']>[0] {
+  const { id, name, clientId, traits } = source;
+  const { kind, browserDecides } = traits;
+  const stored: CallSource = { id, kind, name, clientId, browserDecides };
+  if (!source.call && !browserDecides) stored.pageTool = tool.originalName;
+  const nameInPage = browserDecides && tool.originalName !== tool.name ? tool.originalName : undefined;
+  return { source: stored, readOnly: tool.mode === 'read', nameInPage };
+}
+
+/** Closes the call, and returns false, if its arguments do not fit the tool. */
+function acceptArguments({ call, tool }: ResolvedCall): boolean {
+  const { malformed, input } = call.current;
+  const checked = malformed ? { error: malformed } : checkArguments(tool, input);
+  call.resolve({ title: tool.title, input: 'error' in checked ? input : checked.input });
+  if ('error' in checked) call.settle(notRun(checked.error));
+  return !('error' in checked);
+}
+
+export function refuse(
+  call: TrackedCall,
+  { reason }: Authorization & { kind: 'refuse' },
+  decision?: TrackedCall['current']['decision'],
+): void {
+  call.settle(notRun(REFUSAL_REASONS[reason]), { clearance: reason, decision });
+}
+
+/** The card opens only once its source has described the call, so no save can store it without its details. */
+export async function openCard(
+  { visitor, limits, signal }: CallScope,
+  { call, tool, source }: ResolvedCall,
+  { reason, choices }: Omit<Authorization & { kind: 'ask' }, 'kind'>,
+): Promise<void> {
+  let details: string[] | undefined;
+  try {
+    details = await source.preview?.(tool, call.current.input, signal);
+  } catch (error) {
+    const why = error instanceof Error ? error.message : String(error);
+    return call.settle(notRun(signal.aborted ? 'The turn ended before the user was asked.' : why));
+  }
+  const expiresAt = Date.now() + limits.approvalLifetimeMs;
+  call.ask({ reason, choices, binding: bindingOf(tool, source), epoch: visitor.epoch, expiresAt }, details);
+}

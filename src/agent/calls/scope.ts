@@ -1,0 +1,52 @@
+import type { Limits } from '../../infra/limits.ts';
+import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { Meter } from '../../platform/usage/meter.ts';
+import type { Emit } from '../../protocol/events.ts';
+import type { CatalogEntry } from '../../tools/catalog.ts';
+import type { Reply } from '../../tools/elicitation/question.ts';
+import type { Source, Tool } from '../../tools/source.ts';
+import type { Channel } from '../../tools/traits.ts';
+import type { Json } from '../../util/json.ts';
+import type { AccessState } from '../approvals/access-state.ts';
+import type { RefusalReason } from '../approvals/reasons.ts';
+import type { Rule } from '../approvals/rules.ts';
+import type { Taint } from '../approvals/taint.ts';
+import type { LeasedChat } from '../chats/leased-chat.ts';
+import type { Transcript } from '../chats/transcript.ts';
+import type { TrackedCall } from './call.ts';
+
+/** What a turn without a screen is given, and what it notes for its report. */
+export interface Unattended {
+  /** The tools for which the task lifts the cross-app rule. */
+  readonly namedTools: readonly string[];
+  readonly missing: { source: string; message: string }[];
+  readonly withheld: { tool: string; reason: RefusalReason }[];
+  /** Sees the chat once it is leased, and can refuse the turn by throwing. */
+  check?(chat: Transcript): void;
+}
+
+/** All that making a call needs. No model is among it. */
+export interface CallScope {
+  readonly channel: Channel;
+  readonly unattended?: Unattended;
+  readonly visitor: Visitor;
+  readonly chat: LeasedChat;
+  readonly rules: readonly Rule[];
+  readonly limits: Limits;
+  readonly meter: Meter;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  /** Takes the reply to each open question of a server's, by the question's id. Absent where nobody could answer. */
+  readonly openQuestions?: Map<string, (reply: Reply) => void>;
+  /** Is given each successful call's whole value, before that is cut for the model. */
+  readonly onWholeValue?: (callId: string, value: Json) => void;
+  readAccessState(sources: readonly Source[]): Promise<AccessState>;
+  giveGrant(tool: Tool, source: Source, scope: 'chat' | 'always'): Promise<void>;
+}
+
+/** A call whose tool was found in the catalog. */
+export interface ResolvedCall extends CatalogEntry {
+  call: TrackedCall;
+  /** What the model had read when it made the call. Results that come later cannot have influenced it. */
+  taint?: Taint;
+}

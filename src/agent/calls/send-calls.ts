@@ -1,0 +1,122 @@
+import type { Decision } from '../../protocol/approvals.ts';
+import type { Progress } from '../../protocol/sources.ts';
+import type { CallOutcome, Source } from '../../tools/source.ts';
+import { cut, oneLine } from '../../util/text.ts';
+import { authorizationOf, openCard, refuse } from './authorize-calls.ts';
+import type { Call, TrackedCall } from './call.ts';
+import { Elicitor } from './elicitor.ts';
+import { type CallResult, lostResult, okResult } from './result.ts';
+import type { CallScope, ResolvedCall } from './scope.ts';
+import { emitCall, emitResult } from './view.ts';
+
+const PROGRESS_BURST = 20;
+const PROGRESS_INTERVAL_MS = 100;
+
+export interface Approval {
+  call: TrackedCall;
+  decision: Exclude<Decision, 'deny'>;
+  /** The page ran the call itself and sent the result along with the decision. */
+  pageResult?: CallResult;
+}
+
+export type OutgoingCall = ResolvedCall & Partial<Approval>;
+
+/** Calls run side by side, except that the writes to one source keep their order. */
+export async function sendCalls(scope: CallScope, calls: readonly OutgoingCall[]): Promise<void> {
+  const latestWrite = new Map<string, Promise<void>>();
+  const sending = calls.map((outgoing) => {
+    if (outgoing.call.current.readOnly) return send(scope, outgoing);
+    const sent = latestWrite.get(outgoing.source.id)?.then(() => send(scope, outgoing)) ?? send(scope, outgoing);
+    latestWrite.set(outgoing.source.id, sent);
+    return sent;
+  });
+  // If one call cannot be recorded, those under way are still awaited.
+  for (const sent of await Promise.allSettled(sending)) if (sent.status === 'rejected') throw sent.reason;
+}
+
+async function send(scope: CallScope, outgoing: OutgoingCall): Promise<void> {
+  const { call, source, decision, pageResult } = outgoing;
+  const needsIntent = !call.current.readOnly || decision !== undefined;
+  if (scope.signal.aborted) return;
+  if (!needsIntent) call.send('sent');
+  else if (!(await recordIntent(scope, outgoing))) return;
+
+  if (source.call) await callSource(scope, outgoing, source.call);
+  else if (pageResult) call.settle(pageResult);
+  else return emitCall(scope, call.current);
+
+  try {
+    if (needsIntent) await scope.chat.save();
+  } finally {
+    emitResult(scope, call.current);
+  }
+}
+
+/** Authorizes the call once more and puts its intent on disk. False if it is not to be sent after all. */
+async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<boolean> {
+  const { chat } = scope;
+  const { call, tool, source, decision } = outgoing;
+  const authorization = authorizationOf(scope, outgoing, await scope.readAccessState([source]));
+  if (scope.signal.aborted) return false;
+
+  if (authorization.kind === 'refuse' || (authorization.kind === 'ask' && !decision)) {
+    if (authorization.kind === 'refuse') refuse(call, authorization, decision);
+    else await openCard(scope, outgoing, authorization);
+    await chat.save();
+    (call.current.result ? emitResult : emitCall)(scope, call.current);
+    return false;
+  }
+  if (decision === 'approve_for_chat') await scope.giveGrant(tool, source, 'chat');
+  if (decision === 'always_allow') await scope.giveGrant(tool, source, 'always');
+
+  // The decision is stored with the intent, so a card is either still waiting or on record as sent.
+  const undo = call.send(source.call ? 'sent' : 'in_page', decision);
+  try {
+    await chat.save({ durable: true });
+  } catch (error) {
+    undo();
+    throw error;
+  }
+  return true;
+}
+
+async function callSource(scope: CallScope, resolved: ResolvedCall, run: Required<Source>['call']): Promise<void> {
+  const { signal, meter, unattended } = scope;
+  const { call, tool, source } = resolved;
+  const { id, input, readOnly } = call.current;
+  const elicitor = new Elicitor(scope, resolved);
+  const sentAt = Date.now();
+  const outcome = await run(tool, input, {
+    callId: id,
+    signal: readOnly ? signal : undefined,
+    onProgress: progressReporter(scope, call),
+    ask: elicitor.ask,
+  });
+  const durationMs = Math.max(Date.now() - sentAt - elicitor.waitedMs, 0);
+  const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
+  meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
+  if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
+  call.settle(resultOf(call.current, source, outcome), { durationMs });
+  if (outcome.kind === 'ok') scope.onWholeValue?.(id, outcome.value);
+}
+
+function resultOf(call: Call, { resultChars }: Source, outcome: CallOutcome): CallResult {
+  if (outcome.kind === 'ok') return okResult(outcome.value, resultChars);
+  const error = cut(outcome.error, resultChars);
+  return outcome.kind === 'lost' ? lostResult(call, error) : { status: 'failed', error };
+}
+
+/** Throttled, so that a source which reports without pause cannot flood the stream. */
+function progressReporter({ emit }: CallScope, call: TrackedCall): (progress: Progress) => void {
+  let reported = 0;
+  let reportedAt = 0;
+  return ({ progress, total, message }) => {
+    const { id, title, result } = call.current;
+    const now = Date.now();
+    if (result || (reported >= PROGRESS_BURST && now - reportedAt < PROGRESS_INTERVAL_MS)) return;
+    reported += 1;
+    reportedAt = now;
+    const detail = message === undefined ? undefined : oneLine(message, 200);
+    emit({ type: 'tool.progress', toolCallId: id, title, progress, total, message: detail });
+  };
+}

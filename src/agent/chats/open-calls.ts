@@ -1,0 +1,35 @@
+import { type Call, TrackedCall } from '../calls/call.ts';
+import { type CallResult, lostResult, notRun } from '../calls/result.ts';
+import type { Transcript } from './transcript.ts';
+
+/** The calls that have no result yet. Only a chat's last entry can have any. */
+export function openCalls(chat: Transcript): TrackedCall[] {
+  const last = chat.entries.at(-1);
+  if (!last || last.kind === 'user') return [];
+  return TrackedCall.allIn(chat, last).filter(({ current }) => current.state !== 'done');
+}
+
+/** Settles each open call for which `resultOf` has a result, and returns those calls. */
+export function settleOpenCalls(chat: Transcript, resultOf: (call: Call) => CallResult | undefined): Call[] {
+  return openCalls(chat).flatMap((call) => {
+    const result = resultOf(call.current);
+    if (!result) return [];
+    call.settle(result);
+    return call.current;
+  });
+}
+
+/** For a chat in which no turn runs: closes what a dead turn left open, and cards that have expired. */
+export function settleAbandoned(chat: Transcript, now: number): Call[] {
+  const last = chat.entries.at(-1);
+  if (last?.kind === 'step' && last.status === 'streaming') {
+    last.status = 'interrupted';
+    chat.touch(last);
+  }
+  return settleOpenCalls(chat, (call) => {
+    if (call.state === 'new') return notRun('The turn ended before it was sent.');
+    if (call.state === 'sent') return lostResult(call, 'The turn was interrupted while this call was under way.');
+    const expired = call.state === 'waiting' && call.card.expiresAt <= now;
+    return expired ? notRun('The request for approval expired.') : undefined;
+  });
+}
