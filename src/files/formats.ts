@@ -3,8 +3,8 @@ import { FileProblem } from './problem.ts';
 
 type Format = 'text' | 'pdf' | 'docx' | 'image';
 
-/** `signature` must match the file's first bytes. For a container format, `entryName` must also be in the file. */
-type Kind = { signature: RegExp; entryName?: Buffer } & ({ format: Format } | { refusal: string; encrypted?: true });
+/** `signature` must match the file's first bytes. For a container format, `entry` must also be in the file. */
+type Kind = { signature: RegExp; entry?: Buffer } & ({ format: Format } | { refusal: string; encrypted?: true });
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: signatures are binary
 const ZIP = /^PK(\x03\x04|\x05\x06)/;
@@ -13,8 +13,8 @@ const PDF = /^(\xef\xbb\xbf)?\s*%PDF-/;
 const OTHER_IMAGE = /^(.{4}ftyp(hei|mif1|avif)|II\*\0|MM\0\*|BM.{4}\0{4})/s;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: signatures are binary
 
-const zipped = (name: string) => ({ signature: ZIP, entryName: Buffer.from(name) });
-const compound = (name: string) => ({ signature: COMPOUND_FILE, entryName: Buffer.from(name, 'utf16le') });
+const zipped = (name: string) => ({ signature: ZIP, entry: Buffer.from(name) });
+const compound = (name: string) => ({ signature: COMPOUND_FILE, entry: Buffer.from(name, 'utf16le') });
 
 const AS_DOCX = 'Save it as DOCX or PDF.';
 const AS_CSV = 'Save the sheet as "CSV UTF-8".';
@@ -43,9 +43,7 @@ const KINDS: Kind[] = [
 /** Detects the format from the bytes alone, since names and media types are often wrong or missing. */
 export function formatOf(bytes: Buffer): Format {
   const start = bytes.toString('latin1', 0, 1024);
-  const kind = KINDS.find(
-    ({ signature, entryName }) => signature.test(start) && (!entryName || bytes.includes(entryName)),
-  );
+  const kind = KINDS.find(({ signature, entry }) => signature.test(start) && (!entry || bytes.includes(entry)));
   if (!kind) return 'text';
   if ('format' in kind) return kind.format;
   throw new FileProblem(kind.encrypted ? 'encrypted' : 'unsupported_type', kind.refusal);

@@ -30,9 +30,7 @@ export class DocumentReader {
     this.#byTenant = new Slots(limits.uploads, Math.ceil(limits.uploads * TENANT_SHARE));
   }
 
-  /**
-   * Runs `work` in an upload slot, or refuses at once if none is free. `work` may hold one file in memory at a time.
-   */
+  /** Runs `work`, which holds one file in memory at a time, in an upload slot. Refuses at once if none is free. */
   admit<Result>(visitor: VisitorRef, work: () => Promise<Result>): Promise<Result> {
     const owner = visitorKey(visitor);
     if (!this.#byVisitor.hasRoomFor(owner) || !this.#byTenant.hasRoomFor(visitor.tenantId)) {

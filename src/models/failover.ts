@@ -84,9 +84,7 @@ async function attemptWithImages(model: Model, [first, ...rest]: Fallbacks, opti
   return attemptWithImages(model, rest as Fallbacks, options);
 }
 
-/**
- * One request, failed if the model is silent for too long. The promise settles even if the model ignores its signal.
- */
+/** One request, which fails if the model is silent for too long, even if the model ignores its signal. */
 function attempt(model: Model, request: ModelRequest, { onDelta, limits }: StepOptions): Promise<Outcome> {
   return new Promise((resolve, reject) => {
     request.signal.throwIfAborted();

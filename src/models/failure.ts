@@ -71,9 +71,8 @@ export function unreachable(error: unknown): ProviderError {
 /** An answer with a status other than 2xx. */
 export function refusedRequest(status: number, headers: Headers, text: string, apiKey?: string): ProviderError {
   if (status >= 300 && status < 400) {
-    return new ProviderError('llm_error', 'The server redirects, which is never followed. Correct the base URL.', {
-      status,
-    });
+    const advice = 'The server redirects, which is never followed. Correct the base URL.';
+    return new ProviderError('llm_error', advice, { status });
   }
   const explanation = redact(errorTextOf(parseJson(text) ?? text), apiKey);
   const code = classify(status, explanation);
@@ -81,8 +80,8 @@ export function refusedRequest(status: number, headers: Headers, text: string, a
   const outage = (status >= 500 || status === 408) && code !== 'context_overflow';
   const isTransient =
     outage || status === 409 || code === 'rate_limited' || (status === 402 && retryAfterMs !== undefined);
-  const advice = headers['x-should-retry'];
-  const retryable = advice === undefined ? isTransient : advice === 'true';
+  const shouldRetry = headers['x-should-retry'];
+  const retryable = shouldRetry === undefined ? isTransient : shouldRetry === 'true';
   return new ProviderError(code, explanation, {
     status,
     outage,

@@ -51,7 +51,7 @@ export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: Jso
   const budgetChars = Math.max(MIN_BUDGET_CHARS, MAX_GROWTH * JSON.stringify(schema).length);
   for (const limit of INLINE_LIMITS) {
     try {
-      const root = flattenAlternatives(new Inliner(schema, dialect, limit, budgetChars).convert(schema, ['#'], 0));
+      const root = flattenAlternatives(inline(schema, dialect, limit, budgetChars));
       if (![root.type ?? 'object'].flat().includes('object')) return { problem: 'its arguments are not an object' };
       const { enum: _enum, const: _const, items: _items, ...rest } = root;
       return { schema: addRequiredKeywords({ ...rest, type: 'object', properties: propertiesOf(root) }, dialect) };
@@ -62,32 +62,21 @@ export function adaptSchema(schema: JsonObject, dialect: Dialect): { schema: Jso
   return { problem: 'its schema is too large once references are written out' };
 }
 
-class Inliner {
-  readonly #root: JsonObject;
-  readonly #dialect: Dialect;
-  readonly #limit: InlineLimit;
-  #budgetChars: number;
-
-  constructor(root: JsonObject, dialect: Dialect, limit: InlineLimit, budgetChars: number) {
-    this.#root = root;
-    this.#dialect = dialect;
-    this.#limit = limit;
-    this.#budgetChars = budgetChars;
-  }
-
+/** Inlines references and merges `allOf`. Throws `TooLarge` once the work passes `budgetChars`. */
+function inline(root: JsonObject, dialect: Dialect, limit: InlineLimit, budgetChars: number): JsonObject {
   /** `refPath` lists the references that were followed to reach this node, starting with the root. */
-  convert(node: Json | undefined, refPath: string[], nesting: number): JsonObject {
-    this.#spend(NODE_CHARS);
+  function convert(node: Json | undefined, refPath: string[], nesting: number): JsonObject {
+    spend(NODE_CHARS);
     if (!isObject(node)) return {};
-    const own = this.#keywords(node);
+    const own = ownKeywords(node);
     if (nesting >= MAX_NESTING) return own;
-    const child = (schema: Json | undefined) => this.convert(schema, refPath, nesting + 1);
+    const child = (schema: Json | undefined) => convert(schema, refPath, nesting + 1);
 
     if (isObject(node.properties)) {
       const allowed = Object.entries(node.properties).filter(([, schema]) => schema !== false);
-      own.properties = Object.fromEntries(allowed.map(([name, schema]) => [this.#charge(name), child(schema)]));
+      own.properties = Object.fromEntries(allowed.map(([name, schema]) => [charge(name), child(schema)]));
     }
-    if (Array.isArray(node.required)) own.required = this.#charge([...new Set(requiredOf(node))]);
+    if (Array.isArray(node.required)) own.required = charge([...new Set(requiredOf(node))]);
 
     const others = [node.additionalProperties, ...itemsOf(node.patternProperties)].filter(isObject);
     if (others.length > 0) own.additionalProperties = union(others.map(child));
@@ -97,7 +86,7 @@ class Inliner {
     if (items.length > 0) own.items = union(items.map(child));
 
     const parts = [own];
-    if (typeof node.$ref === 'string') parts.push(this.#follow(node.$ref, refPath, nesting));
+    if (typeof node.$ref === 'string') parts.push(follow(node.$ref, refPath, nesting));
     for (const schema of itemsOf(node.allOf)) parts.push(child(schema));
     for (const alternatives of [node.anyOf, node.oneOf]) {
       if (Array.isArray(alternatives) && alternatives.length > 0)
@@ -109,39 +98,41 @@ class Inliner {
     return intersect(parts);
   }
 
-  #follow(reference: string, refPath: string[], nesting: number): JsonObject {
-    const target = resolvePointer(this.#root, this.#charge(reference));
-    const { depth, repeats } = this.#limit;
+  function follow(reference: string, refPath: string[], nesting: number): JsonObject {
+    const target = resolvePointer(root, charge(reference));
+    const { depth, repeats } = limit;
     const isAtLimit = refPath.length > depth || refPath.filter((one) => one === reference).length >= repeats;
-    return this.convert(target, [...refPath, reference], isAtLimit ? MAX_NESTING : nesting + 1);
+    return convert(target, [...refPath, reference], isAtLimit ? MAX_NESTING : nesting + 1);
   }
 
   /** The keywords that hold no schema. Unknown and ill-typed ones are dropped. */
-  #keywords(node: JsonObject): JsonObject {
+  function ownKeywords(node: JsonObject): JsonObject {
     const kept: JsonObject = {};
     const types = typesOf(node);
     if (types.length > 0) kept.type = types.length === 1 ? (types[0] as Json) : types;
     const notes = typeof node.description === 'string' ? [node.description] : [];
     for (const [keyword, value] of Object.entries(node)) {
       // Charge for dropped keywords too: reading them takes time at every reference.
-      this.#spend(1 + itemsOf(value).length);
+      spend(1 + itemsOf(value).length);
       if (!isConstraint(keyword, value)) continue;
-      if (this.#dialect.keeps(keyword, value)) kept[keyword] = value;
+      if (dialect.keeps(keyword, value)) kept[keyword] = value;
       else if (keyword !== 'title') notes.push(`(${keyword}: ${JSON.stringify(value)})`);
     }
     if (notes.length > 0) kept.description = notes.join(' ');
-    return this.#charge(kept);
+    return charge(kept);
   }
 
-  #charge<T extends Json>(value: T): T {
-    this.#spend(JSON.stringify(value).length);
+  function charge<T extends Json>(value: T): T {
+    spend(JSON.stringify(value).length);
     return value;
   }
 
-  #spend(chars: number): void {
-    this.#budgetChars -= chars;
-    if (this.#budgetChars < 0) throw new TooLarge();
+  function spend(chars: number): void {
+    budgetChars -= chars;
+    if (budgetChars < 0) throw new TooLarge();
   }
+
+  return convert(root, ['#'], 0);
 }
 
 function typesOf(node: JsonObject): Json[] {

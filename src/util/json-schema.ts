@@ -2,6 +2,8 @@ import { isObject, type Json, type JsonObject } from './json.ts';
 
 type Shape = 'one' | 'list' | 'map';
 
+const shaped = (shape: Shape, keywords: string) => keywords.split(' ').map((keyword) => [keyword, shape] as const);
+
 /** The keywords of JSON Schema 2020-12 that hold other schemas, and how they hold them. */
 export const SHAPES: ReadonlyMap<string, Shape> = new Map([
   ...shaped('one', 'not if then else items contains unevaluatedItems'),
@@ -16,10 +18,6 @@ const IN_PLACE = new Set('$ref allOf anyOf oneOf not if then else dependentSchem
 export interface Edge {
   keyword: string;
   schema: Json;
-}
-
-function shaped(shape: Shape, keywords: string): [string, Shape][] {
-  return keywords.split(' ').map((keyword) => [keyword, shape]);
 }
 
 /** The subschemas written directly inside a normalised schema, optionally only those under the given keywords. */

@@ -29,9 +29,7 @@ function gapsText(pages: number[]): string | undefined {
 
 export async function readPdf(data: Uint8Array, maxChars: number): Promise<Parsed> {
   let lacksFont = false;
-  /**
-   * PDF.js asks this class for the East Asian character maps that a file lacks. Without them it drops text silently.
-   */
+  /** PDF.js asks this for East Asian character maps that a file lacks. Without them it drops text silently. */
   class NoBundledData {
     async fetch({ kind }: { kind: string }): Promise<never> {
       lacksFont ||= kind === 'cMapUrl';

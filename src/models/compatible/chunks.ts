@@ -4,10 +4,7 @@ import { MAX_EVENT_CHARS, oversized } from '../bounds.ts';
 import { brokenReply } from '../failure.ts';
 import { TemplateParser } from './template-parser.ts';
 
-/**
- * Splits a response into JSON chunks. Content types are often wrong, so the first character decides between SSE and
- * JSON.
- */
+/** Splits a response into JSON chunks. Its first character tells SSE from JSON, as content types are often wrong. */
 export class ChunkParser {
   /** `[DONE]` has arrived. */
   isDone = false;

@@ -42,12 +42,8 @@ export function encodeRequest(step: Step): Buffer {
 }
 
 function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[] {
-  const target = {
-    modelId: quirks.includes('stale_history') ? undefined : modelId,
-    validCallId: VALID_CALL_ID,
-    tools,
-  };
-  const history = historyFor(request.messages, target);
+  const ownId = quirks.includes('stale_history') ? undefined : modelId;
+  const history = historyFor(request.messages, { modelId: ownId, validCallId: VALID_CALL_ID, tools });
   const messages: JsonObject[] = [];
   if (request.instructions) {
     const [first] = history;

@@ -27,10 +27,7 @@ export class TemplateParser {
   /** Stop making templates after three more misses than hits. */
   #missesLeft = 3;
 
-  /**
-   * Returns what `parseJson` would, apart from padding. The object is reused: do not change it or keep it past the next
-   * call.
-   */
+  /** Like `parseJson`, apart from padding. The result is reused: do not change it or keep it past the next call. */
   parse(data: string): Json | undefined {
     const filled = this.#template && fillTemplate(this.#template, data);
     if (filled) {
@@ -71,9 +68,7 @@ function startOfPadding(data: string): number {
 
 const isLetterOrDigit = (code: number) => (code >= 48 && code <= 57) || ((code | 32) >= 97 && (code | 32) <= 122);
 
-/**
- * The regex match may be in the wrong field. Parsing with the marker in its place confirms that it is the delta's text.
- */
+/** The regex may match the wrong field. Parsing with the marker in its place confirms that it is the delta's text. */
 function templateOf({ 0: found, 1: field = '', 2: text = '', index, input }: RegExpExecArray): Template | undefined {
   if (input.includes(PROBE.json)) return undefined;
   const before = input.slice(0, index + found.length - text.length);

@@ -30,14 +30,8 @@ interface Options {
 /** Runs steps on any AI SDK language model. Versions 2 to 4 of its specification agree on all that is sent here. */
 export function sdkStream(options: Options): Model['stream'] {
   const { id, vendor, log } = options;
-  const offer = new ToolOffer({
-    modelId: id,
-    dialect: vendor.dialect,
-    maxTools: vendor.maxTools,
-    encode: encodeTool,
-    log,
-  });
-
+  const { dialect, maxTools } = vendor;
+  const offer = new ToolOffer({ modelId: id, dialect, maxTools, encode: encodeTool, log });
   let getsSummaries = true;
 
   /** OpenAI gives reasoning summaries only to verified organizations. After one refusal, stop asking for them. */

@@ -80,11 +80,8 @@ export class BlockReader {
   reply({ finishReason, usage }: Finish, tools: OfferedTool<unknown>[]): ModelReply {
     const { unified, raw } = typeof finishReason === 'string' ? { unified: finishReason, raw: '' } : finishReason;
     if (unified === 'content-filter') throw declinedReply(raw || unified);
-    if (
-      unified === 'error' ||
-      unified === 'unknown' ||
-      (unified === 'other' && (raw === undefined || FAILED.test(raw)))
-    ) {
+    const isFailedOther = unified === 'other' && (raw === undefined || FAILED.test(raw));
+    if (unified === 'error' || unified === 'unknown' || isFailedOther) {
       throw brokenReply(
         raw ? `The finish reason is ${raw.slice(0, 64)}.` : 'The stream ended without a finish reason.',
       );

@@ -37,9 +37,7 @@ const patterns = new LRUCache<string, Pattern>({
   memoMethod: compilePattern,
 });
 
-/**
- * The patterns of a schema that will not be checked, each with the reason. This runs no pattern and expands no repeat.
- */
+/** The patterns of a schema that will not be checked, each with the reason. No pattern is run or expanded here. */
 export function uncheckedPatterns(subschemas: readonly JsonObject[]): Map<string, string> {
   const unchecked = new Map<string, string>();
   let allowance = MAX_WEIGHT;

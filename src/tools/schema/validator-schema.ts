@@ -62,9 +62,7 @@ function stepsOf(schema: JsonObject): number {
   return STEPS_PER_SUBSCHEMA * (childrenOf(schema).length + lists.length + lists.flatMap(itemsOf).length);
 }
 
-/**
- * The subschemas that accept more than their author meant, because they use a format or pattern that is not checked.
- */
+/** The subschemas that accept more than their author meant, through a format or pattern that is not checked. */
 function lenientAmong(subschemas: JsonObject[], root: JsonObject, unchecked: Map<string, string>): Set<Json> {
   const parents = new Map<Json, Edge[]>(subschemas.map((schema) => [schema, []]));
   for (const parent of subschemas) {
@@ -76,10 +74,7 @@ function lenientAmong(subschemas: JsonObject[], root: JsonObject, unchecked: Map
   return new Set(reachable(sources, (schema) => parents.get(schema) ?? []));
 }
 
-/**
- * Removes unchecked patterns, and the keywords (such as `not` and `oneOf`) under which a lenient subschema would reject
- * a valid value.
- */
+/** Removes unchecked patterns, and keywords such as `not` under which a lenient subschema rejects valid values. */
 function loosen(result: JsonObject, schema: JsonObject, lenient: Set<Json>, unchecked: Map<string, string>): void {
   const isLenient = (part: Json | undefined) => part !== undefined && lenient.has(part);
   if (typeof schema.pattern === 'string' && unchecked.has(schema.pattern)) delete result.pattern;
