@@ -13,8 +13,8 @@ import { createTasks } from './migrations/tasks.ts';
 import { createUsage } from './migrations/usage.ts';
 import type { Tables } from './tables.ts';
 
-/** Append only: a database's version is the number of these that it has been through. */
-const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
+/** Each is a list of statements. Append only: a database's format is the number of these that it has been through. */
+const MIGRATIONS = [
   createChats,
   createApps,
   createOutbox,
@@ -40,7 +40,7 @@ export async function migrate(db: Kysely<Tables>, upTo: number = MIGRATIONS.leng
   }
   for (const [index, migration] of MIGRATIONS.slice(0, upTo).entries()) {
     if (index < applied) continue;
-    await migration(db as Kysely<unknown>);
+    for (const statement of migration) await statement.execute(db);
     await db
       .insertInto('schema_version')
       .values({ version: index + 1 })

@@ -6,18 +6,16 @@ import type { AppEnv } from '../../protocol/apps.ts';
 import { tenantIdSchema } from '../../protocol/visitor.ts';
 import { slugify } from '../../tools/naming.ts';
 import { rfc3339 } from '../../util/time.ts';
-import { httpUrlSchema, identifier, lineSchema, orAbsent } from '../../util/validation.ts';
+import { identifier, lineSchema, orAbsent } from '../../util/validation.ts';
 import { listingFields, listingSchema } from './listing.ts';
-import { redirectUrisSchema } from './redirect-uris.ts';
 import { scopeListSchema } from './scopes.ts';
+import { appUrlSchema, redirectUrisSchema } from './urls.ts';
 
 /** Which networks an app's requests may reach, in each environment. */
 export const REACH = { production: 'public', development: 'development' } as const;
 
 /** Refuses at registration a URL that egress is certain to block. Host names are checked when they are dialled. */
-function urlFault(text: string, env: AppEnv): string | undefined {
-  const { protocol, hostname, username, password } = new URL(text);
-  if (username || password) return 'must not hold a user name or password';
+function urlFault({ protocol, hostname }: URL, env: AppEnv): string | undefined {
   if (env === 'development') return undefined;
   const hint = 'A server on your own machine belongs under "development".';
   if (protocol !== 'https:') return `must start with https://. ${hint}`;
@@ -27,12 +25,7 @@ function urlFault(text: string, env: AppEnv): string | undefined {
 }
 
 function urlsSchema(env: AppEnv) {
-  const url = orAbsent(
-    httpUrlSchema.superRefine((text, context) => {
-      const message = URL.canParse(text) && urlFault(text, env);
-      if (message) context.addIssue({ code: 'custom', message });
-    }),
-  );
+  const url = orAbsent(appUrlSchema((url) => urlFault(url, env)));
   return z.strictObject({ mcp_url: url, webhook_url: url, app_url: url });
 }
 

@@ -8,7 +8,7 @@ import { decodeText } from '../../../src/files/text.ts';
 import { judge } from '../../../src/infra/egress/judge.ts';
 import { limitsSchema } from '../../../src/infra/limits.ts';
 import { ThinkTags } from '../../../src/models/compatible/think-tags.ts';
-import { redirectUrisSchema } from '../../../src/platform/apps/redirect-uris.ts';
+import { redirectUrisSchema } from '../../../src/platform/apps/urls.ts';
 import { auditCsv } from '../../../src/platform/console/csv.ts';
 import { readEmbedToken, signEmbedToken } from '../../../src/platform/identity/embed-token.ts';
 import { Keyring } from '../../../src/platform/identity/keyring.ts';

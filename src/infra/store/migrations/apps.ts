@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
 export interface AppTables {
   apps: {
@@ -51,25 +51,22 @@ export interface AppTables {
   };
 }
 
-export async function createApps(db: Kysely<unknown>): Promise<void> {
-  const statements = [
-    sql`create table apps (
-      client_id text primary key, slug text not null unique, name text not null, status text not null,
-      secret_hash text not null, production text not null, development text not null,
-      replaced_secret_hash text, webhook_secret text not null, developer_id text, test_tenant_id text,
-      listing text not null, redirect_uris text not null, scopes text not null,
-      created_at bigint not null, updated_at bigint not null)`,
-    sql`create index apps_by_developer on apps (developer_id, client_id)`,
-    sql`create table installations (
-      id text primary key, tenant_id text not null, client_id text not null, env text not null,
-      scopes text not null, created_at bigint not null, unique (tenant_id, client_id))`,
-    sql`create index installations_by_app on installations (client_id, id)`,
-    sql`create table signing_keys (
-      kid text primary key, public_jwk text not null, private_jwk text not null,
-      signs_from bigint not null unique, created_at bigint not null)`,
-    sql`create table app_findings (
-      id text primary key, client_id text not null, body text not null, seen_at bigint not null)`,
-    sql`create index app_findings_by_app on app_findings (client_id, seen_at)`,
-  ];
-  for (const statement of statements) await statement.execute(db);
-}
+export const createApps = [
+  sql`create table apps (
+    client_id text primary key, slug text not null unique, name text not null, status text not null,
+    secret_hash text not null, production text not null, development text not null,
+    replaced_secret_hash text, webhook_secret text not null, developer_id text, test_tenant_id text,
+    listing text not null, redirect_uris text not null, scopes text not null,
+    created_at bigint not null, updated_at bigint not null)`,
+  sql`create index apps_by_developer on apps (developer_id, client_id)`,
+  sql`create table installations (
+    id text primary key, tenant_id text not null, client_id text not null, env text not null,
+    scopes text not null, created_at bigint not null, unique (tenant_id, client_id))`,
+  sql`create index installations_by_app on installations (client_id, id)`,
+  sql`create table signing_keys (
+    kid text primary key, public_jwk text not null, private_jwk text not null,
+    signs_from bigint not null unique, created_at bigint not null)`,
+  sql`create table app_findings (
+    id text primary key, client_id text not null, body text not null, seen_at bigint not null)`,
+  sql`create index app_findings_by_app on app_findings (client_id, seen_at)`,
+];

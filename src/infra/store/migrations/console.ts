@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
 export interface ConsoleTables {
   /** Sessions, and the links that have yet to become one. */
@@ -14,14 +14,11 @@ export interface ConsoleTables {
   playground_use: { developer_id: string; day: number; turns: number };
 }
 
-export async function createConsole(db: Kysely<unknown>): Promise<void> {
-  const statements = [
-    sql`create table console_passes (
-      hash text primary key, kind text not null, developer_id text, test_tenant_id text, expires_at bigint not null)`,
-    sql`create index console_passes_by_expiry on console_passes (expires_at)`,
-    sql`create table playground_use (developer_id text primary key, day integer not null, turns integer not null)`,
-    sql`create index audit_by_time on audit (call_id, outcome)`,
-    sql`create index audit_by_tenant_and_app on audit (tenant_id, client_id, call_id) where client_id is not null`,
-  ];
-  for (const statement of statements) await statement.execute(db);
-}
+export const createConsole = [
+  sql`create table console_passes (
+    hash text primary key, kind text not null, developer_id text, test_tenant_id text, expires_at bigint not null)`,
+  sql`create index console_passes_by_expiry on console_passes (expires_at)`,
+  sql`create table playground_use (developer_id text primary key, day integer not null, turns integer not null)`,
+  sql`create index audit_by_time on audit (call_id, outcome)`,
+  sql`create index audit_by_tenant_and_app on audit (tenant_id, client_id, call_id) where client_id is not null`,
+];

@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
 /** Every secret here is stored as its hash. */
 export interface OAuthTables {
@@ -20,18 +20,15 @@ export interface OAuthTables {
   oauth_access_tokens: { hash: string; authorization_id: string; scopes: string; expires_at: number };
 }
 
-export async function createOAuth(db: Kysely<unknown>): Promise<void> {
-  const statements = [
-    sql`alter table tenants add column name text`,
-    sql`create table oauth_tickets (hash text primary key, body text not null, expires_at bigint not null)`,
-    sql`create index oauth_tickets_by_expiry on oauth_tickets (expires_at)`,
-    sql`create table oauth_authorizations (
-      id text primary key, installation_id text not null, code_hash text unique, refresh_hash text not null,
-      visitor text not null, scopes text not null, refreshed_at bigint not null)`,
-    sql`create index oauth_authorizations_by_installation on oauth_authorizations (installation_id, refreshed_at)`,
-    sql`create table oauth_access_tokens (
-      hash text primary key, authorization_id text not null, scopes text not null, expires_at bigint not null)`,
-    sql`create index oauth_access_tokens_by_expiry on oauth_access_tokens (expires_at)`,
-  ];
-  for (const statement of statements) await statement.execute(db);
-}
+export const createOAuth = [
+  sql`alter table tenants add column name text`,
+  sql`create table oauth_tickets (hash text primary key, body text not null, expires_at bigint not null)`,
+  sql`create index oauth_tickets_by_expiry on oauth_tickets (expires_at)`,
+  sql`create table oauth_authorizations (
+    id text primary key, installation_id text not null, code_hash text unique, refresh_hash text not null,
+    visitor text not null, scopes text not null, refreshed_at bigint not null)`,
+  sql`create index oauth_authorizations_by_installation on oauth_authorizations (installation_id, refreshed_at)`,
+  sql`create table oauth_access_tokens (
+    hash text primary key, authorization_id text not null, scopes text not null, expires_at bigint not null)`,
+  sql`create index oauth_access_tokens_by_expiry on oauth_access_tokens (expires_at)`,
+];

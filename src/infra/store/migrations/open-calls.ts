@@ -1,5 +1,3 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
-export async function indexOpenCalls(db: Kysely<unknown>): Promise<void> {
-  await sql`create index audit_under_way on audit (tenant_id) where outcome in ('new', 'sent')`.execute(db);
-}
+export const indexOpenCalls = [sql`create index audit_under_way on audit (tenant_id) where outcome in ('new', 'sent')`];

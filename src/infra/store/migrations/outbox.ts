@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
 export interface OutboxTables {
   outbox: {
@@ -15,13 +15,10 @@ export interface OutboxTables {
   };
 }
 
-export async function createOutbox(db: Kysely<unknown>): Promise<void> {
-  const statements = [
-    sql`create table outbox (
-      id text primary key, tenant_id text not null, recipient text not null, body text not null,
-      attempts integer not null, next_attempt_at bigint, last_error text, created_at bigint not null)`,
-    sql`create index outbox_due on outbox (next_attempt_at, recipient, id) where next_attempt_at is not null`,
-    sql`create index outbox_by_recipient on outbox (recipient, next_attempt_at)`,
-  ];
-  for (const statement of statements) await statement.execute(db);
-}
+export const createOutbox = [
+  sql`create table outbox (
+    id text primary key, tenant_id text not null, recipient text not null, body text not null,
+    attempts integer not null, next_attempt_at bigint, last_error text, created_at bigint not null)`,
+  sql`create index outbox_due on outbox (next_attempt_at, recipient, id) where next_attempt_at is not null`,
+  sql`create index outbox_by_recipient on outbox (recipient, next_attempt_at)`,
+];

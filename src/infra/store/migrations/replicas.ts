@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
 /** What processes tell each other. No row is needed for more than minutes. */
 export interface ReplicaTables {
@@ -8,13 +8,10 @@ export interface ReplicaTables {
   rate_counts: { key: string; count: number; expires_at: number };
 }
 
-export async function createReplicas(db: Kysely<unknown>): Promise<void> {
-  const statements = [
-    sql`create table signals (id text primary key, body text not null, created_at bigint not null)`,
-    sql`create table relayed (
-      message_id text not null, seq integer not null, chat_key text not null, body text not null,
-      created_at bigint not null, primary key (message_id, seq))`,
-    sql`create table rate_counts (key text primary key, count bigint not null, expires_at bigint not null)`,
-  ];
-  for (const statement of statements) await statement.execute(db);
-}
+export const createReplicas = [
+  sql`create table signals (id text primary key, body text not null, created_at bigint not null)`,
+  sql`create table relayed (
+    message_id text not null, seq integer not null, chat_key text not null, body text not null,
+    created_at bigint not null, primary key (message_id, seq))`,
+  sql`create table rate_counts (key text primary key, count bigint not null, expires_at bigint not null)`,
+];

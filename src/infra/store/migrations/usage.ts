@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 
 export interface UsageTables {
   usage: {
@@ -29,16 +29,13 @@ export interface UsageTables {
   };
 }
 
-export async function createUsage(db: Kysely<unknown>): Promise<void> {
-  const statements = [
-    sql`create table usage (
-      tenant_id text not null, visitor_id text not null, day bigint not null, turns bigint not null,
-      prompt_tokens bigint not null, completion_tokens bigint not null, cached_tokens bigint not null,
-      primary key (tenant_id, visitor_id, day))`,
-    sql`create table budgets (tenant_id text primary key, tenant_tokens bigint, visitor_tokens bigint)`,
-    sql`create table activity (
-      kind text not null, at bigint not null, name text not null, outcome text not null, band integer not null,
-      count bigint not null, tokens bigint not null, primary key (kind, at, name, outcome, band))`,
-  ];
-  for (const statement of statements) await statement.execute(db);
-}
+export const createUsage = [
+  sql`create table usage (
+    tenant_id text not null, visitor_id text not null, day bigint not null, turns bigint not null,
+    prompt_tokens bigint not null, completion_tokens bigint not null, cached_tokens bigint not null,
+    primary key (tenant_id, visitor_id, day))`,
+  sql`create table budgets (tenant_id text primary key, tenant_tokens bigint, visitor_tokens bigint)`,
+  sql`create table activity (
+    kind text not null, at bigint not null, name text not null, outcome text not null, band integer not null,
+    count bigint not null, tokens bigint not null, primary key (kind, at, name, outcome, band))`,
+];

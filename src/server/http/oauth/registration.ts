@@ -1,7 +1,7 @@
 import type { FastifyError } from 'fastify';
 import { z } from 'zod';
 import { newAppSchema } from '../../../platform/apps/app.ts';
-import { redirectUrisSchema } from '../../../platform/apps/redirect-uris.ts';
+import { redirectUrisSchema } from '../../../platform/apps/urls.ts';
 import { errorFields } from '../../../platform/oauth/errors.ts';
 import { GRANTS } from '../../../platform/oauth/grants.ts';
 import { splitScopes } from '../../../platform/oauth/scopes.ts';
