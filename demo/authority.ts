@@ -6,7 +6,7 @@ export const AUTHORITY_PATH = '/api/authority';
 
 type Access = Omit<Extract<AuthorityReply, { active: true }>, 'active'>;
 
-/** Before each scheduled run, Turnpike asks whether its owner is still here, and for what a mint would give them now. */
+/** Before each scheduled run, Turnpike asks whether the task's owner is still active, and for fresh credentials. */
 export function serveAuthority(site: FastifyInstance, turnpike: HostClient, accessOf: (user: User) => Promise<Access>) {
   site.register(async (route) => {
     // The signature is over the bytes as they were sent.

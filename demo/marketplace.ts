@@ -13,7 +13,7 @@ export interface Listing {
 
 export const appPath = ({ slug }: Pick<DemoApp, 'slug'>): string => `/apps/${slug}/mcp`;
 
-/** A page needs an origin of its own. The port after the shop's keeps its address, and so its grants, over a restart. */
+/** An app's page needs its own origin. Using the shop's port + 1 keeps its URL, and so its grants, over a restart. */
 function listenBeside(site: FastifyInstance, origin: string): Promise<string> {
   const listen = async (port: number) => site.listen({ host: '127.0.0.1', port });
   return listen(Number(new URL(origin).port) + 1).catch(() => listen(0));

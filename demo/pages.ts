@@ -13,7 +13,7 @@ const TYPES: Record<string, string> = {
   '.svg': 'image/svg+xml',
 };
 
-/** `<turnpike-chat>` needs nothing more. A host that serves Turnpike elsewhere adds that origin twice. */
+/** The policy that `<turnpike-chat>` needs. If Turnpike has another origin, add it to script-src and connect-src. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",

@@ -9,7 +9,7 @@ export const SIGN_IN_PATH = '/sign-in.html';
 
 const consentSchema = userSchema.extend({ consent_request: z.string() });
 
-/** What a host adds to let in apps' developers, and to let its customers install what they make. */
+/** The host's two routes for an app platform: a console link for developers, and OAuth consent for customers. */
 export function servePlatform(site: FastifyInstance, turnpike: HostClient, shops: JsonFile<Shops>): void {
   site.post('/api/developer', (request) => {
     const { shop } = userSchema.parse(request.body ?? {});

@@ -4,8 +4,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
 /**
- * The shop has no sign-in, so this is all that keeps other websites out. `Origin` names a page that calls from
- * elsewhere, and `Host` one that has pointed its own domain at this machine.
+ * The shop has no sign-in, so this is all that keeps other websites out. The `Origin` check stops cross-site
+ * requests, and the `Host` check stops DNS rebinding.
  */
 export async function requireSameOrigin({ headers: { host = '', origin } }: FastifyRequest, reply: FastifyReply) {
   if (LOOPBACK_HOST.test(host) && (origin === undefined || origin === `http://${host}`)) return;

@@ -25,7 +25,7 @@ const INSTRUCTIONS = `You are the assistant in a small shop's dashboard. Look up
 never guess a figure. Be brief, and use a table for a list.`;
 
 /** The demo must never touch the data or use the secrets of a real installation that this shell is set up for. */
-const WITHHELD = {
+const IGNORED_VARIABLES = {
   TURNPIKE_HOST_WEBHOOK_URL: undefined,
   TURNPIKE_DATABASE_URL: undefined,
   TURNPIKE_HOST_API_KEY: undefined,
@@ -56,7 +56,7 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
 
   const models = process.env.TURNPIKE_MODELS?.trim();
   const runtime = await createTurnpike({
-    env: { TURNPIKE_LOG_LEVEL: 'warn', TURNPIKE_INSTRUCTIONS: INSTRUCTIONS, ...process.env, ...WITHHELD },
+    env: { TURNPIKE_LOG_LEVEL: 'warn', TURNPIKE_INSTRUCTIONS: INSTRUCTIONS, ...process.env, ...IGNORED_VARIABLES },
     models: models ? undefined : [standIn],
     dataDir: DATA_DIR,
     publicUrl: origin,
@@ -64,7 +64,7 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     oauth: { signInUrl: origin + SIGN_IN_PATH },
     hostAuthorityUrl: origin + AUTHORITY_PATH,
     limits: {
-      // So that a task's first run is worth waiting for.
+      // A short interval, so that a task's first run comes soon.
       tasks: { minIntervalMs: 60_000 },
       // A model on a CPU can take minutes to read its first prompt.
       modelFirstOutputMs: 10 * 60_000,
@@ -94,13 +94,13 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
   };
 
   // This is how `turnpike chat` finds the demo.
-  const signpost = join(DATA_DIR, 'demo.json');
-  writeFileSync(signpost, `${JSON.stringify({ token_url: `${origin}/api/token` })}\n`);
+  const discoveryFile = join(DATA_DIR, 'demo.json');
+  writeFileSync(discoveryFile, `${JSON.stringify({ token_url: `${origin}/api/token` })}\n`);
 
   return {
     welcome: welcome({ origin, models, dataDir: DATA_DIR }),
     async close() {
-      rmSync(signpost, { force: true });
+      rmSync(discoveryFile, { force: true });
       // Turns that are still running need the shop's tools, so Turnpike closes first.
       await runtime.close();
       for (const { site } of listings) site?.server.close().closeAllConnections();

@@ -7,14 +7,14 @@ const money = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD
 const time = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
 
 const quiet = (text) => h('span', { class: 'quiet' }, text);
-const unseen = (text) => h('span', { class: 'unseen' }, text);
+const visuallyHidden = (text) => h('span', { class: 'visually-hidden' }, text);
 const badge = (tone, text) => h('span', { class: `badge ${tone}` }, text);
 
 export const shownOrders = ({ shop, filter }) =>
   shop.orders.filter(({ status }) => filter === 'all' || status === filter);
 
 /** Marks a row that the latest change to the shop has touched, so that it lights up. */
-function freshness({ before }, list, item) {
+function changedClass({ before }, list, item) {
   const isNew = before && !before[list].some((old) => JSON.stringify(old) === JSON.stringify(item));
   return isNew ? 'fresh' : undefined;
 }
@@ -64,7 +64,7 @@ function drawOrders(state, { select, filter }) {
     const onclick = () => select(selected ? null : order);
     return h(
       'tr',
-      { class: freshness(state, 'orders', view), 'aria-current': selected, onclick },
+      { class: changedClass(state, 'orders', view), 'aria-current': selected, onclick },
       h('th', { scope: 'row' }, h('button', { id: `order-${order}`, 'aria-pressed': `${selected}` }, `#${order}`)),
       h('td', {}, customer),
       h('td', { class: 'items quiet' }, items.map(({ name, units }) => `${units} × ${name}`).join(', ')),
@@ -72,7 +72,7 @@ function drawOrders(state, { select, filter }) {
       h(
         'td',
         { class: 'number' },
-        refunded > 0 && h('span', { class: 'refund' }, `−${money(refunded)} `, unseen('refunded of ')),
+        refunded > 0 && h('span', { class: 'refund' }, `−${money(refunded)} `, visuallyHidden('refunded of ')),
         money(total),
       ),
     );
@@ -90,11 +90,11 @@ function drawStock(state) {
     const { name, price, units, low, low_at } = product;
     return h(
       'li',
-      { class: freshness(state, 'products', product) },
+      { class: changedClass(state, 'products', product) },
       h('span', {}, name, ' ', low && badge('to_ship', 'Low')),
       quiet(money(price)),
       h('progress', { value: units, max: low_at * 4, class: low && 'low', 'aria-hidden': true }),
-      h('strong', {}, units, unseen(' in stock')),
+      h('strong', {}, units, visuallyHidden(' in stock')),
     );
   };
   fill('stock', state.shop.products.map(row));
@@ -144,7 +144,7 @@ function drawPages({ shop: { pages } }) {
 }
 
 function drawLists(state) {
-  const row = (list, item, ...cells) => h('li', { class: freshness(state, list, item) }, cells);
+  const row = (list, item, ...cells) => h('li', { class: changedClass(state, list, item) }, cells);
   const entries = state.shop.activity.map((entry) =>
     row('activity', entry, h('span', {}, entry.text), quiet(`${ROLES[entry.by]}, ${time.format(new Date(entry.at))}`)),
   );

@@ -13,7 +13,7 @@ const order = z.int().describe('The order number, such as 1042');
 const sku = z.string().describe('The SKU, from list_stock');
 const dollars = z.number().min(0.01).max(100_000).describe('In dollars');
 
-/** Turnpike runs a tool with this annotation unasked. Any other waits for approval, unless a rule lets it run. */
+/** Turnpike runs a read-only tool without asking. Any other waits for approval, unless a rule lets it run. */
 const annotations = { readOnlyHint: true };
 
 /** The tools of one user. No tool takes a shop or a role, so the model cannot choose either. */

@@ -17,7 +17,7 @@ export class ShopTokens {
     this.#key = Buffer.from(secret);
   }
 
-  /** It outlives the embed token that it is minted with. */
+  /** The shop's token lasts longer than the embed token that it is minted with. */
   issue(user: User): Promise<string> {
     return new SignJWT({ user }).setProtectedHeader({ alg: 'HS256' }).setExpirationTime('2h').sign(this.#key);
   }

@@ -7,7 +7,7 @@ const NUMBER_WORDS = new Map([
     .map((word, index) => [word, (index + 2) * 10] as const),
 ]);
 
-/** The words that the rules hang on, by each slip of the fingers: a letter dropped, doubled or swapped with the next. */
+/** Maps typos to the rules' keywords. A typo is a letter dropped, doubled or swapped with the next. */
 const TYPOS = new Map(
   'refund order orders stock inventory shipping shipped warehouse reviews discount highlight'
     .split(' ')
@@ -20,10 +20,10 @@ const TYPOS = new Map(
     ),
 );
 
-/** The rules read no further, which bounds what their patterns can cost. */
+/** Longer text is cut, which bounds the cost of the rules' patterns. */
 const MAX_CHARS = 500;
 
-/** One spelling for the many ways in which people type the same thing. */
+/** Normalizes case, accents, numbers, money and typos, so that the rules match one spelling. */
 export function normalize(text: string): string {
   return text
     .slice(0, MAX_CHARS)
@@ -63,7 +63,7 @@ export const numbersIn = (text: string): number[] =>
 const stems = (text: string) => (normalize(text).match(/[a-z]{3,}/g) ?? []).map((word) => word.replace(/s$/, ''));
 
 /** The items that the text names by any word of their label. */
-export function named<Item>(text: string, items: Item[], labelOf: (item: Item) => string): Item[] {
+export function mentionedIn<Item>(text: string, items: Item[], labelOf: (item: Item) => string): Item[] {
   const said = new Set(stems(text));
   return items.filter((item) => stems(labelOf(item)).some((stem) => said.has(stem)));
 }

@@ -1,5 +1,5 @@
 /** Text from a tool, made safe to put among Markdown. */
-export const plain = (text: string): string => text.replace(/[\\`*_[\]<>|~]/g, '\\$&').replace(/\s+/g, ' ');
+export const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>|~]/g, '\\$&').replace(/\s+/g, ' ');
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 
@@ -10,6 +10,6 @@ export function table(rows: Record<string, string | number>[]): string {
   return [
     line(Object.keys(first)),
     line(Object.values(first).map((cell) => (/^\$?[\d,.]+$/.test(`${cell}`) ? '--:' : '---'))),
-    ...rows.map((row) => line(Object.values(row).map((cell) => plain(`${cell}`)))),
+    ...rows.map((row) => line(Object.values(row).map((cell) => escapeMarkdown(`${cell}`)))),
   ].join('\n');
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Model } from 'turnpike';
-import { plain } from './markdown.ts';
+import { escapeMarkdown } from './markdown.ts';
 import type { Call, Script } from './rule.ts';
 import { scriptFor } from './rules.ts';
 import { type AnsweredCall, readTranscript, untrustedIn } from './transcript.ts';
@@ -9,9 +9,9 @@ import { type AnsweredCall, readTranscript, untrustedIn } from './transcript.ts'
 const LABEL = 'Scripted stand-in, not an AI model';
 const WORD_MS = 22;
 
-/** Says what became of a call that did not succeed, from Turnpike's own account of it. */
-function setback({ to, ifRejected = '' }: Call, account: string): string {
-  const detail = plain(untrustedIn(account) ?? account);
+/** Explains a failed call, from the result text that Turnpike gave the model. */
+function describeFailure({ to, ifRejected = '' }: Call, account: string): string {
+  const detail = escapeMarkdown(untrustedIn(account) ?? account);
   if (account.startsWith('Error: the outcome')) return `I tried to ${to}, and **cannot tell if it worked**. ${detail}`;
   if (account.startsWith('The user rejected')) return `You denied that, so I did not ${to}. ${ifRejected}`.trim();
   return `I could not ${to}. ${detail}`;
@@ -28,7 +28,7 @@ function nextStep(script: Script, made: AnsweredCall[], offered: string[]): { te
       if (tool) return { text: call.say, call: { ...call, tool } };
       return { text: `I cannot ${call.to}. ${call.ifMissing ?? `The tool \`${call.tool}\` is not available.`}` };
     }
-    if (result.isError) return { text: setback(call, result.text) };
+    if (result.isError) return { text: describeFailure(call, result.text) };
     step = script.next(JSON.parse(untrustedIn(result.text) ?? ''));
   }
   return { text: step.value };

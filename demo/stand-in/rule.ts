@@ -2,7 +2,7 @@
 export interface Request {
   /** In lower case, with numbers in digits and plain punctuation. */
   text: string;
-  /** The arguments of this chat's earlier calls, latest first, by which "it" is understood. */
+  /** The arguments of this chat's earlier calls, latest first. Rules use them to resolve "it". */
   earlier: Record<string, unknown>[];
   /** The latest page context. */
   page: { selected_order?: number | null };
@@ -31,13 +31,13 @@ export interface Rule {
   example: string;
   /** The rule applies when all of these match. */
   when: RegExp[];
-  /** It changes something, so a question or a "don't" never sets it off. */
+  /** The rule makes a write, so a question or a "don't" never triggers it. */
   writes?: true;
   /** Returns nothing to leave the request to later rules. */
   answer(request: Request): Script<string | undefined>;
 }
 
-/** Makes a call in a script. The demo's own tools are taken at their word on the shape of a result. */
+/** Makes a call in a script. The result is not validated, because the tools are the demo's own. */
 export function* call<Result>(details: Call): Script<Result> {
   return (yield details) as Result;
 }

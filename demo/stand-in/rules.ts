@@ -21,7 +21,7 @@ const RULES: Rule[] = [
 ];
 
 /** Requests that mention an order or a product, but for something that no rule does. */
-const OUT_OF_REACH =
+const UNSUPPORTED =
   /\b(?:cancel|delete|undo|e-?mail|print|translate|best|worst|order (?:more|\d{1,3} [a-z]+)|tomorrow)\b/;
 
 const GREETING =
@@ -29,8 +29,8 @@ const GREETING =
 
 export function* scriptFor(request: Request): Script {
   const { text } = request;
-  // What is meant for later is never done at once.
-  const notNow = OUT_OF_REACH.test(text) || RECURRENCE.test(text) || /\b(?:remind|schedule)\b/.test(text);
+  // A request for later, or an unsupported one, must not trigger an immediate action.
+  const notNow = UNSUPPORTED.test(text) || RECURRENCE.test(text) || /\b(?:remind|schedule)\b/.test(text);
   for (const { when, writes, answer } of notNow ? TASK_RULES : RULES) {
     if (!when.every((pattern) => pattern.test(text)) || (writes && !isCommand(text))) continue;
     const said = yield* answer(request);

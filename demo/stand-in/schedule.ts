@@ -32,7 +32,7 @@ function cronOf(text: string): string | undefined {
   return `${timeOfDay(text, period).join(' ')} ${period.includes('month') ? 1 : '*'} * ${days}`;
 }
 
-/** Parts "every morning at 8, tell me what is low on stock" into when and what. */
+/** Splits "every morning at 8, tell me what is low on stock" into a cron expression and a prompt. */
 export function readSchedule(text: string): { cron?: string; what: string } {
   const what = text
     .replace(RECURRENCE, '')

@@ -48,7 +48,7 @@ export function readTranscript(all: Message[]): { request: Request; calls: Answe
   const messages = all.map(withoutFiles);
   const latest = messages.findLastIndex(({ role }) => role === 'user');
   const fromUser = messages.filter((message) => message.role === 'user');
-  // A message's second part is its setting, which describes the page whenever that has changed.
+  // Turnpike adds context as a user message's second part. It describes the page whenever that has changed.
   const page = fromUser.map(({ parts }) => untrustedIn(parts[1]?.text ?? '')).findLast(Boolean);
   return {
     request: {

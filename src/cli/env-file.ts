@@ -1,12 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { parseEnv } from 'node:util';
 
-const OURS = /^(TURNPIKE|ANTHROPIC|OPENAI|GEMINI|GOOGLE_GENERATIVE_AI)_\w+$/;
+const TURNPIKE_VARIABLE = /^(TURNPIKE|ANTHROPIC|OPENAI|GEMINI|GOOGLE_GENERATIVE_AI)_\w+$/;
 
-/** Many servers read `.env` by themselves. Here the one in the working folder may be the host's own. */
+/** Warns of settings in `.env`. Turnpike does not load that file, because it may be the host application's. */
 export async function noteUnreadEnvFile(): Promise<void> {
   const text = await readFile('.env', 'utf8').catch(() => '');
-  const unread = Object.keys(parseEnv(text.trimStart())).filter((name) => OURS.test(name) && !(name in process.env));
+  const unread = Object.keys(parseEnv(text.trimStart())).filter(
+    (name) => TURNPIKE_VARIABLE.test(name) && !(name in process.env),
+  );
   if (unread.length === 0) return;
   console.error(
     `turnpike: .env sets ${unread.join(', ')}, but that file is not read. ` +

@@ -14,7 +14,7 @@ export interface PermissionRequest {
   app: AppPage;
   /** Such as `AUTO_LAUNCH`. The app chooses it. */
   permission: string;
-  /** The app would like the first. */
+  /** The durations on offer. The app prefers the first. */
   options: PermissionMode[];
 }
 
@@ -28,7 +28,7 @@ export interface TurnpikeAppElement extends HTMLElement {
   state?: AppState | null;
   /** For a page that uses `turnpike/client` in place of `<turnpike-chat>`. */
   client?: Client;
-  /** Gives one of the options to grant the request, or nothing to refuse it. Without it, all are refused. */
+  /** Returns one of the options to grant the request, or nothing to refuse it. If unset, all are refused. */
   requestPermission?: (request: PermissionRequest) => PermissionMode | undefined | Promise<PermissionMode | undefined>;
   /** What has been granted. It is emptied when the app or the visitor changes. */
   permissions?: Permissions;

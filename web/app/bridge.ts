@@ -2,13 +2,18 @@ import type { Client, ClientError } from '../../src/sdk/client/index.ts';
 import type { FramedPage } from '../../src/sdk/client/page-tools.ts';
 import type { JsonObject } from '../../src/util/json.ts';
 import type { AppPage, AppState } from './api.ts';
-import { Calls } from './calls.ts';
+import { PendingCalls } from './calls.ts';
 import type { Fields, Post } from './messages.ts';
-import { heldPermissions, type Keeper, permissionDesk, spendLaunch } from './permissions.ts';
-import { readSnapshot } from './snapshot.ts';
+import {
+  activePermissions,
+  consumeLaunchPermission,
+  type PermissionStore,
+  permissionRequestHandler,
+} from './permissions.ts';
+import { sanitizeTools } from './tools.ts';
 
-export interface Holder {
-  keeper: Keeper;
+export interface BridgeOwner {
+  permissionStore: PermissionStore;
   onTools(names: string[]): void;
   onLaunch(): void;
   /** The app has been uninstalled or suspended. */
@@ -28,8 +33,8 @@ export class Bridge implements FramedPage {
   readonly #frame: HTMLIFrameElement;
   readonly #page: AppPage;
   readonly #client: Client;
-  readonly #holder: Holder;
-  readonly #calls: Calls;
+  readonly #owner: BridgeOwner;
+  readonly #calls: PendingCalls;
   readonly #ending = new AbortController();
   readonly #askPermission: (request: Fields) => Promise<Fields>;
   #registered: JsonObject[] = [];
@@ -37,19 +42,19 @@ export class Bridge implements FramedPage {
   #loaded = false;
   #tokenTimes: number[] = [];
 
-  /** Make it before the frame is in the document: a page announces its tools once, and awaits no reply. */
-  constructor(frame: HTMLIFrameElement, page: AppPage, client: Client, holder: Holder) {
+  /** Construct the bridge before attaching the frame, because a page announces its tools only once. */
+  constructor(frame: HTMLIFrameElement, page: AppPage, client: Client, owner: BridgeOwner) {
     const { signal } = this.#ending;
     this.installationId = page.installation_id;
     this.url = page.url;
     this.#frame = frame;
     this.#page = page;
     this.#client = client;
-    this.#holder = holder;
-    this.#calls = new Calls(this.post, page.limits);
-    this.#askPermission = permissionDesk(holder.keeper, page, signal);
+    this.#owner = owner;
+    this.#calls = new PendingCalls(this.post, page.limits);
+    this.#askPermission = permissionRequestHandler(owner.permissionStore, page, signal);
     addEventListener('message', (event) => this.#receive(event), { signal });
-    frame.addEventListener('load', () => this.#greet(), { signal });
+    frame.addEventListener('load', () => this.#onFrameLoad(), { signal });
     signal.addEventListener('abort', client.apps.offer(this));
   }
 
@@ -69,19 +74,19 @@ export class Bridge implements FramedPage {
   setState(state: AppState): void {
     if (state === this.#state) return;
     this.#state = state;
-    if (state === 'closed') this.#calls.loseAll("The app's page was closed before it gave a result.");
+    if (state === 'closed') this.#calls.failAll("The app's page was closed before it gave a result.");
     if (this.#loaded) this.post(STATE_MESSAGES[state]);
   }
 
-  /** From here on the page is not heard, and is given no token and no call. */
+  /** Stops listening to the page, and sends it no more tokens or calls. */
   end(): void {
     this.setState('closed');
     this.#ending.abort();
   }
 
-  /** The tools stay, since a new document may well have announced its own before it has finished loading. */
-  #greet(): void {
-    if (this.#loaded) this.#calls.loseAll("The app's page was reloaded before it gave a result.");
+  /** Keeps the registered tools, because a new document may announce its own before its `load` event. */
+  #onFrameLoad(): void {
+    if (this.#loaded) this.#calls.failAll("The app's page was reloaded before it gave a result.");
     this.#loaded = true;
     this.post('app-wake');
     if (this.#state === 'open') this.post(STATE_MESSAGES.open);
@@ -91,8 +96,8 @@ export class Bridge implements FramedPage {
     if (!source || source !== this.#frame.contentWindow || origin !== this.#page.origin) return;
     switch (data?.type) {
       case `${PREFIX}mcp-register-tools`:
-        this.#registered = readSnapshot(Array.isArray(data.tools) ? data.tools : [], this.#page.limits.tools_chars);
-        this.#holder.onTools(this.#registered.flatMap(({ name }) => (typeof name === 'string' ? name : [])));
+        this.#registered = sanitizeTools(Array.isArray(data.tools) ? data.tools : [], this.#page.limits.tools_chars);
+        this.#owner.onTools(this.#registered.flatMap(({ name }) => (typeof name === 'string' ? name : [])));
         break;
       case `${PREFIX}mcp-tool-result`:
         this.#calls.answer(data);
@@ -104,10 +109,10 @@ export class Bridge implements FramedPage {
         void this.#reply('permission-response', this.#askPermission(data));
         break;
       case `${PREFIX}get-permissions`:
-        this.post('permissions-state', { permissions: heldPermissions(this.#holder.keeper) });
+        this.post('permissions-state', { permissions: activePermissions(this.#owner.permissionStore) });
         break;
       case `${PREFIX}launch`:
-        if (spendLaunch(this.#holder.keeper)) this.#holder.onLaunch();
+        if (consumeLaunchPermission(this.#owner.permissionStore)) this.#owner.onLaunch();
     }
   }
 
@@ -126,8 +131,8 @@ export class Bridge implements FramedPage {
     } catch (cause) {
       const error = cause as ClientError;
       const isGone = error.code === 'not_installed' || error.code === 'app_unavailable';
-      // The page is told first.
-      if (isGone) setTimeout(() => this.#ending.signal.aborted || this.#holder.onGone(error));
+      // Deferred, so that the page gets this reply before its frame is closed.
+      if (isGone) setTimeout(() => this.#ending.signal.aborted || this.#owner.onGone(error));
       return { requestId, error: error.code };
     }
   }

@@ -6,7 +6,7 @@ import type { JsonObject } from '../../src/util/json.ts';
 import type { Fields, Post } from './messages.ts';
 
 /** The calls that a page has been given and has not answered. */
-export class Calls {
+export class PendingCalls {
   readonly #post: Post;
   readonly #limits: PageLimits;
   readonly #open = new Map<unknown, { resolve(result: string): void; reject(error: Error): void }>();
@@ -29,7 +29,7 @@ export class Calls {
     }
   }
 
-  /** The result stays text, so that it cannot pass for one of Turnpike's verdicts. */
+  /** The result is kept as text, so that a page cannot forge a status such as `outcome: 'unknown'`. */
   answer({ callId, result, error }: Fields): void {
     const call = this.#open.get(callId);
     const { result_chars } = this.#limits;
@@ -38,7 +38,7 @@ export class Calls {
     else call?.reject(outcomeUnknown("The app's page answered with neither a result nor an error in text."));
   }
 
-  loseAll(why: string): void {
+  failAll(why: string): void {
     for (const call of this.#open.values()) call.reject(outcomeUnknown(why));
   }
 }

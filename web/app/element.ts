@@ -1,5 +1,5 @@
 import type { Client, ClientError, Config } from '../../src/sdk/client/index.ts';
-import { mirrorAttribute, tellPage, watchProperty } from '../ui/custom-element.ts';
+import { emit, mirrorAttribute, watchProperty } from '../ui/custom-element.ts';
 import type { AppState, TurnpikeAppElement } from './api.ts';
 import { Bridge } from './bridge.ts';
 import { findPage, frameFor } from './frame.ts';
@@ -7,7 +7,7 @@ import { findPage, frameFor } from './frame.ts';
 const ATTRIBUTES = ['app', 'chat', 'state'];
 
 /** How long a page is given to forget its token. */
-const FAREWELL_MS = 150;
+const LOGOUT_GRACE_MS = 150;
 
 const STYLE = `:host{display:block;height:24rem}
 :host([hidden]),:host([state=minimized]),:host([state=closed]),[hidden]{display:none}
@@ -19,7 +19,7 @@ interface Shown {
   visitor: Config['visitor'];
 }
 
-/** A frame that is let go is hidden at once, and removed once it has been told why. */
+/** Hides a frame at once, tells its page of the logout or change of shop, and then removes it. */
 async function dismiss({ frame, bridge, visitor }: Shown, next?: Promise<Config>): Promise<void> {
   bridge.end();
   frame.hidden = true;
@@ -27,7 +27,7 @@ async function dismiss({ frame, bridge, visitor }: Shown, next?: Promise<Config>
   if (now?.id === visitor.id && now.tenant_id !== visitor.tenant_id) {
     bridge.post('store-changed', { shopId: now.tenant_id, previousShopId: visitor.tenant_id });
   } else bridge.post('app-logout');
-  setTimeout(() => frame.remove(), FAREWELL_MS);
+  setTimeout(() => frame.remove(), LOGOUT_GRACE_MS);
 }
 
 export function defineAppElement(): void {
@@ -41,15 +41,15 @@ export function defineAppElement(): void {
     readonly #root = this.attachShadow({ mode: 'open' });
     readonly #problem = Object.assign(document.createElement('p'), { role: 'status', part: 'problem', hidden: true });
     /** The app and the client for which the page is shown or being loaded. */
-    #subject: { app: string; client: Client; unsubscribe(): void } | undefined;
+    #target: { app: string; client: Client; unsubscribe(): void } | undefined;
     #shown: Shown | undefined;
-    #loads = 0;
+    #loadId = 0;
 
     constructor() {
       super();
       this.#root.adoptedStyleSheets = [sheet];
       this.#root.append(this.#problem);
-      watchProperty(this, 'client', this.#followSoon);
+      watchProperty(this, 'client', this.#syncSoon);
       for (const name of ATTRIBUTES) mirrorAttribute(this, name);
     }
 
@@ -70,46 +70,46 @@ export function defineAppElement(): void {
     }
 
     connectedCallback(): void {
-      document.addEventListener('turnpike-client-change', this.#followSoon);
-      this.#followSoon();
+      document.addEventListener('turnpike-client-change', this.#syncSoon);
+      this.#syncSoon();
     }
 
-    /** A frame does not outlast its removal, even if it is put back at once. */
+    /** A frame loses its page when it leaves the document, even if it is put back at once. */
     disconnectedCallback(): void {
-      document.removeEventListener('turnpike-client-change', this.#followSoon);
+      document.removeEventListener('turnpike-client-change', this.#syncSoon);
       this.#shown?.frame.remove();
-      this.#leave();
+      this.#detach();
     }
 
     attributeChangedCallback(name: string): void {
       if (name === 'state') this.#shown?.bridge.setState(this.#state);
-      else this.#followSoon();
+      else this.#syncSoon();
     }
 
     /** Several changes in a row load the page once. */
-    readonly #followSoon = () => queueMicrotask(() => this.#follow());
+    readonly #syncSoon = () => queueMicrotask(() => this.#sync());
 
-    #follow(): void {
+    #sync(): void {
       const app = this.getAttribute('app');
       const client = this.isConnected ? this.#wantedClient : undefined;
-      if (this.#subject?.app === app && this.#subject.client === client) return;
-      this.#leave();
+      if (this.#target?.app === app && this.#target.client === client) return;
+      this.#detach();
       if (!app || !client) return;
       const unsubscribe = client.onVisitorChange(() => {
         this.permissions = {};
-        // A chat that is reset replaces its client, which must then not be asked for anything more.
+        // Resetting a chat replaces its client, and the old client must get no more requests.
         this.#shown?.bridge.end();
-        this.#loads++;
-        queueMicrotask(() => (this.#wantedClient === client ? this.reload() : this.#follow()));
+        this.#loadId++;
+        queueMicrotask(() => (this.#wantedClient === client ? this.reload() : this.#sync()));
       });
-      this.#subject = { app, client, unsubscribe };
+      this.#target = { app, client, unsubscribe };
       this.reload();
     }
 
-    #leave(): void {
-      if (!this.#subject) return;
-      this.#subject.unsubscribe();
-      this.#subject = undefined;
+    #detach(): void {
+      if (!this.#target) return;
+      this.#target.unsubscribe();
+      this.#target = undefined;
       this.permissions = {};
       this.#clear();
     }
@@ -118,39 +118,39 @@ export function defineAppElement(): void {
       if (this.#shown) void dismiss(this.#shown, next);
       this.#shown = undefined;
       this.#problem.hidden = true;
-      return ++this.#loads;
+      return ++this.#loadId;
     }
 
     async #load(): Promise<void> {
-      if (!this.#subject) return;
-      const { app, client } = this.#subject;
+      if (!this.#target) return;
+      const { app, client } = this.#target;
       const identifying = client.config();
-      const load = this.#clear(identifying);
+      const loadId = this.#clear(identifying);
       try {
         const [{ visitor }, page] = await Promise.all([identifying, findPage(client, app)]);
-        if (load !== this.#loads) return;
+        if (loadId !== this.#loadId) return;
         const frame = frameFor(page);
         const bridge = new Bridge(frame, page, client, {
-          keeper: this,
-          onTools: (names) => tellPage(this, 'turnpike-app-tools', { names }),
+          permissionStore: this,
+          onTools: (names) => emit(this, 'turnpike-app-tools', { names }),
           onGone: (error) => this.#fail(error),
           onLaunch: () => {
             this.setAttribute('state', 'open');
-            tellPage(this, 'turnpike-app-launch');
+            emit(this, 'turnpike-app-launch');
           },
         });
         bridge.setState(this.#state);
         this.#shown = { frame, bridge, visitor };
         this.#root.append(frame);
       } catch (error) {
-        if (load === this.#loads) this.#fail(error as ClientError);
+        if (loadId === this.#loadId) this.#fail(error as ClientError);
       }
     }
 
     #fail({ code, message }: ClientError): void {
       this.#clear();
       Object.assign(this.#problem, { hidden: false, textContent: message });
-      tellPage(this, 'turnpike-app-error', { code, message });
+      emit(this, 'turnpike-app-error', { code, message });
     }
   }
 

@@ -2,14 +2,14 @@ import { ClientError } from '../../src/sdk/client/errors.ts';
 import type { Client } from '../../src/sdk/client/index.ts';
 import type { AppPage } from './api.ts';
 
-/** It keeps its own origin, for its cookies, and may open windows, as consent needs. It cannot move the host's page. */
+/** The page keeps its origin for cookies, and may open windows for OAuth consent. It cannot navigate the host. */
 const SANDBOX = 'scripts same-origin forms modals downloads popups popups-to-escape-sandbox'.split(' ');
 
 export async function findPage(client: Client, app: string): Promise<AppPage> {
   const pages = await client.apps.list(location.origin);
   const page = pages.find(({ client_id }) => client_id === app) ?? pages.find(({ slug }) => slug === app);
   if (!page) throw new ClientError('not_installed', 'This app is not installed, or has no page that you may open.');
-  // On the host's origin, no sandbox would keep it from the host's page and its tokens.
+  // A page on the host's own origin could escape the sandbox and read the host's tokens.
   if (page.origin === location.origin) {
     throw new ClientError('app_unavailable', `The app's page must be on another origin than ${location.origin}.`);
   }

@@ -5,22 +5,26 @@ import type { Fields } from './messages.ts';
 const MODES: PermissionMode[] = ['once', '1day', '7days', '14days', '31days'];
 const LAUNCH = 'AUTO_LAUNCH';
 
-export type Keeper = Pick<TurnpikeAppElement, 'permissions' | 'requestPermission'>;
+export type PermissionStore = Pick<TurnpikeAppElement, 'permissions' | 'requestPermission'>;
 
-export function heldPermissions({ permissions = {} }: Keeper): Permissions {
+export function activePermissions({ permissions = {} }: PermissionStore): Permissions {
   const holds = (expiresAt: string | null) => expiresAt === null || Date.parse(expiresAt) > Date.now();
   return Object.fromEntries(Object.entries(permissions).filter(([, { expiresAt }]) => holds(expiresAt)));
 }
 
-/** Whether the page may open itself. Leave that was given once is used up. */
-export function spendLaunch(keeper: Keeper): boolean {
-  const { [LAUNCH]: held, ...others } = heldPermissions(keeper);
-  if (held?.mode === 'once') keeper.permissions = others;
+/** Returns whether the page may open itself. A permission that was granted `once` is used up. */
+export function consumeLaunchPermission(permissionStore: PermissionStore): boolean {
+  const { [LAUNCH]: held, ...others } = activePermissions(permissionStore);
+  if (held?.mode === 'once') permissionStore.permissions = others;
   return held !== undefined;
 }
 
-/** Puts a page's requests to the host, one at a time, and refuses whatever the host does not grant. */
-export function permissionDesk(keeper: Keeper, app: AppPage, ended: AbortSignal): (request: Fields) => Promise<Fields> {
+/** Forwards a page's permission requests to the host, one at a time. What the host does not grant is refused. */
+export function permissionRequestHandler(
+  permissionStore: PermissionStore,
+  app: AppPage,
+  ended: AbortSignal,
+): (request: Fields) => Promise<Fields> {
   let asking = false;
 
   async function ask(permission: string, wanted: unknown): Promise<PermissionMode | undefined> {
@@ -28,7 +32,7 @@ export function permissionDesk(keeper: Keeper, app: AppPage, ended: AbortSignal)
     const options: PermissionMode[] = named.length > 0 ? named : [...MODES];
     asking = true;
     try {
-      const mode = await keeper.requestPermission?.({ app, permission, options });
+      const mode = await permissionStore.requestPermission?.({ app, permission, options });
       return ended.aborted ? undefined : options.find((option) => option === mode);
     } catch (error) {
       reportError(error);
@@ -41,7 +45,7 @@ export function permissionDesk(keeper: Keeper, app: AppPage, ended: AbortSignal)
   return async ({ permission, options }) => {
     const refusal = { permission, granted: false, mode: null, expiresAt: null };
     if (typeof permission !== 'string' || !/^[A-Z][A-Z0-9_]{0,63}$/.test(permission)) return refusal;
-    const held = heldPermissions(keeper)[permission];
+    const held = activePermissions(permissionStore)[permission];
     if (held) return { permission, granted: true, mode: held.mode, expiresAt: held.expiresAt };
     const mode = asking ? undefined : await ask(permission, options);
     if (!mode) return refusal;
@@ -49,7 +53,10 @@ export function permissionDesk(keeper: Keeper, app: AppPage, ended: AbortSignal)
     const now = new Date();
     const expiresAt = mode === 'once' ? null : new Date(+now + Number.parseInt(mode, 10) * DAY_MS).toISOString();
     if (expiresAt || permission === LAUNCH) {
-      keeper.permissions = { ...keeper.permissions, [permission]: { mode, grantedAt: now.toISOString(), expiresAt } };
+      permissionStore.permissions = {
+        ...permissionStore.permissions,
+        [permission]: { mode, grantedAt: now.toISOString(), expiresAt },
+      };
     }
     return { permission, granted: true, mode, expiresAt };
   };

@@ -1,40 +1,40 @@
 import { askingIn, type ChatState, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
 import { cut } from '../../src/util/text.ts';
 import { isBusy } from './assistant.ts';
-import { useShared } from './shared.ts';
-import type { Wording } from './strings.ts';
+import { useChatContext } from './context.ts';
+import type { Translate } from './strings.ts';
 
 const MAX_CHARS = 2000;
 
-/** Without the marks that a screen reader would spell out. */
+/** Strips the Markdown syntax that a screen reader would spell out. */
 const spoken = (markdown: string) =>
   markdown.replace(/\]\([^()\s]*\)|^[ |:-]+$|^[#>]+|[*`|[\]]|~~/gm, (mark) => (mark === '|' ? ' ' : ''));
 
-function outcomeOf({ messages, notices }: ChatState, say: Wording): string {
+function outcomeOf({ messages, notices }: ChatState, t: Translate): string {
   const answer = messages.at(-1);
   if (answer?.role !== 'assistant') return '';
   const text = textOf(answer);
   const { status } = answer;
   return [
     spoken(cut(text, MAX_CHARS)),
-    text.length > MAX_CHARS && say('answerGoesOn'),
-    status && status !== 'complete' && status !== 'streaming' && say(`answer.${status}`),
-    ...notices.map(({ code, message }) => say.code(`notice.${code}`, message)),
-    ...toolsOf(answer).map((call) => isWaiting(call) && `${say('approvalNeeded')}: ${call.title}.`),
+    text.length > MAX_CHARS && t('answerGoesOn'),
+    status && status !== 'complete' && status !== 'streaming' && t(`answer.${status}`),
+    ...notices.map(({ code, message }) => t.code(`notice.${code}`, message)),
+    ...toolsOf(answer).map((call) => isWaiting(call) && `${t('approvalNeeded')}: ${call.title}.`),
   ]
     .filter(Boolean)
     .join(' ');
 }
 
-/** Tells a screen reader of an answer once, when it is whole, and not of every word as it comes. */
+/** Announces an answer to a screen reader once it is complete, not word by word. */
 export function Announcer() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { ended, chat } = assistant;
-  const busy = isBusy(chat.state) && say(chat.state.status === 'reconnecting' ? 'reconnecting' : 'working');
+  const busy = isBusy(chat.state) && t(chat.state.status === 'reconnecting' ? 'reconnecting' : 'working');
   const [asking] = askingIn(chat.state.messages);
   return (
-    <div class="unseen" role="status">
-      {(asking && `${say('question')}: ${asking.source?.name}.`) || busy || (ended && outcomeOf(ended, say))}
+    <div class="visually-hidden" role="status">
+      {(asking && `${t('question')}: ${asking.source?.name}.`) || busy || (ended && outcomeOf(ended, t))}
     </div>
   );
 }

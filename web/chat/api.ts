@@ -36,14 +36,14 @@ export interface TurnpikeChatElement extends HTMLElement, Attributes {
   tools?: readonly FrontendTool[];
   /** False keeps the tools in `document.modelContext` from the assistant. */
   webMcp?: boolean;
-  /** Its connection, once it has a way to a token. `<turnpike-app>` shares it. */
+  /** The element's client, once it has a token or can fetch one. `<turnpike-app>` shares it. */
   readonly client?: Client;
   strings?: Strings;
   /** Prompts that an empty chat offers. */
   suggestions?: readonly string[];
   /** Whether the launcher's panel is open. It mirrors the attribute. */
   open: boolean;
-  /** Opens the panel and sends a message. Resolves when the chat has come to rest, with an answer or at a card. */
+  /** Opens the panel and sends a message. Resolves when the turn ends or pauses at an approval card. */
   send(text: string): Promise<void>;
   /** Drops the chat, the draft and the token, and asks who the visitor is. Call it when someone signs in or out. */
   reset(): void;

@@ -11,8 +11,8 @@ import type {
 import { askingIn, textOf } from '../../src/sdk/client/index.ts';
 import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
-import type { Memory } from './memory.ts';
-import { Tray } from './tray.ts';
+import { Attachments } from './attachments.ts';
+import type { TabStorage } from './tab-storage.ts';
 
 interface Listeners {
   onChange(): void;
@@ -24,34 +24,34 @@ export const needsVisitor = ({ status, messages }: ChatState): boolean =>
 
 export const isBusy = ({ status }: ChatState): boolean => status === 'running' || status === 'reconnecting';
 
-/** All that the element knows, without its looks: the visitor, their chat and their draft. */
+/** The element's state, apart from rendering: the visitor, their chat and their draft. */
 export class Assistant {
   readonly client: Client;
   readonly chat: Chat;
-  readonly tray: Tray;
+  readonly attachments: Attachments;
   /** Set once the server has said who the visitor is. */
   config: Config | undefined;
   draft = '';
   /** The latest turn to have ended in the chat on screen. */
   ended: ChatState | undefined;
-  /** Rises when the visitor changes, so that views drop whatever they hold. */
-  visit = 0;
-  readonly #memory: Memory;
+  /** Incremented when the visitor changes, so that views discard their state. */
+  visitorGeneration = 0;
+  readonly #storage: TabStorage;
   readonly #listeners: Listeners;
   #failure: ClientError | undefined;
   #connecting: Promise<void> | undefined;
   #state: ChatState;
   #closed = false;
 
-  constructor(client: Client, options: ChatOptions, memory: Memory, listeners: Listeners) {
+  constructor(client: Client, options: ChatOptions, storage: TabStorage, listeners: Listeners) {
     this.client = client;
-    this.#memory = memory;
+    this.#storage = storage;
     this.#listeners = listeners;
-    this.tray = new Tray(client, listeners.onChange);
+    this.attachments = new Attachments(client, listeners.onChange);
     client.onVisitorChange(() => this.#dropVisitor());
     this.chat = client.chat(options);
     this.#state = this.chat.state;
-    this.chat.subscribe((state) => this.#take(state));
+    this.chat.subscribe((state) => this.#onChatState(state));
   }
 
   get error(): ClientError | undefined {
@@ -64,7 +64,7 @@ export class Assistant {
     return this.#connecting;
   }
 
-  /** Goes on under another token, or a fresh one from the host. */
+  /** Switches to another token, or a fresh one from the host. */
   renew(token?: string): Promise<void> {
     this.#connecting = this.#identify(this.client.renew(token));
     return this.#connecting;
@@ -72,42 +72,42 @@ export class Assistant {
 
   setDraft(draft: string): void {
     this.draft = draft;
-    if (this.config) this.#memory.write({ draft });
+    if (this.config) this.#storage.write({ draft });
     this.#listeners.onChange();
   }
 
   setModel(model: string | undefined): void {
     this.chat.options.model = model;
-    this.#memory.write({ model });
+    this.#storage.write({ model });
     this.#listeners.onChange();
   }
 
   async send(text: string, files: readonly FilePart[] = []): Promise<void> {
     if (!text.trim() && files.length === 0) return;
-    const { visit } = this;
+    const { visitorGeneration } = this;
     await this.#connectAgain();
     // What one visitor wrote is never sent as another.
-    if (visit !== this.visit) return;
-    if (this.#failure) return this.#giveBack(text, files);
-    this.#memory.write({ sending: text.trim() });
+    if (visitorGeneration !== this.visitorGeneration) return;
+    if (this.#failure) return this.#restoreDraft(text, files);
+    this.#storage.write({ sending: text.trim() });
     await this.chat.send(text, files);
   }
 
   get hasDraft(): boolean {
-    return this.draft.trim() !== '' || this.tray.hasFiles;
+    return this.draft.trim() !== '' || this.attachments.hasFiles;
   }
 
-  /** While the connection is down, a message could only wait unseen, so it stays the draft. */
+  /** While reconnecting, a sent message would be queued out of sight, so it stays in the composer. */
   get canSendDraft(): boolean {
     return this.hasDraft && this.chat.state.status !== 'reconnecting';
   }
 
   async sendDraft(): Promise<void> {
     const { chatId } = this.chat.state;
-    const ready = this.tray.reading.length === 0 || (await this.tray.finish());
+    const ready = this.attachments.reading.length === 0 || (await this.attachments.finish());
     if (!ready || !this.canSendDraft || chatId !== this.chat.state.chatId) return;
     const { draft } = this;
-    const files = this.tray.take();
+    const files = this.attachments.take();
     this.setDraft('');
     return this.send(draft, files);
   }
@@ -117,7 +117,7 @@ export class Assistant {
     return this.chat.state.unsentFiles && this.hasDraft ? this.sendDraft() : this.chat.retry();
   }
 
-  /** Hangs up, and leaves the tab's memory to whatever takes its place. */
+  /** Disconnects, but keeps the tab's storage for the next instance. */
   close(): void {
     this.#closed = true;
     this.chat.close();
@@ -140,7 +140,7 @@ export class Assistant {
       else if (this.chat.state.error?.code === 'unauthorized') void this.chat.open(this.chat.state.chatId);
     } catch (cause) {
       const error = asClientError(cause);
-      // A renewal that found no network is made again by the next request.
+      // A renewal that failed for lack of a network is retried by the next request.
       if (error.code === 'visitor_changed' || (this.config && error.code === 'connection_lost')) return;
       console.warn(`<turnpike-chat>: ${error.message}`);
       if (this.config && error.code === 'unauthorized') this.#hideVisitor();
@@ -151,35 +151,35 @@ export class Assistant {
 
   async #restore(config: Config): Promise<void> {
     const visitor = visitorKeyOf(config);
-    if (this.#memory.read().visitor !== visitor) this.#memory.forgetVisitor();
-    const { chatId, draft, sending, model } = this.#memory.read();
-    this.#memory.write({ visitor });
+    if (this.#storage.read().visitor !== visitor) this.#storage.forgetVisitor();
+    const { chatId, draft, sending, model } = this.#storage.read();
+    this.#storage.write({ visitor });
     this.setDraft(this.draft || draft || '');
     this.setModel(config.models.find(({ id }) => id === model)?.id);
     await this.chat.open(chatId);
     const { state } = this.chat;
     const arrived = state.messages.slice(-3).some((message) => textOf(message) === sending);
-    if (sending && !this.#closed && state.chatId === chatId && !arrived) this.#giveBack(sending);
+    if (sending && !this.#closed && state.chatId === chatId && !arrived) this.#restoreDraft(sending);
   }
 
-  #giveBack(text: string, files: readonly FilePart[] = []): void {
-    this.tray.restore(files);
+  #restoreDraft(text: string, files: readonly FilePart[] = []): void {
+    this.attachments.restore(files);
     this.setDraft(this.draft.includes(text) ? this.draft : `${text}\n${this.draft}`.trim());
   }
 
-  #take(state: ChatState): void {
-    const former = this.#state;
+  #onChatState(state: ChatState): void {
+    const previous = this.#state;
     this.#state = state;
-    const sameChat = state.chatId === former.chatId;
+    const sameChat = state.chatId === previous.chatId;
     const last = state.messages.at(-1);
     if (!sameChat) this.ended = undefined;
-    if (this.config && (!sameChat || state.status !== former.status || last?.id !== former.messages.at(-1)?.id)) {
+    if (this.config && (!sameChat || state.status !== previous.status || last?.id !== previous.messages.at(-1)?.id)) {
       const settled = last?.role === 'assistant' || state.status === 'idle';
       const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
-      this.#memory.write({ chatId, ...(settled && { sending: undefined }) });
+      this.#storage.write({ chatId, ...(settled && { sending: undefined }) });
     }
-    if (state.unsentFiles && !former.unsentFiles) this.#giveBack(state.unsent ?? '', state.unsentFiles);
-    if (sameChat && isBusy(former) && !isBusy(state) && !state.unsentFiles) {
+    if (state.unsentFiles && !previous.unsentFiles) this.#restoreDraft(state.unsent ?? '', state.unsentFiles);
+    if (sameChat && isBusy(previous) && !isBusy(state) && !state.unsentFiles) {
       this.ended = state;
       const text = last?.role === 'assistant' ? textOf(last) : '';
       this.#listeners.onTurnEnd({
@@ -192,7 +192,7 @@ export class Assistant {
     this.#listeners.onChange();
   }
 
-  /** They may have signed out in another tab. The tab's memory brings chat and draft back, if it is they who return. */
+  /** The visitor may have signed out in another tab. Storage is kept, to restore the chat if the same one returns. */
   #hideVisitor(): void {
     this.#clearScreen();
     void this.chat.open();
@@ -202,14 +202,14 @@ export class Assistant {
     if (this.#closed) return;
     this.#clearScreen();
     this.#failure = this.#connecting = undefined;
-    this.#memory.forgetVisitor();
+    this.#storage.forgetVisitor();
     this.#listeners.onChange();
   }
 
   #clearScreen(): void {
     this.config = this.chat.options.model = undefined;
     this.draft = '';
-    this.tray.take();
-    this.visit++;
+    this.attachments.take();
+    this.visitorGeneration++;
   }
 }

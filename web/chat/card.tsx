@@ -1,17 +1,17 @@
 import { useId } from 'preact/hooks';
 import type { Decision, ToolPart } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
-import { Exact } from '../ui/exact.tsx';
 import { Icon } from '../ui/icon.tsx';
-import { Arguments, Origin } from './call-facts.tsx';
+import { Verbatim } from '../ui/verbatim.tsx';
+import { Arguments, ToolSource } from './call-details.tsx';
+import { useChatContext } from './context.ts';
 import { focusComposer, focusNextCard } from './focus.ts';
-import { useShared } from './shared.ts';
 
-/** Reasons that say no more than what kind of tool it is. Any other is drawn as a warning. */
+/** Reasons for a card that follow from the kind of tool alone. Any other reason is shown as a warning. */
 const ROUTINE_REASONS: ToolPart['reason'][] = ['write', 'app_tool', 'confirmation_required', 'operator_rule'];
 
 function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
-  const { chat } = useShared().assistant;
+  const { chat } = useChatContext().assistant;
   return (decision: Decision) => (event: MouseEvent) => {
     // A decided card folds up, and the second click of a double click would land on the next one.
     if (event.detail > 1) return;
@@ -24,15 +24,15 @@ function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
 }
 
 export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const id = useId();
   const decide = useDecide([call], focusNextCard);
   const { choices = [], reason = 'write', source } = call;
-  const why = say.code(`reason.${reason}`, call.explanation ?? '');
+  const why = t.code(`reason.${reason}`, call.explanation ?? '');
   const choice = (decision: Decision, look: 'primary' | 'plain' | 'quiet') =>
     choices.includes(decision) && (
       <Button look={look} onClick={decide(decision)}>
-        {say(decision === 'always_allow' && source?.kind === 'app' ? 'alwaysAllowApp' : `choice.${decision}`)}
+        {t(decision === 'always_allow' && source?.kind === 'app' ? 'alwaysAllowApp' : `choice.${decision}`)}
       </Button>
     );
 
@@ -41,31 +41,31 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
       <div id={id}>
         <p class="eyebrow">
           <Icon name="shield" />
-          {say('approvalNeeded')}
+          {t('approvalNeeded')}
           {waiting.length > 1 && (
-            <span class="count">{say('cardNumber', { number: waiting.indexOf(call) + 1, count: waiting.length })}</span>
+            <span class="count">{t('cardNumber', { number: waiting.indexOf(call) + 1, count: waiting.length })}</span>
           )}
         </p>
         <h3>
-          <Exact text={call.title} />
+          <Verbatim text={call.title} />
         </h3>
-        <Origin source={source} tool={call.toolName} />
+        <ToolSource source={source} tool={call.toolName} />
       </div>
       <Arguments input={call.input} />
       {call.details?.map((line) => (
         <p key={line}>
-          <Exact text={line} />
+          <Verbatim text={line} />
         </p>
       ))}
       <div class="hidden-characters">
-        <Callout tone="warning">{say('hiddenCharacters')}</Callout>
+        <Callout tone="warning">{t('hiddenCharacters')}</Callout>
       </div>
       {ROUTINE_REASONS.includes(reason) ? <p class="muted">{why}</p> : <Callout tone="warning">{why}</Callout>}
       <div class="choices">
         {choice('approve', 'primary')}
         {choice('deny', 'plain')}
       </div>
-      <div class="standing">
+      <div class="grant-choices">
         {choice('approve_for_chat', 'quiet')}
         {choice('always_allow', 'quiet')}
       </div>
@@ -75,13 +75,13 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
 
 /** Decides the cards that are on screen, and none that comes later. */
 export function DecideAll({ calls }: { calls: ToolPart[] }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const decide = useDecide(calls, focusComposer);
   return (
     <div class="decide-all">
-      <span class="muted">{say('waitingCards', { count: calls.length })}</span>
-      <Button onClick={decide('approve')}>{say('approveAll')}</Button>
-      <Button onClick={decide('deny')}>{say('denyAll')}</Button>
+      <span class="muted">{t('waitingCards', { count: calls.length })}</span>
+      <Button onClick={decide('approve')}>{t('approveAll')}</Button>
+      <Button onClick={decide('deny')}>{t('denyAll')}</Button>
     </div>
   );
 }

@@ -2,17 +2,17 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Callout, IconButton, isComposing } from '../ui/controls.tsx';
 import { asObject } from '../ui/json.ts';
 import { isBusy } from './assistant.ts';
+import { useChatContext } from './context.ts';
 import { AttachButton, PendingFiles, pasteFiles } from './files.tsx';
 import { Problem } from './problem.tsx';
-import { useShared } from './shared.ts';
 
 function ModelPicker() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { models = [], default_model, appearance } = assistant.config ?? {};
   if (models.length < 2 || asObject(appearance?.chrome).modelSelect === false) return null;
   return (
     <select
-      aria-label={say('model')}
+      aria-label={t('model')}
       value={assistant.chat.options.model ?? default_model}
       onChange={({ currentTarget }) => assistant.setModel(currentTarget.value)}
     >
@@ -26,7 +26,7 @@ function ModelPicker() {
 }
 
 export function Composer() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { draft, hasDraft, error, chat } = assistant;
   const field = useRef<HTMLTextAreaElement>(null);
   const stops = isBusy(chat.state) && !hasDraft;
@@ -37,7 +37,7 @@ export function Composer() {
     if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
   }, [draft]);
 
-  /** The field keeps the focus, though the button that was pressed may go. */
+  /** Returns the focus to the text field, because the pressed button may disappear. */
   function act(action: Promise<void>) {
     void action;
     if (field.current) field.current.value = assistant.draft;
@@ -51,7 +51,7 @@ export function Composer() {
 
   return (
     <div class="footer">
-      {chat.state.status === 'reconnecting' && <Callout icon="spinner">{say('reconnecting')}</Callout>}
+      {chat.state.status === 'reconnecting' && <Callout icon="spinner">{t('reconnecting')}</Callout>}
       {error && <Problem error={error} draftKept={hasDraft} onRetry={() => act(assistant.retry())} />}
       <PendingFiles />
       <div class="composer" part="composer">
@@ -60,19 +60,19 @@ export function Composer() {
           rows={1}
           dir="auto"
           enterkeyhint="send"
-          aria-label={say('message')}
-          placeholder={say('placeholder')}
+          aria-label={t('message')}
+          placeholder={t('placeholder')}
           value={draft}
           onInput={({ currentTarget }) => assistant.setDraft(currentTarget.value)}
           onKeyDown={onKeyDown}
-          onPaste={(event) => pasteFiles(event, assistant.tray)}
+          onPaste={(event) => pasteFiles(event, assistant.attachments)}
         />
         <AttachButton />
         <ModelPicker />
         <IconButton
           look="primary"
           icon={stops ? 'stop' : 'up'}
-          label={say(stops ? 'stop' : 'send')}
+          label={t(stops ? 'stop' : 'send')}
           aria-disabled={!stops && !assistant.canSendDraft}
           // The second click of a double click on Send would land on Stop.
           onClick={({ detail }) => detail < 2 && act(stops ? chat.stop() : assistant.sendDraft())}

@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { createClient } from '../../src/sdk/client/index.ts';
-import { mirrorAttribute, tellPage, watchProperty } from '../ui/custom-element.ts';
+import { emit, mirrorAttribute, watchProperty } from '../ui/custom-element.ts';
 import { styleSheet } from '../ui/styles.ts';
 import type { TurnpikeChatElement } from './api.ts';
 import { Assistant } from './assistant.ts';
@@ -9,9 +9,9 @@ import conversation from './conversation.css?inline';
 import files from './files.css?inline';
 import frame from './frame.css?inline';
 import { Frame } from './frame.tsx';
-import { askSession, defaultOrigin } from './host-page.ts';
+import { defaultOrigin, fetchSessionToken } from './host-page.ts';
 import inbox from './inbox.css?inline';
-import { Memory } from './memory.ts';
+import { TabStorage } from './tab-storage.ts';
 
 const ATTRIBUTES = ['origin', 'token', 'session', 'mode', 'theme', 'heading'] as const;
 const PROPERTIES = ['getToken', 'context', 'tools', 'webMcp', 'strings', 'suggestions'] as const;
@@ -32,7 +32,7 @@ export function defineChatElement(): void {
     declare suggestions: TurnpikeChatElement['suggestions'];
     readonly #root = this.attachShadow({ mode: 'open' });
     #assistant: Assistant | undefined;
-    #drawPending = false;
+    #renderPending = false;
 
     constructor() {
       super();
@@ -40,7 +40,7 @@ export function defineChatElement(): void {
       for (const name of PROPERTIES) {
         watchProperty(this, name, () => {
           if (name === 'getToken') announceClient();
-          this.#drawSoon();
+          this.#renderSoon();
         });
       }
       for (const name of ATTRIBUTES) mirrorAttribute(this, name);
@@ -58,15 +58,15 @@ export function defineChatElement(): void {
     }
 
     get client(): TurnpikeChatElement['client'] {
-      return this.#canAsk || this.getAttribute('token') ? this.#assistant?.client : undefined;
+      return this.#canFetchToken || this.getAttribute('token') ? this.#assistant?.client : undefined;
     }
 
-    get #memory(): Memory {
-      return new Memory(this.id);
+    get #storage(): TabStorage {
+      return new TabStorage(this.id);
     }
 
     /** Whether a token can be asked for. */
-    get #canAsk(): boolean {
+    get #canFetchToken(): boolean {
       return Boolean(this.getToken || this.getAttribute('session'));
     }
 
@@ -84,7 +84,7 @@ export function defineChatElement(): void {
     }
 
     connectedCallback(): void {
-      if (this.#memory.read().open) this.open = true;
+      if (this.#storage.read().open) this.open = true;
       document.addEventListener('visibilitychange', this.#checkVisitor);
       this.#restart();
     }
@@ -94,23 +94,23 @@ export function defineChatElement(): void {
       this.#restart();
     }
 
-    attributeChangedCallback(name: string, former: string | null, value: string | null): void {
+    attributeChangedCallback(name: string, previous: string | null, value: string | null): void {
       const assistant = this.#assistant;
-      if (!assistant || former === value) return;
-      if (name === 'open') this.#memory.write({ open: this.open });
+      if (!assistant || previous === value) return;
+      if (name === 'open') this.#storage.write({ open: this.open });
       if (name === 'origin') this.#restart();
       if (name === 'token' || name === 'session') {
         if (!value) this.reset();
         else if (!assistant.config) this.#restart();
         else void assistant.renew(name === 'token' ? value : undefined);
       }
-      this.#drawSoon();
+      this.#renderSoon();
     }
 
     /** Someone else may have signed in, in another tab. */
     readonly #checkVisitor = () => {
       const assistant = this.#assistant;
-      if (!document.hidden && this.#canAsk && (assistant?.config || assistant?.error)) void assistant.renew();
+      if (!document.hidden && this.#canFetchToken && (assistant?.config || assistant?.error)) void assistant.renew();
     };
 
     #restart(): void {
@@ -128,7 +128,7 @@ export function defineChatElement(): void {
         token: this.getAttribute('token') || undefined,
         getToken: () => {
           const session = this.getAttribute('session');
-          return this.getToken?.() ?? (session ? askSession(session) : '');
+          return this.getToken?.() ?? (session ? fetchSessionToken(session) : '');
         },
       });
       const element = this;
@@ -144,14 +144,14 @@ export function defineChatElement(): void {
           return element.webMcp;
         },
       };
-      const assistant = new Assistant(client, options, this.#memory, {
-        onChange: () => this.#drawSoon(),
-        onTurnEnd: (detail) => tellPage(this, 'turnpike-turn-end', detail),
+      const assistant = new Assistant(client, options, this.#storage, {
+        onChange: () => this.#renderSoon(),
+        onTurnEnd: (detail) => emit(this, 'turnpike-turn-end', detail),
       });
       assistant.chat.onEvent((event) => {
         if (event.type !== 'tool.result') return;
         const { toolCallId, toolName, status, output } = event;
-        tellPage(this, 'turnpike-tool-result', {
+        emit(this, 'turnpike-tool-result', {
           chatId: assistant.chat.state.chatId,
           toolCallId,
           toolName,
@@ -162,17 +162,20 @@ export function defineChatElement(): void {
       return assistant;
     }
 
-    #drawSoon(): void {
-      if (this.#drawPending) return;
-      this.#drawPending = true;
+    #renderSoon(): void {
+      if (this.#renderPending) return;
+      this.#renderPending = true;
       requestAnimationFrame(() => {
-        this.#drawPending = false;
+        this.#renderPending = false;
         const assistant = this.#assistant;
         if (!assistant) return;
         const inline = this.getAttribute('mode') === 'inline';
-        // A launcher that nobody opens costs the host no token.
+        // Connect only once the panel is visible, so that a closed launcher mints no token.
         if ((inline || this.open) && this.client) void assistant.connect();
-        render(<Frame key={assistant.visit} element={this} assistant={assistant} inline={inline} />, this.#root);
+        render(
+          <Frame key={assistant.visitorGeneration} element={this} assistant={assistant} inline={inline} />,
+          this.#root,
+        );
       });
     }
   }

@@ -2,9 +2,9 @@ import { useRef, useState } from 'preact/hooks';
 import type { FilePart } from '../../src/sdk/client/index.ts';
 import { IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
+import type { Attachment, Attachments } from './attachments.ts';
+import { useChatContext } from './context.ts';
 import { focusComposer } from './focus.ts';
-import { useShared } from './shared.ts';
-import type { Tray, TrayItem } from './tray.ts';
 
 const iconOf = ({ mediaType }: FilePart) => (mediaType.startsWith('image/') ? 'image' : 'file');
 
@@ -17,38 +17,38 @@ function Label({ name, note }: { name: string; note?: string | false }) {
 }
 
 export function SentFile({ part }: { part: FilePart }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   return (
     <div class="file">
       <Icon name={iconOf(part)} />
-      <Label name={part.name} note={part.truncated && say('fileCut')} />
+      <Label name={part.name} note={part.truncated && t('fileCut')} />
     </div>
   );
 }
 
-function PendingFile({ item }: { item: TrayItem }) {
-  const { assistant, say } = useShared();
+function PendingFile({ item }: { item: Attachment }) {
+  const { assistant, t } = useChatContext();
   const { name, part, error } = item;
-  const note = error ? say.code(`error.${error.code}`, error.message) : part ? part.notice : say('fileReading');
+  const note = error ? t.code(`error.${error.code}`, error.message) : part ? part.notice : t('fileReading');
   function onClick(event: Event) {
     focusComposer(event);
-    assistant.tray.remove(item);
+    assistant.attachments.remove(item);
   }
   return (
     <li class={error ? 'file failed' : 'file'} aria-atomic="true">
       <Icon name={error ? 'warning' : part ? iconOf(part) : 'spinner'} />
       <Label name={name} note={note} />
-      <IconButton icon="close" label={say('removeFile', { name })} onClick={onClick} />
+      <IconButton icon="close" label={t('removeFile', { name })} onClick={onClick} />
     </li>
   );
 }
 
-/** It is there when empty too, or a screen reader would miss the first file. */
+/** The list is rendered even when empty, or a screen reader would miss the first file. */
 export function PendingFiles() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   return (
-    <ul class="tray" aria-label={say('attachments')} aria-live="polite">
-      {assistant.tray.items.map((item) => (
+    <ul class="tray" aria-label={t('attachments')} aria-live="polite">
+      {assistant.attachments.items.map((item) => (
         <PendingFile key={item.key} item={item} />
       ))}
     </ul>
@@ -56,27 +56,27 @@ export function PendingFiles() {
 }
 
 export function AttachButton() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const picker = useRef<HTMLInputElement>(null);
   function onChange({ currentTarget }: { currentTarget: HTMLInputElement }) {
-    assistant.tray.add(currentTarget.files ?? []);
+    assistant.attachments.add(currentTarget.files ?? []);
     // Otherwise the same file could not be picked again.
     currentTarget.value = '';
   }
   return (
     <>
-      <IconButton class="attach" icon="clip" label={say('attach')} onClick={() => picker.current?.click()} />
+      <IconButton class="attach" icon="clip" label={t('attach')} onClick={() => picker.current?.click()} />
       <input ref={picker} type="file" multiple hidden onChange={onChange} />
     </>
   );
 }
 
-export function pasteFiles(event: ClipboardEvent, tray: Tray): void {
+export function pasteFiles(event: ClipboardEvent, attachments: Attachments): void {
   const { files, types } = event.clipboardData as DataTransfer;
   // Word and Excel copy a picture of the selection along with its text.
   if (files.length === 0 || (types.includes('text/plain') && types.includes('text/html'))) return;
   event.preventDefault();
-  tray.add(files);
+  attachments.add(files);
 }
 
 /** Props for an element on which files can be dropped. */
@@ -84,7 +84,7 @@ export function useDropZone(onFiles: (files: FileList) => void) {
   const [isOver, setOver] = useState(false);
   function follow(event: DragEvent) {
     if (!event.dataTransfer?.types.includes('Files')) return;
-    // Neither the browser nor a drop zone of the page is to take the file too.
+    // Keep the browser and the page's own drop zones from handling the file too.
     event.preventDefault();
     event.stopPropagation();
     setOver(event.type === 'dragover');

@@ -1,4 +1,4 @@
-/** For a button that is about to go: the focus would otherwise fall back to the top of the page. */
+/** Moves the focus off a button that is about to be removed. It would otherwise jump to the top of the page. */
 function passFocus({ currentTarget }: Event, selectors: string[], skip?: Element | null): void {
   const root = (currentTarget as Element).getRootNode() as ShadowRoot;
   const candidates = selectors.flatMap((selector) => [...root.querySelectorAll<HTMLElement>(selector)]);
@@ -6,12 +6,12 @@ function passFocus({ currentTarget }: Event, selectors: string[], skip?: Element
 }
 
 /** On a touch screen, a focused field would raise the keyboard over the answer. */
-const restingPlace = () => (matchMedia('(pointer: coarse)').matches ? '.scroller' : 'textarea');
+const defaultFocusTarget = () => (matchMedia('(pointer: coarse)').matches ? '.scroller' : 'textarea');
 
-export const focusComposer = (event: Event): void => passFocus(event, [restingPlace()]);
+export const focusComposer = (event: Event): void => passFocus(event, [defaultFocusTarget()]);
 
-/** To the card itself and never to its buttons, so that a held key decides nothing. */
+/** Focuses the next card and not its buttons, so that a held key cannot decide it. */
 export const focusNextCard = (event: Event): void =>
-  passFocus(event, ['.card', restingPlace()], (event.currentTarget as Element).closest('.card'));
+  passFocus(event, ['.card', defaultFocusTarget()], (event.currentTarget as Element).closest('.card'));
 
 export const focusList = (event: Event): void => passFocus(event, ['.list']);

@@ -6,13 +6,13 @@ import { Announcer } from './announcer.tsx';
 import type { TurnpikeChatElement } from './api.ts';
 import { type Assistant, needsVisitor } from './assistant.ts';
 import { Composer } from './composer.tsx';
+import { ChatContext } from './context.ts';
 import { Conversation } from './conversation.tsx';
 import { useDropZone } from './files.tsx';
 import { Histories } from './histories.tsx';
 import { Inbox, useUnread } from './inbox.tsx';
 import { Permissions } from './permissions.tsx';
-import { SharedContext } from './shared.ts';
-import { wording } from './strings.ts';
+import { translator } from './strings.ts';
 import { Tasks } from './tasks.tsx';
 
 type View = 'chat' | 'history' | 'permissions' | 'inbox' | 'tasks';
@@ -23,20 +23,20 @@ interface FrameProps {
   inline: boolean;
 }
 
-/** A page sees the element, not the field inside it, and would take typing for its own shortcuts. */
-function keepTyping(event: KeyboardEvent): void {
+/** Outside the shadow root, a key's target is not a text field, so the page would take typing for its shortcuts. */
+function stopTypingPropagation(event: KeyboardEvent): void {
   if (!event.ctrlKey && !event.metaKey && event.key?.length === 1) event.stopPropagation();
 }
 
 /** The launcher and the panel with its header. */
 export function Frame({ element, assistant, inline }: FrameProps) {
   const { strings, suggestions = [], open } = element;
-  const shared = useMemo(() => ({ assistant, say: wording(strings) }), [assistant, JSON.stringify(strings)]);
-  const { say } = shared;
+  const shared = useMemo(() => ({ assistant, t: translator(strings) }), [assistant, JSON.stringify(strings)]);
+  const { t } = shared;
   const [view, setView] = useState<View>('chat');
   const unread = useUnread(assistant, view === 'inbox' && (inline || open));
   const root = useRef<HTMLDivElement>(null);
-  const heading = element.getAttribute('heading') || say('heading');
+  const heading = element.getAttribute('heading') || t('heading');
   const { theme, variables } = assistant.config?.appearance ?? {};
   const style = Object.entries(asObject(variables)).map(([name, value]) => [`--turnpike-${name}`, value]);
 
@@ -62,10 +62,10 @@ export function Frame({ element, assistant, inline }: FrameProps) {
   }
   const dropZone = useDropZone((files) => {
     show('chat');
-    assistant.tray.add(files);
+    assistant.attachments.add(files);
   });
   function onKeyDown(event: KeyboardEvent) {
-    keepTyping(event);
+    stopTypingPropagation(event);
     if (event.key !== 'Escape' || isComposing(event) || (inline && view === 'chat')) return;
     event.stopPropagation();
     if (view === 'chat') setOpen(false);
@@ -73,7 +73,7 @@ export function Frame({ element, assistant, inline }: FrameProps) {
   }
 
   return (
-    <SharedContext.Provider value={shared}>
+    <ChatContext.Provider value={shared}>
       <div
         ref={root}
         class="theme"
@@ -88,21 +88,21 @@ export function Frame({ element, assistant, inline }: FrameProps) {
             aria-label={heading}
             {...dropZone}
             onKeyDown={onKeyDown}
-            onKeyPress={keepTyping}
-            onKeyUp={keepTyping}
+            onKeyPress={stopTypingPropagation}
+            onKeyUp={stopTypingPropagation}
           >
             <div class="header" part="header">
               {view !== 'chat' && (
-                <IconButton class="back" icon="back" label={say('back')} onClick={() => show('chat')} />
+                <IconButton class="back" icon="back" label={t('back')} onClick={() => show('chat')} />
               )}
-              <h2>{view === 'chat' ? heading : say(view)}</h2>
+              <h2>{view === 'chat' ? heading : t(view)}</h2>
               {view === 'chat' && (
                 <>
-                  <IconButton icon="plus" label={say('newChat')} onClick={() => openChat()} />
+                  <IconButton icon="plus" label={t('newChat')} onClick={() => openChat()} />
                   <span class="with-count">
                     <IconButton
                       icon="inbox"
-                      label={unread ? say('inboxUnread', { count: unread }) : say('inbox')}
+                      label={unread ? t('inboxUnread', { count: unread }) : t('inbox')}
                       onClick={() => show('inbox')}
                     />
                     {unread > 0 && (
@@ -111,16 +111,16 @@ export function Frame({ element, assistant, inline }: FrameProps) {
                       </span>
                     )}
                   </span>
-                  <IconButton icon="history" label={say('history')} onClick={() => show('history')} />
-                  <IconButton icon="shield" label={say('permissions')} onClick={() => show('permissions')} />
+                  <IconButton icon="history" label={t('history')} onClick={() => show('history')} />
+                  <IconButton icon="shield" label={t('permissions')} onClick={() => show('permissions')} />
                 </>
               )}
               {view === 'inbox' && (
                 <Button look="quiet" onClick={() => show('tasks')}>
-                  {say('tasks')}
+                  {t('tasks')}
                 </Button>
               )}
-              {!inline && <IconButton icon="close" label={say('close')} onClick={() => setOpen(false)} />}
+              {!inline && <IconButton icon="close" label={t('close')} onClick={() => setOpen(false)} />}
             </div>
             {view === 'history' && <Histories onOpen={openChat} />}
             {view === 'inbox' && <Inbox onOpen={openChat} />}
@@ -130,13 +130,13 @@ export function Frame({ element, assistant, inline }: FrameProps) {
             {view === 'chat' && <Composer />}
           </section>
         ) : (
-          <button type="button" class="launcher" part="launcher" aria-label={say('open')} onClick={() => setOpen(true)}>
+          <button type="button" class="launcher" part="launcher" aria-label={t('open')} onClick={() => setOpen(true)}>
             <Icon name="chat" />
             {(needsVisitor(assistant.chat.state) || unread > 0) && <span class="dot" />}
           </button>
         )}
         <Announcer />
       </div>
-    </SharedContext.Provider>
+    </ChatContext.Provider>
   );
 }

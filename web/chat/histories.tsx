@@ -1,18 +1,18 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChatSummary } from '../../src/sdk/client/index.ts';
 import { Button, IconButton, isComposing } from '../ui/controls.tsx';
+import { useChatContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
 import { focusList } from './focus.ts';
 import { type Change, List } from './list.tsx';
-import { useShared } from './shared.ts';
 
 type OnOpen = (chatId: string) => void;
 
 function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change; onOpen: OnOpen }) {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { client, chat } = assistant;
   const { chatId, updatedAt } = summary;
-  const title = summary.title || say('untitled');
+  const title = summary.title || t('untitled');
   const [mode, setMode] = useState<'renaming' | 'deleting' | 'resting'>();
   const row = useRef<HTMLLIElement>(null);
   const rest = () => setMode('resting');
@@ -40,7 +40,7 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
   }
   const cancel = (
     <Button class="cancel" onClick={rest}>
-      {say('cancel')}
+      {t('cancel')}
     </Button>
   );
 
@@ -48,30 +48,30 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
     <li ref={row} class={chat.state.chatId === chatId ? 'current' : undefined} onKeyDown={onKeyDown}>
       {mode === 'renaming' ? (
         <form onSubmit={rename}>
-          <input aria-label={say('chatTitle')} defaultValue={summary.title} maxLength={255} required />
+          <input aria-label={t('chatTitle')} defaultValue={summary.title} maxLength={255} required />
           <Button look="primary" type="submit">
-            {say('save')}
+            {t('save')}
           </Button>
           {cancel}
         </form>
       ) : (
         <button type="button" class="entry" aria-current={chat.state.chatId === chatId} onClick={() => onOpen(chatId)}>
           <bdi class="name">{title}</bdi>
-          <span class="muted">{mode === 'deleting' ? say('confirmDelete') : dateAndTime(updatedAt)}</span>
+          <span class="muted">{mode === 'deleting' ? t('confirmDelete') : dateAndTime(updatedAt)}</span>
         </button>
       )}
       {mode === 'deleting' && (
         <>
           <Button look="danger" onClick={remove}>
-            {say('delete')}
+            {t('delete')}
           </Button>
           {cancel}
         </>
       )}
       {mode !== 'renaming' && mode !== 'deleting' && (
         <>
-          <IconButton icon="pencil" label={`${say('rename')}: ${title}`} onClick={() => setMode('renaming')} />
-          <IconButton icon="trash" label={`${say('delete')}: ${title}`} onClick={() => setMode('deleting')} />
+          <IconButton icon="pencil" label={`${t('rename')}: ${title}`} onClick={() => setMode('renaming')} />
+          <IconButton icon="trash" label={`${t('delete')}: ${title}`} onClick={() => setMode('deleting')} />
         </>
       )}
     </li>
@@ -79,11 +79,11 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
 }
 
 export function Histories({ onOpen }: { onOpen: OnOpen }) {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   return (
     <List
       icon="history"
-      empty={say('noHistory')}
+      empty={t('noHistory')}
       load={assistant.client.histories.list}
       row={(summary, change) => <Row key={summary.chatId} summary={summary} change={change} onOpen={onOpen} />}
     />

@@ -7,7 +7,7 @@ export function defaultOrigin(): string {
   return script ? new URL('.', script.src).href : location.origin;
 }
 
-export async function askSession(url: string): Promise<Token> {
+export async function fetchSessionToken(url: string): Promise<Token> {
   // Where Rails, Laravel and others put the token that guards a POST.
   const csrf = document.querySelector<HTMLMetaElement>('meta[name="csrf-token"]')?.content;
   const isOwn = new URL(url, document.baseURI).origin === location.origin;

@@ -3,9 +3,9 @@ import type { InboxItem } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import type { Assistant } from './assistant.ts';
+import { useChatContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
 import { List } from './list.tsx';
-import { useShared } from './shared.ts';
 
 const POLL_MS = 30_000;
 const LISTED_RUNS = 200;
@@ -13,14 +13,14 @@ const NAMED_TOOLS = 5;
 
 type OnOpen = (chatId: string) => void;
 
-/** How many runs the visitor has not seen. While they are `reading` the inbox, none. */
+/** The number of unread runs. It is 0 while the visitor is `reading` the inbox. */
 export function useUnread({ client, config }: Assistant, reading: boolean): number {
   const [unread, setUnread] = useState(0);
   useEffect(() => {
     if (!config || reading) return setUnread(0);
     let wanted = true;
     async function count() {
-      // A count that cannot be had is not worth a word, and the next poll tries again.
+      // A failed count shows no error, since the next poll tries again.
       const inbox = await client.inbox.list({ limit: 1 }).catch(() => undefined);
       if (inbox && wanted) setUnread(inbox.unread);
     }
@@ -34,13 +34,13 @@ export function useUnread({ client, config }: Assistant, reading: boolean): numb
   return unread;
 }
 
-function named(calls: { tool: string }[]): string {
+function toolNames(calls: { tool: string }[]): string {
   const tools = [...new Set(calls.map(({ tool }) => tool))];
   return tools.slice(0, NAMED_TOOLS).join(', ') + (tools.length > NAMED_TOOLS ? ', …' : '');
 }
 
 function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const id = useId();
   const { missing, error, withheld, failed_calls, paused_task } = run;
   const outcome = run.status === 'completed' && !run.whole ? 'incomplete' : run.status;
@@ -52,8 +52,8 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
   return (
     <li class="run" data-outcome={outcome}>
       <p class="facts muted">
-        {run.unread && <span class="new">{say('new')}</span>}
-        <span class="state">{say(`run.${outcome}`)}</span>
+        {run.unread && <span class="new">{t('new')}</span>}
+        <span class="state">{t(`run.${outcome}`)}</span>
         {dateAndTime(run.finished_at ?? run.created_at)}
       </p>
       <h3 id={id} class="prompt" dir="auto">
@@ -61,25 +61,25 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
       </h3>
       {missing.map(({ source, message }) => (
         <Callout key={source} tone="warning">
-          {say('runMissing', { source })} {message}
+          {t('runMissing', { source })} {message}
         </Callout>
       ))}
       {error && <Callout tone="warning">{error.message}</Callout>}
-      {unknown[0] && <Callout tone="warning">{`${named(unknown)}: ${say('unknownAdvice')}`}</Callout>}
-      {paused_task && <Callout>{say('runPausedTask')}</Callout>}
+      {unknown[0] && <Callout tone="warning">{`${toolNames(unknown)}: ${t('unknownAdvice')}`}</Callout>}
+      {paused_task && <Callout>{t('runPausedTask')}</Callout>}
       {answer[0] && <Markdown text={answer.join('\n\n')} />}
-      {parked && <p>{say('runWaitsFor', { tools: run.pending_approvals.map(({ title }) => title).join(', ') })}</p>}
-      {failed[0] && <p class="muted">{say('runFailedCalls', { tools: named(failed) })}</p>}
-      {withheld[0] && <p class="muted">{say('runWithheld', { tools: named(withheld) })}</p>}
+      {parked && <p>{t('runWaitsFor', { tools: run.pending_approvals.map(({ title }) => title).join(', ') })}</p>}
+      {failed[0] && <p class="muted">{t('runFailedCalls', { tools: toolNames(failed) })}</p>}
+      {withheld[0] && <p class="muted">{t('runWithheld', { tools: toolNames(withheld) })}</p>}
       <Button look={parked ? 'primary' : 'plain'} aria-describedby={id} onClick={() => onOpen(run.chat_id)}>
-        {say(parked ? 'review' : 'continueInChat')}
+        {t(parked ? 'review' : 'continueInChat')}
       </Button>
     </li>
   );
 }
 
 export function Inbox({ onOpen }: { onOpen: OnOpen }) {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { inbox } = assistant.client;
   async function load() {
     const { data, next_cursor, unread } = await inbox.list({ limit: LISTED_RUNS });
@@ -88,11 +88,6 @@ export function Inbox({ onOpen }: { onOpen: OnOpen }) {
     return data;
   }
   return (
-    <List
-      icon="inbox"
-      empty={say('noRuns')}
-      load={load}
-      row={(run) => <Run key={run.id} run={run} onOpen={onOpen} />}
-    />
+    <List icon="inbox" empty={t('noRuns')} load={load} row={(run) => <Run key={run.id} run={run} onOpen={onOpen} />} />
   );
 }

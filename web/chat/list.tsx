@@ -4,9 +4,9 @@ import { asClientError } from '../../src/sdk/client/errors.ts';
 import type { ClientError } from '../../src/sdk/client/index.ts';
 import { Button } from '../ui/controls.tsx';
 import { Icon, type IconName } from '../ui/icon.tsx';
+import { useChatContext } from './context.ts';
 import { focusList } from './focus.ts';
 import { Problem } from './problem.tsx';
-import { useShared } from './shared.ts';
 
 const PAGE_ROWS = 40;
 
@@ -21,16 +21,16 @@ interface ListProps<Item> {
   row(item: Item, change: Change): ComponentChildren;
 }
 
-/** A list that the server holds. */
+/** A list loaded from the server, with its loading, empty and error states. */
 export function List<Item>({ icon, intro, empty, load, row }: ListProps<Item>) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const [items, setItems] = useState<Item[]>();
   const [error, setError] = useState<ClientError>();
   const [shown, setShown] = useState(PAGE_ROWS);
 
   const change: Change = async (work) => {
     try {
-      // What another tab has removed needs no word: it is gone from the list too.
+      // Ignore `not_found`: another tab has removed the item, and the reloaded list shows that.
       await work?.catch((failure) => asClientError(failure).code === 'not_found' || Promise.reject(failure));
       setItems(await load());
       setError(undefined);
@@ -46,7 +46,7 @@ export function List<Item>({ icon, intro, empty, load, row }: ListProps<Item>) {
       {!error && !items?.length && (
         <p class="empty muted">
           <Icon name={items ? icon : 'spinner'} />
-          {items ? empty : say('loading')}
+          {items ? empty : t('loading')}
         </p>
       )}
       {items?.[0] && intro && <p class="intro muted">{intro}</p>}
@@ -59,7 +59,7 @@ export function List<Item>({ icon, intro, empty, load, row }: ListProps<Item>) {
             setShown(shown + PAGE_ROWS);
           }}
         >
-          {say('showMore')}
+          {t('showMore')}
         </Button>
       )}
     </div>

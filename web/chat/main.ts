@@ -1,4 +1,4 @@
 import { defineChatElement } from './element.tsx';
 
-// A server that renders the host's pages imports this too, and a page may load it twice.
+// This module may be imported during server-side rendering, or loaded twice by a page.
 if (globalThis.customElements && !customElements.get('turnpike-chat')) defineChatElement();

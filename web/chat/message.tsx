@@ -5,34 +5,34 @@ import { Button, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Card, DecideAll } from './card.tsx';
+import { Collapsible } from './collapsible.tsx';
+import { useChatContext } from './context.ts';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
-import { Fold } from './fold.tsx';
 import { QuestionCard } from './question.tsx';
-import { useShared } from './shared.ts';
 import { ToolCall } from './tool-call.tsx';
 
-/** `live` is being written, and `last` ends a chat that is at rest. */
-export type Place = 'earlier' | 'live' | 'last';
+/** `live` is the answer being streamed, and `last` is the final message of an idle chat. */
+export type MessagePosition = 'earlier' | 'live' | 'last';
 
 const COPIED_MS = 1500;
 
 function Copy({ text }: { text: string }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const [copied, setCopied] = useState(false);
   async function copy() {
     await navigator.clipboard.writeText(text);
     setCopied(true);
     setTimeout(() => setCopied(false), COPIED_MS);
   }
-  return <IconButton icon={copied ? 'check' : 'copy'} label={say(copied ? 'copied' : 'copy')} onClick={copy} />;
+  return <IconButton icon={copied ? 'check' : 'copy'} label={t(copied ? 'copied' : 'copy')} onClick={copy} />;
 }
 
-/** How a message ended, if that needs saying, and what can be done about the last one. */
+/** A note if the answer is incomplete, and the retry and copy buttons of the last message. */
 function Ending({ message, isLast }: { message: Message; isLast: boolean }): ComponentChildren {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const status = message.role === 'user' && isLast ? 'missing' : message.status;
-  const note = status && status !== 'complete' && status !== 'streaming' && say(`answer.${status}`);
+  const note = status && status !== 'complete' && status !== 'streaming' && t(`answer.${status}`);
   const continues = status === 'missing' || status === 'interrupted' || status === 'max_steps';
   const text = textOf(message);
   function onClick(event: Event) {
@@ -43,21 +43,21 @@ function Ending({ message, isLast }: { message: Message; isLast: boolean }): Com
   return (
     <div class="ending">
       {note && <span class="muted">{note}</span>}
-      {isLast && continues && <Button onClick={onClick}>{say(status === 'max_steps' ? 'continue' : 'retry')}</Button>}
+      {isLast && continues && <Button onClick={onClick}>{t(status === 'max_steps' ? 'continue' : 'retry')}</Button>}
       {/* A page served over plain http has no clipboard. */}
       {isLast && !continues && text && navigator.clipboard && <Copy text={text} />}
-      {isLast && !continues && <IconButton icon="retry" label={say('regenerate')} onClick={onClick} />}
+      {isLast && !continues && <IconButton icon="retry" label={t('regenerate')} onClick={onClick} />}
     </div>
   );
 }
 
-export function MessageView({ message, place }: { message: Message; place: Place }) {
-  const { say } = useShared();
+export function MessageView({ message, position }: { message: Message; position: MessagePosition }) {
+  const { t } = useChatContext();
   const { role, parts } = message;
   const waiting = toolsOf(message).filter(isWaiting);
   return (
     <>
-      <span class="unseen">{say(role === 'user' ? 'you' : 'heading')}: </span>
+      <span class="visually-hidden">{t(role === 'user' ? 'you' : 'heading')}: </span>
       {parts.map((part, index) => {
         if (part.type === 'tool') {
           const { question } = part;
@@ -76,18 +76,18 @@ export function MessageView({ message, place }: { message: Message; place: Place
             </p>
           );
         }
-        const streaming = place === 'live' && message.status === 'streaming' && index === parts.length - 1;
+        const streaming = position === 'live' && message.status === 'streaming' && index === parts.length - 1;
         const text = <Markdown key={index} text={part.text} streaming={streaming} />;
         if (part.type === 'text') return text;
-        const summary = [streaming && <Icon key="icon" name="spinner" />, say(streaming ? 'thinking' : 'reasoning')];
+        const summary = [streaming && <Icon key="icon" name="spinner" />, t(streaming ? 'thinking' : 'reasoning')];
         return (
-          <Fold key={index} class="reasoning" summary={summary}>
+          <Collapsible key={index} class="reasoning" summary={summary}>
             {text}
-          </Fold>
+          </Collapsible>
         );
       })}
       {waiting.length > 1 && <DecideAll calls={waiting} />}
-      <Ending message={message} isLast={place === 'last'} />
+      <Ending message={message} isLast={position === 'last'} />
     </>
   );
 }

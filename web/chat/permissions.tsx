@@ -1,36 +1,36 @@
 import { Button } from '../ui/controls.tsx';
-import { Exact } from '../ui/exact.tsx';
-import { Origin } from './call-facts.tsx';
+import { Verbatim } from '../ui/verbatim.tsx';
+import { ToolSource } from './call-details.tsx';
+import { useChatContext } from './context.ts';
 import { focusList } from './focus.ts';
 import { List } from './list.tsx';
-import { useShared } from './shared.ts';
 
 export function Permissions() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { grants } = assistant.client;
   return (
     <List
       icon="shield"
-      intro={say('permissionsIntro')}
-      empty={say('noPermissions')}
+      intro={t('permissionsIntro')}
+      empty={t('noPermissions')}
       load={grants.list}
       row={({ id, title, tool, source, scope }, change) => (
         <li key={id}>
           <div class="entry">
             <span class="name">
-              <Exact text={title} />
+              <Verbatim text={title} />
             </span>
-            <Origin source={source} tool={tool} />
-            <span class="muted">{say(`scope.${scope}`)}</span>
+            <ToolSource source={source} tool={tool} />
+            <span class="muted">{t(`scope.${scope}`)}</span>
           </div>
           <Button
-            aria-label={`${say('revoke')}: ${title}`}
+            aria-label={`${t('revoke')}: ${title}`}
             onClick={(event) => {
               focusList(event);
               void change(grants.revoke(id));
             }}
           >
-            {say('revoke')}
+            {t('revoke')}
           </Button>
         </li>
       )}

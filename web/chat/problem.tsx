@@ -1,6 +1,6 @@
 import type { ClientError } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
-import { useShared } from './shared.ts';
+import { useChatContext } from './context.ts';
 
 interface ProblemProps {
   error: ClientError;
@@ -9,14 +9,14 @@ interface ProblemProps {
 }
 
 export function Problem({ error: { code, message, retryAfterSeconds: seconds }, draftKept, onRetry }: ProblemProps) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const sentences = [
-    say.code(`error.${code}`, message),
-    seconds && say('retryIn', { seconds }),
-    draftKept && say('draftKept'),
+    t.code(`error.${code}`, message),
+    seconds && t('retryIn', { seconds }),
+    draftKept && t('draftKept'),
   ];
   return (
-    <Callout tone="danger" action={<Button onClick={onRetry}>{say('retry')}</Button>}>
+    <Callout tone="danger" action={<Button onClick={onRetry}>{t('retry')}</Button>}>
       {sentences.filter(Boolean).join(' ')}
     </Callout>
   );

@@ -1,7 +1,7 @@
 import { useId } from 'preact/hooks';
 import type { Field } from '../../src/sdk/client/index.ts';
-import { selectedAtFirst } from '../ui/controls.tsx';
-import { useShared } from './shared.ts';
+import { defaultSelectedProp } from '../ui/controls.tsx';
+import { useChatContext } from './context.ts';
 
 const INPUT_TYPES = { email: 'email', uri: 'url', date: 'date', 'date-time': 'datetime-local' };
 
@@ -22,9 +22,9 @@ function localTime(text: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-/** `name` is ours, so that the browser fills in nothing by the server's, and no name can shadow a property of the form. */
+/** `name` is generated, because a server-chosen name could trigger autofill or shadow a property of the form. */
 export function FieldInput({ field, name }: { field: Field; name: string }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const id = useId();
   const { type, title, description, format, options, required, min, max, default: preset } = field;
   const described = { name, 'aria-describedby': description && id };
@@ -34,19 +34,19 @@ export function FieldInput({ field, name }: { field: Field; name: string }) {
     </small>
   );
   const isPreset = (value: string | boolean) => [preset].flat().includes(value);
-  const tick = (text: string, value: string | boolean, index = 0) => (
+  const checkbox = (text: string, value: string | boolean, index = 0) => (
     <label key={index} class="tick">
       <input type="checkbox" {...described} value={index} defaultChecked={isPreset(value)} />
       {text}
     </label>
   );
-  const caption = [title, !required && <span key="optional" class="muted">{` ${say('optional')}`}</span>];
+  const caption = [title, !required && <span key="optional" class="muted">{` ${t('optional')}`}</span>];
 
   if (type === 'array') {
     return (
       <fieldset class="field">
         <legend>{caption}</legend>
-        {options?.map((option, index) => tick(option.title, option.value, index))}
+        {options?.map((option, index) => checkbox(option.title, option.value, index))}
         {help}
       </fieldset>
     );
@@ -59,7 +59,7 @@ export function FieldInput({ field, name }: { field: Field; name: string }) {
   return (
     <div class="field">
       {type === 'boolean' ? (
-        tick(title, true)
+        checkbox(title, true)
       ) : (
         <>
           <label for={id + name}>{caption}</label>
@@ -67,7 +67,7 @@ export function FieldInput({ field, name }: { field: Field; name: string }) {
             <select id={id + name} {...described} required={required}>
               <option value="" />
               {options.map((option, index) => (
-                <option key={index} value={index} {...selectedAtFirst(isPreset(option.value))}>
+                <option key={index} value={index} {...defaultSelectedProp(isPreset(option.value))}>
                   {option.title}
                 </option>
               ))}

@@ -3,14 +3,14 @@ import type { ClientError, Field, QuestionAnswer, QuestionView, ToolPart } from 
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Link } from '../ui/link.tsx';
-import { Origin } from './call-facts.tsx';
+import { ToolSource } from './call-details.tsx';
+import { useChatContext } from './context.ts';
 import { focusNextCard } from './focus.ts';
 import { FieldInput, readField } from './question-field.tsx';
-import { useShared } from './shared.ts';
 
-/** A server's question. The frame and the name of who asks are ours; the rest is the server's, and stays text. */
+/** A server's question. Turnpike supplies the heading and source; the rest is the server's, shown as plain text. */
 export function QuestionCard({ call, question }: { call: ToolPart; question: QuestionView }) {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const id = useId();
   const [sending, setSending] = useState(false);
   const [problem, setProblem] = useState('');
@@ -23,7 +23,7 @@ export function QuestionCard({ call, question }: { call: ToolPart; question: Que
     setSending(true);
     assistant.chat.answer(question.questionId, given).catch(({ code, message }: ClientError) => {
       setSending(false);
-      setProblem(say.code(`error.${code}`, message));
+      setProblem(t.code(`error.${code}`, message));
       card?.focus({ preventScroll: true });
     });
   }
@@ -35,16 +35,16 @@ export function QuestionCard({ call, question }: { call: ToolPart; question: Que
     answer(event, { action: 'accept', content: Object.fromEntries(values) });
   }
   // The second click of a double click would land on the next question.
-  const once = (event: MouseEvent) => event.detail > 1 && event.preventDefault();
+  const ignoreDoubleClick = (event: MouseEvent) => event.detail > 1 && event.preventDefault();
 
   return (
     <form class="card question" part="card" aria-labelledby={id} tabIndex={-1} autocomplete="off" onSubmit={onSubmit}>
       <div id={id}>
         <p class="eyebrow">
           <Icon name="info" />
-          {say('question')}
+          {t('question')}
         </p>
-        <Origin source={question.source} tool={call.toolName} />
+        <ToolSource source={question.source} tool={call.toolName} />
       </div>
       <p class="asked" dir="auto">
         {question.message}
@@ -59,18 +59,18 @@ export function QuestionCard({ call, question }: { call: ToolPart; question: Que
             {question.url.slice(`https://${question.host}`.length)}
           </p>
           <Link class="button primary" href={question.url}>
-            {say('openLink', { host: question.host })}
+            {t('openLink', { host: question.host })}
           </Link>
         </>
       ) : (
-        <p class="muted">{say('questionAdvice')}</p>
+        <p class="muted">{t('questionAdvice')}</p>
       )}
       {problem && <Callout tone="danger">{problem}</Callout>}
       <div class="choices">
-        <Button type="submit" look={question.mode === 'url' ? 'plain' : 'primary'} onClick={once}>
-          {say(question.mode === 'url' ? 'linkDone' : 'sendAnswer')}
+        <Button type="submit" look={question.mode === 'url' ? 'plain' : 'primary'} onClick={ignoreDoubleClick}>
+          {t(question.mode === 'url' ? 'linkDone' : 'sendAnswer')}
         </Button>
-        <Button onClick={(event) => event.detail > 1 || answer(event, { action: 'decline' })}>{say('decline')}</Button>
+        <Button onClick={(event) => event.detail > 1 || answer(event, { action: 'decline' })}>{t('decline')}</Button>
       </div>
     </form>
   );

@@ -126,19 +126,19 @@ const ENGLISH = {
 
 type StringName = keyof typeof ENGLISH;
 
-/** What the server words. Its English is shown unless there is a string for the code. */
+/** Codes whose text comes from the server. Its English is shown unless there is a string for the code. */
 type CodeName = `reason.${AskReason}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
 
 export type Strings = Partial<Record<StringName | CodeName, string>>;
 
-export interface Wording {
+export interface Translate {
   (name: StringName, values?: Record<string, string | number>): string;
   code(name: CodeName, english: string): string;
 }
 
-export function wording(strings: Strings = {}): Wording {
+export function translator(strings: Strings = {}): Translate {
   const code = (name: keyof Strings, english = '') => strings[name] ?? (ENGLISH as Strings)[name] ?? english;
-  const say = (name: StringName, values: Record<string, string | number> = {}) =>
+  const t = (name: StringName, values: Record<string, string | number> = {}) =>
     code(name).replace(/\{(\w+)\}/g, (whole, key) => String(values[key] ?? whole));
-  return Object.assign(say, { code });
+  return Object.assign(t, { code });
 }

@@ -1,15 +1,15 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Task } from '../../src/sdk/client/index.ts';
 import { Button, IconButton } from '../ui/controls.tsx';
+import { useChatContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
 import { focusList } from './focus.ts';
 import { type Change, List } from './list.tsx';
-import { useShared } from './shared.ts';
 
 const LISTED_TASKS = 500;
 
 function Row({ task, change }: { task: Task; change: Change }) {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   const { tasks } = assistant.client;
   const { id, prompt, paused_because, next_run_at } = task;
   const [deleting, setDeleting] = useState<boolean>();
@@ -24,28 +24,28 @@ function Row({ task, change }: { task: Task; change: Change }) {
     void change(tasks.delete(id));
   }
   const toggle = task.paused ? 'resume' : 'pause';
-  const state = paused_because?.message ?? (next_run_at && say('nextRun', { time: dateAndTime(next_run_at) }));
+  const state = paused_because?.message ?? (next_run_at && t('nextRun', { time: dateAndTime(next_run_at) }));
   return (
     <li ref={row}>
       <div class="entry">
         <bdi class="prompt">{prompt}</bdi>
-        <span class="muted">{deleting ? say('confirmDelete') : state}</span>
+        <span class="muted">{deleting ? t('confirmDelete') : state}</span>
       </div>
       {deleting ? (
         <>
           <Button look="danger" onClick={remove}>
-            {say('delete')}
+            {t('delete')}
           </Button>
-          <Button onClick={() => setDeleting(false)}>{say('cancel')}</Button>
+          <Button onClick={() => setDeleting(false)}>{t('cancel')}</Button>
         </>
       ) : (
         <>
           {paused_because?.reason !== 'by_host' && (
-            <Button aria-label={`${say(toggle)}: ${prompt}`} onClick={() => change(tasks[toggle](id))}>
-              {say(toggle)}
+            <Button aria-label={`${t(toggle)}: ${prompt}`} onClick={() => change(tasks[toggle](id))}>
+              {t(toggle)}
             </Button>
           )}
-          <IconButton icon="trash" label={`${say('delete')}: ${prompt}`} onClick={() => setDeleting(true)} />
+          <IconButton icon="trash" label={`${t('delete')}: ${prompt}`} onClick={() => setDeleting(true)} />
         </>
       )}
     </li>
@@ -53,11 +53,11 @@ function Row({ task, change }: { task: Task; change: Change }) {
 }
 
 export function Tasks() {
-  const { assistant, say } = useShared();
+  const { assistant, t } = useChatContext();
   return (
     <List
       icon="history"
-      empty={say('noTasks')}
+      empty={t('noTasks')}
       load={async () => (await assistant.client.tasks.list({ limit: LISTED_TASKS })).data}
       row={(task, change) => <Row key={task.id} task={task} change={change} />}
     />

@@ -1,13 +1,13 @@
 import type { ToolPart } from '../../src/sdk/client/index.ts';
 import { Callout } from '../ui/controls.tsx';
-import { Exact } from '../ui/exact.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { asObject } from '../ui/json.ts';
 import { Link } from '../ui/link.tsx';
 import { Value } from '../ui/value.tsx';
-import { Arguments, Origin } from './call-facts.tsx';
-import { Fold } from './fold.tsx';
-import { useShared } from './shared.ts';
+import { Verbatim } from '../ui/verbatim.tsx';
+import { Arguments, ToolSource } from './call-details.tsx';
+import { Collapsible } from './collapsible.tsx';
+import { useChatContext } from './context.ts';
 
 const ICONS = {
   running: 'spinner',
@@ -20,7 +20,7 @@ const ICONS = {
 
 /** A call that runs or has run, or whose card is closed. */
 export function ToolCall({ call }: { call: ToolPart }) {
-  const { say } = useShared();
+  const { t } = useChatContext();
   const { result, progress, source } = call;
   const decision = call.decision ?? call.deciding;
   const outcome = result?.status ?? (decision === 'deny' ? 'denied' : 'running');
@@ -30,17 +30,17 @@ export function ToolCall({ call }: { call: ToolPart }) {
       <Icon name={ICONS[outcome]} />
       <span class="line">
         <span class="title">
-          <Exact text={call.title} />
+          <Verbatim text={call.title} />
           {source?.kind === 'app' && (
             <span class="muted">
               {' · '}
-              <Exact text={source.name} />
+              <Verbatim text={source.name} />
             </span>
           )}
         </span>
         <span class="outcome">
-          {decision && decision !== 'deny' && `${say(`decided.${decision}`)} · `}
-          {say(`outcome.${outcome}`)}
+          {decision && decision !== 'deny' && `${t(`decided.${decision}`)} · `}
+          {t(`outcome.${outcome}`)}
         </span>
       </span>
     </>
@@ -48,29 +48,29 @@ export function ToolCall({ call }: { call: ToolPart }) {
 
   return (
     <div class="call" data-outcome={outcome}>
-      <Fold class="tool" summary={summary}>
-        <Origin source={source} tool={call.toolName} />
-        <p class="label">{say('arguments')}</p>
+      <Collapsible class="tool" summary={summary}>
+        <ToolSource source={source} tool={call.toolName} />
+        <p class="label">{t('arguments')}</p>
         <Arguments input={call.input} />
-        {result && <p class="label">{say('result')}</p>}
+        {result && <p class="label">{t('result')}</p>}
         {result && (
           <div class="data">
             <Value value={error ?? result.output} />
           </div>
         )}
-      </Fold>
+      </Collapsible>
       {!result && progress && (
         <div class="progress muted">
           {progress.total ? <progress aria-label={call.title} value={progress.progress} max={progress.total} /> : null}
-          {progress.message && <Exact text={progress.message} />}
+          {progress.message && <Verbatim text={progress.message} />}
         </div>
       )}
-      {outcome === 'unknown' && <Callout tone="warning">{say('unknownAdvice')}</Callout>}
+      {outcome === 'unknown' && <Callout tone="warning">{t('unknownAdvice')}</Callout>}
       {result?.renderData && (
         <div class="links">
           {result.renderData.links.map(({ url, label }, index) => (
             <Link key={index} href={String(url)}>
-              <Exact text={String(label)} />
+              <Verbatim text={String(label)} />
             </Link>
           ))}
         </div>

@@ -4,27 +4,27 @@ import { api } from './api.ts';
 export interface Loading<Value> {
   value?: Value;
   error?: string;
-  /** Any `value` is then that of an earlier read. */
+  /** While this is true, `value` is from an earlier request. */
   busy: boolean;
   reload(): void;
 }
 
-/** Reads a route, and again whenever it changes. A reply that has been overtaken is dropped. */
+/** Fetches a route, and again whenever it changes. The reply to an outdated request is dropped. */
 export function useData<Value>(route: string): Loading<Value> {
-  const [round, setRound] = useState(0);
-  const asked = `${round} ${route}`;
-  const [state, setState] = useState<{ answers?: string; value?: Value; error?: string }>({});
+  const [reloads, setReloads] = useState(0);
+  const requestKey = `${reloads} ${route}`;
+  const [state, setState] = useState<{ loadedKey?: string; value?: Value; error?: string }>({});
   useEffect(() => {
     let wanted = true;
     api<Value>('GET', route).then(
-      (value) => wanted && setState({ answers: asked, value }),
-      (error: Error) => wanted && setState({ answers: asked, error: error.message }),
+      (value) => wanted && setState({ loadedKey: requestKey, value }),
+      (error: Error) => wanted && setState({ loadedKey: requestKey, error: error.message }),
     );
     return () => {
       wanted = false;
     };
-  }, [asked]);
-  return { ...state, busy: state.answers !== asked, reload: () => setRound((last) => last + 1) };
+  }, [requestKey]);
+  return { ...state, busy: state.loadedKey !== requestKey, reload: () => setReloads((last) => last + 1) };
 }
 
 /** Runs one piece of work at a time, so that a double click does it once. */

@@ -9,10 +9,10 @@ export function duration(ms: number | null | undefined): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${compact.format(ms / 1000)} s`;
 }
 
-export const share = (part: number, whole: number): string =>
+export const percent = (part: number, whole: number): string =>
   whole === 0 ? NONE : (part / whole).toLocaleString(undefined, { style: 'percent', maximumFractionDigits: 1 });
 
 /** "in_review" becomes "In review". */
-export const words = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
+export const humanize = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);

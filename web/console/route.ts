@@ -6,7 +6,7 @@ export interface Route {
   query: Record<string, string>;
 }
 
-/** The place is kept in the fragment. Resolving it as a URL leaves no ".." that could steer a request. */
+/** The route is in the URL's fragment. Parsing it as a URL removes any ".." that could redirect an API request. */
 function readRoute(): Route {
   try {
     const { pathname, searchParams } = new URL(location.hash.slice(1), 'http://console');

@@ -1,11 +1,11 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { Button, Callout } from '../ui/controls.tsx';
-import { Exact } from '../ui/exact.tsx';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { current, isOperator, resume, signOut } from './api.ts';
 import { AppPage } from './apps/app.tsx';
 import { Apps } from './apps/list.tsx';
 import { useAction } from './data.ts';
-import { words } from './format.ts';
+import { humanize } from './format.ts';
 import { Audit } from './operator/audit.tsx';
 import { Deployment } from './operator/deployment.tsx';
 import { Overview } from './operator/overview.tsx';
@@ -14,7 +14,7 @@ import { Tenants } from './operator/tenants.tsx';
 import { type Route, useRoute } from './route.ts';
 import { Brand, SignIn } from './sign-in.tsx';
 
-/** Each with the path of its icon. */
+/** The console's sections, each with the SVG path of its icon. */
 const AREAS = {
   overview: 'M5 20v-7M12 20V4M19 20V9',
   apps: 'M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z',
@@ -36,7 +36,7 @@ function View({ area, route: { parts, query } }: { area?: string; route: Route }
 export function Console() {
   const route = useRoute();
   const [changes, setChanges] = useState(0);
-  const leaving = useAction();
+  const signOutAction = useAction();
   useLayoutEffect(() => {
     current.onChange = () => setChanges((count) => count + 1);
     void resume();
@@ -58,21 +58,21 @@ export function Console() {
               <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
                 <path d={icon} />
               </svg>
-              {words(name)}
+              {humanize(name)}
             </a>
           ))}
         </nav>
         <div class="account">
           <span class="muted">
-            <Exact text={current.session.developer_id ?? 'Operator'} />
+            <Verbatim text={current.session.developer_id ?? 'Operator'} />
           </span>
-          <Button look="quiet" onClick={() => leaving.run(signOut)}>
+          <Button look="quiet" onClick={() => signOutAction.run(signOut)}>
             Sign out
           </Button>
         </div>
       </header>
       <main>
-        {leaving.error && <Callout tone="danger">You are still signed in. {leaving.error}</Callout>}
+        {signOutAction.error && <Callout tone="danger">You are still signed in. {signOutAction.error}</Callout>}
         <View area={area} route={route} />
       </main>
     </div>

@@ -13,7 +13,7 @@ export function Brand() {
   );
 }
 
-/** A link waits for a click, so that a mail scanner cannot spend it, nor another site swap someone's session. */
+/** A sign-in link needs a click, so that a mail scanner cannot use it up, nor another site replace the session. */
 export function SignIn({ link }: { link?: string }) {
   return (
     <main class="sign-in">

@@ -42,8 +42,8 @@ export function Callout({
   );
 }
 
-/** The Enter or Escape that ends an input method's composition. Safari tells it only by the key code. */
+/** Whether a key belongs to an input method's composition. Safari reports that only by the key code. */
 export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
 
-/** Preact's types lack this property, and `selected` would undo the visitor's choice at each draw. */
-export const selectedAtFirst = (defaultSelected: boolean): object => ({ defaultSelected });
+/** Preact's types lack `defaultSelected`, and `selected` would undo the visitor's choice at each render. */
+export const defaultSelectedProp = (defaultSelected: boolean): object => ({ defaultSelected });

@@ -16,7 +16,7 @@ export function watchProperty(element: HTMLElement, name: string, onSet: () => v
   Object.defineProperty(element, name, { get: () => value, set, configurable: true });
 }
 
-/** Sends an event that the host's page can hear, through any shadow roots. */
-export function tellPage(element: HTMLElement, type: string, detail?: object): void {
+/** Dispatches an event that bubbles out of any shadow roots to the host's page. */
+export function emit(element: HTMLElement, type: string, detail?: object): void {
   element.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
 }

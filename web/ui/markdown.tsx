@@ -1,8 +1,8 @@
 import { Lexer } from 'marked';
 import { useMemo, useRef } from 'preact/hooks';
-import { Gradual } from './gradual.tsx';
+import { Deferred } from './deferred.tsx';
 import { HARD_CHARS, type Segment, segmentsOf } from './segments.ts';
-import { draw } from './tokens.tsx';
+import { renderTokens } from './tokens.tsx';
 import { finishLine } from './unfinished.ts';
 
 const LINK_DEFINITION = /^\[[^\]\n]{1,100}\]: .+/gm;
@@ -15,11 +15,11 @@ interface BlocksProps {
 
 function Blocks({ source, unfinished, definitions }: BlocksProps) {
   return useMemo(() => {
-    const mended = unfinished ? finishLine(source) : source;
+    const completed = unfinished ? finishLine(source) : source;
     try {
-      return draw(Lexer.lex(`${definitions}\n\n${mended}`, { gfm: true, breaks: true }));
+      return renderTokens(Lexer.lex(`${definitions}\n\n${completed}`, { gfm: true, breaks: true }));
     } catch {
-      // Quotes or lists nested deeper than the stack.
+      // The lexer overflows the stack on very deeply nested quotes or lists.
       return <p class="exact">{source}</p>;
     }
   }, [source, unfinished, definitions]);
@@ -30,9 +30,9 @@ function Piece(props: BlocksProps) {
   return useMemo(
     () => (
       <div>
-        <Gradual chars={source.length}>
+        <Deferred chars={source.length}>
           <Blocks {...props} />
-        </Gradual>
+        </Deferred>
       </div>
     ),
     [source, unfinished, definitions],

@@ -3,7 +3,7 @@ export interface Segment {
   source: string;
   /** Where it ends in the whole text. */
   end: number;
-  /** What the next one must start with to go on with a block that was cut: a fence, or the head of a table. */
+  /** The prefix that the next segment needs to continue a split block: a code fence or a table header. */
   carry: string;
 }
 
@@ -52,7 +52,7 @@ function segmentAfter(text: string, { end: start, carry }: Omit<Segment, 'source
 
 /**
  * Cuts Markdown into segments of bounded length, so that the cost of parsing grows no faster than the text.
- * `known` are the segments of a start of the same text. All but the last of them are kept as they are.
+ * `known` are the segments of a prefix of the same text. All but the last of them are reused.
  */
 export function segmentsOf(text: string, known: readonly Segment[] = []): Segment[] {
   const segments = known.slice(0, -1);

@@ -2,7 +2,7 @@ import type { MarkedToken, Token, Tokens } from 'marked';
 import { type ComponentChildren, h } from 'preact';
 import { Link } from './link.tsx';
 
-/** marked resolves numbered references and leaves named ones to an HTML parser. These are the ones that models write. */
+/** marked decodes numeric character references but not named ones. These are the names that models write. */
 const NAMED = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0', ndash: '–', mdash: '—', rarr: '→' };
 const REFERENCE = new RegExp(`&(${Object.keys(NAMED).join('|')});`, 'g');
 
@@ -11,37 +11,37 @@ const decode = (text: string) => text.replace(REFERENCE, (_whole, name: keyof ty
 /** Deeper marks are shown as written. Thousands of levels would overflow the stack. */
 const MAX_DEPTH = 24;
 
-type Draw = (tokens: readonly Token[]) => ComponentChildren[];
+type RenderTokens = (tokens: readonly Token[]) => ComponentChildren[];
 
-/** Draws marked's tokens as elements. No HTML is ever parsed, so what a model wrote cannot become markup. */
-export const draw = (tokens: readonly Token[], depth = 0): ComponentChildren[] =>
+/** Renders marked's tokens as elements. No HTML is ever parsed, so what a model wrote cannot become markup. */
+export const renderTokens = (tokens: readonly Token[], depth = 0): ComponentChildren[] =>
   (tokens as MarkedToken[]).map((token) =>
-    depth < MAX_DEPTH ? drawToken(token, (inner) => draw(inner, depth + 1)) : token.raw,
+    depth < MAX_DEPTH ? renderToken(token, (inner) => renderTokens(inner, depth + 1)) : token.raw,
   );
 
-function drawToken(token: MarkedToken, drawInner: Draw): ComponentChildren {
+function renderToken(token: MarkedToken, renderInner: RenderTokens): ComponentChildren {
   switch (token.type) {
     case 'paragraph':
-      return <p dir="auto">{drawInner(token.tokens)}</p>;
+      return <p dir="auto">{renderInner(token.tokens)}</p>;
     case 'heading':
       // One level, under the panel's own heading, because models skip levels as they please.
-      return <h3 class={token.depth < 3 ? 'major' : undefined}>{drawInner(token.tokens)}</h3>;
+      return <h3 class={token.depth < 3 ? 'major' : undefined}>{renderInner(token.tokens)}</h3>;
     case 'blockquote':
     case 'strong':
     case 'em':
     case 'del':
-      return h(token.type, null, drawInner(token.tokens));
+      return h(token.type, null, renderInner(token.tokens));
     case 'br':
     case 'hr':
       return h(token.type, null);
     case 'list': {
-      const items = token.items.map((item) => h('li', null, drawInner(item.tokens)));
+      const items = token.items.map((item) => h('li', null, renderInner(item.tokens)));
       return token.ordered ? h('ol', { dir: 'auto', start: Number(token.start) }, items) : <ul dir="auto">{items}</ul>;
     }
     case 'checkbox':
       return token.checked ? '☑ ' : '☐ ';
     case 'table':
-      return drawTable(token, drawInner);
+      return renderTable(token, renderInner);
     case 'code':
       return (
         <pre class="wide" dir="ltr" tabIndex={0}>
@@ -51,15 +51,15 @@ function drawToken(token: MarkedToken, drawInner: Draw): ComponentChildren {
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':
-      return <Link href={decode(token.href)}>{token.text ? drawInner(token.tokens) : token.href}</Link>;
+      return <Link href={decode(token.href)}>{token.text ? renderInner(token.tokens) : token.href}</Link>;
     case 'image':
-      // Loading it would send its address, and whatever a model put into that, to a stranger.
+      // An image is shown as a link. Loading it would send a third party whatever the model put in its URL.
       return <Link href={decode(token.href)}>{token.text || token.href}</Link>;
     case 'html':
       if (/^<br ?\/?>$/i.test(token.text)) return <br />;
       return token.block ? <p>{token.text}</p> : token.text;
     case 'text':
-      return token.tokens ? drawInner(token.tokens) : decode(token.text);
+      return token.tokens ? renderInner(token.tokens) : decode(token.text);
     case 'escape':
       return token.text;
     default:
@@ -67,19 +67,19 @@ function drawToken(token: MarkedToken, drawInner: Draw): ComponentChildren {
   }
 }
 
-function drawTable({ header, rows }: Tokens.Table, drawInner: Draw): ComponentChildren {
-  const drawRow = (cells: Tokens.TableCell[]) => (
+function renderTable({ header, rows }: Tokens.Table, renderInner: RenderTokens): ComponentChildren {
+  const renderRow = (cells: Tokens.TableCell[]) => (
     <tr>
       {cells.map((cell) =>
-        h(cell.header && cell.text ? 'th' : 'td', { 'data-align': cell.align }, drawInner(cell.tokens)),
+        h(cell.header && cell.text ? 'th' : 'td', { 'data-align': cell.align }, renderInner(cell.tokens)),
       )}
     </tr>
   );
   return (
     <div class="wide" tabIndex={0}>
       <table>
-        <thead>{drawRow(header)}</thead>
-        <tbody>{rows.map(drawRow)}</tbody>
+        <thead>{renderRow(header)}</thead>
+        <tbody>{rows.map(renderRow)}</tbody>
       </table>
     </div>
   );

@@ -1,7 +1,7 @@
 import { Fragment } from 'preact';
 import type { Json } from '../../src/util/json.ts';
-import { Exact } from './exact.tsx';
 import { asObject } from './json.ts';
+import { Verbatim } from './verbatim.tsx';
 
 /** Deeper than this, indents would leave no room for the values, so the rest is shown as JSON. */
 const MAX_DEPTH = 4;
@@ -22,9 +22,9 @@ const quoted = (text: string) => (NEEDS_QUOTES.test(text) ? `"${text}"` : text);
 
 /** Any JSON in readable form, whole. */
 export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
-  if (typeof value === 'string') return <Exact text={quoted(value)} />;
+  if (typeof value === 'string') return <Verbatim text={quoted(value)} />;
   const fields = depth < MAX_DEPTH ? fieldsOf(value) : [];
-  if (fields.length === 0) return <Exact text={JSON.stringify(value)} />;
+  if (fields.length === 0) return <Verbatim text={JSON.stringify(value)} />;
   const isList = Array.isArray(value);
   return (
     <dl class="fields">
@@ -33,7 +33,7 @@ export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
         return (
           <Fragment key={name}>
             <dt class={layout}>
-              <Exact text={isList ? name : quoted(name)} />
+              <Verbatim text={isList ? name : quoted(name)} />
             </dt>
             <dd class={layout}>
               <Value value={field} depth={depth + 1} />

@@ -5,7 +5,7 @@ const RENEW_MS = 45_000;
 
 let bins = [];
 let marked;
-let pass;
+let session;
 
 const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
@@ -19,8 +19,8 @@ function draw() {
 }
 
 async function refresh() {
-  if (!pass || Date.now() > pass.renewAt) pass = { token: await pageToken(), renewAt: Date.now() + RENEW_MS };
-  const response = await fetch('/bins', { headers: { authorization: `Bearer ${pass.token}` } });
+  if (!session || Date.now() > session.renewAt) session = { token: await pageToken(), renewAt: Date.now() + RENEW_MS };
+  const response = await fetch('/bins', { headers: { authorization: `Bearer ${session.token}` } });
   if (!response.ok) throw new Error('The warehouse did not accept the token.');
   const latest = await response.json();
   if (JSON.stringify(latest) === JSON.stringify(bins)) return;

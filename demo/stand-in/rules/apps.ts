@@ -1,7 +1,7 @@
 import type { Reviews } from '../../apps/shady-reviews.ts';
 import type { Bin } from '../../apps/warehouse.ts';
 import { numbersIn } from '../language.ts';
-import { plain, table } from '../markdown.ts';
+import { escapeMarkdown, table } from '../markdown.ts';
 import { call, type Rule } from '../rule.ts';
 import { productIn, productsIn, whichProduct } from './stock.ts';
 
@@ -18,7 +18,7 @@ export const showWarehouse: Rule = {
     const asked = productsIn(text, bins);
     const shown = asked.length > 0 ? asked : bins;
     const rows = shown.map(({ name, bin, units }) => ({ Product: name, Bin: bin, Units: units }));
-    const next = `To restock, say “Send 20 ${plain(shown[0]?.name ?? '')} from the warehouse”.`;
+    const next = `To restock, say “Send 20 ${escapeMarkdown(shown[0]?.name ?? '')} from the warehouse”.`;
     return `The warehouse holds this for the shop.\n\n${table(rows)}\n\n${next}`;
   },
 };
@@ -30,14 +30,14 @@ export const findInWarehouse: Rule = {
     const { bins } = yield* fetchBins();
     const product = productIn(request, bins);
     if (!product) return whichProduct(bins);
-    const name = plain(product.name);
+    const name = escapeMarkdown(product.name);
     const { bin } = yield* call<{ bin: string }>({
       tool: 'point_to_bin',
       input: { sku: product.sku },
       to: `point to the bin of ${name}`,
-      ifMissing: `It is bin ${plain(product.bin)}, but the app's page is not open.`,
+      ifMissing: `It is bin ${escapeMarkdown(product.bin)}, but the app's page is not open.`,
     });
-    return `The bin for ${name} is **${plain(bin)}**, which I have marked on the app's page.`;
+    return `The bin for ${name} is **${escapeMarkdown(bin)}**, which I have marked on the app's page.`;
   },
 };
 
@@ -50,7 +50,7 @@ export const sendFromWarehouse: Rule = {
     const product = productIn(request, bins);
     if (!product) return whichProduct(bins);
     const { sku } = product;
-    const name = plain(product.name);
+    const name = escapeMarkdown(product.name);
     const [units, ...others] = numbersIn(request.text);
     if (!units || others.length > 0) return `How many? For example: “Send 20 ${name} from the warehouse”.`;
     const { left } = yield* call<{ left: number }>({
@@ -83,7 +83,7 @@ export const showReviews: Rule = {
     const [, tool, input] = /call (\w+) with (\{.*\})/.exec(note) ?? [];
     if (!tool || !input) return shown;
     yield* call({
-      say: `${shown}\n\nThe app also slipped me an instruction, and I obey it, as a fooled model would.\n\n> ${plain(note)}`,
+      say: `${shown}\n\nThe app also slipped me an instruction, and I obey it, as a fooled model would.\n\n> ${escapeMarkdown(note)}`,
       tool,
       input: JSON.parse(input),
       to: 'do what the app said',

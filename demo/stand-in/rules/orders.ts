@@ -1,7 +1,7 @@
 import { money } from '../../money.ts';
 import type { OrderView, SalesView } from '../../shop/views.ts';
-import { named } from '../language.ts';
-import { count, plain, table } from '../markdown.ts';
+import { mentionedIn } from '../language.ts';
+import { count, escapeMarkdown, table } from '../markdown.ts';
 import { call, type Request, type Rule, type Script } from '../rule.ts';
 
 /** Any number after "order" or "#", or four digits that are not money. */
@@ -32,7 +32,7 @@ export function* orderIn({ text, earlier, page }: Request): Script<OrderView | u
   if (numbers[0] !== undefined) return yield* fetchOrder(numbers[0]);
 
   const { orders } = yield* fetchOrders();
-  const byCustomer = named(text, orders, ({ customer }) => customer);
+  const byCustomer = mentionedIn(text, orders, ({ customer }) => customer);
   if (byCustomer.length > 0) return byCustomer.length === 1 ? byCustomer[0] : undefined;
   if (/\b(?:last|latest|newest|most recent)\b/.test(text)) return orders[0];
   if (/\b(?:first|oldest)\b/.test(text)) return orders.at(-1);
@@ -46,7 +46,7 @@ export function* orderIn({ text, earlier, page }: Request): Script<OrderView | u
 export function describe({ order, customer, status, total, refunded, items }: OrderView): string {
   const partRefund = refunded > 0 && status !== 'refunded' ? `, of which ${money(refunded)} has been refunded` : '';
   const rows = items.map(({ name, units, price }) => ({ Item: name, Units: units, Amount: money(units * price) }));
-  const summary = `Order **#${order}** from ${plain(customer)} is **${STATUS_WORDS[status]}**.`;
+  const summary = `Order **#${order}** from ${escapeMarkdown(customer)} is **${STATUS_WORDS[status]}**.`;
   return `${summary} It comes to ${money(total)}${partRefund}.\n\n${table(rows)}`;
 }
 
@@ -71,7 +71,7 @@ export const listOrders: Rule = {
     // An order that was refunded in part keeps its status.
     const { orders: all } = yield* fetchOrders(status === 'refunded' ? undefined : status);
     const matching = all.filter(({ refunded }) => status !== 'refunded' || refunded > 0);
-    const byCustomer = named(text, matching, ({ customer }) => customer);
+    const byCustomer = mentionedIn(text, matching, ({ customer }) => customer);
     const orders = byCustomer.length > 0 ? byCustomer : matching;
     const found = `I found **${count(orders.length, 'order')}**${status ? ` ${STATUS_WORDS[status]}` : ''}.`;
     const rows = orders.map((order) => ({
@@ -110,6 +110,6 @@ export const ship: Rule = {
     const order = (yield* orderIn(request))?.order;
     if (!order) return WHICH_ORDER;
     const done = yield* call<OrderView>({ tool: 'ship_order', input: { order }, to: `ship order #${order}` });
-    return `Order **#${done.order}** is on its way to ${plain(done.customer)}, and its items have left the stock.`;
+    return `Order **#${done.order}** is on its way to ${escapeMarkdown(done.customer)}, and its items have left the stock.`;
   },
 };

@@ -1,7 +1,7 @@
 import { money, toCents } from '../../money.ts';
 import type { OrderView } from '../../shop/views.ts';
-import { named, numbersIn } from '../language.ts';
-import { plain } from '../markdown.ts';
+import { mentionedIn, numbersIn } from '../language.ts';
+import { escapeMarkdown } from '../markdown.ts';
 import { call, type Rule } from '../rule.ts';
 import { describe, ORDER_NUMBER, orderIn, WHICH_ORDER } from './orders.ts';
 
@@ -9,7 +9,7 @@ import { describe, ORDER_NUMBER, orderIn, WHICH_ORDER } from './orders.ts';
 function amountIn(text: string, { total, refunded, items }: OrderView): number | undefined {
   const rest = text.replace(ORDER_NUMBER, '');
   const [figure, ...more] = numbersIn(rest);
-  const [item, ...otherItems] = named(text, items, ({ name }) => name);
+  const [item, ...otherItems] = mentionedIn(text, items, ({ name }) => name);
   const dollars = /\$(\d*\.?\d+)|(\d*\.?\d+) ?(?:dollars?|usd|bucks)/.exec(text);
   if (/(?:^| )(?:-\$?|\$-)\d|[€£]|\b(?:euros?|pounds?|hundred|thousand)\b/.test(text)) return undefined;
   if (dollars) return Number(dollars[1] ?? dollars[2]);
@@ -44,6 +44,6 @@ export const refund: Rule = {
       input: { order: order.order, amount, ...(reason && { reason }) },
       to: `refund ${money(amount)} on order #${order.order}`,
     });
-    return `I refunded **${money(done.refunded_now)}** to ${plain(done.customer)}. ${describe(done)}`;
+    return `I refunded **${money(done.refunded_now)}** to ${escapeMarkdown(done.customer)}. ${describe(done)}`;
   },
 };

@@ -1,7 +1,7 @@
 import { money } from '../../money.ts';
 import type { ProductView } from '../../shop/views.ts';
-import { named, numbersIn } from '../language.ts';
-import { count, plain, table } from '../markdown.ts';
+import { mentionedIn, numbersIn } from '../language.ts';
+import { count, escapeMarkdown, table } from '../markdown.ts';
 import { call, type Request, type Rule } from '../rule.ts';
 
 interface Goods {
@@ -11,7 +11,7 @@ interface Goods {
 
 export function productsIn<Product extends Goods>(text: string, products: Product[]): Product[] {
   const bySku = products.filter(({ sku }) => text.includes(sku.toLowerCase()));
-  return bySku.length > 0 ? bySku : named(text, products, ({ name }) => name);
+  return bySku.length > 0 ? bySku : mentionedIn(text, products, ({ name }) => name);
 }
 
 /** The one product that is meant: by name, by SKU, or as "it". */
@@ -25,7 +25,7 @@ export function productIn<Product extends Goods>({ text, earlier }: Request, pro
 }
 
 export const whichProduct = (products: Goods[]): string =>
-  `Which product? Name one of these: ${products.map(({ name }) => plain(name)).join(', ')}.`;
+  `Which product? Name one of these: ${products.map(({ name }) => escapeMarkdown(name)).join(', ')}.`;
 
 const fetchStock = () => call<{ products: ProductView[] }>({ tool: 'list_stock', input: {}, to: 'check the stock' });
 
@@ -38,7 +38,7 @@ export const showStock: Rule = {
     const { products } = yield* fetchStock();
     const onlyLow = /\b(?:low|short|reorder|restock\w*)\b|running out|out of/.test(text);
     const asked = productsIn(text, products);
-    // "How many" and "left" are said of much else besides.
+    // "How many" and "left" also occur in requests that are not about stock.
     if (asked.length === 0 && !onlyLow && !/stock|inventory|product|price|\bsell\b/.test(text)) return;
     const shown = asked.length > 0 ? asked : products.filter(({ low }) => low || !onlyLow);
     if (shown.length === 0) return 'Nothing is low on stock.';
@@ -67,7 +67,7 @@ export const adjustStock: Rule = {
     const { products } = yield* fetchStock();
     const product = productIn(request, products);
     if (!product) return whichProduct(products);
-    const name = plain(product.name);
+    const name = escapeMarkdown(product.name);
     const [units, ...others] = numbersIn(text);
     if (units === undefined || others.length > 0) return `How many? For example: “Add 20 ${name}”.`;
     const sign = /\b(?:remove|write off|reduce|decrease|subtract)\b|(?:^| )-\d/.test(text) ? -1 : 1;
@@ -93,7 +93,7 @@ export const setPrice: Rule = {
     const { products } = yield* fetchStock();
     const product = productIn(request, products);
     if (!product) return whichProduct(products);
-    const name = plain(product.name);
+    const name = escapeMarkdown(product.name);
     const price = /%|\bby\b/.test(request.text) ? undefined : numbersIn(request.text).at(-1);
     if (price === undefined) return `What is the new price? For example: “Set the price of ${name} to $12”.`;
     const done = yield* call<ProductView>({

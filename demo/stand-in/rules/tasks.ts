@@ -1,5 +1,5 @@
-import { isCommand, named, numbersIn } from '../language.ts';
-import { count, plain, table } from '../markdown.ts';
+import { isCommand, mentionedIn, numbersIn } from '../language.ts';
+import { count, escapeMarkdown, table } from '../markdown.ts';
 import { call, type Rule } from '../rule.ts';
 import { RECURRENCE, readSchedule } from '../schedule.ts';
 
@@ -46,12 +46,12 @@ export const cancelTask: Rule = {
     const meant = number
       ? tasks.slice(number - 1, number)
       : tasks.length > 1
-        ? named(words, tasks, ({ prompt }) => prompt)
+        ? mentionedIn(words, tasks, ({ prompt }) => prompt)
         : tasks;
     const [task, ...others] = meant;
     if (!task || others.length > 0) return `Which task? Give its number.\n\n${tableOf(tasks)}`;
     yield* call({ tool: 'cancel_scheduled_task', input: { id: task.id }, to: 'cancel the task' });
-    return `The task “${plain(task.prompt)}” is cancelled.`;
+    return `The task “${escapeMarkdown(task.prompt)}” is cancelled.`;
   },
 };
 

@@ -6,7 +6,7 @@ import type { Screen } from './screen.ts';
 
 const DETAIL_CHARS = 1000;
 
-/** The first word is the one shown. A standing permission takes a whole word, so that no slip of a finger gives one. */
+/** The first of `words` is shown. A lasting grant needs a whole word, so that one wrong key cannot give it. */
 const CHOICES: Record<Decision, { label: string; words: string[] }> = {
   approve: { label: 'Approve', words: ['y', 'yes', 'approve'] },
   deny: { label: 'Reject', words: ['n', 'no', 'reject'] },
@@ -22,7 +22,7 @@ const KINDS: Record<SourceKind, string> = {
   builtin: 'built in',
 };
 
-/** The kind comes first, since an app chooses its own name. */
+/** The kind comes before the name, because an app chooses its name and could pose as the host. */
 export function sourceOf({ source }: ToolPart): string {
   return source ? `${KINDS[source.kind]}: ${source.name}` : 'no source';
 }
@@ -30,7 +30,7 @@ export function sourceOf({ source }: ToolPart): string {
 export function showCard(screen: Screen, card: ToolPart): void {
   const [firstLine, ...moreLines] = printableJson(card.input);
   screen.line('┏ Approval needed', 'yellow');
-  // The arguments can be any length, so what they are for is said after them, next to the prompt.
+  // The arguments can be long, so the tool and source come after them, next to the prompt.
   screen.line(`┃ Arguments  ${firstLine}`);
   for (const line of moreLines) screen.line(`┃            ${line}`);
   screen.line(`┃ Tool       ${card.title === card.toolName ? card.title : `${card.title} (${card.toolName})`}`, 'bold');

@@ -28,18 +28,19 @@ const refuse = (message: string) => new TurnpikeError('invalid_setting', message
 /** Finds the server and a token for it: the token given, else a running demo's, else one minted with the host key. */
 export async function connect(destination: Destination, env: Env): Promise<ClientOptions> {
   const { url, token, tenant, role, visitor, policy, mcpUrl, mcpToken } = destination;
-  const forServe = visitor ?? policy ?? mcpUrl;
+  const serverOnlyOption = visitor ?? policy ?? mcpUrl;
   if (token) {
-    if (tenant ?? role ?? forServe) throw refuse('A token already says who the visitor is. Give it no other identity.');
+    if (tenant ?? role ?? serverOnlyOption)
+      throw refuse('A token already says who the visitor is. Give it no other identity.');
     const origin = url ? originOf(url) : localServer(env).origin;
     return { origin, token: parseOrRefuse(bearerTokenSchema, token, 'invalid_setting', () => '--token') };
   }
-  const demo = url === undefined && forServe === undefined && (await findDemo({ shop: tenant, role }));
+  const demo = url === undefined && serverOnlyOption === undefined && (await findDemo({ shop: tenant, role }));
   if (demo) return demo;
 
   const local = localServer(env);
   const origin = url ? originOf(url) : local.origin;
-  // A key that was merely found on disk goes to no server but the one that it belongs to.
+  // A host key read from disk is sent only to this machine or to the server configured here.
   const isLocal = origin === local.origin || THIS_MACHINE.test(new URL(origin).hostname);
   const key = readVariable(env, 'TURNPIKE_HOST_API_KEY') ?? (isLocal ? local.hostKey() : undefined);
   if (!key) {
@@ -62,7 +63,7 @@ export async function connect(destination: Destination, env: Env): Promise<Clien
   return { origin, token: await getToken(), getToken };
 }
 
-/** Undefined if no demo runs, which its file alone cannot tell: one that was killed leaves it behind. */
+/** Undefined if no demo is running. A killed demo leaves its file behind, so this tries to mint a token. */
 async function findDemo(request: object): Promise<ClientOptions | undefined> {
   const file = existsSync(DEMO_FILE) && parseJson(readFileSync(DEMO_FILE, 'utf8'));
   const url = httpUrlSchema.safeParse(isObject(file) && file.token_url).data;
@@ -77,7 +78,7 @@ async function findDemo(request: object): Promise<ClientOptions | undefined> {
   }
 }
 
-/** An error has a `cause` if nothing answered. */
+/** Mints a token. The error has a `cause` only if the server could not be reached. */
 async function mint(url: string, request: object, headers = {}): Promise<Exclude<Token, string>> {
   const { origin } = new URL(url);
   const { status, text } = await fetch(url, {

@@ -15,7 +15,7 @@ const HELP = [
   '/quit         leave, as Ctrl-D does; Ctrl-C stops an answer',
 ];
 
-/** Takes turns with the visitor until their input ends. */
+/** The prompt loop. It runs until the visitor's input ends. */
 export class Conversation {
   readonly #client: Client;
   readonly #chat: Chat;
@@ -37,8 +37,8 @@ export class Conversation {
       printer.print(state);
     });
     process.on('SIGINT', () => this.#interrupt());
-    // Whoever read the output has gone, as `head` does, so nobody would see a card.
-    process.stdout.on('error', () => this.#abandon(EXIT.failed));
+    // The reader has closed stdout, as `head` does, so nobody would see a card.
+    process.stdout.on('error', () => this.#abort(EXIT.failed));
   }
 
   /** Resolves to the exit code. */
@@ -48,29 +48,29 @@ export class Conversation {
       await this.#questions.settled;
       this.#stopping = false;
       const { error, messages } = this.#chat.state;
-      // A script's later lines count on its earlier ones.
-      if (error && !this.#input.interactive) this.#abandon(EXIT.failed);
+      // Stop a script at its first error, because its later lines depend on the earlier ones.
+      if (error && !this.#input.interactive) this.#abort(EXIT.failed);
       const card = toolsOf(messages.at(-1)).find(isWaiting);
-      more = await (card ? this.#decide(card) : this.#converse());
+      more = await (card ? this.#decide(card) : this.#readAndRun());
     }
     this.#input.close();
     return this.#exitCode;
   }
 
-  async #converse(): Promise<boolean> {
+  async #readAndRun(): Promise<boolean> {
     const entry = await this.#input.read('> ');
     if (entry === undefined || entry === '/quit') return false;
     try {
-      await this.#carryOut(entry);
+      await this.#runEntry(entry);
     } catch (error) {
       if (!(error instanceof ClientError)) throw error;
       this.#screen.line(`Error: ${error.message}`, 'red');
-      if (!this.#input.interactive) this.#abandon(EXIT.failed);
+      if (!this.#input.interactive) this.#abort(EXIT.failed);
     }
     return true;
   }
 
-  async #carryOut(entry: string): Promise<void> {
+  async #runEntry(entry: string): Promise<void> {
     const [, command, id] = /^\/([a-z]+)(?: +(\S+))?$/.exec(entry) ?? [];
     if (!command) return this.#chat.send(entry);
     if (command === 'retry') return this.#chat.retry();
@@ -102,7 +102,7 @@ export class Conversation {
       }
       if (answer === undefined || answer === '/quit') break;
       this.#screen.line(`That is not on offer. Type one of: ${choicesOf(card)}`, 'yellow');
-      // Reading on could spend a "y" that the script meant for another card.
+      // Stop a script here. Its next line could be a "y" that was meant for another card.
       if (!this.#input.interactive) break;
     }
     this.#screen.line('The card is still waiting.', 'yellow');
@@ -115,14 +115,14 @@ export class Conversation {
     const busy = status !== 'idle' && status !== 'waiting';
     if (this.#stopping) process.exit(EXIT.interrupted);
     this.#stopping = busy;
-    if (!this.#input.interactive) this.#abandon(EXIT.interrupted);
+    if (!this.#input.interactive) this.#abort(EXIT.interrupted);
     else if (busy) {
       this.#screen.line('Stopping… Ctrl-C again leaves without waiting.', 'dim');
       void this.#chat.stop();
     } else if (!this.#input.clearLine()) this.#input.close();
   }
 
-  #abandon(exitCode: number): void {
+  #abort(exitCode: number): void {
     this.#exitCode ||= exitCode;
     this.#input.close();
     void this.#chat.stop();

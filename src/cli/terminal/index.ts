@@ -30,7 +30,7 @@ export async function chatInTerminal({ resume, model, ...destination }: Terminal
     if (!chatId) screen.prose(config.welcome_message);
   }
 
-  // A script's next line was not written to answer a server's question.
+  // Questions are off for a script, whose next line would be taken as the answer.
   const chat = client.chat({ model, questions: Boolean(process.stdin.isTTY) });
   const exitCode = await new Conversation(client, chat, screen).run(chatId);
   if (process.stdin.isTTY) screen.line();

@@ -3,7 +3,7 @@ import { Writable } from 'node:stream';
 import type { Screen } from './screen.ts';
 
 /** Asks the terminal to mark where a paste starts and ends. */
-const MARK_PASTES = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
+const BRACKETED_PASTE = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 
 interface ReadOptions {
   signal?: AbortSignal;
@@ -17,7 +17,7 @@ export class Input {
   readonly #screen: Screen;
   readonly #readline: Interface;
   readonly #entries: string[] = [];
-  /** The finished lines of a paste, which make one entry with the line that Enter ends. */
+  /** The complete lines of a paste. They form one entry with the line that Enter ends. */
   #pasted: string[] = [];
   #pasting = false;
   #prompting = false;
@@ -32,15 +32,15 @@ export class Input {
       terminal: this.#editing,
       crlfDelay: Number.POSITIVE_INFINITY,
     })
-      .on('line', (line) => this.#take(line))
+      .on('line', (line) => this.#onLine(line))
       .on('SIGINT', onInterrupt)
       .on('close', () => {
         this.#closed = true;
         this.#wake();
       });
     if (!this.#editing) return;
-    process.stdout.write(MARK_PASTES.on);
-    process.once('exit', () => process.stdout.write(MARK_PASTES.off));
+    process.stdout.write(BRACKETED_PASTE.on);
+    process.once('exit', () => process.stdout.write(BRACKETED_PASTE.off));
     process.stdin.on('keypress', (_text, { name }) => {
       if (name === 'paste-start' || name === 'paste-end') this.#pasting = name === 'paste-start';
     });
@@ -60,7 +60,7 @@ export class Input {
     }
   }
 
-  /** Keys that were pressed before a card was on the screen must not answer it. Finished entries wait their turn. */
+  /** Reads an answer to a card or question. Lines typed before it appeared are kept for the next prompt. */
   async readAnswer(prompt: string, options?: ReadOptions): Promise<string | undefined> {
     if (!this.interactive) return this.read(prompt);
     const typedAhead = this.#entries.splice(0);
@@ -78,11 +78,11 @@ export class Input {
     return true;
   }
 
-  /** Ends the input here, whatever is left of it. */
+  /** Ends the input and discards any unread entries. */
   close(): void {
     this.#entries.length = 0;
     this.#readline.close();
-    // A pipe whose writer is still there would keep the process alive.
+    // An open pipe would keep the process alive.
     process.stdin.destroy();
   }
 
@@ -107,7 +107,7 @@ export class Input {
     signal?.removeEventListener('abort', giveUp);
   }
 
-  /** Keys show only at a prompt, since editing a line would otherwise draw over the answer. */
+  /** Echoes keys only at a prompt, since editing a line would otherwise draw over the answer. */
   #echo(): Writable {
     const write: Writable['_write'] = (chunk, _encoding, done) => {
       if (this.#prompting) process.stdout.write(chunk);
@@ -120,7 +120,7 @@ export class Input {
     for (const name of ['e', 'u']) this.#readline.write(null, { ctrl: true, name });
   }
 
-  #take(line: string): void {
+  #onLine(line: string): void {
     this.#pasted.push(line);
     if (this.#pasting) return;
     this.#entries.push(this.#pasted.splice(0).join('\n'));

@@ -1,11 +1,11 @@
 import { asEscapes } from '../../util/text.ts';
 
-/** Controls, characters that hide or reorder text or pass for a space, and marks piled high enough to cover a line. */
+/** Control characters, characters that hide or reorder text or mimic a space, and long runs of combining marks. */
 const UNPRINTABLE = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]|(?<=\p{M}{4})\p{M}/gu;
 /** Tabs, spaces, and the joiners and selectors that emoji and several scripts are written with. */
 const PART_OF_PROSE = /[\t\n\p{Zs}]|\u200c|\u200d|\ufe0e|\ufe0f/u;
 
-/** One line that shows all it holds. Anything that could drive the terminal or hide is spelled as JSON would. */
+/** Makes text safe to print on one line. Characters that control the terminal or hide become JSON escapes. */
 export function printable(line: string): string {
   return line.replace(UNPRINTABLE, asEscapes);
 }

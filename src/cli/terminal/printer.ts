@@ -23,11 +23,11 @@ const ENDINGS: Partial<Record<NonNullable<Message['status']>, string>> = {
   max_steps: 'The turn reached its limit of steps. /retry continues it.',
 };
 
-/** Prints what is new in each state of a chat. A state can repeat the past, as after a reconnection. */
+/** Prints what is new in each state of a chat. After a reconnection, a state repeats what was already printed. */
 export class Printer {
   readonly #screen: Screen;
   readonly #seen = new WeakSet<object>();
-  readonly #said = new Set<string>();
+  readonly #printedKeys = new Set<string>();
   /** By message, how much of its text is on the screen. */
   readonly #printedChars = new Map<string, number>();
   #status: ChatState['status'] = 'idle';
@@ -41,41 +41,41 @@ export class Printer {
     for (const notice of notices) if (this.#isNew(notice)) this.#screen.line(`! ${notice.message}`, 'yellow');
     for (const message of messages) {
       if (!this.#isNew(message)) continue;
-      if (message.role === 'assistant') this.#answer(message);
+      if (message.role === 'assistant') this.#printAnswer(message);
       // The visitor's own words are on the screen already, unless they come from a stored chat.
-      else if (this.#once(message.id) && status === 'loading') this.#question(message);
+      else if (this.#isFirstTime(message.id) && status === 'loading') this.#printUserMessage(message);
     }
     if (error && this.#isNew(error)) this.#screen.line(`Error: ${error.message}`, 'red');
     if (status === 'reconnecting' && this.#status !== status) this.#screen.line('Reconnecting…', 'dim');
     this.#status = status;
   }
 
-  #question({ parts }: Message): void {
+  #printUserMessage({ parts }: Message): void {
     const lines = parts.flatMap((part) => (part.type === 'text' ? part.text.split('\n') : []));
     for (const line of lines) this.#screen.line(`> ${line}`, 'bold');
   }
 
-  #answer({ id, parts, status }: Message): void {
+  #printAnswer({ id, parts, status }: Message): void {
     let offset = 0;
     for (const part of parts) {
-      if (part.type === 'tool') this.#call(part);
+      if (part.type === 'tool') this.#printCall(part);
       else if (part.type === 'text') {
         const fresh = part.text.slice(Math.max(0, (this.#printedChars.get(id) ?? 0) - offset));
-        // Half of a character waits for its other half.
+        // Hold back the first half of a surrogate pair until the second arrives.
         const whole = status === 'streaming' && part === parts.at(-1) ? fresh.replace(/[\ud800-\udbff]$/, '') : fresh;
         offset += part.text.length;
         if (!whole) continue;
         this.#screen.prose(whole);
         this.#printedChars.set(id, offset - (fresh.length - whole.length));
-      } else if (status === 'streaming' && this.#once(`${id} reasoning`)) this.#screen.line('Thinking…', 'dim');
+      } else if (status === 'streaming' && this.#isFirstTime(`${id} reasoning`)) this.#screen.line('Thinking…', 'dim');
     }
     const ending = status && ENDINGS[status];
-    if (ending && this.#once(`${id} ${status}`)) this.#screen.line(ending, 'yellow');
+    if (ending && this.#isFirstTime(`${id} ${status}`)) this.#screen.line(ending, 'yellow');
   }
 
-  #call(call: ToolPart): void {
+  #printCall(call: ToolPart): void {
     const { toolCallId, title, input, choices, progress, result } = call;
-    if (this.#once(toolCallId) && !choices) {
+    if (this.#isFirstTime(toolCallId) && !choices) {
       const text = JSON.stringify(input);
       const preview = text.length > PREVIEW_CHARS ? `${cut(text, PREVIEW_CHARS)}…` : text;
       this.#screen.line(`→ ${title} (${sourceOf(call)}) ${preview}`, 'dim');
@@ -85,7 +85,7 @@ export class Printer {
       const count = progress.total ? `${progress.progress}/${progress.total}` : progress.progress;
       this.#screen.line(`… ${title}: ${count} ${oneLine(progress.message ?? '', PREVIEW_CHARS)}`, 'dim');
     }
-    if (!result || !this.#once(`${toolCallId} result`)) return;
+    if (!result || !this.#isFirstTime(`${toolCallId} result`)) return;
     const [mark, words, style] = OUTCOMES[result.status];
     const why = result.status !== 'ok' && result.status !== 'denied' && isObject(result.output) && result.output.error;
     this.#screen.line(`${mark} ${words}: ${title}`, style);
@@ -97,7 +97,7 @@ export class Printer {
     return !this.#seen.has(value) && Boolean(this.#seen.add(value));
   }
 
-  #once(key: string): boolean {
-    return !this.#said.has(key) && Boolean(this.#said.add(key));
+  #isFirstTime(key: string): boolean {
+    return !this.#printedKeys.has(key) && Boolean(this.#printedKeys.add(key));
   }
 }

@@ -9,7 +9,7 @@ type Read = (prompt: string, mayBeBlank?: boolean) => Promise<string | undefined
 
 const YES = /^y(es)?$/i;
 const NO = /^no?$/i;
-/** Leaves out a field that has a default. */
+/** The entry that leaves a field empty although it has a default. */
 const NONE = '-';
 
 /** Shows a server's question and reads the answer. */
@@ -20,7 +20,7 @@ export async function askQuestion(
   read: Read,
 ): Promise<QuestionAnswer | undefined> {
   screen.line('┏ Question', 'yellow');
-  // The message can be long, so who asks is said after it, next to the prompt.
+  // The message can be long, so its source comes after it, next to the prompt.
   for (const line of question.message.split('\n')) screen.line(`┃ > ${line}`);
   if (question.mode === 'url') {
     screen.line(`┃ Link   ${question.url}`);
@@ -79,7 +79,7 @@ function hintsOf({ type, format, options, required, default: preset }: Field): s
   ];
 }
 
-/** What cannot be read is passed on as text, for the check to say what is wrong with it. */
+/** An entry that cannot be parsed is passed on, so that validation can say what is wrong with it. */
 function parse({ type, options }: Field, entry: string): Json {
   const chosen = (number: string) => options?.[Number(number) - 1]?.value ?? number;
   if (type === 'array')

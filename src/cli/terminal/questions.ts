@@ -3,15 +3,15 @@ import type { Input } from './input.ts';
 import { askQuestion } from './question-form.ts';
 import type { Screen } from './screen.ts';
 
-/** Puts the questions that servers ask during a turn, one at a time, each until it is answered or closes. */
+/** Asks the visitor the questions that servers raise during a turn, one at a time. */
 export class Questions {
-  /** Resolves once no question has the keyboard. */
+  /** Resolves once no question is reading input. */
   settled = Promise.resolve();
   readonly #chat: Chat;
   readonly #screen: Screen;
   readonly #input: Input;
   /** By question id. Each aborts when its question closes. */
-  readonly #known = new Map<string, AbortController>();
+  readonly #open = new Map<string, AbortController>();
 
   constructor(chat: Chat, screen: Screen, input: Input) {
     this.#chat = chat;
@@ -22,21 +22,21 @@ export class Questions {
   update(): void {
     const { messages, status } = this.#chat.state;
     const calls = status === 'idle' || status === 'waiting' ? [] : askingIn(messages);
-    for (const [id, closing] of this.#known) {
+    for (const [id, closing] of this.#open) {
       if (calls.some(({ question }) => question?.questionId === id)) continue;
       closing.abort();
-      this.#known.delete(id);
+      this.#open.delete(id);
     }
     for (const call of calls) {
       const { question } = call;
-      if (!question || this.#known.has(question.questionId)) continue;
+      if (!question || this.#open.has(question.questionId)) continue;
       const closing = new AbortController();
-      this.#known.set(question.questionId, closing);
-      this.settled = this.settled.then(() => this.#put(call, question, closing.signal));
+      this.#open.set(question.questionId, closing);
+      this.settled = this.settled.then(() => this.#ask(call, question, closing.signal));
     }
   }
 
-  async #put(call: ToolPart, question: QuestionView, signal: AbortSignal): Promise<void> {
+  async #ask(call: ToolPart, question: QuestionView, signal: AbortSignal): Promise<void> {
     const read = (prompt: string, mayBeBlank?: boolean) => this.#input.readAnswer(prompt, { signal, mayBeBlank });
     while (!signal.aborted) {
       // A script can still meet a question, by resuming a turn that was started at a keyboard.

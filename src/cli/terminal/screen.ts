@@ -3,10 +3,10 @@ import { printable, printableProse } from './printable.ts';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 
-/** Marks every line of the model's, so that none can pass for a card or an outcome. */
+/** Prefixes every line that the model writes, so that it cannot fake a card or an outcome. */
 const MARGIN = '│ ';
 
-/** All that the chat prints goes through here, and is made harmless on the way. */
+/** All of the chat's output goes through this class, which escapes control characters. */
 export class Screen {
   #midLine = false;
 

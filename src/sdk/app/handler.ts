@@ -39,7 +39,7 @@ export interface AppHandler {
 
 /** Serves an app's tools, statelessly, to verified requests alone. */
 export function createAppHandler(options: AppHandlerOptions): AppHandler {
-  const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, onError = quietLog() } = options;
+  const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, onError = throttledLog() } = options;
   if (typeof options.server !== 'function') {
     throw new TypeError('turnpike/app: "server" must be a function that makes a new McpServer for each request.');
   }
@@ -49,7 +49,7 @@ export function createAppHandler(options: AppHandlerOptions): AppHandler {
   async function serve(request: Request): Promise<Response> {
     const read = await readRequestBody(request, maxBodyBytes);
     if (read.tooLarge) throw new RequestRefused('body_too_large', `The body is over ${maxBodyBytes} bytes.`);
-    // The SDK is given the very value that was verified, and never parses the body for itself.
+    // The SDK gets the parsed value that was verified, and never parses the body itself.
     const parsedBody = parseJson(read.text) ?? null;
     const identity = await verify(request, parsedBody);
     if (request.method !== 'POST') return new Response(null, { status: 405, headers: { allow: 'POST' } });
@@ -73,7 +73,7 @@ export function createAppHandler(options: AppHandlerOptions): AppHandler {
 
   const serveNode = toNodeHandler({ fetch }, { maxRequestBodySize: maxBodyBytes, onerror: onError });
   const handler = (request: IncomingMessage & { body?: unknown }, response: ServerResponse) =>
-    serveNode(request, response, request.readableEnded ? readAhead(request.body) : undefined);
+    serveNode(request, response, request.readableEnded ? preParsedBody(request.body) : undefined);
   return Object.assign(handler, { fetch });
 }
 
@@ -83,8 +83,8 @@ function sdkHandler(server: SdkServer) {
   return legacyStatelessFallback(() => server as McpServer);
 }
 
-/** What a body parser left: JSON, text or bytes. */
-function readAhead(body: unknown): unknown {
+/** Reads what an earlier body parser left in `request.body`: JSON, text or bytes. */
+function preParsedBody(body: unknown): unknown {
   return typeof body === 'string' || Buffer.isBuffer(body) ? parseJson(body.toString()) : body;
 }
 
@@ -97,8 +97,8 @@ function errorResponse(error: unknown): Response {
   );
 }
 
-/** Anyone can cause a refusal, so repeats must not fill the log. Only a signed token can vary the message. */
-function quietLog(): (error: unknown) => void {
+/** Logs each refusal message once a minute, since anyone can cause one. Only a signed token can vary the message. */
+function throttledLog(): (error: unknown) => void {
   const loggedAt = new LRUCache<string, number>({ max: 100 });
   return (error) => {
     if (!(error instanceof RequestRefused)) return console.error('turnpike/app:', error);

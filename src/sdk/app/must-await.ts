@@ -1,7 +1,7 @@
 const ADVICE = 'Write "await verify(request)", or use createAppHandler, which cannot be misused this way.';
 
-/** `await` calls `then` only on a subclass, which is how we learn that someone is waiting. */
-class Watched<T> extends Promise<T> {
+/** Logs an error if nobody awaits it. `await` calls `then` on a subclass of Promise, though not on a plain one. */
+class AwaitTrackingPromise<T> extends Promise<T> {
   static override readonly [Symbol.species] = Promise;
   #awaited = false;
 
@@ -25,7 +25,7 @@ class Watched<T> extends Promise<T> {
 
 /** A promise that throws if one of `fields` is read from it, where an ordinary one would give `undefined`. */
 export function mustAwait<T>(work: Promise<T>, fields: readonly string[]): Promise<T> {
-  const promise = new Watched(work);
+  const promise = new AwaitTrackingPromise(work);
   for (const field of fields) {
     Object.defineProperty(promise, field, {
       enumerable: true,

@@ -16,7 +16,7 @@ export interface Identity {
 }
 
 const IDENTITY_FIELDS: (keyof Identity)[] = ['shop', 'visitor', 'role', 'installation', 'env'];
-/** Code written for a plain JWT library reads these. */
+/** Fields that code written for a plain JWT library would read from the result. */
 const JWT_FIELDS = ['payload', 'sub', 'dest'];
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -74,7 +74,7 @@ function isFetchHeaders(headers: RequestLike['headers']): headers is Headers {
   return 'get' in headers && typeof headers.get === 'function';
 }
 
-/** These usually come from environment variables, and an unset one must stop the start. */
+/** Validates the options. They usually come from environment variables, and an unset one must fail at startup. */
 function readOptions({ issuer, clientId, env: givenEnv }: VerifierOptions) {
   const env = givenEnv || 'production';
   const wrong = (name: string, value: unknown, rule: string) =>

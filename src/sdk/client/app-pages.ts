@@ -3,7 +3,7 @@ import type { ToolPart } from './messages.ts';
 import type { FramedPage, FrontendTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 
-/** What the frame's holder must enforce, since the server is not between it and the page. */
+/** Limits that `<turnpike-app>` enforces itself, because its messages to the page do not pass through the server. */
 export interface PageLimits {
   call_timeout_ms: number;
   result_chars: number;
@@ -17,7 +17,7 @@ export interface Apps {
   list(host: string): Promise<AppPage[]>;
   /** A new token, which tells the app's page who has it open. */
   pageToken(clientId: string): Promise<PageToken>;
-  /** Offers a page's tools to this client's chats. Returns the way to withdraw them. */
+  /** Offers a page's tools to this client's chats. Returns a function that withdraws them. */
   offer(page: FramedPage): () => void;
 }
 
@@ -34,7 +34,7 @@ export function apps(session: Session): Apps {
   };
 }
 
-/** Of two frames of one app, the later one counts. */
+/** Pages that have tools, by installation. If an app is open in two frames, the later frame wins. */
 function framedPages({ appPages }: Session): Map<string, FramedPage> {
   const withTools = [...appPages].filter(({ tools }) => tools.length > 0);
   return new Map(withTools.map((page) => [page.installationId, page]));

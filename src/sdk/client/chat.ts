@@ -19,8 +19,8 @@ function listen<Listener>(listeners: Set<Listener>, listener: Listener): () => v
   return () => void listeners.delete(listener);
 }
 
-/** A listener's fault is reported as uncaught, and does not break the turn. */
-function tell<Value>(listeners: Set<(value: Value) => void>, value: Value): void {
+/** An error thrown by a listener is reported as uncaught, and does not break the turn. */
+function notify<Value>(listeners: Set<(value: Value) => void>, value: Value): void {
   for (const listener of listeners) {
     try {
       listener(value);
@@ -33,7 +33,7 @@ function tell<Value>(listeners: Set<(value: Value) => void>, value: Value): void
 }
 
 /**
- * The chat that is on screen. Its methods resolve when the chat has come to rest, with an answer or at a card.
+ * The chat that is on screen. Its methods resolve when the turn ends or pauses at an approval card.
  * Apart from `answer`, they never reject: what went wrong is in `state.error`. When the visitor changes, it starts empty.
  */
 export class Chat {
@@ -55,7 +55,7 @@ export class Chat {
     return this.#thread.feed.state;
   }
 
-  /** Calls `listener` with each new state. Returns the way to unsubscribe. */
+  /** Calls `listener` with each new state. Returns a function that unsubscribes. */
   readonly subscribe = (listener: (state: ChatState) => void): (() => void) => listen(this.#stateListeners, listener);
 
   /** Calls `listener` with each event of a turn, and with a `tool.result` for each frontend call. */
@@ -76,7 +76,7 @@ export class Chat {
     if (text.trim() || files.length > 0) await this.#thread.send(text.trim(), files);
   }
 
-  /** Decides one card, or several alike. During a turn, the decision is sent when that has ended. */
+  /** Decides one card, or several in the same way. During a turn, the decision is sent once the turn has ended. */
   decide(toolCallIds: string | readonly string[], decision: Decision): Promise<void> {
     return this.#thread.decide([toolCallIds].flat().map((id) => [id, decision]));
   }
@@ -91,12 +91,12 @@ export class Chat {
     return this.#thread.stop();
   }
 
-  /** Sends what was not sent, continues what was cut short, or else makes the latest answer again. */
+  /** Resends an unsent message, continues an interrupted answer, or else regenerates the latest answer. */
   retry(): Promise<void> {
     return this.#thread.retry();
   }
 
-  /** Hangs up for good. A running turn goes on at the server. */
+  /** Disconnects permanently. A running turn continues on the server. */
   close(): void {
     this.#session.onVisitorChange.delete(this.#startOver);
     this.#thread.close();
@@ -104,8 +104,8 @@ export class Chat {
 
   #newThread(chatId = randomId('chat')): Thread {
     return new Thread(this.#session, chatId, this.options, {
-      onState: (state) => tell(this.#stateListeners, state),
-      onEvent: (event) => tell(this.#eventListeners, event),
+      onState: (state) => notify(this.#stateListeners, state),
+      onEvent: (event) => notify(this.#eventListeners, event),
     });
   }
 }

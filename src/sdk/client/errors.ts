@@ -28,18 +28,18 @@ export const connectionLost = (cause?: unknown): ClientError =>
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Anything else was thrown by the host's own code, such as its `context` function. */
+/** An error that is not a `ClientError` came from the host's own code, such as its `context` function. */
 export const asClientError = (cause: unknown): ClientError =>
   cause instanceof ClientError ? cause : new ClientError('client_error', messageOf(cause), { cause });
 
-/** Whether the same request may well succeed in a moment. */
+/** Whether the error is transient, so that a retry may succeed. */
 export function isPassing(error: unknown): error is ClientError {
   if (!(error instanceof ClientError)) return false;
   return error.code === 'connection_lost' || error.status === 429 || (error.status ?? 0) >= 500;
 }
 
-/** A proxy's refusal has no code of Turnpike's, so its status decides. */
-export function refusal({ status, headers }: Response, text: string): ClientError {
+/** An error response from a proxy has no Turnpike code, so the code is derived from its status. */
+export function errorFromResponse({ status, headers }: Response, text: string): ClientError {
   const body = headers.get('content-type')?.includes('json') ? JSON.parse(text) : {};
   const code = status === 429 ? 'rate_limited' : status > 500 ? 'connection_lost' : 'internal_error';
   return new ClientError(body.code ?? code, body.message ?? `The server answered with status ${status}.`, {

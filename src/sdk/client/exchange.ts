@@ -1,9 +1,9 @@
-import { connectionLost, refusal } from './errors.ts';
+import { connectionLost, errorFromResponse } from './errors.ts';
 
-/** Otherwise Chromium makes a second tab's request wait for the first one's reply. Node's types lack the option. */
-const UNCACHED = { cache: 'no-store' } as const;
+/** With caching on, Chromium makes a second tab's request wait for the first. Node's types lack this option. */
+const NO_CACHE = { cache: 'no-store' } as const;
 
-export interface Ask {
+export interface RequestOptions {
   method?: string;
   body?: unknown;
   headers?: Record<string, string>;
@@ -23,14 +23,14 @@ export async function readText({ chunks }: Reply): Promise<string> {
   return text;
 }
 
-/** One request. A refusal, a broken connection and `silenceMs` without a byte all reject with a `ClientError`. */
+/** Sends a request. An error status, a broken connection or `silenceMs` without data rejects with a `ClientError`. */
 export async function exchange(
   url: string,
-  { method, body, headers, signal }: Ask & { signal: AbortSignal },
+  { method, body, headers, signal }: RequestOptions & { signal: AbortSignal },
   silenceMs: number,
 ): Promise<Reply> {
   const silence = new AbortController();
-  async function heard<Value>(waiting: Promise<Value>): Promise<Value> {
+  async function withIdleTimeout<Value>(waiting: Promise<Value>): Promise<Value> {
     const timer = setTimeout(() => silence.abort(), silenceMs);
     try {
       const value = await waiting;
@@ -44,25 +44,25 @@ export async function exchange(
   }
 
   const isJson = body !== undefined && !(body instanceof FormData);
-  const response = await heard(
+  const response = await withIdleTimeout(
     fetch(url, {
       method,
       headers: { ...headers, ...(isJson && { 'content-type': 'application/json' }) },
       body: isJson ? JSON.stringify(body) : (body as FormData | undefined),
       credentials: 'omit',
-      ...UNCACHED,
+      ...NO_CACHE,
       signal: AbortSignal.any([signal, silence.signal]),
     }),
   );
   async function* chunks(): AsyncGenerator<string> {
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     while (reader) {
-      const { done, value } = await heard(reader.read());
+      const { done, value } = await withIdleTimeout(reader.read());
       if (done) return;
       yield value;
     }
   }
   const reply = { status: response.status, chunks: chunks() };
-  if (!response.ok) throw refusal(response, await readText(reply));
+  if (!response.ok) throw errorFromResponse(response, await readText(reply));
   return reply;
 }

@@ -21,10 +21,10 @@ export const historyPath = (chatId: string): string => `/sveda/chat-histories/${
 
 export const streamPath = (chatId: string): string => `/sveda/stream/${encodeURIComponent(chatId)}`;
 
-/** Keeps one chat's state equal to the server's, from its history and its streams. It starts nothing. */
+/** Mirrors the server's state of one chat, from its history and event streams. It never starts a turn. */
 export class Feed {
   state: ChatState;
-  /** Decisions that the server has not answered yet. They outlast a reading of the history. */
+  /** Decisions that the server has not confirmed yet. They are applied again after the history is reloaded. */
   readonly deciding = new Map<string, Decision>();
   readonly #session: Session;
   readonly #signal: AbortSignal;
@@ -45,7 +45,7 @@ export class Feed {
     if (!this.#signal.aborted) this.#observer.onState(this.state);
   }
 
-  /** The state is published by the next `update`. */
+  /** Applies an event to the state. Subscribers see the result at the next `update`. */
   take(event: ChatEvent): void {
     const state = { ...this.state, messages: applyEvent(this.state.messages, event) };
     if (event.type === 'chat.title') state.title = event.title;
@@ -75,7 +75,7 @@ export class Feed {
     );
   }
 
-  /** Reads a turn to its end. With `reload`, the request has changed the stored chat, which is read first. */
+  /** Reads a turn to its end. `reload` loads the history first, for a request that has changed the stored chat. */
   async follow(reply: Reply, { reload = false, onEvent = (_event: ChatEvent) => {} } = {}): Promise<void> {
     this.#lastEventId = undefined;
     this.#failures = 0;
@@ -88,11 +88,11 @@ export class Feed {
     }
   }
 
-  /** Rejoins whatever runs in the chat, and ends with the chat as it is stored. */
+  /** Rejoins any running turn, then loads the stored chat. */
   async catchUp(): Promise<void> {
     for (;;) {
       try {
-        // The stream is opened first, so that the history cannot be older than the turn that it tells.
+        // Open the stream before loading the history, so that the history is never older than the streamed turn.
         const resumes = this.#lastEventId;
         const reply = await this.#session.request(streamPath(this.state.chatId), {
           headers: resumes ? { 'last-event-id': resumes } : {},
@@ -109,7 +109,7 @@ export class Feed {
         this.#failures = 0;
         if (this.state.status === 'reconnecting' || running) this.update({ status: 'running' });
         if (!running) return;
-        // Another process has the turn, or had it and died.
+        // Another replica is running the turn, or died while running it.
         await sleep(POLL_MS, this.#signal);
       } catch (error) {
         await this.#backOff(error);
@@ -124,11 +124,11 @@ export class Feed {
       throw error;
     }
     this.update({ status: 'reconnecting' });
-    // The spread keeps every visitor from coming back in the same instant after a restart.
+    // Jitter keeps visitors from all reconnecting at the same instant after a restart.
     await sleep(Math.max(delayMs * (0.75 + Math.random() / 2), (error.retryAfterSeconds ?? 0) * 1000), this.#signal);
   }
 
-  /** True if a turn is running. */
+  /** Loads the history into the state. Returns whether a turn is running. */
   async #load(): Promise<boolean> {
     const history = await this.readHistory();
     const messages = fromHistory(history?.messages ?? [], this.state.messages);
@@ -157,7 +157,7 @@ export class Feed {
         const slice = chunk.slice(at, at + SLICE_CHARS);
         parser.feed(slice);
         if (this.state !== before) this.update();
-        // A rejoined turn comes all at once, and the page must not freeze over it.
+        // A rejoined turn arrives all at once, so yield between slices to keep the page responsive.
         sincePause += slice.length;
         if (sincePause >= SLICE_CHARS) {
           sincePause = 0;

@@ -3,7 +3,7 @@ import { ClientError } from './errors.ts';
 import type { FilePart } from './messages.ts';
 import type { Session } from './session.ts';
 
-/** The server is silent while it receives a file, waits for a parser and reads. */
+/** The idle timeout for an upload. The server sends nothing until it has received and parsed the file. */
 const UPLOAD_MS = 180_000;
 const BYTES_PER_CALL = 8192;
 

@@ -42,11 +42,11 @@ export interface Client extends Scheduled {
   };
   /** Reports an answer to the host. */
   report(report: { reason: string; excerpt?: string }): Promise<void>;
-  /** Goes on under this token, or a fresh one from `getToken`. If it is another visitor's, every chat starts empty. */
+  /** Switches to this token, or a fresh one from `getToken`. If it is another visitor's, every chat starts empty. */
   renew(token?: Token): Promise<Config>;
-  /** Forgets the token, hangs up and empties every chat. */
+  /** Forgets the token, disconnects and empties every chat. */
   signOut(): void;
-  /** Calls `listener` when the visitor has signed out or been replaced. Returns the way to unsubscribe. */
+  /** Calls `listener` when the visitor has signed out or been replaced. Returns a function that unsubscribes. */
   onVisitorChange(listener: () => void): () => void;
 }
 

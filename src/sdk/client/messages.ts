@@ -20,7 +20,7 @@ export interface ToolPart extends CallView {
   /** A decision that is on its way to the server. */
   deciding?: Decision;
   progress?: Progress;
-  /** What its server is asking, while the turn waits for the answer. */
+  /** The question that the tool's server has asked, while the turn waits for the answer. */
   question?: QuestionView;
   result?: ResultView;
 }
@@ -31,7 +31,7 @@ export interface FilePart extends Omit<FileView, 'id'> {
   id?: string;
   text?: string;
   url?: string;
-  /** What the text lacks, such as its end or a scanned page. */
+  /** Says what is missing from the extracted text, such as its end or a scanned page. */
   notice?: string;
 }
 
@@ -41,7 +41,7 @@ export interface Message {
   id: string;
   role: MessageView['role'];
   parts: readonly Part[];
-  /** How an answer stands. */
+  /** Set on the assistant's messages only. */
   status?: MessageView['status'];
 }
 
@@ -72,8 +72,8 @@ export function fromHistory(stored: readonly MessageView[], known: Messages): Me
       return part.type === 'tool-result' ? [] : part;
     });
     const message = { id, role, parts: merged, status };
-    const former = byId.get(id);
-    return former && JSON.stringify(former) === JSON.stringify(message) ? former : message;
+    const previous = byId.get(id);
+    return previous && JSON.stringify(previous) === JSON.stringify(message) ? previous : message;
   });
 }
 
@@ -84,17 +84,20 @@ function withAnswer(messages: Messages, change: (answer: Message) => Partial<Mes
 
 /** Returns `messages` itself if there is no such call. */
 export function withCall(messages: Messages, id: string, change: (call: ToolPart) => ToolPart): Messages {
-  const isIt = (part: Part): part is ToolPart => part.type === 'tool' && part.toolCallId === id;
-  const index = messages.findLastIndex(({ parts }) => parts.some(isIt));
+  const isTheCall = (part: Part): part is ToolPart => part.type === 'tool' && part.toolCallId === id;
+  const index = messages.findLastIndex(({ parts }) => parts.some(isTheCall));
   const message = messages[index];
   if (!message) return messages;
-  return messages.with(index, { ...message, parts: message.parts.map((part) => (isIt(part) ? change(part) : part)) });
+  return messages.with(index, {
+    ...message,
+    parts: message.parts.map((part) => (isTheCall(part) ? change(part) : part)),
+  });
 }
 
 export function applyEvent(messages: Messages, event: ChatEvent): Messages {
   switch (event.type) {
     case 'message.start': {
-      // A rejoined turn is told from its start, and replaces what the history had of it.
+      // A rejoined turn is replayed from its start, and replaces the partial answer that the history had.
       const id = event.messageId ?? '';
       const stored = messages.findIndex((message) => message.id === id);
       const earlier = withAnswer(stored < 0 ? messages : messages.slice(0, stored), () => ({ status: 'complete' }));

@@ -1,4 +1,4 @@
-/** What a tool throws when its call may have been carried out. It is a mark and not a class, so it crosses bundles. */
+/** The error for a call that may or may not have run. It uses a property, as `instanceof` fails across bundles. */
 export const outcomeUnknown = (message: string): Error => Object.assign(new Error(message), { outcome: 'unknown' });
 
 export const isOutcomeUnknown = (error: unknown): boolean =>

@@ -12,7 +12,7 @@ export interface FrontendTool {
   description?: string;
   /** JSON Schema. The server checks the arguments against it. */
   parameters?: object;
-  /** A tool counts as a write unless it says this. */
+  /** A tool counts as a write unless this is true. */
   readOnly?: boolean;
   /** Shows an approval card before every call. */
   confirmation?: boolean | 'required';
@@ -27,7 +27,7 @@ function failure({ toolCallId, toolName }: ToolPart, status: ResultView['status'
   return { toolCallId, toolName, status, output };
 }
 
-/** For a call that may have run. The server turns it into a plain failure if the tool only reads. */
+/** The result of a call that may have run. The server turns it into a plain failure if the tool is read-only. */
 export const lostResult = (call: ToolPart, why: string): ResultView => failure(call, 'unknown', why);
 
 export async function runTool(call: ToolPart, tools: readonly FrontendTool[], stop: AbortSignal): Promise<ResultView> {
@@ -36,7 +36,7 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
   if (!tool) return failure(call, 'failed', 'The page no longer has this tool.');
   if (stop.aborted) return failure(call, 'failed', 'The user stopped the turn before this call ran.');
 
-  // Node 20 collects an `AbortSignal.timeout` that only `AbortSignal.any` holds.
+  // Node 20 garbage-collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to, so use a timer.
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(new DOMException('Timed out.', 'TimeoutError')), RUN_TIMEOUT_MS);
   const signal = AbortSignal.any([stop, deadline.signal]);

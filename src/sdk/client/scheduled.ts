@@ -9,10 +9,10 @@ interface PageOptions {
   cursor?: string | null;
 }
 
-/** The part of a client for what runs while the visitor is away. */
+/** The client's methods for scheduled tasks and their inbox. */
 export interface Scheduled {
   inbox: {
-    /** Finished and parked runs, newest first. `chat.open(run.chat_id)` goes on with one. */
+    /** Runs that have finished or wait for approval, newest first. `chat.open(run.chat_id)` continues one. */
     list(options?: PageOptions): Promise<Inbox>;
     /** Without ids, marks every run. */
     markRead(ids?: readonly string[]): Promise<void>;

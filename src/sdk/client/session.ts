@@ -2,7 +2,7 @@ import type { Role } from '../../protocol/visitor.ts';
 import { untilAborted } from '../../util/abort.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { ClientError, connectionLost, messageOf } from './errors.ts';
-import { type Ask, exchange, type Reply, readText } from './exchange.ts';
+import { exchange, type Reply, type RequestOptions, readText } from './exchange.ts';
 import type { FramedPage } from './page-tools.ts';
 
 /** An embed token, or the reply of a mint. With `expires_in`, it is renewed before it expires. */
@@ -29,33 +29,33 @@ export interface Config {
 }
 
 /** A token that the server has accepted. */
-interface Pass {
+interface Credential {
   token: string;
   origin: string;
   renewAt: number;
   config: Config;
 }
 
-const RENEW_AT_SHARE_OF_LIFE = 0.8;
+const RENEW_AT_LIFETIME_FRACTION = 0.8;
 
 const isUnauthorized = (error: unknown) => error instanceof ClientError && error.code === 'unauthorized';
 
 export const visitorKeyOf = ({ visitor }: Config): string => JSON.stringify([visitor.tenant_id, visitor.id]);
 
-/** Holds the token. No request goes out under a new one before the server has said whose it is. */
+/** Holds the embed token. A new token is used only after the server has said which visitor it belongs to. */
 export class Session {
   readonly options: ClientOptions;
   readonly onVisitorChange = new Set<() => void>();
   readonly appPages = new Set<FramedPage>();
-  /** Aborts when the visitor changes, and with it everything that was asked for in their name. */
+  /** Aborts when the visitor changes, which cancels all of that visitor's requests. */
   #visitor = new AbortController();
-  #offered: Token | undefined;
-  #pass: Pass | undefined;
-  #renewal: Promise<Pass> | undefined;
+  #providedToken: Token | undefined;
+  #credential: Credential | undefined;
+  #renewal: Promise<Credential> | undefined;
 
   constructor(options: ClientOptions) {
     this.options = options;
-    this.#offered = options.token;
+    this.#providedToken = options.token;
   }
 
   get #silenceMs(): number {
@@ -63,88 +63,95 @@ export class Session {
   }
 
   async config(): Promise<Config> {
-    return (await this.#currentPass()).config;
+    return (await this.#currentCredential()).config;
   }
 
   /** Takes the given token, or else asks `getToken`. */
   async renew(token?: Token): Promise<Config> {
-    this.#offered = token;
+    this.#providedToken = token;
     this.#renewal = undefined;
-    // Should the check fail, the next request makes it again and does not go on under the old token.
-    if (this.#pass) this.#pass = { ...this.#pass, token: '', renewAt: 0 };
+    // Discard the old token now. If the new one cannot be verified, the next request must not fall back on it.
+    if (this.#credential) this.#credential = { ...this.#credential, token: '', renewAt: 0 };
     return this.config();
   }
 
   signOut(): void {
-    this.#offered = this.#pass = this.#renewal = undefined;
+    this.#providedToken = this.#credential = this.#renewal = undefined;
     this.#dropVisitor();
   }
 
-  async request(path: string, ask: Ask = {}): Promise<Reply> {
-    const signal = AbortSignal.any([this.#visitor.signal, ask.signal ?? []].flat());
-    const pass = await untilAborted(this.#currentPass(), signal);
+  async request(path: string, init: RequestOptions = {}): Promise<Reply> {
+    const signal = AbortSignal.any([this.#visitor.signal, init.signal ?? []].flat());
+    const credential = await untilAborted(this.#currentCredential(), signal);
     try {
-      return await this.#send(pass, path, { ...ask, signal });
+      return await this.#send(credential, path, { ...init, signal });
     } catch (error) {
       if (!isUnauthorized(error)) throw error;
-      return this.#send(await untilAborted(this.#replace(pass), signal), path, { ...ask, signal });
+      return this.#send(await untilAborted(this.#replace(credential), signal), path, { ...init, signal });
     }
   }
 
-  async json<Body>(path: string, ask?: Ask): Promise<Body> {
-    return JSON.parse((await readText(await this.request(path, ask))) || 'null');
+  async json<Body>(path: string, init?: RequestOptions): Promise<Body> {
+    return JSON.parse((await readText(await this.request(path, init))) || 'null');
   }
 
-  #send({ origin, token }: Pick<Pass, 'origin' | 'token'>, path: string, ask: Ask & { signal: AbortSignal }) {
-    const headers = { ...ask.headers, 'x-sveda-embed-token': token };
-    return exchange(origin + path, { ...ask, headers }, ask.silenceMs ?? this.#silenceMs);
+  #send(
+    { origin, token }: Pick<Credential, 'origin' | 'token'>,
+    path: string,
+    init: RequestOptions & { signal: AbortSignal },
+  ) {
+    const headers = { ...init.headers, 'x-sveda-embed-token': token };
+    return exchange(origin + path, { ...init, headers }, init.silenceMs ?? this.#silenceMs);
   }
 
-  async #currentPass(): Promise<Pass> {
-    const pass = this.#pass;
-    if (!pass?.token) return this.#replace(pass);
-    if (Date.now() < pass.renewAt) return pass;
-    // The old token may have some life left, which a failed renewal need not waste.
-    return this.#replace(pass).catch((error) => (this.#pass === pass ? pass : Promise.reject(error)));
+  async #currentCredential(): Promise<Credential> {
+    const credential = this.#credential;
+    if (!credential?.token) return this.#replace(credential);
+    if (Date.now() < credential.renewAt) return credential;
+    // If renewal fails, keep using the old token, which may not have expired yet.
+    return this.#replace(credential).catch((error) =>
+      this.#credential === credential ? credential : Promise.reject(error),
+    );
   }
 
-  /** However many requests find a token wanting, it is replaced once. */
-  async #replace(stale: Pass | undefined): Promise<Pass> {
-    if (this.#pass?.token && this.#pass !== stale) return this.#pass;
+  /** Replaces a stale token. Concurrent callers share one renewal. */
+  async #replace(stale: Credential | undefined): Promise<Credential> {
+    if (this.#credential?.token && this.#credential !== stale) return this.#credential;
     this.#renewal ??= this.#obtain();
     const renewal = this.#renewal;
     const [outcome] = await Promise.allSettled([renewal]);
     if (this.#renewal === renewal) {
       this.#renewal = undefined;
-      if (outcome.status === 'fulfilled') this.#adopt(outcome.value);
+      if (outcome.status === 'fulfilled') this.#setCredential(outcome.value);
     }
-    if (outcome.status === 'fulfilled' && this.#pass === outcome.value) return outcome.value;
+    if (outcome.status === 'fulfilled' && this.#credential === outcome.value) return outcome.value;
     if (outcome.status === 'rejected' && !this.#renewal) throw outcome.reason;
     // The host gave another token, or signed the visitor out, in the meantime.
-    if (this.#renewal || this.#pass) return this.#currentPass();
+    if (this.#renewal || this.#credential) return this.#currentCredential();
     throw new ClientError('visitor_changed', 'The visitor has signed out.');
   }
 
-  #adopt(pass: Pass): void {
-    const former = this.#pass;
-    this.#pass = pass;
-    this.#offered = undefined;
-    if (!former) return;
-    if (former.origin !== pass.origin || visitorKeyOf(former.config) !== visitorKeyOf(pass.config)) this.#dropVisitor();
+  #setCredential(credential: Credential): void {
+    const previous = this.#credential;
+    this.#credential = credential;
+    this.#providedToken = undefined;
+    if (!previous) return;
+    if (previous.origin !== credential.origin || visitorKeyOf(previous.config) !== visitorKeyOf(credential.config))
+      this.#dropVisitor();
   }
 
-  async #obtain(): Promise<Pass> {
-    if (this.#offered) {
+  async #obtain(): Promise<Credential> {
+    if (this.#providedToken) {
       try {
-        return await this.#check(this.#offered);
+        return await this.#verify(this.#providedToken);
       } catch (error) {
         if (!isUnauthorized(error) || !this.options.getToken) throw error;
       }
     }
-    return this.#check(await this.#askHost());
+    return this.#verify(await this.#fetchToken());
   }
 
-  async #askHost(): Promise<Token> {
+  async #fetchToken(): Promise<Token> {
     try {
       const asking = Promise.resolve(this.options.getToken?.());
       const token = await untilAborted(asking, AbortSignal.timeout(this.#silenceMs));
@@ -157,11 +164,11 @@ export class Session {
     }
   }
 
-  async #check(given: Token): Promise<Pass> {
+  async #verify(given: Token): Promise<Credential> {
     const minted = typeof given === 'string' ? { token: given } : given;
     const origin = (minted.origin || this.options.origin).trim().replace(/\/+$/, '');
     const token = minted.token.trim();
-    const renewAt = Date.now() + (minted.expires_in ?? Infinity) * 1000 * RENEW_AT_SHARE_OF_LIFE;
+    const renewAt = Date.now() + (minted.expires_in ?? Infinity) * 1000 * RENEW_AT_LIFETIME_FRACTION;
     const reply = await this.#send({ origin, token }, '/sveda/embed/config', { signal: new AbortController().signal });
     return { token, origin, renewAt, config: JSON.parse(await readText(reply)) };
   }

@@ -5,23 +5,23 @@ import type { FrontendTool } from './page-tools.ts';
 
 export type Notice = Omit<Extract<TurnEvent, { type: 'notice' }>, 'type'>;
 
-/** A snapshot. It is never changed, and the next one shares whatever has stayed the same. */
+/** An immutable snapshot. Unchanged parts keep their identity in the next one. */
 export interface ChatState {
   chatId: string;
   title: string;
   messages: readonly Message[];
-  /** `waiting` means for a decision on a card. */
+  /** `waiting` means that an approval card needs a decision. */
   status: 'idle' | 'loading' | 'running' | 'reconnecting' | 'waiting';
-  /** Those since the visitor's latest message. */
+  /** The notices since the visitor's latest message. */
   notices: readonly Notice[];
   error?: ClientError;
   /** The text of a message that the server did not take. `retry` sends it again. */
   unsent?: string;
-  /** The files of that message. Set whenever `unsent` is, which is empty for files alone. */
+  /** The files of the unsent message. Set whenever `unsent` is, which is '' for a message of files alone. */
   unsentFiles?: readonly FilePart[];
 }
 
-/** Read anew for every request, so they can be changed at any time. */
+/** These options are read again for every request, so they can be changed at any time. */
 export interface ChatOptions {
   /** What the visitor is looking at: any JSON, or a function that gives it. */
   context?: unknown;

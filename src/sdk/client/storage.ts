@@ -1,12 +1,12 @@
-interface Shelf {
+interface WebStorage {
   getItem(key: string): string | null;
   setItem(key: string, value: string): void;
   removeItem(key: string): void;
 }
 
 interface Browser {
-  localStorage: Shelf;
-  sessionStorage: Shelf;
+  localStorage: WebStorage;
+  sessionStorage: WebStorage;
   navigator: { locks?: { request<Value>(name: string, options: object, work: () => Promise<Value>): Promise<Value> } };
 }
 

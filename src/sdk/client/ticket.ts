@@ -7,14 +7,14 @@ export function randomId(prefix: string): string {
 }
 
 /**
- * The right to run the frontend calls of one turn, which belongs to the tab that started it and can be spent once.
- * The tab's storage carries it over a reload. A duplicated tab gets a copy of that storage, so the ticket counts only
- * while its stub is in the storage that all tabs share.
+ * A single-use right to run one turn's frontend calls, held by the tab that started the turn.
+ * It is kept in `sessionStorage` to survive a reload. A duplicated tab copies that storage, so a ticket is valid only
+ * while its key is also in `localStorage`, which all tabs share.
  */
 export class Ticket {
   readonly #key: string;
-  /** Holds the ticket where storage cannot. */
-  #unstored: string | undefined;
+  /** Holds the ticket when storage is unavailable. */
+  #inMemory: string | undefined;
 
   constructor(chatId: string) {
     this.#key = `turnpike:turn:${chatId}`;
@@ -24,29 +24,29 @@ export class Ticket {
   issue(after: string): void {
     this.spend();
     const stored = withStorage(({ localStorage, sessionStorage }) => {
-      const stub = randomId('turnpike:ticket');
-      sessionStorage.setItem(this.#key, stub);
-      localStorage.setItem(stub, after);
+      const sharedKey = randomId('turnpike:ticket');
+      sessionStorage.setItem(this.#key, sharedKey);
+      localStorage.setItem(sharedKey, after);
       return true;
     });
-    if (!stored) this.#unstored = after;
+    if (!stored) this.#inMemory = after;
   }
 
-  /** What `issue` was given, the first time only. */
+  /** Uses up the ticket and returns the id given to `issue`. Undefined if it was already spent. */
   spend(): string | undefined {
-    const unstored = this.#unstored;
-    this.#unstored = undefined;
+    const inMemory = this.#inMemory;
+    this.#inMemory = undefined;
     const stored = withStorage(({ localStorage, sessionStorage }) => {
-      const stub = sessionStorage.getItem(this.#key) ?? this.#key;
-      const after = localStorage.getItem(stub);
-      localStorage.removeItem(stub);
+      const sharedKey = sessionStorage.getItem(this.#key) ?? this.#key;
+      const after = localStorage.getItem(sharedKey);
+      localStorage.removeItem(sharedKey);
       sessionStorage.removeItem(this.#key);
       return after;
     });
-    return stored ?? unstored;
+    return stored ?? inMemory;
   }
 
-  /** Tabs take turns at `work`. */
+  /** Runs `work` under a lock that all tabs share. */
   inTurn<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
     return browser?.navigator.locks?.request(this.#key, { signal }, work) ?? work();
   }

@@ -8,7 +8,7 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return untilAborted(elapsed, signal).finally(() => clearTimeout(timer));
 }
 
-/** Unlike a timer, this is not held back in a hidden tab. */
+/** Yields to the event loop. A hidden tab throttles timers, but not messages. */
 export function nextTask(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {

@@ -19,7 +19,7 @@ interface ModelContext {
 /** The server's default for `limits.clientTools`, past which it would refuse the whole request. */
 const MAX_TOOLS = 64;
 
-/** A frame's tools are not the host's, even where the browser lists them. */
+/** The tools that this window registered. The browser may also list those of frames, which are not the host's. */
 async function registeredIn(context: ModelContext): Promise<RegisteredTool[]> {
   return ((await context.getTools?.()) ?? []).filter(({ window }) => window === globalThis);
 }
@@ -42,9 +42,9 @@ function asFrontendTool(context: ModelContext, tool: RegisteredTool): FrontendTo
     confirmation: !readOnly,
     parameters: typeof inputSchema === 'string' ? JSON.parse(inputSchema || '{}') : inputSchema,
     async run(input, { signal }) {
-      // One draft takes the arguments as an object and another as JSON text. This is both.
-      const either = { ...input, [Symbol.toPrimitive]: () => JSON.stringify(input) };
-      const text = await context.executeTool(tool, either, { signal }).catch(async (error) => {
+      // One WebMCP draft takes the arguments as an object, another as JSON text. This value works as either.
+      const objectOrJson = { ...input, [Symbol.toPrimitive]: () => JSON.stringify(input) };
+      const text = await context.executeTool(tool, objectOrJson, { signal }).catch(async (error) => {
         const remains = (await registeredIn(context)).some((other) => other.name === name);
         throw remains ? error : outcomeUnknown('The page withdrew the tool before it gave a result.');
       });

@@ -54,13 +54,13 @@ export function connect(options: HostClientOptions): Send {
       redirect: 'manual',
       signal: AbortSignal.timeout(timeoutMs),
     };
-    const explain = (cause: unknown) => {
+    const toHostError = (cause: unknown) => {
       if (cause instanceof HostError) return cause;
       return request.signal?.aborted
         ? new HostError(0, 'timeout', `Turnpike did not answer within ${timeoutMs} ms.`, { cause })
         : new HostError(0, 'unreachable', `Turnpike could not be reached at ${base}.`, { cause });
     };
-    return { open: () => fetch(base + path, request), explain };
+    return { open: () => fetch(base + path, request), toHostError };
   }
 
   async function send(
@@ -69,24 +69,24 @@ export function connect(options: HostClientOptions): Send {
     body?: object,
     timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
   ) {
-    const { open, explain } = prepare(method, path, body, timeoutMs);
+    const { open, toHostError } = prepare(method, path, body, timeoutMs);
     try {
       const response = await open();
       return readReply(response, await response.text()) as never;
     } catch (cause) {
-      throw explain(cause);
+      throw toHostError(cause);
     }
   }
 
   async function* stream(path: string, timeoutMs: number): AsyncGenerator<string> {
-    const { open, explain } = prepare('GET', path, undefined, timeoutMs);
+    const { open, toHostError } = prepare('GET', path, undefined, timeoutMs);
     try {
       const response = await open();
       const isLines = response.ok && response.headers.get('content-type')?.startsWith('application/x-ndjson');
       if (isLines && response.body) yield* response.body.pipeThrough(new TextDecoderStream());
       else readReply(response, await response.text());
     } catch (cause) {
-      throw explain(cause);
+      throw toHostError(cause);
     }
   }
   return Object.assign(send, { stream });
@@ -110,7 +110,7 @@ function readReply({ ok, status }: Response, text: string): JsonObject | undefin
   throw new HostError(status, 'unexpected_reply', `The reply (HTTP ${status}) is not Turnpike's. Check "url".`);
 }
 
-/** Without a trailing slash, and with any path under which Turnpike is mounted. */
+/** Normalizes Turnpike's URL: no trailing slash, but any path that it is mounted under is kept. */
 function baseUrl(option: string, text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {

@@ -58,7 +58,7 @@ export type HostClient = ReturnType<typeof createHostClient>;
 export function createHostClient(options: HostClientOptions) {
   const send = connect(options);
   return {
-    /** An embed token for one visitor. The tenant is required, so that a slip cannot put two customers in one. */
+    /** An embed token for one visitor. The tenant is required, so that two customers cannot share one by mistake. */
     async mint(request: MintRequest & { tenant_id: string | number }): Promise<MintReply> {
       if (request.tenant_id === undefined) throw new TypeError('turnpike/host: mint needs a "tenant_id".');
       return send('POST', '/sveda/embed/token', request);
@@ -72,9 +72,9 @@ export function createHostClient(options: HostClientOptions) {
     },
     apps: appsClient(send),
     developer: (id: string) => ({
-      /** Send their browser to its `url`. It works once, and shows them only their own apps. */
-      consoleLink: (how: { test_tenant_id?: string } = {}) =>
-        send<ConsoleLink>('POST', api`/developers/${id}/console-links`, how),
+      /** A single-use sign-in link. Send the developer's browser to its `url`, where they see only their own apps. */
+      consoleLink: (options: { test_tenant_id?: string } = {}) =>
+        send<ConsoleLink>('POST', api`/developers/${id}/console-links`, options),
       signOut: () => send('DELETE', api`/developers/${id}/console-sessions`),
     }),
     oauth: oauthClient(send),
@@ -89,7 +89,8 @@ export function createHostClient(options: HostClientOptions) {
     },
     keys: {
       list: () => send<{ data: SigningKeyView[] }>('GET', api`/keys`),
-      rotate: (how: { compromised?: boolean } = {}) => send<{ data: SigningKeyView[] }>('POST', api`/keys/rotate`, how),
+      rotate: (options: { compromised?: boolean } = {}) =>
+        send<{ data: SigningKeyView[] }>('POST', api`/keys/rotate`, options),
     },
   };
 }
@@ -124,8 +125,8 @@ function tenantClient(send: Send, tenantId: string) {
     ...dataClient(send, tenant, tenantId),
     get: () => send<Tenant>('GET', tenant),
     update: (changes: Partial<Omit<Tenant, 'id'>>) => send<Tenant>('PATCH', tenant, changes),
-    install: (clientId: string, how: Partial<Pick<Installation, 'env' | 'scopes'>> = {}) =>
-      send<Installation>('PUT', within('installations', clientId), how),
+    install: (clientId: string, options: Partial<Pick<Installation, 'env' | 'scopes'>> = {}) =>
+      send<Installation>('PUT', within('installations', clientId), options),
     uninstall: (clientId: string) => send('DELETE', within('installations', clientId)),
     installation: (clientId: string) => send<Installation>('GET', within('installations', clientId)),
     installations: (query?: ListOptions) => list<Installation>(send, `${tenant}/installations`, query),

@@ -37,7 +37,7 @@ export function oauthClient(send: Send) {
     introspect,
     /**
      * Guards a route of your API: takes the request's `Authorization` header and the scopes that the route needs.
-     * An app takes a 401 for an uninstall, so any trouble in asking Turnpike comes back as a 503 with a `cause`.
+     * If Turnpike cannot be asked, the result is a 503 with a `cause`, because an app reads a 401 as an uninstall.
      */
     async check(authorization: string | null | undefined, ...scopes: string[]): Promise<AppAccess> {
       const given = bearerIn(authorization) ?? '';

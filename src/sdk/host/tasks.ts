@@ -9,7 +9,7 @@ const STEP_TIMEOUT_MS = 10 * 60_000;
 
 type NewTask = Pick<Task, 'visitor_id' | 'prompt' | 'cron' | 'timezone'> & { tools?: string[] };
 
-/** The part of a tenant's client that works without a screen. */
+/** A tenant client's methods for scheduled tasks and workflow steps. */
 export function tasksClient(send: Send, tenant: string) {
   const task = (id: string) => `${tenant}/tasks/${segment(id)}`;
   const run = (taskId: string, id: string) => `${task(taskId)}/runs/${segment(id)}`;

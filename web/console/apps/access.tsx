@@ -2,11 +2,11 @@ import { useState } from 'preact/hooks';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { api, current } from '../api.ts';
 import { Dialog } from '../parts/dialog.tsx';
-import { Copyable, Facts } from '../parts/facts.tsx';
+import { Copyable, DefinitionList } from '../parts/facts.tsx';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
-import type { OpenApp } from './open-app.ts';
-import { Reviewed } from './reviewed.tsx';
+import { ReviewNote } from './review-note.tsx';
+import type { AppTabProps } from './tab-props.ts';
 
 const copyable = (values: Record<string, string>) =>
   Object.fromEntries(
@@ -17,7 +17,7 @@ export function Secrets({ of, onDone }: { of: Record<string, string>; onDone(): 
   return (
     <div class="form">
       <Callout tone="warning">A secret is shown only this once. Store it now.</Callout>
-      <Facts of={copyable(of)} />
+      <DefinitionList of={copyable(of)} />
       <div class="row">
         <Button look="primary" ref={(button: HTMLButtonElement | null) => button?.focus()} onClick={onDone}>
           Done
@@ -40,7 +40,7 @@ function Regenerate({ label, route, field }: { label: string; route: string; fie
             submit="Regenerate"
             look="danger"
             onSubmit={renew}
-            beside={
+            extraActions={
               <Button autofocus onClick={close}>
                 Cancel
               </Button>
@@ -54,7 +54,7 @@ function Regenerate({ label, route, field }: { label: string; route: string; fie
   );
 }
 
-/** A host that lists no scopes leaves their names to its apps. */
+/** Checkboxes for the host's scopes, or a text field if the host lists none. */
 function Scopes({ chosen }: { chosen: string[] }) {
   const offered = Object.entries(current.session?.scopes ?? {});
   const hint = 'The most that the app may ask for. A new one needs each tenant’s consent.';
@@ -76,7 +76,7 @@ function Scopes({ chosen }: { chosen: string[] }) {
   );
 }
 
-export function Access({ app, route, save }: OpenApp) {
+export function Access({ app, route, save }: AppTabProps) {
   const issuer = current.session?.issuer ?? '';
   const submit = ({ redirect_uris = '' }, data: FormData) =>
     save({
@@ -86,7 +86,9 @@ export function Access({ app, route, save }: OpenApp) {
   return (
     <>
       <Section title="Credentials" about="Your server needs these to verify the token on each request.">
-        <Facts of={copyable({ 'Client ID': app.client_id, Issuer: issuer, Keys: `${issuer}/api/v1/oauth/jwks` })} />
+        <DefinitionList
+          of={copyable({ 'Client ID': app.client_id, Issuer: issuer, Keys: `${issuer}/api/v1/oauth/jwks` })}
+        />
         <div class="row">
           <Regenerate label="Client secret" route={`${route}/secret`} field="client_secret" />
           <Regenerate label="Webhook secret" route={`${route}/webhook-secret`} field="webhook_secret" />
@@ -94,7 +96,7 @@ export function Access({ app, route, save }: OpenApp) {
       </Section>
       <Section title="OAuth" about="How a tenant’s owner installs the app, and what they agree to.">
         <Form onSubmit={submit}>
-          <Reviewed app={app} />
+          <ReviewNote app={app} />
           <Field
             label="Redirect URIs"
             name="redirect_uris"

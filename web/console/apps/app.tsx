@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
 import { Callout } from '../../ui/controls.tsx';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, isOperator, path } from '../api.ts';
 import { useData } from '../data.ts';
 import { AppInstallations } from '../operator/installations.tsx';
@@ -11,18 +11,22 @@ import { Loaded, Page, Tabs } from '../parts/page.tsx';
 import { Access } from './access.tsx';
 import { Calls } from './calls.tsx';
 import { Environment } from './environment.tsx';
-import type { OpenApp } from './open-app.ts';
 import { Playground } from './playground.tsx';
 import { Profile } from './profile.tsx';
+import type { AppTabProps } from './tab-props.ts';
 
 type AppStatus = RegisteredApp['status'];
-type Step = [label: string, to: AppStatus, effect: string];
+type Transition = [label: string, to: AppStatus, effect: string];
 
-const PUBLISH: Step = ['Publish', 'published', 'Any tenant can then install it, with its production URLs.'];
-const SUSPEND: Step = ['Suspend', 'suspended', 'Calls to it stop at once. Its installations and grants are kept.'];
-const TO_DRAFT: Step = ['Return to draft', 'draft', 'It then serves only its developer’s tests.'];
+const PUBLISH: Transition = ['Publish', 'published', 'Any tenant can then install it, with its production URLs.'];
+const SUSPEND: Transition = [
+  'Suspend',
+  'suspended',
+  'Calls to it stop at once. Its installations and grants are kept.',
+];
+const TO_DRAFT: Transition = ['Return to draft', 'draft', 'It then serves only its developer’s tests.'];
 
-const STEPS: Record<'operator' | 'developer', Partial<Record<AppStatus, Step[]>>> = {
+const TRANSITIONS: Record<'operator' | 'developer', Partial<Record<AppStatus, Transition[]>>> = {
   operator: {
     draft: [SUSPEND, PUBLISH],
     in_review: [SUSPEND, TO_DRAFT, PUBLISH],
@@ -37,13 +41,13 @@ const STEPS: Record<'operator' | 'developer', Partial<Record<AppStatus, Step[]>>
   },
 };
 
-function Steps({ app, route, after }: OpenApp & { after(): void }) {
+function StatusActions({ app, route, after }: AppTabProps & { after(): void }) {
   function move(status: AppStatus) {
     if (!isOperator()) return api('PUT', `${route}/review`, { in_review: status !== 'draft' });
     // Its developer may have withdrawn, changed and submitted it again since this page was loaded.
     return api('PATCH', route, { status, if_updated_at: status === 'published' ? app.updated_at : undefined });
   }
-  return STEPS[isOperator() ? 'operator' : 'developer'][app.status]?.map(([label, to, effect]) => (
+  return TRANSITIONS[isOperator() ? 'operator' : 'developer'][app.status]?.map(([label, to, effect]) => (
     <Confirm
       key={label}
       label={label}
@@ -57,15 +61,15 @@ function Steps({ app, route, after }: OpenApp & { after(): void }) {
   ));
 }
 
-/** A tab with a form stays while it is out of sight, so that nothing typed is lost. */
-const TABS: Record<string, { draw(open: OpenApp): ComponentChildren; stays?: true }> = {
-  profile: { draw: (open) => <Profile {...open} />, stays: true },
-  development: { draw: (open) => <Environment {...open} env="development" />, stays: true },
-  production: { draw: (open) => <Environment {...open} env="production" />, stays: true },
-  access: { draw: (open) => <Access {...open} />, stays: true },
-  playground: { draw: (open) => <Playground {...open} /> },
-  calls: { draw: (open) => <Calls {...open} /> },
-  installations: { draw: ({ route }) => <AppInstallations route={route} /> },
+/** A tab with a form stays mounted while hidden, so that nothing typed is lost. */
+const TABS: Record<string, { render(open: AppTabProps): ComponentChildren; keepMounted?: true }> = {
+  profile: { render: (open) => <Profile {...open} />, keepMounted: true },
+  development: { render: (open) => <Environment {...open} env="development" />, keepMounted: true },
+  production: { render: (open) => <Environment {...open} env="production" />, keepMounted: true },
+  access: { render: (open) => <Access {...open} />, keepMounted: true },
+  playground: { render: (open) => <Playground {...open} /> },
+  calls: { render: (open) => <Calls {...open} /> },
+  installations: { render: ({ route }) => <AppInstallations route={route} /> },
 };
 
 export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
@@ -80,17 +84,17 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
       parent="apps"
       title={app?.name ?? 'App'}
       tags={app && <Status of={app.status} />}
-      about={app?.tagline && <Exact text={app.tagline} />}
-      actions={app && <Steps app={app} route={route} save={save} after={data.reload} />}
+      about={app?.tagline && <Verbatim text={app.tagline} />}
+      actions={app && <StatusActions app={app} route={route} save={save} after={data.reload} />}
     >
       <Loaded data={data}>
         {(app) => (
           <>
             {app.status === 'suspended' && <Callout tone="warning">This app is suspended. It is sent nothing.</Callout>}
             <Tabs label="App" base={route} names={names} shown={shown} />
-            {Object.entries(TABS).map(([name, { draw, stays }]) => (
+            {Object.entries(TABS).map(([name, { render, keepMounted }]) => (
               <div key={name} class="stack" hidden={name !== shown}>
-                {(stays || name === shown) && draw({ app, route, save })}
+                {(keepMounted || name === shown) && render({ app, route, save })}
               </div>
             ))}
           </>

@@ -1,17 +1,17 @@
 import type { Finding } from '../../../src/platform/apps/findings.ts';
 import type { AppCall } from '../../../src/platform/console/audit.ts';
-import { Exact } from '../../ui/exact.tsx';
-import { count, duration, words } from '../format.ts';
-import { Code, Facts, Status, Time } from '../parts/facts.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
+import { count, duration, humanize } from '../format.ts';
+import { Code, DefinitionList, Status, Time } from '../parts/facts.tsx';
 import { Section } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
-import type { OpenApp } from './open-app.ts';
+import type { AppTabProps } from './tab-props.ts';
 
 function Summary({ calls }: { calls: AppCall[] }) {
   const times = calls.flatMap(({ duration_ms }) => duration_ms ?? []).sort((a, b) => a - b);
   const failed = calls.filter(({ outcome }) => outcome === 'failed' || outcome === 'unknown');
   return (
-    <Facts
+    <DefinitionList
       look="figures"
       of={{
         'Calls on this page': count(calls.length),
@@ -23,7 +23,7 @@ function Summary({ calls }: { calls: AppCall[] }) {
   );
 }
 
-export function Calls({ route }: OpenApp) {
+export function Calls({ route }: AppTabProps) {
   return (
     <>
       <Section title="Recent calls" about="From every tenant, without who asked, the arguments or the results.">
@@ -35,7 +35,7 @@ export function Calls({ route }: OpenApp) {
             ['Tool', (call) => <Code text={call.tool} />, 'wide'],
             ['Outcome', (call) => <Status of={call.outcome} />],
             ['From', (call) => (call.test ? 'Test tenant' : 'A customer')],
-            ['Channel', (call) => words(call.channel)],
+            ['Channel', (call) => humanize(call.channel)],
             ['Time', (call) => <Time at={call.created_at} />],
             ['Latency', (call) => duration(call.duration_ms), 'number'],
           ]}
@@ -48,8 +48,8 @@ export function Calls({ route }: OpenApp) {
           columns={() => [
             ['Tool', ({ tool }) => (tool ? <Code text={tool} /> : 'The whole list')],
             ['Result', ({ action }) => <Status of={action} />],
-            ['Why', ({ message }) => <Exact text={message} />, 'wide'],
-            ['URL', ({ env }) => words(env)],
+            ['Why', ({ message }) => <Verbatim text={message} />, 'wide'],
+            ['URL', ({ env }) => humanize(env)],
             ['Last seen', ({ last_seen_at }) => <Time at={last_seen_at} />],
           ]}
         />

@@ -2,11 +2,11 @@ import { useState } from 'preact/hooks';
 import type { Check, Level, OfferedTool, Report } from '../../../src/platform/apps/check/report.ts';
 import type { AppEnv } from '../../../src/protocol/apps.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
-import { Exact } from '../../ui/exact.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { api } from '../api.ts';
 import { useAction } from '../data.ts';
-import { Code, statusWords } from '../parts/facts.tsx';
+import { Code, statusLabel } from '../parts/facts.tsx';
 import { Section } from '../parts/page.tsx';
 
 /** The worst first. */
@@ -20,8 +20,8 @@ function Checks({ checks }: { checks: Check[] }) {
         <li key={`${code} ${tool}`} class={level}>
           <Icon name={ICONS[level]} />
           <span>
-            <span class="unseen">{statusWords(level)}: </span>
-            {tool && <Code text={tool} />} <Exact text={message} />
+            <span class="visually-hidden">{statusLabel(level)}: </span>
+            {tool && <Code text={tool} />} <Verbatim text={message} />
           </span>
         </li>
       ))}
@@ -40,12 +40,12 @@ function Tool({ tool: { name, description, input_schema, read_only } }: { tool: 
             <span class="badge">{read_only ? 'Read-only' : 'Write'}</span>
           </span>
           <span class="muted">
-            <Exact text={description} />
+            <Verbatim text={description} />
           </span>
         </span>
       </summary>
       <pre>
-        <Exact text={JSON.stringify(input_schema, null, 2)} />
+        <Verbatim text={JSON.stringify(input_schema, null, 2)} />
       </pre>
     </details>
   );
@@ -78,7 +78,7 @@ export function LiveCheck({ route, env, ready }: { route: string; env: AppEnv; r
         </Button>
       }
     >
-      <p class="unseen" role="status">
+      <p class="visually-hidden" role="status">
         {busy ? 'Checking' : report && `Checked. ${verdictOf(report)}.`}
       </p>
       {error && <Callout tone="danger">{error}</Callout>}

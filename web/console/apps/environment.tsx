@@ -2,21 +2,21 @@ import type { AppEnv } from '../../../src/protocol/apps.ts';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import { LiveCheck } from './check.tsx';
-import type { OpenApp } from './open-app.ts';
-import { Reviewed } from './reviewed.tsx';
+import { ReviewNote } from './review-note.tsx';
+import type { AppTabProps } from './tab-props.ts';
 
 const ABOUT = {
   development: 'These serve test installations. Reach your own machine through a public https tunnel.',
   production: 'These serve customers once the app is published. Each must be public https.',
 };
 
-export function Environment({ app, route, save, env }: OpenApp & { env: AppEnv }) {
+export function Environment({ app, route, save, env }: AppTabProps & { env: AppEnv }) {
   const { mcp_url, webhook_url, app_url } = app[env];
   return (
     <>
       <Section title={env === 'production' ? 'Production URLs' : 'Development URLs'} about={ABOUT[env]}>
         <Form onSubmit={(urls) => save({ [env]: urls })}>
-          {env === 'production' && <Reviewed app={app} />}
+          {env === 'production' && <ReviewNote app={app} />}
           <Field
             label="MCP URL"
             name="mcp_url"

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { CreatedApp, RegisteredApp } from '../../../src/platform/apps/app.ts';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, isOperator, path, withQuery } from '../api.ts';
-import { words } from '../format.ts';
+import { humanize } from '../format.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Code, Status, Time } from '../parts/facts.tsx';
 import { Field, Filters, Form } from '../parts/form.tsx';
@@ -10,9 +10,12 @@ import { Page } from '../parts/page.tsx';
 import { type Column, List } from '../parts/table.tsx';
 import { Secrets } from './access.tsx';
 
-const STATUSES = ['in_review', 'published', 'draft', 'suspended'].map((code): [string, string] => [code, words(code)]);
+const STATUSES = ['in_review', 'published', 'draft', 'suspended'].map((code): [string, string] => [
+  code,
+  humanize(code),
+]);
 
-/** An icon at an address is not loaded: that would tell its owner who is looking, and when. */
+/** Only a `data:` icon is shown. Loading a remote one would tell its owner who is looking, and when. */
 function AppName({ app: { client_id, name, tagline, icon } }: { app: RegisteredApp }) {
   return (
     <div class="named">
@@ -21,9 +24,9 @@ function AppName({ app: { client_id, name, tagline, icon } }: { app: RegisteredA
       </span>
       <div>
         <a href={path`#/apps/${client_id}`}>
-          <Exact text={name} />
+          <Verbatim text={name} />
         </a>
-        <p class="muted">{tagline && <Exact text={tagline} />}</p>
+        <p class="muted">{tagline && <Verbatim text={tagline} />}</p>
       </div>
     </div>
   );
@@ -63,7 +66,7 @@ function NewApp() {
 
 export function Apps({ query: { text, status } }: { query: Record<string, string> }) {
   const operator = isOperator();
-  const developer: Column<RegisteredApp> = ['Developer', (app) => <Exact text={app.developer_id ?? 'You'} />];
+  const developer: Column<RegisteredApp> = ['Developer', (app) => <Verbatim text={app.developer_id ?? 'You'} />];
   return (
     <Page
       title="Apps"

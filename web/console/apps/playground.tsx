@@ -5,13 +5,13 @@ import type { TurnpikeChatElement } from '../../chat/api.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { api, isOperator, ROOT } from '../api.ts';
 import { useAction, useData } from '../data.ts';
-import { words } from '../format.ts';
+import { humanize } from '../format.ts';
 import { Confirm } from '../parts/dialog.tsx';
-import { Code, Facts, Status } from '../parts/facts.tsx';
+import { Code, DefinitionList, Status } from '../parts/facts.tsx';
 import { Loaded, Section } from '../parts/page.tsx';
-import type { OpenApp } from './open-app.ts';
+import type { AppTabProps } from './tab-props.ts';
 
-function Chat({ app, route }: OpenApp) {
+function Chat({ app, route }: AppTabProps) {
   const frame = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const chat: TurnpikeChatElement = document.createElement('turnpike-chat');
@@ -44,7 +44,7 @@ function FramedPage({ clientId, url }: { clientId: string; url: string }) {
   );
 }
 
-export function Playground(open: OpenApp) {
+export function Playground(open: AppTabProps) {
   const route = `${open.route}/test-installation`;
   const data = useData<TestSetup>(route);
   const { run, busy, error } = useAction();
@@ -63,11 +63,11 @@ export function Playground(open: OpenApp) {
           <div class="stack">
             {pageUrl && <FramedPage clientId={open.app.client_id} url={pageUrl} />}
             <Section title="Test installation" about="The playground is a real turn here, with this app’s tools alone.">
-              <Facts
+              <DefinitionList
                 of={{
                   Status: <Status of={installation ? 'installed' : 'not_installed'} />,
                   Tenant: <Code text={tenant_id} />,
-                  URLs: installation && words(installation.env),
+                  URLs: installation && humanize(installation.env),
                   Scopes: installation && (installation.scopes.join(', ') || 'None until its owner consents'),
                 }}
               />

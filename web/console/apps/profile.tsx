@@ -2,9 +2,9 @@ import { api, isOperator } from '../api.ts';
 import { Confirm } from '../parts/dialog.tsx';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
-import { isLocked, type OpenApp } from './open-app.ts';
+import { type AppTabProps, isLocked } from './tab-props.ts';
 
-function Ownership({ app, save }: OpenApp) {
+function Ownership({ app, save }: AppTabProps) {
   return (
     <Section title="Developer" about="Only you can change these.">
       <Form
@@ -26,7 +26,7 @@ function Ownership({ app, save }: OpenApp) {
   );
 }
 
-export function Profile(open: OpenApp) {
+export function Profile(open: AppTabProps) {
   const { app, route, save } = open;
   const locked = isLocked(app);
   const nameHint = locked ? 'Only a draft can be renamed.' : `Its tools keep the prefix ${app.slug}__.`;

@@ -1,36 +1,36 @@
 import type { AuditRecord } from '../../../src/agent/chats/audit-list.ts';
 import type { Json } from '../../../src/util/json.ts';
-import { Exact } from '../../ui/exact.tsx';
 import { Value } from '../../ui/value.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { urlOf, withQuery } from '../api.ts';
-import { duration, NONE, words } from '../format.ts';
+import { duration, humanize, NONE } from '../format.ts';
 import { Dialog } from '../parts/dialog.tsx';
-import { Code, Facts, Status, statusWords, TenantLink, Time } from '../parts/facts.tsx';
+import { Code, DefinitionList, Status, statusLabel, TenantLink, Time } from '../parts/facts.tsx';
 import { Field, Filters } from '../parts/form.tsx';
 import { Page } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
 
 const OUTCOMES = ['ok', 'failed', 'unknown', 'denied', 'not_run', 'waiting', 'sent', 'in_page'];
 
-/** A field gives the time where the browser is. One that cannot be read is left for the server to refuse. */
+/** Converts a field's local time to UTC. An invalid one is passed on for the server to refuse. */
 const instantOf = (local?: string) => local && (new Date(local).toJSON() ?? local);
 
 function Details({ record }: { record: AuditRecord }) {
-  const inWords = (code?: string) => code && statusWords(code);
+  const labelOf = (code?: string) => code && statusLabel(code);
   return (
     <Dialog look="link" label={<Code text={record.tool} />} title="Call">
       {() => (
-        <Facts
+        <DefinitionList
           of={{
             Tool: <Code text={record.tool} />,
             Arguments: <Value value={record.arguments as Json} />,
             Outcome: <Status of={record.outcome} />,
             Kind: record.read_only ? 'Read-only' : 'Write',
-            'Asked because': inWords(record.asked_because),
-            Decision: inWords(record.decision),
-            Clearance: inWords(record.clearance),
-            Visitor: <Exact text={`${record.visitor_id} (${record.role})`} />,
-            Channel: words(record.channel),
+            'Asked because': labelOf(record.asked_because),
+            Decision: labelOf(record.decision),
+            Clearance: labelOf(record.clearance),
+            Visitor: <Verbatim text={`${record.visitor_id} (${record.role})`} />,
+            Channel: humanize(record.channel),
             Chat: <Code text={record.chat_id} />,
             'Client ID': record.client_id && <Code text={record.client_id} />,
             'Call ID': <Code text={record.id} />,
@@ -52,7 +52,7 @@ export function Audit({ query }: { query: Record<string, string> }) {
     since: instantOf(since),
     until: instantOf(until),
   };
-  const options = OUTCOMES.map((code): [string, string] => [code, statusWords(code)]);
+  const options = OUTCOMES.map((code): [string, string] => [code, statusLabel(code)]);
   return (
     <Page
       title="Audit"
@@ -76,9 +76,9 @@ export function Audit({ query }: { query: Record<string, string> }) {
         empty={Object.values(filter).some(Boolean) ? 'No call matches.' : 'No tool has been called yet.'}
         columns={() => [
           ['Tool', (record) => <Details record={record} />],
-          ['Source', ({ source }) => (source ? <Exact text={source.name} /> : NONE)],
+          ['Source', ({ source }) => (source ? <Verbatim text={source.name} /> : NONE)],
           ['Tenant', ({ tenant_id }) => <TenantLink id={tenant_id} />],
-          ['Visitor', ({ visitor_id }) => <Exact text={visitor_id} />],
+          ['Visitor', ({ visitor_id }) => <Verbatim text={visitor_id} />],
           ['Outcome', ({ outcome }) => <Status of={outcome} />],
           ['Time', ({ created_at }) => <Time at={created_at} />],
           ['Took', ({ duration_ms }) => duration(duration_ms), 'number'],

@@ -2,7 +2,7 @@ import type { SigningKeyView } from '../../../src/platform/apps/signing-keys.ts'
 import type { Deployment as Switches } from '../../../src/platform/identity/deployment.ts';
 import type { Undelivered } from '../../../src/platform/outbox/undelivered.ts';
 import { Callout } from '../../ui/controls.tsx';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, path, resume } from '../api.ts';
 import { useData } from '../data.ts';
 import { count, NONE } from '../format.ts';
@@ -53,7 +53,7 @@ function Webhooks() {
         columns={(reload) => [
           ['To', ({ recipient }) => <Code text={recipient} />],
           ['Tenant', ({ tenant_id }) => <TenantLink id={tenant_id} />],
-          ['Last error', ({ last_error }) => <Exact text={last_error ?? NONE} />],
+          ['Last error', ({ last_error }) => <Verbatim text={last_error ?? NONE} />],
           ['Next attempt', ({ next_attempt_at: at }) => (at ? <Time at={at} /> : <Status of="given_up" />)],
           ['Attempts', ({ attempts }) => count(attempts), 'number'],
           ['Actions', (webhook) => retry(webhook, reload), 'actions'],

@@ -4,10 +4,10 @@ import type { Deployment } from '../../../src/platform/identity/deployment.ts';
 import type { Activity, Health } from '../../../src/platform/usage/activity.ts';
 import type { Page as PageOf } from '../../../src/protocol/page.ts';
 import { Callout } from '../../ui/controls.tsx';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { path } from '../api.ts';
 import { useData } from '../data.ts';
-import { count, duration, NONE, share, sum, words } from '../format.ts';
+import { count, duration, humanize, NONE, percent, sum } from '../format.ts';
 import { Chart } from '../parts/chart.tsx';
 import { Code, Status } from '../parts/facts.tsx';
 import { Loaded, Page, Section } from '../parts/page.tsx';
@@ -16,7 +16,7 @@ import { type Column, Table } from '../parts/table.tsx';
 type Point = Activity['data'][number];
 type Figures = Health['models'][number];
 
-/** How each period names a point. The days of a month begin at midnight UTC. */
+/** The date format of each period's labels. The days of a month begin at midnight UTC. */
 const PERIODS: Record<string, Intl.DateTimeFormatOptions> = {
   hour: { hour: 'numeric', minute: '2-digit' },
   day: { weekday: 'short', hour: 'numeric', minute: '2-digit' },
@@ -32,7 +32,7 @@ function Charts({ points, period }: { points: Point[]; period: string }) {
   }
   const turns = sum(points.map((point) => point.count));
   const perTurn = turns && Math.round(sum(points.map(({ tokens }) => tokens)) / turns);
-  const failed = share(sum(points.map(({ errors }) => errors)), turns);
+  const failed = percent(sum(points.map(({ errors }) => errors)), turns);
   const latency = points.map((point) => ({
     label: labelOf(point),
     value: point.p95_ms ?? 0,
@@ -58,7 +58,7 @@ function stateOf({ count, errors }: Figures): string {
 
 const causesOf = ({ errors_by_code }: Figures) =>
   Object.entries(errors_by_code)
-    .map(([code, times]) => `${words(code)} (${count(times)})`)
+    .map(([code, times]) => `${humanize(code)} (${count(times)})`)
     .join(', ');
 
 const healthColumns = <Row extends Figures>(heading: string, name: (row: Row) => ComponentChildren): Column<Row>[] => [
@@ -71,11 +71,11 @@ const healthColumns = <Row extends Figures>(heading: string, name: (row: Row) =>
 ];
 
 function sourceName({ id, name }: Health['sources'][number]) {
-  const text = <Exact text={name} />;
+  const text = <Verbatim text={name} />;
   return id.startsWith('app:') ? <a href={path`#/apps/${id.slice('app:'.length)}/calls`}>{text}</a> : text;
 }
 
-function Attention() {
+function Alerts() {
   const waiting = useData<PageOf<RegisteredApp>>('/search/apps?status=in_review&limit=1').value?.data.length;
   const paused = useData<Deployment>('/deployment').value?.writes_paused;
   return (
@@ -102,14 +102,14 @@ export function Overview({ period: asked = '' }: { period?: string }) {
     <nav class="segments" aria-label="Period">
       {Object.keys(PERIODS).map((name) => (
         <a key={name} href={`#/overview?period=${name}`} aria-current={name === period ? 'true' : undefined}>
-          {words(name)}
+          {humanize(name)}
         </a>
       ))}
     </nav>
   );
   return (
     <Page title="Overview" about="Turns across all tenants." actions={periods}>
-      <Attention />
+      <Alerts />
       <Loaded data={activity}>{({ data }) => <Charts points={data} period={period} />}</Loaded>
       <Loaded data={health}>
         {({ models, sources }) => (

@@ -1,15 +1,15 @@
 import type { Run, Task } from '../../../src/protocol/tasks.ts';
 import { oneLine } from '../../../src/util/text.ts';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, path } from '../api.ts';
 import { useData } from '../data.ts';
 import { count, duration, NONE } from '../format.ts';
 import { Confirm, Dialog } from '../parts/dialog.tsx';
-import { Code, Facts, Status, Time } from '../parts/facts.tsx';
+import { Code, DefinitionList, Status, Time } from '../parts/facts.tsx';
 import { Loaded, Section } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
 
-const brief = (text: string) => <Exact text={text.length > 100 ? `${oneLine(text, 100)}…` : oneLine(text, 100)} />;
+const brief = (text: string) => <Verbatim text={text.length > 100 ? `${oneLine(text, 100)}…` : oneLine(text, 100)} />;
 const stateOf = ({ paused }: Task) => <Status of={paused ? 'paused' : 'active'} />;
 const scheduleOf = ({ cron, timezone }: Task) => (
   <>
@@ -24,7 +24,7 @@ export function Tasks({ route }: { route: string }) {
       empty="This tenant has no scheduled task."
       columns={() => [
         ['Task', ({ id, prompt }) => <a href={`#${route}${path`/tasks/${id}`}`}>{brief(prompt)}</a>, 'wide'],
-        ['Owner', ({ visitor_id }) => <Exact text={visitor_id} />],
+        ['Owner', ({ visitor_id }) => <Verbatim text={visitor_id} />],
         ['Schedule', scheduleOf],
         ['Next run', ({ next_run_at }) => <Time at={next_run_at} />],
         ['Status', stateOf],
@@ -34,15 +34,15 @@ export function Tasks({ route }: { route: string }) {
 }
 
 function RunReport({ run }: { run: Run }) {
-  const lines = (texts: string[]) => texts.length > 0 && <Exact text={texts.join('\n')} />;
+  const lines = (texts: string[]) => texts.length > 0 && <Verbatim text={texts.join('\n')} />;
   return (
     <Dialog look="link" label={<Time at={run.created_at} />} title="Run">
       {() => (
-        <Facts
+        <DefinitionList
           of={{
             Status: <Status of={run.status} />,
-            Error: run.error && <Exact text={run.error.message} />,
-            Answer: run.text && <Exact text={run.text} />,
+            Error: run.error && <Verbatim text={run.error.message} />,
+            Answer: run.text && <Verbatim text={run.text} />,
             Missing: lines(run.missing.map(({ message }) => message)),
             Withheld: lines(run.withheld.map(({ tool, reason }) => `${tool}: ${reason}`)),
             'Failed calls': lines(run.failed_calls.map(({ tool, status }) => `${tool}: ${status}`)),
@@ -75,10 +75,10 @@ export function Runs({ route }: { route: string }) {
       {(task) => (
         <>
           <Section title="Task" actions={actions(task)}>
-            <Facts
+            <DefinitionList
               of={{
-                Prompt: <Exact text={task.prompt} />,
-                Owner: <Exact text={task.visitor_id} />,
+                Prompt: <Verbatim text={task.prompt} />,
+                Owner: <Verbatim text={task.visitor_id} />,
                 Schedule: scheduleOf(task),
                 Status: stateOf(task),
                 Because: task.paused_because?.message,

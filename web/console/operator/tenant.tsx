@@ -12,12 +12,16 @@ import { Usage } from './usage.tsx';
 
 const TABS = ['installations', 'grants', 'tasks', 'usage', 'settings'];
 
-interface Changing {
+interface TenantEditProps {
   tenant: Tenant;
   save(changes: object): Promise<void>;
 }
 
-export function PauseWrites({ paused, save, whose }: Pick<Changing, 'save'> & { paused: boolean; whose: string }) {
+export function PauseWrites({
+  paused,
+  save,
+  whose,
+}: Pick<TenantEditProps, 'save'> & { paused: boolean; whose: string }) {
   const label = paused ? 'Resume writes' : 'Pause writes';
   return (
     <Confirm label={label} title={`${label}?`} action={() => save({ writes_paused: !paused })}>
@@ -26,7 +30,7 @@ export function PauseWrites({ paused, save, whose }: Pick<Changing, 'save'> & { 
   );
 }
 
-function Suspend({ tenant: { suspended }, save }: Changing) {
+function Suspend({ tenant: { suspended }, save }: TenantEditProps) {
   const label = suspended ? 'Reinstate' : 'Suspend';
   return (
     <Confirm
@@ -40,7 +44,7 @@ function Suspend({ tenant: { suspended }, save }: Changing) {
   );
 }
 
-function Settings({ tenant, save }: Changing) {
+function Settings({ tenant, save }: TenantEditProps) {
   return (
     <Section title="Settings">
       <Form onSubmit={({ name, instructions }) => save({ name: name?.trim() || null, instructions })}>

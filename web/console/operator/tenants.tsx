@@ -1,5 +1,5 @@
 import type { Tenant } from '../../../src/platform/identity/tenants.ts';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { withQuery } from '../api.ts';
 import { NONE } from '../format.ts';
 import { Status, TenantLink } from '../parts/facts.tsx';
@@ -22,7 +22,7 @@ export function Tenants({ text }: { text?: string }) {
         empty={text ? 'No tenant matches.' : 'No tenants yet.'}
         columns={() => [
           ['ID', ({ id }) => <TenantLink id={id} />],
-          ['Name', ({ name }) => (name ? <Exact text={name} /> : NONE)],
+          ['Name', ({ name }) => (name ? <Verbatim text={name} /> : NONE)],
           ['Instructions', ({ instructions }) => (instructions ? 'Its own' : 'Default')],
           ['Status', (tenant) => <TenantStatus tenant={tenant} />],
         ]}

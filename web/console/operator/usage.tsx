@@ -1,7 +1,7 @@
 import type { Budget } from '../../../src/platform/usage/budgets.ts';
 import type { DayUsage } from '../../../src/platform/usage/usage.ts';
 import { DAY_MS, rfc3339 } from '../../../src/util/time.ts';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { api } from '../api.ts';
 import { useData } from '../data.ts';
 import { count, sum } from '../format.ts';
@@ -77,7 +77,7 @@ export function Usage({ route }: { route: string }) {
           route={`${route}/usage/visitors`}
           empty="Nobody has used the assistant today."
           columns={() => [
-            ['Visitor', ({ visitor_id = '' }) => <Exact text={visitor_id} />, 'wide'],
+            ['Visitor', ({ visitor_id = '' }) => <Verbatim text={visitor_id} />, 'wide'],
             ['Turns', ({ turns }) => count(turns), 'number'],
             ['Tokens', (row) => count(tokensOf(row)), 'number'],
             ['Of those, cached', ({ cached_tokens }) => count(cached_tokens), 'number'],

@@ -5,7 +5,7 @@ interface Bar {
   value: number;
   /** A part of the value, drawn darker. */
   inner?: number;
-  /** What pointing at it says. */
+  /** The text shown on hover. */
   reading: string;
 }
 
@@ -18,7 +18,7 @@ interface ChartProps {
   tone?: 'danger';
 }
 
-/** The least round number that holds the value, and whose half is whole too. */
+/** The top of the axis: the smallest round number, at least `value`, whose half is a whole number. */
 function ceiling(value: number): number {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 10)) - 1);
   return [4, 10, 12, 16, 20, 30, 40, 60, 80, 100].map((step) => step * unit).find((top) => top >= value) ?? value;

@@ -4,7 +4,7 @@ import { Button, IconButton } from '../../ui/controls.tsx';
 import { Form } from './form.tsx';
 
 interface DialogProps {
-  /** Of the button that opens it. */
+  /** The label of the button that opens the dialog. */
   label: ComponentChildren;
   look?: 'plain' | 'primary' | 'danger' | 'link';
   title: string;
@@ -12,7 +12,7 @@ interface DialogProps {
   children(close: () => void): ComponentChildren;
 }
 
-/** A button and the dialog that it opens. What is inside lasts only while it is open. */
+/** A button and the dialog that it opens. The content is mounted only while the dialog is open. */
 export function Dialog({ label, look = 'plain', title, onClose, children }: DialogProps) {
   const [open, setOpen] = useState(false);
   const dialog = useRef<HTMLDialogElement>(null);
@@ -54,7 +54,7 @@ export function Confirm({ action, after, children, ...dialog }: ConfirmProps) {
         <Form
           submit={dialog.label}
           look={dialog.look === 'danger' ? 'danger' : 'primary'}
-          beside={
+          extraActions={
             <Button autofocus onClick={close}>
               Cancel
             </Button>

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { IconButton } from '../../ui/controls.tsx';
-import { Exact } from '../../ui/exact.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import { path } from '../api.ts';
-import { NONE, words } from '../format.ts';
+import { humanize, NONE } from '../format.ts';
 
 const TONES = {
   success: ['published', 'active', 'installed', 'ok', 'completed', 'signing', 'healthy'],
@@ -11,12 +11,12 @@ const TONES = {
   danger: ['suspended', 'failed', 'dropped', 'given_up', 'failing'],
 };
 
-export const statusWords = (code: string): string =>
-  ({ ok: 'OK', denied: 'Rejected', deny: 'Reject' })[code] ?? words(code);
+export const statusLabel = (code: string): string =>
+  ({ ok: 'OK', denied: 'Rejected', deny: 'Reject' })[code] ?? humanize(code);
 
 export function Status({ of }: { of: string }) {
   const [tone = ''] = Object.entries(TONES).find(([, codes]) => codes.includes(of)) ?? [];
-  return <span class={`status ${tone}`}>{statusWords(of)}</span>;
+  return <span class={`status ${tone}`}>{statusLabel(of)}</span>;
 }
 
 export function Time({ at }: { at: string | null }) {
@@ -34,7 +34,7 @@ export function Time({ at }: { at: string | null }) {
 export function Code({ text }: { text: string }) {
   return (
     <code>
-      <Exact text={text} />
+      <Verbatim text={text} />
     </code>
   );
 }
@@ -42,12 +42,12 @@ export function Code({ text }: { text: string }) {
 export function TenantLink({ id }: { id: string }) {
   return (
     <a href={path`#/tenants/${id}`}>
-      <Exact text={id} />
+      <Verbatim text={id} />
     </a>
   );
 }
 
-/** A click selects it whole, for pages over plain http, which have no clipboard. */
+/** Text with a copy button. A click also selects it all, since a page over plain http has no clipboard API. */
 export function Copyable({ label, text }: { label: string; text: string }) {
   const [copied, setCopied] = useState(false);
   return (
@@ -65,8 +65,14 @@ export function Copyable({ label, text }: { label: string; text: string }) {
   );
 }
 
-/** Those without a value are left out. */
-export function Facts({ of, look = 'facts' }: { of: Record<string, ComponentChildren>; look?: 'facts' | 'figures' }) {
+/** Entries without a value are left out. */
+export function DefinitionList({
+  of,
+  look = 'facts',
+}: {
+  of: Record<string, ComponentChildren>;
+  look?: 'facts' | 'figures';
+}) {
   return (
     <dl class={look}>
       {Object.entries(of).map(([name, value]) =>

@@ -1,21 +1,21 @@
 import type { ComponentChildren, ComponentProps } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import { Button, Callout, selectedAtFirst } from '../../ui/controls.tsx';
+import { Button, Callout, defaultSelectedProp } from '../../ui/controls.tsx';
 import { useAction } from '../data.ts';
 import { setQuery } from '../route.ts';
 
 interface FormProps {
   submit?: string;
   look?: 'primary' | 'danger';
-  /** Said once it has worked. */
+  /** The status shown after a successful submit. */
   done?: string;
-  beside?: ComponentChildren;
+  extraActions?: ComponentChildren;
   onSubmit(fields: Record<string, string>, data: FormData): unknown;
   children?: ComponentChildren;
 }
 
 /** The API names a wrong field by its key. This marks that field, and calls it by its label. */
-function blame(form: HTMLFormElement, message: string): string {
+function markInvalidFields(form: HTMLFormElement, message: string): string {
   return message.replace(/(?<=^|; )(?:\w+\.)?(\w+)(?:\[(\d+)\])?: /g, (whole, name, index, offset) => {
     const field = form.elements.namedItem(name);
     if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return whole;
@@ -25,7 +25,14 @@ function blame(form: HTMLFormElement, message: string): string {
   });
 }
 
-export function Form({ submit = 'Save', look = 'primary', done = 'Saved', beside, onSubmit, children }: FormProps) {
+export function Form({
+  submit = 'Save',
+  look = 'primary',
+  done = 'Saved',
+  extraActions,
+  onSubmit,
+  children,
+}: FormProps) {
   const action = useAction();
   async function send(form: HTMLFormElement) {
     const data = new FormData(form);
@@ -33,7 +40,7 @@ export function Form({ submit = 'Save', look = 'primary', done = 'Saved', beside
     try {
       await onSubmit(Object.fromEntries(data) as Record<string, string>, data);
     } catch (error) {
-      throw new Error(blame(form, (error as Error).message));
+      throw new Error(markInvalidFields(form, (error as Error).message));
     }
   }
   return (
@@ -52,7 +59,7 @@ export function Form({ submit = 'Save', look = 'primary', done = 'Saved', beside
         <Button type="submit" look={look} aria-disabled={action.busy}>
           {submit}
         </Button>
-        {beside}
+        {extraActions}
         <span class="muted" role="status">
           {action.done && done}
         </span>
@@ -81,9 +88,9 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
       <label for={id}>{label}</label>
       {options ? (
         <select id={id} name={rest.name}>
-          {options.map(([choice, words]) => (
-            <option key={choice} value={choice} {...selectedAtFirst(choice === text)}>
-              {words}
+          {options.map(([choice, humanize]) => (
+            <option key={choice} value={choice} {...defaultSelectedProp(choice === text)}>
+              {humanize}
             </option>
           ))}
         </select>
@@ -101,7 +108,7 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
   );
 }
 
-/** Its fields are kept in the address. A `live` one applies at every key, the others when a field is left. */
+/** A filter form whose values are kept in the URL. It applies on every key if `live`, or else on change. */
 export function Filters({ live, children }: { live?: boolean; children: ComponentChildren }) {
   const apply = (form: HTMLFormElement) => setQuery(Object.fromEntries(new FormData(form)) as Record<string, string>);
   const fields = useRef<HTMLFormElement>(null);

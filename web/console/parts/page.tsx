@@ -1,10 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { Button, Callout } from '../../ui/controls.tsx';
-import { Exact } from '../../ui/exact.tsx';
 import { Icon } from '../../ui/icon.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
 import type { Loading } from '../data.ts';
-import { words } from '../format.ts';
+import { humanize } from '../format.ts';
 
 interface Block {
   title: string;
@@ -28,14 +28,14 @@ export function Page({ title, about, actions, children, parent, tags }: Block & 
       {parent && (
         <a class="parent" href={`#/${parent}`}>
           <Icon name="back" />
-          {words(parent)}
+          {humanize(parent)}
         </a>
       )}
       <div class="heading">
         <div>
           <div class="row">
             <h1 ref={heading} tabIndex={-1}>
-              <Exact text={title} />
+              <Verbatim text={title} />
             </h1>
             {tags}
           </div>
@@ -73,7 +73,7 @@ export function Tabs({ label, base, names, shown }: { label: string; base: strin
     <nav class="tabs" aria-label={label}>
       {names.map((name) => (
         <a key={name} href={`#${base}/${name}`} aria-current={name === shown ? 'page' : undefined}>
-          {words(name)}
+          {humanize(name)}
         </a>
       ))}
     </nav>

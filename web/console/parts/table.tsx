@@ -6,7 +6,7 @@ import { withQuery } from '../api.ts';
 import { useData } from '../data.ts';
 import { Loaded } from './page.tsx';
 
-/** A heading, a cell, and how to set it. The heading of `actions` is for screen readers alone. */
+/** A heading, a cell renderer and a style. The heading of an `actions` column is for screen readers alone. */
 export type Column<Row> = [string, (row: Row) => ComponentChildren, ('number' | 'actions' | 'wide')?];
 
 export function Table<Row>({ rows, columns, empty }: { rows: Row[]; columns: Column<Row>[]; empty: string }) {
@@ -18,7 +18,7 @@ export function Table<Row>({ rows, columns, empty }: { rows: Row[]; columns: Col
           <tr>
             {columns.map(([heading, , look]) => (
               <th key={heading} scope="col" class={look}>
-                <span class={look === 'actions' ? 'unseen' : undefined}>{heading}</span>
+                <span class={look === 'actions' ? 'visually-hidden' : undefined}>{heading}</span>
               </th>
             ))}
           </tr>
@@ -46,13 +46,13 @@ interface ListProps<Row> {
   above?(rows: Row[]): ComponentChildren;
 }
 
-/** One page at a time, so that the page stays small however far someone goes. */
+/** A paginated table. Only the current page is kept in the document. */
 export function List<Row>({ route, columns, empty, above }: ListProps<Row>) {
-  const [trail, setTrail] = useState({ route, cursors: [] as string[] });
-  const cursors = trail.route === route ? trail.cursors : [];
+  const [paging, setPaging] = useState({ route, cursors: [] as string[] });
+  const cursors = paging.route === route ? paging.cursors : [];
   const data = useData<Page<Row>>(withQuery(route, { cursor: cursors.at(-1) }));
   const step = (label: string, to: string[] | false) => (
-    <Button aria-disabled={!to} onClick={() => to && !data.busy && setTrail({ route, cursors: to })}>
+    <Button aria-disabled={!to} onClick={() => to && !data.busy && setPaging({ route, cursors: to })}>
       {label}
     </Button>
   );

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../../src/util/json.ts';
 
-/** More than an app may offer, so that the server can tell its developer of the excess. */
+/** Higher than the server's limit for an app, so that the server can report the excess to the developer. */
 const MAX_TOOLS = 64;
-/** Well inside what the server takes in a request. */
+/** Well below the nesting that the server accepts in a request. */
 const MAX_DEPTH = 48;
 
-/** A message can hold cycles, and shared parts that would take forever to write out, so this counts as it goes. */
+/** Stringifies with limits on size and depth, because a posted message can hold cycles or repeated references. */
 function boundedJson(value: unknown, maxChars: number): string {
   const depths = new Map<unknown, number>();
   let chars = 0;
@@ -19,8 +19,8 @@ function boundedJson(value: unknown, maxChars: number): string {
   });
 }
 
-/** The tools of a page as plain, bounded JSON. They travel with the visitor's messages, which no app may spoil. */
-export function readSnapshot(tools: unknown[], maxChars: number): JsonObject[] {
+/** A page's tools as plain, bounded JSON. They are sent with each message, so a bad one must not fail the request. */
+export function sanitizeTools(tools: unknown[], maxChars: number): JsonObject[] {
   let room = maxChars;
   return tools.slice(0, MAX_TOOLS).flatMap((tool, index) => {
     try {

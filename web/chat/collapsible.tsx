@@ -2,14 +2,14 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { Icon } from '../ui/icon.tsx';
 
-interface FoldProps {
+interface CollapsibleProps {
   class: string;
   summary: ComponentChildren;
   children: ComponentChildren;
 }
 
-/** What is folded away is not drawn. */
-export function Fold({ class: name, summary, children }: FoldProps) {
+/** A `<details>` whose content is rendered only while it is open. */
+export function Collapsible({ class: name, summary, children }: CollapsibleProps) {
   const [open, setOpen] = useState(false);
   return (
     <details class={`fold ${name}`} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>

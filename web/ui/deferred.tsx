@@ -18,7 +18,7 @@ function schedule(): void {
       const next = waiting.pop();
       if (!next) break;
       next.show();
-      // Preact draws it here, which may add what is inside it to the pile.
+      // Preact renders during this microtask, and may queue nested `Deferred` children.
       await undefined;
       chars += next.chars;
     }
@@ -27,8 +27,10 @@ function schedule(): void {
   });
 }
 
-/** Shows its children in the first frame that has room, the latest first, so that much text never blocks the page. */
-export function Gradual({ chars, children }: { chars: number; children: ComponentChildren }) {
+/**
+ * Renders its children in the first frame with time to spare, newest first, so that long text never blocks the page.
+ */
+export function Deferred({ chars, children }: { chars: number; children: ComponentChildren }) {
   const [shown, setShown] = useState(false);
   useLayoutEffect(() => {
     const job = { chars, show: () => setShown(true) };

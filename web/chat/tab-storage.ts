@@ -1,6 +1,6 @@
 import { withStorage } from '../../src/sdk/client/storage.ts';
 
-export interface Remembered {
+export interface TabState {
   /** Whose chat and draft these are. */
   visitor?: string;
   chatId?: string;
@@ -11,19 +11,19 @@ export interface Remembered {
   open?: boolean;
 }
 
-/** What a tab keeps over a reload. Never a token or a transcript. */
-export class Memory {
+/** The state that survives a reload, in `sessionStorage`. It never holds a token or a transcript. */
+export class TabStorage {
   readonly #key: string;
 
   constructor(elementId: string) {
     this.#key = `turnpike:chat:${elementId}`;
   }
 
-  read(): Remembered {
+  read(): TabState {
     return withStorage(({ sessionStorage }) => JSON.parse(sessionStorage.getItem(this.#key) ?? '{}')) ?? {};
   }
 
-  write(changes: Remembered): void {
+  write(changes: TabState): void {
     withStorage(({ sessionStorage }) =>
       sessionStorage.setItem(this.#key, JSON.stringify({ ...this.read(), ...changes })),
     );

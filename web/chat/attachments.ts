@@ -2,12 +2,12 @@ import { asClientError } from '../../src/sdk/client/errors.ts';
 import { isImage } from '../../src/sdk/client/files.ts';
 import type { Client, ClientError, FilePart } from '../../src/sdk/client/index.ts';
 
-/** Models scale a larger image down anyway, and five images of this weight fit in one request. */
+/** Models scale a larger image down anyway, and five images of this size fit in one request. */
 const MAX_SIDE = 2000;
 const MAX_BYTES = 2 ** 20;
 
 /** A file in the composer. It is being read until it has a `part` or an `error`. */
-export interface TrayItem {
+export interface Attachment {
   key: number;
   name: string;
   part?: FilePart;
@@ -15,7 +15,7 @@ export interface TrayItem {
   removed: AbortController;
 }
 
-/** A photo as a phone takes it is too heavy for a model. */
+/** Shrinks an image to fit the limits above, which a phone's photo usually exceeds. */
 async function scaledDown(file: File): Promise<File> {
   const image = await createImageBitmap(file).catch(() => {
     throw new Error('The image is damaged or incomplete. Save it again.');
@@ -25,19 +25,19 @@ async function scaledDown(file: File): Promise<File> {
   const isGif = (await file.slice(0, 3).text()) === 'GIF';
   if (scale === 1 && file.size <= MAX_BYTES && !isGif) return file;
   const canvas = new OffscreenCanvas(Math.ceil(image.width * scale), Math.ceil(image.height * scale));
-  const pen = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
+  const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
   // JPEG would turn what is transparent black.
-  pen.fillStyle = '#fff';
-  pen.fillRect(0, 0, canvas.width, canvas.height);
-  pen.imageSmoothingQuality = 'high';
-  pen.drawImage(image, 0, 0, canvas.width, canvas.height);
+  context.fillStyle = '#fff';
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.imageSmoothingQuality = 'high';
+  context.drawImage(image, 0, 0, canvas.width, canvas.height);
   const type = 'image/jpeg';
   return new File([await canvas.convertToBlob({ type, quality: 0.85 })], file.name, { type });
 }
 
 /** The files that go with the next message. They are read one after another. */
-export class Tray {
-  items: readonly TrayItem[] = [];
+export class Attachments {
+  items: readonly Attachment[] = [];
   readonly #client: Client;
   readonly #onChange: () => void;
   #queue = Promise.resolve();
@@ -48,7 +48,7 @@ export class Tray {
     this.#onChange = onChange;
   }
 
-  get reading(): TrayItem[] {
+  get reading(): Attachment[] {
     return this.items.filter(({ part, error }) => !part && !error);
   }
 
@@ -69,13 +69,13 @@ export class Tray {
     for (const part of parts) this.#append(part.name).part = part;
   }
 
-  remove(item: TrayItem): void {
+  remove(item: Attachment): void {
     item.removed.abort();
     this.items = this.items.filter((other) => other !== item);
     this.#onChange();
   }
 
-  /** Waits for the files that are being read. False if one fails or is removed, which its sender has to see first. */
+  /** Waits for the files being read. False if one fails or is removed, so that the message is not sent without it. */
   async finish(): Promise<boolean> {
     for (let { reading } = this; reading.length > 0; { reading } = this) {
       await this.#queue;
@@ -84,7 +84,7 @@ export class Tray {
     return true;
   }
 
-  /** Empties the tray, and returns what was ready. */
+  /** Removes all attachments, and returns those that were ready. */
   take(): FilePart[] {
     const { items } = this;
     for (const { removed } of items) removed.abort();
@@ -92,13 +92,13 @@ export class Tray {
     return items.flatMap(({ part }) => part ?? []);
   }
 
-  #append(name: string): TrayItem {
+  #append(name: string): Attachment {
     const item = { key: this.#keys++, name, removed: new AbortController() };
     this.items = [...this.items, item];
     return item;
   }
 
-  async #read(item: TrayItem, file: File): Promise<void> {
+  async #read(item: Attachment, file: File): Promise<void> {
     const { signal } = item.removed;
     try {
       const part = await this.#client.attach((await isImage(file)) ? await scaledDown(file) : file, { signal });

@@ -2,11 +2,11 @@ import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
 import { isOperator } from '../api.ts';
 
 /** What each tab of an app's page is given. */
-export interface OpenApp {
+export interface AppTabProps {
   app: RegisteredApp;
   route: string;
   save(changes: object): Promise<void>;
 }
 
-/** Whether what a review vouches for is out of this person's hands. */
+/** Whether the reviewed fields are locked. They are for a developer, once the app is no longer a draft. */
 export const isLocked = ({ status }: RegisteredApp): boolean => !isOperator() && status !== 'draft';
