@@ -7,10 +7,12 @@ import { leftOutWithoutBrowser } from './test/support/left-out.js';
 const SLOW = [
   'test/{browser,cli,demo}/**/*.test.ts',
   '{src,test}/**/*.slow.test.ts',
-  // Browser tests that are kept beside their feature.
-  'test/docs/{ai-sdk-example,host-guide}.test.ts',
-  'test/files/element.test.ts',
-  'test/platform/{app-pages/demo,console/pages}.test.ts',
+  // These start a browser or many processes too, and are kept beside their feature.
+  'test/docs/{ai-sdk-example,app-guide,host-guide}.test.ts',
+  'test/files/{element,extract}.test.ts',
+  'test/infra/data-dir.test.ts',
+  'test/platform/{app-pages/demo,console/pages,lifecycle/commands}.test.ts',
+  'test/tools/code-index.test.ts',
 ];
 
 export default defineConfig(({ mode }) => ({
@@ -31,6 +33,8 @@ export default defineConfig(({ mode }) => ({
     unstubEnvs: true,
     // Tests spend much of their time waiting for timers and other processes, so two cores keep four workers busy.
     maxWorkers: Math.max(4, availableParallelism() - 1),
+    // Tests start and drop hundreds of servers. A larger young heap makes collecting them cheaper.
+    execArgv: ['--max-semi-space-size=64'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
