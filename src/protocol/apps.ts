@@ -19,7 +19,7 @@ export interface AppPage {
   origin: string;
 }
 
-/** A browser's word that it has an app's page open, and on what that page has registered. */
+/** An app's page that a browser reports as open, with the tools that the page has registered. */
 export interface OpenPage {
   installationId: string;
   /** The frame's `src`. */

@@ -75,7 +75,7 @@ function word(value: Json | undefined): string {
   return typeof value === 'string' ? value.trim().toLowerCase() : '';
 }
 
-/** One line that shows a person all that it holds, in the order it holds it. */
+/** A one-line label without invisible characters, which could hide or reorder text on a card. */
 function label(value: Json | undefined, length: number): string {
   return typeof value === 'string' ? oneLine(value.replace(INVISIBLE, ''), length) : '';
 }

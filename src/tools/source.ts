@@ -43,7 +43,7 @@ export interface Listing {
 export interface CallContext {
   /** Globally unique, and the same if the call is ever looked at again. */
   callId: string;
-  /** Aborts when the turn is stopped. Absent for a write, which is seen through. */
+  /** Aborts when the turn is stopped. Absent for a write, whose reply is always awaited. */
   signal?: AbortSignal;
   /** Set only for the host's server, and only with tracing on. */
   traceparent?: string;

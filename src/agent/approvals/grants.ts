@@ -37,7 +37,7 @@ export async function giveGrant(
   const holder = chat ? chatHolder(chat.key) : alwaysAllowHolder(visitor.id, source);
   await store.transaction(
     async (db) => {
-      // A revocation or an uninstall since the decision was checked would otherwise be outlived by this grant.
+      // Checked again in the transaction, or the grant could outlive a revocation or an uninstall that just happened.
       const blocked = await readBlockReason(db, visitor, source);
       if (blocked === 'visitor_revoked' || blocked === 'app_unavailable') return;
       await db

@@ -23,7 +23,7 @@ export function ruleFor(
   const slug = tool.name.split('__', 1)[0];
   const covers = (rule: Rule) =>
     matches(rule.source, ruleName) && (matches(rule.tool, tool.originalName) || matches(rule.tool, tool.name));
-  // An app chooses its names, so it must not get to run by choosing one that was meant for another's tool.
+  // An app chooses its tools' names, so a `run` rule covers them only if it was written for that app or for every tool.
   const meantForThisApp = (rule: Rule) =>
     rule.source === ruleName || rule.tool === '*' || rule.tool.startsWith(`${slug}__`);
   return rules.find((rule) => covers(rule) && (!traits.thirdParty || rule.action !== 'run' || meantForThisApp(rule)))

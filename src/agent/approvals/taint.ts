@@ -20,7 +20,7 @@ export function withResult(taint: Taint, source: Origin, tainted: boolean): Tain
   return { apps: add(taint.apps, source.clientId !== undefined), tainted: add(taint.tainted, tainted) };
 }
 
-/** An app's results cannot spend another source's permissions, nor carry its data out. */
+/** Why a call must ask, if an app's result may have led to it: to a write elsewhere, or to sending data out. */
 export function crossAppReason(taint: Taint, tool: Tool, source: Origin): AskReason | undefined {
   const isOther = (id: string) => id !== source.id;
   if (tool.mode !== 'read' && taint.apps.some(isOther)) return 'cross_app_write';

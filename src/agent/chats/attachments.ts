@@ -15,7 +15,7 @@ const MAX_IMAGE_BYTES = 12 * 1024 ** 2;
 
 export type ImageData = ReadonlyMap<Attachment, ModelImage>;
 
-/** Stores new images, and tells of each document that is cut. Returns the attachments as a message keeps them. */
+/** Stores new images, and emits a notice for each document that is cut. Returns the attachments as a message keeps them. */
 export async function keepAttachments(
   db: Db,
   chatKey: string,

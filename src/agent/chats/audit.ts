@@ -31,7 +31,7 @@ export function auditRow(
       decision: call.decision,
       clearance: call.clearance,
       duration_ms: call.durationMs,
-      // Here too, so that the body alone shows whether the row has changed.
+      // The outcome is repeated in the body, so that comparing bodies finds every changed row.
       outcome,
     }),
     created_at: now,
@@ -43,7 +43,7 @@ type Whose = Partial<Pick<Tables['audit'], 'tenant_id' | 'visitor_id' | 'chat_id
   client_id?: string;
 };
 
-/** Open calls have small indexes of their own. The `coalesce` keeps SQLite off those of a visitor's or app's whole past. */
+/** Filters open calls. `coalesce` makes SQLite use their small index, and not one that covers all of a visitor's calls. */
 const amongOpen =
   ({ tenant_id, call_id, ...others }: Whose) =>
   (where: ExpressionBuilder<Tables, 'audit'>) =>
@@ -58,12 +58,12 @@ const amongOpen =
 const waiting = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) =>
   where.and([amongOpen(which)(where), where('outcome', '=', sql.lit('waiting'))]);
 
-/** Cards close in their chats when those are next opened. The record says so at once. */
+/** Marks waiting audit records as not run. The cards themselves close when their chats are next opened. */
 export async function closeWaitingRecords(db: Db, which: Whose & { tenant_id: string }): Promise<void> {
   await db.updateTable('audit').set({ outcome: 'not_run', updated_at: Date.now() }).where(waiting(which)).execute();
 }
 
-/** Nothing happens when a card expires, so its record is closed when someone comes to read it. */
+/** No timer fires when a card expires, so its audit record is closed when it is next read. */
 export async function closeExpiredRecords(db: Db, which: Whose): Promise<void> {
   const rows = await db.selectFrom('audit').select(['tenant_id', 'call_id', 'body']).where(waiting(which)).execute();
   for (const { body, ...record } of rows) {
@@ -71,7 +71,7 @@ export async function closeExpiredRecords(db: Db, which: Whose): Promise<void> {
   }
 }
 
-/** A call that only a running turn can bring to an end, in a chat that no turn holds. */
+/** Matches the calls that a dead turn left open: new or sent, in a chat whose lease has expired. */
 const abandoned = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) => {
   const holders = where
     .selectFrom('chats')
@@ -87,7 +87,7 @@ const abandoned = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) 
   ]);
 };
 
-/** Says of a dead turn's calls what their chat will say when it is next opened. */
+/** Gives a dead turn's audit records the outcomes that its calls will get when the chat is next opened. */
 export async function closeAbandonedRecords(db: Db, which: Whose): Promise<void> {
   const rows = await db.selectFrom('audit').selectAll().where(abandoned(which)).execute();
   for (const { tenant_id, call_id, outcome, body } of rows) {

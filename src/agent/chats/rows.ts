@@ -6,7 +6,7 @@ import type { VisitorRef } from '../../protocol/visitor.ts';
 import { parseEntry } from './stored.ts';
 import type { Entry } from './transcript.ts';
 
-/** Every way in to a chat goes through this, so none can reach another visitor's. */
+/** The filter of every query for a chat, so that no query can reach another visitor's. */
 export function ownedBy(visitor: VisitorRef, chatId?: string) {
   return (where: ExpressionBuilder<Tables, 'chats'>) =>
     where.and({ tenant_id: visitor.tenantId, visitor_id: visitor.id, ...(chatId !== undefined && { id: chatId }) });

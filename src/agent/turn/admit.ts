@@ -97,7 +97,7 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
   return { settled: [...lapsed, ...closed], approvals: [], asksModel: true };
 }
 
-/** A card that lapsed, or a write that a dead process left, got its result while no stream was open. */
+/** Whether a call got its result while no stream was open: its card expired, or its process died. */
 function endedUnseen({ card, decision, result }: Call): boolean {
   return result?.status === 'unknown' || (result !== undefined && card !== undefined && decision === undefined);
 }
@@ -136,7 +136,7 @@ async function admitDecisions(admission: Admission, decisions: ReadonlyMap<strin
     admission,
     openCalls(chat).filter(({ current }) => !approved.has(current.id)),
   );
-  // A late click on an older card is told its outcome, and starts nothing.
+  // A decision on a card that is already closed only reports that call's result. The model is not asked.
   const asksModel = resume(chat, (entry) => callsOf(entry).some((call) => decisions.has(call.id)));
   return { settled: named().filter((call) => call.result), approvals, asksModel };
 }
@@ -152,7 +152,7 @@ function offeredDecision(call: Call, spelt: string, visitor: Visitor): Decision 
   );
 }
 
-/** Whether the model owes an answer to the latest entry. An interrupted attempt at one is dropped, to be made again. */
+/** Whether the model has yet to answer the latest entry. An interrupted answer is dropped, so that it is made again. */
 function resume(chat: LeasedChat, concerns: (entry: Entry) => boolean): boolean {
   const last = chat.entries.at(-1);
   const broken = last?.kind === 'step' && last.status === 'interrupted' && callsOf(last).length === 0;

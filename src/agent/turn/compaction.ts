@@ -35,7 +35,7 @@ function linesOf(entry: Entry): string[] {
   return textOf(entry) ? [`Assistant: ${textOf(entry)}`, ...calls] : calls;
 }
 
-/** The start of a chat says what it is about and its end what is going on, so it is the middle that gives way. */
+/** Cuts out the middle of a long transcript. Its start gives the subject, and its end the current state. */
 function withinBytes(text: string, room: number): string {
   const bytes = Buffer.from(text);
   if (bytes.length <= room) return text;
@@ -82,7 +82,7 @@ async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimme
 }
 
 /**
- * Runs `ask`, which may compact the chat. Messages are given up without a summary only if that leads to an answer:
+ * Runs `ask`, which may compact the chat. Messages are dropped with no summary only if the model then answers:
  * a model that is down writes no summary either, and its outage must not cost the chat its memory.
  */
 export async function withCompaction<Reply>(

@@ -11,7 +11,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
   const catalog = buildCatalog(results, {
     permits(entry) {
       const { kind, reason } = authorizationOf(turn, entry, access);
-      // What a rule or a policy hides is not the visitor's to know of.
+      // A report must not reveal the tools that a rule or a policy hides.
       if (kind === 'refuse' && reason !== 'hidden' && reason !== 'outside_policy') {
         unattended?.withheld.push({ tool: entry.tool.name, reason });
       }

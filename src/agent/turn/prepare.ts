@@ -85,7 +85,7 @@ async function refuseDelayedDuplicate({ chat, request: { message, hasHungUp } }:
   }
 }
 
-/** A request that only continues a turn is still on that turn's page, unless it says otherwise. */
+/** The page context. A request that continues a turn and sends none keeps that turn's. */
 function currentPage({ live, chat, request }: Start, maxBytes: number): string {
   const continues = !request.message && request.pageContext === undefined;
   const pageContext = continues ? pageContextOf(chat.entries) : pageContextText(request.pageContext);

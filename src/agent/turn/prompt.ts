@@ -19,7 +19,7 @@ export function systemPrompt(instructions: string, fromServers: readonly string[
   return [instructions, GROUND_RULES, ...fromServers].filter(Boolean).join('\n\n');
 }
 
-/** The tag holds a digest of the text, which therefore cannot hold the closing tag. */
+/** Wraps untrusted text. The tag holds a digest of the text, so the text cannot contain its own closing tag. */
 export function untrusted(text: string): string {
   const tag = `untrusted-${sha256(text).slice(0, 14)}`;
   return `<${tag}>\n${text}\n</${tag}>`;

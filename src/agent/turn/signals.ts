@@ -5,7 +5,7 @@ import { newId } from '../../util/ids.ts';
 /** Long enough for a process that is busy, or cut off from the database for a moment. */
 export const SIGNAL_LIFETIME_MS = 15_000;
 
-/** Asks something of whichever process runs a turn. Each can be obeyed twice without harm. */
+/** A request to whichever process runs a turn. Handling one twice does no harm. */
 export type Signal =
   | { kind: 'stop'; messageId: string }
   | { kind: 'answer'; messageId: string; sealedReply: string }

@@ -10,7 +10,7 @@ const SHORTEST_RESULT_CHARS = 200;
 
 const sizes = new WeakMap<Entry, number>();
 
-/** The last entry can still grow, so only the others are remembered. */
+/** Each entry's size in bytes. Sizes are cached, except that of the last entry, which can still grow. */
 function sizesOf(window: readonly Entry[]): number[] {
   return window.map((entry, index) => {
     const bytes = sizes.get(entry) ?? Buffer.byteLength(JSON.stringify(entry));
@@ -23,7 +23,7 @@ export function bytesOf(window: readonly Entry[]): number {
   return sizesOf(window).reduce((sum, bytes) => sum + bytes, 0);
 }
 
-/** The first message of the user's from which on the window fits `room`, or else their last. */
+/** The index of the earliest user message from which the rest of the window fits `room`, or else of the last one. */
 export function startWithin(window: readonly Entry[], room: number): number {
   let start = 0;
   let remaining = bytesOf(window);

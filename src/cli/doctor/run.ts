@@ -90,7 +90,7 @@ interface Logged {
   redirectsTo?: string;
 }
 
-/** The MCP client tells the particulars of a failure to its log alone. */
+/** The MCP client gives the details of a failure only to its log, so the doctor reads them there. */
 function failureLog(): { log: Log; firstFailure(): Logged } {
   let first: Logged | undefined;
   const ignore = () => {};

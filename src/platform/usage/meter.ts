@@ -20,7 +20,7 @@ export interface Measurement {
 export const measuredName = ({ id, clientId }: Pick<Source, 'id' | 'clientId'>): string =>
   clientId ? `app:${clientId}` : id;
 
-/** Hears what turns, models and sources do, and tells whoever keeps count. It is given no content. */
+/** Emits measurements of turns, models and sources, for usage and metrics. It is given no content. */
 export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [VisitorRef, Usage, turns: number] }> {
   turnEnded(visitor: VisitorRef, channel: Channel, outcome: string, ms: number, usage: Usage): void {
     this.emit('measured', { kind: 'turn', name: channel, outcome, ms, tokens: tokensOf(usage) });
@@ -37,7 +37,7 @@ export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [Visit
     this.emit('measured', { kind: 'source', name: measuredName(source), outcome, ms, tokens: 0 });
   }
 
-  /** The same model, with each request measured. One that its visitor stopped says nothing about the model. */
+  /** The same model, with each request measured. A request that its visitor stopped is not counted. */
   watch(model: Model): Model {
     const stream: Model['stream'] = async (request, onDelta) => {
       const startedAt = Date.now();

@@ -5,7 +5,7 @@ import { goodToken, type Subject, tryListing } from './subject.ts';
 import { checkTokens } from './tokens.ts';
 import { checkListing, checkSecondListing } from './tools.ts';
 
-/** Plays the platform against an app's server. It only lists tools, unless `call` names one to call. */
+/** Checks an app's server by making the requests that Turnpike would. It only lists tools, unless `call` names one to call. */
 export async function checkApp(subject: Subject, call?: CallRequest): Promise<Report> {
   const check = checksOf('tools');
   const { listing, error, tookMs } = await tryListing(subject, goodToken(subject));

@@ -12,7 +12,7 @@ export interface Subject {
   url: string;
   /** The prefix of the app's tools. */
   slug: string;
-  /** Whom the good tokens speak for. Its `env` decides which addresses the egress door allows. */
+  /** The identity in the check's valid tokens. Its `env` decides which addresses the egress door allows. */
   identity: AppIdentity;
   sign(claims: JsonObject): Promise<string>;
   limits: SourceLimits;

@@ -26,7 +26,7 @@ export interface Ending {
   inPage: CallView[];
 }
 
-/** One protocol's words for the parts of an answer. Each returns whole SSE frames, or nothing. */
+/** How one protocol encodes the parts of an answer. Each returns whole SSE frames, or nothing. */
 export interface Vocabulary extends Pick<Encoding, 'headers' | 'start'> {
   startStep(step: number): string;
   finishStep(step: number): string;
@@ -121,7 +121,7 @@ export function answerEncoding(turn: LiveTurn, words: Vocabulary, earlier: reado
         return closeBlock() + words.aside('context-usage', withoutType(event));
       case 'tool.progress':
         return words.aside('progress', withoutType(event));
-      // These formats cannot start a turn that asks, and can only have rejoined another client's.
+      // These formats cannot answer a server's question. They see one only when they rejoin another client's turn.
       case 'question.open':
       case 'question.closed':
         return '';

@@ -27,7 +27,7 @@ export interface StoredChat {
   messages: MessageView[];
 }
 
-/** Clients name their own chats, so one that is not stored is one that has not begun. */
+/** Clients choose their own chat ids, so an unknown id reads as an empty chat. */
 export async function readStoredChat(store: Store, visitor: Visitor, chatId: string): Promise<StoredChat> {
   try {
     return await readChat(store, visitor, chatId);
@@ -94,7 +94,7 @@ export function closedInClient(call: CallView, status: 'unknown' | 'not_run', er
   return { call, result: { toolCallId, toolName, status, output: { success: false, outcome: status, error } } };
 }
 
-/** A call that some other page was given, or this one before a reload, may have run. It is never given out again. */
+/** Closes a frontend call that another tab, or this one before a reload, was given. It may have run, so it is not handed out again. */
 export function lostWithPage(call: CallView): Required<ShownCall> {
   return closedInClient(call, 'unknown', 'The page that was given this call sent no result.');
 }

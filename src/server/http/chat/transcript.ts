@@ -19,7 +19,7 @@ export interface SentMessage {
   parts: readonly Part[];
 }
 
-/** A file in an earlier message is noted, and neither read nor refused: a refused one stays in its client's transcript. */
+/** A file in an earlier message is only named. Refusing it would fail every later request, since clients resend it. */
 export function textOf({ parts }: Pick<SentMessage, 'parts'>): string {
   return parts
     .flatMap(({ type, text = '', file }) => (type === 'text' ? text : file ? FILE_NOTE : []))

@@ -36,7 +36,7 @@ function reasoningBlock(messageId: string): Block {
 
 function outcomeOf({ status, cards, inPage }: Ending): object {
   if (cards.length > 0) return { type: 'interrupt', interrupts: cards.map(interruptOf) };
-  // An answer that a limit cut short is no more a success than one that was stopped.
+  // An answer that a limit cut short ends as cancelled, like one that was stopped.
   if (status !== 'complete' && inPage.length === 0) return { type: 'cancelled' };
   return { type: 'success', pendingToolCallIds: inPage.map(({ toolCallId }) => toolCallId) };
 }
@@ -105,7 +105,7 @@ export function agUiEncoding(
       return frames({ type: 'STEP_STARTED', stepName: `step-${step}` });
     },
     finishStep(step) {
-      // Were the user's message still the last, the run that resumes this one would be taken for a retry.
+      // The user's message must not stay the last, or the run that resumes this one would look like a retry.
       const { open, close } = textBlock(messageId);
       return (hasMessage ? '' : open + close) + frames({ type: 'STEP_FINISHED', stepName: `step-${step}` });
     },

@@ -69,7 +69,7 @@ const messageSchema = z
 
 type Message = z.output<typeof messageSchema>;
 
-/** Strict, so that a client which edits the arguments is told that it cannot, and the stored ones do not run instead. */
+/** Strict, so that edited arguments are refused. Otherwise the stored arguments would run in their place. */
 const payloadSchema = z.union(
   [z.strictObject({ decision: z.string() }), z.strictObject({ approved: z.boolean() })],
   'must be {"decision": one of the choices} or {"approved": true or false}, and nothing more',
@@ -114,7 +114,7 @@ function resultOf(message: Message): [string, Json][] {
 
 export function readRequest({ threadId, messages, tools, context, forwardedProps, resume }: RunInput): ChatRequest {
   const input = readInput(messages);
-  // A client must answer its interrupts even to send a new message, which closes their cards whatever it answers.
+  // A client must answer open interrupts to send a new message. The message closes their cards, so the answers are ignored.
   const answers = input.message ? [] : (resume ?? []);
   return {
     ...forwardedProps,

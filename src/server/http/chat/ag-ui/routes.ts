@@ -12,7 +12,7 @@ export function agUiRoutes(app: App, { store, settings: { limits } }: Runtime, s
   app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const request = readRequest(body);
     let notice: { code: string; message: string } | undefined;
-    // The protocol wants a warning for answers that nobody asked for. Refused, its client would send them for ever.
+    // An answer to an unknown interrupt gets only a warning. After a refusal, the client would send it again for ever.
     const turn = await startTurn(reply, request).catch((error) => {
       if (!(error instanceof TurnpikeError) || error.code !== 'unknown_approval') throw error;
       notice = { code: error.code, message: 'This chat has none of the interrupts in resume, so it was ignored.' };

@@ -55,7 +55,7 @@ function output(result: ResultView): string {
   return frames({ type: 'tool-output-available', output: carried(result.output), ...fields });
 }
 
-/** Marks a frontend result as received. While its step is the last, the client would otherwise send it for ever. */
+/** Marks a frontend result as received. Unmarked, the client would send it again for as long as its step is the last. */
 function receipt({ toolCallId, state, output = null, errorText = '', providerExecuted }: SentPart): string {
   if (providerExecuted) return '';
   const received = { type: `tool-${state}`, toolCallId, providerExecuted: true };

@@ -88,7 +88,7 @@ export function readRequest(body: Body): ChatRequest {
     ...options,
     ...input,
     chatId: id,
-    // Responses stay in the transcript for good. Only those in the message being continued are meant now.
+    // Old approval responses stay in the transcript. Only those in the message being continued are new decisions.
     decisions: new Map(input.message ? [] : continuedParts(body)?.flatMap(decisionOf)),
     pageResults: new Map(messages.flatMap(({ parts }) => parts.flatMap(resultOf))),
     pageTools: clientTools,

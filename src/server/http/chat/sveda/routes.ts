@@ -10,7 +10,7 @@ import { svedaEncoding } from './encoding.ts';
 import { questionRoutes } from './questions.ts';
 import { readRequest, turnBodySchema } from './request.ts';
 
-/** Only those of this turn, so that a repeated request cannot make the page run one twice. */
+/** Only this turn's frontend calls, so that a repeated request cannot make the page run one twice. */
 function handedToPage(events: readonly TurnEvent[]): CallView[] {
   return events
     .filter((event) => event.type === 'tool.call')
