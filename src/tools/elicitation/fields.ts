@@ -10,12 +10,7 @@ const FORMATS = {
   'date-time': [z.iso.datetime({ offset: true }), 'a date and time, such as 2027-01-31T09:30:00Z'],
 } as const;
 
-function rangeFlaw(
-  size: number,
-  { min, max }: Pick<Field, 'min' | 'max'>,
-  verb: string,
-  unit = '',
-): string | undefined {
+function rangeFlaw(size: number, { min, max }: Partial<Field>, verb: string, unit = ''): string | undefined {
   if (min !== undefined && size < min) return `must ${verb} at least ${min}${unit}`;
   return max !== undefined && size > max ? `must ${verb} at most ${max}${unit}` : undefined;
 }

@@ -22,16 +22,7 @@ export interface RpcError {
   hasRequestId: boolean;
 }
 
-interface FailureDetails {
-  status?: number;
-  rpc?: RpcError;
-  /** The start of the reply. Never shown or logged. */
-  body?: string;
-  /** Where a redirect pointed. For the operator only. */
-  location?: string;
-  /** From `Retry-After`. */
-  retryAfterMs?: number;
-}
+type FailureDetails = Pick<Failure, 'status' | 'rpc' | 'body' | 'location' | 'retryAfterMs'>;
 
 /** Why a request got no result. The message follows the server's name, and never quotes the server. */
 export class Failure extends Error {
@@ -39,7 +30,9 @@ export class Failure extends Error {
   readonly code: FailureCode;
   readonly status?: number;
   readonly rpc?: RpcError;
+  /** The start of the reply. Never shown or logged. */
   readonly body?: string;
+  /** Where a redirect pointed. For the operator only. */
   readonly location?: string;
   readonly retryAfterMs?: number;
 

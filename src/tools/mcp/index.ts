@@ -1,14 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import type { Egress } from '../../infra/egress/index.ts';
 import type { Log } from '../../infra/log.ts';
-import type { JsonObject } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
-import type { CallContext, CallOutcome, Source, Tool } from '../source.ts';
+import type { CallOutcome, Source } from '../source.ts';
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { callUntilComplete } from './input-required.ts';
 import { type FetchedListing, fetchListing } from './list.ts';
 import { ListingLoader } from './listing-loader.ts';
-import { Operation } from './operation.ts';
+import { type Call, Operation } from './operation.ts';
 import { readResult } from './result.ts';
 import { sanitizeText } from './sanitize.ts';
 import type { RemoteServer } from './server.ts';
@@ -29,15 +28,8 @@ export interface McpClient {
   close(): Promise<void>;
 }
 
-export function createMcpClient({
-  egress,
-  log,
-  cacheBytes,
-}: {
-  egress: Egress;
-  log: Log;
-  cacheBytes: number;
-}): McpClient {
+export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: number }): McpClient {
+  const { egress, log, cacheBytes } = deps;
   const states = new LRUCache<string, ScopeState>({
     maxSize: MAX_SCOPES,
     sizeCalculation: () => 1,
@@ -62,21 +54,11 @@ export function createMcpClient({
     }
   }
 
-  async function call(
-    context: ServerContext,
-    tool: Tool,
-    input: JsonObject,
-    callContext: CallContext,
-  ): Promise<CallOutcome> {
+  async function call(context: ServerContext, call: Call): Promise<CallOutcome> {
+    const { tool, input, signal } = call;
     const { name, limits } = context.server;
-    const { signal, ...rest } = callContext;
-    const call = { ...rest, tool, input };
-    const operation = new Operation(context, {
-      timeoutMs: limits.callTimeoutMs,
-      maxBytes: limits.callBytes,
-      signal,
-      call,
-    });
+    const { callTimeoutMs: timeoutMs, callBytes: maxBytes } = limits;
+    const operation = new Operation(context, { timeoutMs, maxBytes, signal, call });
     try {
       const params = { name: tool.originalName, arguments: input };
       const result = await callUntilComplete(sessions, operation, params);
@@ -116,7 +98,7 @@ export function createMcpClient({
         address: server.url,
         resultChars: server.limits.resultChars,
         list: ({ signal, fresh }) => listings.get(context, signal, fresh),
-        call: (tool, input, callContext) => call(context, tool, input, callContext),
+        call: (tool, input, callContext) => call(context, { ...callContext, tool, input }),
       };
     },
     close: () => sessions.close(),

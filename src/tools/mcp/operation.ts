@@ -1,18 +1,19 @@
 import type { JsonObject } from '../../util/json.ts';
+import { oneLine } from '../../util/text.ts';
 import type { CallContext, Tool } from '../source.ts';
 import { Elicitation } from './elicitation.ts';
 import { Failure } from './failure.ts';
-import { progressReporter } from './progress.ts';
 import { Secrets } from './secrets.ts';
 import type { ServerContext } from './server-context.ts';
 
-interface Call extends Omit<CallContext, 'signal'> {
+export interface Call extends CallContext {
   tool: Tool;
   input: JsonObject;
 }
 
 /** The longest delay that a timer accepts. */
 export const NO_TIMEOUT = 2 ** 31 - 1;
+const PROGRESS = { burst: 20, intervalMs: 100, messageChars: 300 };
 
 /** A listing, a call or a best-effort message: HTTP requests made one after another, under one deadline. */
 export class Operation {
@@ -31,7 +32,8 @@ export class Operation {
   #dueAt = 0;
   #finished = false;
   #elicitation?: Elicitation;
-  #reportProgress?: (params: JsonObject) => void;
+  #progressCount = 0;
+  #progressAt = 0;
   #failure?: Failure;
   #interrupt?: (failure: Failure) => void;
 
@@ -61,9 +63,16 @@ export class Operation {
     return this.#elicitation;
   }
 
-  reportProgress(params: JsonObject): void {
-    this.#reportProgress ??= progressReporter(this.call, this.secrets);
-    this.#reportProgress(params);
+  /** Passes a progress notification on. After a first burst, passes on at most one in each interval. */
+  reportProgress({ progress, total, message }: JsonObject): void {
+    if (typeof progress !== 'number') return;
+    if (++this.#progressCount > PROGRESS.burst && Date.now() - this.#progressAt < PROGRESS.intervalMs) return;
+    this.#progressAt = Date.now();
+    this.call?.onProgress({
+      progress,
+      ...(typeof total === 'number' && { total }),
+      ...(typeof message === 'string' && { message: oneLine(this.secrets.scrub(message), PROGRESS.messageChars) }),
+    });
   }
 
   /** Stops the deadline's clock while the visitor is asked. Calls must not overlap. */

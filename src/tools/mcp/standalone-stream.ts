@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../util/json.ts';
 import { NO_TIMEOUT, Operation } from './operation.ts';
 import { isTransient, Resumption } from './resumption.ts';
-import { readEventStream } from './wire.ts';
+import { sendOnce } from './send.ts';
 
 /** How long a call waits for the stream to open. Some servers hold back its headers until they have a message. */
 const OPEN_WAIT_MS = 250;
@@ -90,9 +90,15 @@ export class StandaloneStream {
   /** The server may hang up at any time. While a call is under way, the stream is then resumed. */
   async #follow(operation: Operation, onStart: () => void): Promise<void> {
     const resumption = new Resumption();
-    const onMessage = this.#owner.listener(operation);
-    const connect = () =>
-      readEventStream(operation, { headers: { ...this.#owner.headers(), ...resumption.headers }, onMessage, onStart });
+    const listener = this.#owner.listener(operation);
+    const onMessage = (message: JsonObject) => {
+      if (typeof message.method === 'string') listener(message);
+      return false;
+    };
+    const connect = () => {
+      const headers = { ...this.#owner.headers(), ...resumption.headers };
+      return sendOnce(operation, { method: 'GET', headers, isCall: false, onMessage, onStart });
+    };
     let last = await connect();
     if (last.status !== 200) return this.#noteRefusal(last.status, operation.context.server.limits.skipMs);
     while (this.calls.size > 0 && resumption.shouldReconnectAfter(last)) {

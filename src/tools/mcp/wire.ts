@@ -33,18 +33,6 @@ export function sendMessageDetached(context: ServerContext, outgoing: Outgoing, 
   return sendMessage(operation, outgoing).finally(() => operation.finish());
 }
 
-/** Reads one connection of a session's `GET` stream to its end. */
-export function readEventStream(
-  operation: Operation,
-  { headers, onMessage, onStart }: Outgoing & Pick<HttpRequest, 'onStart'>,
-): Promise<HttpExchange> {
-  const take = (message: JsonObject) => {
-    if (typeof message.method === 'string') onMessage?.(message);
-    return false;
-  };
-  return sendOnce(operation, { method: 'GET', headers, isCall: false, onMessage: take, onStart });
-}
-
 /** Sends a request and returns its result, or throws a `Failure`. */
 export async function sendRequest(
   operation: Operation,

@@ -19,7 +19,7 @@ const replySchema = z.object({
 /** A vector of length 1 for each text. */
 export type Embed = (texts: readonly string[], signal: AbortSignal) => Promise<Float32Array[]>;
 
-/** Embeds with an OpenAI-compatible `/embeddings` endpoint. Throws `invalid_setting` at once if its key or URL is unusable. */
+/** Calls an OpenAI-compatible `/embeddings`. Throws `invalid_setting` at once if its key or URL is unusable. */
 export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env, dispatcher: Dispatcher): Embed {
   const model = modelSettingSchema.parse({ id, baseUrl, apiKey }) as HostedSetting;
   const { baseUrl: url, apiKey: key } = resolveEndpoint(model, env);
