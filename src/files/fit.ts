@@ -4,13 +4,13 @@ import { isImage, type NewAttachment } from './attachment.ts';
 /** At three bytes a token, this leaves half of a model's context for everything else. */
 const BYTES_PER_CONTEXT_TOKEN = 1.5;
 
-export interface Room {
+export interface DocumentLimit {
   chars: number;
   contextTokens: number;
 }
 
 /** Truncates a message's documents to fit its limit. Short ones stay whole, and long ones share the rest equally. */
-export function fitDocuments(files: NewAttachment[], { chars, contextTokens }: Room): NewAttachment[] {
+export function fitDocuments(files: NewAttachment[], { chars, contextTokens }: DocumentLimit): NewAttachment[] {
   const texts = files.flatMap((file) => (isImage(file) ? [] : file.text));
   const whole = texts.join('');
   const share = (contextTokens * BYTES_PER_CONTEXT_TOKEN) / Math.max(1, Buffer.byteLength(whole));

@@ -11,7 +11,7 @@ const PACKAGE = dirname(createRequire(import.meta.url).resolve('turnpike/package
 const PARSER = join(PACKAGE, 'dist/src/files/parser/main.js');
 
 /** Who wants a file parsed, and the signal that cancels it. */
-export interface Asker {
+export interface Requester {
   owner: string;
   tenantId: string;
   signal: AbortSignal;
@@ -22,7 +22,7 @@ export class Parsers {
   readonly #limits: FileLimits;
   readonly #slots: Slots;
   readonly #byTenant: Slots;
-  readonly #waiting = new Set<Asker>();
+  readonly #waiting = new Set<Requester>();
   readonly #freed = new EventEmitter().setMaxListeners(0);
 
   constructor(limits: FileLimits) {
@@ -32,13 +32,13 @@ export class Parsers {
   }
 
   /** A tenant that has a parser gets no other while a tenant that has none is waiting. */
-  #isNext({ owner, tenantId }: Asker): boolean {
+  #isNext({ owner, tenantId }: Requester): boolean {
     const hasNoParser = (tenant: string) => this.#byTenant.hasRoomFor(tenant);
     const mustYield = !hasNoParser(tenantId) && [...this.#waiting].some((other) => hasNoParser(other.tenantId));
     return this.#slots.hasRoomFor(owner) && !mustYield;
   }
 
-  async parse(job: Omit<Job, 'memoryBytes'>, requester: Asker): Promise<Parsed> {
+  async parse(job: Omit<Job, 'memoryBytes'>, requester: Requester): Promise<Parsed> {
     const { owner, tenantId, signal } = requester;
     const { parseMs, parseBytes } = this.#limits;
     const giveUpAt = Date.now() + parseMs;
@@ -75,8 +75,8 @@ export class Parsers {
       child.kill('SIGKILL');
     });
     const closed = new Promise<void>((resolve) => child.on('close', () => resolve()));
-    this.#byTenant.fill(tenantId, closed, () => {});
-    this.#slots.fill(owner, closed, () => this.#freed.emit('freed'));
+    this.#byTenant.occupy(tenantId, closed, () => {});
+    this.#slots.occupy(owner, closed, () => this.#freed.emit('freed'));
     if (child.connected) child.send({ ...job, memoryBytes: parseBytes } satisfies Job, () => {});
     await closed;
 

@@ -5,7 +5,7 @@ import { Slots } from '../util/slots.ts';
 import { cut } from '../util/text.ts';
 import { formatOf } from './formats.ts';
 import type { Parsed } from './parser/job.ts';
-import { type Asker, Parsers } from './parsers.ts';
+import { Parsers, type Requester } from './parsers.ts';
 import { FileProblem, tooLarge } from './problem.ts';
 import { decodeText } from './text.ts';
 
@@ -39,13 +39,13 @@ export class DocumentReader {
     const result = work();
     const ended = () => {};
     const job = result.then(ended, ended);
-    this.#byVisitor.fill(owner, job, ended);
-    this.#byTenant.fill(visitor.tenantId, job, ended);
+    this.#byVisitor.occupy(owner, job, ended);
+    this.#byTenant.occupy(visitor.tenantId, job, ended);
     return result;
   }
 
   /** Rejects with a `FileProblem` if the fault is the file's. */
-  async read(bytes: Buffer, wanted: { maxChars: number; charset?: string }, requester: Asker): Promise<Extracted> {
+  async read(bytes: Buffer, wanted: { maxChars: number; charset?: string }, requester: Requester): Promise<Extracted> {
     const { maxChars, charset } = wanted;
     if (bytes.length > this.limits.bytes) throw tooLarge(this.limits.bytes);
     const format = formatOf(bytes);

@@ -1,4 +1,4 @@
-import { markedEncoding } from '../util/text.ts';
+import { bomEncoding } from '../util/text.ts';
 import { FileProblem } from './problem.ts';
 
 const MAX_BYTES_PER_CHAR = 4;
@@ -17,7 +17,7 @@ export function isCharset(label: string): boolean {
  */
 export function decodeText(bytes: Buffer, maxChars: number, charset = 'utf-8'): string {
   const start = bytes.subarray(0, (maxChars + 2) * MAX_BYTES_PER_CHAR);
-  const decoder = new TextDecoder(markedEncoding(bytes) ?? charset, { fatal: true });
+  const decoder = new TextDecoder(bomEncoding(bytes) ?? charset, { fatal: true });
   let text: string;
   try {
     // Stream mode tolerates a character cut at the end of `start`. It also keeps Node from reading Windows-1252 as

@@ -1,7 +1,7 @@
 import type { SourceLimits } from '../infra/limits.ts';
 import { isObject, type Json, type JsonObject, jsonDigest } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
-import { type Note, Unusable } from './schema/findings.ts';
+import { type Note, UnusableTool } from './schema/findings.ts';
 import { readSchema } from './schema/read.ts';
 import type { Tool } from './source.ts';
 
@@ -18,10 +18,10 @@ interface DefinitionRules {
   limits: Pick<SourceLimits, 'descriptionChars' | 'schemaBytes'>;
 }
 
-/** Reads one tool in MCP's shape. Throws `Unusable` if it has to be dropped. */
+/** Reads one tool in MCP's shape. Throws `UnusableTool` if it has to be dropped. */
 export function readDefinition(originalName: string, raw: JsonObject, rules: DefinitionRules, note: Note): Definition {
   if (members(raw.execution).taskSupport === 'required') {
-    throw new Unusable(
+    throw new UnusableTool(
       'task_required',
       'The tool runs only as an MCP task, which Turnpike does not start. Set execution.taskSupport to "optional".',
     );

@@ -4,7 +4,7 @@ import { isObject, MAX_JSON_DEPTH, sha256 } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
 import { type Definition, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';
-import { type Note, quote, Unusable } from './schema/findings.ts';
+import { type Note, quote, UnusableTool } from './schema/findings.ts';
 import { deserialize, serialize } from './schema/plain.ts';
 import type { Listing, Tool, ToolChange } from './source.ts';
 
@@ -63,40 +63,46 @@ function readDefinitions(
   const definitions: Definition[] = [];
   const seen = new Set<string>();
 
-  function read(name: string, text: string | undefined): Definition | Unusable {
+  function read(name: string, text: string | undefined): Definition | UnusableTool {
     if (!name.trim() || name.length > ORIGINAL_NAME_CHARS || /\p{Cs}/u.test(name)) {
       const message = `An entry has no usable name. Give each tool a "name" of 1 to ${ORIGINAL_NAME_CHARS} whole characters.`;
-      return new Unusable('name_invalid', message);
+      return new UnusableTool('name_invalid', message);
     }
     if (seen.has(name)) {
-      return new Unusable('name_duplicate', 'An earlier tool has the same name, and only that one counts. Rename one.');
+      return new UnusableTool(
+        'name_duplicate',
+        'An earlier tool has the same name, and only that one counts. Rename one.',
+      );
     }
     seen.add(name);
     if (definitions.length >= rules.limits.tools) {
       const message = `Only the first ${rules.limits.tools} usable tools are taken. List fewer, or put this one earlier.`;
-      return new Unusable('too_many_tools', message);
+      return new UnusableTool('too_many_tools', message);
     }
     const notes: Parameters<Note>[] = [];
     const note: Note = (...found) => notes.push(found);
     const raw = text && deserialize(text, note);
     if (!isObject(raw)) {
       const message = `The definition is not JSON within ${MAX_JSON_DEPTH} levels of nesting. Flatten it.`;
-      return new Unusable('definition_too_deep', message);
+      return new UnusableTool('definition_too_deep', message);
     }
     try {
       const definition = readDefinition(name, raw, rules, note);
       for (const found of notes.slice(0, CHANGES_PER_TOOL)) changes.add(name, 'changed', ...found);
       return definition;
     } catch (error) {
-      if (error instanceof Unusable) return error;
-      return new Unusable('definition_invalid', 'The definition could not be read. Check it against the MCP schema.');
+      if (error instanceof UnusableTool) return error;
+      return new UnusableTool(
+        'definition_invalid',
+        'The definition could not be read. Check it against the MCP schema.',
+      );
     }
   }
 
   for (const [index, raw] of rawTools.entries()) {
     const name = nameOf(raw);
     const outcome = read(name, texts[index]);
-    if (outcome instanceof Unusable) changes.add(name, 'dropped', outcome.reason, outcome.message);
+    if (outcome instanceof UnusableTool) changes.add(name, 'dropped', outcome.reason, outcome.message);
     else definitions.push(outcome);
   }
   return definitions;

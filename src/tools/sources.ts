@@ -15,7 +15,7 @@ export interface PageTool {
 }
 
 /** What a source may know of the turn that it serves. */
-export interface SourceContext {
+interface SourceContext {
   chatId: string;
   channel: Channel;
   /** ASCII-only JSON. */

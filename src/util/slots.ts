@@ -24,7 +24,7 @@ export class Slots {
   }
 
   /** `job` must not reject. `onFreed` is called once its slot is free again. */
-  fill(owner: string, job: Promise<void>, onFreed: () => void): void {
+  occupy(owner: string, job: Promise<void>, onFreed: () => void): void {
     this.#jobs.add(job);
     this.#counts.set(owner, (this.#counts.get(owner) ?? 0) + 1);
     void job.then(() => {

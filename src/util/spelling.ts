@@ -5,7 +5,7 @@ const letters = (name: string) => name.toLowerCase().replace(/[^a-z0-9]/g, '');
 const sorted = (text: string) => [...text].sort().join('');
 
 /** The known name that `written` is probably a typo of: in case, separators, letter order, or a letter or two. */
-export function likelyName(written: string, known: readonly string[]): string | undefined {
+export function closestName(written: string, known: readonly string[]): string | undefined {
   const plain = letters(written);
   const typosTo = (name: string) =>
     Math.min(distance(plain, letters(name)), sorted(plain) === sorted(letters(name)) ? 1 : Number.POSITIVE_INFINITY);
@@ -18,7 +18,7 @@ export const explainSetting: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
     const known = Object.keys(issue.inst.shape);
     const explain = (key: string) => {
-      const likely = likelyName(key, known);
+      const likely = closestName(key, known);
       const advice = likely ? `Did you mean "${likely}"?` : `The settings here are ${known.join(', ')}.`;
       return `There is no setting ${JSON.stringify(key)}. ${advice}`;
     };

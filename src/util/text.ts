@@ -16,7 +16,7 @@ export function asEscapes(text: string): string {
 }
 
 /** The encoding that a byte-order mark names. */
-export function markedEncoding([first, second]: Uint8Array): string | undefined {
+export function bomEncoding([first, second]: Uint8Array): string | undefined {
   if (first === 0xff && second === 0xfe) return 'utf-16le';
   if (first === 0xfe && second === 0xff) return 'utf-16be';
   return first === 0xef && second === 0xbb ? 'utf-8' : undefined;

@@ -1,5 +1,5 @@
 import { type AttachedImage, type Attachment, isImage, type NewAttachment } from '../../files/attachment.ts';
-import { fitDocuments, type Room } from '../../files/fit.ts';
+import { type DocumentLimit, fitDocuments } from '../../files/fit.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { ModelImage } from '../../models/model.ts';
 import type { Emit } from '../../protocol/events.ts';
@@ -20,7 +20,7 @@ export async function keepAttachments(
   db: Db,
   chatKey: string,
   sent: NewAttachment[],
-  room: Room,
+  room: DocumentLimit,
   emit: Emit,
 ): Promise<Attachment[]> {
   const files = fitDocuments(sent, room);

@@ -21,11 +21,11 @@ export interface Turn extends CallScope {
   readonly thinking: boolean;
   readonly allowance: Allowance;
   readonly log: Log;
-  readonly tally: Tally;
+  readonly tally: TurnProgress;
 }
 
 /** What the turn has produced so far. */
-interface Tally extends Usage {
+interface TurnProgress extends Usage {
   started: boolean;
   answerChars: number;
   steps: number;

@@ -16,7 +16,7 @@ const ADVICE: [RegExp, string][] = [
 ];
 
 /** A driver's or the system's failure, with what the operator can do about it. */
-export function reasonOf(error: unknown): string {
+export function explainStoreError(error: unknown): string {
   const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
   const advice = ADVICE.find(([pattern]) => pattern.test(message))?.[1];
   return advice ? `${message}. ${advice}` : message || String(code);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Settings } from '../../server/config/settings.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { Log } from '../log.ts';
-import { reasonOf } from './failures.ts';
+import { explainStoreError } from './failures.ts';
 import { keepOutOfGit, storedSecret } from './secrets.ts';
 import type { Store } from './store.ts';
 
@@ -29,7 +29,7 @@ export async function openStorage(settings: StorageSettings, log: Log): Promise<
     const what = settings.databaseUrl
       ? 'TURNPIKE_DATABASE_URL: the database'
       : `TURNPIKE_DATA_DIR: ${settings.dataDir}`;
-    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${reasonOf(error)}`);
+    throw new TurnpikeError('invalid_setting', `${what} cannot be used: ${explainStoreError(error)}`);
   }
 }
 

@@ -9,7 +9,7 @@ import type { Page } from '../../protocol/page.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { rfc3339 } from '../../util/time.ts';
-import { noteTenant } from '../identity/tenants.ts';
+import { ensureTenant } from '../identity/tenants.ts';
 import { announceUninstall } from '../outbox/app-deliveries.ts';
 import { findApp } from './rows.ts';
 import { requireScopesWithin } from './scopes.ts';
@@ -88,7 +88,7 @@ export async function addInstallation(
   }
   requireScopesWithin(scopes ?? [], JSON.parse(app.scopes), "the app's scopes");
   const chosen = { env, ...(scopes && { scopes: JSON.stringify(scopes) }) };
-  await noteTenant(db, key.tenant_id);
+  await ensureTenant(db, key.tenant_id);
   await db
     .insertInto('installations')
     .values({ id: newId('inst'), ...key, scopes: app.scopes, created_at: Date.now(), ...chosen })

@@ -43,7 +43,7 @@ export async function readTenant(store: Store, id: string): Promise<Tenant> {
 }
 
 /** Makes a tenant appear in the list, from its first use on. */
-export async function noteTenant(db: Db, id: string): Promise<void> {
+export async function ensureTenant(db: Db, id: string): Promise<void> {
   await db
     .insertInto('tenants')
     .values({ id, ...DEFAULTS })

@@ -12,7 +12,7 @@ import { parseOrRefuse } from '../../util/validation.ts';
 import { type Claims, readEmbedToken, signEmbedToken, type TokenPayload } from './embed-token.ts';
 import type { Keyring } from './keyring.ts';
 import { type MintReply, mintRequestSchema } from './mint-request.ts';
-import { noteTenant } from './tenants.ts';
+import { ensureTenant } from './tenants.ts';
 import { newGeneration, revoked, suspended, type Visitor } from './visitor.ts';
 
 const CACHE_CHARS = 2_000_000;
@@ -71,7 +71,7 @@ export class Visitors {
     const kept = {
       host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
     };
-    await noteTenant(store.db, visitor.tenantId);
+    await ensureTenant(store.db, visitor.tenantId);
     const revocationState = await store.db
       .insertInto('visitors')
       .values({

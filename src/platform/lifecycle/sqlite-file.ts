@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { reasonOf } from '../../infra/store/failures.ts';
+import { explainStoreError } from '../../infra/store/failures.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 
 /** The database in a data directory. Opening one that is not there would make an empty one. */
@@ -14,5 +14,5 @@ export function existingDatabase(dataDir: string): string {
 /** An error that says what was not done, and why. */
 export function explained(what: string, error: unknown): TurnpikeError {
   if (error instanceof TurnpikeError && error.code !== 'store_unavailable') return error;
-  return new TurnpikeError('store_unavailable', `${what}: ${reasonOf(error)}`);
+  return new TurnpikeError('store_unavailable', `${what}: ${explainStoreError(error)}`);
 }

@@ -74,7 +74,7 @@ export class Outbox {
       const deliveries = this.#deliverFrom(message).catch((err) =>
         log.error({ err }, 'a webhook could not be delivered'),
       );
-      this.#slots.fill(message.recipient, deliveries, this.wake);
+      this.#slots.occupy(message.recipient, deliveries, this.wake);
     }
   }
 

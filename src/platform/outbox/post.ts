@@ -1,5 +1,6 @@
 import { request } from 'undici';
 import { type Egress, EgressError, type Reach } from '../../infra/egress/index.ts';
+import { readStart } from '../../infra/egress/response.ts';
 import { untilAborted } from '../../util/abort.ts';
 
 const REPLY_BYTES = 64 * 1024;
@@ -30,15 +31,8 @@ export async function postJson(
     });
     // undici heeds a signal only once the connection is open.
     const reply = await untilAborted(sent, signal);
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of reply.body) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > REPLY_BYTES) break;
-    }
     const status = reply.statusCode;
-    const text = new TextDecoder().decode(Buffer.concat(chunks));
+    const text = await readStart(reply.body, REPLY_BYTES);
     return { status, text, failure: status < 300 ? undefined : `answered HTTP ${status}` };
   } catch (error) {
     if (error instanceof EgressError) return { status: 0, failure: `may not be contacted, since ${error.message}` };

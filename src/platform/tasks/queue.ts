@@ -115,7 +115,7 @@ const claimRun = prepared(
 );
 
 /** Takes a run if it is still as it was read, and no other run of its task is under way. */
-export async function takeRun(db: Db, seen: RunRow, leaseMs: number): Promise<RunRow | undefined> {
+export async function leaseRun(db: Db, seen: RunRow, leaseMs: number): Promise<RunRow | undefined> {
   const now = Date.now();
   const { rows } = await claimRun(db, {
     id: seen.id,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Turns } from '../../agent/turn/turns.ts';
 import type { Store } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import { takeRun, updateLeasedRun } from './queue.ts';
+import { leaseRun, updateLeasedRun } from './queue.ts';
 import { RUN_PREFIX, runRows, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -37,7 +37,7 @@ export function chatTurnStarter({ store, turns, runner, scheduler, leaseMs }: De
       if (parked?.status === 'running') continue;
       const cards = parked ? toRun(parked).pending_approvals : [];
       if (!parked || !cards.some(({ toolCallId }) => request.decisions?.has(toolCallId))) return startAsChat();
-      const run = await takeRun(store.db, parked, leaseMs);
+      const run = await leaseRun(store.db, parked, leaseMs);
       if (!run) continue;
       try {
         const { live, done } = await runner.resume(run, visitor, request);

@@ -5,7 +5,7 @@ import { Poller } from '../../infra/poller.ts';
 import type { Store } from '../../infra/store/store.ts';
 import type { Run } from '../../protocol/tasks.ts';
 import { Slots } from '../../util/slots.ts';
-import { firstExpired, firstQueued, queueDue, queueRun, takeRun } from './queue.ts';
+import { firstExpired, firstQueued, leaseRun, queueDue, queueRun } from './queue.ts';
 import { type RunRow, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import { findTask, type Scope } from './tasks.ts';
@@ -53,7 +53,7 @@ export class Scheduler {
 
   /** Counts a run that was started elsewhere, so that `close` waits for its record. */
   track(run: RunRow, done: Promise<void>): void {
-    this.#slots.fill(run.tenant_id, done, this.#poller.wake);
+    this.#slots.occupy(run.tenant_id, done, this.#poller.wake);
   }
 
   /** Starts no more runs, and waits for those under way. */
@@ -92,7 +92,7 @@ export class Scheduler {
   async #start(candidate: RunRow | undefined): Promise<boolean> {
     if (!candidate) return false;
     const { store, runner, limits } = this.#deps;
-    const run = await takeRun(store.db, candidate, limits.leaseMs);
+    const run = await leaseRun(store.db, candidate, limits.leaseMs);
     if (run) this.track(run, runner.run(run));
     return true;
   }

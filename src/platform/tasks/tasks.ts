@@ -6,7 +6,7 @@ import type { Page } from '../../protocol/page.ts';
 import type { Task } from '../../protocol/tasks.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
-import { noteTenant } from '../identity/tenants.ts';
+import { ensureTenant } from '../identity/tenants.ts';
 import { pauseTasks } from './pause.ts';
 import { checkCron, nextRun } from './schedule.ts';
 import { definitionOf, type NewTask, type TaskChanges, toTask } from './task.ts';
@@ -57,7 +57,7 @@ export class Tasks {
   create(tenant_id: string, task: NewTask): Promise<Task> {
     const { visitor_id, ...definition } = task;
     return this.#store.transaction(async (db) => {
-      await noteTenant(db, tenant_id);
+      await ensureTenant(db, tenant_id);
       await this.check(tenant_id, task, db);
       const now = Date.now();
       const row = {

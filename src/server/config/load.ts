@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Env, readVariable } from '../../infra/env.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { isObject } from '../../util/json.ts';
-import { explainSetting, likelyName } from '../../util/spelling.ts';
+import { closestName, explainSetting } from '../../util/spelling.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
 import { listOf, withTextConverted } from './from-text.ts';
 import { type Options, POSTGRES_URL, type Settings, settingsSchema } from './settings.ts';
@@ -93,7 +93,7 @@ function resolve<Schema extends z.ZodType>(
 function refuseMisspeltVariables(env: Env, given: Record<string, unknown>): void {
   for (const name of unknownVariables(env)) {
     const namesDatabase = POSTGRES_URL.test(readVariable(env, name) ?? '') && !name.startsWith('TURNPIKE_TEST_');
-    const likely = namesDatabase ? 'databaseUrl' : likelyName(name.replace(PREFIX, ''), [...VARIABLES.values()]);
+    const likely = namesDatabase ? 'databaseUrl' : closestName(name.replace(PREFIX, ''), [...VARIABLES.values()]);
     const [meant] = [...VARIABLES].find(([, key]) => key === likely && given[key] === undefined) ?? [];
     if (!meant) continue;
     const advice = name === name.trim() ? `Did you mean ${meant}?` : 'Its name has a space or a byte-order mark.';

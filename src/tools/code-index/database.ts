@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
-import { spaceOut, splitHumps } from '../search/words.ts';
+import { separateUnspacedLetters, splitCamelCase } from '../search/words.ts';
 
 /** A folder of its own, so that it can be copied or removed together with SQLite's side files. */
 export const indexPath = (dataDir: string): string => join(resolve(dataDir), 'code', 'index.db');
@@ -26,4 +26,4 @@ export type Connection = DatabaseSyncInstance;
 export const connect = (path: string): Connection => new DatabaseSync(path, { timeout: 2000 });
 
 /** Text as the tokenizer should see it: `refundOrder` is then the same two words as `refund_order`. */
-export const searchable = (text: string): string => spaceOut(splitHumps(text));
+export const searchable = (text: string): string => separateUnspacedLetters(splitCamelCase(text));

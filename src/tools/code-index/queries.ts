@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isFunctionWord, wordsOf } from '../search/words.ts';
+import { isStopWord, wordsOf } from '../search/words.ts';
 import { type Connection, searchable } from './database.ts';
 
 const QUERY_TERMS = 16;
@@ -65,6 +65,6 @@ export function queriesOf(database: Connection) {
 }
 
 function significantTerms(terms: string[]): string[] {
-  const content = terms.filter((term) => !isFunctionWord(term.toLowerCase()));
+  const content = terms.filter((term) => !isStopWord(term.toLowerCase()));
   return [...new Set(content.length > 0 ? content : terms)].slice(0, QUERY_TERMS);
 }

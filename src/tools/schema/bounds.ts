@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { appliedBy, type Edge, isInPlace, usesUnevaluated } from '../../util/json-schema.ts';
-import { Unusable } from './findings.ts';
+import { UnusableTool } from './findings.ts';
 
 /** The compiler recurses once for each level, through references too. */
 const MAX_LEVELS = 256;
@@ -30,7 +30,7 @@ export function checkBounds(root: JsonObject, subschemas: readonly JsonObject[])
   for (const schema of subschemas) {
     measureWhole(schema);
     if (measureInPlace(schema).recursive) {
-      throw new Unusable(
+      throw new UnusableTool(
         'schema_ref_cycle',
         'References in the input schema go round in a circle. Let a schema refer to itself only from a property or an item.',
       );
@@ -43,7 +43,7 @@ function checkTracking(subschemas: readonly JsonObject[], edges: readonly Edge[]
   const names = subschemas.flatMap((schema) => Object.keys(schema.properties ?? {}));
   const properties = Math.max(names.length, names.join('').length / CHARS_PER_PROPERTY);
   if (properties * edges.filter(isInPlace).length <= MAX_TRACKED_PROPERTIES) return;
-  throw new Unusable(
+  throw new UnusableTool(
     'schema_too_complex',
     'The input schema combines too many properties for "unevaluatedProperties" or "unevaluatedItems". ' +
       'Use "additionalProperties" and "items".',
@@ -59,7 +59,7 @@ function measurer(edgesOf: (schema: JsonObject) => Edge[]): (schema: Json) => Ex
     if (known) return known;
     if (level > MAX_LEVELS) {
       const message = `Through its references, the input schema is over ${MAX_LEVELS} levels deep. Flatten it.`;
-      throw new Unusable('schema_too_deep', message);
+      throw new UnusableTool('schema_too_deep', message);
     }
 
     // A placeholder: reaching this schema again while it is being measured means that it is recursive.
@@ -81,13 +81,13 @@ function measurer(edgesOf: (schema: JsonObject) => Edge[]): (schema: Json) => Ex
 
 function checkExtent({ size, width }: Extent): void {
   if (size > MAX_EXPANDED_SUBSCHEMAS) {
-    throw new Unusable(
+    throw new UnusableTool(
       'schema_too_complex',
       `With its references written out, the input schema has over ${MAX_EXPANDED_SUBSCHEMAS} subschemas. Simplify it.`,
     );
   }
   if (width > MAX_WIDTH) {
-    throw new Unusable(
+    throw new UnusableTool(
       'schema_too_complex',
       `The input schema has over ${MAX_WIDTH} properties or alternatives on one path. Use "enum" for choices, or split the tool.`,
     );

@@ -32,7 +32,7 @@ type ChangeReason =
 export type Note = (reason: ChangeReason, message: string) => void;
 
 /** Thrown to drop one tool from a listing, with the reason. */
-export class Unusable {
+export class UnusableTool {
   readonly reason: DropReason;
   readonly message: string;
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../util/json.ts';
 import { childrenOf, reachable } from '../../util/json-schema.ts';
-import { quote, Unusable } from './findings.ts';
+import { quote, UnusableTool } from './findings.ts';
 
 const KEYWORD = 'x-mcp-header';
 const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -15,7 +15,8 @@ export function checkHeaders(root: JsonObject, subschemas: readonly JsonObject[]
 
   for (const schema of marked) {
     const name = schema[KEYWORD];
-    const invalid = (problem: string) => new Unusable('header_invalid', `The ${KEYWORD} ${quote(name)} ${problem}.`);
+    const invalid = (problem: string) =>
+      new UnusableTool('header_invalid', `The ${KEYWORD} ${quote(name)} ${problem}.`);
     if (typeof name !== 'string' || !HTTP_TOKEN.test(name)) {
       throw invalid('is not a header name. Use letters, digits and "-"');
     }

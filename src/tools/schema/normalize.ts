@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { mapMembers, pointerTo, resolvePointer, SHAPES } from '../../util/json-schema.ts';
-import { type Note, quote, Unusable } from './findings.ts';
+import { type Note, quote, UnusableTool } from './findings.ts';
 import { type Repair, readType, standardForm } from './standard-form.ts';
 
 /** Each subschema takes about a tenth of a millisecond to compile. */
@@ -23,7 +23,7 @@ interface Reference {
 
 /**
  * Rewrites a schema of any known dialect as JSON Schema 2020-12 without ids or anchors. Every reference becomes a
- * pointer from the root to a subschema. Throws `Unusable`.
+ * pointer from the root to a subschema. Throws `UnusableTool`.
  */
 export function normalize(given: JsonObject, maxBytes: number, note: Note): JsonObject {
   const visited = new Map<Json, { pointer: string; schema: Json }>();
@@ -87,11 +87,11 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
     const base = address ? byIdOrAnchor.get(address) : resource;
     if (base === undefined) {
       const message = `The reference ${quote(text)} leads outside the schema, and is never fetched. Put its target in "$defs".`;
-      throw new Unusable('schema_ref_external', message);
+      throw new UnusableTool('schema_ref_external', message);
     }
     const target = byIdOrAnchor.get(fragment) ?? resolvePointer(base, fragment) ?? resolvePointer(given, fragment);
     if (target !== undefined) return target;
-    throw new Unusable('schema_ref_dangling', `The reference ${quote(text)} leads nowhere. Define its target.`);
+    throw new UnusableTool('schema_ref_dangling', `The reference ${quote(text)} leads nowhere. Define its target.`);
   }
 
   const root = visitObject(given, '#', given);
@@ -115,7 +115,7 @@ export function normalize(given: JsonObject, maxBytes: number, note: Note): Json
     addedChars += chars;
     if (addedChars <= maxBytes) return;
     const message = `With its references spelled out, the input schema grows by over ${maxBytes} bytes. Refer to "$defs".`;
-    throw new Unusable('schema_too_large', message);
+    throw new UnusableTool('schema_too_large', message);
   }
 
   for (const reference of references) {
@@ -137,20 +137,20 @@ function textsOf(schema: JsonObject, keywords: readonly string[]): string[] {
 function checkSize(subschemas: number, pointerChars: number): void {
   if (subschemas > MAX_SUBSCHEMAS) {
     const message = `The input schema has more than ${MAX_SUBSCHEMAS} subschemas. Simplify it or split the tool.`;
-    throw new Unusable('schema_too_complex', message);
+    throw new UnusableTool('schema_too_complex', message);
   }
   if (pointerChars > MAX_POINTER_CHARS) {
     const message = `The paths in the input schema add up to over ${MAX_POINTER_CHARS} characters. Shorten its names or flatten it.`;
-    throw new Unusable('schema_too_complex', message);
+    throw new UnusableTool('schema_too_complex', message);
   }
 }
 
 function checkMetaKeywords({ $schema, $async }: JsonObject): void {
   if ($async)
-    throw new Unusable('schema_async', 'The input schema uses "$async", which is not JSON Schema. Remove it.');
+    throw new UnusableTool('schema_async', 'The input schema uses "$async", which is not JSON Schema. Remove it.');
   if (!$schema || (typeof $schema === 'string' && DIALECTS.test($schema.trim()))) return;
   const message = `The dialect ${quote($schema)} is unknown. Use JSON Schema 2020-12, 2019-09 or draft-04 to draft-07.`;
-  throw new Unusable('schema_dialect_unknown', message);
+  throw new UnusableTool('schema_dialect_unknown', message);
 }
 
 /** Reads a value that is not an object where a schema belongs, such as `true` or `"string"`. */
@@ -164,8 +164,8 @@ function readShorthand(value: Json, pointer: string, repairAt: (pointer: string)
   throw invalid(value, pointer, 'a schema');
 }
 
-function invalid(found: Json | undefined, pointer: string, expected: string): Unusable {
-  return new Unusable(
+function invalid(found: Json | undefined, pointer: string, expected: string): UnusableTool {
+  return new UnusableTool(
     'schema_invalid',
     `The input schema has ${quote(found)} at ${quote(pointer)}. Put ${expected} there.`,
   );

@@ -8,7 +8,7 @@ import type { Tool } from '../source.ts';
 import { createEmbed, type Embed } from './embed.ts';
 import type { EmbeddingSetting } from './settings.ts';
 import { dotProducts } from './vectors.ts';
-import { splitHumps } from './words.ts';
+import { splitCamelCase } from './words.ts';
 
 /** The largest batch that some servers accept by default. */
 const BATCH_TOOLS = 32;
@@ -95,6 +95,6 @@ export class EmbeddingIndex {
 }
 
 function textOf({ originalName, title, description }: Tool): string {
-  const name = splitHumps(originalName).replace(/[_-]+/g, ' ');
+  const name = splitCamelCase(originalName).replace(/[_-]+/g, ' ');
   return `${name}${title === originalName ? '' : ` (${title})`}: ${description}`;
 }

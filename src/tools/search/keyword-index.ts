@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { stemmer } from 'stemmer';
 import { cut } from '../../util/text.ts';
-import { isFunctionWord, wordsOf } from './words.ts';
+import { isStopWord, wordsOf } from './words.ts';
 
 const WORD_CHARS = 32;
 const NGRAM_LENGTHS = [3, 4];
@@ -51,7 +51,7 @@ export class KeywordIndex {
       known.get(word) ?? (known.set(word, index.#weightedFeatures(word, true)).get(word) as WeightedFeature[]);
 
     await inSlices(documents.entries(), ([id, { heading, body }]) => {
-      const bodyWords = wordsOf(body).filter((word) => !isFunctionWord(word));
+      const bodyWords = wordsOf(body).filter((word) => !isStopWord(word));
       const fields = [
         { words: wordsOf(heading).map(weightedFeatures), boost: HEADING_WEIGHT },
         { words: bodyWords.map(weightedFeatures), boost: 1 },
@@ -110,7 +110,7 @@ export class KeywordIndex {
 }
 
 function featuresOf(word: string): [key: string, weight: number][] {
-  if (isFunctionWord(word)) return [[`~${word}`, FUNCTION_WORD_WEIGHT]];
+  if (isStopWord(word)) return [[`~${word}`, FUNCTION_WORD_WEIGHT]];
   const features: [string, number][] = [[`=${stemmer(word)}`, 1]];
   const padded = ` ${word} `;
   for (const length of NGRAM_LENGTHS) {

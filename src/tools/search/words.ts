@@ -16,19 +16,19 @@ const FUNCTION_WORDS = new Set(
   would yet you your yours`.split(/\s+/),
 );
 
-export const isFunctionWord = (word: string): boolean => FUNCTION_WORDS.has(word);
+export const isStopWord = (word: string): boolean => FUNCTION_WORDS.has(word);
 
 /** Splits camel case: "getHTTPStatus" becomes "get HTTP Status". */
-export const splitHumps = (text: string): string => text.replace(CAMEL_HUMPS, ' ');
+export const splitCamelCase = (text: string): string => text.replace(CAMEL_HUMPS, ' ');
 
 /** Sets each letter of an unspaced script apart, for a tokenizer that knows only spaces and punctuation. */
-export const spaceOut = (text: string): string => text.replace(UNSPACED_LETTERS, ' $& ');
+export const separateUnspacedLetters = (text: string): string => text.replace(UNSPACED_LETTERS, ' $& ');
 
 /** The words of prose or of identifiers, in lower case and without accents. */
 export function wordsOf(text: string): string[] {
   const unaccented = text.normalize('NFKD').replace(/[\u0300-\u036f]/g, '');
   const words: string[] = [];
-  for (const [run, unspaced] of splitHumps(unaccented.normalize('NFC')).toLowerCase().matchAll(RUNS)) {
+  for (const [run, unspaced] of splitCamelCase(unaccented.normalize('NFC')).toLowerCase().matchAll(RUNS)) {
     if (unspaced) words.push(...charactersAndPairs(run));
     else words.push(run);
   }

@@ -6,7 +6,7 @@ import type { Json, JsonObject } from '../../../util/json.ts';
 import { cut } from '../../../util/text.ts';
 import { changesTo } from '../changes.ts';
 import { type Check, checksOf } from './report.ts';
-import { goodToken, reach, type Subject } from './subject.ts';
+import { type CheckTarget, goodToken, reach } from './subject.ts';
 
 const check = checksOf('call');
 const ERROR_CHARS = 1_000;
@@ -19,7 +19,7 @@ export interface CallRequest {
 
 /** Makes the one call that was asked for, as a turn would after its approval. */
 export async function checkCall(
-  subject: Subject,
+  subject: CheckTarget,
   offered: readonly Tool[],
   { name, input }: CallRequest,
 ): Promise<{ checks: Check[]; result?: Json }> {

@@ -1,12 +1,12 @@
 import type { Tool } from '../../../tools/source.ts';
 import { type CallRequest, checkCall } from './call.ts';
 import { type Check, checksOf, type OfferedTool, type Report } from './report.ts';
-import { goodToken, type Subject, tryListing } from './subject.ts';
+import { type CheckTarget, goodToken, tryListing } from './subject.ts';
 import { checkTokens } from './tokens.ts';
 import { checkListing, checkSecondListing } from './tools.ts';
 
 /** Checks an app's server by making the requests that Turnpike would. It only lists tools, unless `call` names one to call. */
-export async function checkApp(subject: Subject, call?: CallRequest): Promise<Report> {
+export async function checkApp(subject: CheckTarget, call?: CallRequest): Promise<Report> {
   const check = checksOf('tools');
   const { listing, error, tookMs } = await tryListing(subject, goodToken(subject));
   if (error) {

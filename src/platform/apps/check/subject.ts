@@ -7,7 +7,7 @@ import { appServer } from '../source.ts';
 import { type AppIdentity, appClaims } from '../token.ts';
 
 /** The server to check, and the platform that it is checked as. */
-export interface Subject {
+export interface CheckTarget {
   mcp: McpClient;
   url: string;
   /** The prefix of the app's tools. */
@@ -27,7 +27,7 @@ export type Attempt = { requests: number; tookMs: number } & (
 );
 
 /** The server as a turn would reach it, though sharing no session, cached list or skip with any. */
-export function reach(subject: Subject, makeToken: TokenMaker) {
+export function reach(subject: CheckTarget, makeToken: TokenMaker) {
   const { mcp, url, slug, identity, limits } = subject;
   const sent = { requests: 0, firstAt: performance.now() };
   const source = mcp.source({
@@ -43,7 +43,7 @@ export function reach(subject: Subject, makeToken: TokenMaker) {
   return { source, measure: () => ({ requests: sent.requests, tookMs: performance.now() - sent.firstAt }) };
 }
 
-export async function tryListing(subject: Subject, makeToken: TokenMaker): Promise<Attempt> {
+export async function tryListing(subject: CheckTarget, makeToken: TokenMaker): Promise<Attempt> {
   const { source, measure } = reach(subject, makeToken);
   try {
     const listing = await source.list({ signal: new AbortController().signal, fresh: true });
@@ -56,6 +56,6 @@ export async function tryListing(subject: Subject, makeToken: TokenMaker): Promi
 
 /** Signs the claims as they are. */
 export const goodToken =
-  ({ sign }: Subject): TokenMaker =>
+  ({ sign }: CheckTarget): TokenMaker =>
   (claims) =>
     sign(claims);

@@ -2,7 +2,7 @@ import { UnsecuredJWT } from 'jose';
 import type { JsonObject } from '../../../util/json.ts';
 import { TOKEN_LIFETIME_SECONDS } from '../token.ts';
 import { type Check, checksOf } from './report.ts';
-import { type Subject, type TokenMaker, tryListing } from './subject.ts';
+import { type CheckTarget, type TokenMaker, tryListing } from './subject.ts';
 
 const check = checksOf('tokens');
 
@@ -17,7 +17,7 @@ interface Probe {
 }
 
 /** Each differs from a good token in one way. None names another app or shop, so none is of use to the server. */
-function probesFor({ sign }: Subject): Probe[] {
+function probesFor({ sign }: CheckTarget): Probe[] {
   const changed = (changes: JsonObject) => (claims: JsonObject) => sign({ ...claims, ...changes });
   const exp = Math.floor(Date.now() / 1000) - EXPIRED_SECONDS_AGO;
   const iat = exp - TOKEN_LIFETIME_SECONDS;
@@ -72,7 +72,7 @@ function probesFor({ sign }: Subject): Probe[] {
 }
 
 /** Asks for the list of tools with each kind of bad token. `worked` says whether a good one did. */
-export async function checkTokens(subject: Subject, worked: boolean): Promise<Check[]> {
+export async function checkTokens(subject: CheckTarget, worked: boolean): Promise<Check[]> {
   const checks: Check[] = [];
   for (const { code, what, cure, makeToken } of probesFor(subject)) {
     const { error } = await tryListing(subject, makeToken);
@@ -86,7 +86,7 @@ export async function checkTokens(subject: Subject, worked: boolean): Promise<Ch
 }
 
 /** Finds a server that verifies the handshake and then trusts its session. Without a handshake there is no check. */
-async function checkSession(subject: Subject): Promise<Check[]> {
+async function checkSession(subject: CheckTarget): Promise<Check[]> {
   const code = 'session_without_token';
   const { error, requests } = await tryListing(subject, (claims, sent) => (sent ? undefined : subject.sign(claims)));
   if (requests < 2) return [];

@@ -3,7 +3,7 @@ import { attachmentsOf } from '../../../agent/chats/attachments.ts';
 import { fileName, type NewAttachment } from '../../../files/attachment.ts';
 import { formatOf } from '../../../files/formats.ts';
 import { checkImage } from '../../../files/images.ts';
-import type { Asker } from '../../../files/parsers.ts';
+import type { Requester } from '../../../files/parsers.ts';
 import { FileProblem } from '../../../files/problem.ts';
 import type { DocumentReader } from '../../../files/reader.ts';
 import { isCharset } from '../../../files/text.ts';
@@ -11,7 +11,7 @@ import type { Store } from '../../../infra/store/store.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import { sha256 } from '../../../util/json.ts';
 import { oneLine } from '../../../util/text.ts';
-import { askerOf } from './documents.ts';
+import { requesterOf } from './documents.ts';
 
 /** A file in a message, in any format. It has the text of a document, a `data:` URL, or the id of a stored file. */
 export interface SentFile {
@@ -62,7 +62,7 @@ function percentDecoded(text: string): Buffer {
   return bytes.subarray(0, length);
 }
 
-async function readInline(reader: DocumentReader, file: SentFile, asker: Asker): Promise<NewAttachment> {
+async function readInline(reader: DocumentReader, file: SentFile, asker: Requester): Promise<NewAttachment> {
   const { url = '' } = file;
   const [head, type = ''] = DATA_URL.exec(url) ?? [];
   if (!head) return skipOrRefuse(file, 'Files are never fetched from a URL. Send its bytes in the message.');
@@ -90,7 +90,7 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
     if (files.length > count) {
       throw new TurnpikeError('invalid_request', `The message has ${files.length} files; the limit is ${count}.`);
     }
-    const asker = askerOf(reply);
+    const asker = requesterOf(reply);
     async function read(file: SentFile): Promise<NewAttachment> {
       if (file.text !== undefined) return documentOf(file, file.text, file.truncated);
       if (file.id === undefined || DATA_URL.test(file.url ?? '')) return readInline(reader, file, asker);

@@ -2,7 +2,7 @@ import multipart, { type MultipartFile } from '@fastify/multipart';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { fileName } from '../../../files/attachment.ts';
-import type { Asker } from '../../../files/parsers.ts';
+import type { Requester } from '../../../files/parsers.ts';
 import { FileProblem, tooLarge } from '../../../files/problem.ts';
 import type { DocumentReader } from '../../../files/reader.ts';
 import { isCharset } from '../../../files/text.ts';
@@ -19,7 +19,7 @@ const querystring = z.object({
   charset: orAbsent(z.string().refine(isCharset, 'must name an encoding, such as windows-1252')),
 });
 
-export function askerOf(reply: FastifyReply): Asker {
+export function requesterOf(reply: FastifyReply): Requester {
   const hungUp = new AbortController();
   onHangUp(reply, () => hungUp.abort(new TurnpikeError('malformed_request', 'The request was given up.')));
   const { visitor } = reply.request;
@@ -50,7 +50,12 @@ async function* uploads(parts: AsyncIterable<MultipartFile>) {
   }
 }
 
-async function extract(reader: DocumentReader, parts: AsyncIterable<MultipartFile>, asker: Asker, charset?: string) {
+async function extract(
+  reader: DocumentReader,
+  parts: AsyncIterable<MultipartFile>,
+  asker: Requester,
+  charset?: string,
+) {
   const { limits } = reader;
   const items: ExtractedItem[] = [];
   let maxChars = limits.chars;
@@ -91,7 +96,7 @@ export function documentRoutes(app: App, reader: DocumentReader): void {
       limits: { fileSize: reader.limits.bytes, parts: MAX_PARTS, fieldSize: 1024 },
     });
     scope.post('/sveda/documents/extract', { schema: { querystring } }, async (request, reply) => {
-      const asker = askerOf(reply);
+      const asker = requesterOf(reply);
       return reader.admit(request.visitor, () => extract(reader, request.files(), asker, request.query.charset));
     });
   });
