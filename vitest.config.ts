@@ -4,16 +4,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 import { leftOutWithoutBrowser } from './test/support/left-out.js';
 
 /** `npm run test:slow` runs these, and `npm test` the rest. Plain `vitest` runs both. */
-const SLOW = [
-  'test/{browser,cli,demo}/**/*.test.ts',
-  '{src,test}/**/*.slow.test.ts',
-  // These start a browser or many processes too, and are kept beside their feature.
-  'test/docs/{ai-sdk-example,app-guide,host-guide}.test.ts',
-  'test/files/{element,extract}.test.ts',
-  'test/infra/data-dir.test.ts',
-  'test/platform/{app-pages/demo,console/pages,lifecycle/commands}.test.ts',
-  'test/tools/code-index.test.ts',
-];
+const SLOW = ['test/{browser,cli,demo}/**/*.test.ts', '{src,test}/**/*.slow.test.ts'];
 
 export default defineConfig(({ mode }) => ({
   // The demo imports the package by name. This gives it the server that the other tests have loaded already.

@@ -1,5 +1,5 @@
 import type { Field, QuestionAnswer, QuestionView, ToolPart } from '../../sdk/client/index.ts';
-import { flawOf } from '../../tools/elicitation/fields.ts';
+import { validationError } from '../../tools/elicitation/fields.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
 import { sourceOf } from './card.ts';
 import type { Screen } from './screen.ts';
@@ -63,7 +63,7 @@ async function askField(screen: Screen, field: Field, read: Read): Promise<Json 
     const entry = await read('  = ', true);
     if (entry === undefined) return undefined;
     const value = entry === '' ? (field.default ?? null) : entry === NONE ? null : parse(field, entry);
-    const flaw = value === null ? required && 'is required' : flawOf(field, value);
+    const flaw = value === null ? required && 'is required' : validationError(field, value);
     if (!flaw) return value;
     screen.line(`  ${title} ${flaw}.`, 'yellow');
   }

@@ -2,7 +2,7 @@ import type { Answer, FieldValue, Question } from '../../protocol/questions.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
-import { flawOf } from './fields.ts';
+import { validationError } from './fields.ts';
 
 /**
  * Validates a visitor's answer and returns what to send to the server. A field that is left out takes its default, and
@@ -17,7 +17,7 @@ export function checkAnswer(question: Question, action: Answer['action'], conten
   }
   const values = fields.flatMap((field): [string, FieldValue][] => {
     const value = (Object.hasOwn(content, field.name) ? content[field.name] : field.default) ?? undefined;
-    const flaw = value === undefined ? field.required && 'is required' : flawOf(field, value);
+    const flaw = value === undefined ? field.required && 'is required' : validationError(field, value);
     if (flaw) throw new TurnpikeError('invalid_request', `“${field.title}” ${flaw}.`);
     return value === undefined ? [] : [[field.name, value as FieldValue]];
   });

@@ -16,7 +16,7 @@ function rangeFlaw(size: number, { min, max }: Partial<Field>, verb: string, uni
 }
 
 /** What is wrong with a value, as words that follow the field's title. */
-export function flawOf(field: Field, value: unknown): string | undefined {
+export function validationError(field: Field, value: unknown): string | undefined {
   const { type, format, options, min, max } = field;
   const isOption = (chosen: unknown) => options?.some((option) => option.value === chosen);
   if (type === 'boolean') return typeof value === 'boolean' ? undefined : 'must be true or false';

@@ -1,7 +1,7 @@
 import type { Field, FieldValue, Question } from '../../protocol/questions.ts';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
-import { flawOf } from '../elicitation/fields.ts';
+import { validationError } from '../elicitation/fields.ts';
 import { Failure } from './failure.ts';
 import { sanitize } from './sanitize.ts';
 import type { Secrets } from './secrets.ts';
@@ -79,7 +79,7 @@ function readField(name: string, sent: Json, required: boolean): Field {
     description: label(schema.description, DESCRIPTION_CHARS) || undefined,
     format: type === 'string' ? FORMATS.find((known) => known === schema.format) : undefined,
   };
-  return flawOf(field, schema.default) ? field : { ...field, default: schema.default as FieldValue };
+  return validationError(field, schema.default) ? field : { ...field, default: schema.default as FieldValue };
 }
 
 /** Python and Go write an optional field as a choice between its type and null. */
