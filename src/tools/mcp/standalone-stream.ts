@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../util/json.ts';
 import { NO_TIMEOUT, Operation } from './operation.ts';
-import { isTransient, Resumption } from './resumption.ts';
+import { isTransient, resumeStream } from './resumption.ts';
 import { sendOnce } from './send.ts';
 
 /** How long a call waits for the stream to open. Some servers hold back its headers until they have a message. */
@@ -89,22 +89,18 @@ export class StandaloneStream {
 
   /** The server may hang up at any time. While a call is under way, the stream is then resumed. */
   async #follow(operation: Operation, onStart: () => void): Promise<void> {
-    const resumption = new Resumption();
     const listener = this.#owner.listener(operation);
     const onMessage = (message: JsonObject) => {
       if (typeof message.method === 'string') listener(message);
       return false;
     };
-    const connect = () => {
-      const headers = { ...this.#owner.headers(), ...resumption.headers };
+    const connect = (position: Record<string, string>) => {
+      const headers = { ...this.#owner.headers(), ...position };
       return sendOnce(operation, { method: 'GET', headers, isCall: false, onMessage, onStart });
     };
-    let last = await connect();
-    if (last.status !== 200) return this.#noteRefusal(last.status, operation.context.server.limits.skipMs);
-    while (this.calls.size > 0 && resumption.shouldReconnectAfter(last)) {
-      await resumption.pause(operation);
-      if (this.calls.size > 0) last = await connect();
-    }
+    const first = await connect({});
+    if (first.status !== 200) return this.#noteRefusal(first.status, operation.context.server.limits.skipMs);
+    await resumeStream(operation, first, { isNeeded: () => this.calls.size > 0, reconnect: connect });
   }
 
   #noteRefusal(status: number, skipMs: number): void {

@@ -1,8 +1,8 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
-import type { HttpExchange, HttpRequest } from './http.ts';
+import type { HttpRequest } from './http.ts';
 import { failureOf } from './http-failure.ts';
 import { Operation } from './operation.ts';
-import { Resumption } from './resumption.ts';
+import { resumeStream } from './resumption.ts';
 import { type RpcResponse, send, sendOnce } from './send.ts';
 import type { ServerContext } from './server-context.ts';
 
@@ -39,27 +39,34 @@ export async function sendRequest(
   { message, headers, resumable, onMessage }: Outgoing & { message: JsonObject },
 ): Promise<{ result: JsonObject; sessionId?: string }> {
   const answer: RpcResponse = {};
+  const isAnswered = () => Boolean(answer.result ?? answer.error);
   const request: HttpRequest = {
     method: 'POST',
     headers,
     body: JSON.stringify(message),
     isCall: message.method === 'tools/call',
     onMessage(incoming, status) {
-      if (typeof incoming.method !== 'string') return readResponse(incoming, status, message.id, answer);
-      onMessage?.(incoming);
-      return false;
+      if (typeof incoming.method === 'string') onMessage?.(incoming);
+      else Object.assign(answer, readResponse(incoming, status, message.id));
+      return isAnswered();
     },
   };
   const exchange = await send(operation, request, answer);
   const sessionId = [exchange.response.headers['mcp-session-id']].flat()[0] || undefined;
   const accepted = exchange.status >= 200 && exchange.status <= 299;
-  if (accepted && resumable && !answer.result && !answer.error && exchange.reader.lastEventId) {
-    await resume(
-      operation,
-      { ...request, headers: { ...headers, ...(sessionId && { 'mcp-session-id': sessionId }) } },
-      exchange,
-      answer,
-    );
+  // Ask for the rest of a stream whose events had ids. The request itself is not sent again.
+  if (accepted && resumable && exchange.reader.lastEventId) {
+    const last = await resumeStream(operation, exchange, {
+      isNeeded: () => !isAnswered(),
+      async reconnect(position) {
+        const resumed = { ...headers, ...(sessionId && { 'mcp-session-id': sessionId }), ...position };
+        const next = await sendOnce(operation, { ...request, method: 'GET', headers: resumed, body: undefined });
+        // An error in reply to the GET says nothing about the original request.
+        if (next.status !== 200) answer.error = undefined;
+        return next;
+      },
+    });
+    if (!isAnswered() && last.failure?.code === 'too_large') throw last.failure;
   }
   if (answer.result && (accepted || answer.result.isError)) return { result: answer.result, sessionId };
   const failure = failureOf(exchange, answer.error, operation.context.server.url);
@@ -72,41 +79,13 @@ export async function sendRequest(
   throw failure;
 }
 
-function readResponse(
-  { id, result, error }: JsonObject,
-  status: number,
-  requestId: Json | undefined,
-  answer: RpcResponse,
-): boolean {
+/** Empty if the message is not the response to this request. */
+function readResponse({ id, result, error }: JsonObject, status: number, requestId: Json | undefined): RpcResponse {
   const hasRequestId = (typeof id === 'number' || typeof id === 'string') && String(id) === String(requestId);
   // A proxy or middleware that refuses a request unread gives no id, or makes one up.
-  if (!hasRequestId && id !== undefined && id !== null && !(error && status >= 400)) return false;
-  if (error) {
-    const { code, message, data }: JsonObject = isObject(error) ? error : { message: error };
-    const text = typeof message === 'string' ? message : '';
-    answer.error = { code: typeof code === 'number' ? code : undefined, message: text, data, hasRequestId };
-  } else if (result !== undefined) {
-    answer.result = isObject(result) ? result : { structuredContent: result };
-  }
-  return Boolean(answer.error ?? answer.result);
-}
-
-/** Asks for the rest of a stream whose events had ids. The request itself is not sent again. */
-async function resume(
-  operation: Operation,
-  request: HttpRequest,
-  first: HttpExchange,
-  answer: RpcResponse,
-): Promise<void> {
-  const resumption = new Resumption();
-  let last = first;
-  while (resumption.shouldReconnectAfter(last)) {
-    await resumption.pause(operation);
-    const headers = { ...request.headers, ...resumption.headers };
-    last = await sendOnce(operation, { ...request, method: 'GET', headers, body: undefined });
-    // An error in reply to the GET says nothing about the original request.
-    if (last.status !== 200) answer.error = undefined;
-    if (answer.result || answer.error) return;
-  }
-  if (last.failure?.code === 'too_large') throw last.failure;
+  if (!hasRequestId && id !== undefined && id !== null && !(error && status >= 400)) return {};
+  if (!error) return result === undefined ? {} : { result: isObject(result) ? result : { structuredContent: result } };
+  const { code, message, data }: JsonObject = isObject(error) ? error : { message: error };
+  const text = typeof message === 'string' ? message : '';
+  return { error: { code: typeof code === 'number' ? code : undefined, message: text, data, hasRequestId } };
 }
