@@ -27,19 +27,18 @@ interface Options<Encoded> {
 }
 
 /** The tools offered to one model. Each is adapted and encoded once. A tool that the provider refuses is left out. */
-export class ToolOffer<Encoded> {
-  readonly #options: Options<Encoded>;
-  readonly #adapted = new WeakMap<ModelTool, OfferedTool<Encoded> | null>();
-  readonly #overCap = new WeakSet<OfferedTool<Encoded>>();
-
-  constructor(options: Options<Encoded>) {
-    this.#options = options;
-  }
+export function toolOffer<Encoded>({ modelId, dialect, maxTools, encode, log }: Options<Encoded>) {
+  const known = new WeakMap<ModelTool, OfferedTool<Encoded> | null>();
+  const overCap = new WeakSet<OfferedTool<Encoded>>();
+  const report = (tool: string, reason: string) => log.warn({ model: modelId, tool, reason }, 'tool left out');
 
   /** Calls `send` with the tools that the provider takes, and again without any that it turns out to refuse. */
-  async send<Reply>(tools: readonly ModelTool[], send: (offered: OfferedTool<Encoded>[]) => Promise<Reply>) {
+  async function withTools<Reply>(
+    tools: readonly ModelTool[],
+    send: (tools: OfferedTool<Encoded>[]) => Promise<Reply>,
+  ) {
     for (let refusals = 0; ; refusals++) {
-      const offered = this.#select(tools);
+      const offered = select(tools);
       try {
         return await send(offered);
       } catch (error) {
@@ -47,47 +46,43 @@ export class ToolOffer<Encoded> {
         const refused = toolsNamedIn(reason, offered);
         for (const tool of refused) {
           tool.leftOutUntil = Date.now() + LEFT_OUT_MS;
-          this.#report(tool.name, `the provider refused it: ${reason}`);
+          report(tool.name, `the provider refused it: ${reason}`);
         }
         if (refused.length === 0 || refusals === MAX_REFUSALS) throw error;
       }
     }
   }
 
-  #select(tools: readonly ModelTool[]): OfferedTool<Encoded>[] {
-    const { maxTools } = this.#options;
+  function select(tools: readonly ModelTool[]): OfferedTool<Encoded>[] {
     const now = Date.now();
     const offered: OfferedTool<Encoded>[] = [];
     for (const tool of tools) {
-      let adapted = this.#adapted.get(tool);
+      let adapted = known.get(tool);
       if (adapted === undefined) {
-        adapted = this.#adapt(tool);
-        this.#adapted.set(tool, adapted);
+        adapted = adapt(tool);
+        known.set(tool, adapted);
       }
       if (adapted === null || adapted.leftOutUntil > now) continue;
       if (offered.length < maxTools) offered.push(adapted);
-      else if (!this.#overCap.has(adapted)) {
-        this.#overCap.add(adapted);
-        this.#report(tool.name, `the provider takes at most ${maxTools} tools`);
+      else if (!overCap.has(adapted)) {
+        overCap.add(adapted);
+        report(tool.name, `the provider takes at most ${maxTools} tools`);
       }
     }
     return offered;
   }
 
-  #adapt({ name, description, inputSchema }: ModelTool): OfferedTool<Encoded> | null {
-    const { dialect, encode } = this.#options;
+  function adapt({ name, description, inputSchema }: ModelTool): OfferedTool<Encoded> | null {
     const adapted = adaptSchema(inputSchema, dialect);
     if ('problem' in adapted) {
-      this.#report(name, adapted.problem);
+      report(name, adapted.problem);
       return null;
     }
     const { schema, toModel, toTool } = aliasProperties(adapted.schema, dialect.propertyName);
     return { name, encoded: encode(name, description.toWellFormed(), schema), toModel, toTool, leftOutUntil: 0 };
   }
 
-  #report(tool: string, reason: string): void {
-    this.#options.log.warn({ model: this.#options.modelId, tool, reason }, 'tool left out');
-  }
+  return withTools;
 }
 
 /** Providers point at a tool as `tools[26].function.parameters`, `tools.3.custom`, `function_declarations[19]` or by name. */

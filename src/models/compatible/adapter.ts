@@ -4,7 +4,7 @@ import type { Endpoint } from '../endpoint.ts';
 import { badRequestReason } from '../failure.ts';
 import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import type { Model } from '../model.ts';
-import { ToolOffer } from '../offer.ts';
+import { toolOffer } from '../offer.ts';
 import type { Dialect } from '../schema.ts';
 import type { HostedSetting } from '../settings.ts';
 import { exchange } from './exchange.ts';
@@ -37,7 +37,7 @@ interface Options {
 export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Options): Model['stream'] {
   const { baseUrl, apiKey } = endpoint;
   const dialect = /gemini/i.test(setting.name) ? GEMINI_DIALECT : DIALECT;
-  const offer = new ToolOffer({ modelId: id, dialect, maxTools: MAX_TOOLS, encode: encodeTool, log });
+  const withTools = toolOffer({ modelId: id, dialect, maxTools: MAX_TOOLS, encode: encodeTool, log });
   const target = {
     origin: baseUrl.origin,
     path: `${baseUrl.pathname}/chat/completions${baseUrl.search}`,
@@ -52,7 +52,7 @@ export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Opt
   let knownQuirks: readonly Quirk[] = [];
 
   return (request, onDelta) =>
-    offer.send(request.tools, async (tools) => {
+    withTools(request.tools, async (tools) => {
       for (let quirks = knownQuirks; ; ) {
         const reader = new ReplyReader({ tools, apiKey, onDelta, onProgress: request.onProgress });
         try {

@@ -4,8 +4,8 @@ import { isObject, type JsonObject } from '../../util/json.ts';
 import { LINGER_MS } from '../bounds.ts';
 import { badRequestReason, brokenReply, failedStream, refusedRequest, unreachable } from '../failure.ts';
 import { historyFor } from '../history.ts';
-import { type DeltaSink, type Model, ModelError, type ModelRequest } from '../model.ts';
-import { type OfferedTool, ToolOffer } from '../offer.ts';
+import { type Model, ModelError, type ModelRequest } from '../model.ts';
+import { type OfferedTool, toolOffer } from '../offer.ts';
 import type { ModelTraits, SdkModel } from '../settings.ts';
 import { encodePrompt } from './prompt.ts';
 import { BlockReader, type StreamPart } from './reply.ts';
@@ -16,6 +16,7 @@ const VALID_CALL_ID = /^[\w-]{1,64}$/;
 const ABOUT_REASONING = /thinking|thought|signature|reasoning|encrypted/i;
 
 type Tools = OfferedTool<LanguageModelV3FunctionTool>[];
+type Opened = { stream: ReadableStream<StreamPart>; shortcut?: Shortcut };
 
 interface Options {
   id: string;
@@ -31,11 +32,11 @@ interface Options {
 export function sdkStream(options: Options): Model['stream'] {
   const { id, vendor, log } = options;
   const { dialect, maxTools } = vendor;
-  const offer = new ToolOffer({ modelId: id, dialect, maxTools, encode: encodeTool, log });
+  const withTools = toolOffer({ modelId: id, dialect, maxTools, encode: encodeTool, log });
   let getsSummaries = true;
 
   /** OpenAI gives reasoning summaries only to verified organizations. After one refusal, stop asking for them. */
-  async function openWithReasoning(request: ModelRequest, tools: Tools): ReturnType<typeof open> {
+  async function openWithReasoning(request: ModelRequest, tools: Tools): Promise<Opened> {
     const asked = request.thinking && !getsSummaries ? undefined : request.thinking;
     return open(options, request, tools, { asked }).catch((error) => {
       const reason = badRequestReason(error);
@@ -47,7 +48,7 @@ export function sdkStream(options: Options): Model['stream'] {
   }
 
   return (request, onDelta) =>
-    offer.send(request.tools, async (tools) => {
+    withTools(request.tools, async (tools) => {
       const opened = await openWithReasoning(request, tools).catch((error) => {
         // Retry without reasoning. A stored signature may belong to another key or account, and another model's call
         // has none.
@@ -56,7 +57,7 @@ export function sdkStream(options: Options): Model['stream'] {
         log.warn({ model: id, reason }, 'request sent again without reasoning');
         return open(options, request, tools);
       });
-      return readReply(opened, request, tools, onDelta, options.apiKey);
+      return readReply(opened, new BlockReader(tools, onDelta, request.onProgress), request.signal, options.apiKey);
     });
 }
 
@@ -91,15 +92,8 @@ async function open(options: Options, request: ModelRequest, tools: Tools, reaso
   }
 }
 
-async function readReply(
-  { stream, shortcut }: { stream: ReadableStream<StreamPart>; shortcut?: Shortcut },
-  { signal, onProgress }: ModelRequest,
-  tools: Tools,
-  onDelta: DeltaSink,
-  apiKey: string | undefined,
-) {
+async function readReply({ stream, shortcut }: Opened, blocks: BlockReader, signal: AbortSignal, apiKey?: string) {
   const source = stream.getReader();
-  const blocks = new BlockReader(onDelta, onProgress);
   const read = (part: StreamPart) => {
     signal.throwIfAborted();
     blocks.read(part);
@@ -119,7 +113,7 @@ async function readReply(
         shortcut?.onPackagePart(part, read);
         continue;
       }
-      const reply = blocks.reply(part, tools);
+      const reply = blocks.reply(part);
       // Read to the end of the response, so that the next step can reuse the connection.
       const linger = setTimeout(cancelStream, LINGER_MS).unref();
       source.read().then(({ done }) => done && clearTimeout(linger), cancelStream);

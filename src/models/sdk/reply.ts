@@ -30,10 +30,12 @@ export class BlockReader {
   readonly #blocks: Block[] = [];
   readonly #open = new Map<string, Block>();
   readonly #budget = new ReplyBudget();
+  readonly #tools: OfferedTool<unknown>[];
   readonly #onDelta: DeltaSink;
   readonly #onProgress: (() => void) | undefined;
 
-  constructor(onDelta: DeltaSink, onProgress: (() => void) | undefined) {
+  constructor(tools: OfferedTool<unknown>[], onDelta: DeltaSink, onProgress: (() => void) | undefined) {
+    this.#tools = tools;
     this.#onDelta = onDelta;
     this.#onProgress = onProgress;
   }
@@ -77,7 +79,7 @@ export class BlockReader {
     }
   }
 
-  reply({ finishReason, usage }: Finish, tools: OfferedTool<unknown>[]): ModelReply {
+  reply({ finishReason, usage }: Finish): ModelReply {
     const { unified, raw } = typeof finishReason === 'string' ? { unified: finishReason, raw: '' } : finishReason;
     if (unified === 'content-filter') throw declinedReply(raw || unified);
     const isFailedOther = unified === 'other' && (raw === undefined || FAILED.test(raw));
@@ -98,7 +100,7 @@ export class BlockReader {
         return text ? [{ type, text, ...(hasMetadata && { providerData: { metadata } }) }] : [];
       }
       const mayBeCutOff = !block.isComplete || (hitOutputLimit && block === this.#blocks.at(-1));
-      return [readCall({ ...block, providerData: { callId: block.id, metadata } }, tools, mayBeCutOff)];
+      return [readCall({ ...block, providerData: { callId: block.id, metadata } }, this.#tools, mayBeCutOff)];
     });
     return { parts, finish: hitOutputLimit ? 'length' : 'stop', usage: readUsage(usage) };
   }

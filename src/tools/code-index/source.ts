@@ -8,7 +8,7 @@ import { builtinSources, defineTool, FUNCTION_TRAITS } from '../functions/source
 import type { SourceProvider } from '../sources.ts';
 import type { SourceTraits } from '../traits.ts';
 import { indexPath } from './database.ts';
-import { IndexReader } from './reader.ts';
+import { indexReader } from './reader.ts';
 
 const QUERY_CHARS = 500;
 
@@ -27,7 +27,7 @@ const clamp = (value: number, most: number) => Math.min(Math.max(value, 1), most
 
 export function createCodeTools(dataDir: string, limits: SourceLimits, log: Log): CodeTools {
   const path = indexPath(dataDir);
-  const reader = new IndexReader(path, log);
+  const reader = indexReader(path, log);
   const fits = (result: unknown) => JSON.stringify(result).length <= limits.resultChars;
 
   const search = defineTool({
@@ -62,11 +62,8 @@ export function createCodeTools(dataDir: string, limits: SourceLimits, log: Log)
       length: z.int().optional().describe('How many bytes to read, from 1 to 8000. The default is 4000.'),
     }),
     async run({ path, offset = 0, length = 4_000 }, { signal }) {
-      const data = await reader.ask(
-        'read',
-        { path, offset: Math.max(offset, 0), length: clamp(length, 8_000) },
-        signal,
-      );
+      const range = { offset: Math.max(offset, 0), length: clamp(length, 8_000) };
+      const data = await reader.ask('read', { path, ...range }, signal);
       if (!data) throw new Error('No file with that path is in the index. Use a path that search_code gave.');
       return { success: true, data };
     },
@@ -78,6 +75,6 @@ export function createCodeTools(dataDir: string, limits: SourceLimits, log: Log)
       if (!mayReadCode(visitor.capabilities) || !existsSync(path)) return [];
       return [{ ...sources(visitor, chatId), id: 'code', traits: CODE_TRAITS }];
     },
-    close: () => reader.close(),
+    close: reader.close,
   };
 }

@@ -38,12 +38,8 @@ export class Failure extends Error {
 
   constructor(code: FailureCode, message: string, details: FailureDetails = {}) {
     super(message);
+    Object.assign(this, details);
     this.code = code;
-    this.status = details.status;
-    this.rpc = details.rpc;
-    this.body = details.body;
-    this.location = details.location;
-    this.retryAfterMs = details.retryAfterMs;
   }
 }
 

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { memberOf } from '../../util/json-schema.ts';
 
 /** MCP's encoding for header values: plain if HTTP carries the text unchanged, else base64 of its UTF-8 in a wrapper. */
 export function encodeHeaderValue(text: string): string {
@@ -29,10 +30,7 @@ export function paramHeaders(schema: JsonObject, input: JsonObject): Record<stri
   mirroredBySchema.set(schema, mirrored);
   const headers: Record<string, string> = {};
   for (const { header, path } of mirrored) {
-    const value = path.reduce<Json | undefined>(
-      (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
-      input,
-    );
+    const value = path.reduce<Json | undefined>((at, key) => (isObject(at) ? memberOf(at, key) : undefined), input);
     if (value !== undefined && typeof value !== 'object') headers[header] = encodeHeaderValue(String(value));
   }
   return headers;

@@ -6,7 +6,7 @@ import type { CallOutcome, Source } from '../source.ts';
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { callUntilComplete } from './input-required.ts';
 import { type FetchedListing, fetchListing } from './list.ts';
-import { ListingLoader } from './listing-loader.ts';
+import { listingLoader } from './listing-loader.ts';
 import { type Call, Operation } from './operation.ts';
 import { readResult } from './result.ts';
 import { sanitizeText } from './sanitize.ts';
@@ -36,7 +36,7 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
     memoMethod: () => ({ listGeneration: {}, refusedPageContextChars: Number.POSITIVE_INFINITY }),
   });
   const stateOf = (key: string) => states.get(key) ?? states.memo(key);
-  const listings = new ListingLoader(list, log, cacheBytes);
+  const loadListing = listingLoader(list, log, cacheBytes);
   const sessions = new Sessions();
 
   async function list(context: ServerContext): Promise<FetchedListing> {
@@ -72,12 +72,8 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
       if (rpc?.code === LINK_REQUIRED && rpc.hasRequestId)
         return { kind, error: await operation.elicitation.showLinks(rpc) };
       if (OUTDATED_TOOL.includes(rpc?.code)) context.invalidateListings();
-      if (code !== 'stopped') {
-        log.warn(
-          { ...logFields(context, failure), tool: tool.name, callId: call.callId, outcome: kind },
-          'a call failed',
-        );
-      }
+      const fields = { ...logFields(context, failure), tool: tool.name, callId: call.callId, outcome: kind };
+      if (code !== 'stopped') log.warn(fields, 'a call failed');
       const serverText = rpc?.message && sanitizeText(rpc.message, operation.secrets);
       if (serverText && rpc.hasRequestId && code !== 'unauthorized') return { kind, error: serverText };
       const text = `${name} ${failure.message}${serverText ? `: ${serverText}` : '.'}`;
@@ -97,7 +93,7 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
         name: server.name,
         address: server.url,
         resultChars: server.limits.resultChars,
-        list: ({ signal, fresh }) => listings.get(context, signal, fresh),
+        list: ({ signal, fresh }) => loadListing(context, signal, fresh),
         call: (tool, input, callContext) => call(context, { ...callContext, tool, input }),
       };
     },

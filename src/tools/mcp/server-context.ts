@@ -1,5 +1,5 @@
 import type { Egress } from '../../infra/egress/index.ts';
-import { type RemoteServer, scopeKey } from './server.ts';
+import type { RemoteServer } from './server.ts';
 
 /** What is remembered about one scope of one server, from turn to turn. */
 export interface ScopeState {
@@ -14,6 +14,7 @@ export interface ScopeState {
 /** One turn's use of one server. */
 export class ServerContext {
   readonly server: RemoteServer;
+  /** The key of the scope's session, lists and backoff. */
   readonly key: string;
   readonly egress: Egress;
   readonly #stateOf: (key: string) => ScopeState;
@@ -21,7 +22,7 @@ export class ServerContext {
 
   constructor(server: RemoteServer, egress: Egress, stateOf: (key: string) => ScopeState) {
     this.server = server;
-    this.key = scopeKey(server);
+    this.key = JSON.stringify([server.id, server.reach, server.url, server.scope]);
     this.egress = egress;
     this.#stateOf = stateOf;
   }

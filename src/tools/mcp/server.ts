@@ -25,8 +25,3 @@ export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' 
   /** Called after each real fetch of the list. */
   onListed?(listing: Listing): void;
 }
-
-/** The key of a scope's session, lists and backoff. */
-export function scopeKey(server: RemoteServer): string {
-  return JSON.stringify([server.id, server.reach, server.url, server.scope]);
-}

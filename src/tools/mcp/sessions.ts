@@ -4,7 +4,7 @@ import type { Operation } from './operation.ts';
 import { refusalOf } from './refusal.ts';
 import type { RemoteServer } from './server.ts';
 import type { Session } from './session.ts';
-import { VersionNegotiator } from './version-negotiator.ts';
+import { versionNegotiator } from './version-negotiator.ts';
 
 const KEPT_SESSIONS = 5_000;
 /** Turns without a screen have their own pool, so that a burst of tasks cannot evict the sessions of live chats. */
@@ -15,7 +15,7 @@ const CLOSE_CONCURRENCY = 16;
 
 /** Pools sessions, and replaces one that the server refuses. */
 export class Sessions {
-  readonly #negotiator = new VersionNegotiator((session) => this.#discard(session));
+  readonly #open = versionNegotiator((session) => this.#discard(session));
   readonly #chatPool = this.#pool(KEPT_SESSIONS);
   readonly #unattendedPool = this.#pool(KEPT_UNATTENDED_SESSIONS);
   readonly #closing = new Set<Promise<void>>();
@@ -30,7 +30,7 @@ export class Sessions {
     // Where the server holds no state, a new session costs nothing and brings its current instructions.
     const outdated =
       kept && wantsInstructions && !kept.stateful && Date.now() - kept.instructionsFetchedAt >= server.limits.cacheMs;
-    const first = kept && !outdated ? kept : await this.#negotiator.open(operation, wantsInstructions);
+    const first = kept && !outdated ? kept : await this.#open(operation, wantsInstructions);
     try {
       return await this.#use(first, first !== kept, operation, work);
     } catch (error) {
@@ -38,7 +38,7 @@ export class Sessions {
       if (!refusal) throw error;
       if (refusal === 'session') first.markLost();
       if (pool?.peek(key) === first) pool.delete(key);
-      const second = await this.#negotiator.open(operation, true).catch((reason) => {
+      const second = await this.#open(operation, true).catch((reason) => {
         throw refusal === 'unclear' ? error : reason;
       });
       const repeat = refusal !== 'unclear' || second.version !== first.version;

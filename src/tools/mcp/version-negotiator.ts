@@ -10,18 +10,13 @@ const KNOWN_URLS = 10_000;
 const VERSION_TTL_MS = 60 * 60_000;
 
 /** Opens sessions, finding and remembering the protocol version of each URL. */
-export class VersionNegotiator {
-  readonly #versions = new LRUCache<string, string>({ max: KNOWN_URLS, ttl: VERSION_TTL_MS, noUpdateTTL: true });
-  readonly #discard: (session: Session) => void;
-
-  constructor(discard: (session: Session) => void) {
-    this.#discard = discard;
-  }
+export function versionNegotiator(discard: (session: Session) => void) {
+  const versions = new LRUCache<string, string>({ max: KNOWN_URLS, ttl: VERSION_TTL_MS, noUpdateTTL: true });
 
   /** Tries the version that worked last, then the others, newest first. */
-  async open(operation: Operation, discover: boolean): Promise<Session> {
+  return async function open(operation: Operation, discover: boolean): Promise<Session> {
     const { url } = operation.context.server;
-    const known = this.#versions.get(url);
+    const known = versions.get(url);
     let candidates = [...new Set([known ?? MODERN, ...ALL_VERSIONS])];
     let conclusive = true;
     let sawOffer = false;
@@ -31,10 +26,10 @@ export class VersionNegotiator {
       operation.bytesRead = 0;
       try {
         await session.open(operation, discover || version !== known);
-        if (conclusive) this.#versions.set(url, session.version);
+        if (conclusive) versions.set(url, session.version);
         return session;
       } catch (error) {
-        this.#discard(session);
+        discard(session);
         const failure = asFailure(error);
         // Some older servers crash on a method that they do not know. Try a handshake, but do not remember its version.
         const crashed = version === MODERN && (failure.status === 500 || failure.code === 'dropped');
@@ -48,7 +43,7 @@ export class VersionNegotiator {
       }
     }
     throw reported;
-  }
+  };
 }
 
 /** An unreadable reply counts as a rejection, since some hosts answer an unknown method with an empty 202. */
