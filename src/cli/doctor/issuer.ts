@@ -11,14 +11,8 @@ import type { JsonObject } from '../../util/json.ts';
 
 export const KEYS_PATH = '/api/v1/oauth/jwks';
 
-export interface Issuer {
-  port: number;
-  sign(claims: JsonObject): Promise<string>;
-  close(): void;
-}
-
 /** Stands in for Turnpike as the publisher of keys, while the doctor runs. */
-export async function startIssuer(at: { bind: string; port: number; dataDir: string }): Promise<Issuer> {
+export async function startIssuer(at: { bind: string; port: number; dataDir: string }) {
   const { publicJwk, privateKey } = await keptKey(at.dataDir).catch((error: Error) => {
     const message = `The doctor's key cannot be kept in ${at.dataDir}: ${error.message}. Set TURNPIKE_DATA_DIR.`;
     throw new TurnpikeError('invalid_setting', message);
@@ -34,7 +28,7 @@ export async function startIssuer(at: { bind: string; port: number; dataDir: str
   });
   return {
     port: (server.address() as AddressInfo).port,
-    sign: (claims) => signClaims(claims, { kid, privateKey }),
+    sign: (claims: JsonObject) => signClaims(claims, { kid, privateKey }),
     close: () => server.close().closeAllConnections(),
   };
 }

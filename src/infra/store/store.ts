@@ -17,3 +17,8 @@ export interface Store {
   transaction<T>(work: (db: Db) => Promise<T>, options?: TransactionOptions): Promise<T>;
   close(): Promise<void>;
 }
+
+/** Runs `work` in a transaction that is on disk when it resolves. */
+export function durably<T>(store: Store, work: (db: Db) => Promise<T>): Promise<T> {
+  return store.transaction(work, { durable: true });
+}

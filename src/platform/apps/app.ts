@@ -31,6 +31,7 @@ function urlsSchema(env: AppEnv) {
 
 const nameSchema = lineSchema(64).regex(/[\p{L}\p{N}]/u, 'must have a letter or a digit');
 
+export const testTenantIdSchema = z.string().trim().pipe(tenantIdSchema);
 export const developerIdSchema = z.string().trim().pipe(identifier(128));
 
 const sharedFields = {
@@ -38,10 +39,7 @@ const sharedFields = {
   redirect_uris: redirectUrisSchema.optional(),
   scopes: scopeListSchema.optional().describe('The most that it may ask for. Adding one widens no installation.'),
   developer_id: developerIdSchema.nullish().describe("The host's id for its developer. A new app with one is a draft."),
-  test_tenant_id: z
-    .string()
-    .trim()
-    .pipe(tenantIdSchema)
+  test_tenant_id: testTenantIdSchema
     .nullish()
     .describe("The developer's own tenant, where consent makes a development installation."),
 };

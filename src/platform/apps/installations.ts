@@ -3,7 +3,7 @@ import { revokeGrants } from '../../agent/approvals/grants.ts';
 import { serves, sourceIdOf } from '../../agent/approvals/usable-apps.ts';
 import { closeWaitingRecords } from '../../agent/chats/audit.ts';
 import { type PageQuery, readPage } from '../../infra/store/paging.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import { type AppEnv, envSchema } from '../../protocol/apps.ts';
 import type { Page } from '../../protocol/page.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
@@ -68,7 +68,7 @@ export function listInstallations(
 }
 
 export function install(store: Store, key: InstallationKey, env: AppEnv, scopes?: string[]): Promise<Installation> {
-  return store.transaction((db) => addInstallation(db, key, env, scopes), { durable: true });
+  return durably(store, (db) => addInstallation(db, key, env, scopes));
 }
 
 /**
@@ -99,12 +99,9 @@ export async function addInstallation(
 
 /** Uninstalling what is not installed is no error. */
 export function uninstall(store: Store, key: InstallationKey): Promise<void> {
-  return store.transaction(
-    async (db) => {
-      for (const removed of await removeInstallations(db, key)) await announceUninstall(db, removed);
-    },
-    { durable: true },
-  );
+  return durably(store, async (db) => {
+    for (const removed of await removeInstallations(db, key)) await announceUninstall(db, removed);
+  });
 }
 
 /** A later installation has a new id, so it inherits no token, grant, card or cached list. */

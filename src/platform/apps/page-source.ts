@@ -6,7 +6,7 @@ import { MAX_NAME_CHARS } from '../../tools/naming.ts';
 import type { Source, Tool, ToolChange } from '../../tools/source.ts';
 import { isObject, type Json } from '../../util/json.ts';
 import type { Visitor } from '../identity/visitor.ts';
-import { changesToPageResult } from './changes.ts';
+import { changesToPageResult, crowdedOut } from './changes.ts';
 import { APP_TRAITS } from './traits.ts';
 
 /** No name of an app's own holds a hyphen. */
@@ -61,6 +61,7 @@ export function appPageSource(app: UsableApp, page: OpenPage, { limits, serverTo
       record(changes);
       return { tools, changes, digest: `${listing.digest} ${tools.map(({ name }) => name)}` };
     },
+    onCrowdedOut: (tools) => record(crowdedOut(tools, limits)),
     onPageResult: (tool, output) => record(changesToPageResult(tool, output, limits)),
   };
 }

@@ -1,6 +1,6 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
 import { type PageQuery, readPage } from '../../infra/store/paging.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Page } from '../../protocol/page.ts';
 import { slugify } from '../../tools/naming.ts';
@@ -37,21 +37,15 @@ interface Dependencies {
 
 /** The apps that tenants can install. */
 export class Registry {
-  readonly #store: Store;
-  readonly #serverSlugs: readonly string[];
-  readonly #keyring: Keyring;
-  readonly #scopes: Record<string, string>;
+  readonly #deps: Dependencies;
 
-  constructor({ store, serverSlugs, keyring, scopes }: Dependencies) {
-    this.#store = store;
-    this.#serverSlugs = serverSlugs;
-    this.#keyring = keyring;
-    this.#scopes = scopes;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   async checkServerSlugs(): Promise<void> {
-    for (const slug of this.#serverSlugs) {
-      if (!(await appRows(this.#store.db).where('slug', '=', slug).executeTakeFirst())) continue;
+    for (const slug of this.#deps.serverSlugs) {
+      if (!(await appRows(this.#deps.store.db).where('slug', '=', slug).executeTakeFirst())) continue;
       throw new TurnpikeError('invalid_setting', `servers: an app has the tool prefix "${slug}". Rename the server.`);
     }
   }
@@ -70,19 +64,19 @@ export class Registry {
       status: status ?? (app.developer_id ? 'draft' : 'published'),
       secret_hash: sha256(secrets.client_secret),
       replaced_secret_hash: null,
-      webhook_secret: this.#keyring.seal(secrets.webhook_secret, client_id),
+      webhook_secret: this.#deps.keyring.seal(secrets.webhook_secret, client_id),
       ...this.#columns(app, BLANK),
     };
-    const row = await this.#store.transaction((db) => this.#insert(db, values, slug), { durable: true });
+    const row = await durably(this.#deps.store, (db) => this.#insert(db, values, slug));
     return { ...toApp(row), ...secrets };
   }
 
   async read(clientId: string): Promise<RegisteredApp> {
-    return toApp(await findApp(this.#store.db, clientId));
+    return toApp(await findApp(this.#deps.store.db, clientId));
   }
 
   list({ developer_id, ...page }: PageQuery & { developer_id?: string }): Promise<Page<RegisteredApp>> {
-    const rows = appRows(this.#store.db);
+    const rows = appRows(this.#deps.store.db);
     return readPage(developer_id ? rows.where('developer_id', '=', developer_id) : rows, 'client_id', page, toApp);
   }
 
@@ -106,14 +100,14 @@ export class Registry {
   /** Every delivery from now on is signed with the new secret, retries included. */
   async renewWebhookSecret(clientId: string): Promise<AppWithWebhookSecret> {
     const webhook_secret = newSecret('whsec');
-    const app = await this.#change(clientId, () => ({ webhook_secret: this.#keyring.seal(webhook_secret, clientId) }));
-    return { ...app, webhook_secret };
+    const sealed = { webhook_secret: this.#deps.keyring.seal(webhook_secret, clientId) };
+    return { ...(await this.#change(clientId, () => sealed)), webhook_secret };
   }
 
   /** Suspends the app, then uninstalls it in batches, since one long transaction would hold up every tenant. */
   async delete(clientId: string): Promise<void> {
     await this.update(clientId, { status: 'suspended' });
-    while (await this.#store.transaction((db) => uninstallSome(db, clientId))) await otherWork();
+    while (await this.#deps.store.transaction((db) => uninstallSome(db, clientId))) await otherWork();
     await this.#change(clientId, async (_row, db) => {
       await removeInstallations(db, { client_id: clientId });
       await db.deleteFrom('app_findings').where('client_id', '=', clientId).execute();
@@ -124,7 +118,7 @@ export class Registry {
   #columns(changes: AppChanges, stored: typeof BLANK) {
     const { name, status, developer_id, test_tenant_id, production, development, redirect_uris, scopes, ...listing } =
       changes;
-    requireKnownScopes(scopes ?? [], this.#scopes);
+    requireKnownScopes(scopes ?? [], this.#deps.scopes);
     const merged = (json: string, fields: object | null | undefined) =>
       JSON.stringify(fields === null ? {} : { ...JSON.parse(json), ...fields });
     return {
@@ -145,7 +139,7 @@ export class Registry {
     for (let number = 1; ; number++) {
       const slug = chosen ?? (number === 1 ? slugify(values.name) : `${stem}_${number}`);
       const row =
-        !this.#serverSlugs.includes(slug) &&
+        !this.#deps.serverSlugs.includes(slug) &&
         (await db
           .insertInto('apps')
           .values({ ...values, slug })
@@ -162,18 +156,15 @@ export class Registry {
     clientId: string,
     changesTo: (row: Tables['apps'], db: Db) => Partial<Tables['apps']> | Promise<Partial<Tables['apps']>>,
   ): Promise<RegisteredApp> {
-    return this.#store.transaction(
-      async (db) => {
-        const update = db.updateTable('apps').where('client_id', '=', clientId).returningAll();
-        // Writing first locks the row, so that two changes cannot undo each other.
-        const lock = update.set(({ ref }) => ({ updated_at: ref('updated_at') }));
-        const row = await lock.where('status', '!=', 'deleted').executeTakeFirst();
-        if (!row) throw notFound('app');
-        const changes = { ...(await changesTo(row, db)), updated_at: Date.now() };
-        return toApp(await update.set(changes).executeTakeFirstOrThrow());
-      },
-      { durable: true },
-    );
+    return durably(this.#deps.store, async (db) => {
+      const update = db.updateTable('apps').where('client_id', '=', clientId).returningAll();
+      // Writing first locks the row, so that two changes cannot undo each other.
+      const lock = update.set(({ ref }) => ({ updated_at: ref('updated_at') }));
+      const row = await lock.where('status', '!=', 'deleted').executeTakeFirst();
+      if (!row) throw notFound('app');
+      const changes = { ...(await changesTo(row, db)), updated_at: Date.now() };
+      return toApp(await update.set(changes).executeTakeFirstOrThrow());
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 import { type CryptoKey, calculateJwkThumbprint, exportJWK, generateKeyPair, importJWK, type JWK } from 'jose';
 import { z } from 'zod';
 import { prepared } from '../../infra/store/prepared.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { JsonObject } from '../../util/json.ts';
@@ -120,16 +120,13 @@ export class SigningKeys {
       signs_from: signsFrom,
       created_at: Date.now(),
     };
-    await this.#store.transaction(
-      async (db) => {
-        if (!(await makeRoom(db))) return;
-        await db
-          .insertInto('signing_keys')
-          .values(row)
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-      },
-      { durable: true },
-    );
+    await durably(this.#store, async (db) => {
+      if (!(await makeRoom(db))) return;
+      await db
+        .insertInto('signing_keys')
+        .values(row)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    });
   }
 }

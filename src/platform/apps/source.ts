@@ -4,7 +4,7 @@ import type { SourceLimits } from '../../infra/limits.ts';
 import type { Store } from '../../infra/store/store.ts';
 import type { OpenPage } from '../../protocol/apps.ts';
 import type { McpClient, RemoteServer } from '../../tools/mcp/index.ts';
-import { type Listing, type Source, SourceError, type Tool, type ToolChange } from '../../tools/source.ts';
+import { type Listing, type Source, SourceError, type ToolChange } from '../../tools/source.ts';
 import type { SourceProvider } from '../../tools/sources.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { REACH } from './app.ts';
@@ -75,10 +75,7 @@ function withPage({ findings, limits }: Dependencies, app: UsableApp, page: Open
     record,
     serverTools: async (options) => (await shared?.list(options).catch(() => undefined))?.tools ?? [],
   });
-  return [
-    shared ?? [],
-    { ...source, onCrowdedOut: (tools: readonly Tool[]) => record(crowdedOut(tools, limits)) },
-  ].flat();
+  return shared ? [shared, source] : [source];
 }
 
 function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: string): Source {

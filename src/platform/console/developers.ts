@@ -1,4 +1,4 @@
-import type { Store } from '../../infra/store/store.ts';
+import { durably, type Store } from '../../infra/store/store.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import type { AppChanges, RegisteredApp } from '../apps/app.ts';
 import type { Registry } from '../apps/registry.ts';
@@ -73,15 +73,13 @@ export function requireNotSuspended({ status }: RegisteredApp): void {
 /** One statement, so that it cannot undo what the operator decides at the same moment. */
 export async function setInReview(store: Store, clientId: string, inReview: boolean): Promise<void> {
   const alreadyDecided = () => new TurnpikeError('forbidden', 'The operator has already decided on this app.');
-  await store.transaction(
-    (db) =>
-      db
-        .updateTable('apps')
-        .set({ status: inReview ? 'in_review' : 'draft', updated_at: Date.now() })
-        .where('client_id', '=', clientId)
-        .where('status', 'in', ['draft', 'in_review'])
-        .returning('status')
-        .executeTakeFirstOrThrow(alreadyDecided),
-    { durable: true },
+  await durably(store, (db) =>
+    db
+      .updateTable('apps')
+      .set({ status: inReview ? 'in_review' : 'draft', updated_at: Date.now() })
+      .where('client_id', '=', clientId)
+      .where('status', 'in', ['draft', 'in_review'])
+      .returning('status')
+      .executeTakeFirstOrThrow(alreadyDecided),
   );
 }

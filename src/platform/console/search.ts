@@ -6,7 +6,7 @@ import type { Page } from '../../protocol/page.ts';
 import { identifier, orAbsent } from '../../util/validation.ts';
 import { appSchema, type RegisteredApp, toApp } from '../apps/app.ts';
 import { appRows } from '../apps/rows.ts';
-import { readTenant, type Tenant } from '../identity/tenants.ts';
+import { type Tenant, toTenant } from '../identity/tenants.ts';
 
 export const tenantSearchSchema = pageQuerySchema.extend({ text: orAbsent(z.string().trim().pipe(identifier(256))) });
 export const appSearchSchema = tenantSearchSchema.extend({ status: appSchema.shape.status.optional() });
@@ -18,13 +18,9 @@ function anyContains(columns: string[], text: string | undefined) {
   return sql<boolean>`(${sql.join(tests, sql` or `)})`;
 }
 
-export async function searchTenants(store: Store, search: z.output<typeof tenantSearchSchema>): Promise<Page<Tenant>> {
-  const rows = store.db
-    .selectFrom('tenants')
-    .select('id')
-    .where(anyContains(['id', 'name'], search.text));
-  const { data, next_cursor } = await readPage(rows, 'id', search, ({ id }) => readTenant(store, id), 'asc');
-  return { data: await Promise.all(data), next_cursor };
+export function searchTenants(store: Store, search: z.output<typeof tenantSearchSchema>): Promise<Page<Tenant>> {
+  const rows = store.db.selectFrom('tenants').selectAll();
+  return readPage(rows.where(anyContains(['id', 'name'], search.text)), 'id', search, toTenant, 'asc');
 }
 
 export function searchApps(db: Db, search: z.output<typeof appSearchSchema>): Promise<Page<RegisteredApp>> {

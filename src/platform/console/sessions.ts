@@ -1,19 +1,16 @@
 import { z } from 'zod';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
-import { tenantIdSchema } from '../../protocol/visitor.ts';
-import type { Settings } from '../../server/config/settings.ts';
+import type { Runtime } from '../../server/runtime.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { newSecret } from '../../util/ids.ts';
 import { sha256 } from '../../util/json.ts';
 import { rfc3339 } from '../../util/time.ts';
+import { testTenantIdSchema } from '../apps/app.ts';
 import { sameSecret } from '../identity/keyring.ts';
 
 export const newLinkSchema = z.strictObject({
-  test_tenant_id: z
-    .string()
-    .trim()
-    .pipe(tenantIdSchema)
+  test_tenant_id: testTenantIdSchema
     .optional()
     .describe('A tenant that this developer owns. It becomes the test tenant of the apps that they create.'),
 });
@@ -24,12 +21,7 @@ export type ConsoleLink = z.output<typeof linkSchema>;
 export type Session = Tables['console_passes'];
 type Holder = Pick<Session, 'developer_id' | 'test_tenant_id'>;
 
-interface Dependencies {
-  store: Store;
-  settings: Settings;
-  hostApiKey: string;
-  publicUrl(): string;
-}
+type Dependencies = Pick<Runtime, 'store' | 'settings' | 'hostApiKey' | 'publicUrl'>;
 
 /** The ways into the console: the host key or a developer's link, and the session that either is exchanged for. */
 export class ConsoleSessions {
@@ -54,18 +46,15 @@ export class ConsoleSessions {
 
   exchangeLink(secret: string) {
     const spent = () => new TurnpikeError('unauthorized', 'This link has expired or was used. Ask for a new one.');
-    return this.#deps.store.transaction(
-      async (db) => {
-        const link = await db
-          .deleteFrom('console_passes')
-          .where((where) => where.and({ hash: this.hashOf(secret), kind: 'link' }))
-          .where('expires_at', '>', Date.now())
-          .returning(['developer_id', 'test_tenant_id'])
-          .executeTakeFirstOrThrow(spent);
-        return this.#add(db, 'session', link);
-      },
-      { durable: true },
-    );
+    return durably(this.#deps.store, async (db) => {
+      const link = await db
+        .deleteFrom('console_passes')
+        .where((where) => where.and({ hash: this.hashOf(secret), kind: 'link' }))
+        .where('expires_at', '>', Date.now())
+        .returning(['developer_id', 'test_tenant_id'])
+        .executeTakeFirstOrThrow(spent);
+      return this.#add(db, 'session', link);
+    });
   }
 
   /** The hash includes the host key, so replacing that key ends every session and link. */
@@ -85,7 +74,7 @@ export class ConsoleSessions {
   /** Ends one session, or all of a developer's sessions and links, or everyone's. */
   async revoke(which: { hash?: string; developer_id?: string }): Promise<void> {
     const remove = (db: Db) => db.deleteFrom('console_passes').where((where) => where.and(which));
-    await this.#deps.store.transaction((db) => remove(db).execute(), { durable: true });
+    await durably(this.#deps.store, (db) => remove(db).execute());
   }
 
   async #add(db: Db, kind: Session['kind'], holder: Holder): Promise<{ secret: string; record: Session }> {

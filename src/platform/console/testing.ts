@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { AppEnv } from '../../protocol/apps.ts';
 import type { Runtime } from '../../server/runtime.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -35,13 +35,10 @@ export async function readTestSetup(db: Db, app: RegisteredApp): Promise<TestSet
 
 /** Installs the app in its test tenant. That grants no scope, which takes consent. */
 export async function installForTests(store: Store, app: RegisteredApp): Promise<void> {
-  await store.transaction(
-    async (db) => {
-      const { installation } = await readTestSetup(db, app);
-      await addInstallation(db, testInstallationKey(app), 'development', installation ? undefined : []);
-    },
-    { durable: true },
-  );
+  await durably(store, async (db) => {
+    const { installation } = await readTestSetup(db, app);
+    await addInstallation(db, testInstallationKey(app), 'development', installation ? undefined : []);
+  });
 }
 
 /** The doctor's check, with this deployment's own key and egress rules. Its tokens name only the test tenant. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Store } from '../../infra/store/store.ts';
+import { durably, type Store } from '../../infra/store/store.ts';
 
 export const deploymentSchema = z.strictObject({
   writes_paused: z.boolean().describe('Refuses every tool call, in every tenant, that is not read-only.'),
@@ -13,13 +13,11 @@ export async function readDeployment(store: Store): Promise<Deployment> {
 }
 
 export async function updateDeployment(store: Store, { writes_paused }: Deployment): Promise<Deployment> {
-  await store.transaction(
-    (db) =>
-      db
-        .updateTable('deployment')
-        .set({ writes_paused: Number(writes_paused) })
-        .execute(),
-    { durable: true },
+  await durably(store, (db) =>
+    db
+      .updateTable('deployment')
+      .set({ writes_paused: Number(writes_paused) })
+      .execute(),
   );
   return { writes_paused };
 }

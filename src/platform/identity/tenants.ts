@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type PageQuery, readPage } from '../../infra/store/paging.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Page } from '../../protocol/page.ts';
 import { lineSchema } from '../../util/validation.ts';
@@ -26,7 +26,7 @@ export type Tenant = z.output<typeof tenantSchema>;
 
 const DEFAULTS = { name: null, instructions: null, suspended: 0, writes_paused: 0 };
 
-function toTenant({ id, name, instructions, suspended, writes_paused }: Tables['tenants']): Tenant {
+export function toTenant({ id, name, instructions, suspended, writes_paused }: Tables['tenants']): Tenant {
   return {
     id,
     name: name ?? undefined,
@@ -67,14 +67,12 @@ export async function updateTenant(
     ...(suspended !== undefined && { suspended: Number(suspended) }),
     ...(writes_paused !== undefined && { writes_paused: Number(writes_paused) }),
   };
-  await store.transaction(
-    (db) =>
-      db
-        .insertInto('tenants')
-        .values({ ...DEFAULTS, ...changes })
-        .onConflict((conflict) => conflict.column('id').doUpdateSet(changes))
-        .execute(),
-    { durable: true },
+  await durably(store, (db) =>
+    db
+      .insertInto('tenants')
+      .values({ ...DEFAULTS, ...changes })
+      .onConflict((conflict) => conflict.column('id').doUpdateSet(changes))
+      .execute(),
   );
   return readTenant(store, id);
 }

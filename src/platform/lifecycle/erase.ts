@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Runtime } from '../../server/runtime.ts';
 import { uninstall } from '../apps/installations.ts';
@@ -47,14 +47,11 @@ export async function erase({ store, replicas, outbox, log }: Runtime, subject: 
     });
   }
   for (const table of ORDER) await eraseFrom(store, table, subject);
-  await store.transaction(
-    async (db) => {
-      if (id !== undefined) return;
-      // Otherwise the app's developer would have access to the next tenant that is given this id.
-      await db.updateTable('apps').set({ test_tenant_id: null }).where('test_tenant_id', '=', tenantId).execute();
-    },
-    { durable: true },
-  );
+  await durably(store, async (db) => {
+    if (id !== undefined) return;
+    // Otherwise the app's developer would have access to the next tenant that is given this id.
+    await db.updateTable('apps').set({ test_tenant_id: null }).where('test_tenant_id', '=', tenantId).execute();
+  });
   outbox.wake();
   log.info({ tenant: tenantId }, id === undefined ? 'a tenant was erased' : 'a visitor was erased');
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { serves } from '../../agent/approvals/usable-apps.ts';
-import type { Db } from '../../infra/store/store.ts';
+import { type Db, durably } from '../../infra/store/store.ts';
 import type { AppEnv } from '../../protocol/apps.ts';
 import type { Role } from '../../protocol/visitor.ts';
 import { tenantIdSchema, visitorIdSchema } from '../../protocol/visitor.ts';
@@ -96,29 +96,21 @@ export function decideConsent(
 ): Promise<string> {
   // A double click sends the form twice and the browser follows only the second reply, so both lead to one code.
   const [own, other] = deps.keyring.signatures(`code for ${ticket}`).map((signature) => `ac_${signature}`);
-  return deps.store.transaction(
-    async (db) => {
-      const waiting = await consents.take(db, ticket);
-      // While the secret is rotated, the first click may have reached a replica that signs with the other one.
-      const code = other && !waiting && (await codes.read(db, other)) ? other : (own as string);
-      const consent = waiting ?? (approved ? await codes.read(db, code) : undefined);
-      if (!consent || consent.request.browser !== sha256(cookie ?? '')) throw expired();
-      const { request, tenantId } = consent;
-      if (!waiting) return callbackUrl(deps, request, { code });
+  return durably(deps.store, async (db) => {
+    const waiting = await consents.take(db, ticket);
+    // While the secret is rotated, the first click may have reached a replica that signs with the other one.
+    const code = other && !waiting && (await codes.read(db, other)) ? other : (own as string);
+    const consent = waiting ?? (approved ? await codes.read(db, code) : undefined);
+    if (!consent || consent.request.browser !== sha256(cookie ?? '')) throw expired();
+    const { request, tenantId } = consent;
+    if (!waiting) return callbackUrl(deps, request, { code });
 
-      const { env, obstacle } = await viewOf(db, consent);
-      if (!approved || obstacle) return callbackUrl(deps, request, { error: 'access_denied' });
-      const { id } = await addInstallation(
-        db,
-        { tenant_id: tenantId, client_id: request.clientId },
-        env,
-        request.scopes,
-      );
-      await codes.put(db, code, { ...consent, installationId: id });
-      return callbackUrl(deps, request, { code });
-    },
-    { durable: true },
-  );
+    const { env, obstacle } = await viewOf(db, consent);
+    if (!approved || obstacle) return callbackUrl(deps, request, { error: 'access_denied' });
+    const { id } = await addInstallation(db, { tenant_id: tenantId, client_id: request.clientId }, env, request.scopes);
+    await codes.put(db, code, { ...consent, installationId: id });
+    return callbackUrl(deps, request, { code });
+  });
 }
 
 async function viewOf(db: Db, { request, tenantId, visitor, epoch }: Consent): Promise<ConsentView> {

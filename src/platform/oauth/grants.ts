@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Db } from '../../infra/store/store.ts';
+import { type Db, durably } from '../../infra/store/store.ts';
 import { sha256 } from '../../util/json.ts';
 import { orAbsent, parseOrRefuse } from '../../util/validation.ts';
 import { codes, isUnrevoked } from './consent.ts';
@@ -34,7 +34,7 @@ async function commitOrRefuse(
   code: OAuthError['code'],
   work: (db: Db) => Promise<Tokens | string>,
 ): Promise<Tokens> {
-  const outcome = await store.transaction(work, { durable: true });
+  const outcome = await durably(store, work);
   if (typeof outcome === 'string') throw new OAuthError(code, outcome);
   return outcome;
 }

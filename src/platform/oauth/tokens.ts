@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import { newSecret } from '../../util/ids.ts';
 import { sha256 } from '../../util/json.ts';
 import type { Person } from './consent.ts';
@@ -119,19 +119,16 @@ export async function findAccess(db: Db, accessToken: string): Promise<Access | 
 
 /** RFC 7009. A token that is unknown is no error. */
 export function revokeToken(store: Store, clientId: string, token: string): Promise<void> {
-  return store.transaction(
-    async (db) => {
-      const authorization = await findAuthorization(db, token);
-      const found = authorization ?? (await findAccess(db, token));
-      if (!found) return;
-      if (found.installed.app.client_id !== clientId) {
-        throw new OAuthError('invalid_grant', 'The token was issued to another app.');
-      }
-      if (authorization) await endAuthorizations(db, { id: authorization.id });
-      else await db.deleteFrom('oauth_access_tokens').where('hash', '=', sha256(token)).execute();
-    },
-    { durable: true },
-  );
+  return durably(store, async (db) => {
+    const authorization = await findAuthorization(db, token);
+    const found = authorization ?? (await findAccess(db, token));
+    if (!found) return;
+    if (found.installed.app.client_id !== clientId) {
+      throw new OAuthError('invalid_grant', 'The token was issued to another app.');
+    }
+    if (authorization) await endAuthorizations(db, { id: authorization.id });
+    else await db.deleteFrom('oauth_access_tokens').where('hash', '=', sha256(token)).execute();
+  });
 }
 
 const stillGranted = (installed: Installed, scopes: string[]) =>

@@ -1,16 +1,14 @@
 import { z } from 'zod';
-import type { Egress } from '../../infra/egress/index.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
-import type { Settings } from '../../server/config/settings.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { parseJson } from '../../util/json.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
 import { type MintRequest, mintRequestSchema } from '../identity/mint-request.ts';
 import type { Visitor } from '../identity/visitor.ts';
-import type { Visitors } from '../identity/visitors.ts';
 import { signForHost } from '../outbox/host-signature.ts';
 import { postJson } from '../outbox/post.ts';
+import type { Dependencies } from './dependencies.ts';
 
 export interface AuthorityRequest {
   type: 'visitor.authority';
@@ -34,13 +32,6 @@ export type Authority = (
   visitor: VisitorRef,
   purpose: Purpose,
 ) => Promise<{ visitor: Visitor; confirmed: boolean; mintedAt: number | null }>;
-
-interface Dependencies {
-  settings: Settings;
-  visitors: Visitors;
-  egress: Egress;
-  hostApiKey: string;
-}
 
 export function createAuthority({ settings, visitors, egress, hostApiKey }: Dependencies): Authority {
   const { hostAuthorityUrl: url, limits } = settings;

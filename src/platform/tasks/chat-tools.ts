@@ -6,13 +6,11 @@ import { localTime } from '../../util/locale.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
 import { nextRuns } from './schedule.ts';
 import { newTaskSchema } from './task.ts';
-import type { Tasks } from './tasks.ts';
+import { scopeOf, type Tasks } from './tasks.ts';
 
 type Caller = Pick<ToolContext, 'visitor'>;
 
 const SHOWN_RUNS = 3;
-
-const scopeOf = ({ visitor }: Caller) => ({ tenant_id: visitor.tenantId, visitor_id: visitor.id });
 
 /** Strict, so that a model cannot slip `tools` in. */
 const createSchema = z.strictObject({
@@ -67,8 +65,8 @@ export function taskTools(tasks: Tasks, settings: Settings): ToolDefinition<unkn
       title: 'List scheduled tasks',
       description: "Lists the user's scheduled tasks.",
       readOnly: true,
-      async run(_input, caller) {
-        const { data } = await tasks.list(scopeOf(caller), { limit: settings.limits.tasks.perVisitor });
+      async run(_input, { visitor }) {
+        const { data } = await tasks.list(scopeOf(visitor), { limit: settings.limits.tasks.perVisitor });
         return { tasks: data.map(forModel) };
       },
     }),
@@ -82,9 +80,9 @@ export function taskTools(tasks: Tasks, settings: Settings): ToolDefinition<unkn
           .regex(/^\w{1,64}$/)
           .describe('As list_scheduled_tasks gives it.'),
       }),
-      preview: async ({ id }, caller) => [`The task: ${(await tasks.read(scopeOf(caller), id)).prompt}`],
-      async run({ id }, caller) {
-        await tasks.delete(scopeOf(caller), id);
+      preview: async ({ id }, { visitor }) => [`The task: ${(await tasks.read(scopeOf(visitor), id)).prompt}`],
+      async run({ id }, { visitor }) {
+        await tasks.delete(scopeOf(visitor), id);
         return { cancelled: id };
       },
     }),

@@ -6,11 +6,10 @@ import type { VisitorRef } from '../../protocol/visitor.ts';
 import { cut } from '../../util/text.ts';
 import { withNotes } from './report.ts';
 import { runRows, toRun } from './run.ts';
+import { scopeOf } from './tasks.ts';
 
 /** The whole answer is in the run's chat. */
 const PREVIEW_CHARS = 2000;
-
-const ownedBy = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 
 /** Shortens the answer, but keeps its notes on the sources that were missing. */
 function previewOf({ text, missing }: Run): string {
@@ -20,7 +19,7 @@ function previewOf({ text, missing }: Run): string {
 
 /** A visitor's finished and parked runs, newest first. */
 export async function readInbox(db: Db, visitor: VisitorRef, page: PageQuery): Promise<Inbox> {
-  const own = runRows(db, ownedBy(visitor));
+  const own = runRows(db, scopeOf(visitor));
   const items = await readPage(own.where('finished_at', 'is not', null), 'id', page, (row) => {
     const run = toRun(row);
     return { ...run, text: previewOf(run), unread: row.unread === 1 };
@@ -39,7 +38,7 @@ export async function markRead(db: Db, visitor: VisitorRef, runIds?: string[]): 
   const unread = db
     .updateTable('task_runs')
     .set({ unread: 0 })
-    .where((where) => where.and(ownedBy(visitor)))
+    .where((where) => where.and(scopeOf(visitor)))
     .where('unread', '=', sql.lit(1));
   await (runIds ? unread.where('id', 'in', runIds) : unread).execute();
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Turns } from '../../agent/turn/turns.ts';
-import type { Store } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
+import type { Dependencies } from './dependencies.ts';
 import { leaseRun, updateLeasedRun } from './queue.ts';
 import { RUN_PREFIX, runRows, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
@@ -10,16 +10,10 @@ import type { Scheduler } from './scheduler.ts';
 const RETRY_MS = 50;
 const TAKEN_OVER = { code: 'approval_lapsed', message: 'Its owner went on in chat, so the parked call was not run.' };
 
-interface Dependencies {
-  store: Store;
-  turns: Turns;
-  runner: Runner;
-  scheduler: Scheduler;
-  leaseMs: number;
-}
-
 /** In a run's chat, a decision lets the parked run go on, on its own channel. A message makes it an ordinary chat. */
-export function chatTurnStarter({ store, turns, runner, scheduler, leaseMs }: Dependencies): Turns['start'] {
+export function chatTurnStarter(deps: Dependencies, runner: Runner, scheduler: Scheduler): Turns['start'] {
+  const { store, turns, settings } = deps;
+  const { leaseMs } = settings.limits;
   return async (visitor, request) => {
     const startAsChat = () => turns.start(visitor, request);
     if (!request.chatId.startsWith(`${RUN_PREFIX}_`)) return startAsChat();

@@ -4,16 +4,12 @@ import { waitingCards } from '../../agent/chats/histories.ts';
 import { callsOf, type Transcript } from '../../agent/chats/transcript.ts';
 import type { LiveTurn } from '../../agent/turn/live-turn.ts';
 import type { TurnRequest } from '../../agent/turn/request.ts';
-import type { Turns } from '../../agent/turn/turns.ts';
-import type { Log } from '../../infra/log.ts';
-import type { Store } from '../../infra/store/store.ts';
 import type { Problem } from '../../protocol/tasks.ts';
-import type { Settings } from '../../server/config/settings.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { DAY_MS } from '../../util/time.ts';
 import type { Visitor } from '../identity/visitor.ts';
-import type { Outbox } from '../outbox/outbox.ts';
 import type { Authority } from './authority.ts';
+import type { Dependencies } from './dependencies.ts';
 import { finishRun, type RunOutcome, TEMPORARY_FAILURES } from './finish.ts';
 import { updateLeasedRun } from './queue.ts';
 import { EMPTY_REPORT, reportOf } from './report.ts';
@@ -21,14 +17,7 @@ import { bodyOf, ownerOf, type RunRow } from './run.ts';
 import { definitionOf } from './task.ts';
 import { findTask } from './tasks.ts';
 
-interface Dependencies {
-  settings: Settings;
-  store: Store;
-  turns: Turns;
-  outbox: Outbox;
-  authority: Authority;
-  log: Log;
-}
+type RunnerDependencies = Dependencies & { authority: Authority };
 
 const interrupted = (why: string) => new TurnpikeError('run_interrupted', `The run was interrupted${why}`);
 
@@ -43,9 +32,9 @@ function refuseToStartOver({ entries }: Transcript): void {
 
 /** Carries out the runs that this process has leased. */
 export class Runner {
-  readonly #deps: Dependencies;
+  readonly #deps: RunnerDependencies;
 
-  constructor(deps: Dependencies) {
+  constructor(deps: RunnerDependencies) {
     this.#deps = deps;
   }
 

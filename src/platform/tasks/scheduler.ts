@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Limits } from '../../infra/limits.ts';
-import type { Log } from '../../infra/log.ts';
 import { Poller } from '../../infra/poller.ts';
-import type { Store } from '../../infra/store/store.ts';
 import type { Run } from '../../protocol/tasks.ts';
 import { Slots } from '../../util/slots.ts';
+import type { Dependencies } from './dependencies.ts';
 import { firstExpired, firstQueued, leaseRun, queueDue, queueRun } from './queue.ts';
 import { type RunRow, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
@@ -26,22 +24,18 @@ async function yieldToChat(since: ReturnType<typeof performance.eventLoopUtiliza
   while (performance.eventLoopUtilization(since).utilization > BUSY_SHARE && Date.now() < deadline);
 }
 
-interface Dependencies {
-  store: Store;
-  runner: Runner;
-  limits: Limits;
-  log: Log;
-}
+type SchedulerDependencies = Dependencies & { runner: Runner };
 
 /** Queues due tasks and starts queued runs. Any number of processes can do so on one database. */
 export class Scheduler {
-  readonly #deps: Dependencies;
+  readonly #deps: SchedulerDependencies;
   readonly #poller: Poller;
   readonly #slots: Slots;
 
-  constructor(deps: Dependencies) {
+  constructor(deps: SchedulerDependencies) {
     this.#deps = deps;
-    this.#slots = new Slots(deps.limits.tasks.runs, deps.limits.tasks.runsPerTenant);
+    const { runs, runsPerTenant } = deps.settings.limits.tasks;
+    this.#slots = new Slots(runs, runsPerTenant);
     this.#poller = new Poller('scheduling tasks', deps.log, () => this.#round());
   }
 
@@ -91,8 +85,8 @@ export class Scheduler {
 
   async #start(candidate: RunRow | undefined): Promise<boolean> {
     if (!candidate) return false;
-    const { store, runner, limits } = this.#deps;
-    const run = await leaseRun(store.db, candidate, limits.leaseMs);
+    const { store, runner, settings } = this.#deps;
+    const run = await leaseRun(store.db, candidate, settings.limits.leaseMs);
     if (run) this.track(run, runner.run(run));
     return true;
   }

@@ -1,9 +1,10 @@
 import type { Limits } from '../../infra/limits.ts';
 import { type PageQuery, readPage } from '../../infra/store/paging.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Page } from '../../protocol/page.ts';
 import type { Task } from '../../protocol/tasks.ts';
+import type { VisitorRef } from '../../protocol/visitor.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { ensureTenant } from '../identity/tenants.ts';
@@ -16,6 +17,8 @@ export interface Scope {
   tenant_id: string;
   visitor_id?: string;
 }
+
+export const scopeOf = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 
 const within = (db: Db, scope: Scope) => db.selectFrom('tasks').where((where) => where.and(scope));
 
@@ -116,7 +119,7 @@ export class Tasks {
       if (paused) await pauseTasks(db, { id }, byVisitor ? 'by_visitor' : 'by_host');
       return toTask(await findTask(db, scope, id));
     };
-    return this.#store.transaction(change, { durable: true });
+    return durably(this.#store, change);
   }
 
   /** Runs that have started stay in their owner's inbox. */
@@ -126,6 +129,6 @@ export class Tasks {
       await db.deleteFrom('tasks').where('id', '=', id).execute();
       await db.deleteFrom('task_runs').where('task_id', '=', id).where('status', '=', 'queued').execute();
     };
-    await this.#store.transaction(remove, { durable: true });
+    await durably(this.#store, remove);
   }
 }

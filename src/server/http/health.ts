@@ -7,14 +7,8 @@ const ABOUT = { runtime: 'node', version: VERSION };
 export function healthRoutes(app: App, { store, turns }: Runtime): void {
   async function obstacle(): Promise<string | undefined> {
     if (turns.running.closing) return 'shutting_down';
-    return store.db
-      .selectFrom('deployment')
-      .select('id')
-      .execute()
-      .then(
-        () => undefined,
-        () => 'store_unavailable',
-      );
+    const probe = store.db.selectFrom('deployment').select('id');
+    return (await probe.execute().catch(() => undefined)) ? undefined : 'store_unavailable';
   }
 
   app.get('/sveda/health', async () => ({ ok: true, ...ABOUT }));

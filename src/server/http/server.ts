@@ -8,11 +8,7 @@ import type { Runtime } from '../runtime.ts';
 import type { App } from './app.ts';
 import { requireHost, requireVisitor } from './auth.ts';
 import { parseBody } from './body.ts';
-import { appPageRoutes } from './chat/apps.ts';
-import { historyRoutes } from './chat/histories.ts';
-import { ownTaskRoutes } from './chat/tasks.ts';
-import { turnRoutes } from './chat/turns.ts';
-import { visitorRoutes } from './chat/visitor.ts';
+import { chatRoutes, turnRoutes } from './chat/index.ts';
 import { consoleRoutes } from './console/index.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
@@ -94,10 +90,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
   await app.register(async (forVisitor: App) => {
     requireVisitor(forVisitor, runtime);
     turnRoutes(forVisitor, runtime);
-    historyRoutes(forVisitor, runtime);
-    visitorRoutes(forVisitor, runtime);
-    ownTaskRoutes(forVisitor, runtime);
-    appPageRoutes(forVisitor, runtime);
+    chatRoutes(forVisitor, runtime);
   });
   await app.ready();
   return app;

@@ -3,14 +3,8 @@ import type { Runtime } from '../runtime.ts';
 
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180];
 
-export interface Metrics {
-  readonly registry: Registry;
-  /** `route` is a pattern, and absent if none matched. */
-  requestEnded(method: string, route: string | undefined, status: number, ms: number): void;
-}
-
 /** Every label's values come from the code or the settings, so no tenant, app or visitor can add a series. */
-export function createMetrics({ meter, turns, store }: Runtime): Metrics {
+export function createMetrics({ meter, turns, store }: Runtime) {
   const registry = new Registry();
   const named = (name: string, help: string) => ({ name: `turnpike_${name}`, help, registers: [registry] });
   const durations = (name: string, help: string, ...labelNames: string[]) =>
@@ -54,7 +48,8 @@ export function createMetrics({ meter, turns, store }: Runtime): Metrics {
 
   return {
     registry,
-    requestEnded: (method, route, status, ms) =>
+    /** `route` is a pattern, and absent if none matched. */
+    requestEnded: (method: string, route: string | undefined, status: number, ms: number) =>
       requests.labels(route ? method : 'other', route ?? 'other', String(status)).observe(ms / 1000),
   };
 }

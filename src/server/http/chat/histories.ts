@@ -10,7 +10,7 @@ import {
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
 import { oneLine } from '../../../util/text.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, noContentAfter } from '../app.ts';
 import { chatParams as params } from './request.ts';
 
 const renameBody = z.object({
@@ -43,8 +43,7 @@ export function historyRoutes(app: App, { store }: Runtime): void {
     return { success: true };
   });
 
-  app.delete(`${chat}/tool-approvals`, { schema: { params } }, async (request, reply) => {
-    await forgetChatGrants(store, request.visitor, request.params.chatId);
-    return reply.status(204).send();
-  });
+  app.delete(`${chat}/tool-approvals`, { schema: { params } }, (request, reply) =>
+    noContentAfter(reply, forgetChatGrants(store, request.visitor, request.params.chatId)),
+  );
 }

@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
 import { markRead, readInbox } from '../../../platform/tasks/inbox.ts';
-import type { VisitorRef } from '../../../protocol/visitor.ts';
+import { scopeOf } from '../../../platform/tasks/tasks.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, noContentAfter } from '../app.ts';
 import { idSchema } from '../platform/params.ts';
 
 const params = z.object({ id: idSchema });
-const scopeOf = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 
 /** A visitor's own tasks, and the inbox of their runs. */
 export function ownTaskRoutes(app: App, { store, tasks }: Runtime): void {
@@ -16,10 +15,7 @@ export function ownTaskRoutes(app: App, { store, tasks }: Runtime): void {
   app.post(
     '/sveda/inbox/read',
     { schema: { body: z.strictObject({ ids: z.array(idSchema).max(500).optional() }) } },
-    async ({ visitor, body }, reply) => {
-      await markRead(store.db, visitor, body.ids);
-      return reply.status(204).send();
-    },
+    ({ visitor, body }, reply) => noContentAfter(reply, markRead(store.db, visitor, body.ids)),
   );
 
   app.get('/sveda/tasks', { schema: { querystring } }, ({ visitor, query }) => tasks.list(scopeOf(visitor), query));
@@ -30,8 +26,7 @@ export function ownTaskRoutes(app: App, { store, tasks }: Runtime): void {
     ({ visitor, params, body }) => tasks.update(scopeOf(visitor), params.id, body),
   );
 
-  app.delete('/sveda/tasks/:id', { schema: { params } }, async ({ visitor, params }, reply) => {
-    await tasks.delete(scopeOf(visitor), params.id);
-    return reply.status(204).send();
-  });
+  app.delete('/sveda/tasks/:id', { schema: { params } }, ({ visitor, params }, reply) =>
+    noContentAfter(reply, tasks.delete(scopeOf(visitor), params.id)),
+  );
 }

@@ -4,7 +4,7 @@ import { fileContentReport } from '../../../agent/chats/content-reports.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
 import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, noContentAfter } from '../app.ts';
 
 /** What a visitor can read and do outside any one chat. */
 export function visitorRoutes(app: App, { store, models, settings }: Runtime): void {
@@ -29,10 +29,9 @@ export function visitorRoutes(app: App, { store, models, settings }: Runtime): v
     return { grants: data, next_cursor: next_cursor ?? undefined };
   });
 
-  app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, async (request, reply) => {
-    await revokeGrant(store, request.visitor, request.params.id);
-    return reply.status(204).send();
-  });
+  app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, (request, reply) =>
+    noContentAfter(reply, revokeGrant(store, request.visitor, request.params.id)),
+  );
 
   app.post('/sveda/content-reports', async ({ visitor, body }, reply) => {
     await fileContentReport(store, visitor, body ?? {});

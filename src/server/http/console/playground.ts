@@ -4,11 +4,7 @@ import type { ConsoleSessions } from '../../../platform/console/sessions.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import { appPageRoutes } from '../chat/apps.ts';
-import { historyRoutes } from '../chat/histories.ts';
-import { ownTaskRoutes } from '../chat/tasks.ts';
-import { turnRoutes } from '../chat/turns.ts';
-import { visitorRoutes } from '../chat/visitor.ts';
+import { chatRoutes, turnRoutes } from '../chat/index.ts';
 import { byDeveloper } from './workbench.ts';
 
 /** The chat API once more, for `<turnpike-chat>` and `<turnpike-app>` in the console. */
@@ -48,8 +44,5 @@ export async function playgroundRoutes(app: App, runtime: Runtime, sessions: Con
   await app.register(async (charged: App) =>
     turnRoutes(charged.addHook('preHandler', charge), { ...runtime, settings }),
   );
-  historyRoutes(app, runtime);
-  visitorRoutes(app, runtime);
-  ownTaskRoutes(app, runtime);
-  appPageRoutes(app, runtime);
+  chatRoutes(app, runtime);
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { requireAccess } from '../../../platform/oauth/introspection.ts';
 import { envSchema } from '../../../protocol/apps.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, operation } from '../app.ts';
 import { bearerOf } from '../auth.ts';
 import { challengeForBearer, renderRefusals } from './refusals.ts';
 
@@ -26,7 +26,7 @@ export function contextRoutes(app: App, runtime: Runtime): void {
   const response = { 200: envelope(contextSchema), '4xx': envelope(z.null()), '5xx': envelope(z.null()) };
   app.get(
     '/api/v1/app/context',
-    { schema: { summary: 'Read whom an access token is for, as an app', security: [{ accessToken: [] }], response } },
+    operation('Read whom an access token is for, as an app', { security: [{ accessToken: [] }] }, response),
     async (request, reply) => {
       const { installed, visitor: user, scopes } = await requireAccess(runtime, bearerOf(request));
       const { id, env, tenant: shop } = installed;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { vouch, vouchSchema } from '../../../platform/oauth/consent.ts';
 import { introspect, introspectionSchema } from '../../../platform/oauth/introspection.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, operation } from '../app.ts';
 import { acceptForms, FORM_OR_JSON } from './forms.ts';
 
 export const INTROSPECT_PATH = '/api/v1/oauth/introspect';
@@ -13,26 +13,21 @@ export function hostRoutes(app: App, runtime: Runtime): void {
 
   app.post(
     '/api/v1/oauth/consents',
-    {
-      schema: {
-        summary: 'Say who is signed in, and get the address of their consent screen',
-        body: vouchSchema,
-        response: { 201: z.object({ redirect_to: z.string() }) },
-      },
-    },
+    operation(
+      'Say who is signed in, and get the address of their consent screen',
+      { body: vouchSchema },
+      { 201: z.object({ redirect_to: z.string() }) },
+    ),
     async ({ body }, reply) => reply.status(201).send({ redirect_to: await vouch(runtime, body) }),
   );
 
   app.post(
     INTROSPECT_PATH,
-    {
-      schema: {
-        summary: "Check an app's access token (RFC 7662)",
-        consumes: FORM_OR_JSON,
-        body: z.object({ token: z.string() }),
-        response: { 200: introspectionSchema },
-      },
-    },
+    operation(
+      "Check an app's access token (RFC 7662)",
+      { consumes: FORM_OR_JSON, body: z.object({ token: z.string() }) },
+      { 200: introspectionSchema },
+    ),
     ({ body }) => introspect(runtime, body.token),
   );
 }

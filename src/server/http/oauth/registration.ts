@@ -8,7 +8,7 @@ import { splitScopes } from '../../../platform/oauth/scopes.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import { parseOrRefuse } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, operation } from '../app.ts';
 import { CLIENT_AUTH, refusalSchema } from './token.ts';
 
 export const REGISTER_PATH = '/api/v1/oauth/clients';
@@ -39,7 +39,7 @@ export function registrationRoutes(app: App, { apps }: Runtime): void {
   const response = { 201: clientSchema, 400: refusalSchema };
   app.post(
     REGISTER_PATH,
-    { schema: { summary: 'Register a draft app (RFC 7591)', body: metadataSchema, response } },
+    operation('Register a draft app (RFC 7591)', { body: metadataSchema }, response),
     async ({ body }, reply) => {
       const fields = { name: body.client_name, redirect_uris: body.redirect_uris, scopes: splitScopes(body.scope) };
       const { client_id, client_secret, scopes } = await apps.create(parseOrRefuse(newAppSchema, fields), 'draft');

@@ -8,7 +8,7 @@ import { givenOnce } from '../../../platform/oauth/parameters.ts';
 import { revokeToken, tokensSchema } from '../../../platform/oauth/tokens.ts';
 import { orAbsent, parseOrRefuse } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, operation } from '../app.ts';
 import { idSchema } from '../platform/params.ts';
 import { acceptForms, bodyLimit, FORM_OR_JSON } from './forms.ts';
 import { renderRefusals } from './refusals.ts';
@@ -31,8 +31,12 @@ const tokenRequestSchema = credentialsSchema.extend({
   scope: text,
 });
 export const refusalSchema = z.object({ error: z.string(), error_description: z.string() });
-const shared = { security: [], consumes: FORM_OR_JSON };
-const refusals = { '4xx': refusalSchema, '5xx': refusalSchema };
+
+/** The options of a route that takes an app's credentials in place of the host key. */
+function forApps<Body, Reply>(summary: string, body: Body, reply: Reply) {
+  const response = { 200: reply, '4xx': refusalSchema, '5xx': refusalSchema };
+  return { bodyLimit, ...operation(summary, { security: [], consumes: FORM_OR_JSON, body }, response) };
+}
 
 function basicCredentials(header = ''): Credentials | undefined {
   const encoded = /^basic\s+(\S+)\s*$/i.exec(header)?.[1];
@@ -66,39 +70,16 @@ export function tokenRoutes(app: App, runtime: Runtime): void {
     return clientId;
   }
 
-  app.post(
-    TOKEN_PATH,
-    {
-      bodyLimit,
-      schema: {
-        summary: 'Get tokens, as an app',
-        ...shared,
-        body: tokenRequestSchema,
-        response: { 200: tokensSchema, ...refusals },
-      },
-    },
-    async ({ body }, reply) => {
-      const clientId = await clientOf(body, reply);
-      const grant = GRANTS.get(body.grant_type);
-      if (grant) return grant(runtime, clientId, body);
-      throw new OAuthError(
-        'unsupported_grant_type',
-        `The grant_type must be one of: ${[...GRANTS.keys()].join(', ')}.`,
-      );
-    },
-  );
+  app.post(TOKEN_PATH, forApps('Get tokens, as an app', tokenRequestSchema, tokensSchema), async ({ body }, reply) => {
+    const clientId = await clientOf(body, reply);
+    const grant = GRANTS.get(body.grant_type);
+    if (grant) return grant(runtime, clientId, body);
+    throw new OAuthError('unsupported_grant_type', `The grant_type must be one of: ${[...GRANTS.keys()].join(', ')}.`);
+  });
 
   app.post(
     REVOKE_PATH,
-    {
-      bodyLimit,
-      schema: {
-        summary: 'Revoke a token, as an app',
-        ...shared,
-        body: credentialsSchema.extend({ token: givenOnce }),
-        response: { 200: z.object({}), ...refusals },
-      },
-    },
+    forApps('Revoke a token, as an app', credentialsSchema.extend({ token: givenOnce }), z.object({})),
     async ({ body }, reply) => {
       await revokeToken(store, await clientOf(body, reply), body.token);
       return {};

@@ -5,16 +5,13 @@ import { erase } from '../../../platform/lifecycle/erase.ts';
 import { exportLines } from '../../../platform/lifecycle/export.ts';
 import type { Subject } from '../../../platform/lifecycle/owners.ts';
 import { reseal } from '../../../platform/lifecycle/sealed.ts';
-import { visitorIdSchema } from '../../../protocol/visitor.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
-import { noContent, TENANT, tenantParams } from './params.ts';
+import { type App, noContent, noContentAfter, operation } from '../app.ts';
+import { TENANT, tenantParams, VISITOR, visitorParams } from './params.ts';
 
-const VISITOR = `${TENANT}/visitors/:visitor_id`;
 const JSON_LINES = 'application/x-ndjson';
 
-const visitorParams = tenantParams.extend({ visitor_id: z.string().trim().pipe(visitorIdSchema) });
 const recordSchema = z.object({ type: z.string(), data: z.record(z.string(), z.unknown()) });
 const exported = {
   200: {
@@ -35,13 +32,13 @@ export function dataRoutes(app: App, runtime: Runtime): void {
 
   app.get(
     `${TENANT}/export`,
-    { schema: { summary: "Export all of a tenant's data", params: tenantParams, response: exported } },
+    operation("Export all of a tenant's data", { params: tenantParams }, exported),
     ({ params }, reply) => sendExport(reply, { tenantId: params.tenant }),
   );
 
   app.get(
     `${VISITOR}/export`,
-    { schema: { summary: "Export all of a visitor's data", params: visitorParams, response: exported } },
+    operation("Export all of a visitor's data", { params: visitorParams }, exported),
     ({ params }, reply) => sendExport(reply, { tenantId: params.tenant, id: params.visitor_id }),
   );
 
@@ -49,7 +46,7 @@ export function dataRoutes(app: App, runtime: Runtime): void {
   const body = z.strictObject({ confirm: z.string("must be the tenant's id").describe("The tenant's id once more.") });
   app.post(
     `${TENANT}/erase`,
-    { schema: { summary: 'Erase a tenant for good', params: tenantParams, body, response: noContent } },
+    operation('Erase a tenant for good', { params: tenantParams, body }, noContent),
     async ({ params, body }, reply) => {
       if (body.confirm.trim() !== params.tenant) {
         throw new TurnpikeError('invalid_request', "confirm: must be the tenant's id, as it is in the path");
@@ -61,21 +58,17 @@ export function dataRoutes(app: App, runtime: Runtime): void {
 
   app.post(
     `${VISITOR}/erase`,
-    { schema: { summary: 'Erase a visitor for good', params: visitorParams, response: noContent } },
-    async ({ params }, reply) => {
-      await erase(runtime, { tenantId: params.tenant, id: params.visitor_id });
-      return reply.status(204).send();
-    },
+    operation('Erase a visitor for good', { params: visitorParams }, noContent),
+    ({ params }, reply) => noContentAfter(reply, erase(runtime, { tenantId: params.tenant, id: params.visitor_id })),
   );
 
   app.post(
     '/api/v1/secret/reseal',
-    {
-      schema: {
-        summary: 'Move stored credentials from TURNPIKE_OTHER_SECRET to TURNPIKE_SECRET',
-        response: { 200: z.object({ resealed: z.int() }) },
-      },
-    },
+    operation(
+      'Move stored credentials from TURNPIKE_OTHER_SECRET to TURNPIKE_SECRET',
+      {},
+      { 200: z.object({ resealed: z.int() }) },
+    ),
     async () => ({ resealed: await reseal(store, keyring) }),
   );
 }

@@ -4,13 +4,12 @@ import { z } from 'zod';
 import { ERROR_STATUS, type ErrorCode } from '../../../util/errors.ts';
 import { VERSION } from '../../../util/version.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, operation } from '../app.ts';
 import { consoleAccessRoutes } from '../console/links.ts';
 import { hostOAuthRoutes } from '../oauth/index.ts';
 import { appRoutes } from './apps.ts';
 import { dataRoutes } from './data.ts';
 import { deploymentRoutes } from './deployment.ts';
-import { eventRoutes } from './events.ts';
 import { installationRoutes } from './installations.ts';
 import { taskRoutes } from './tasks.ts';
 import { tenantRoutes } from './tenants.ts';
@@ -51,7 +50,7 @@ export function publicPlatformRoutes(app: App, { keys }: Runtime): void {
   const jwksSchema = z.object({ keys: z.array(z.record(z.string(), z.unknown())) });
   app.get(
     '/api/v1/oauth/jwks',
-    { schema: { summary: 'The public keys that verify tokens', security: [], response: { 200: jwksSchema } } },
+    operation('The public keys that verify tokens', { security: [] }, { 200: jwksSchema }),
     () => keys.jwks(),
   );
 }
@@ -65,7 +64,6 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   usageRoutes(app, runtime);
   dataRoutes(app, runtime);
   deploymentRoutes(app, runtime);
-  eventRoutes(app, runtime);
   hostOAuthRoutes(app, runtime);
   webhookRoutes(app, runtime);
   consoleAccessRoutes(app, runtime);

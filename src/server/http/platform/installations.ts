@@ -11,8 +11,8 @@ import { scopeListSchema } from '../../../platform/apps/scopes.ts';
 import { envSchema } from '../../../protocol/apps.ts';
 import { emptyListAsObject } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
-import { APP, appParams, noContent, TENANT, tenantParams } from './params.ts';
+import { type App, noContent, operation } from '../app.ts';
+import { APP, appParams, TENANT, tenantParams } from './params.ts';
 
 const INSTALLATION = `${TENANT}/installations/:client_id`;
 const params = tenantParams.extend(appParams.shape);
@@ -29,34 +29,30 @@ const many = { 200: pageSchema(installationSchema) };
 const keyOf = ({ tenant, client_id }: z.output<typeof params>) => ({ tenant_id: tenant, client_id });
 
 export function installationRoutes(app: App, { store, apps }: Runtime): void {
-  app.put(INSTALLATION, { schema: { summary: 'Install an app', params, body, response: one } }, (request) =>
+  app.put(INSTALLATION, operation('Install an app', { params, body }, one), (request) =>
     install(store, keyOf(request.params), request.body.env, request.body.scopes),
   );
 
-  app.get(INSTALLATION, { schema: { summary: 'Read an installation', params, response: one } }, (request) =>
+  app.get(INSTALLATION, operation('Read an installation', { params }, one), (request) =>
     readInstallation(store.db, keyOf(request.params)),
   );
 
-  app.delete(
-    INSTALLATION,
-    { schema: { summary: 'Uninstall an app', params, response: noContent } },
-    async (request, reply) => {
-      // A mistyped client id must get a 404, not look like a successful uninstall.
-      await apps.read(request.params.client_id);
-      await uninstall(store, keyOf(request.params));
-      return reply.status(204).send();
-    },
-  );
+  app.delete(INSTALLATION, operation('Uninstall an app', { params }, noContent), async (request, reply) => {
+    // A mistyped client id must get a 404, not look like a successful uninstall.
+    await apps.read(request.params.client_id);
+    await uninstall(store, keyOf(request.params));
+    return reply.status(204).send();
+  });
 
   app.get(
     `${TENANT}/installations`,
-    { schema: { summary: "List a tenant's installations", params: tenantParams, querystring, response: many } },
+    operation("List a tenant's installations", { params: tenantParams, querystring }, many),
     ({ params, query }) => listInstallations(store.db, { tenant_id: params.tenant }, query),
   );
 
   app.get(
     `${APP}/installations`,
-    { schema: { summary: "List an app's installations", params: appParams, querystring, response: many } },
+    operation("List an app's installations", { params: appParams, querystring }, many),
     async ({ params: { client_id }, query }) => {
       await apps.read(client_id);
       return listInstallations(store.db, { client_id }, query);

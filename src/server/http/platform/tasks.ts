@@ -7,15 +7,17 @@ import { runWorkflowStep, stepRequestSchema, stepSchema } from '../../../platfor
 import { runSchema, taskSchema } from '../../../protocol/tasks.ts';
 import { visitorIdSchema } from '../../../protocol/visitor.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
+import { type App, noContent, noContentAfter, operation } from '../app.ts';
 import { onHangUp } from '../event-stream.ts';
-import { idSchema, noContent, TENANT, tenantParams } from './params.ts';
+import { idSchema, TENANT, tenantParams } from './params.ts';
 
 const TASKS = `${TENANT}/tasks`;
 const TASK = `${TASKS}/:id`;
 const RUN = `${TASK}/runs/:run`;
 const params = tenantParams.extend({ id: idSchema });
 const runParams = params.extend({ run: idSchema });
+const taskQuery = pageQuerySchema.extend({ visitor_id: visitorIdSchema.optional() });
+const transcriptSchema = z.object({ messages: z.array(z.unknown()).describe('As in a chat history.') });
 
 export function taskRoutes(app: App, runtime: Runtime): void {
   const { tasks } = runtime;
@@ -23,49 +25,34 @@ export function taskRoutes(app: App, runtime: Runtime): void {
 
   app.post(
     TASKS,
-    { schema: { summary: 'Create a task', params: tenantParams, body: newTaskSchema, response: { 201: taskSchema } } },
+    operation('Create a task', { params: tenantParams, body: newTaskSchema }, { 201: taskSchema }),
     async ({ params, body }, reply) => reply.status(201).send(await tasks.create(params.tenant, body)),
   );
 
   app.get(
     TASKS,
-    {
-      schema: {
-        summary: 'List tasks',
-        params: tenantParams,
-        querystring: pageQuerySchema.extend({ visitor_id: visitorIdSchema.optional() }),
-        response: { 200: pageSchema(taskSchema) },
-      },
-    },
+    operation('List tasks', { params: tenantParams, querystring: taskQuery }, { 200: pageSchema(taskSchema) }),
     ({ params, query: { limit, cursor, ...owner } }) =>
       tasks.list({ tenant_id: params.tenant, ...owner }, { limit, cursor }),
   );
 
-  app.get(TASK, { schema: { summary: 'Read a task', params, response } }, ({ params }) =>
+  app.get(TASK, operation('Read a task', { params }, response), ({ params }) =>
     tasks.read({ tenant_id: params.tenant }, params.id),
   );
 
   app.patch(
     TASK,
-    { schema: { summary: 'Edit, pause or resume a task', params, body: taskChangesSchema, response } },
+    operation('Edit, pause or resume a task', { params, body: taskChangesSchema }, response),
     ({ params, body }) => tasks.update({ tenant_id: params.tenant }, params.id, body),
   );
 
-  app.delete(TASK, { schema: { summary: 'Delete a task', params, response: noContent } }, async ({ params }, reply) => {
-    await tasks.delete({ tenant_id: params.tenant }, params.id);
-    return reply.status(204).send();
-  });
+  app.delete(TASK, operation('Delete a task', { params }, noContent), ({ params }, reply) =>
+    noContentAfter(reply, tasks.delete({ tenant_id: params.tenant }, params.id)),
+  );
 
   app.post(
     `${TENANT}/workflow-steps`,
-    {
-      schema: {
-        summary: 'Run a workflow step',
-        params: tenantParams,
-        body: stepRequestSchema,
-        response: { 200: stepSchema },
-      },
-    },
+    operation('Run a workflow step', { params: tenantParams, body: stepRequestSchema }, { 200: stepSchema }),
     ({ params, body, headers }, reply) =>
       runWorkflowStep(runtime, params.tenant, body, (stop) => onHangUp(reply, stop), headers.traceparent),
   );
@@ -77,37 +64,24 @@ function runRoutes(app: App, { tasks, scheduler, store }: Runtime): void {
   const find = ({ tenant, id, run }: z.output<typeof runParams>) =>
     findRun(store.db, { tenant_id: tenant, task_id: id, id: run });
 
-  app.post(
-    `${TASK}/runs`,
-    { schema: { summary: 'Run a task now', params, response: { 202: runSchema } } },
-    async ({ params }, reply) =>
-      reply.status(202).send(await scheduler.runNow({ tenant_id: params.tenant }, params.id)),
+  app.post(`${TASK}/runs`, operation('Run a task now', { params }, { 202: runSchema }), async ({ params }, reply) =>
+    reply.status(202).send(await scheduler.runNow({ tenant_id: params.tenant }, params.id)),
   );
 
   app.get(
     `${TASK}/runs`,
-    {
-      schema: { summary: 'List runs', params, querystring: pageQuerySchema, response: { 200: pageSchema(runSchema) } },
-    },
+    operation('List runs', { params, querystring: pageQuerySchema }, { 200: pageSchema(runSchema) }),
     async ({ params, query }) =>
       listRuns(store.db, (await tasks.read({ tenant_id: params.tenant }, params.id)).id, query),
   );
 
-  app.get(
-    RUN,
-    { schema: { summary: 'Read a run', params: runParams, response: { 200: runSchema } } },
-    async (request) => toRun(await find(request.params)),
+  app.get(RUN, operation('Read a run', { params: runParams }, { 200: runSchema }), async (request) =>
+    toRun(await find(request.params)),
   );
 
   app.get(
     `${RUN}/transcript`,
-    {
-      schema: {
-        summary: "Read a run's transcript",
-        params: runParams,
-        response: { 200: z.object({ messages: z.array(z.unknown()).describe('As in a chat history.') }) },
-      },
-    },
+    operation("Read a run's transcript", { params: runParams }, { 200: transcriptSchema }),
     async ({ params }) => {
       const run = await find(params);
       return { messages: await readTranscript(store, ownerOf(run), run.id) };

@@ -1,8 +1,7 @@
-import { z } from 'zod';
 import { listGrants, revokeGrant } from '../../../agent/approvals/grants.ts';
 import { auditQuerySchema, auditRecordSchema, listAudit } from '../../../agent/chats/audit-list.ts';
 import { contentReportSchema, listContentReports } from '../../../agent/chats/content-reports.ts';
-import { pageQuerySchema, pageSchema } from '../../../infra/store/paging.ts';
+import { pageSchema, pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
 import {
   listTenants,
   readTenant,
@@ -13,30 +12,24 @@ import {
 import { revoked, suspended } from '../../../platform/identity/visitor.ts';
 import { revokeVisitor } from '../../../platform/lifecycle/revocation.ts';
 import { grantSchema } from '../../../protocol/grants.ts';
-import { visitorIdSchema } from '../../../protocol/visitor.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
-import { idSchema, noContent, tenantParams as params, TENANT } from './params.ts';
-
-const pageOf = <Item extends z.ZodType>(item: Item) => ({
-  querystring: pageQuerySchema,
-  response: { 200: pageSchema(item) },
-});
+import { type App, noContent, noContentAfter, operation } from '../app.ts';
+import { idSchema, tenantParams as params, TENANT, VISITOR, visitorParams } from './params.ts';
 
 export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
   const response = { 200: tenantSchema };
 
-  app.get('/api/v1/tenants', { schema: { summary: 'List tenants', ...pageOf(tenantSchema) } }, ({ query }) =>
-    listTenants(store, query),
+  app.get(
+    '/api/v1/tenants',
+    operation('List tenants', { querystring }, { 200: pageSchema(tenantSchema) }),
+    ({ query }) => listTenants(store, query),
   );
 
-  app.get(TENANT, { schema: { summary: 'Read a tenant', params, response } }, ({ params }) =>
-    readTenant(store, params.tenant),
-  );
+  app.get(TENANT, operation('Read a tenant', { params }, response), ({ params }) => readTenant(store, params.tenant));
 
   app.patch(
     TENANT,
-    { schema: { summary: 'Change or suspend a tenant', params, body: tenantChangesSchema, response } },
+    operation('Change or suspend a tenant', { params, body: tenantChangesSchema }, response),
     async ({ params, body }) => {
       const tenant = await updateTenant(store, params.tenant, body);
       if (tenant.suspended) await replicas.brake({ tenantId: tenant.id }, suspended());
@@ -45,14 +38,8 @@ export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
   );
 
   app.post(
-    `${TENANT}/visitors/:visitor_id/revoke`,
-    {
-      schema: {
-        summary: "Revoke a visitor's tokens, grants and waiting cards",
-        params: params.extend({ visitor_id: z.string().trim().pipe(visitorIdSchema) }),
-        response: noContent,
-      },
-    },
+    `${VISITOR}/revoke`,
+    operation("Revoke a visitor's tokens, grants and waiting cards", { params: visitorParams }, noContent),
     async ({ params }, reply) => {
       const visitor = { tenantId: params.tenant, id: params.visitor_id };
       await revokeVisitor(store, visitor);
@@ -61,35 +48,31 @@ export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
     },
   );
 
-  app.get(`${TENANT}/grants`, { schema: { summary: 'List grants', params, ...pageOf(grantSchema) } }, (request) =>
-    listGrants(store, { tenantId: request.params.tenant }, request.query),
+  app.get(
+    `${TENANT}/grants`,
+    operation('List grants', { params, querystring }, { 200: pageSchema(grantSchema) }),
+    (request) => listGrants(store, { tenantId: request.params.tenant }, request.query),
   );
 
   app.delete(
     `${TENANT}/grants/:id`,
-    { schema: { summary: 'Revoke a grant', params: params.extend({ id: idSchema }), response: noContent } },
-    async ({ params }, reply) => {
-      await revokeGrant(store, { tenantId: params.tenant }, params.id);
-      return reply.status(204).send();
-    },
+    operation('Revoke a grant', { params: params.extend({ id: idSchema }) }, noContent),
+    ({ params }, reply) => noContentAfter(reply, revokeGrant(store, { tenantId: params.tenant }, params.id)),
   );
 
   app.get(
     `${TENANT}/audit`,
-    {
-      schema: {
-        summary: 'List calls and decisions',
-        params,
-        querystring: auditQuerySchema,
-        response: { 200: pageSchema(auditRecordSchema) },
-      },
-    },
+    operation(
+      'List calls and decisions',
+      { params, querystring: auditQuerySchema },
+      { 200: pageSchema(auditRecordSchema) },
+    ),
     ({ params, query }) => listAudit(store.db, { ...query, tenant_id: params.tenant }),
   );
 
   app.get(
     `${TENANT}/content-reports`,
-    { schema: { summary: 'List content reports', params, ...pageOf(contentReportSchema) } },
+    operation('List content reports', { params, querystring }, { 200: pageSchema(contentReportSchema) }),
     ({ params, query }) => listContentReports(store, params.tenant, query),
   );
 }

@@ -1,20 +1,31 @@
 import { z } from 'zod';
 import { pageSchema, pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
 import { listUndelivered, redeliver, undeliveredSchema } from '../../../platform/outbox/undelivered.ts';
+import { eventSchema, postEvent, postedEventSchema } from '../../../platform/webhooks/events.ts';
 import type { Runtime } from '../../runtime.ts';
-import type { App } from '../app.ts';
-import { idSchema, noContent } from './params.ts';
+import { type App, noContent, operation } from '../app.ts';
+import { idSchema, tenantParams as params, TENANT } from './params.ts';
 
-export function webhookRoutes(app: App, { store, outbox }: Runtime): void {
+export function webhookRoutes(app: App, { store, settings, outbox }: Runtime): void {
+  app.post(
+    `${TENANT}/events`,
+    operation("Tell a tenant's apps of a change", { params, body: eventSchema }, { 202: postedEventSchema }),
+    async ({ params, body }, reply) => {
+      const posted = await postEvent(store, settings.oauth.scopes, params.tenant, body);
+      if (posted.deliveries > 0) outbox.wake();
+      return reply.status(202).send(posted);
+    },
+  );
+
   app.get(
     '/api/v1/webhooks',
-    { schema: { summary: 'List undelivered webhooks', querystring, response: { 200: pageSchema(undeliveredSchema) } } },
+    operation('List undelivered webhooks', { querystring }, { 200: pageSchema(undeliveredSchema) }),
     ({ query }) => listUndelivered(store.db, query),
   );
 
   app.post(
     '/api/v1/webhooks/:id/retry',
-    { schema: { summary: 'Try a webhook again', params: z.object({ id: idSchema }), response: noContent } },
+    operation('Try a webhook again', { params: z.object({ id: idSchema }) }, noContent),
     async ({ params }, reply) => {
       await redeliver(store.db, params.id);
       outbox.wake();

@@ -4,10 +4,14 @@ import type { App } from '../app.ts';
 import { byteQuota } from '../byte-quota.ts';
 import { agUiRoutes } from './ag-ui/routes.ts';
 import { aiSdkRoutes } from './ai-sdk/routes.ts';
+import { appPageRoutes } from './apps.ts';
 import { attacher } from './attachments.ts';
 import { documentRoutes } from './documents.ts';
+import { historyRoutes } from './histories.ts';
 import { turnStarter } from './request.ts';
 import { svedaRoutes } from './sveda/routes.ts';
+import { ownTaskRoutes } from './tasks.ts';
+import { visitorRoutes } from './visitor.ts';
 
 /** The same turn in three formats. Each has a reader for its requests and an encoding of the turn's events. */
 export function turnRoutes(app: App, runtime: Runtime): void {
@@ -18,4 +22,9 @@ export function turnRoutes(app: App, runtime: Runtime): void {
   svedaRoutes(app, runtime, startTurn);
   aiSdkRoutes(app, runtime, startTurn);
   agUiRoutes(app, runtime, startTurn);
+}
+
+/** The rest of what a visitor can ask for. None of it starts a turn. */
+export function chatRoutes(app: App, runtime: Runtime): void {
+  for (const routes of [historyRoutes, visitorRoutes, ownTaskRoutes, appPageRoutes]) routes(app, runtime);
 }
