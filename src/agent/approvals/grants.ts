@@ -1,6 +1,6 @@
 import type { ExpressionBuilder } from 'kysely';
 import { type PageQuery, readPage } from '../../infra/store/paging.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Grant } from '../../protocol/grants.ts';
@@ -35,19 +35,16 @@ export async function giveGrant(
     created_at: Date.now(),
   };
   const holder = chat ? chatHolder(chat.key) : alwaysAllowHolder(visitor.id, source);
-  await store.transaction(
-    async (db) => {
-      // Checked again in the transaction, or the grant could outlive a revocation or an uninstall that just happened.
-      const blocked = await readBlockReason(db, visitor, source);
-      if (blocked === 'visitor_revoked' || blocked === 'app_unavailable') return;
-      await db
-        .insertInto('grants')
-        .values({ tenant_id: visitor.tenantId, holder, source_id: source.id, tool: tool.name, ...given })
-        .onConflict((conflict) => conflict.columns(['tenant_id', 'holder', 'source_id', 'tool']).doUpdateSet(given))
-        .execute();
-    },
-    { durable: true },
-  );
+  await durably(store, async (db) => {
+    // Checked again in the transaction, or the grant could outlive a revocation or an uninstall that just happened.
+    const blocked = await readBlockReason(db, visitor, source);
+    if (blocked === 'visitor_revoked' || blocked === 'app_unavailable') return;
+    await db
+      .insertInto('grants')
+      .values({ tenant_id: visitor.tenantId, holder, source_id: source.id, tool: tool.name, ...given })
+      .onConflict((conflict) => conflict.columns(['tenant_id', 'holder', 'source_id', 'tool']).doUpdateSet(given))
+      .execute();
+  });
 }
 
 /** A visitor, or with only a tenant, the host. */
@@ -69,9 +66,8 @@ export function listGrants(store: Store, manager: Manager, page: PageQuery): Pro
 }
 
 export async function revokeGrant(store: Store, manager: Manager, id: string): Promise<void> {
-  const { numDeletedRows } = await store.transaction(
-    (db) => db.deleteFrom('grants').where('id', '=', id).where(managedBy(manager)).executeTakeFirstOrThrow(),
-    { durable: true },
+  const { numDeletedRows } = await durably(store, (db) =>
+    db.deleteFrom('grants').where('id', '=', id).where(managedBy(manager)).executeTakeFirstOrThrow(),
   );
   if (numDeletedRows === 0n) throw notFound('grant');
 }

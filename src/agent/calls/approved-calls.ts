@@ -7,7 +7,7 @@ import type { CallScope, ResolvedCall } from './scope.ts';
 import { type Approval, type OutgoingCall, sendCalls } from './send-calls.ts';
 import { emitCall, emitResult } from './view.ts';
 
-/** Takes approved calls back onto the path where their cards stopped them, if their tools are still those shown. */
+/** Sends approved calls, if their tools are still the ones that the cards showed. */
 export async function sendApproved(scope: CallScope, catalog: Catalog, approvals: readonly Approval[]): Promise<void> {
   const outgoing: OutgoingCall[] = [];
   for (const approval of approvals) {

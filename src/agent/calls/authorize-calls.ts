@@ -68,8 +68,8 @@ export async function authorizeCalls(
 
 export function targetOf({ tool, source }: CatalogEntry): Parameters<TrackedCall['resolve']>[0] {
   const { id, name, clientId, traits } = source;
-  const { kind, browserDecides } = traits;
-  const stored: CallSource = { id, kind, name, clientId, browserDecides };
+  const { kind, alwaysAllow, thirdParty, browserDecides } = traits;
+  const stored: CallSource = { id, kind, name, clientId, alwaysAllow, thirdParty, browserDecides };
   if (!source.call && !browserDecides) stored.pageTool = tool.originalName;
   const nameInPage = browserDecides && tool.originalName !== tool.name ? tool.originalName : undefined;
   return { source: stored, readOnly: tool.mode === 'read', nameInPage };

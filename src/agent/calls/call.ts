@@ -5,7 +5,7 @@
 // A call that needs no card skips `waiting`, and one that is not run goes to `done` from wherever it is.
 import type { CallPart, ReasoningPart, TextPart } from '../../models/model.ts';
 import type { AskReason, Decision } from '../../protocol/approvals.ts';
-import type { SourceKind } from '../../protocol/sources.ts';
+import type { SourceTraits } from '../../tools/traits.ts';
 import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
 import type { RefusalReason, RunReason } from '../approvals/reasons.ts';
@@ -23,12 +23,10 @@ export interface Card {
 }
 
 /** What a stored call keeps of its source. */
-export interface CallSource {
+export interface CallSource extends Pick<SourceTraits, 'kind' | 'alwaysAllow' | 'thirdParty' | 'browserDecides'> {
   id: string;
-  kind: SourceKind;
   name: string;
   clientId?: string;
-  browserDecides?: boolean;
   /** For a tool of an app's page, the name under which the page registered it. */
   pageTool?: string;
 }
@@ -139,7 +137,7 @@ export class TrackedCall {
     this.#become({ ...this.#in('new'), state: 'waiting', clearance: undefined, card, details });
   }
 
-  /** Returns the way back, for when the intent cannot be stored. */
+  /** Returns a function that undoes this, for when the intent cannot be stored. */
   send(state: 'sent' | 'in_page', decision?: Decision): () => void {
     const before = this.#in('new', 'waiting');
     this.#become({ ...before, state, decision, clearance: decision ? 'approved' : before.clearance });

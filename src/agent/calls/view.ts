@@ -1,8 +1,7 @@
-import { ASK_REASONS } from '../../protocol/approvals.ts';
+import { ASK_REASONS, type Decision } from '../../protocol/approvals.ts';
 import type { CallView, ResultView } from '../../protocol/calls.ts';
 import type { Role } from '../../protocol/visitor.ts';
 import { rfc3339 } from '../../util/time.ts';
-import { choicesFor } from '../approvals/decisions.ts';
 import { installationIdOf } from '../approvals/usable-apps.ts';
 import { type Call, wasRun } from './call.ts';
 import { type CallResult, outputOf } from './result.ts';
@@ -16,6 +15,12 @@ function isForBrowser(call: Call): boolean {
   const handedOver = call.state === 'in_page' || wasRun(call);
   if (call.source?.browserDecides) return handedOver || call.card !== undefined;
   return handedOver && call.source?.pageTool !== undefined;
+}
+
+/** Only an owner is offered an Always allow that covers the whole tenant. */
+export function choicesFor(role: Role, { card, source }: Call): Decision[] {
+  const mayAlwaysAllow = role === 'owner' || source?.alwaysAllow !== 'installation';
+  return card?.choices.filter((choice) => choice !== 'always_allow' || mayAlwaysAllow) ?? [];
 }
 
 export function viewCall(call: Call, role: Role): CallView {
@@ -38,7 +43,7 @@ export function viewCall(call: Call, role: Role): CallView {
       }),
     ...(card &&
       state === 'waiting' && {
-        choices: choicesFor(role, source, card.choices),
+        choices: choicesFor(role, call),
         expiresAt: rfc3339(card.expiresAt),
       }),
     decision: call.decision,

@@ -4,7 +4,7 @@ import type { Db } from '../../infra/store/store.ts';
 import type { ModelImage } from '../../models/model.ts';
 import type { Emit } from '../../protocol/events.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
-import { ownedBy } from './rows.ts';
+import { entriesOf } from './rows.ts';
 import type { Entry, UserEntry } from './transcript.ts';
 
 /** An image is sent with its own message and the next three. After that, a turn no longer pays for it. */
@@ -72,10 +72,8 @@ export async function attachmentsOf(
   chatId: string,
   messageId: string,
 ): Promise<Attachment[]> {
-  const row = await db
-    .selectFrom('entries')
+  const row = await entriesOf(db, visitor, chatId)
     .select('body')
-    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
     .where('user_message_id', '=', messageId)
     .executeTakeFirst();
   return (row && (JSON.parse(row.body) as UserEntry).attachments) ?? [];

@@ -1,5 +1,5 @@
 import type { PageQuery } from '../../infra/store/paging.ts';
-import type { Db, Store } from '../../infra/store/store.ts';
+import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { CallView } from '../../protocol/calls.ts';
@@ -12,9 +12,8 @@ import { revokeChatGrants } from '../approvals/grants.ts';
 import { viewCall } from '../calls/view.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
 import { viewConversation, viewMessages } from './history-view.ts';
-import { closeLapsedCards } from './lapsed-cards.ts';
-import { settleAbandoned } from './open-calls.ts';
-import { ownedBy, readEntries } from './rows.ts';
+import { closeLapsedCards, settleAbandoned } from './open-calls.ts';
+import { entriesOf, ownedBy, readEntries } from './rows.ts';
 import { parseEntry, parseMemory } from './stored.ts';
 import { callsOf, type Transcript } from './transcript.ts';
 
@@ -93,17 +92,14 @@ export async function readChat(store: Store, visitor: Visitor, chatId: string): 
 /** A chat as the host reads it. It has no messages until its first turn has begun. */
 export async function readTranscript(store: Store, visitor: VisitorRef, chatId: string): Promise<MessageView[]> {
   const row = await findChat(store.db, visitor, chatId);
-  if (!row) return [];
-  const { entries, running } = await readSettled(store, row);
-  return viewMessages(entries, 'staff', running);
+  const chat = row && (await readSettled(store, row));
+  return chat ? viewMessages(chat.entries, 'staff', chat.running) : [];
 }
 
 /** The cards that wait for a decision. Only a chat's last entry can hold any. */
 export async function waitingCards(store: Store, visitor: Visitor, chatId: string): Promise<CallView[]> {
-  const last = await store.db
-    .selectFrom('entries')
+  const last = await entriesOf(store.db, visitor, chatId)
     .select('body')
-    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
     .orderBy('seq', 'desc')
     .limit(1)
     .executeTakeFirst();
@@ -135,18 +131,15 @@ function whileIdle(
   chatId: string,
   change: (db: Db, chatKey: string) => Promise<void>,
 ): Promise<boolean> {
-  return store.transaction(
-    async (db) => {
-      const row = await findChat(db, visitor, chatId);
-      if (!row) return false;
-      if (row.held_until > Date.now()) {
-        throw new TurnpikeError('chat_busy', 'A turn is running in this chat. Stop it or wait, then try again.');
-      }
-      await change(db, row.key);
-      return true;
-    },
-    { durable: true },
-  );
+  return durably(store, async (db) => {
+    const row = await findChat(db, visitor, chatId);
+    if (!row) return false;
+    if (row.held_until > Date.now()) {
+      throw new TurnpikeError('chat_busy', 'A turn is running in this chat. Stop it or wait, then try again.');
+    }
+    await change(db, row.key);
+    return true;
+  });
 }
 
 export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {

@@ -7,18 +7,12 @@ import { NO_TAINT } from '../approvals/taint.ts';
 import { type ChatLease, LeasedChat } from './leased-chat.ts';
 import { settleAbandoned } from './open-calls.ts';
 import { ownedBy, readEntries } from './rows.ts';
-import { parseMemory } from './stored.ts';
-import type { ChatMemory } from './transcript.ts';
+import { memoryJson, parseMemory } from './stored.ts';
 
 export const TITLE_CHARS = 80;
 const PREVIEW_CHARS = 160;
 
-const NEW_MEMORY = JSON.stringify({
-  windowStart: 0,
-  found: [],
-  unknownOutcomeTools: [],
-  taint: NO_TAINT,
-} satisfies ChatMemory);
+const NEW_MEMORY = memoryJson({ windowStart: 0, found: [], unknownOutcomeTools: [], taint: NO_TAINT });
 
 const RETURNED = ['key', 'title', 'version', 'memory'] as const;
 
@@ -62,14 +56,8 @@ export async function leaseChat(lease: ChatLease, firstText?: string): Promise<L
   const { store, visitor, chatId, holder } = lease;
   const now = Date.now();
   const newKey = newId('chat');
-  const claim = {
-    tenantId: visitor.tenantId,
-    visitorId: visitor.id,
-    chatId,
-    holder,
-    heldUntil: now + lease.leaseMs,
-    now,
-  };
+  const heldUntil = now + lease.leaseMs;
+  const claim = { tenantId: visitor.tenantId, visitorId: visitor.id, chatId, holder, heldUntil, now };
 
   const claimChat = (db: Db) => {
     if (firstText === undefined) return take(db, claim);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Db, Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
@@ -5,7 +6,11 @@ import type { Channel } from '../../tools/traits.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { auditRow } from './audit.ts';
 import { readEntries, releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
+import { memoryJson } from './stored.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
+
+const RELEASE_ATTEMPTS = 60;
+const RELEASE_ATTEMPTS_PER_LEASE = 15;
 
 export interface ChatLease {
   store: Store;
@@ -16,6 +21,8 @@ export interface ChatLease {
   holder: string;
   leaseMs: number;
 }
+
+type ChatRow = Pick<Tables['chats'], 'key' | 'title' | 'version'>;
 
 /**
  * A chat that one turn has leased. Changes are made in memory and written by `save`, which succeeds only while the
@@ -39,12 +46,7 @@ export class LeasedChat implements Transcript {
   #unsavedTokens = 0;
   #saving: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    lease: ChatLease,
-    row: Pick<Tables['chats'], 'key' | 'title' | 'version'>,
-    memory: ChatMemory,
-    window: Entry[],
-  ) {
+  constructor(lease: ChatLease, row: ChatRow, memory: ChatMemory, window: Entry[]) {
     this.#lease = lease;
     this.id = lease.chatId;
     this.key = row.key;
@@ -112,6 +114,14 @@ export class LeasedChat implements Transcript {
     return saved;
   }
 
+  /** Retries a release that a database outage failed, so that a write whose reply came is not left as unknown. */
+  async releaseLater(failure: unknown): Promise<void> {
+    for (let left = RELEASE_ATTEMPTS; left > 0 && (failure as TurnpikeError)?.code === 'store_unavailable'; left--) {
+      await sleep(this.#lease.leaseMs / RELEASE_ATTEMPTS_PER_LEASE, undefined, { ref: false });
+      failure = await this.save({ release: true }).catch((error) => error);
+    }
+  }
+
   /** Ends the lease and writes nothing. If even that fails, the lease expires by itself. */
   async abandon(): Promise<void> {
     await this.#lease.store.db
@@ -139,7 +149,7 @@ export class LeasedChat implements Transcript {
       holder,
       nextHolder: release ? null : holder,
       heldUntil: release ? 0 : now + leaseMs,
-      memory: JSON.stringify(this.memory),
+      memory: memoryJson(this.memory),
       versions: Number(changed),
       tokens: changed ? tokens : 0,
       updatedAt: changed ? now : null,

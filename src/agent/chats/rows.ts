@@ -1,4 +1,4 @@
-import type { ExpressionBuilder } from 'kysely';
+import { type ExpressionBuilder, sql } from 'kysely';
 import { prepared } from '../../infra/store/prepared.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
@@ -10,6 +10,12 @@ import type { Entry } from './transcript.ts';
 export function ownedBy(visitor: VisitorRef, chatId?: string) {
   return (where: ExpressionBuilder<Tables, 'chats'>) =>
     where.and({ tenant_id: visitor.tenantId, visitor_id: visitor.id, ...(chatId !== undefined && { id: chatId }) });
+}
+
+export function entriesOf(db: Db, visitor: VisitorRef, chatId: string) {
+  return db
+    .selectFrom('entries')
+    .where('chat_key', '=', db.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)));
 }
 
 const selectEntries = prepared((db, { chatKey, from }: { chatKey: string; from: number }) =>
@@ -53,28 +59,21 @@ export const updateLeasedChat = prepared(leasedChatUpdate);
 /** A rename needs no lease, so the title may have changed during the turn. */
 export const releaseLeasedChat = prepared((db, update: ChatUpdate) => leasedChatUpdate(db, update).returning('title'));
 
+/** For an upsert: these columns take the values that were to be inserted. */
+const inserted = (...columns: string[]) =>
+  Object.fromEntries(columns.map((name) => [name, sql.ref(`excluded.${name}`)]));
+
 export const upsertEntry = prepared((db, row: Tables['entries']) =>
   db
     .insertInto('entries')
     .values(row)
-    .onConflict((conflict) =>
-      conflict.columns(['chat_key', 'seq']).doUpdateSet(({ ref }) => ({
-        user_message_id: ref('excluded.user_message_id'),
-        body: ref('excluded.body'),
-      })),
-    ),
+    .onConflict((key) => key.columns(['chat_key', 'seq']).doUpdateSet(inserted('user_message_id', 'body'))),
 );
 
-export const upsertAudit = prepared((db, row: Tables['audit']) =>
-  db
+export const upsertAudit = prepared((db, row: Tables['audit']) => {
+  const changes = inserted('client_id', 'outcome', 'body', 'updated_at');
+  return db
     .insertInto('audit')
     .values(row)
-    .onConflict((conflict) =>
-      conflict.columns(['tenant_id', 'call_id']).doUpdateSet(({ ref }) => ({
-        client_id: ref('excluded.client_id'),
-        outcome: ref('excluded.outcome'),
-        body: ref('excluded.body'),
-        updated_at: ref('excluded.updated_at'),
-      })),
-    ),
-);
+    .onConflict((key) => key.columns(['tenant_id', 'call_id']).doUpdateSet(changes));
+});

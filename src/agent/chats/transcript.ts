@@ -38,7 +38,7 @@ export type Entry = UserEntry | Step | DirectCalls;
 export interface ChatMemory extends CallMemory {
   /** Position of the first entry that the model is shown. */
   windowStart: number;
-  /** Of the entries before that. */
+  /** A summary of the entries before the window. */
   summary?: string;
   /** Tools found through search, oldest first. */
   found: string[];

@@ -5,17 +5,17 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { localTime } from '../../util/locale.ts';
 import { cut } from '../../util/text.ts';
-import { choicesFor } from '../approvals/decisions.ts';
 import { type Call, newCall, wasRun } from '../calls/call.ts';
 import { DENIED, lostResult, notRun } from '../calls/result.ts';
 import type { Approval } from '../calls/send-calls.ts';
+import { choicesFor } from '../calls/view.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
 import { openCalls, settleOpenCalls } from '../chats/open-calls.ts';
 import { callsOf, type DirectCalls, type Entry, pageContextOf } from '../chats/transcript.ts';
 import { type PageReport, pageResultOf, takePageResults } from './page-results.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
-const NOBODY_THERE = `
+const UNATTENDED_NOTE = `
 This message was sent automatically, and nobody can reply now. Do what it asks and give the result. Tools that need \
 approval have been left out; say so if the work needs one.`;
 
@@ -59,17 +59,18 @@ export async function admit(admission: Admission): Promise<Work> {
   return work;
 }
 
-function admitCalls({ chat, messageId }: Admission, calls: Required<TurnRequest>['calls']): Work {
+async function admitCalls({ chat, messageId }: Admission, calls: Required<TurnRequest>['calls']): Promise<Work> {
   if (openCalls(chat).length > 0) throw new TurnpikeError('chat_busy', 'A call in this chat is still waiting.');
   const parts = calls.map(({ name, input }) => newCall({ type: 'call', name, input }));
   const direct: DirectCalls = { kind: 'calls', messageId, parts };
   chat.append(direct);
+  await chat.save();
   return { settled: [], approvals: [], direct, asksModel: false };
 }
 
 async function admitMessage(admission: Admission, message: { id?: string; text: string }): Promise<Work> {
   const { chat, request, visitor, pageContext } = admission;
-  const lapsed = callsOf(chat.entries.at(-1)).filter(endedUnseen);
+  const lapsed = callsOf(chat.entries.at(-1)).filter(settledOffStream);
   const closed = settleOpenCalls(chat, (call) =>
     call.state === 'in_page'
       ? lostResult(call, 'The page sent no result.')
@@ -90,7 +91,7 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
     attachments: admission.attachments,
     setting:
       describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
-      (request.unattended ? NOBODY_THERE : ''),
+      (request.unattended ? UNATTENDED_NOTE : ''),
     ...(pageContext !== pageContextOf(chat.window) && { pageContext }),
   });
   for (const step of wrote) chat.append(step);
@@ -98,7 +99,7 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
 }
 
 /** Whether a call got its result while no stream was open: its card expired, or its process died. */
-function endedUnseen({ card, decision, result }: Call): boolean {
+function settledOffStream({ card, decision, result }: Call): boolean {
   return result?.status === 'unknown' || (result !== undefined && card !== undefined && decision === undefined);
 }
 
@@ -141,13 +142,13 @@ async function admitDecisions(admission: Admission, decisions: ReadonlyMap<strin
   return { settled: named().filter((call) => call.result), approvals, asksModel };
 }
 
-function offeredDecision(call: Call, spelt: string, visitor: Visitor): Decision {
-  const choices = choicesFor(visitor.role, call.source, call.card?.choices ?? []);
-  const decision = choices.find((choice) => choice === spelt);
+function offeredDecision(call: Call, requested: string, visitor: Visitor): Decision {
+  const choices = choicesFor(visitor.role, call);
+  const decision = choices.find((choice) => choice === requested);
   if (decision) return decision;
   throw new TurnpikeError(
     'decision_not_offered',
-    `This card does not offer ${JSON.stringify(cut(spelt, 40))}. Choose one of: ${choices.join(', ')}.`,
+    `This card does not offer ${JSON.stringify(cut(requested, 40))}. Choose one of: ${choices.join(', ')}.`,
     { details: { toolCallId: call.id, choices } },
   );
 }

@@ -90,12 +90,10 @@ export async function withCompaction<Reply>(
   ask: (compactTo: (room: number) => Promise<void>) => Promise<Reply>,
 ): Promise<Reply> {
   const { memory } = turn.chat;
-  const tell = (code: NoticeCode, outcome: string) =>
-    turn.emit({
-      type: 'notice',
-      code,
-      message: `This chat has grown long, so the assistant ${outcome} its oldest messages.`,
-    });
+  const tell = (code: NoticeCode, outcome: string) => {
+    const message = `This chat has grown long, so the assistant ${outcome} its oldest messages.`;
+    turn.emit({ type: 'notice', code, message });
+  };
   let untrimmed: Pick<ChatMemory, 'windowStart' | 'summary'> | undefined;
   try {
     const reply = await ask(async (room) => {

@@ -6,7 +6,6 @@ import { sendApproved } from '../calls/approved-calls.ts';
 import { makeCalls } from '../calls/make-calls.ts';
 import { lostResult, notRun } from '../calls/result.ts';
 import { emitCall, emitResult } from '../calls/view.ts';
-import { releaseLater } from '../chats/late-release.ts';
 import { settleOpenCalls } from '../chats/open-calls.ts';
 import { callsOf, type Step } from '../chats/transcript.ts';
 import type { Work } from './admit.ts';
@@ -74,7 +73,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
   }
   await chat.save({ release: true }).catch((error) => {
     failure = error;
-    void releaseLater(chat, error, turn.limits.leaseMs);
+    void chat.releaseLater(error);
   });
 
   const stopped = failure === STOPPED;
@@ -117,11 +116,8 @@ function closeEarly(turn: Turn, stopped: boolean): void {
 
 function errorEvent({ log, messageId }: Turn, failure: unknown): TurnEvent {
   if (failure instanceof ModelError) {
-    return {
-      type: 'error',
-      code: failure.code === 'context_overflow' ? 'llm_error' : failure.code,
-      message: failure.message,
-    };
+    const code = failure.code === 'context_overflow' ? 'llm_error' : failure.code;
+    return { type: 'error', code, message: failure.message };
   }
   const refused = failure instanceof TurnpikeError && ERROR_STATUS[failure.code] < 500;
   if (!refused) log.error({ err: failure, messageId }, 'a turn failed');

@@ -1,11 +1,8 @@
-import type { Visitor } from '../../platform/identity/visitor.ts';
-import type { Allowance } from '../../platform/usage/budgets.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { readAccessState } from '../approvals/access-state.ts';
 import { giveGrant } from '../approvals/grants.ts';
 import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
-import { closeLapsedCards } from '../chats/lapsed-cards.ts';
-import type { LeasedChat } from '../chats/leased-chat.ts';
+import { closeLapsedCards } from '../chats/open-calls.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import { admit, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
@@ -15,13 +12,9 @@ import type { TurnServices } from './services.ts';
 import type { Turn } from './turn.ts';
 
 /** A turn that has leased its chat, and has not yet recorded its request. */
-interface Start {
+interface Start extends Pick<Turn, 'chat' | 'visitor' | 'models' | 'allowance'> {
   live: LiveTurn;
-  chat: LeasedChat;
-  visitor: Visitor;
   request: TurnRequest;
-  models: Turn['models'];
-  allowance: Allowance;
 }
 
 /** Records the request, and gathers what the loop works with. If it refuses, nothing has changed. */

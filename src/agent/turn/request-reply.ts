@@ -26,12 +26,10 @@ export async function requestReply(
   const models = [first, ...turn.models.filter((model) => model !== first)];
   const instructions = systemPrompt(turn.instructions, catalog.instructions);
   const tools = catalog.offered();
-  const onSwitch = (from: Model, to: Model) =>
-    emit({
-      type: 'notice',
-      code: 'model_switched',
-      message: `${from.label} could not answer, so ${to.label} takes over.`,
-    });
+  const onSwitch = (from: Model, to: Model) => {
+    const message = `${from.label} could not answer, so ${to.label} takes over.`;
+    emit({ type: 'notice', code: 'model_switched', message });
+  };
   const onImagesLeftOut = (message: string) => {
     if (!tally.toldOfImages) emit({ type: 'notice', code: 'images_left_out', message });
     tally.toldOfImages = true;

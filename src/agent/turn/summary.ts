@@ -1,17 +1,13 @@
 import type { FinishReason, TurnEvent } from '../../protocol/events.ts';
-
-interface Message {
-  code: string;
-  message: string;
-}
+import type { Problem } from '../../protocol/tasks.ts';
 
 /** A whole turn, for callers that do not stream. */
 export interface TurnSummary {
   text: string;
   tokens: number;
   finishReason: FinishReason | 'max_steps' | 'stopped';
-  error?: Message;
-  notices: Message[];
+  error?: Problem;
+  notices: Problem[];
 }
 
 export function summarize(events: readonly TurnEvent[]): TurnSummary {

@@ -71,19 +71,7 @@ export class Turns {
     const ms = Date.now() - live.startedAt;
     const failure = finishReason === 'error' ? live.events.findLast((event) => event.type === 'error') : undefined;
     turn.meter.turnEnded(visitor, channel, failure?.code ?? 'ok', ms, tally);
-    log.info(
-      {
-        tenant: visitor.tenantId,
-        messageId,
-        channel,
-        finishReason,
-        model: model?.id,
-        steps,
-        promptTokens,
-        completionTokens,
-        ms,
-      },
-      'turn',
-    );
+    const about = { tenant: visitor.tenantId, messageId, channel, model: model?.id };
+    log.info({ ...about, finishReason, steps, promptTokens, completionTokens, ms }, 'turn');
   }
 }

@@ -10,10 +10,14 @@ const SHORTEST_RESULT_CHARS = 200;
 
 const sizes = new WeakMap<Entry, number>();
 
+const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
+const screenBytes = (entry: Entry) =>
+  callsOf(entry).reduce((sum, { result }) => sum + (result?.status === 'ok' ? jsonBytes(result.screen) : 0), 0);
+
 /** Each entry's size in bytes. Sizes are cached, except that of the last entry, which can still grow. */
 function sizesOf(window: readonly Entry[]): number[] {
   return window.map((entry, index) => {
-    const bytes = sizes.get(entry) ?? Buffer.byteLength(JSON.stringify(entry));
+    const bytes = sizes.get(entry) ?? jsonBytes(entry) - screenBytes(entry);
     if (index < window.length - 1) sizes.set(entry, bytes);
     return bytes;
   });
@@ -57,7 +61,7 @@ export function shortenResults(window: readonly Entry[], room: number): readonly
     const parts = entry.parts.map((part) => {
       if (part.type !== 'call' || excess <= 0) return part;
       const short = shortened(part);
-      excess -= Buffer.byteLength(JSON.stringify(part)) - Buffer.byteLength(JSON.stringify(short));
+      excess -= jsonBytes(part) - jsonBytes(short);
       return short;
     });
     return { ...entry, parts };

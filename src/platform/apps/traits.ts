@@ -1,7 +1,7 @@
 import { allowsServerTool } from '../../tools/capabilities.ts';
 import type { SourceTraits } from '../../tools/traits.ts';
 
-/** Of an app's server and of its page, which are one party to every rule. */
+/** Every rule treats an app's server and its page as one source. */
 export const APP_TRAITS: SourceTraits = {
   kind: 'app',
   offered: { chat: 'all', scheduled: 'all' },

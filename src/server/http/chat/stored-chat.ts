@@ -1,6 +1,6 @@
 import { readChat } from '../../../agent/chats/histories.ts';
 import { viewMessages } from '../../../agent/chats/history-view.ts';
-import { ownedBy, readEntries } from '../../../agent/chats/rows.ts';
+import { entriesOf, readEntries } from '../../../agent/chats/rows.ts';
 import type { LiveTurn } from '../../../agent/turn/live-turn.ts';
 import { prepared } from '../../../infra/store/prepared.ts';
 import type { Store } from '../../../infra/store/store.ts';
@@ -38,10 +38,8 @@ export async function readStoredChat(store: Store, visitor: Visitor, chatId: str
 }
 
 const selectLastQuestion = prepared((db, { chatId, ...visitor }: { tenantId: string; id: string; chatId: string }) =>
-  db
-    .selectFrom('entries')
+  entriesOf(db, visitor, chatId)
     .select(['chat_key', 'seq'])
-    .where('chat_key', '=', (query) => query.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)))
     .where('user_message_id', 'is not', null)
     .orderBy('seq', 'desc')
     .limit(1),

@@ -1,0 +1,18 @@
+import { expect, it } from 'vitest';
+import { choicesFor, viewCall, viewResult } from '../calls/view.ts';
+import { parseEntry } from './stored.ts';
+
+const storedCall = (call) => parseEntry(JSON.stringify({ kind: 'step', parts: [{ type: 'call', ...call }] })).parts[0];
+const card = { reason: 'write', choices: ['approve', 'always_allow'], expiresAt: 0 };
+
+it('shows the calls that format 11 stored as that version did', () => {
+  const ofPage = storedCall({ state: 'waiting', card, source: { id: 'page', kind: 'page' } });
+  expect(viewCall(ofPage, 'staff').target).toBe('frontend');
+
+  const ofApp = storedCall({ state: 'waiting', card, steered: true, source: { id: 'app:1', clientId: 'stock' } });
+  expect([choicesFor('staff', ofApp), ofApp.tainted]).toEqual([['approve'], true]);
+
+  const links = [{ label: 'Order 7', url: '/orders/7' }];
+  const done = storedCall({ state: 'done', result: { status: 'ok', value: { links } } });
+  expect(viewResult(done, done.result).renderData).toEqual({ links });
+});
