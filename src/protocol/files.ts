@@ -25,6 +25,6 @@ export interface FileView {
 }
 
 export type ExtractedItem =
-  /** `notice` says what the text lacks. */
-  | { filename: string; ok: true; text: string; truncated?: true; notice?: string }
+  /** `notice` says what the text lacks. A message names `id` to get all that the server kept of the file. */
+  | { filename: string; ok: true; id?: string; text: string; truncated?: true; notice?: string }
   | { filename: string; ok: false; code: FileProblemCode; error: string };
