@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { lstatSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
@@ -137,9 +137,40 @@ describe('what is indexed', () => {
   });
 
   it.each([
+    ['compose.yml', 'POSTGRES_PASSWORD: …', 'Password'],
+    ['db.yml', 'password: … # for the replica', 'swordfish'],
+    ['db.yml', 'password: …', 'Swordfish'],
+    ['a.toml', 'passphrase = "…"', 'this is the horse I ride'],
+    ['a.toml', 'password = "…"', 'Correct Horse Battery Staple'],
+    ['a.ts', 'const password = "…";', 'swordfish'],
+    ['a.ts', "login({ password: '…' })", 'Password1'],
+    ['a.ts', "login({ password: '…' })", 'Password!'],
+    ['README.md', 'Run DB_PASSWORD=… npm start in the shell', 'swordfish'],
+    ['README.md', 'Run mysql --password=… to get in', 'swordfish'],
+    ['README.md', 'Sign in with the password: … and change it', 'hunter2'],
+    ['README.md', 'Sign in with the password: … and change it', 'xKqPzLmWvB'],
+    ['README.md', 'The admin password: …', 'swordfish'],
+    ['README.md', 'Reset your password: Open Settings, and paste the token: …', value],
+    ['locales/en.yml', 'api_key: …', value],
+  ])('is %s with the secret in %s covered, though it is %s', (path, text, secret) => {
+    expect(indexed({ [path]: text.replace('…', secret) }).textOf(path)).toBe(text.replace('…', '[secret]'));
+  });
+
+  it.each([
     ['a.ts', 'const token = request.headers.authorization;\nif (token === "expired") send({ password: given });'],
     ['a.ts', "const fields = ['password', 'username'];\nconst labels = { password: 'Your password' };"],
     ['a.yml', 'password: $DB_PASSWORD\ntoken:\n  lifetime: 3600'],
+    ['help.md', 'To reset your password: Open Settings\nForgot your password: click here.\nPassword: required'],
+    ['help.txt', 'Password: Choose something long\nNew password: 8-64 characters\nAPI key: "Create a key"'],
+    ['README', 'To get a token: [Open Settings](/settings)\nThe secret: keep going\nReset your password: Settings.'],
+    ['help.md', 'Change your password: https://shop.example/account\nYour password: 設定を開きます'],
+    ['config/locales/de.yml', 'password: Kennwort\nreset_password: "Neu setzen"\ntoken: abgelaufen'],
+    ['ui.yml', 'password: Password\nforgot_password: "Forgot your password?"\napi_key: Paste the key here'],
+    ['app.properties', 'login.password=Enter your password'],
+    ['fr.json', '{"password": "Mot-de-passe"}'],
+    ['a.tsx', "const labels = { password: 'Password', newPassword: 'Contraseña', token: 'required' };"],
+    ['a.js', 'alert("Wrong password: "+attempts+" tries left"); t("password", "Password")'],
+    ['a.sh', 'read -p "Enter your password: " answer # To reset the token: Run setup'],
   ])('is %s as it stands: %s', (path, text) => expect(indexed({ [path]: text }).textOf(path)).toBe(text));
 });
 
@@ -154,6 +185,17 @@ describe('indexing again', () => {
     const read = vi.mocked(readPlainFile).mock.calls.map(([path]) => path.split('/').at(-1));
     expect(new Set(read)).toEqual(new Set(['.gitignore', 'edited', 'spoilt', 'touched']));
     expect([kept(), textOf('edited')]).toEqual([['same', 'touched', 'edited'], '9']);
+  });
+
+  it('corrects what earlier rules masked, in a file that has not changed', () => {
+    const text = 'To reset your password: Open Settings';
+    const { root, dataDir, update, textOf } = indexed({ 'help.md': text });
+    const { size, mtimeNs, ctimeNs, ino } = lstatSync(join(root, 'help.md'), { bigint: true });
+    const database = connect(indexPath(dataDir));
+    database.prepare("update files set digest = 'old', stamp = ?").run(['0.1.0', size, mtimeNs, ctimeNs, ino].join());
+    database.exec("update passages set text = 'To reset your password: [secret] Settings'");
+    database.close();
+    expect([update().changed, textOf('help.md')]).toEqual([1, text]);
   });
 
   it('shows the old index until it is done, and leaves that if it fails', () => {

@@ -7,7 +7,7 @@ import { VERSION } from '../../util/version.ts';
 import { type Connection, connect, indexPath, SCHEMA } from './database.ts';
 import { decode } from './decode.ts';
 import { type Omission, readPlainFile } from './files.ts';
-import { holdsPrivateKey, maskSecrets } from './secrets.ts';
+import { holdsPrivateKey, MASKING_REVISION, maskSecrets } from './secrets.ts';
 import { type Found, walk } from './walk.ts';
 import { type FileRow, writersOf } from './writers.ts';
 
@@ -103,11 +103,11 @@ function reconcile(database: Connection, root: string, found: Found[], onProgres
   return report;
 }
 
-/** Differs whenever the file may have changed. Another version of Turnpike may know more kinds of secret. */
+/** Differs whenever the file may have changed. Another version of Turnpike may read or mask it differently. */
 function stampOf(file: string): string {
   try {
     const { size, mtimeNs, ctimeNs, ino } = lstatSync(file, { bigint: true });
-    return [VERSION, size, mtimeNs, ctimeNs, ino].join();
+    return [VERSION, MASKING_REVISION, size, mtimeNs, ctimeNs, ino].join();
   } catch {
     return '';
   }
