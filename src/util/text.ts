@@ -1,8 +1,11 @@
-/** The first `length` UTF-16 units, never ending in half of a surrogate pair. */
+/**
+ * The first `length` UTF-16 units, never ending in half of a surrogate pair. They are copied, because what `slice`,
+ * `trim` or a match returns keeps the whole of its source in memory, and `text` may be such a part already.
+ */
 export function cut(text: string, length: number): string {
-  if (text.length <= length) return text;
   const last = text.charCodeAt(length - 1);
-  return text.slice(0, last >= 0xd800 && last <= 0xdbff ? length - 1 : length);
+  const splitsPair = text.length > length && last >= 0xd800 && last <= 0xdbff;
+  return structuredClone(text.slice(0, splitsPair ? length - 1 : length));
 }
 
 /** One line without control characters, for titles and labels. */
