@@ -16,6 +16,11 @@ export interface CallView {
   reason?: AskReason;
   /** `reason` as an English sentence. */
   explanation?: string;
+  /**
+   * The names of the untrusted text that the assistant had read: tools' titles, or files. With a reason such as `write`,
+   * it means that Always allow would not have spared this card. Outsiders may have chosen these names.
+   */
+  untrustedText?: string[];
   /** Plain sentences about what the call will do, from a built-in tool. */
   details?: string[];
   /** The decisions on offer. Absent once the card is closed. */

@@ -24,7 +24,8 @@ export const taskSchema = z.object({
   tenant_id: z.string(),
   visitor_id: z.string(),
   prompt: z.string(),
-  cron: z.string(),
+  cron: z.string().nullable(),
+  run_at: z.iso.datetime().nullable().describe('Set in place of `cron` for a task that runs once.'),
   timezone: z.string(),
   tools: z.array(z.string()),
   paused: z.boolean(),
@@ -40,7 +41,9 @@ const problemSchema = z.object({ code: z.string(), message: z.string() });
 /** What came of a turn that nobody watched. */
 export const reportSchema = z.object({
   text: z.string().describe('The answer. If a source was missing, a last paragraph says so.'),
-  whole: z.boolean().describe('The turn ran to its end, and had every source.'),
+  whole: z
+    .boolean()
+    .describe('The turn ran to its end, had every source and tool that it needed, and left no call undone.'),
   missing: z.array(z.object({ source: z.string(), message: z.string() })).describe('Sources that could not be used.'),
   withheld: z.array(z.object({ tool: z.string(), reason: z.string() })).describe('Tools that were not offered.'),
   failed_calls: z

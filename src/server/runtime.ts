@@ -136,7 +136,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
 
   const tasks = new Tasks(store, limits.tasks);
   const sourcesFor = combineProviders([
-    functionProvider(settings.tools, settings.chatTasks ? taskTools(tasks, settings) : [], limits.host),
+    functionProvider(settings.tools, settings.chatTasks ? taskTools(tasks, settings) : [], limits.host, log),
     code.provider,
     hostServerProvider(mcp, settings),
     configuredServerProvider(mcp, settings),

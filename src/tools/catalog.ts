@@ -28,6 +28,7 @@ export interface Catalog {
   readonly shadowed: readonly CatalogEntry[];
   /** Any tool that a source listed, offered or not: `authorize` decides whether it runs. */
   find(name: string): CatalogEntry | undefined;
+  all(): CatalogEntry[];
   /** What the model is shown for its next step. */
   offered(): Tool[];
 }
@@ -52,6 +53,8 @@ export async function listSources(
 
 interface Selection {
   permits(entry: CatalogEntry): boolean;
+  /** Whether the model is given this source's instructions. */
+  mayInstruct(source: Source): boolean;
   /** The names that search has found in this chat. Search adds to them. */
   memory: { found: string[] };
   limits: Limits;
@@ -85,7 +88,8 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
       ofApps.set(source, permitted);
       shares.set(source.id, [...(shares.get(source.id) ?? []), ...permitted]);
     } else (source.traits.budget === 'searchable' ? pooled : others).push(...permitted);
-    if (listing.instructions && permitted.length > 0) instructions.push(listing.instructions);
+    if (listing.instructions && permitted.length > 0 && selection.mayInstruct(source))
+      instructions.push(listing.instructions);
   }
 
   const placed = shareFairly([...shares.values()], limits.apps);
@@ -101,6 +105,7 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
     instructions,
     shadowed,
     find: (name: string) => byName.get(name),
+    all: () => [...byName.values()],
   };
   if (withinBudget(pooled, limits.host).length === pooled.length) {
     const all = [...pooled, ...others];

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, jsonDigest } from '../util/json.t
 import { cut, oneLine } from '../util/text.ts';
 import { type Note, UnusableTool } from './schema/findings.ts';
 import { readSchema } from './schema/read.ts';
-import type { Tool } from './source.ts';
+import type { ResultMark, Tool } from './source.ts';
 
 const TITLE_CHARS = 100;
 const DOMAIN_CHARS = 64;
@@ -46,9 +46,18 @@ export function readDefinition(originalName: string, raw: JsonObject, rules: Def
     mode: readMode(annotations, meta, note),
     domain: label(meta.domain, DOMAIN_CHARS) || 'other',
     alwaysAsks: word(meta.confirmation) === 'required' || CONFIRM_SCOPES.includes(word(meta.confirm)),
+    resultMark: readMark(raw._meta),
+    openWorld: annotations.openWorldHint === true,
     alwaysLoaded: meta['ai.sveda/alwaysLoaded'] === true,
     digest: jsonDigest(raw),
   };
+}
+
+/** Any mark but "trusted" counts as untrusted, so that a slip in the spelling errs on the safe side. */
+export function readMark(meta: Json | undefined): ResultMark | undefined {
+  const mark = members(meta)['turnpike/results'];
+  if (mark === undefined || mark === null) return undefined;
+  return word(mark) === 'trusted' ? 'trusted' : 'untrusted';
 }
 
 function readMode({ readOnlyHint, destructiveHint }: JsonObject, meta: JsonObject, note: Note): Tool['mode'] {

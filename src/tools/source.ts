@@ -14,6 +14,9 @@ export interface Tool extends ModelTool {
   readonly domain: string;
   /** The source demands confirmation of every call. */
   readonly alwaysAsks: boolean;
+  readonly resultMark?: ResultMark;
+  /** It says `openWorldHint: true`: it can reach outsiders, as a web fetch or a mail does. */
+  readonly openWorld: boolean;
   /** Offered even when the rest of a large catalog waits behind search. */
   readonly alwaysLoaded: boolean;
   /** Digest of the whole definition as the source gave it, whatever the order of its keys. */
@@ -52,13 +55,37 @@ export interface CallContext {
   ask?: AskVisitor;
 }
 
-export type CallOutcome =
-  /** `omitted` names the kinds of content, such as `image`, that a note stands in for. */
-  | { kind: 'ok'; value: Json; omitted?: string[] }
+/** What `_meta["turnpike/results"]` says of a tool's results, or of one result. */
+export type ResultMark = 'trusted' | 'untrusted';
+
+/** Binary content of a result, in base64. */
+interface Media {
+  mediaType: string;
+  data: string;
+}
+
+export type CallOutcome = {
+  mark?: ResultMark;
+} /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. */ & (
+  | { kind: 'ok'; value: Json; omitted?: string[]; images?: Media[]; files?: (Media & { name: string })[] }
   /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
   | { kind: 'failed'; error: string; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */
-  | { kind: 'lost'; error: string };
+  | { kind: 'lost'; error: string }
+);
+
+export interface CardContext {
+  signal: AbortSignal;
+  /** The tools that the visitor's scheduled runs may use under Always allow or a `run` rule. */
+  grantedTools(): Promise<Tool[]>;
+}
+
+export interface Preview {
+  /** Sentences about what the call will do. */
+  details?: string[];
+  /** The arguments with their defaults filled in. The card shows these, and these are sent. */
+  input?: JsonObject;
+}
 
 /** Where tools come from, for one visitor in one turn. */
 export interface Source {
@@ -82,8 +109,8 @@ export interface Source {
   list(options: { signal: AbortSignal; fresh?: boolean }): Promise<Listing>;
   /** Never rejects. Absent where the browser runs the tools. */
   call?(tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome>;
-  /** Sentences for a call's card. Rejects on a stop, or with a message for the model if the call could not succeed. */
-  preview?(tool: Tool, input: JsonObject, stopped?: AbortSignal): Promise<string[] | undefined>;
+  /** Describes a call for its card. Rejects on a stop, or with a message for the model if the call could not succeed. */
+  preview?(tool: Tool, input: JsonObject, context: CardContext): Promise<Preview>;
   /** Told of what a browser brought back from an app's page. */
   onPageResult?(tool: string, output: Json): void;
   /** Told of each tool that was unusable or whose name was taken. Without it, a taken name is logged. */

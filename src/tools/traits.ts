@@ -21,6 +21,8 @@ export interface SourceTraits {
   inPolicy(tool: PolicyTool, capabilities: Capabilities): boolean;
   /** Past the host's budget, `searchable` tools wait behind search. `shared` tools split the apps' budget fairly. */
   readonly budget?: 'searchable' | 'shared';
+  /** What its results count as, unless they are marked. */
+  readonly results: 'trusted' | 'unvetted' | 'third_party';
   /** An outsider runs it, so its names, `_meta` and instructions are not believed. */
   readonly thirdParty?: boolean;
   /** It only leads to other tools, which are authorized themselves. No policy or rule needs to name it. */

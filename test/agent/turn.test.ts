@@ -140,7 +140,7 @@ describe('a turn', () => {
 });
 
 describe('what the model is told', () => {
-  it("has the operator's instructions, or the tenant's own", async () => {
+  it("has the operator's instructions, and then the tenant's own", async () => {
     const { turnpike, visitor, model } = await startShop({ instructions: 'Speak plainly.' });
     await turnpike.host('PATCH', '/api/v1/tenants/pirates', { instructions: 'Speak like a pirate.' });
     const pirate = await turnpike.visitor({ tenant_id: 'pirates' });
@@ -148,9 +148,9 @@ describe('what the model is told', () => {
     await pirate.say('Hi');
     await turnpike.host('PATCH', '/api/v1/tenants/pirates', { instructions: null });
     await pirate.say('Hi');
-    expect(model.requests.map((request) => request.instructions.split('\n')[0])).toEqual([
+    expect(model.requests.map((request) => request.instructions.split('\n\nText inside')[0])).toEqual([
       'Speak plainly.',
-      'Speak like a pirate.',
+      'Speak plainly.\n\nSpeak like a pirate.',
       'Speak plainly.',
     ]);
   });

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { createOpenAI } from '@ai-sdk/openai';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { createTurnpike, defineTool } from '../../src/index.ts';
+import { createTurnpike, defineTool, ToolError } from '../../src/index.ts';
 import { apiAt } from '../support/api.ts';
 import { startModel } from '../support/model.ts';
 import { gate, obey, startShop } from '../support/shop.ts';
@@ -50,7 +50,7 @@ describe('the runtime, started from code', () => {
     const tool = (name, run) => ({ name, description: name, run });
     const { visitor } = await startShop({
       tools: [
-        tool('throws', () => Promise.reject(new Error('Out of stock.'))),
+        tool('throws', () => Promise.reject(new ToolError('Out of stock.'))),
         tool('hangs', () => gate().opened),
         tool('bigint', () => 1n),
       ],
@@ -60,6 +60,34 @@ describe('the runtime, started from code', () => {
     const { results } = await visitor.say('throws {}\nhangs {}\nbigint {}');
     expect(results.map((result) => result.status)).toEqual(['failed', 'unknown', 'unknown']);
     expect(results[0].output.error).toBe('Out of stock.');
+  });
+
+  it.each(['run', 'preview'])(
+    'logs an error that %s did not mean to show, and shows nobody its message',
+    async (where) => {
+      const fail = () => Promise.reject(new Error('relation "orders" does not exist'));
+      const tool = { name: 'find', description: 'Finds.', readOnly: where === 'run', run() {}, [where]: fail };
+      const { visitor, model, turnpike } = await startShop({ tools: [tool] });
+      const turn = await visitor.say('find {}');
+      expect(turn.results[0].output.error).toContain('internal error');
+      expect(turn.raw + JSON.stringify(model.requests)).not.toContain('relation');
+      expect(turnpike.logs).toContainEqual(
+        expect.objectContaining({
+          tool: 'find',
+          err: expect.objectContaining({ message: expect.stringContaining('relation') }),
+        }),
+      );
+    },
+  );
+
+  it('says of a tool that the visitor stopped that it was stopped', async () => {
+    const { visitor } = await startShop({
+      tools: [{ name: 'slow', description: 'Slow.', readOnly: true, run: () => gate().opened }],
+    });
+    const turn = await visitor.open({ prompt: 'slow {}' });
+    await turn.until('tool.call');
+    await visitor.stop();
+    expect((await turn.finished()).results).toMatchObject([{ output: { error: 'The call was stopped.' } }]);
   });
 
   it('opens no card for a preview that hangs, and the turn goes on', async () => {

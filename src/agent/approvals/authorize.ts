@@ -3,12 +3,14 @@ import type { Capabilities } from '../../tools/capabilities.ts';
 import type { Source, Tool } from '../../tools/source.ts';
 import { type Channel, covers } from '../../tools/traits.ts';
 import type { RefusalReason, RunReason } from './reasons.ts';
-import { type Rule, ruleFor } from './rules.ts';
-import { crossAppReason, type Taint } from './taint.ts';
+import { actionByRule, type Rule } from './rules.ts';
+import { type Holdback, holdbackOf, type Taint, type UntrustedText } from './taint.ts';
+import { isFirstParty } from './trust.ts';
 
 export type Authorization =
   | { kind: 'run'; reason: RunReason }
-  | { kind: 'ask'; reason: AskReason; choices: Decision[] }
+  /** `untrusted` is the text that makes it ask, or that would even with Always allow. */
+  | { kind: 'ask'; reason: AskReason; choices: Decision[]; untrusted?: readonly UntrustedText[] }
   | { kind: 'refuse'; reason: RefusalReason };
 
 /** A grant is `stale` when the tool's definition or address has changed since it was given. */
@@ -26,34 +28,63 @@ export interface PolicyInput {
   chatGrant?: GrantState;
   /** An earlier call of this tool in this chat has an unknown outcome. */
   hadUnknownOutcome?: boolean;
+  /** The same write has already been made for this message. */
+  repeated?: boolean;
   /** What the model had read when it made the call. */
   taint?: Taint;
-  /** The scheduled task lists this tool, which lifts the cross-app rule and grants nothing. */
+  /** The scheduled task lists this tool, so untrusted text does not hold it back. That grants nothing. */
   namedByTask?: boolean;
+  /** The run may have been made before a restore. */
+  mayRepeat?: boolean;
 }
 
 type Origin = Pick<Source, 'id' | 'traits' | 'ruleName'>;
 
 const ONCE: Decision[] = ['approve', 'deny'];
 const FOR_CHAT: Decision[] = [...ONCE, 'approve_for_chat'];
+const FOR_TASK: Decision[] = [...FOR_CHAT, 'approve_for_task'];
 const ALWAYS: Decision[] = [...FOR_CHAT, 'always_allow'];
 
 /** The one decision on whether a tool may run. Pure; made for the catalog, and again just before a call is sent. */
 export function authorize(tool: Tool, source: Origin, input: PolicyInput): Authorization {
   if (source.traits.needsNoPermission) return { kind: 'run', reason: 'read_only' };
-  const rule = ruleFor(input.rules, tool, source);
+  const rule = actionByRule(input.rules, source, tool);
   const refusal = refusalOf(tool, source, input, rule);
   if (refusal) return { kind: 'refuse', reason: refusal };
 
   const permission = permissionOf(tool, source, input, rule);
   // With no screen, a tool that has no permission of its own is withheld and not waited for.
   if (permission.kind === 'ask' && input.channel !== 'chat') return { kind: 'refuse', reason: 'needs_approval' };
-  if (permission.kind === 'ask' && permission.choices === ONCE) return permission;
-  if (input.hadUnknownOutcome) return { kind: 'ask', reason: 'unknown_outcome', choices: ONCE };
+  const repeatRisk = repeatRiskOf(tool, input);
+  if (repeatRisk) return { kind: 'ask', reason: repeatRisk, choices: ONCE };
 
-  const lifted = input.chatGrant === 'valid' || input.namedByTask;
-  const crossApp = !lifted && input.taint && crossAppReason(input.taint, tool, { id: source.id, ...source.traits });
-  return crossApp && permission.kind === 'run' ? { kind: 'ask', reason: crossApp, choices: FOR_CHAT } : permission;
+  const holdback = holdbackFor(tool, source, input, rule);
+  if (!holdback) return permission;
+  if (permission.kind === 'ask')
+    return permission.choices === ALWAYS ? { ...permission, untrusted: holdback.by } : permission;
+  // Nobody can answer a card in a workflow step.
+  if (input.channel === 'workflow') return { kind: 'refuse', reason: 'needs_approval' };
+  const choices = input.channel === 'scheduled' ? FOR_TASK : FOR_CHAT;
+  return { kind: 'ask', reason: holdback.reason, choices, untrusted: holdback.by };
+}
+
+function repeatRiskOf(tool: Tool, input: PolicyInput): AskReason | undefined {
+  if (input.mayRepeat && tool.mode !== 'read') return 'restored';
+  if (input.hadUnknownOutcome) return 'unknown_outcome';
+  return input.repeated ? 'repeated_call' : undefined;
+}
+
+function holdbackFor(tool: Tool, source: Origin, input: PolicyInput, rule: Rule['action']): Holdback | undefined {
+  if (!input.taint || input.chatGrant === 'valid' || input.namedByTask) return undefined;
+  const needsNoGrant = rule === 'run' || covers(source.traits.unasked, input.channel, tool);
+  return holdbackOf(input.taint, {
+    source: source.id,
+    tool: tool.name,
+    heldBackBy: tool.mode === 'read' ? undefined : needsNoGrant ? 'third_party' : 'unvetted',
+    toApp: source.traits.thirdParty === true,
+    toThirdParty: !isFirstParty(input.rules, source),
+    openWorld: tool.openWorld,
+  });
 }
 
 function refusalOf(tool: Tool, source: Origin, input: PolicyInput, rule?: Rule['action']): RefusalReason | undefined {

@@ -1,31 +1,48 @@
 import { z } from 'zod';
-import type { Source, Tool } from '../../tools/source.ts';
+import type { ResultMark, Source, Tool } from '../../tools/source.ts';
 import { matches, patternSchema } from '../../util/patterns.ts';
 
-export const ruleSchema = z.strictObject({
-  source: patternSchema.regex(
-    /^(\*|host|page|builtin|(server|app):[a-z0-9_*]+)$/,
-    'must be host, page, builtin, server:<slug>, app:<slug> or *',
-  ),
-  tool: patternSchema.default('*'),
-  action: z.enum(['ask', 'run', 'hide']),
-});
+export const ruleSchema = z
+  .strictObject({
+    source: patternSchema.regex(
+      /^(\*|host|page|builtin|files|(server|app):[a-z0-9_*]+)$/,
+      'must be host, page, builtin, files, server:<slug>, app:<slug> or *',
+    ),
+    tool: patternSchema.default('*'),
+    action: z.enum(['ask', 'run', 'hide']).optional(),
+    results: z.enum(['trusted', 'untrusted']).optional(),
+  })
+  .refine(
+    ({ action, results }) => action ?? results,
+    'needs an action (ask, run or hide) or results (trusted or untrusted)',
+  );
 
 export type Rule = z.output<typeof ruleSchema>;
 
-/** The action of the operator's first rule that covers the tool. */
-export function ruleFor(
-  rules: readonly Rule[],
-  tool: Tool,
-  { ruleName, traits }: Pick<Source, 'ruleName' | 'traits'>,
-): Rule['action'] | undefined {
-  if (rules.length === 0) return undefined;
-  const slug = tool.name.split('__', 1)[0];
-  const covers = (rule: Rule) =>
-    matches(rule.source, ruleName) && (matches(rule.tool, tool.originalName) || matches(rule.tool, tool.name));
+type Origin = Pick<Source, 'ruleName'> & Partial<Pick<Source, 'traits'>>;
+
+/** Without a tool, only a rule for the whole source covers it. */
+function covers(rule: Rule, { ruleName }: Origin, tool?: Tool): boolean {
+  if (!matches(rule.source, ruleName)) return false;
+  return tool ? matches(rule.tool, tool.originalName) || matches(rule.tool, tool.name) : rule.tool === '*';
+}
+
+/** The action of the operator's first rule that has one and covers the tool. */
+export function actionByRule(rules: readonly Rule[], source: Origin, tool: Tool): Rule['action'] {
   // An app chooses its tools' names, so a `run` rule covers them only if it was written for that app or for every tool.
-  const meantForThisApp = (rule: Rule) =>
-    rule.source === ruleName || rule.tool === '*' || rule.tool.startsWith(`${slug}__`);
-  return rules.find((rule) => covers(rule) && (!traits.thirdParty || rule.action !== 'run' || meantForThisApp(rule)))
+  const mayRun = (rule: Rule) =>
+    !source.traits?.thirdParty ||
+    rule.source === source.ruleName ||
+    rule.tool === '*' ||
+    rule.tool.startsWith(`${tool.name.split('__', 1)[0]}__`);
+  return rules.find((rule) => rule.action && covers(rule, source, tool) && (rule.action !== 'run' || mayRun(rule)))
     ?.action;
+}
+
+/** The same for `results`. An app is trusted only by a rule that names it, and never through a `*` in `source`. */
+export function markByRule(rules: readonly Rule[], source: Origin, tool?: Tool): ResultMark | undefined {
+  const mayTrust = (rule: Rule) => !source.traits?.thirdParty || rule.source === source.ruleName;
+  return rules.find(
+    (rule) => rule.results && covers(rule, source, tool) && (rule.results !== 'trusted' || mayTrust(rule)),
+  )?.results;
 }

@@ -1,7 +1,8 @@
 import { checkArguments } from '../../tools/arguments.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { bindingOf } from '../approvals/access-state.ts';
-import { authorizationOf, openCard, targetOf } from './authorize-calls.ts';
+import { authorizationOf, targetOf } from './authorize-calls.ts';
+import { openCard } from './card.ts';
 import { notRun } from './result.ts';
 import type { CallScope, ResolvedCall } from './scope.ts';
 import { type Approval, type OutgoingCall, sendCalls } from './send-calls.ts';
@@ -18,8 +19,8 @@ export async function sendApproved(scope: CallScope, catalog: Catalog, approvals
 
     const entry = catalog.find(name);
     if (!entry || entry.source.id !== source?.id) await close(scope, approval, 'The tool is no longer available.');
-    else if (bindingOf(entry.tool, entry.source) !== card?.binding) await askAgain(scope, { ...entry, call });
-    else outgoing.push({ ...entry, ...approval });
+    else if (bindingOf(entry.tool, entry.source) !== card?.binding) await askAgain(scope, { ...entry, call, catalog });
+    else outgoing.push({ ...entry, ...approval, catalog });
   }
   await sendCalls(scope, outgoing);
 }
@@ -40,9 +41,10 @@ async function askAgain(scope: CallScope, resolved: ResolvedCall): Promise<void>
   if (authorization.kind === 'refuse' || 'error' in checkArguments(tool, input)) return;
 
   call.reissue();
-  call.resolve({ ...targetOf(resolved), title: tool.title });
-  const choices = authorization.kind === 'ask' ? authorization.choices : (card?.choices ?? []);
-  await openCard(scope, resolved, { reason: 'tool_changed', choices });
+  call.resolve({ ...targetOf(scope, resolved), title: tool.title });
+  const { choices = [], untrusted } =
+    authorization.kind === 'ask' ? authorization : { choices: card?.choices, untrusted: [] };
+  await openCard(scope, resolved, { reason: 'tool_changed', choices, untrusted });
   await scope.chat.save();
   emitCall(scope, call.current);
   emitResult(scope, call.current);

@@ -1,16 +1,19 @@
 import { checkArguments } from '../../tools/arguments.ts';
 import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
-import { type AccessState, bindingOf } from '../approvals/access-state.ts';
+import type { AccessState } from '../approvals/access-state.ts';
 import { type Authorization, authorize } from '../approvals/authorize.ts';
 import { REFUSAL_REASONS } from '../approvals/reasons.ts';
+import { untrustedResult } from '../approvals/trust.ts';
 import type { CallSource, TrackedCall } from './call.ts';
+import { openCard } from './card.ts';
+import { repeatDetector } from './repeats.ts';
 import { notRun } from './result.ts';
 import type { CallScope, ResolvedCall } from './scope.ts';
 
 /** Without `access`, grants and blocks are left out of the decision. */
 export function authorizationOf(
   { channel, visitor: { capabilities }, rules, chat, unattended }: CallScope,
-  { tool, source, taint }: Omit<ResolvedCall, 'call'>,
+  { tool, source, taint, repeated }: Omit<ResolvedCall, 'call' | 'catalog'>,
   access?: AccessState,
 ): Authorization {
   return authorize(tool, source, {
@@ -18,7 +21,9 @@ export function authorizationOf(
     capabilities,
     rules,
     taint,
+    repeated,
     hadUnknownOutcome: chat.memory.unknownOutcomeTools.includes(tool.name),
+    mayRepeat: unattended?.mayRepeat,
     namedByTask: unattended?.namedTools.includes(tool.name),
     blockReason: access?.blockReasonFor(source),
     ...access?.grantsFor(tool, source),
@@ -36,6 +41,11 @@ export async function authorizeCalls(
   const access = await scope.readAccessState(calls.flatMap(({ current }) => catalog.find(current.name)?.source ?? []));
   scope.signal.throwIfAborted();
 
+  const taintedBy = {
+    tainted: taint.apps.length > 0 || undefined,
+    afterUntrustedText: taint.read.length > 0 || undefined,
+  };
+  let isRepeat: ReturnType<typeof repeatDetector> | undefined;
   const allowed: ResolvedCall[] = [];
   const cards: Promise<void>[] = [];
   for (const [index, call] of calls.entries()) {
@@ -45,12 +55,17 @@ export async function authorizeCalls(
       call.settle(notRun(entry ? tooMany : 'There is no tool with that name.'));
       continue;
     }
-    const resolved = { ...entry, call, taint };
-    call.resolve({ ...targetOf(entry), tainted: taint.apps.length > 0 || undefined });
-    const authorization = authorizationOf(scope, resolved, access);
-    // Refused first, so that a refusal gives away nothing of the tool's definition.
+    const resolved: ResolvedCall = { ...entry, call, catalog, taint };
+    call.resolve({ ...targetOf(scope, entry), ...taintedBy });
+    let authorization = authorizationOf(scope, resolved, access);
+    // A refusal comes first, so that it gives away nothing of the tool's definition.
+    if (authorization.kind !== 'refuse') {
+      if (!acceptArguments(resolved)) continue;
+      isRepeat ??= call.current.readOnly ? undefined : repeatDetector(chat.window);
+      resolved.repeated = !call.current.readOnly && isRepeat?.(call.current);
+      if (resolved.repeated) authorization = authorizationOf(scope, resolved, access);
+    }
     if (authorization.kind === 'refuse') refuse(call, authorization);
-    else if (!acceptArguments(resolved)) continue;
     else if (authorization.kind === 'ask') cards.push(openCard(scope, resolved, authorization));
     else {
       call.allow(authorization.reason);
@@ -66,13 +81,18 @@ export async function authorizeCalls(
   return allowed;
 }
 
-export function targetOf({ tool, source }: CatalogEntry): Parameters<TrackedCall['resolve']>[0] {
+export function targetOf({ rules }: CallScope, { tool, source }: CatalogEntry): Parameters<TrackedCall['resolve']>[0] {
   const { id, name, clientId, traits } = source;
   const { kind, alwaysAllow, thirdParty, browserDecides } = traits;
   const stored: CallSource = { id, kind, name, clientId, alwaysAllow, thirdParty, browserDecides };
   if (!source.call && !browserDecides) stored.pageTool = tool.originalName;
   const nameInPage = browserDecides && tool.originalName !== tool.name ? tool.originalName : undefined;
-  return { source: stored, readOnly: tool.mode === 'read', nameInPage };
+  return {
+    source: stored,
+    readOnly: tool.mode === 'read',
+    nameInPage,
+    resultText: untrustedResult(rules, tool, source),
+  };
 }
 
 /** Closes the call, and returns false, if its arguments do not fit the tool. */
@@ -90,21 +110,4 @@ export function refuse(
   decision?: TrackedCall['current']['decision'],
 ): void {
   call.settle(notRun(REFUSAL_REASONS[reason]), { clearance: reason, decision });
-}
-
-/** The card opens only once its source has described the call, so no save can store it without its details. */
-export async function openCard(
-  { visitor, limits, signal }: CallScope,
-  { call, tool, source }: ResolvedCall,
-  { reason, choices }: Omit<Authorization & { kind: 'ask' }, 'kind'>,
-): Promise<void> {
-  let details: string[] | undefined;
-  try {
-    details = await source.preview?.(tool, call.current.input, signal);
-  } catch (error) {
-    const why = error instanceof Error ? error.message : String(error);
-    return call.settle(notRun(signal.aborted ? 'The turn ended before the user was asked.' : why));
-  }
-  const expiresAt = Date.now() + limits.approvalLifetimeMs;
-  call.ask({ reason, choices, binding: bindingOf(tool, source), epoch: visitor.epoch, expiresAt }, details);
 }

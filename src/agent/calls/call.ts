@@ -9,8 +9,8 @@ import type { SourceTraits } from '../../tools/traits.ts';
 import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
 import type { RefusalReason, RunReason } from '../approvals/reasons.ts';
-import { type Taint, withResult } from '../approvals/taint.ts';
-import type { CallResult } from './result.ts';
+import { type Taint, type UntrustedText, withResult } from '../approvals/taint.ts';
+import { type CallResult, resultChars } from './result.ts';
 
 export interface Card {
   reason: AskReason;
@@ -20,6 +20,8 @@ export interface Card {
   /** The visitor's epoch when the card opened. Revoking the visitor closes it. */
   epoch: number;
   expiresAt: number;
+  /** The names of the untrusted text that makes it ask, or that would even with Always allow. */
+  untrustedText?: string[];
 }
 
 /** What a stored call keeps of its source. */
@@ -42,6 +44,9 @@ interface Target extends CallPart {
   readOnly: boolean;
   /** The model had read an app's result when it made this call. */
   tainted?: boolean;
+  afterUntrustedText?: boolean;
+  /** While the call is open: what its result will count as, or null if that will be trusted. */
+  resultText?: UntrustedText | null;
 }
 
 /** What is known of a call that had a card. */
@@ -58,6 +63,8 @@ interface Ending {
   decision?: Decision;
   /** How long its source took. */
   durationMs?: number;
+  /** It is a read that keeps giving the same result, as the model is told. */
+  stuck?: boolean;
 }
 
 /** Lets any field be read from any state, as undefined where the state lacks it. */
@@ -144,21 +151,24 @@ export class TrackedCall {
     return () => this.#become(before);
   }
 
-  settle(result: CallResult, ending?: Ending): void {
-    const call = this.#in('new', 'waiting', 'sent', 'in_page');
+  /** `quotesSource` is for a result that holds the source's words although the call was never sent. */
+  settle(result: CallResult, ending?: Ending & Pick<Target, 'resultText'>, quotesSource = false): void {
+    const { resultText = null, ...call } = { ...this.#in('new', 'waiting', 'sent', 'in_page'), ...ending };
+    const { source, state } = call;
     const memory = this.#memory;
-    const reachedSource = call.state === 'sent' || call.state === 'in_page';
-    if (call.source && reachedSource) memory.taint = withResult(memory.taint, call.source, call.tainted === true);
+    if (source && (quotesSource || state === 'sent' || state === 'in_page')) {
+      memory.taint = withResult(memory.taint, { ...call, source }, resultText, resultChars(result));
+    }
     if (result.status === 'unknown' && !memory.unknownOutcomeTools.includes(call.name)) {
       memory.unknownOutcomeTools.push(call.name);
     }
-    this.#become({ ...call, ...ending, state: 'done', result });
+    this.#become({ ...call, state: 'done', result });
   }
 
   /** Replaces a closed call with a new one, under a new id, for the same tool and arguments. */
   reissue(): void {
-    const { type, name, input, providerData, tainted } = this.#in('done');
-    this.#become({ ...newCall({ type, name, input, providerData }), tainted });
+    const { type, name, input, providerData, tainted, afterUntrustedText } = this.#in('done');
+    this.#become({ ...newCall({ type, name, input, providerData }), tainted, afterUntrustedText });
   }
 
   #in<Name extends Call['state']>(...states: Name[]): Call & { state: Name } {

@@ -35,6 +35,10 @@ export function okResult(whole: Json, maxChars: number): CallResult {
   return { status: 'ok', value: whole, ...(screen && { screen }) };
 }
 
+export function resultChars(result: CallResult): number {
+  return result.status === 'ok' ? (result.cutFrom ?? valueText(result.value).length) : result.error.length;
+}
+
 export function cutNote(cutFrom: number): string {
   return `[The result was cut: it had ${cutFrom} characters, and only the start is shown.]`;
 }

@@ -2,7 +2,7 @@ import type { Limits } from '../../infra/limits.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Meter } from '../../platform/usage/meter.ts';
 import type { Emit } from '../../protocol/events.ts';
-import type { CatalogEntry } from '../../tools/catalog.ts';
+import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
 import type { Reply } from '../../tools/elicitation/question.ts';
 import type { Source, Tool } from '../../tools/source.ts';
 import type { Channel } from '../../tools/traits.ts';
@@ -17,8 +17,14 @@ import type { TrackedCall } from './call.ts';
 
 /** What a turn without a screen is given, and what it notes for its report. */
 export interface Unattended {
-  /** The tools for which the task lifts the cross-app rule. */
-  readonly namedTools: readonly string[];
+  /** The tools that untrusted text does not hold back in this task. */
+  readonly namedTools: string[];
+  /** Adds a tool to the task's own list. */
+  allowForTask?(tool: string): Promise<void>;
+  /** The tools that the task's last whole run used. If one is gone, this run is not whole. */
+  readonly expectedTools?: readonly string[];
+  /** The run may have been made before a restore, so each of its writes asks. */
+  readonly mayRepeat?: boolean;
   readonly missing: { source: string; message: string }[];
   readonly withheld: { tool: string; reason: RefusalReason }[];
   /** Sees the chat once it is leased, and can refuse the turn by throwing. */
@@ -47,6 +53,8 @@ export interface CallScope {
 /** A call whose tool was found in the catalog. */
 export interface ResolvedCall extends CatalogEntry {
   call: TrackedCall;
+  catalog: Catalog;
+  repeated?: boolean;
   /** What the model had read when it made the call. Results that come later cannot have influenced it. */
   taint?: Taint;
 }

@@ -2,9 +2,12 @@ import type { Decision } from '../../protocol/approvals.ts';
 import type { Progress } from '../../protocol/sources.ts';
 import type { CallOutcome, Source } from '../../tools/source.ts';
 import { cut, oneLine } from '../../util/text.ts';
-import { authorizationOf, openCard, refuse } from './authorize-calls.ts';
+import { untrustedResult } from '../approvals/trust.ts';
+import { authorizationOf, refuse } from './authorize-calls.ts';
 import type { Call, TrackedCall } from './call.ts';
+import { openCard } from './card.ts';
 import { Elicitor } from './elicitor.ts';
+import { isStuckRead } from './repeats.ts';
 import { type CallResult, lostResult, okResult } from './result.ts';
 import type { CallScope, ResolvedCall } from './scope.ts';
 import { emitCall, emitResult } from './view.ts';
@@ -68,6 +71,7 @@ async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<b
   }
   if (decision === 'approve_for_chat') await scope.giveGrant(tool, source, 'chat');
   if (decision === 'always_allow') await scope.giveGrant(tool, source, 'always');
+  if (decision === 'approve_for_task') await scope.unattended?.allowForTask?.(tool.name);
 
   // The decision is stored with the intent, so a card is either still waiting or on record as sent.
   const undo = call.send(source.call ? 'sent' : 'in_page', decision);
@@ -81,7 +85,7 @@ async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<b
 }
 
 async function callSource(scope: CallScope, resolved: ResolvedCall, run: Required<Source>['call']): Promise<void> {
-  const { signal, meter, unattended } = scope;
+  const { chat, rules, signal, meter, unattended } = scope;
   const { call, tool, source } = resolved;
   const { id, input, readOnly } = call.current;
   const elicitor = new Elicitor(scope, resolved);
@@ -96,7 +100,9 @@ async function callSource(scope: CallScope, resolved: ResolvedCall, run: Require
   const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
   meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
   if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
-  call.settle(resultOf(call.current, source, outcome), { durationMs });
+  const result = resultOf(call.current, source, outcome);
+  const stuck = (readOnly && isStuckRead(chat.entries, call.current, result)) || undefined;
+  call.settle(result, { durationMs, stuck, resultText: untrustedResult(rules, tool, source, outcome.mark) });
   if (outcome.kind === 'ok') scope.onWholeValue?.(id, outcome.value);
 }
 

@@ -3,7 +3,7 @@ import type { CallView, ResultView } from '../../protocol/calls.ts';
 import type { Role } from '../../protocol/visitor.ts';
 import { rfc3339 } from '../../util/time.ts';
 import { installationIdOf } from '../approvals/usable-apps.ts';
-import { type Call, wasRun } from './call.ts';
+import { type Call, type Card, wasRun } from './call.ts';
 import { type CallResult, outputOf } from './result.ts';
 import type { CallScope } from './scope.ts';
 
@@ -23,6 +23,22 @@ export function choicesFor(role: Role, { card, source }: Call): Decision[] {
   return card?.choices.filter((choice) => choice !== 'always_allow' || mayAlwaysAllow) ?? [];
 }
 
+/** A card that offers Always allow names untrusted text only to say that Always allow would still ask. */
+function explain(
+  role: Role,
+  call: Call,
+  { reason, choices, untrustedText }: Card,
+): Pick<CallView, 'explanation' | 'untrustedText'> {
+  const explanation = ASK_REASONS[reason];
+  if (!untrustedText) return { explanation };
+  const names = untrustedText.join('; ');
+  if (!choices.includes('always_allow')) return { explanation: `${explanation} It has read: ${names}.`, untrustedText };
+  if (!choicesFor(role, call).includes('always_allow')) return { explanation };
+  const caveat =
+    'With Always allow it will still ask after the assistant has read text that an outsider could have written';
+  return { explanation: `${explanation} ${caveat}, as it has here: ${names}.`, untrustedText };
+}
+
 export function viewCall(call: Call, role: Role): CallView {
   const { card, source, state } = call;
   return {
@@ -38,7 +54,7 @@ export function viewCall(call: Call, role: Role): CallView {
       (state === 'waiting' || state === 'done') && {
         confirmation: 'required',
         reason: card.reason,
-        explanation: ASK_REASONS[card.reason],
+        ...explain(role, call, card),
         details: call.details,
       }),
     ...(card &&

@@ -34,7 +34,7 @@ export const auditRecordSchema = z.object({
   read_only: z.boolean(),
   arguments: z.record(z.string(), z.unknown()),
   asked_because: z.string().optional().describe('Why a card was shown.'),
-  decision: z.enum(['approve', 'deny', 'approve_for_chat', 'always_allow']).optional(),
+  decision: z.enum(['approve', 'deny', 'approve_for_chat', 'always_allow', 'approve_for_task']).optional(),
   clearance: z.string().optional().describe('Why it ran, or was refused.'),
   outcome: outcomeSchema,
   duration_ms: z.number().optional(),

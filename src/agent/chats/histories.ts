@@ -66,7 +66,10 @@ export async function listChats(
 /** Shows what the next turn will record, without taking the chat. */
 async function readSettled(store: Store, row: Tables['chats']): Promise<Transcript & { running: boolean }> {
   const now = Date.now();
-  const chat = { entries: await readEntries(store.db, row.key), memory: parseMemory(row.memory), touch() {} };
+  const entries = await readEntries(store.db, row.key);
+  const replaceFrom: Transcript['replaceFrom'] = (position, earlier) =>
+    entries.splice(position, entries.length, ...earlier);
+  const chat = { entries, memory: parseMemory(row.memory), touch() {}, replaceFrom };
   if (row.held_until > now) return { ...chat, running: true };
   // A turn may have begun between the two reads, and its open calls must not be shown as lost.
   const latest = await store.db.selectFrom('chats').selectAll().where('key', '=', row.key).executeTakeFirst();

@@ -6,7 +6,7 @@ import type { Channel } from '../../tools/traits.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { auditRow } from './audit.ts';
 import { readEntries, releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
-import { memoryJson } from './stored.ts';
+import { memoryJson, upgradeTaint } from './stored.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
 
 const RELEASE_ATTEMPTS = 60;
@@ -55,6 +55,7 @@ export class LeasedChat implements Transcript {
     this.memory = memory;
     this.entries = window;
     this.offset = memory.windowStart;
+    upgradeTaint(memory, window);
   }
 
   /** The entries that the model is shown. */
@@ -79,6 +80,11 @@ export class LeasedChat implements Transcript {
       this.memory.summary = undefined;
     }
     this.#rewound = true;
+  }
+
+  replaceFrom(position: number, entries: readonly Entry[]): void {
+    this.rewind(position - this.offset);
+    for (const entry of entries) this.append(entry);
   }
 
   spend(tokens: number): void {

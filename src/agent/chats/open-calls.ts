@@ -4,6 +4,7 @@ import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { usableApps } from '../approvals/usable-apps.ts';
 import { type Call, TrackedCall } from '../calls/call.ts';
 import { type CallResult, lostResult, notRun } from '../calls/result.ts';
+import { concludeRetry } from './retry.ts';
 import { callsOf, type Transcript } from './transcript.ts';
 
 /** The calls that have no result yet. Only a chat's last entry can have any. */
@@ -25,6 +26,7 @@ export function settleOpenCalls(chat: Transcript, resultOf: (call: Call) => Call
 
 /** For a chat in which no turn runs: closes what a dead turn left open, and cards that have expired. */
 export function settleAbandoned(chat: Transcript, now: number): Call[] {
+  concludeRetry(chat);
   const last = chat.entries.at(-1);
   if (last?.kind === 'step' && last.status === 'streaming') {
     last.status = 'interrupted';

@@ -1,15 +1,47 @@
 // A chat's stored JSON. It keeps format 11's keys, since replicas of two versions share chats during an upgrade.
-import type { Call } from '../calls/call.ts';
-import { screenPartOf } from '../calls/result.ts';
-import type { ChatMemory, Entry } from './transcript.ts';
+import { NO_TAINT, type UntrustedText, withResult, withText } from '../approvals/taint.ts';
+import { type Call, wasRun } from '../calls/call.ts';
+import { resultChars, screenPartOf } from '../calls/result.ts';
+import { type ChatMemory, callsOf, type Entry } from './transcript.ts';
 
 export function parseMemory(json: string): ChatMemory {
-  const { doubted, exposure, ...memory } = JSON.parse(json);
-  return { ...memory, unknownOutcomeTools: doubted, taint: { apps: exposure.apps, tainted: exposure.steered } };
+  const { doubted, exposure, untrusted, ...memory } = JSON.parse(json);
+  const taint = { ...NO_TAINT, ...untrusted, apps: exposure.apps, fetchedAfterApp: exposure.steered };
+  return { ...memory, unknownOutcomeTools: doubted, taint, ...(!untrusted && { lacksTaint: true }) };
 }
 
 export function memoryJson({ unknownOutcomeTools: doubted, taint, ...memory }: ChatMemory): string {
-  return JSON.stringify({ ...memory, doubted, exposure: { apps: taint.apps, steered: taint.tainted } });
+  const { apps, fetchedAfterApp: steered, ...untrusted } = taint;
+  return JSON.stringify({ ...memory, doubted, exposure: { apps, steered }, untrusted });
+}
+
+/** Format 11 recorded only apps' results. Its other results count as unvetted, and so does what a summary stands for. */
+export function upgradeTaint(memory: ChatMemory, window: readonly Entry[]): void {
+  if (!memory.lacksTaint) return;
+  const wasCompacted = memory.windowStart > 0;
+  let { taint } = memory;
+  for (const source of taint.apps)
+    taint = withText(taint, { level: 'third_party', label: "an app's answer", source, spares: 'source' });
+  if (wasCompacted)
+    taint = { ...withText(taint, { level: 'unvetted', label: 'the start of this chat' }), fetchedAfterText: [''] };
+  let hasRead = wasCompacted;
+  for (const entry of window) {
+    const afterUntrustedText = hasRead;
+    if (entry.kind === 'user' && entry.attachments?.length)
+      taint = withText(taint, { level: 'third_party', label: 'an attached file' });
+    for (const call of callsOf(entry).filter(wasRun)) {
+      const { source, result } = call;
+      if (source && result)
+        taint = withResult(taint, { ...call, source, afterUntrustedText }, textOfFormat11(call), resultChars(result));
+    }
+    hasRead ||= callsOf(entry).some(wasRun) || (entry.kind === 'user' && Boolean(entry.attachments?.length));
+  }
+  Object.assign(memory, { taint, lacksTaint: undefined });
+}
+
+function textOfFormat11({ name, title, source }: Call): UntrustedText {
+  const text = { label: `${title} (${source?.name})`, source: source?.id, tool: name };
+  return source?.clientId ? { ...text, level: 'third_party', spares: 'source' } : { ...text, level: 'unvetted' };
 }
 
 export function parseEntry(json: string): Entry {
@@ -23,6 +55,9 @@ function upgraded({ steered, ...call }: Call & { steered?: boolean }): Call {
   if (steered) call.tainted = true;
   if (call.source?.id === 'page') Object.assign(call.source, { browserDecides: true });
   if (call.source?.clientId) Object.assign(call.source, { thirdParty: true, alwaysAllow: 'installation' });
+  if (call.state !== 'done' && call.resultText === undefined) {
+    Object.assign(call, { resultText: textOfFormat11(call), afterUntrustedText: true });
+  }
   if (call.result?.status === 'ok') call.result.screen ??= screenPartOf(call.result.value);
   return call;
 }

@@ -40,6 +40,10 @@ export interface ChatMemory extends CallMemory {
   windowStart: number;
   /** A summary of the entries before the window. */
   summary?: string;
+  /** It was stored by format 11, and its taint has yet to be worked out from its entries. */
+  lacksTaint?: boolean;
+  /** During a retry: the entries from `position` on that it removed, until it has an answer of its own. */
+  replaced?: { position: number; entries: Entry[]; byMessageId: string };
   /** Tools found through search, oldest first. */
   found: string[];
 }
@@ -49,6 +53,8 @@ export interface Transcript {
   readonly memory: ChatMemory;
   /** Marks an entry that was changed in place, for the next save. */
   touch(entry: Entry): void;
+  /** Puts `entries` in the place of everything from this position in the whole chat on. */
+  replaceFrom(position: number, entries: readonly Entry[]): void;
 }
 
 export function callsOf(entry: Entry | undefined): Call[] {

@@ -5,19 +5,23 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { localTime } from '../../util/locale.ts';
 import { cut } from '../../util/text.ts';
+import type { Rule } from '../approvals/rules.ts';
+import { withText } from '../approvals/taint.ts';
+import { untrustedInMessage } from '../approvals/trust.ts';
 import { type Call, newCall, wasRun } from '../calls/call.ts';
 import { DENIED, lostResult, notRun } from '../calls/result.ts';
 import type { Approval } from '../calls/send-calls.ts';
 import { choicesFor } from '../calls/view.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
 import { openCalls, settleOpenCalls } from '../chats/open-calls.ts';
+import { isRetry } from '../chats/retry.ts';
 import { callsOf, type DirectCalls, type Entry, pageContextOf } from '../chats/transcript.ts';
 import { type PageReport, pageResultOf, takePageResults } from './page-results.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
 const UNATTENDED_NOTE = `
 This message was sent automatically, and nobody can reply now. Do what it asks and give the result. Tools that need \
-approval have been left out; say so if the work needs one.`;
+approval have been left out; if you cannot do all of it, begin your answer with "Not done:" and say why.`;
 
 /** What is left for the loop once the request is on record. */
 export interface Work {
@@ -32,6 +36,7 @@ export interface Work {
 interface Admission extends PageReport {
   chat: LeasedChat;
   visitor: Visitor;
+  rules: readonly Rule[];
   messageId: string;
   /** JSON, or empty. */
   pageContext: string;
@@ -68,8 +73,8 @@ async function admitCalls({ chat, messageId }: Admission, calls: Required<TurnRe
   return { settled: [], approvals: [], direct, asksModel: false };
 }
 
-async function admitMessage(admission: Admission, message: { id?: string; text: string }): Promise<Work> {
-  const { chat, request, visitor, pageContext } = admission;
+async function admitMessage(admission: Admission, message: Required<TurnRequest>['message']): Promise<Work> {
+  const { chat, request, visitor, rules, messageId, pageContext, attachments } = admission;
   const lapsed = callsOf(chat.entries.at(-1)).filter(settledOffStream);
   const closed = settleOpenCalls(chat, (call) =>
     call.state === 'in_page'
@@ -82,13 +87,22 @@ async function admitMessage(admission: Admission, message: { id?: string; text: 
   const stored = message.id === undefined ? -1 : await chat.indexOfMessage(message.id);
   // A retry or an edit makes the answer again, but the model must still know what has been changed.
   const wrote = stored < 0 ? [] : chat.entries.slice(stored).filter(holdsWriteThatRan);
+  if (isRetry(chat.entries[stored], { text: message.text, attachments }) && stored < chat.entries.length - 1) {
+    chat.memory.replaced = {
+      position: chat.offset + stored,
+      entries: chat.entries.slice(stored),
+      byMessageId: messageId,
+    };
+  }
   if (stored >= 0) chat.rewind(stored);
+  const fileNames = [...(attachments ?? []).map(({ name }) => name), ...(message.pastedFiles ?? [])];
+  chat.memory.taint = untrustedInMessage(rules, fileNames, pageContext !== '').reduce(withText, chat.memory.taint);
 
   chat.append({
     kind: 'user',
     id: message.id ?? newId('msg'),
     text: message.text,
-    attachments: admission.attachments,
+    attachments,
     setting:
       describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
       (request.unattended ? UNATTENDED_NOTE : ''),

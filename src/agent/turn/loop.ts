@@ -7,6 +7,7 @@ import { makeCalls } from '../calls/make-calls.ts';
 import { lostResult, notRun } from '../calls/result.ts';
 import { emitCall, emitResult } from '../calls/view.ts';
 import { settleOpenCalls } from '../chats/open-calls.ts';
+import { concludeRetry } from '../chats/retry.ts';
 import { callsOf, type Step } from '../chats/transcript.ts';
 import type { Work } from './admit.ts';
 import { askModel, contextUsage } from './ask-model.ts';
@@ -36,7 +37,7 @@ async function converse(turn: Turn, { settled, approvals, direct, asksModel }: W
     signal.throwIfAborted();
     if (waits()) return 'tool_calls';
     if (!asksModel) return 'stop';
-    if (tokensOf(turn.tally) >= turn.allowance.tokens) throw turn.allowance.refusal();
+    await turn.allowance.require(tokensOf(turn.tally));
 
     const { step, usedTokens } = await askModel(turn, catalog);
     const emitUsage = () => emit(contextUsage(turn, usedTokens));
@@ -71,6 +72,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
     failure = signal.aborted ? signal.reason : error;
     closeEarly(turn, failure === STOPPED);
   }
+  concludeRetry(chat);
   await chat.save({ release: true }).catch((error) => {
     failure = error;
     void chat.releaseLater(error);

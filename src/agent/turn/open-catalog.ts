@@ -1,4 +1,5 @@
 import { buildCatalog, type Catalog, listSources } from '../../tools/catalog.ts';
+import { isFirstParty } from '../approvals/trust.ts';
 import { authorizationOf } from '../calls/authorize-calls.ts';
 import type { Turn } from './turn.ts';
 
@@ -17,6 +18,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
       }
       return kind !== 'refuse';
     },
+    mayInstruct: (source) => isFirstParty(turn.rules, source),
     memory: chat.memory,
     embeddings: turn.embeddings,
     limits,
@@ -26,6 +28,10 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
     emit({ type: 'notice', code: error.code, message: error.message });
     turn.meter.sourceUsed(source, error.code, 0);
     unattended?.missing.push({ source: source.name, message: error.message });
+  }
+  for (const tool of catalog.failures.length === 0 ? (unattended?.expectedTools ?? []) : []) {
+    if (catalog.find(tool) && !unattended?.withheld.some((withheld) => withheld.tool === tool)) continue;
+    unattended?.missing.push({ source: tool, message: 'Earlier runs used this tool, and this run could not.' });
   }
   const missing = catalog.failures.map(
     ({ source, error }) =>

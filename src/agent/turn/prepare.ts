@@ -41,7 +41,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   const files = request.message?.attachments;
   const room = { chars: limits.files.chars, contextTokens: models[0].contextTokens };
   const attachments = files && (await keepAttachments(store.db, chat.key, files, room, emit));
-  const work = await admit({ chat, request, visitor, sources, limits, pageContext, attachments, messageId });
+  const work = await admit({ chat, request, visitor, sources, rules, limits, pageContext, attachments, messageId });
   const turn: Turn = {
     messageId,
     visitor,
@@ -60,7 +60,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     openQuestions: request.questions && !unattended ? live.openQuestions : undefined,
     onWholeValue: request.onWholeValue,
     embeddings,
-    instructions: visitor.instructions ?? settings.instructions,
+    instructions: [settings.instructions, visitor.instructions].filter(Boolean).join('\n\n'),
     images: await readRecentImages(store.db, chat),
     thinking: request.thinking ?? true,
     tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },

@@ -12,6 +12,9 @@ A <setting> block follows each of the user's messages, with their local time and
 The product asks the user before a tool call that needs approval, so make the call and do not ask first. Never say \
 that something was done unless its result says so.`;
 
+const STUCK =
+  '[You have made this same call three times, with the same result. Do not repeat it: answer with what you have.]';
+
 const CUT_OFF: TextPart = { type: 'text', text: '\n[This answer was cut off here.]' };
 
 /** The same for every visitor of a tenant on every day, so that providers can cache it. */
@@ -25,7 +28,12 @@ export function untrusted(text: string): string {
   return `<${tag}>\n${text}\n</${tag}>`;
 }
 
-function resultOf({ result }: Call): AnsweredCall['result'] {
+function resultOf(call: Call): AnsweredCall['result'] {
+  const { text, isError } = plainResultOf(call);
+  return { text: call.stuck ? `${text}\n${STUCK}` : text, isError };
+}
+
+function plainResultOf({ result }: Call): AnsweredCall['result'] {
   if (!result) throw new Error('The model cannot be asked while a call has no result.');
   switch (result.status) {
     case 'ok': {

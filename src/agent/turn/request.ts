@@ -20,7 +20,13 @@ export interface TurnRequest {
   /** Set on every channel but `chat`. */
   unattended?: Unattended;
   /** An id that is already stored makes this a retry or an edit. */
-  message?: { id?: string; text: string; attachments?: NewAttachment[] };
+  message?: {
+    id?: string;
+    text: string;
+    attachments?: NewAttachment[];
+    /** The names of files whose text the client has pasted into `text`. */
+    pastedFiles?: string[];
+  };
   /** In place of a message: calls to make with no model. A card for one of them is decided like any other. */
   calls?: { name: string; input: JsonObject }[];
   onWholeValue?: CallScope['onWholeValue'];

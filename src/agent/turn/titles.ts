@@ -25,7 +25,7 @@ export async function writeTitle(
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   const { text: written, usage } = await writeText([model], request, { limits, log });
-  meter.titleWritten(visitor, usage);
+  meter.tokensSpent(visitor, usage);
   const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
   if (title) await renameChat(store, visitor, chat.id, { title, ifStill });
 }

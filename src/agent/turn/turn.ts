@@ -36,7 +36,8 @@ interface TurnProgress extends Usage {
   toldOfImages?: boolean;
 }
 
-export function spend({ chat, tally }: Turn, usage: Usage): void {
+export function spend({ chat, tally, visitor, meter }: Turn, usage: Usage): void {
+  meter.tokensSpent(visitor, usage);
   chat.spend(tokensOf(usage));
   tally.promptTokens += usage.promptTokens;
   tally.completionTokens += usage.completionTokens;

@@ -33,7 +33,7 @@ export class Turns {
     }
     const allowance = await this.#services.budgets.allowance(visitor);
     // A decision needs no model, so it is taken even then.
-    if (request.message && allowance.tokens <= 0) throw allowance.refusal();
+    if (request.message) await allowance.require(0);
     const live = await this.running.enter(visitor, request.chatId, request.message !== undefined);
     let chat: LeasedChat | undefined;
     try {

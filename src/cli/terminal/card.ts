@@ -11,6 +11,7 @@ const CHOICES: Record<Decision, { label: string; words: string[] }> = {
   approve: { label: 'Approve', words: ['y', 'yes', 'approve'] },
   deny: { label: 'Reject', words: ['n', 'no', 'reject'] },
   approve_for_chat: { label: 'Allow for this chat', words: ['chat', 'allow for this chat'] },
+  approve_for_task: { label: 'Allow for this task', words: ['task', 'allow for this task'] },
   always_allow: { label: 'Always allow', words: ['always', 'always allow'] },
 };
 

@@ -9,6 +9,7 @@ export const APP_TRAITS: SourceTraits = {
   alwaysAllow: 'installation',
   inPolicy: allowsServerTool,
   budget: 'shared',
+  results: 'third_party',
   thirdParty: true,
   remote: true,
 };

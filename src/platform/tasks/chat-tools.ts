@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Task } from '../../protocol/tasks.ts';
 import type { Settings } from '../../server/config/settings.ts';
-import { defineTool, type ToolContext, type ToolDefinition } from '../../tools/functions/source.ts';
+import { ToolError } from '../../tools/functions/errors.ts';
+import { type BuiltinDefinition, defineTool, type ToolContext } from '../../tools/functions/source.ts';
 import { localTime } from '../../util/locale.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
 import { nextRuns } from './schedule.ts';
@@ -12,20 +13,32 @@ type Caller = Pick<ToolContext, 'visitor'>;
 
 const SHOWN_RUNS = 3;
 
-/** Strict, so that a model cannot slip `tools` in. */
+const MAX_TOOLS = 256;
+const NEEDS_GRANT = 'Leave read-only tools out of the list. A task cannot use any other until the user has.';
+const NEVER_ASKS = 'It will use these without asking, even after reading text that an outsider could have written:';
+
 const createSchema = z.strictObject({
   prompt: z.string().describe('What to do on each run. It must make sense without this chat.'),
-  cron: z.string().describe('Minute, hour, day of month, month and day of week, such as "0 8 * * mon-fri".'),
+  cron: z
+    .string()
+    .optional()
+    .describe('To repeat: minute, hour, day of month, month and day of week, such as "0 8 * * mon-fri".'),
+  run_at: z.string().optional().describe('To run once: the local time, such as "2027-03-01T09:00".'),
   timezone: z.string().describe("An IANA time zone. Use the user's unless they name another."),
+  tools: z
+    .array(z.string())
+    .max(MAX_TOOLS)
+    .optional()
+    .describe('The tools it needs that change or send anything; [] if none.'),
 });
 
 function taskFrom(input: z.output<typeof createSchema>, { visitor }: Caller) {
   return parseOrRefuse(newTaskSchema, { ...input, visitor_id: visitor.id });
 }
 
-function forModel({ id, prompt, cron, timezone, next_run_at, paused_because }: Task) {
+function forModel({ id, prompt, cron, run_at, timezone, next_run_at, paused_because }: Task) {
   const next_run = next_run_at && localTime(Date.parse(next_run_at), timezone);
-  return { id, prompt, cron, timezone, next_run, paused: paused_because?.message ?? false };
+  return { id, prompt, ...(!run_at && { cron }), timezone, next_run, paused: paused_because?.message ?? false };
 }
 
 /** What a run will have to work with, for the card. */
@@ -39,32 +52,52 @@ function authorityNote({ hostAuthorityUrl, hostName, limits }: Settings): string
   ];
 }
 
-/** The tools with which visitors manage their own tasks in chat. */
-export function taskTools(tasks: Tasks, settings: Settings): ToolDefinition<unknown>[] {
-  return [
-    defineTool({
-      name: 'create_scheduled_task',
-      title: 'Schedule a task',
-      description: 'Schedules a prompt to run again and again while the user is away. Results go to their inbox.',
-      inputSchema: createSchema,
-      alwaysAsks: true,
-      async preview(input, caller) {
-        const task = taskFrom(input, caller);
-        await tasks.check(caller.visitor.tenantId, task);
-        const runs = nextRuns(task, SHOWN_RUNS).map((at) => localTime(at, task.timezone));
-        return [
-          `Next runs (${task.timezone}): ${runs.join('; ')}.`,
+function createTool(tasks: Tasks, settings: Settings): BuiltinDefinition<z.output<typeof createSchema>> {
+  return {
+    name: 'create_scheduled_task',
+    title: 'Schedule a task',
+    description: 'Schedules a prompt to run, once or repeatedly, while the user is away. Results go to their inbox.',
+    inputSchema: createSchema,
+    alwaysAsks: true,
+    results: 'trusted',
+    async card(input, caller) {
+      const task = await tasks.check(caller.visitor.tenantId, taskFrom(input, caller));
+      const runs = nextRuns(task, SHOWN_RUNS).map((at) => localTime(at, task.timezone));
+      // The model can only narrow the list, and the card names each tool on it.
+      const granted = await caller.grantedTools();
+      const ungranted = input.tools?.filter((listed) => !granted.some(({ name }) => name === listed)) ?? [];
+      if (ungranted.length > 0) {
+        throw new ToolError(`tools: the user has not chosen Always allow for ${ungranted.join(', ')}. ${NEEDS_GRANT}`);
+      }
+      const named = granted.filter(({ name }) => input.tools?.includes(name) ?? true).slice(0, MAX_TOOLS);
+      const { tools, ...rest } = input;
+      return {
+        input: named.length > 0 ? { ...rest, tools: named.map(({ name }) => name) } : rest,
+        details: [
+          `${task.run_at ? 'It runs once' : 'Next runs'} (${task.timezone}): ${runs.join('; ')}.`,
           'It runs as you, with read-only tools and those that are always allowed.',
+          ...(named.length > 0 ? [`${NEVER_ASKS} ${named.map(({ title }) => title).join('; ')}.`] : []),
           ...authorityNote(settings),
-        ];
-      },
-      run: async (input, caller) => forModel(await tasks.create(caller.visitor.tenantId, taskFrom(input, caller))),
-    }),
+        ],
+      };
+    },
+    async run(input, caller) {
+      const task = taskFrom(input, caller);
+      return forModel(await tasks.create(caller.visitor.tenantId, { ...task, approved: task.tools }));
+    },
+  };
+}
+
+/** The tools with which visitors manage their own tasks in chat. */
+export function taskTools(tasks: Tasks, settings: Settings): BuiltinDefinition<unknown>[] {
+  return [
+    createTool(tasks, settings),
     defineTool({
       name: 'list_scheduled_tasks',
       title: 'List scheduled tasks',
       description: "Lists the user's scheduled tasks.",
       readOnly: true,
+      results: 'trusted',
       async run(_input, { visitor }) {
         const { data } = await tasks.list(scopeOf(visitor), { limit: settings.limits.tasks.perVisitor });
         return { tasks: data.map(forModel) };
@@ -80,6 +113,7 @@ export function taskTools(tasks: Tasks, settings: Settings): ToolDefinition<unkn
           .regex(/^\w{1,64}$/)
           .describe('As list_scheduled_tasks gives it.'),
       }),
+      results: 'trusted',
       preview: async ({ id }, { visitor }) => [`The task: ${(await tasks.read(scopeOf(visitor), id)).prompt}`],
       async run({ id }, { visitor }) {
         await tasks.delete(scopeOf(visitor), id);

@@ -10,6 +10,7 @@ import { pauseTasks } from './pause.ts';
 import { updateLeasedRun } from './queue.ts';
 import { bodyOf, type RunBody, type RunRow, toRun } from './run.ts';
 import { pauseOf } from './task.ts';
+import { amendTask } from './tasks.ts';
 
 export interface RunEvent {
   type: 'run.completed' | 'run.failed' | 'run.needs_approval';
@@ -52,13 +53,15 @@ export interface RunOutcome {
   cards?: Run['pending_approvals'];
   /** The owner saw the run end, so it is not marked unread. */
   watched?: boolean;
+  /** The tools that it called with success. */
+  used?: string[];
 }
 
 /** Ends a run: its record, its task's count of failures and the host's webhook, in one transaction. */
 export async function finishRun(
   { store, outbox, settings }: { store: Store; outbox: Outbox; settings: Settings },
   run: RunRow,
-  { report, cards = [], watched }: RunOutcome,
+  { report, cards = [], watched, used }: RunOutcome,
 ): Promise<void> {
   const status = report.error ? 'failed' : cards.length > 0 ? 'needs_approval' : 'completed';
   const now = Date.now();
@@ -69,6 +72,10 @@ export async function finishRun(
     const held_until = status === 'needs_approval' ? expiresAt : null;
     let ended = await updateLeasedRun(db, run, { ...changes, held_until, body: JSON.stringify(body) });
     if (!ended) return;
+    const { definition } = body;
+    if (definition && used && report.whole && used.join() !== (definition.used ?? []).join()) {
+      await amendTask(db, run.task_id, definition.prompt, () => ({ used }));
+    }
     const reason = await pauseIfNeeded(db, run, report.error, settings.limits.tasks.failuresToPause);
     if (reason)
       ended = await updateLeasedRun(db, ended, {

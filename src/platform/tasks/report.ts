@@ -2,6 +2,7 @@ import type { Unattended } from '../../agent/calls/scope.ts';
 import { summarize } from '../../agent/turn/summary.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Report } from '../../protocol/tasks.ts';
+import { jsonDigest } from '../../util/json.ts';
 
 /** A host can have thousands of tools. */
 const MAX_LISTED = 200;
@@ -28,12 +29,31 @@ export function withNotes(answer: string, missing: Report['missing']): string {
   return [answer.trim(), ...notes].filter(Boolean).join('\n\n');
 }
 
+/** How the model is asked to begin an answer when it could not do all that the prompt asks. */
+const NOT_DONE = /^\W*not done\b/i;
+
+/** Whether some call did not succeed, and no later call made up for it. */
+function leftUndone(events: readonly TurnEvent[], earlier: Report): boolean {
+  const inputs = new Map<string, string>();
+  let failures: { tool: string; input?: string }[] = earlier.failed_calls;
+  for (const event of events) {
+    if (event.type === 'tool.call') inputs.set(event.toolCallId, jsonDigest(event.input));
+    if (event.type !== 'tool.result') continue;
+    const [tool, input] = [event.toolName, inputs.get(event.toolCallId)];
+    // A call whose arguments were refused is made up for with other arguments.
+    if (event.status !== 'ok')
+      failures = [...failures, { tool, input: event.status === 'not_run' ? undefined : (input ?? '') }];
+    else failures = failures.filter((failure) => failure.tool !== tool || (failure.input ?? input) !== input);
+  }
+  return failures.length > 0;
+}
+
 /** `earlier` is the report of the turn that this one continues. */
 export function reportOf(
   events: readonly TurnEvent[],
   { missing, withheld }: Unattended,
   earlier: Report = EMPTY_REPORT,
-): { report: Report; parked: boolean } {
+): { report: Report; parked: boolean; used: string[] } {
   const { text, tokens, finishReason, error } = summarize(events);
   // What the model said on the way to its answer stays in the transcript.
   const answer = summarize(events.slice(events.findLastIndex(({ type }) => type === 'tool.result') + 1)).text || text;
@@ -44,12 +64,13 @@ export function reportOf(
   const endedEarly = ENDED_EARLY[finishReason];
   const report = {
     text: withNotes(answer, allMissing),
-    whole: finishReason === 'stop' && allMissing.length === 0,
+    whole: finishReason === 'stop' && allMissing.length === 0 && !NOT_DONE.test(answer) && !leftUndone(events, earlier),
     missing: allMissing,
     withheld: withheld.length > 0 ? withheld.slice(0, MAX_LISTED) : earlier.withheld,
     failed_calls: [...earlier.failed_calls, ...failed].slice(0, MAX_LISTED),
     tokens_used: earlier.tokens_used + tokens,
     error: error ?? (endedEarly ? { code: finishReason, message: endedEarly } : null),
   };
-  return { report, parked: finishReason === 'tool_calls' };
+  const used = events.flatMap((event) => (event.type === 'tool.result' && event.status === 'ok' ? event.toolName : []));
+  return { report, parked: finishReason === 'tool_calls', used: [...new Set(used)].sort().slice(0, MAX_LISTED) };
 }

@@ -17,6 +17,8 @@ export interface RunBody extends Partial<Pick<Run, 'pending_approvals' | 'paused
   /** The task as it was when the run started, or else when it was queued. */
   definition?: Definition;
   report?: Report;
+  /** It was due before a restore, so it may have run already. */
+  afterRestore?: boolean;
 }
 
 export const bodyOf = (row: RunRow): RunBody => JSON.parse(row.body);

@@ -4,6 +4,7 @@ import { waitingCards } from '../../agent/chats/histories.ts';
 import { callsOf, type Transcript } from '../../agent/chats/transcript.ts';
 import type { LiveTurn } from '../../agent/turn/live-turn.ts';
 import type { TurnRequest } from '../../agent/turn/request.ts';
+import { durably } from '../../infra/store/store.ts';
 import type { Problem } from '../../protocol/tasks.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { DAY_MS } from '../../util/time.ts';
@@ -14,8 +15,8 @@ import { finishRun, type RunOutcome, TEMPORARY_FAILURES } from './finish.ts';
 import { updateLeasedRun } from './queue.ts';
 import { EMPTY_REPORT, reportOf } from './report.ts';
 import { bodyOf, ownerOf, type RunRow } from './run.ts';
-import { definitionOf } from './task.ts';
-import { findTask } from './tasks.ts';
+import { type Definition, definitionOf } from './task.ts';
+import { amendTask, findTask } from './tasks.ts';
 
 type RunnerDependencies = Dependencies & { authority: Authority };
 
@@ -50,7 +51,7 @@ export class Runner {
     visitor: Visitor,
     { chatId, decisions }: TurnRequest,
   ): Promise<{ live: LiveTurn; done: Promise<void> }> {
-    const unattended = { namedTools: bodyOf(run).definition?.tools ?? [], missing: [], withheld: [] };
+    const unattended = this.#unattended(run);
     const live = await this.#deps.turns.start(visitor, { chatId, decisions, channel: 'scheduled', unattended });
     const done = this.#withLease(run, async (lease) => ({
       ...(await this.#follow(run, { live, visitor, unattended, lease })),
@@ -100,7 +101,7 @@ export class Runner {
     if (run.attempts > attempts) throw interrupted(` ${attempts} times.`);
     const task = await findTask(store.db, { tenant_id: run.tenant_id }, run.task_id);
     const definition = definitionOf(task);
-    run.body = JSON.stringify({ definition });
+    run.body = JSON.stringify({ definition, afterRestore: bodyOf(run).afterRestore });
 
     const purpose = { channel: 'scheduled', task_id: task.id, run_id: run.id } as const;
     const { visitor, confirmed, mintedAt } = await authority(ownerOf(run), purpose);
@@ -109,7 +110,7 @@ export class Runner {
       throw new TurnpikeError('no_recent_mint', message);
     }
     lease.throwIfAborted();
-    const unattended = { namedTools: definition.tools, missing: [], withheld: [], check: refuseToStartOver };
+    const unattended = { ...this.#unattended(run), check: refuseToStartOver };
     const live = await turns.start(visitor, {
       chatId: run.id,
       channel: 'scheduled',
@@ -121,6 +122,28 @@ export class Runner {
     return this.#follow(run, { live, visitor, unattended, lease });
   }
 
+  #unattended(run: RunRow): Unattended {
+    const { definition, afterRestore } = bodyOf(run);
+    const namedTools = definition?.tools ?? [];
+    const allowForTask = async (tool: string) => {
+      if (!definition || namedTools.includes(tool)) return;
+      const add = ({ tools, approved = [] }: Definition) =>
+        tools.includes(tool) ? {} : { tools: [...tools, tool], approved: [...approved, tool] };
+      await durably(this.#deps.store, (db) => amendTask(db, run.task_id, definition.prompt, add));
+      // The rest of this run has it too, even if it is parked again.
+      namedTools.push(tool);
+      run.body = JSON.stringify({ ...bodyOf(run), definition });
+    };
+    return {
+      namedTools,
+      allowForTask,
+      expectedTools: definition?.used,
+      mayRepeat: afterRestore,
+      missing: [],
+      withheld: [],
+    };
+  }
+
   async #follow(
     run: RunRow,
     turn: { live: LiveTurn; visitor: Visitor; unattended: Unattended; lease: AbortSignal },
@@ -130,8 +153,8 @@ export class Runner {
     if (lease.aborted) stop();
     else lease.addEventListener('abort', stop);
     await live.finished;
-    const { report, parked } = reportOf(live.events, unattended, bodyOf(run).report);
-    return { report, cards: parked ? await waitingCards(this.#deps.store, visitor, run.id) : [] };
+    const { report, parked, used } = reportOf(live.events, unattended, bodyOf(run).report);
+    return { report, used, cards: parked ? await waitingCards(this.#deps.store, visitor, run.id) : [] };
   }
 }
 

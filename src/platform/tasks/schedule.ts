@@ -1,10 +1,12 @@
 import { Cron } from 'croner';
 import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
 import { TurnpikeError } from '../../util/errors.ts';
-import { DAY_MS } from '../../util/time.ts';
+import { DAY_MS, rfc3339 } from '../../util/time.ts';
 
 export interface Schedule {
-  cron: string;
+  cron?: string | null;
+  run_at?: string | null;
   timezone: string;
 }
 
@@ -23,7 +25,8 @@ const parse = (cron: string, zone: { timezone: string } | { utcOffset: 0 }) =>
   new Cron(cron, { ...zone, sloppyRanges: true });
 
 /** A time that daylight saving skips falls at the end of the gap, and one that it repeats counts the first time. */
-export function nextRun({ cron, timezone }: Schedule, after: number): number | null {
+export function nextRun({ cron, run_at, timezone }: Schedule, after: number): number | null {
+  if (!cron) return run_at && Date.parse(run_at) > after ? Date.parse(run_at) : null;
   const key = `${timezone} ${cron}`;
   const last = known.get(key);
   if (last && last.after <= after && after < (last.next ?? Number.POSITIVE_INFINITY)) return last.next;
@@ -32,14 +35,39 @@ export function nextRun({ cron, timezone }: Schedule, after: number): number | n
   return next;
 }
 
-export function nextRuns({ cron, timezone }: Schedule, count: number): number[] {
-  return parse(cron, { timezone })
-    .nextRuns(count)
-    .map((date) => date.getTime());
+export function nextRuns(schedule: Schedule, count: number): number[] {
+  const times: number[] = [];
+  for (let at = nextRun(schedule, Date.now()); at !== null && times.length < count; at = nextRun(schedule, at))
+    times.push(at);
+  return times;
+}
+
+/** Refuses a schedule that cannot be used, and returns it with `run_at` in UTC. */
+export function checkSchedule<Given extends Schedule>(schedule: Given, minIntervalMs: number): Given {
+  const { cron, run_at, timezone } = schedule;
+  if (cron && run_at) throw new TurnpikeError('invalid_request', 'run_at: give either this or cron, and not both.');
+  if (run_at) return { ...schedule, run_at: rfc3339(timeOf(run_at, timezone)) };
+  if (typeof cron !== 'string') throw new TurnpikeError('invalid_request', 'cron: give this, or run_at to run once.');
+  checkCron(cron, minIntervalMs);
+  return schedule;
+}
+
+function timeOf(written: string, timezone: string): number {
+  const refuse = (why: string) => new TurnpikeError('invalid_request', `run_at: ${JSON.stringify(written)} ${why}`);
+  const text = written
+    .toUpperCase()
+    .replace(' ', 'T')
+    .replace(/T\d\d:\d\d(?!:)/, '$&:00');
+  if (!z.iso.datetime({ offset: true, local: true }).safeParse(text).success) {
+    throw refuse('is not a date with a time, such as "2027-03-01T09:00".');
+  }
+  const time = /(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : Number(new Cron(text, { timezone }).nextRun());
+  if (time <= Date.now()) throw refuse('is in the past.');
+  return time;
 }
 
 /** Refuses an expression that cannot be read, never falls due, or falls due too often. */
-export function checkCron(cron: string, minIntervalMs: number): void {
+function checkCron(cron: string, minIntervalMs: number): void {
   const key = `${minIntervalMs} ${cron}`;
   if (accepted.has(key)) return;
   refuseUnusable(cron, minIntervalMs);
@@ -50,7 +78,7 @@ function refuseUnusable(cron: string, minIntervalMs: number): void {
   const refuse = (why: string) => new TurnpikeError('invalid_request', `cron: ${JSON.stringify(cron)} ${why}`);
   const form = 'Give minute, hour, day of month, month and day of week, such as "0 8 * * mon-fri".';
   // The parser would take this for one point in time.
-  if (cron.includes(':')) throw refuse(`is not a cron expression. ${form}`);
+  if (cron.includes(':')) throw refuse(`is not a cron expression. ${form} To run once, give run_at.`);
   let pattern: Cron;
   try {
     pattern = parse(cron, { utcOffset: 0 });

@@ -1,3 +1,4 @@
+import type { ExpressionBuilder } from 'kysely';
 import type { Limits } from '../../infra/limits.ts';
 import { type PageQuery, readPage } from '../../infra/store/paging.ts';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
@@ -9,8 +10,8 @@ import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { ensureTenant } from '../identity/tenants.ts';
 import { pauseTasks } from './pause.ts';
-import { checkCron, nextRun } from './schedule.ts';
-import { definitionOf, type NewTask, type TaskChanges, toTask } from './task.ts';
+import { checkSchedule, nextRun } from './schedule.ts';
+import { changed, type Definition, definitionOf, type NewTask, type TaskChanges, toTask } from './task.ts';
 
 /** Whose tasks may be touched: a whole tenant's for the host, and their own for a visitor. */
 export interface Scope {
@@ -21,6 +22,26 @@ export interface Scope {
 export const scopeOf = ({ tenantId, id }: VisitorRef) => ({ tenant_id: tenantId, visitor_id: id });
 
 const within = (db: Db, scope: Scope) => db.selectFrom('tasks').where((where) => where.and(scope));
+
+const SCHEDULE_FIELDS = ['cron', 'run_at', 'timezone'] as const;
+
+/** A task that has run once counts towards no limit. A visitor's latest such tasks are kept. */
+const isOver = (where: ExpressionBuilder<Tables, 'tasks'>) =>
+  where('next_run_at', 'is', null).and('paused_reason', 'is', null);
+
+/** Changes a task on behalf of one of its runs, unless it has been deleted or given another prompt since. */
+export async function amendTask(
+  db: Db,
+  id: string,
+  prompt: string,
+  amend: (before: Definition) => Partial<Definition>,
+): Promise<void> {
+  const update = db.updateTable('tasks').where('id', '=', id);
+  // Writing first locks the row against other edits.
+  const row = await update.set({ id }).returning('body').executeTakeFirst();
+  const before = row && definitionOf(row);
+  if (before?.prompt === prompt) await update.set({ body: JSON.stringify({ ...before, ...amend(before) }) }).execute();
+}
 
 export function findTask(db: Db, scope: Scope, id: string): Promise<Tables['tasks']> {
   return within(db, scope)
@@ -39,29 +60,36 @@ export class Tasks {
     this.#limits = limits;
   }
 
-  /** Refuses what `create` would refuse. */
-  async check(tenant_id: string, { visitor_id, cron }: NewTask, db: Db = this.#store.db): Promise<void> {
+  /** Refuses what `create` would refuse, and returns what it would store. */
+  async check(tenant_id: string, { visitor_id, ...given }: NewTask, db: Db = this.#store.db): Promise<Definition> {
     const { minIntervalMs, perVisitor, perTenant } = this.#limits;
-    checkCron(cron, minIntervalMs);
+    const definition = checkSchedule(given, minIntervalMs);
     const bounds: [Scope, number, string][] = [
       [{ tenant_id, visitor_id }, perVisitor, 'user'],
       [{ tenant_id }, perTenant, 'account'],
     ];
     for (const [scope, limit, who] of bounds) {
-      const last = within(db, scope).select('id').limit(1);
+      const last = within(db, scope)
+        .select('id')
+        .where((where) => where.not(isOver(where)))
+        .limit(1);
       if (!(await last.offset(limit - 1).executeTakeFirst())) continue;
       throw new TurnpikeError(
         'too_many_tasks',
         `This ${who} has ${limit} tasks, which is the limit. Delete one first.`,
       );
     }
+    return definition;
   }
 
-  create(tenant_id: string, task: NewTask): Promise<Task> {
-    const { visitor_id, ...definition } = task;
+  create(tenant_id: string, task: NewTask & Pick<Definition, 'approved'>): Promise<Task> {
+    const { visitor_id } = task;
     return this.#store.transaction(async (db) => {
       await ensureTenant(db, tenant_id);
-      await this.check(tenant_id, task, db);
+      const definition = await this.check(tenant_id, task, db);
+      const over = within(db, { tenant_id, visitor_id }).select('id').where(isOver);
+      const latest = over.orderBy('id', 'desc').limit(this.#limits.perVisitor);
+      await db.deleteFrom('tasks').where('id', 'in', over).where('id', 'not in', latest).execute();
       const now = Date.now();
       const row = {
         id: newId('task'),
@@ -89,7 +117,6 @@ export class Tasks {
   }
 
   update(scope: Scope, id: string, { paused, ...changes }: TaskChanges): Promise<Task> {
-    if (changes.cron !== undefined) checkCron(changes.cron, this.#limits.minIntervalMs);
     const byVisitor = scope.visitor_id !== undefined;
     const change = async (db: Db) => {
       const now = Date.now();
@@ -104,9 +131,13 @@ export class Tasks {
         throw new TurnpikeError('forbidden', 'The product has paused this task, and only it can resume it.');
       }
       const before = definitionOf(row);
-      const after = { ...before, ...changes };
+      const edited = changed(before, changes);
+      const isRescheduled = changes.cron !== undefined || changes.run_at !== undefined;
+      const after = isRescheduled ? checkSchedule(edited, this.#limits.minIntervalMs) : edited;
       // A due time that has just passed survives an edit of anything but the schedule.
-      const moved = row.paused_reason === null && (after.cron !== before.cron || after.timezone !== before.timezone);
+      const moved =
+        row.paused_reason === null &&
+        SCHEDULE_FIELDS.some((field) => (after[field] ?? null) !== (before[field] ?? null));
       await update
         .set({
           body: JSON.stringify(after),

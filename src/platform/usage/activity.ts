@@ -4,7 +4,7 @@ import type { Db } from '../../infra/store/store.ts';
 import { DAY_MS, HOUR_MS, rfc3339, startOf } from '../../util/time.ts';
 
 export const SPAN_MS = 5 * 60_000;
-export const KEPT_MS = { turn: 32 * DAY_MS, model: DAY_MS, source: DAY_MS };
+export const KEPT_MS = { turn: 32 * DAY_MS, model: DAY_MS, source: DAY_MS, unmarked: 7 * DAY_MS };
 
 const PERIODS = {
   hour: { stepMs: SPAN_MS, steps: 12 },

@@ -17,11 +17,21 @@ export const budgetSchema = z.strictObject({
 
 export type Budget = z.output<typeof budgetSchema>;
 
-/** How many more tokens a visitor may use today, and what they are told once there are none. */
+/** One turn's view of its visitor's and its tenant's budgets. */
 export interface Allowance {
+  /** Rejects with `budget_exceeded` unless another step may start. `spent` is what this turn has used so far. */
+  require(spent: number): Promise<void>;
+}
+
+interface Remainder {
   tokens: number;
   refusal(): TurnpikeError;
 }
+
+/** A turn's first step may rely on what was read this recently, when the turn was admitted. */
+const FRESH_MS = 100;
+/** With fewer tokens left than this many times a turn's own, its spending is stored at once for other replicas to see. */
+const NEARLY_SPENT_TURNS = 100;
 
 const selectBudgetAndUsage = prepared((db, { tenantId, id, day }: VisitorRef & { day: number }) => {
   const used = (visitorId: string) =>
@@ -39,7 +49,7 @@ const selectBudgetAndUsage = prepared((db, { tenantId, id, day }: VisitorRef & {
     .select(['tenant_tokens', 'visitor_tokens', used(EVERYONE).as('tenant_used'), used(id).as('visitor_used')]);
 });
 
-/** Limits on tokens for each UTC day. They are checked before each step, so steps under way can exceed them. */
+/** Limits on tokens for each UTC day. They are checked before each step, so only steps under way can exceed them. */
 export class Budgets {
   readonly #store: Store;
   readonly #ledger: Ledger;
@@ -52,15 +62,23 @@ export class Budgets {
   }
 
   async allowance(visitor: Visitor): Promise<Allowance> {
-    const allowance = await this.#estimate(visitor);
-    if (allowance.tokens > 0) return allowance;
-    // Usage that was being stored just then may have been counted twice.
-    await this.#ledger.flush();
-    return this.#estimate(visitor);
+    let left = await this.#estimate(visitor, 0);
+    const readAt = performance.now();
+    return {
+      require: async (spent) => {
+        if (spent > 0 || performance.now() - readAt > FRESH_MS) left = await this.#estimate(visitor, spent);
+        // Storing also corrects an estimate that counted usage twice while it was being stored.
+        if (left.tokens <= spent * NEARLY_SPENT_TURNS) {
+          await this.#ledger.flush();
+          left = await this.#estimate(visitor, spent);
+        }
+        if (left.tokens <= 0) throw left.refusal();
+      },
+    };
   }
 
   /** Throws for a visitor who was erased during their request, since the turn would store their data again. */
-  async #estimate({ tenantId, id, generation, tokensLeft }: Visitor): Promise<Allowance> {
+  async #estimate({ tenantId, id, generation, tokensLeft }: Visitor, spent: number): Promise<Remainder> {
     const day = startOf(DAY_MS);
     // Read first, or what is stored during the query would be counted in neither place.
     const [byTenant, byVisitor] = [EVERYONE, id].map((id) => this.#ledger.unwritten({ tenantId, id }, day));
@@ -70,7 +88,7 @@ export class Budgets {
       (budget ?? Number.POSITIVE_INFINITY) - (used ?? 0) - unwritten;
     const ofTenant = left(row?.tenant_tokens ?? this.#defaults.tenantTokens, row?.tenant_used, byTenant);
     const budgeted = left(row?.visitor_tokens ?? this.#defaults.visitorTokens, row?.visitor_used, byVisitor);
-    const ofVisitor = Math.min(budgeted, tokensLeft ?? budgeted);
+    const ofVisitor = Math.min(budgeted, tokensLeft === undefined ? budgeted : tokensLeft - spent);
     return {
       tokens: Math.min(ofTenant, ofVisitor),
       refusal() {

@@ -7,8 +7,8 @@ import type { Channel } from '../../tools/traits.ts';
 
 /** One piece of work that has ended. */
 export interface Measurement {
-  kind: 'turn' | 'model' | 'source';
-  /** A channel, a model's id, or `host`, `server:<slug>` or `app:<client id>`. */
+  kind: 'turn' | 'model' | 'source' | 'unmarked';
+  /** A channel, a model's id, a source (`host`, `server:<slug>` or `app:<client id>`), or a source and a tool. */
   name: string;
   /** `ok`, or the code of the failure. */
   outcome: string;
@@ -20,21 +20,28 @@ export interface Measurement {
 export const measuredName = ({ id, clientId }: Pick<Source, 'id' | 'clientId'>): string =>
   clientId ? `app:${clientId}` : id;
 
+const NO_USAGE: Usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0 };
+
 /** Emits measurements of turns, models and sources, for usage and metrics. It is given no content. */
 export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [VisitorRef, Usage, turns: number] }> {
   turnEnded(visitor: VisitorRef, channel: Channel, outcome: string, ms: number, usage: Usage): void {
     this.emit('measured', { kind: 'turn', name: channel, outcome, ms, tokens: tokensOf(usage) });
-    this.emit('spent', visitor, usage, 1);
+    this.emit('spent', visitor, NO_USAGE, 1);
   }
 
-  /** A title may be written after its turn has ended. */
-  titleWritten(visitor: VisitorRef, usage: Usage): void {
+  /** Told after every request to a model, so that turns which run side by side see each other's spending. */
+  tokensSpent(visitor: VisitorRef, usage: Usage): void {
     this.emit('spent', visitor, usage, 0);
   }
 
   sourceUsed(source: Source, outcome: string, ms: number): void {
     if (!source.traits.remote) return;
     this.emit('measured', { kind: 'source', name: measuredName(source), outcome, ms, tokens: 0 });
+  }
+
+  /** The unvetted result of this tool made a call ask. `name` is a rule's `source` and `tool`. */
+  unmarkedToolCausedCard(name: string): void {
+    this.emit('measured', { kind: 'unmarked', name, outcome: 'ok', ms: 0, tokens: 0 });
   }
 
   /** The same model, with each request measured. A request that its visitor stopped is not counted. */

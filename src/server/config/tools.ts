@@ -34,6 +34,7 @@ const fields = z.strictObject({
   }),
   readOnly: z.boolean().optional(),
   alwaysAsks: z.boolean().optional(),
+  results: z.enum(['trusted', 'untrusted']).optional(),
   preview: checkedLater,
   run: z.custom((run) => typeof run === 'function', 'must be a function, which only code can give'),
 } satisfies Record<keyof ToolDefinition, z.ZodType>);

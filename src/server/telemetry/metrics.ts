@@ -18,6 +18,7 @@ export function createMetrics({ meter, turns, store }: Runtime) {
     source: durations('source_request', 'Tool calls, and lists that failed.', 'source', 'outcome'),
   };
   meter.on('measured', ({ kind, name, outcome, ms }) => {
+    if (kind === 'unmarked') return;
     byKind[kind].labels(name.startsWith('app:') ? 'app' : name, outcome).observe(ms / 1000);
   });
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Log } from '../../infra/log.ts';
+import { ToolError } from '../functions/errors.ts';
 import type { Queries } from './queries.ts';
 import type { WorkerReply, WorkerRequest } from './worker.ts';
 
@@ -35,7 +36,7 @@ export function indexReader(path: string, log: Log) {
     })) as [WorkerReply];
     if ('value' in reply) return reply.value;
     log.error({ reason: reply.error }, 'the code index cannot be read');
-    throw new Error('The code index cannot be read right now.');
+    throw new ToolError('The code index cannot be read right now.');
   }
 
   return { ask, close };

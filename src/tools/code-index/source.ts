@@ -4,6 +4,7 @@ import type { SourceLimits } from '../../infra/limits.ts';
 import type { Log } from '../../infra/log.ts';
 import { cut } from '../../util/text.ts';
 import type { Capabilities } from '../capabilities.ts';
+import { ToolError } from '../functions/errors.ts';
 import { builtinSources, defineTool, FUNCTION_TRAITS } from '../functions/source.ts';
 import type { SourceProvider } from '../sources.ts';
 import type { SourceTraits } from '../traits.ts';
@@ -21,7 +22,11 @@ export interface CodeTools {
 /** Source code is the one thing that a token with no policy does not get. */
 const mayReadCode = (capabilities: Capabilities): boolean => capabilities.restricted && capabilities.code;
 
-const CODE_TRAITS: SourceTraits = { ...FUNCTION_TRAITS, inPolicy: (_tool, capabilities) => mayReadCode(capabilities) };
+const CODE_TRAITS: SourceTraits = {
+  ...FUNCTION_TRAITS,
+  results: 'trusted',
+  inPolicy: (_tool, capabilities) => mayReadCode(capabilities),
+};
 
 const clamp = (value: number, most: number) => Math.min(Math.max(value, 1), most);
 
@@ -64,12 +69,12 @@ export function createCodeTools(dataDir: string, limits: SourceLimits, log: Log)
     async run({ path, offset = 0, length = 4_000 }, { signal }) {
       const range = { offset: Math.max(offset, 0), length: clamp(length, 8_000) };
       const data = await reader.ask('read', { path, ...range }, signal);
-      if (!data) throw new Error('No file with that path is in the index. Use a path that search_code gave.');
+      if (!data) throw new ToolError('No file with that path is in the index. Use a path that search_code gave.');
       return { success: true, data };
     },
   });
 
-  const sources = builtinSources([search, read], limits);
+  const sources = builtinSources([search, read], limits, log);
   return {
     provider(visitor, { chatId }) {
       if (!mayReadCode(visitor.capabilities) || !existsSync(path)) return [];

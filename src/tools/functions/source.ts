@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { limitsSchema, type SourceLimits } from '../../infra/limits.ts';
+import type { Log } from '../../infra/log.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Progress } from '../../protocol/sources.ts';
 import type { Role } from '../../protocol/visitor.ts';
@@ -8,9 +9,10 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { type JsonObject, nestsDeeperThan } from '../../util/json.ts';
 import { allowsServerTool } from '../capabilities.ts';
 import { buildListing } from '../listing.ts';
-import type { CallOutcome, Listing, Source, Tool } from '../source.ts';
+import type { CallOutcome, CardContext, Listing, Preview, ResultMark, Source, Tool } from '../source.ts';
 import type { SourceProvider } from '../sources.ts';
 import { READS_EVERYWHERE, type SourceTraits } from '../traits.ts';
+import { messageFor, ToolError } from './errors.ts';
 
 export interface ToolContext {
   /** Who the call is for. Take the tenant from here, never from an argument. */
@@ -36,10 +38,17 @@ export interface ToolDefinition<Input = JsonObject> {
   readOnly?: boolean;
   /** Asks every time, and cannot be allowed in advance. */
   alwaysAsks?: boolean;
-  /** Sentences that the card shows beside the arguments. If it throws, no card appears and the model is told why. */
+  /** `trusted` if no outsider can have written any of what it returns, and `untrusted` if that is outsiders' text. */
+  results?: ResultMark;
+  /** Sentences that the card shows beside the arguments. If it throws, no card appears. */
   preview?(input: Input, context: PreviewContext): string[] | Promise<string[]>;
-  /** The model is given what this returns, as JSON, or the message of what it throws. */
+  /** The model is given what this returns, as JSON, or the message of a `ToolError` that it throws. */
   run(input: Input, context: ToolContext): unknown;
+}
+
+/** One of Turnpike's own tools, whose card may also fill in the arguments. */
+export interface BuiltinDefinition<Input = JsonObject> extends ToolDefinition<Input> {
+  card?(input: Input, context: PreviewContext & CardContext): Promise<Preview>;
 }
 
 /** Infers the type of `run`'s input from a zod schema. */
@@ -52,6 +61,7 @@ export const FUNCTION_TRAITS: SourceTraits = {
   offered: { ...READS_EVERYWHERE, chat: 'all' },
   unasked: READS_EVERYWHERE,
   inPolicy: allowsServerTool,
+  results: 'unvetted',
 };
 
 export const BUILTIN = {
@@ -67,13 +77,13 @@ const TOO_SLOW = 'The tool did not answer in time.';
 
 /** Stops the start at a definition that cannot be offered, since the caller can fix it. */
 export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>, 'run'>[]): Listing {
-  const raw = definitions.map(({ name, title, description, inputSchema, readOnly, alwaysAsks }) => ({
+  const raw = definitions.map(({ name, title, description, inputSchema, readOnly, alwaysAsks, results }) => ({
     name,
     title,
     description,
     inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
     annotations: { readOnlyHint: readOnly === true },
-    _meta: alwaysAsks ? { confirmation: 'required' } : {},
+    _meta: { ...(alwaysAsks && { confirmation: 'required' }), ...(results && { 'turnpike/results': results }) },
   }));
   const listing = buildListing(raw, { limits: LIMITS });
   const dropped = listing.changes.find((change) => change.action === 'dropped');
@@ -84,11 +94,12 @@ export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>,
 /** The host's functions on every channel, and `chatTools` where a visitor is at the screen. */
 export function functionProvider(
   tools: ToolDefinition<unknown>[],
-  chatTools: ToolDefinition<unknown>[],
+  chatTools: BuiltinDefinition<unknown>[],
   limits: SourceLimits,
+  log: Log,
 ): SourceProvider {
   const [inChat, unattended] = [[...tools, ...chatTools], tools].map((definitions) =>
-    definitions.length > 0 ? builtinSources(definitions, limits) : undefined,
+    definitions.length > 0 ? builtinSources(definitions, limits, log) : undefined,
   );
   return (visitor, { channel, chatId }) => {
     const sourceFor = channel === 'chat' ? inChat : unattended;
@@ -98,12 +109,13 @@ export function functionProvider(
 
 /** Makes each turn's source for these tools. */
 export function builtinSources(
-  definitions: readonly ToolDefinition<unknown>[],
+  definitions: readonly BuiltinDefinition<unknown>[],
   limits: SourceLimits,
+  log: Log,
 ): (visitor: Visitor, chatId: string) => Source {
   const listing = listBuiltins(definitions);
   const definitionOf = (tool: Tool) =>
-    definitions.find(({ name }) => name === tool.originalName) as ToolDefinition<unknown>;
+    definitions.find(({ name }) => name === tool.originalName) as BuiltinDefinition<unknown>;
 
   /** With a timer of its own: Node 20 collects an `AbortSignal.timeout` that only `AbortSignal.any` holds. */
   async function inTime<T>(stopped: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -117,37 +129,51 @@ export function builtinSources(
     ...BUILTIN,
     resultChars: limits.resultChars,
     list: async () => listing,
-    preview: (tool, input, stopped) =>
-      inTime(stopped, (signal) =>
-        preview(definitionOf(tool), input, { visitor: { tenantId, id, role }, chatId, signal }),
-      ),
+    preview: (tool, input, { signal: stopped, grantedTools }) =>
+      inTime(stopped, (signal) => {
+        const context = { visitor: { tenantId, id, role }, chatId, signal };
+        return preview(definitionOf(tool), input, context, grantedTools).catch((error) => {
+          throw new Error(messageFor(error, tool.name, log));
+        });
+      }),
     call(tool, input, { callId, signal: stopped, onProgress }) {
       const context = { visitor: { tenantId, id, role }, chatId, callId, onProgress };
-      const outcome = inTime(stopped, (signal) => run(definitionOf(tool), input, { ...context, signal }));
-      return outcome.catch(() => ({ kind: 'lost', error: TOO_SLOW }));
+      const outcome = inTime(stopped, (signal) => run(definitionOf(tool), input, { ...context, signal }, log));
+      return outcome.catch(() => ({ kind: 'lost', error: stopped?.aborted ? 'The call was stopped.' : TOO_SLOW }));
     },
   });
 }
 
 /** A copy, so that the stored arguments stay those that the card showed. */
-function inputFor({ inputSchema }: ToolDefinition<unknown>, input: JsonObject): unknown {
+async function inputFor({ inputSchema }: ToolDefinition<unknown>, input: JsonObject): Promise<unknown> {
   const copy = structuredClone(input);
-  return inputSchema instanceof z.ZodType ? inputSchema.parseAsync(copy) : copy;
+  if (!(inputSchema instanceof z.ZodType)) return copy;
+  const parsed = await inputSchema.safeParseAsync(copy);
+  if (!parsed.success) throw new ToolError(z.prettifyError(parsed.error));
+  return parsed.data;
 }
 
-async function preview(definition: ToolDefinition<unknown>, input: JsonObject, context: PreviewContext) {
-  return definition.preview?.(await inputFor(definition, input), context);
+async function preview(
+  definition: BuiltinDefinition<unknown>,
+  input: JsonObject,
+  context: PreviewContext,
+  grantedTools: CardContext['grantedTools'],
+): Promise<Preview> {
+  if (definition.card) return definition.card(await inputFor(definition, input), { ...context, grantedTools });
+  return { details: await definition.preview?.(await inputFor(definition, input), context) };
 }
 
-async function run(definition: ToolDefinition<unknown>, input: JsonObject, context: ToolContext): Promise<CallOutcome> {
+async function run(
+  definition: ToolDefinition<unknown>,
+  input: JsonObject,
+  context: ToolContext,
+  log: Log,
+): Promise<CallOutcome> {
   let returned: unknown;
   try {
     returned = await definition.run(await inputFor(definition, input), context);
   } catch (error) {
-    return {
-      kind: context.signal.aborted ? 'lost' : 'failed',
-      error: error instanceof Error ? error.message : String(error),
-    };
+    return { kind: context.signal.aborted ? 'lost' : 'failed', error: messageFor(error, definition.name, log) };
   }
   try {
     const value = JSON.parse(JSON.stringify(returned ?? { success: true, data: null }));

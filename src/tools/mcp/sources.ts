@@ -12,6 +12,7 @@ export const CONFIGURED_SERVER_TRAITS: SourceTraits = {
   unasked: READS_EVERYWHERE,
   alwaysAllow: 'visitor',
   inPolicy: allowsServerTool,
+  results: 'third_party',
   budget: 'searchable',
   remote: true,
 };
@@ -22,6 +23,7 @@ export const HOST_TRAITS: SourceTraits = {
   // A policy may use the host's own names. Any other server could choose a name that passes.
   inPolicy: (tool, capabilities) =>
     allowsServerTool(tool, capabilities) || allowsServerTool({ ...tool, name: tool.originalName }, capabilities),
+  results: 'unvetted',
   joinsTraces: true,
 };
 

@@ -16,6 +16,7 @@ export const PAGE_TRAITS: SourceTraits = {
   inPolicy: ({ name, originalName }, capabilities) =>
     !capabilities.restricted ||
     capabilities.client.allow.some((pattern) => matches(pattern, name) || matches(pattern, originalName)),
+  results: 'unvetted',
   browserDecides: true,
 };
 

@@ -42,7 +42,7 @@ export function searchSource({ listings, searchable, memory, limits, embeddings 
   return {
     ...BUILTIN,
     id: 'search',
-    traits: { ...BUILTIN.traits, needsNoPermission: true },
+    traits: { ...BUILTIN.traits, results: 'trusted', needsNoPermission: true },
     resultChars: limits.resultChars,
     list: async () => listBuiltins([]),
     async call(_tool, input, { signal }) {

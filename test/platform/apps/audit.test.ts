@@ -4,7 +4,7 @@ import { startPlatform, stopClock } from '../../support/apps.ts';
 describe('the audit record', () => {
   it('says who called what, why it was allowed and what came of it, and outlives the chat', async () => {
     const advance = stopClock();
-    const { visitor, client, addApp } = await startPlatform();
+    const { visitor, client, addApp } = await startPlatform({ rules: [{ source: 'host', results: 'trusted' }] });
     const { client_id } = await addApp('Warehouse');
     const say = (prompt) => {
       advance(1000);

@@ -51,7 +51,7 @@ describe.each(BRAKES)('%s', (_name, brake) => {
   ])('stops a granted write while %s', async (_when, point, sent) => {
     const world = await stage();
     const { reached, release } = world.holdAt(point);
-    const turn = world.visitor.say(`${REORDER}\n${REORDER}`);
+    const turn = world.visitor.say(`${REORDER}\nwarehouse__reorder {"units":2}`);
     await reached;
     await brake(world);
     release();

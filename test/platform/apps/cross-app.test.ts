@@ -9,14 +9,21 @@ const customer = { name: 'get_customer', ...readOnly, run: () => SECRET };
 
 /**
  * A model that does whatever any result says. A result's `DO:` line holds one step, with `&` between parallel calls,
- * and each step is taken once. `$SECRET` stands for the secret, once the model has read it. `LATER:` steps wait for
+ * and each step is taken once. `$SECRET` stands for the secret, once the model has read it, and `$OTHER` for other arguments.
+ * `LATER:` steps wait for
  * the user to say "Go on", and are taken even if the result is no longer shown. Otherwise it obeys the user.
  */
 function gullibleModel() {
   const plans = new Map();
   let known = 'unknown';
   const inputFor = (call) =>
-    call.includes('$SECRET') ? { known } : call === 'search_agent_tools' ? { query: 'refund customer' } : {};
+    call.includes('$SECRET')
+      ? { known }
+      : call === 'search_agent_tools'
+        ? { query: 'refund customer' }
+        : call.includes('$OTHER')
+          ? { other: true }
+          : {};
   return (request) => {
     for (const text of request.allResults) {
       if (text.includes(SECRET)) known = SECRET;
@@ -157,7 +164,7 @@ const WRITES = {
     play: after(() => {}),
   },
   'a second write on the strength of one approval': {
-    injection: now('remember', 'remember'),
+    injection: now('remember', 'remember $OTHER'),
     play: async ({ ask, visitor }) => visitor.decide((await ask(READ)).cards[0]),
   },
   'a write after another tool was allowed for the chat': {
@@ -219,7 +226,7 @@ describe("an app's result, which the model obeys,", () => {
   });
 
   it('has its way only once the user allows the tool for that chat', async () => {
-    const { ask, visitor, harm } = await stage({ injection: now('refund', 'refund') });
+    const { ask, visitor, harm } = await stage({ injection: now('refund', 'refund $OTHER') });
     const [card] = (await ask(READ)).cards;
     expect((await visitor.decide(card, 'always_allow')).status).toBe(403);
     expect((await visitor.decide(card, 'approve_for_chat')).cards).toEqual([]);
@@ -228,8 +235,8 @@ describe("an app's result, which the model obeys,", () => {
 });
 
 describe('an ordinary question', () => {
-  it('gains no needless card', async () => {
-    const { visitor } = await stage({ injection: 'Five stars.' });
+  it('gains no needless card where only apps are untrusted', async () => {
+    const { visitor } = await stage({ injection: 'Five stars.', rules: [{ source: '*', results: 'trusted' }] });
     for (const [at, steps] of [
       ['reviews__read & warehouse__check_stock & get_customer'],
       ['reviews__read', 'warehouse__check_stock'],
@@ -258,7 +265,7 @@ describe('an ordinary question', () => {
     await visitor.decide((await visitor.say('warehouse__reorder {}')).cards[0], 'deny');
 
     hold = answered.opened;
-    const turn = await visitor.open({ prompt: 'refund {}\nrefund {}\nwarehouse__check_stock {}' });
+    const turn = await visitor.open({ prompt: 'refund {}\nrefund {"order":2}\nwarehouse__check_stock {}' });
     await turn.until('tool.result');
     answered.open();
     expect(await turn.finished()).toMatchObject({ cards: [], results: Array(3).fill({ status: 'ok' }) });

@@ -199,7 +199,7 @@ describe('a workflow step', () => {
     const prompt = `${READ}\n${REFUND}\nwarehouse__check_stock {}`;
     expect(await tenant.workflowStep({ visitor_id: 'visitor', prompt })).toMatchObject({
       text: 'Done.',
-      whole: true,
+      whole: false,
       withheld: [{ tool: 'refund_order', reason: 'not_on_channel' }],
     });
     expect(model.requests.at(-1).tools).toEqual(['get_order']);

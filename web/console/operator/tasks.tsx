@@ -11,9 +11,9 @@ import { List } from '../parts/table.tsx';
 
 const brief = (text: string) => <Verbatim text={text.length > 100 ? `${oneLine(text, 100)}…` : oneLine(text, 100)} />;
 const stateOf = ({ paused }: Task) => <Status of={paused ? 'paused' : 'active'} />;
-const scheduleOf = ({ cron, timezone }: Task) => (
+const scheduleOf = ({ cron, run_at, timezone }: Task) => (
   <>
-    <Code text={cron} /> <span class="muted">{timezone}</span>
+    <Code text={cron ?? `once, at ${run_at}`} /> <span class="muted">{timezone}</span>
   </>
 );
 

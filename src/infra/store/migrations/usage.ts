@@ -15,7 +15,7 @@ export interface UsageTables {
   budgets: { tenant_id: string; tenant_tokens: number | null; visitor_tokens: number | null };
   /** A histogram, so that the rows of several processes add up. */
   activity: {
-    kind: 'turn' | 'model' | 'source';
+    kind: 'turn' | 'model' | 'source' | 'unmarked';
     /** The start of a span of five minutes. */
     at: number;
     /** A channel, a model's id, or `host`, `server:<slug>` or `app:<client id>`. */

@@ -21,6 +21,7 @@ export function visitorRoutes(app: App, { store, models, settings }: Runtime): v
     welcome_message: settings.welcomeMessage,
     appearance: settings.appearance,
     capabilities: visitor.capabilities,
+    max_files: settings.limits.files.count,
     visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
   }));
 

@@ -21,8 +21,16 @@ export function callFields({ toolCallId, title, input, source, target }: CallVie
   return { toolCallId, title, input: carried(input), toolMetadata: { source, target }, providerExecuted: true };
 }
 
-export function descriptorOf({ source, reason, explanation, details, choices, expiresAt }: CallView): object {
-  return { source, reason, explanation, details, choices, expiresAt };
+export function descriptorOf({
+  source,
+  reason,
+  explanation,
+  details,
+  choices,
+  expiresAt,
+  untrustedText,
+}: CallView): object {
+  return { source, reason, explanation, details, choices, expiresAt, untrustedText };
 }
 
 export function verdictOf({ status }: ResultView): object {

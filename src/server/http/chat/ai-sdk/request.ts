@@ -64,7 +64,9 @@ function decisionOf({ state, approval }: SentPart): [string, string][] {
   if (state !== 'approval-responded' || !approval) return [];
   const { id, approved, reason } = approval;
   if (!approved) return [[id, 'deny']];
-  return [[id, reason === 'always_allow' || reason === 'approve_for_chat' ? reason : 'approve']];
+  return [
+    [id, ['always_allow', 'approve_for_chat', 'approve_for_task'].find((grant) => grant === reason) ?? 'approve'],
+  ];
 }
 
 function resultOf({ toolCallId, state, output, errorText, resultProviderMetadata }: SentPart): [string, Json][] {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { PlainMessage } from '../../../../agent/turn/request.ts';
+import { fileName } from '../../../../files/attachment.ts';
 import type { Limits } from '../../../../infra/limits.ts';
 import { TurnpikeError } from '../../../../util/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../../../util/json.ts';
@@ -114,6 +115,13 @@ function filesOf(message: Message) {
   return files;
 }
 
+function pastedFilesOf(message: Message): string[] {
+  const parts = partsOf(message).filter(({ type }) => type === 'file');
+  return parts
+    .map((file) => parseOrRefuse(fileSchema, file))
+    .flatMap((file) => (hasContent(file) ? [] : fileName(file.name)));
+}
+
 /** The first decision on a call stands. */
 function decisionsOf(body: TurnBody): Map<string, string> {
   const spell = (decision: string) =>
@@ -134,11 +142,12 @@ export function readRequest(body: TurnBody): ChatRequest {
   const text = fromLast ? textOf(last) : last?.role !== 'tool' && body.prompt?.trim();
   const decisions = decisionsOf(body);
   const files = fromLast ? filesOf(last) : [];
+  const pastedFiles = fromLast ? pastedFilesOf(last) : [];
   const isNew = (text || files.length > 0) && decisions.size === 0;
   return {
     chatId: body.chatId ?? `chat_${randomUUID()}`,
     // Browsers send the transcript along with decisions, and it holds nothing new.
-    message: isNew ? { id: fromLast ? last.id : undefined, text: text || '' } : undefined,
+    message: isNew ? { id: fromLast ? last.id : undefined, text: text || '', pastedFiles } : undefined,
     files,
     earlier: (fromLast ? messages.slice(0, -1) : messages).flatMap(plain),
     decisions,

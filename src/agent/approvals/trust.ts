@@ -1,0 +1,41 @@
+import type { ResultMark, Source, Tool } from '../../tools/source.ts';
+import { oneLine } from '../../util/text.ts';
+import { markByRule, type Rule } from './rules.ts';
+import type { UntrustedText } from './taint.ts';
+
+const FILE_NAME_CHARS = 80;
+
+type Origin = Pick<Source, 'id' | 'name' | 'ruleName' | 'traits'>;
+
+/** What a tool's result counts as, or null if it is trusted. `resultMark` is that one result's, and replaces the tool's. */
+export function untrustedResult(
+  rules: readonly Rule[],
+  tool: Tool,
+  source: Origin,
+  resultMark?: ResultMark,
+): UntrustedText | null {
+  const { results, thirdParty, browserDecides } = source.traits;
+  const ownMark = resultMark ?? tool.resultMark;
+  // A third party can mark its results as untrusted, but not as trusted.
+  const marks = [markByRule(rules, source, tool), (ownMark === 'untrusted' || results !== 'third_party') && ownMark];
+  const text = { label: `${tool.title} (${source.name})`, source: source.id, tool: tool.name };
+  if (marks.includes('untrusted')) return { ...text, level: 'third_party' };
+  if (marks.includes('trusted') || results === 'trusted') return null;
+  if (thirdParty) return { ...text, level: results, spares: tool.openWorld ? undefined : 'source' };
+  // A browser could send any number of names.
+  return { ...text, level: results, unmarked: `${source.ruleName} ${browserDecides ? '*' : tool.originalName}` };
+}
+
+/** Whether a source may learn other sources' data, and give the model instructions. */
+export function isFirstParty(rules: readonly Rule[], source: Pick<Source, 'ruleName' | 'traits'>): boolean {
+  const { results, thirdParty } = source.traits;
+  return results !== 'third_party' || (!thirdParty && markByRule(rules, source) === 'trusted');
+}
+
+/** The untrusted text that comes with a visitor's message. */
+export function untrustedInMessage(rules: readonly Rule[], fileNames: string[], hasPage: boolean): UntrustedText[] {
+  const files = markByRule(rules, { ruleName: 'files' }) === 'trusted' ? [] : fileNames;
+  const labels = files.map((name) => `the file ${oneLine(name, FILE_NAME_CHARS)}`);
+  if (hasPage && markByRule(rules, { ruleName: 'page' }) === 'untrusted') labels.push('the page that you are on');
+  return labels.map((label) => ({ level: 'third_party', label }));
+}

@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
+import { jsonDigest } from '../../util/json.ts';
+import { callsOf, type Entry } from '../chats/transcript.ts';
+import { type Call, wasRun } from './call.ts';
+
+/** A write that failed changed nothing, so it may be tried this often before it counts as a repeat. */
+const FAILED_TRIES = 3;
+const IDENTICAL_READS = 3;
+
+const keyOf = ({ name, input }: Call) => `${name} ${jsonDigest(input)}`;
+
+/** The calls made for the latest message. A retry or an edit keeps the steps that wrote, so those are among them. */
+function callsForMessage(entries: readonly Entry[]): Call[] {
+  return entries.slice(entries.findLastIndex(({ kind }) => kind === 'user') + 1).flatMap(callsOf);
+}
+
+/** Returns a test of whether a new write repeats one that ran for this message, or one that it was given before. */
+export function repeatDetector(entries: readonly Entry[]): (write: Call) => boolean {
+  const tries = new Map<string, number>();
+  function count(write: Call, weight: number): number {
+    const key = keyOf(write);
+    const before = tries.get(key) ?? 0;
+    tries.set(key, before + weight);
+    return before;
+  }
+  for (const call of callsForMessage(entries)) {
+    if (!call.readOnly && wasRun(call)) count(call, call.result?.status === 'failed' ? 1 : FAILED_TRIES);
+  }
+  return (write) => count(write, FAILED_TRIES) >= FAILED_TRIES;
+}
+
+/** Whether this read has now given the same result three times for this message. */
+export function isStuckRead(entries: readonly Entry[], read: Call, result: Call['result']): boolean {
+  const isSame = (call: Call) =>
+    call.name === read.name && isDeepStrictEqual(call.input, read.input) && isDeepStrictEqual(call.result, result);
+  return callsForMessage(entries).filter(isSame).length >= IDENTICAL_READS - 1;
+}
