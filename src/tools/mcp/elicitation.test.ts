@@ -80,7 +80,7 @@ describe('in the handshake era', () => {
     const server = await startAskingServer(sdk, [DELIVERY], { timeout: 200 });
     const visitor = visitorWho((_, withdrawn) => once(withdrawn, 'abort').then(() => undefined));
     const outcome = await startMcpClient().sourceFor(server).call('ship', {}, visitor);
-    expect(outcome).toEqual({ kind: 'failed', error: expect.stringContaining('timed out') });
+    expect(outcome).toEqual({ kind: 'lost', error: expect.stringContaining('timed out') });
   });
 
   it("the reference server's form, with every kind of field, is shown and its defaults are sent", async () => {

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Egress } from '../../infra/egress/index.ts';
 import type { Log } from '../../infra/log.ts';
 import { oneLine } from '../../util/text.ts';
+import { readMark } from '../definition.ts';
 import type { CallOutcome, Source } from '../source.ts';
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { callUntilComplete } from './input-required.ts';
@@ -62,13 +63,16 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
     try {
       const params = { name: tool.originalName, arguments: input };
       const result = await callUntilComplete(sessions, operation, params);
-      const outcome = readResult(result, operation.secrets);
+      const outcome = readResult(result, tool, operation.secrets);
       if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) context.invalidateListings();
-      return outcome;
+      const mark = readMark(result._meta);
+      return mark ? { ...outcome, mark } : outcome;
     } catch (error) {
       const failure = asFailure(error);
       const { rpc, code } = failure;
-      const kind = operation.unrefusedSends > 0 ? 'lost' : 'failed';
+      // A read has no outcome to be unsure of, once its server has answered it.
+      const isAnsweredRead = operation.repeatable && rpc?.hasRequestId;
+      const kind = operation.unrefusedSends > 0 && !isAnsweredRead ? 'lost' : 'failed';
       if (rpc?.code === LINK_REQUIRED && rpc.hasRequestId)
         return { kind, error: await operation.elicitation.showLinks(rpc) };
       if (OUTDATED_TOOL.includes(rpc?.code)) context.invalidateListings();

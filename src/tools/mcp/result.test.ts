@@ -86,6 +86,17 @@ describe('a result', () => {
     expect(await resultOf(result)).toEqual({ kind: 'failed', error });
   });
 
+  it.each([
+    [{}, 'trusted', 'trusted'],
+    [{}, 'untrusted', 'untrusted'],
+    [{ isError: true }, 'trusted', 'trusted'],
+    [{ isError: true }, 'untrusted', 'untrusted'],
+    [{}, undefined, undefined],
+  ])('passes on the mark of %j, which is %s', async (result, given, mark) => {
+    const outcome = await resultOf({ ...result, content: [text('Hi')], _meta: { 'turnpike/results': given } });
+    expect(outcome.mark).toBe(mark);
+  });
+
   const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
   it.each([
     ['structured content', `{"structuredContent":${deep}}`],

@@ -1,6 +1,7 @@
 import { type Json, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../../util/json.ts';
-import type { CallOutcome } from '../source.ts';
+import type { CallOutcome, Tool } from '../source.ts';
 import { blockText, mediaIn, withResources } from './blocks.ts';
+import { leavesOutcomeOpen } from './effect.ts';
 import { quoteInexactNumbers } from './numbers.ts';
 import { sanitize, sanitizeText } from './sanitize.ts';
 import type { Secrets } from './secrets.ts';
@@ -10,7 +11,7 @@ export const isUnfinished = (resultType: Json | undefined) =>
   typeof resultType === 'string' && resultType !== 'complete';
 
 /** Turns the result of `tools/call` into what the model is given, forgiving any shape whose meaning is clear. */
-export function readResult(result: JsonObject, secrets: Secrets): CallOutcome {
+export function readResult(result: JsonObject, tool: Tool, secrets: Secrets): CallOutcome {
   const { resultType, isError, content, structuredContent, _meta, ...rest } = result;
   if (isUnfinished(resultType)) {
     return { kind: 'lost', error: 'The server accepted the call, but did not answer with its result.' };
@@ -22,7 +23,8 @@ export function readResult(result: JsonObject, secrets: Secrets): CallOutcome {
 
   if (isError === true || isError === 'true' || isError === 1) {
     const reason = sanitizeText(text(), secrets).trim() || (data !== undefined && JSON.stringify(clean(data)));
-    return { kind: 'failed', error: reason || 'The tool reported a failure and gave no reason.' };
+    const error = reason || 'The tool reported a failure and gave no reason.';
+    return { kind: tool.mode !== 'read' && leavesOutcomeOpen(error, _meta) ? 'lost' : 'failed', error };
   }
   // Some SDKs always send `structuredContent`, empty if the tool gave only text.
   const isPlaceholder = typeof data === 'object' && blocks.length > 0 && Object.keys(data).length === 0;

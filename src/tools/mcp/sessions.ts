@@ -41,7 +41,8 @@ export class Sessions {
       const second = await this.#open(operation, true).catch((reason) => {
         throw refusal === 'unclear' ? error : reason;
       });
-      const repeat = refusal !== 'unclear' || second.version !== first.version;
+      const mayRunTwice = !operation.repeatable && operation.unrefusedSends > 0;
+      const repeat = refusal !== 'unclear' || (second.version !== first.version && !mayRunTwice);
       return this.#use(second, true, operation, repeat ? work : () => Promise.reject(error));
     }
   }

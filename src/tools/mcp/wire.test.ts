@@ -141,6 +141,14 @@ describe('replies', () => {
 
 describe('a write is sent at most once', () => {
   const internalError = (id) => JSON.stringify({ id, error: { code: -32603, message: 'Internal error' } });
+  const rpcError =
+    (code, status = 200, message = 'No') =>
+    ({ fail }) =>
+      fail({ code, message }, status);
+  const failure =
+    (text, _meta) =>
+    ({ reply }) =>
+      reply({ isError: true, content: [{ type: 'text', text }], _meta });
 
   it.each([
     ['a hang-up', 'lost', ({ res }) => res.destroy()],
@@ -155,7 +163,22 @@ describe('a write is sent at most once', () => {
     ['a 500 that names no request', 'lost', ({ res }) => res.writeHead(500).end(internalError(null))],
     ['an error in the stream that names no request', 'lost', ({ res }) => res.end(`data: ${internalError(null)}\n\n`)],
     ['a result of an unknown type', 'lost', ({ reply }) => reply({ resultType: 'task' })],
-    ['a 500 with its own error', 'failed', ({ message, res }) => res.writeHead(500).end(internalError(message.id))],
+    ['a 500 with an internal error', 'lost', ({ message, res }) => res.writeHead(500).end(internalError(message.id))],
+    ['a 400 with an internal error', 'lost', ({ message, res }) => res.writeHead(400).end(internalError(message.id))],
+    ['an internal error that names no request', 'lost', ({ res }) => res.end(internalError(null))],
+    ...[-32001, -32603, -32000, -32002, 500, 0, undefined].map((code) => [`error ${code}`, 'lost', rpcError(code)]),
+    ...[-32700, -32600, -32601, -32602].map((code) => [`error ${code}`, 'failed', rpcError(code)]),
+    ['a 400 that reports a timeout', 'lost', rpcError(-32001, 400, 'Request timed out')],
+    ['a 401 with the code of a timeout', 'failed', rpcError(-32001, 401)],
+    ['a 429 with a code of its own', 'failed', rpcError(-32000, 429)],
+    ['a 500 for bad arguments', 'failed', rpcError(-32602, 500)],
+    ["an SDK's complaint about the result", 'lost', rpcError(-32602, 200, 'Invalid tools/call result: no content')],
+    ['a failure', 'failed', failure('Order 7 is already refunded')],
+    ['a failure marked as unknown', 'lost', failure('No word from the bank', { 'turnpike/outcome': 'unknown' })],
+    ['a timeout that a gateway passes on', 'lost', failure('MCP error -32001: Request timed out')],
+    ['bad arguments as a failure', 'failed', failure('MCP error -32602: Input validation error: no id')],
+    ['a bad result as a failure', 'lost', failure('MCP error -32602: Output validation error: no id')],
+    ...[301, 302, 303].map((status) => [`a ${status}`, 'lost', ({ res }) => res.writeHead(status).end()]),
     ['a bare 400', 'failed', ({ res }) => res.writeHead(400).end()],
     ['a 401', 'failed', ({ res }) => res.writeHead(401).end()],
     ['a 429', 'failed', ({ res }) => res.writeHead(429).end()],
@@ -165,6 +188,11 @@ describe('a write is sent at most once', () => {
     const { server, outcome } = await refund(handle, { limits: { callTimeoutMs: 600_000 } });
     expect(outcome.kind).toBe(kind);
     expect(server.calls).toHaveLength(1);
+  });
+
+  it('while a read that is answered with an error has failed', async () => {
+    const server = await onCall(rpcError(-32603));
+    expect(await startMcpClient().sourceFor(server).call('lookup')).toEqual({ kind: 'failed', error: 'No' });
   });
 
   it('is lost at the deadline, and cancelled', async () => {

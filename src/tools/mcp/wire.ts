@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { provesRefusal } from './effect.ts';
 import type { HttpRequest } from './http.ts';
 import { failureOf } from './http-failure.ts';
 import { Operation } from './operation.ts';
@@ -70,12 +71,9 @@ export async function sendRequest(
   }
   if (answer.result && (accepted || answer.result.isError)) return { result: answer.result, sessionId };
   const failure = failureOf(exchange, answer.error, operation.context.server.url);
-  // An event stream shows that the server began the work, so an error in it without the request's id is not a refusal.
-  const began = accepted && exchange.reader.isStream;
-  const refused = !began && ['refused', 'unauthorized', 'redirect'].includes(failure.code);
-  // 303 reports that the request was carried out, and so does a result, whatever its status.
-  const mayHaveRun = answer.result || exchange.status === 303 || !(refused || answer.error?.hasRequestId);
-  if (request.isCall && !mayHaveRun) operation.unrefusedSends--;
+  // A result shows that the request was carried out, whatever its status.
+  const refused = !answer.result && provesRefusal(failure, accepted && exchange.reader.isStream);
+  if (request.isCall && refused) operation.unrefusedSends--;
   throw failure;
 }
 
