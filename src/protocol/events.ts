@@ -9,6 +9,8 @@ export type NoticeCode =
   | 'attachment_cut'
   | 'images_left_out'
   | 'model_switched'
+  | 'messages_left_out'
+  | 'call_not_made'
   | 'page_context_dropped'
   | 'client_tool_dropped'
   | 'history_compacted'

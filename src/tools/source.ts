@@ -14,6 +14,8 @@ export interface Tool extends ModelTool {
   readonly domain: string;
   /** The source demands confirmation of every call. */
   readonly alwaysAsks: boolean;
+  /** As the source gave it. It is checked only when a result needs it. */
+  readonly outputSchema?: JsonObject;
   readonly resultMark?: ResultMark;
   /** It says `openWorldHint: true`: it can reach outsiders, as a web fetch or a mail does. */
   readonly openWorld: boolean;
@@ -66,8 +68,15 @@ interface Media {
 
 export type CallOutcome = {
   mark?: ResultMark;
-} /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. */ & (
-  | { kind: 'ok'; value: Json; omitted?: string[]; images?: Media[]; files?: (Media & { name: string })[] }
+} /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. `mismatch` says how it departs from `outputSchema`. */ & (
+  | {
+      kind: 'ok';
+      value: Json;
+      omitted?: string[];
+      mismatch?: string;
+      images?: Media[];
+      files?: (Media & { name: string })[];
+    }
   /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
   | { kind: 'failed'; error: string; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */

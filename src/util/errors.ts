@@ -21,6 +21,7 @@ export const ERROR_STATUS = {
   unknown_question: 409,
   slug_taken: 409,
   app_changed: 409,
+  edit_conflict: 409,
   app_not_installable: 409,
   body_too_large: 413,
   unsupported_media_type: 415,

@@ -13,6 +13,8 @@ export interface UserEntry {
   pageContext?: string;
   /** What the model is told about the sources that could not be listed. */
   missing?: string[];
+  /** The provider refused a request that ended with this exchange. Once `left_out`, the model is no longer shown it. */
+  refusal?: 'suspected' | 'left_out';
 }
 
 /** One answer of the model. Each call holds its own result, so the two cannot be parted. */
@@ -46,6 +48,10 @@ export interface ChatMemory extends CallMemory {
   replaced?: { position: number; entries: Entry[]; byMessageId: string };
   /** Tools found through search, oldest first. */
   found: string[];
+  /** The chat's last request was refused, or was answered only once messages were left out of it. */
+  wasRefused?: boolean;
+  /** The id of a model that takes this chat only with its past calls written as text. */
+  callsAsTextFor?: string;
 }
 
 export interface Transcript {

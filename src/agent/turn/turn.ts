@@ -34,6 +34,8 @@ interface TurnProgress extends Usage {
   /** The bytes of chat that a request may hold, once a provider has reported an overflow. */
   room?: number;
   toldOfImages?: boolean;
+  /** How long the turn has waited to try a model again. */
+  waitedMs?: number;
 }
 
 export function spend({ chat, tally, visitor, meter }: Turn, usage: Usage): void {

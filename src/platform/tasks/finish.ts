@@ -40,6 +40,9 @@ const UNCOUNTED_FAILURES = [
   'tenant_suspended',
   'unauthorized',
   'budget_exceeded',
+  'rate_limited',
+  'overloaded',
+  'insufficient_credits',
 ];
 
 const ERROR_CHARS = 500;

@@ -8,6 +8,7 @@ import type { Task } from '../../protocol/tasks.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
+import { type IfUnchanged, requireUnchanged } from '../../util/unchanged.ts';
 import { ensureTenant } from '../identity/tenants.ts';
 import { pauseTasks } from './pause.ts';
 import { checkSchedule, nextRun } from './schedule.ts';
@@ -116,7 +117,7 @@ export class Tasks {
     return readPage(within(this.#store.db, scope).selectAll(), 'id', page, toTask);
   }
 
-  update(scope: Scope, id: string, { paused, ...changes }: TaskChanges): Promise<Task> {
+  update(scope: Scope, id: string, { paused, ...changes }: TaskChanges, expected?: IfUnchanged): Promise<Task> {
     const byVisitor = scope.visitor_id !== undefined;
     const change = async (db: Db) => {
       const now = Date.now();
@@ -126,6 +127,7 @@ export class Tasks {
         .set({ updated_at: now })
         .returningAll()
         .executeTakeFirstOrThrow(() => notFound('task'));
+      requireUnchanged(toTask(row), expected, { paused, ...changes });
       const resumes = paused === false && row.paused_reason !== null;
       if (resumes && byVisitor && row.paused_reason === 'by_host') {
         throw new TurnpikeError('forbidden', 'The product has paused this task, and only it can resume it.');
