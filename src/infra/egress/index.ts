@@ -1,13 +1,22 @@
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
 import { isIP, type Socket } from 'node:net';
+import { promisify } from 'node:util';
 import { Agent, buildConnector, type Dispatcher } from 'undici';
+import { untilAborted } from '../../util/abort.ts';
+import type { Env } from '../env.ts';
 import { CONNECT_TIMEOUT_MS, dialTcp } from './dial.ts';
 import { judge, parseNetworks, REFUSALS, type Reach, type Refusal } from './judge.ts';
+import { readProxySettings, type Target, targetOf } from './proxy.ts';
 import { queryDns, systemResolver } from './resolve.ts';
+import { openTunnel } from './tunnel.ts';
 
 export type { Reach } from './judge.ts';
 
 /** Well under the shortest idle timeout in common use, Gunicorn's two seconds. */
 const BRIEF_KEEP_ALIVE_MS = 1_000;
+/** How long a connection through the proxy waits for this machine's own answer about a configured server's name. */
+const PROXIED_LOOKUP_MS = 1_000;
 
 /** Replaces DNS, dialling or trust in certificates. Every address is still judged. */
 export interface Network {
@@ -22,6 +31,8 @@ export interface Network {
 interface EgressOptions extends Network {
   /** CIDR ranges that `development` may reach. */
   devNetworks: readonly string[];
+  /** Where the proxy's variables are read. Without it, every connection is direct. */
+  env?: Env;
 }
 
 /** All outbound HTTP goes through these dispatchers. They check each address and follow no redirect. */
@@ -31,7 +42,9 @@ export interface Egress {
    * which would be lost on a connection that the server is just closing as idle.
    */
   dispatcher(reach: Reach, keepAlive?: 'usual' | 'brief'): Dispatcher;
-  /** Ends every connection, and the requests on them. */
+  /** For a library that takes one of Node's agents and no dispatcher. Its reach is `internal`. */
+  nodeAgent(protocol: string): HttpAgent;
+  /** Ends every dispatcher's connection, and the requests on them. */
   close(): Promise<void>;
 }
 
@@ -46,9 +59,10 @@ export class EgressError extends Error {
   }
 }
 
-export function createEgress({ devNetworks, resolve, dial = dialTcp, ca }: EgressOptions): Egress {
+export function createEgress({ devNetworks, env = {}, resolve, dial = dialTcp, ca }: EgressOptions): Egress {
   const networks = parseNetworks(devNetworks);
-  const startTls = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca });
+  const chooseProxy = readProxySettings(env);
+  const startTls = promisify(buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca }));
   const lookUpInSystem = systemResolver();
   const resolvers = {
     internal: lookUpInSystem,
@@ -56,30 +70,57 @@ export function createEgress({ devNetworks, resolve, dial = dialTcp, ca }: Egres
     development: networks.length > 0 ? lookUpInSystem : queryDns,
   };
 
+  const lookUp = async (reach: Reach, { hostname }: Target) =>
+    isIP(hostname) ? [hostname] : (resolve ?? resolvers[reach])(hostname);
+
+  /** Those of the addresses that may be reached. Throws if there are none. */
+  function allowedOf(addresses: string[], reach: Reach, { https }: Target): string[] {
+    const verdicts = addresses.map((address) => judge({ address, https }, reach, networks));
+    const allowed = addresses.filter((_, index) => verdicts[index] === 'allowed');
+    if (allowed.length > 0) return allowed;
+    throw new EgressError(verdicts.findLast((verdict) => verdict !== 'allowed') ?? 'not_an_address');
+  }
+
+  /** Where only the proxy can resolve outside names, a lookup fails or hangs. The answer is then empty. */
+  async function allowedIfResolved(target: Target): Promise<string[]> {
+    const deadline = AbortSignal.timeout(PROXIED_LOOKUP_MS);
+    const addresses = await untilAborted(lookUp('internal', target), deadline).catch(() => []);
+    return addresses.length > 0 ? allowedOf(addresses, 'internal', target) : [];
+  }
+
   /** The name is resolved once, so its answer cannot change between the judgement and the connection. */
-  async function open(reach: Reach, { hostname, protocol, port }: buildConnector.Options): Promise<Socket> {
-    const https = protocol === 'https:';
-    const addresses = isIP(hostname) ? [hostname] : await (resolve ?? resolvers[reach])(hostname);
-    const allowed: string[] = [];
-    let refusal: Refusal = 'not_an_address';
-    for (const address of addresses) {
-      const verdict = judge({ address, https }, reach, networks);
-      if (verdict === 'allowed') allowed.push(address);
-      else refusal = verdict;
-    }
-    if (allowed.length === 0) throw new EgressError(refusal);
-    return dial(allowed, Number(port) || (https ? 443 : 80));
+  async function open(reach: Reach, target: Target): Promise<Socket> {
+    // A proxy is given the name only of a server that the operator chose. For an app it gets the judged address.
+    const byName = reach === 'internal' && chooseProxy(target, []) !== undefined;
+    const allowed = byName ? await allowedIfResolved(target) : allowedOf(await lookUp(reach, target), reach, target);
+    const proxy = chooseProxy(target, allowed);
+    if (!proxy) return dial(allowed, target.port);
+    return openTunnel(proxy, () => dialProxy(proxy), byName ? [target.hostname] : allowed, target.port);
+  }
+
+  async function dialProxy(proxy: Target): Promise<Socket> {
+    const allowed = allowedOf(await lookUp('internal', proxy), 'internal', proxy);
+    return secure(await dial(allowed, proxy.port), proxy);
+  }
+
+  /** Starts TLS if the target uses it. The certificate is checked against the name, whatever address was dialled. */
+  async function secure(httpSocket: Socket, { hostname, port, https }: Target): Promise<Socket> {
+    if (!https) return httpSocket;
+    const servername = isIP(hostname) ? undefined : hostname;
+    return startTls({ protocol: 'https:', hostname, servername, port: String(port), httpSocket }) as Promise<Socket>;
+  }
+
+  function connect(reach: Reach, target: Target, done: buildConnector.Callback): void {
+    open(reach, target)
+      .then((socket) => secure(socket, target))
+      .then(
+        (socket) => done(null, socket),
+        (error) => done(error, null),
+      );
   }
 
   function agentsFor(reach: Reach) {
-    const connector: buildConnector.connector = (target, done) => {
-      open(reach, target)
-        .then((socket) => {
-          if (target.protocol === 'https:') startTls({ ...target, httpSocket: socket }, done);
-          else done(null, socket);
-        })
-        .catch((error) => done(error, null));
-    };
+    const connector: buildConnector.connector = (url, done) => connect(reach, targetOf(url), done);
     return {
       usual: new Agent({ connect: connector }),
       brief: new Agent({
@@ -97,6 +138,13 @@ export function createEgress({ devNetworks, resolve, dial = dialTcp, ca }: Egres
   };
   return {
     dispatcher: (reach, keepAlive = 'usual') => agents[reach][keepAlive],
+    nodeAgent(protocol) {
+      const https = protocol === 'https:';
+      return Object.assign(new (https ? HttpsAgent : HttpAgent)({ keepAlive: true }), {
+        createConnection: ({ host, port }: { host: string; port: number }, done: buildConnector.Callback) =>
+          connect('internal', { hostname: host, port: Number(port), https }, done),
+      });
+    },
     async close() {
       await Promise.all(Object.values(agents).flatMap(({ usual, brief }) => [usual.destroy(), brief.destroy()]));
     },

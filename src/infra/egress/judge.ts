@@ -28,7 +28,7 @@ type Range = [Address, number];
 
 export const parseNetworks = (ranges: readonly string[]): Range[] => ranges.map((range) => ipaddr.parseCIDR(range));
 
-const within = (address: Address, networks: readonly Range[]) =>
+export const within = (address: Address, networks: readonly Range[]) =>
   networks.some((network) => network[0].kind() === address.kind() && address.match(network));
 
 /** Cloud metadata addresses that are not link-local: Alibaba, Azure, Oracle, and on IPv6 AWS, Google and Oracle. */
@@ -83,6 +83,8 @@ function classify(address: Address): 'public' | Refusal {
       return 'reserved_range';
   }
 }
+
+export const isLoopback = (address: string): boolean => classify(ipaddr.process(address)) === 'loopback';
 
 /** Whether a connection may be opened to one IP address. */
 export function judge(

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** How long to wait for the second address family. Some name servers never answer an IPv6 query (RFC 4074). */
 const OTHER_FAMILY_MS = 500;
 
-const isLocalhost = (hostname: string): boolean => /(^|\.)localhost\.?$/.test(hostname);
+export const isLocalhost = (hostname: string): boolean => /(^|\.)localhost\.?$/.test(hostname);
 
 /** System lookups share a few threads, so connections that want the same name share one lookup. */
 export function systemResolver(): (hostname: string) => Promise<string[]> {

@@ -2,6 +2,7 @@ import type { TracerProvider } from '@opentelemetry/api';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base';
+import type { Egress } from '../../infra/egress/index.ts';
 import type { Log } from '../../infra/log.ts';
 import { VERSION } from '../../util/version.ts';
 
@@ -12,8 +13,8 @@ const EXPORT_TIMEOUT_MS = 5_000;
  * Sends spans in batches, and drops them if the collector falls behind. It is never registered globally, so no
  * library can find it and pass a trace on by itself.
  */
-export function exportTo(url: string, log: Log): { provider: TracerProvider; close(): Promise<void> } {
-  const otlp = new OTLPTraceExporter({ url, timeoutMillis: EXPORT_TIMEOUT_MS });
+export function exportTo(url: string, log: Log, egress?: Egress): { provider: TracerProvider; close(): Promise<void> } {
+  const otlp = new OTLPTraceExporter({ url, timeoutMillis: EXPORT_TIMEOUT_MS, httpAgentOptions: egress?.nodeAgent });
   const exporter: SpanExporter = {
     export: (spans, done) =>
       otlp.export(spans, (result) => {
