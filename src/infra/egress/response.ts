@@ -54,6 +54,15 @@ export class ResponseStream implements Dispatcher.DispatchHandler {
     if (!this.#ended) this.#abortTimer = this.#abortTimer?.refresh() ?? setTimeout(() => this.abort(), ms).unref();
   }
 
+  /** Reads no more until `resume`, so the rest stays with the sender. */
+  pause(): void {
+    if (!this.#ended) this.#controller?.pause();
+  }
+
+  resume(): void {
+    if (!this.#ended) this.#controller?.resume();
+  }
+
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.#controller = controller;
     if (this.#ended) controller.abort(new Error('The request was aborted before it left.'));
