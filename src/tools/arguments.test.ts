@@ -26,7 +26,7 @@ describe('checking arguments', () => {
   });
 
   it.each([
-    [{ type: 'integer' }, '5', '"a" must be integer (found string)'],
+    [{ type: 'integer' }, 'five', '"a" must be integer (found string)'],
     [{ items: object({}, { required: ['sku'] }) }, [{}], '"a[0].sku" is required'],
     [object({ b: {} }, { additionalProperties: false }), { c: 1 }, '"a.c" is not allowed (known: "b")'],
     [{ enum: ['x', 'y'] }, 'z', '"a" must be one of "x", "y"'],
@@ -91,6 +91,44 @@ describe('checking arguments', () => {
     const typed = (type) => toolWith(object({ a: { type } }, { $id: 'urn:same' }));
     expect(checkArguments(typed('string'), { a: 1 })).toEqual(INVALID);
     expect(checkArguments(typed('number'), { a: 1 })).toEqual({ input: { a: 1 } });
+  });
+});
+
+describe('a value of the wrong type', () => {
+  const [integer, number, text] = ['integer', 'number', 'string'].map((type) => ({ type }));
+  const ids = ['1234567890123456789', '1234567890123456790'];
+
+  it.each([
+    [integer, '5', 5],
+    [number, '-19.90', -19.9],
+    [{ type: 'boolean' }, 'true', true],
+    [{ anyOf: [{ type: 'boolean' }, { type: 'null' }] }, 'False', false],
+    [{ enum: [1, 2] }, '2', 2],
+    [{ type: 'array', items: integer }, `["5", ${ids[0]}]`, [5, ids[0]]],
+    [object({ b: integer, c: { type: ['string', 'integer'] } }), '{"b":"5","c":"5"}', { b: 5, c: '5' }],
+    [{ items: { ...integer, minimum: 1 }, uniqueItems: true }, ids, ids],
+  ])('is read in the one way that %j allows', (schema, given, read) => {
+    expect(check(schema, given)).toEqual({ input: { a: read } });
+  });
+
+  it.each([
+    ...['', ' 5', '007', '1,500', '1.500', '0x10', '1e3', '0.12345678901234567891', 'true'].map((text) => [
+      number,
+      text,
+    ]),
+    ...['1', 'yes', 1].map((value) => [{ type: 'boolean' }, value]),
+    [integer, '5.5'],
+    [text, 7],
+    [{ type: 'array' }, 'a,b'],
+    [{ type: 'array' }, '["\\ud83d"]'],
+    [{ ...integer, maximum: 2 ** 53 }, ids[0]],
+    [{ items: integer, uniqueItems: true }, [ids[0], ids[0]]],
+  ])('is refused under %j if it is %j', (schema, given) => {
+    expect(check(schema, given)).toEqual(INVALID);
+  });
+
+  it('is read as text, if it is an integer and the tool only reads', () => {
+    expect(checkArguments({ ...toolWith(object({ a: text })), mode: 'read' }, { a: 7 })).toEqual({ input: { a: '7' } });
   });
 });
 

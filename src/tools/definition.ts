@@ -43,6 +43,7 @@ export function readDefinition(originalName: string, raw: JsonObject, rules: Def
     title: title || label(originalName, TITLE_CHARS) || 'Unnamed tool',
     description: cut(description, descriptionChars),
     inputSchema,
+    ...(isObject(raw.outputSchema) && { outputSchema: raw.outputSchema }),
     mode: readMode(annotations, meta, note),
     domain: label(meta.domain, DOMAIN_CHARS) || 'other',
     alwaysAsks: word(meta.confirmation) === 'required' || CONFIRM_SCOPES.includes(word(meta.confirm)),
@@ -58,6 +59,12 @@ export function readMark(meta: Json | undefined): ResultMark | undefined {
   const mark = members(meta)['turnpike/results'];
   if (mark === undefined || mark === null) return undefined;
   return word(mark) === 'trusted' ? 'trusted' : 'untrusted';
+}
+
+/** MCP Apps lets a server keep a tool for its own interface. That only narrows, so it is believed of any server. */
+export function isHiddenFromModel(raw: unknown): boolean {
+  const { visibility } = members(members(isObject(raw) ? raw._meta : undefined).ui);
+  return visibility !== undefined && visibility !== null && ![visibility].flat().includes('model');
 }
 
 function readMode({ readOnlyHint, destructiveHint }: JsonObject, meta: JsonObject, note: Note): Tool['mode'] {

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { SourceLimits } from '../infra/limits.ts';
 import { isObject, MAX_JSON_DEPTH, sha256 } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
-import { type Definition, readDefinition } from './definition.ts';
+import { type Definition, isHiddenFromModel, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';
 import { type Note, quote, UnusableTool } from './schema/findings.ts';
 import { deserialize, serialize } from './schema/plain.ts';
@@ -100,6 +100,7 @@ function readDefinitions(
   }
 
   for (const [index, raw] of rawTools.entries()) {
+    if (isHiddenFromModel(raw)) continue;
     const name = nameOf(raw);
     const outcome = read(name, texts[index]);
     if (outcome instanceof UnusableTool) changes.add(name, 'dropped', outcome.reason, outcome.message);

@@ -24,6 +24,10 @@ export function changesTo(outcome: CallOutcome, { originalName: tool }: Tool, li
     const message = `The model is given a note in place of ${kind} content. Return what it needs as text.`;
     return { tool, action: 'changed', reason: `${kind}_omitted`, message };
   });
+  if (outcome.kind === 'ok' && outcome.mismatch) {
+    const message = `${outcome.mismatch} The model was given the result all the same.`;
+    changes.push({ tool, action: 'changed', reason: 'output_mismatch', message });
+  }
   const { length } = outcome.kind === 'ok' ? valueText(outcome.value) : outcome.error;
   const message = `A result had ${length} characters, and the model saw the first ${limits.resultChars}. Page or shorten it.`;
   return length > limits.resultChars

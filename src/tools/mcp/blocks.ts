@@ -1,27 +1,58 @@
-import { isObject, type Json } from '../../util/json.ts';
+import { isObject, type Json, parseJson } from '../../util/json.ts';
+import { quoteInexactNumbers } from '../../util/numbers.ts';
 import { oneLine } from '../../util/text.ts';
-import { mediaNote } from './sanitize.ts';
+import { isScreenUri, mediaNote } from './sanitize.ts';
 
-/** Adds the links and embedded resources that structured content lacks. Text blocks beside it are only a copy of it. */
-export function withResources(data: Json, blocks: Json[], clean: (value: Json) => Json): Json {
-  const found = blocks.flatMap((block) => {
-    const content = resourceContent(block);
-    return content ? [{ block, content }] : [];
-  });
-  if (found.length === 0) return data;
-  const alreadyInData = stringsIn(clean(data));
-  const _resources = found
-    .filter(({ content }) => !alreadyInData.has(content))
-    .map(({ block }) => blockText(block, clean));
-  return _resources.length === 0 ? data : { ...(isObject(data) ? data : { result: data }), _resources };
+const STARTS_AS_JSON = /^\s*(?:[[{"\d-]|true|false|null)/;
+
+type Clean = (value: Json) => Json;
+
+/** A `ui://` resource, or a link to one, is an interface for the screen. */
+export function isForScreen(block: Json): boolean {
+  return isObject(block) && isScreenUri((isObject(block.resource) ? block.resource : block).uri);
 }
 
-/** A link's URI or an embedded resource's text, unless that is a widget for the screen. */
-function resourceContent(block: Json): string | undefined {
-  if (!isObject(block)) return undefined;
-  const { uri, text } = isObject(block.resource) ? block.resource : block;
-  const content = block.type === 'resource_link' ? uri : block.type === 'resource' && text;
-  return typeof content === 'string' && !(typeof uri === 'string' && uri.startsWith('ui://')) ? content : undefined;
+/** Adds what the blocks say and structured content does not. Text comes first, so that a cut result keeps it. */
+export function withBlocks(data: Json, blocks: Json[], clean: Clean): Json {
+  if (blocks.length === 0) return data;
+  const cleanData = clean(data);
+  const json = JSON.stringify(cleanData);
+  const strings = stringsIn(cleanData);
+  let copies: Set<string> | undefined;
+  function isCopy(text: string): boolean {
+    if (text === json) return true;
+    if (!STARTS_AS_JSON.test(text) || parseJson(text) === undefined) return false;
+    copies ??= copiesOf(cleanData);
+    return copies.has(sortedJson(clean(JSON.parse(quoteInexactNumbers(text)))));
+  }
+  const texts: string[] = [];
+  const _resources: string[] = [];
+  for (const block of blocks) {
+    const text = blockText(block, clean);
+    const { type, uri } = isObject(block) ? block : {};
+    const content = String(clean(type === 'resource_link' && typeof uri === 'string' ? uri : text));
+    if (!content.trim() || strings.has(content) || isCopy(text)) continue;
+    (type === 'resource' || type === 'resource_link' ? _resources : texts).push(text);
+  }
+  const before = texts.length > 0 ? { _text: texts.join('\n\n') } : undefined;
+  const after = _resources.length > 0 ? { _resources } : undefined;
+  if (!before && !after) return data;
+  const canMerge = isObject(data) && !('_text' in data || '_resources' in data);
+  return { ...before, ...(canMerge ? data : { result: data }), ...after };
+}
+
+/** What a text block may repeat. Python's SDK wraps a list in `{result}`, and sends a block for each item. */
+function copiesOf(data: Json): Set<string> {
+  const members = isObject(data) ? Object.values(data) : [];
+  const [inner = data] = members.length === 1 ? members : [];
+  return new Set([data, inner, ...(Array.isArray(inner) ? inner : [])].map(sortedJson));
+}
+
+/** JSON that is the same whatever the order of keys. Unlike RFC 8785, it takes half of a character too. */
+function sortedJson(value: Json): string {
+  return JSON.stringify(value, (_, part) =>
+    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  );
 }
 
 function stringsIn(value: Json, found = new Set<string>()): Set<string> {
@@ -46,7 +77,7 @@ export function mediaIn(block: Json): { kind: 'image' | 'audio' | 'file'; note: 
   return { kind: 'file', note: mediaNote(typeof type === 'string' ? oneLine(type, 40) : 'File', mimeType, data) };
 }
 
-export function blockText(block: Json, clean: (value: Json) => Json): string {
+export function blockText(block: Json, clean: Clean): string {
   if (typeof block === 'string') return block;
   if (!isObject(block)) return JSON.stringify(clean(block));
   const media = mediaIn(block);

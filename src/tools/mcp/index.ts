@@ -1,9 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Egress } from '../../infra/egress/index.ts';
 import type { Log } from '../../infra/log.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
 import { readMark } from '../definition.ts';
-import type { CallOutcome, Source } from '../source.ts';
+import { markLongIntegers } from '../schema/long-numbers.ts';
+import { findMismatch } from '../schema/output.ts';
+import type { CallOutcome, Source, Tool } from '../source.ts';
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { callUntilComplete } from './input-required.ts';
 import { type FetchedListing, fetchListing } from './list.ts';
@@ -39,6 +42,7 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
   const stateOf = (key: string) => states.get(key) ?? states.memo(key);
   const loadListing = listingLoader(list, log, cacheBytes);
   const sessions = new Sessions();
+  const loggedMismatches = new WeakSet<Tool>();
 
   async function list(context: ServerContext): Promise<FetchedListing> {
     const { listTimeoutMs, listBytes } = context.server.limits;
@@ -55,16 +59,28 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
     }
   }
 
+  /** A result that departs from its schema is still used. The log names each such tool once. */
+  function checkOutput({ server }: ServerContext, tool: Tool, { structuredContent }: JsonObject) {
+    const mismatch = tool.outputSchema && findMismatch(tool.outputSchema, structuredContent, server.limits.schemaBytes);
+    if (!mismatch) return undefined;
+    if (!loggedMismatches.has(tool)) {
+      log.warn({ source: server.id, tool: tool.name, detail: mismatch }, 'a result does not match its output schema');
+    }
+    loggedMismatches.add(tool);
+    return { mismatch };
+  }
+
   async function call(context: ServerContext, call: Call): Promise<CallOutcome> {
-    const { tool, input, signal } = call;
+    const { tool, signal } = call;
     const { name, limits } = context.server;
     const { callTimeoutMs: timeoutMs, callBytes: maxBytes } = limits;
     const operation = new Operation(context, { timeoutMs, maxBytes, signal, call });
     try {
-      const params = { name: tool.originalName, arguments: input };
+      const params = { name: tool.originalName, arguments: call.arguments };
       const result = await callUntilComplete(sessions, operation, params);
-      const outcome = readResult(result, tool, operation.secrets);
+      const outcome = await readResult(result, tool, operation);
       if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) context.invalidateListings();
+      if (outcome.kind === 'ok') Object.assign(outcome, checkOutput(context, tool, result));
       const mark = readMark(result._meta);
       return mark ? { ...outcome, mark } : outcome;
     } catch (error) {
@@ -98,7 +114,8 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
         address: server.url,
         resultChars: server.limits.resultChars,
         list: ({ signal, fresh }) => loadListing(context, signal, fresh),
-        call: (tool, input, callContext) => call(context, { ...callContext, tool, input }),
+        call: (tool, input, callContext) =>
+          call(context, { ...callContext, tool, input, arguments: markLongIntegers(input, tool.inputSchema) }),
       };
     },
     close: () => sessions.close(),

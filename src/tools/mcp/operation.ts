@@ -9,6 +9,8 @@ import type { ServerContext } from './server-context.ts';
 export interface Call extends CallContext {
   tool: Tool;
   input: JsonObject;
+  /** `input` as it is sent, with its long integers marked. */
+  arguments: JsonObject;
 }
 
 /** The longest delay that a timer accepts. */

@@ -1,6 +1,6 @@
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import { isObject, type JsonObject, parseJson } from '../../util/json.ts';
-import { quoteInexactNumbers } from './numbers.ts';
+import { quoteInexactNumbers } from '../../util/numbers.ts';
 
 const PREVIEW_CHARS = 2_048;
 const STARTS_AS_JSON = /^\s*[[{]/;

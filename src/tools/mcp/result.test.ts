@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { startRawServer } from '../../../test/support/mcp.ts';
 import { startMcpClient } from '../../../test/support/mcp-client.ts';
 import { nestsDeeperThan } from '../../util/json.ts';
-import { quoteInexactNumbers } from './numbers.ts';
+import { quoteInexactNumbers } from '../../util/numbers.ts';
 
 const text = (value) => ({ type: 'text', text: value });
 const image = { type: 'image', mimeType: 'image/png', data: 'QUJD'.repeat(1_024) };
@@ -20,7 +20,43 @@ const resultOf = (result) =>
 
 describe('a result', () => {
   it.each([
-    ['structured content', { structuredContent: { a: 1 }, content: [text('One')] }, { a: 1 }],
+    [
+      'text beside structured content',
+      { structuredContent: { a: 1 }, content: [text('2 of 90')] },
+      { _text: '2 of 90', a: 1 },
+    ],
+    [
+      'no copy of structured content',
+      { structuredContent: { a: 1, b: 2 }, content: [text('{ "b": 2, "a": 1.0 }')] },
+      { a: 1, b: 2 },
+    ],
+    ['no copy of a wrapped text', { structuredContent: { result: 'One' }, content: [text('One')] }, { result: 'One' }],
+    [
+      'no copy of a wrapped list',
+      { structuredContent: { result: [{ a: 1 }, 2] }, content: [text('{"a":1}'), text('2')] },
+      { result: [{ a: 1 }, 2] },
+    ],
+    [
+      'other JSON beside structured content',
+      { structuredContent: { _text: 1 }, content: [text('{"more":true}')] },
+      { _text: '{"more":true}', result: { _text: 1 } },
+    ],
+    [
+      'no widget',
+      {
+        content: [
+          text('A'),
+          { type: 'resource', resource: { uri: 'ui://a', text: '<html>' } },
+          { type: 'resource_link', uri: 'ui://b' },
+        ],
+      },
+      'A',
+    ],
+    [
+      'no widget in structured content',
+      { structuredContent: { uri: 'ui://a', text: '<html>' } },
+      { uri: 'ui://a', text: '[File left out: 1 KB]' },
+    ],
     ['structured content that is false', { structuredContent: false }, false],
     ['text beside empty structured content', { structuredContent: [], content: [text('One')] }, 'One'],
     ['JSON in a text block', { content: [text('{"price":19.90}')] }, { price: 19.9 }],

@@ -11,6 +11,8 @@ export function mediaNote(kind: string, mimeType: Json | undefined, base64: Json
   return `[${kind} left out${facts && `: ${facts}`}]`;
 }
 
+export const isScreenUri = (uri: Json | undefined): boolean => typeof uri === 'string' && /^ui:\/\//i.test(uri);
+
 export function sanitizeText(text: string, secrets: Secrets): string {
   const clean = secrets.scrub(text);
   return clean.includes(';base64,') ? clean.replace(DATA_URI, (uri, type) => mediaNote('File', type, uri)) : clean;
@@ -32,6 +34,7 @@ export function sanitize(value: Json, secrets: Secrets, depth: number): Json {
 
 /** Servers copy content blocks into their structured results. */
 function holdsMedia(block: JsonObject, key: string): boolean {
+  if ((key === 'text' || key === 'blob') && isScreenUri(block.uri)) return true;
   if (key !== 'data' && key !== 'blob') return false;
   if (typeof block[key] !== 'string' || typeof block.mimeType !== 'string') return false;
   return key === 'blob' || block.type === 'image' || block.type === 'audio';

@@ -55,7 +55,7 @@ export async function sendOnce(
   const { server } = context;
   const called = call && request.isCall && request.method === 'POST' ? call : undefined;
   const credentials = await operation
-    .wait(() => server.headers(called && { name: called.tool.originalName, input: called.input }))
+    .wait(() => server.headers(called && { name: called.tool.originalName, input: called.arguments }))
     .catch((error) => {
       throw error instanceof Failure ? error : new Failure('no_credentials', 'may no longer be contacted');
     });

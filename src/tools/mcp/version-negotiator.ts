@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { isObject } from '../../util/json.ts';
-import { asFailure, type Failure, RPC } from './failure.ts';
+import { asFailure, Failure, RPC } from './failure.ts';
 import type { Operation } from './operation.ts';
+import { sendOnce } from './send.ts';
 import { Session } from './session.ts';
 import { ALL_VERSIONS, MODERN, noCommonVersion } from './versions.ts';
 
@@ -42,8 +43,21 @@ export function versionNegotiator(discard: (session: Session) => void) {
         if (candidates.length === 0) reported ??= failure;
       }
     }
-    throw reported;
+    throw (await oldTransportFailure(operation, reported)) ?? reported;
   };
+}
+
+/** The transport of 2024-11-05 takes no POST at the server's URL, and answers a GET there with an event stream. */
+async function oldTransportFailure(operation: Operation, refusal: Failure | undefined): Promise<Failure | undefined> {
+  if (refusal?.status !== 404 && refusal?.status !== 405) return undefined;
+  if (refusal.status === 404) {
+    const probe = await sendOnce(operation, { method: 'GET', headers: {}, isCall: false }).catch(() => undefined);
+    if (probe?.status !== 200 || !probe.response.headers['content-type']?.includes('event-stream')) return undefined;
+  }
+  const message =
+    `answered HTTP ${refusal.status}, and seems to speak only the old HTTP+SSE transport. ` +
+    'Use its Streamable HTTP address, which often ends in /mcp, or upgrade it to that transport';
+  return new Failure('refused', message, { status: refusal.status });
 }
 
 /** An unreadable reply counts as a rejection, since some hosts answer an unknown method with an empty 202. */

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import { unquoteMarked } from '../schema/long-numbers.ts';
 import { provesRefusal } from './effect.ts';
 import type { HttpRequest } from './http.ts';
 import { failureOf } from './http-failure.ts';
@@ -44,7 +45,7 @@ export async function sendRequest(
   const request: HttpRequest = {
     method: 'POST',
     headers,
-    body: JSON.stringify(message),
+    body: unquoteMarked(JSON.stringify(message)),
     isCall: message.method === 'tools/call',
     onMessage(incoming, status) {
       if (typeof incoming.method === 'string') onMessage?.(incoming);

@@ -2,6 +2,7 @@ import type { ErrorObject } from 'ajv';
 import { keysOfPointer } from '../../util/json-schema.ts';
 import { oneLine } from '../../util/text.ts';
 import { quote } from './findings.ts';
+import { typeOf } from './rewrite.ts';
 
 const ERRORS_READ = 200;
 const ALTERNATIVES_SHOWN = 4;
@@ -11,7 +12,7 @@ const MAX_CHARS = 400;
 const SUMMARIES = new Set(['anyOf', 'oneOf', 'if', 'propertyNames']);
 
 /** Validation stops at the first fault, so several errors are the ways in which a union's branches failed. */
-export function explain(errors: readonly ErrorObject[]): string {
+export function explain(errors: readonly ErrorObject[], nameOf = describePath): string {
   const last = errors.slice(-ERRORS_READ);
   const specific = last.filter(({ keyword, params }) => !SUMMARIES.has(keyword) || params.passingSchemas);
   const faults = (specific.length > 0 ? specific : last).map(describe);
@@ -20,7 +21,7 @@ export function explain(errors: readonly ErrorObject[]): string {
   const likely = faults
     .filter(({ path }) => path.length === depth)
     .sort((a, b) => Number(a.isDiscriminator) - Number(b.isDiscriminator));
-  const sentences = new Set(likely.map(({ path, problem }) => oneLine(`${describePath(path)} ${problem}`, MAX_CHARS)));
+  const sentences = new Set(likely.map(({ path, problem }) => oneLine(`${nameOf(path)} ${problem}`, MAX_CHARS)));
   return [...sentences].slice(0, ALTERNATIVES_SHOWN).join(', or ');
 }
 
@@ -69,9 +70,4 @@ function problemOf({ keyword, params, message, schema, parentSchema, data }: Err
 
 function choices(values: readonly unknown[]): string {
   return values.slice(0, CHOICES_SHOWN).map(quote).join(', ') + (values.length > CHOICES_SHOWN ? ', …' : '');
-}
-
-function typeOf(value: unknown): string {
-  if (value === null) return 'null';
-  return Array.isArray(value) ? 'array' : typeof value;
 }

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type { ErrorObject, KeywordDefinition, Options } from 'ajv';
 import canonicalize from 'canonicalize';
+import { LRUCache } from 'lru-cache';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { childrenOf, reachable, usesUnevaluated } from '../../util/json-schema.ts';
 import { Budget } from './budget.ts';
@@ -28,8 +29,20 @@ const OPTIONS: Options = {
 
 const require = createRequire(import.meta.url);
 
-/** Compiles a schema from `readSchema`. Each schema gets its own Ajv instance. */
-export function compileValidator(schema: JsonObject): Validator {
+const CACHED_VALIDATORS = 512;
+const CACHED_SCHEMA_CHARS = 2 * 1024 * 1024;
+const validators = new LRUCache<JsonObject, Validator>({
+  max: CACHED_VALIDATORS,
+  maxSize: CACHED_SCHEMA_CHARS,
+  sizeCalculation: (_, schema) => Math.min(JSON.stringify(schema).length, CACHED_SCHEMA_CHARS),
+  memoMethod: (schema) => compileValidator(schema),
+});
+
+/** The validator of a schema that is normalised and within bounds. It is compiled on first use. */
+export const validatorFor = (schema: JsonObject): Validator => validators.memo(schema);
+
+/** Each schema gets its own Ajv instance. */
+function compileValidator(schema: JsonObject): Validator {
   const { Ajv2020, _ }: typeof import('ajv/dist/2020.js') = require('ajv/dist/2020.js');
   let budget = new Budget(0);
   const spend: Spend = (steps) => budget.spend(steps);
