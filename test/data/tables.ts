@@ -22,11 +22,16 @@ export async function withDatabase(dataDir, work) {
   }
 }
 
-/** Every row, by table. */
+/** What processes keep about themselves, which changes whatever users do. */
+export const BOOKKEEPING = ['continuity', 'replicas'];
+
+/** Every other row, by table. */
 export const dump = (dataDir) =>
   withDatabase(dataDir, async (db, tables) => {
     const rows = {};
-    for (const table of tables) rows[table] = await db.selectFrom(table).selectAll().execute();
+    for (const table of tables.filter((name) => !BOOKKEEPING.includes(name))) {
+      rows[table] = await db.selectFrom(table).selectAll().execute();
+    }
     return rows;
   });
 

@@ -23,7 +23,7 @@ export function authorizationOf(
     taint,
     repeated,
     hadUnknownOutcome: chat.memory.unknownOutcomeTools.includes(tool.name),
-    mayRepeat: unattended?.mayRepeat,
+    mayRepeat: unattended?.mayRepeat || chat.memory.afterRestore,
     namedByTask: unattended?.namedTools.includes(tool.name),
     blockReason: access?.blockReasonFor(source),
     ...access?.grantsFor(tool, source),

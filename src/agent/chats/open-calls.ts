@@ -1,5 +1,6 @@
 import type { Db } from '../../infra/store/store.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
+import { ASK_REASONS } from '../../protocol/approvals.ts';
 import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { usableApps } from '../approvals/usable-apps.ts';
 import { type Call, TrackedCall } from '../calls/call.ts';
@@ -36,7 +37,9 @@ export function settleAbandoned(chat: Transcript, now: number): Call[] {
     if (call.state === 'new') return notRun('The turn ended before it was sent.');
     if (call.state === 'sent') return lostResult(call, 'The turn was interrupted while this call was under way.');
     const expired = call.state === 'waiting' && call.card.expiresAt <= now;
-    return expired ? notRun('The request for approval expired.') : undefined;
+    if (!expired) return undefined;
+    const why = 'The request for approval expired.';
+    return call.card.reason === 'restored' ? lostResult(call, `${ASK_REASONS.restored} ${why}`) : notRun(why);
   });
 }
 

@@ -48,6 +48,8 @@ export interface ChatMemory extends CallMemory {
   replaced?: { position: number; entries: Entry[]; byMessageId: string };
   /** Tools found through search, oldest first. */
   found: string[];
+  /** The latest message's answer was unfinished in a backup that was restored, so each of its writes asks. */
+  afterRestore?: boolean;
   /** The chat's last request was refused, or was answered only once messages were left out of it. */
   wasRefused?: boolean;
   /** The id of a model that takes this chat only with its past calls written as text. */

@@ -95,6 +95,7 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
     };
   }
   if (stored >= 0) chat.rewind(stored);
+  else chat.memory.afterRestore = undefined;
   const fileNames = [...(attachments ?? []).map(({ name }) => name), ...(message.pastedFiles ?? [])];
   chat.memory.taint = untrustedInMessage(rules, fileNames, pageContext !== '').reduce(withText, chat.memory.taint);
 

@@ -3,6 +3,7 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
 import { createConsole } from './migrations/console.ts';
+import { createContinuity } from './migrations/continuity.ts';
 import { prepareErasure } from './migrations/data.ts';
 import { createImages } from './migrations/files.ts';
 import { createOAuth } from './migrations/oauth.ts';
@@ -26,6 +27,7 @@ const MIGRATIONS = [
   createReplicas,
   prepareErasure,
   indexOpenCalls,
+  createContinuity,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

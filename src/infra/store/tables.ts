@@ -1,6 +1,7 @@
 import type { Channel } from '../../tools/traits.ts';
 import type { AppTables } from './migrations/apps.ts';
 import type { ConsoleTables } from './migrations/console.ts';
+import type { ContinuityTables } from './migrations/continuity.ts';
 import type { FileTables } from './migrations/files.ts';
 import type { OAuthTables } from './migrations/oauth.ts';
 import type { OutboxTables } from './migrations/outbox.ts';
@@ -12,6 +13,7 @@ import type { UsageTables } from './migrations/usage.ts';
 export interface Tables
   extends AppTables,
     ConsoleTables,
+    ContinuityTables,
     FileTables,
     OAuthTables,
     OutboxTables,

@@ -80,6 +80,8 @@ const RULES = {
   rate_counts: { unowned: 'Counts under a hash, swept within two minutes.' },
   signing_keys: { unowned: "The deployment's." },
   deployment: { unowned: "The deployment's." },
+  continuity: { unowned: "The deployment's." },
+  replicas: { unowned: "The deployment's." },
   schema_version: { unowned: "The deployment's." },
 } satisfies { [T in Table]: Rule<T> };
 

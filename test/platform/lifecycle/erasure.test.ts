@@ -4,7 +4,7 @@ import { OWNERS } from '../../../src/platform/lifecycle/owners.ts';
 import { createHostClient } from '../../../src/sdk/host/index.ts';
 import { addApp, addVisitor, populate, relayTurn } from '../../data/populate.ts';
 import { startStage } from '../../data/stage.ts';
-import { dump, emptyTables, tablesWith } from '../../data/tables.ts';
+import { BOOKKEEPING, dump, emptyTables, tablesWith } from '../../data/tables.ts';
 import { sample } from '../../files/support.ts';
 import { startPlatform } from '../../support/apps.ts';
 import { listen } from '../../support/oauth.ts';
@@ -55,7 +55,7 @@ describe('the schema', () => {
   it('has no table without an owner, and none that these tests leave empty', async () => {
     const { turnpike } = await populate(await startStage());
     const rows = await dump(turnpike.dataDir);
-    expect(Object.keys(rows).sort(), 'Give it a rule in src/platform/lifecycle/owners.ts').toEqual(
+    expect([...Object.keys(rows), ...BOOKKEEPING].sort(), 'Give it a rule in src/platform/lifecycle/owners.ts').toEqual(
       Object.keys(OWNERS).sort(),
     );
     expect(emptyTables(rows), 'Give it a row in test/data/populate.ts').toEqual([]);
