@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { type DestinationStream, pino } from 'pino';
+import type { DestinationStream } from 'pino';
 import type { Network } from '../infra/egress/index.ts';
 import type { Env } from '../infra/env.ts';
+import { createLog } from '../infra/log-output.ts';
 import type { MintReply, MintRequest } from '../platform/identity/mint-request.ts';
 import { TurnpikeError } from '../util/errors.ts';
 import { readSettingsFile, resolveSettings, unknownVariables } from './config/load.ts';
@@ -53,7 +54,7 @@ export async function createTurnpike({
 }: TurnpikeOptions = {}): Promise<Turnpike> {
   const fromFile = configFile ? readSettingsFile(env, configFile === true ? undefined : configFile) : {};
   const settings = resolveSettings(options, env, fromFile);
-  const log = pino({ level: settings.logLevel, formatters: { level: (level) => ({ level }) } }, logTo);
+  const log = createLog(settings.logLevel, logTo);
   for (const variable of unknownVariables(env)) log.warn({ variable }, 'no setting has this variable');
   const runtime = await createRuntime(settings, { env, log, network });
   const server = await createServer(runtime);
