@@ -1,8 +1,10 @@
+import { Readable } from 'node:stream';
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { readChat } from '../../src/agent/chats/histories.ts';
+import { openHistory } from '../../src/agent/chats/open-history.ts';
 import { resolveSettings } from '../../src/server/config/load.ts';
 import { createRuntime } from '../../src/server/runtime.ts';
+import { ByteBudget } from '../../src/util/byte-budget.ts';
 import { databaseFor } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
@@ -52,7 +54,11 @@ describe('a call that no model asked for', () => {
       await live.finished;
       return live.events.filter(({ type }) => type.startsWith('tool.'));
     }
-    return { model, server, turn, history: () => readChat(runtime.store, visitor, 'chat') };
+    async function history() {
+      const { messages } = await openHistory(runtime.store.db, visitor, 'chat', new ByteBudget(0).claim('ann'));
+      return { messages: await Readable.from(messages((all) => all)).toArray() };
+    }
+    return { model, server, turn, history };
   }
 
   it('is checked, asks, is sent once and is stored, like any other', async () => {

@@ -3,7 +3,7 @@ import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { CallView } from '../../protocol/calls.ts';
-import type { ChatDetail, ChatFacts, ChatSummary, MessageView } from '../../protocol/histories.ts';
+import type { ChatFacts, ChatSummary, MessageView } from '../../protocol/histories.ts';
 import type { Page } from '../../protocol/page.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -11,15 +11,15 @@ import { rfc3339 } from '../../util/time.ts';
 import { revokeChatGrants } from '../approvals/grants.ts';
 import { viewCall } from '../calls/view.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
-import { viewConversation, viewMessages } from './history-view.ts';
-import { closeLapsedCards, settleAbandoned } from './open-calls.ts';
+import { markUnanswered, viewMessages } from './history-view.ts';
+import { settleAbandoned } from './open-calls.ts';
 import { entriesOf, ownedBy, readEntries } from './rows.ts';
 import { parseEntry, parseMemory } from './stored.ts';
 import { callsOf, type Transcript } from './transcript.ts';
 
 const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
 
-function factsOf(row: Pick<Tables['chats'], (typeof FACT_COLUMNS)[number]>): ChatFacts {
+export function factsOf(row: Pick<Tables['chats'], (typeof FACT_COLUMNS)[number]>): ChatFacts {
   return {
     id: row.id,
     chatId: row.id,
@@ -78,25 +78,11 @@ async function readSettled(store: Store, row: Tables['chats']): Promise<Transcri
   return { ...chat, running: false };
 }
 
-export async function readChat(store: Store, visitor: Visitor, chatId: string): Promise<ChatDetail> {
-  const row = await findChat(store.db, visitor, chatId);
-  if (!row) throw noSuchChat();
-  const { running, ...chat } = await readSettled(store, row);
-  if (!running) await closeLapsedCards(store.db, visitor, chat);
-  const { entries } = chat;
-  return {
-    ...factsOf(row),
-    running,
-    messages: viewMessages(entries, visitor.role, running),
-    conversationHistory: viewConversation(entries),
-  };
-}
-
 /** A chat as the host reads it. It has no messages until its first turn has begun. */
 export async function readTranscript(store: Store, visitor: VisitorRef, chatId: string): Promise<MessageView[]> {
   const row = await findChat(store.db, visitor, chatId);
   const chat = row && (await readSettled(store, row));
-  return chat ? viewMessages(chat.entries, 'staff', chat.running) : [];
+  return chat ? markUnanswered(viewMessages(chat.entries, 'staff'), chat.entries, chat.running) : [];
 }
 
 /** The cards that wait for a decision. Only a chat's last entry can hold any. */

@@ -15,7 +15,7 @@ function partsOf(step: CallEntry, role: Role): MessagePart[] {
 }
 
 /** The chat as its visitor sees it: the steps of one turn make one message. */
-export function viewMessages(entries: readonly Entry[], role: Role, running: boolean): MessageView[] {
+export function viewMessages(entries: readonly Entry[], role: Role): MessageView[] {
   const messages: MessageView[] = [];
   for (const entry of entries) {
     if (entry.kind === 'user') {
@@ -35,9 +35,13 @@ export function viewMessages(entries: readonly Entry[], role: Role, running: boo
     message.parts.push(...partsOf(entry, role));
     message.status = entry.kind === 'step' ? entry.status : 'complete';
   }
+  return messages;
+}
+
+/** For the end of a chat: an answer is not complete if every call has its result, yet the model never answered them. */
+export function markUnanswered(messages: MessageView[], entries: readonly Entry[], running: boolean): MessageView[] {
   const last = messages.at(-1);
   const lastCalls = entries.at(-1)?.kind === 'step' ? callsOf(entries.at(-1)) : [];
-  // Every call has its result, yet the model never answered them.
   if (last?.status === 'complete' && lastCalls.length > 0 && lastCalls.every((call) => call.result)) {
     last.status = running ? 'streaming' : 'interrupted';
   }

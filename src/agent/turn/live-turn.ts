@@ -6,6 +6,8 @@ import { newId } from '../../util/ids.ts';
 import { STOPPED } from './loop.ts';
 
 const MAX_READERS = 16;
+/** Progress is throttled for each call, but a turn can make thousands of calls. */
+const MAX_PROGRESS_EVENTS = 10_000;
 
 /**
  * A turn as its readers see it. Each reader keeps only its place in the one list of events, which the turn's own
@@ -27,6 +29,7 @@ export class LiveTurn {
   #resolveFinished = () => {};
   #onUnused: (() => void) | undefined;
   #waking = false;
+  #progressEvents = 0;
 
   /** `onUnused` is called when the turn has ended and its last reader has left. */
   constructor(chatId: string, onUnused: () => void) {
@@ -53,6 +56,7 @@ export class LiveTurn {
   }
 
   readonly emit: Emit = (event) => {
+    if (event.type === 'tool.progress' && ++this.#progressEvents > MAX_PROGRESS_EVENTS) return;
     this.events.push(event);
     this.#wake();
   };

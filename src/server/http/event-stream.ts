@@ -4,6 +4,7 @@ import type { LiveTurn } from '../../agent/turn/live-turn.ts';
 import type { Limits } from '../../infra/limits.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { asEscapes } from '../../util/text.ts';
+import { onClosed } from './readers.ts';
 
 /** More events than a turn can have, so that ids rise through a whole chat and an id names its turn. */
 const IDS_PER_TURN = 100_000_000;
@@ -30,9 +31,8 @@ interface ReaderOptions {
 }
 
 /** Calls `listener` if the client leaves before its reply is complete. */
-export function onHangUp({ raw }: FastifyReply, listener: () => void): void {
-  if (raw.destroyed) listener();
-  else raw.on('close', () => raw.writableEnded || listener());
+export function onHangUp(reply: FastifyReply, listener: () => void): void {
+  onClosed(reply, () => reply.raw.writableEnded || listener());
 }
 
 /** Writes a turn to one reader, no faster than it reads. */
@@ -45,7 +45,6 @@ export function streamTurn(
   const response = reply.raw;
   const { events } = turn;
   let next = 0;
-  let drainedAt = Date.now();
 
   function pump(): void {
     const firstId = turn.ordinal * IDS_PER_TURN + 1;
@@ -65,23 +64,11 @@ export function streamTurn(
 
   const leave = turn.watch(pump);
   reply.hijack();
-  if (response.destroyed) {
-    leave();
-    return;
-  }
-
   const keepAlive = setInterval(() => {
-    // An ended reply that is still open has a reader who has not taken its last bytes.
-    if (!response.writableNeedDrain && !response.writableEnded) {
-      drainedAt = Date.now();
-      response.write(': keep-alive\n\n');
-    } else if (Date.now() - drainedAt > limits.stalledReaderMs) response.destroy();
+    if (!response.writableNeedDrain && !response.writableEnded) response.write(': keep-alive\n\n');
   }, limits.keepAliveMs);
-  response.on('drain', () => {
-    drainedAt = Date.now();
-    pump();
-  });
-  response.on('close', () => {
+  response.on('drain', pump);
+  onClosed(reply, () => {
     clearInterval(keepAlive);
     leave();
   });

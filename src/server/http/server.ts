@@ -16,6 +16,7 @@ import { metricsRoutes } from './metrics.ts';
 import { oauthRoutes } from './oauth/index.ts';
 import { describeApi, platformRoutes, publicPlatformRoutes } from './platform/index.ts';
 import { rateLimiter } from './rate-limit.ts';
+import { dropStalledReaders } from './readers.ts';
 import { webRoutes } from './web.ts';
 
 const ALLOWED_HEADERS = [
@@ -64,6 +65,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     done();
   });
 
+  dropStalledReaders(app, limits.stalledReaderMs);
   app.decorate('rateLimit', rateLimiter(runtime.store.db));
   await app.register(cors, {
     origin: corsOrigins.includes('*') ? '*' : corsOrigins,

@@ -1,17 +1,12 @@
 import { z } from 'zod';
-import {
-  deleteChat,
-  forgetChatGrants,
-  listChats,
-  noSuchChat,
-  readChat,
-  renameChat,
-} from '../../../agent/chats/histories.ts';
+import { deleteChat, forgetChatGrants, listChats, noSuchChat, renameChat } from '../../../agent/chats/histories.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
 import { oneLine } from '../../../util/text.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
+import { streamJson } from '../json-stream.ts';
 import { chatParams as params } from './request.ts';
+import { historyFor, historyQuerySchema } from './stored-chat.ts';
 
 const renameBody = z.object({
   title: z
@@ -29,9 +24,20 @@ export function historyRoutes(app: App, { store }: Runtime): void {
     return { histories: data, next_cursor: next_cursor ?? undefined };
   });
 
-  app.get(chat, { schema: { params } }, async (request) => ({
-    history: await readChat(store, request.visitor, request.params.chatId),
-  }));
+  app.get(chat, { schema: { params, querystring: historyQuerySchema } }, async ({ visitor, params, query }, reply) => {
+    const history = await historyFor(reply, store, visitor, params.chatId, query);
+    if (!history) throw noSuchChat();
+    const { facts, running, nextCursor } = history;
+    return streamJson(reply, {
+      history: {
+        ...facts,
+        running,
+        messages: history.messages((all) => all),
+        conversationHistory: history.conversation(),
+      },
+      next_cursor: nextCursor,
+    });
+  });
 
   app.patch(chat, { schema: { params, body: renameBody } }, async (request) => {
     if (!(await renameChat(store, request.visitor, request.params.chatId, request.body))) throw noSuchChat();

@@ -2,8 +2,16 @@ import { TurnpikeError } from '../../../../util/errors.ts';
 import type { Runtime } from '../../../runtime.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
+import { streamJson } from '../../json-stream.ts';
 import { chatParams as params, type StartTurn } from '../request.ts';
-import { callsIn, isCard, readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
+import {
+  callsIn,
+  historyFor,
+  isCard,
+  historyQuerySchema as querystring,
+  readAnswerSoFar,
+  storedChatIn,
+} from '../stored-chat.ts';
 import { agUiEncoding } from './encoding.ts';
 import { agUiMessages, interruptOf } from './messages.ts';
 import { bodySchema, readRequest } from './request.ts';
@@ -23,15 +31,13 @@ export function agUiRoutes(app: App, { store, settings: { limits } }: Runtime, s
     streamTurn(reply, turn, agUiEncoding(turn, soFar, body, opening), { limits });
   });
 
-  app.get('/chat/ag-ui/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {
-    const chat = await readStoredChat(store, visitor, chatId);
-    const cards = callsIn(chat.messages.slice(-1)).filter(isCard);
-    return {
-      threadId: chatId,
-      title: chat.title,
-      running: chat.running,
-      messages: agUiMessages(chat),
+  app.get('/chat/ag-ui/:chatId', { schema: { params, querystring } }, async ({ visitor, params, query }, reply) => {
+    const history = await historyFor(reply, store, visitor, params.chatId, query);
+    const cards = callsIn(history?.last ? [history.last] : []).filter(isCard);
+    return streamJson(reply, {
+      threadId: params.chatId,
+      ...storedChatIn(agUiMessages, history),
       interrupts: cards.map(({ call }) => interruptOf(call)),
-    };
+    });
   });
 }

@@ -1,8 +1,9 @@
 import type { Runtime } from '../../../runtime.ts';
 import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
+import { streamJson } from '../../json-stream.ts';
 import { chatParams as params, type StartTurn } from '../request.ts';
-import { readAnswerSoFar, readStoredChat } from '../stored-chat.ts';
+import { historyFor, historyQuerySchema as querystring, readAnswerSoFar, storedChatIn } from '../stored-chat.ts';
 import { aiSdkEncoding } from './encoding.ts';
 import { uiMessages } from './messages.ts';
 import { bodySchema, continuedParts, readRequest } from './request.ts';
@@ -20,8 +21,8 @@ export function aiSdkRoutes(app: App, { replicas, store, settings: { limits } }:
     streamTurn(reply, turn, aiSdkEncoding(turn, await readAnswerSoFar(store, request.visitor, turn)), { limits });
   });
 
-  app.get('/chat/ai-sdk/:chatId', { schema: { params } }, async ({ visitor, params: { chatId } }) => {
-    const chat = await readStoredChat(store, visitor, chatId);
-    return { id: chatId, title: chat.title, running: chat.running, messages: uiMessages(chat) };
+  app.get('/chat/ai-sdk/:chatId', { schema: { params, querystring } }, async ({ visitor, params, query }, reply) => {
+    const history = await historyFor(reply, store, visitor, params.chatId, query);
+    return streamJson(reply, { id: params.chatId, ...storedChatIn(uiMessages, history) });
   });
 }
