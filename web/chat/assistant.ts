@@ -1,17 +1,10 @@
 import { asClientError } from '../../src/sdk/client/errors.ts';
-import type {
-  Chat,
-  ChatOptions,
-  ChatState,
-  Client,
-  ClientError,
-  Config,
-  FilePart,
-} from '../../src/sdk/client/index.ts';
+import type { Chat, ChatOptions, ChatState, Client, ClientError, Config } from '../../src/sdk/client/index.ts';
 import { askingIn, textOf } from '../../src/sdk/client/index.ts';
 import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
 import { Attachments } from './attachments.ts';
+import { Draft } from './draft.ts';
 import type { TabStorage } from './tab-storage.ts';
 
 interface Listeners {
@@ -24,6 +17,12 @@ export const needsVisitor = ({ status, messages }: ChatState): boolean =>
 
 export const isBusy = ({ status }: ChatState): boolean => status === 'running' || status === 'reconnecting';
 
+function nextState(chat: Chat): Promise<void> {
+  return new Promise((resolve) => {
+    const unsubscribe = chat.subscribe(() => resolve(unsubscribe()));
+  });
+}
+
 /** The element's state, apart from rendering: the visitor, their chat and their draft. */
 export class Assistant {
   readonly client: Client;
@@ -31,11 +30,13 @@ export class Assistant {
   readonly attachments: Attachments;
   /** Set once the server has said who the visitor is. */
   config: Config | undefined;
-  draft = '';
+  /** A message was kept in the field, because its chat came back with something that the visitor has not seen. */
+  draftHeld = false;
   /** The latest turn to have ended in the chat on screen. */
   ended: ChatState | undefined;
   /** Incremented when the visitor changes, so that views discard their state. */
   visitorGeneration = 0;
+  readonly #draft: Draft;
   readonly #storage: TabStorage;
   readonly #listeners: Listeners;
   #failure: ClientError | undefined;
@@ -47,11 +48,16 @@ export class Assistant {
     this.client = client;
     this.#storage = storage;
     this.#listeners = listeners;
-    this.attachments = new Attachments(client, listeners.onChange);
+    this.attachments = new Attachments(client, () => this.#onChange());
+    this.#draft = new Draft(this.attachments, storage);
     client.onVisitorChange(() => this.#dropVisitor());
     this.chat = client.chat(options);
     this.#state = this.chat.state;
     this.chat.subscribe((state) => this.#onChatState(state));
+  }
+
+  get draft(): string {
+    return this.#draft.text;
   }
 
   get error(): ClientError | undefined {
@@ -71,9 +77,8 @@ export class Assistant {
   }
 
   setDraft(draft: string): void {
-    this.draft = draft;
-    if (this.config) this.#storage.write({ draft });
-    this.#listeners.onChange();
+    this.#draft.text = draft;
+    this.#onChange();
   }
 
   setModel(model: string | undefined): void {
@@ -82,15 +87,14 @@ export class Assistant {
     this.#listeners.onChange();
   }
 
-  async send(text: string, files: readonly FilePart[] = []): Promise<void> {
-    if (!text.trim() && files.length === 0) return;
+  /** Sends a message that was not typed into the field, such as a suggestion. */
+  async send(text: string): Promise<void> {
+    if (!text.trim()) return;
     const { visitorGeneration } = this;
-    await this.#connectAgain();
-    // What one visitor wrote is never sent as another.
-    if (visitorGeneration !== this.visitorGeneration) return;
-    if (this.#failure) return this.#restoreDraft(text, files);
-    this.#storage.write({ sending: text.trim() });
-    await this.chat.send(text, files);
+    if (this.#isReady || (await this.#bringChatBack())) return this.#sendToChat(text);
+    // What one visitor wrote never passes to another.
+    if (visitorGeneration === this.visitorGeneration) this.#draft.putBack(text);
+    this.#onChange();
   }
 
   get hasDraft(): boolean {
@@ -102,14 +106,15 @@ export class Assistant {
     return this.hasDraft && this.chat.state.status !== 'reconnecting';
   }
 
+  /** The message stays in the field, where a reload finds it, until the chat can take it. */
   async sendDraft(): Promise<void> {
+    if (!this.canSendDraft || (!this.#isReady && !(await this.#bringChatBack()))) return;
     const { chatId } = this.chat.state;
     const ready = this.attachments.reading.length === 0 || (await this.attachments.finish());
     if (!ready || !this.canSendDraft || chatId !== this.chat.state.chatId) return;
     const { draft } = this;
-    const files = this.attachments.take();
-    this.setDraft('');
-    return this.send(draft, files);
+    this.#draft.text = '';
+    return this.#sendToChat(draft, this.attachments.take());
   }
 
   retry(): Promise<void> {
@@ -121,6 +126,40 @@ export class Assistant {
   close(): void {
     this.#closed = true;
     this.chat.close();
+  }
+
+  #onChange(): void {
+    if (!this.#closed) this.#draft.save();
+    this.#listeners.onChange();
+  }
+
+  #sendToChat(...message: Parameters<Chat['send']>): Promise<void> {
+    this.draftHeld = false;
+    return this.chat.send(...message);
+  }
+
+  get #isChatShown(): boolean {
+    return Boolean(this.config) && this.chat.state.loaded;
+  }
+
+  get #isReady(): boolean {
+    return this.#isChatShown && !this.#failure;
+  }
+
+  /** Connects, and shows the visitor's chat. False if that fails, or if they should read it before a message goes in. */
+  async #bringChatBack(): Promise<boolean> {
+    const { chat, visitorGeneration, error } = this;
+    const wasShown = this.#isChatShown;
+    await this.#connectAgain();
+    if (this.#failure || this.#closed) return false;
+    const { chatId, loaded, status } = chat.state;
+    if (!loaded && status === 'idle') void chat.open(chatId);
+    while (chat.state.status === 'loading' && !this.#closed) await nextState(chat);
+    const { state } = chat;
+    if (visitorGeneration !== this.visitorGeneration || state.chatId !== chatId || !state.loaded) return false;
+    this.draftHeld = !wasShown && (error ? state.messages.length > 0 : needsVisitor(state));
+    this.#onChange();
+    return !this.draftHeld;
   }
 
   #connectAgain(): Promise<void> {
@@ -136,7 +175,7 @@ export class Assistant {
       const isNew = !this.config;
       this.config = config;
       this.#failure = undefined;
-      if (isNew) void this.#restore(config);
+      if (isNew) this.#restore(config);
       else if (this.chat.state.error?.code === 'unauthorized') void this.chat.open(this.chat.state.chatId);
     } catch (cause) {
       const error = asClientError(cause);
@@ -149,22 +188,13 @@ export class Assistant {
     this.#listeners.onChange();
   }
 
-  async #restore(config: Config): Promise<void> {
+  #restore(config: Config): void {
     const visitor = visitorKeyOf(config);
-    if (this.#storage.read().visitor !== visitor) this.#storage.forgetVisitor();
-    const { chatId, draft, sending, model } = this.#storage.read();
+    if ((this.#storage.read().visitor ?? visitor) !== visitor) this.#forgetVisitor();
+    const { chatId, model } = this.#storage.read();
     this.#storage.write({ visitor });
-    this.setDraft(this.draft || draft || '');
     this.setModel(config.models.find(({ id }) => id === model)?.id);
-    await this.chat.open(chatId);
-    const { state } = this.chat;
-    const arrived = state.messages.slice(-3).some((message) => textOf(message) === sending);
-    if (sending && !this.#closed && state.chatId === chatId && !arrived) this.#restoreDraft(sending);
-  }
-
-  #restoreDraft(text: string, files: readonly FilePart[] = []): void {
-    this.attachments.restore(files);
-    this.setDraft(this.draft.includes(text) ? this.draft : `${text}\n${this.draft}`.trim());
+    void this.chat.open(chatId);
   }
 
   #onChatState(state: ChatState): void {
@@ -172,13 +202,15 @@ export class Assistant {
     this.#state = state;
     const sameChat = state.chatId === previous.chatId;
     const last = state.messages.at(-1);
-    if (!sameChat) this.ended = undefined;
-    if (this.config && (!sameChat || state.status !== previous.status || last?.id !== previous.messages.at(-1)?.id)) {
-      const settled = last?.role === 'assistant' || state.status === 'idle';
-      const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
-      this.#storage.write({ chatId, ...(settled && { sending: undefined }) });
+    if (!sameChat) {
+      this.ended = undefined;
+      this.draftHeld = false;
     }
-    if (state.unsentFiles && !previous.unsentFiles) this.#restoreDraft(state.unsent ?? '', state.unsentFiles);
+    if (this.config && (!sameChat || state.status !== previous.status || last?.id !== previous.messages.at(-1)?.id)) {
+      const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
+      this.#storage.write({ chatId });
+    }
+    if (this.config) this.#draft.follow(state, previous);
     if (sameChat && isBusy(previous) && !isBusy(state) && !state.unsentFiles) {
       this.ended = state;
       const text = last?.role === 'assistant' ? textOf(last) : '';
@@ -189,7 +221,7 @@ export class Assistant {
         error: state.error,
       });
     }
-    this.#listeners.onChange();
+    this.#onChange();
   }
 
   /** The visitor may have signed out in another tab. Storage is kept, to restore the chat if the same one returns. */
@@ -202,14 +234,18 @@ export class Assistant {
     if (this.#closed) return;
     this.#clearScreen();
     this.#failure = this.#connecting = undefined;
-    this.#storage.forgetVisitor();
+    this.#forgetVisitor();
     this.#listeners.onChange();
+  }
+
+  #forgetVisitor(): void {
+    this.#draft.forgetHidden();
+    this.#storage.forgetVisitor();
   }
 
   #clearScreen(): void {
     this.config = this.chat.options.model = undefined;
-    this.draft = '';
-    this.attachments.take();
+    this.#draft.hide();
     this.visitorGeneration++;
   }
 }

@@ -1,6 +1,7 @@
 import { asClientError } from '../../src/sdk/client/errors.ts';
 import { isImage } from '../../src/sdk/client/files.ts';
-import type { Client, ClientError, FilePart } from '../../src/sdk/client/index.ts';
+import { type Client, ClientError, type FilePart } from '../../src/sdk/client/index.ts';
+import type { KeptFile } from './tab-storage.ts';
 
 /** Models scale a larger image down anyway, and five images of this size fit in one request. */
 const MAX_SIDE = 2000;
@@ -65,8 +66,13 @@ export class Attachments {
   }
 
   /** Takes back the files of a message that was not sent. */
-  restore(parts: readonly FilePart[]): void {
-    for (const part of parts) this.#append(part.name).part = part;
+  restore(files: readonly KeptFile[]): void {
+    for (const { name, part } of files) {
+      Object.assign(
+        this.#append(name),
+        part ? { part } : { error: new ClientError('client_error', 'This file was not kept. Attach it again.') },
+      );
+    }
   }
 
   remove(item: Attachment): void {

@@ -53,6 +53,7 @@ export function Composer() {
     <div class="footer">
       {chat.state.status === 'reconnecting' && <Callout icon="spinner">{t('reconnecting')}</Callout>}
       {error && <Problem error={error} draftKept={hasDraft} onRetry={() => act(assistant.retry())} />}
+      {assistant.draftHeld && hasDraft && <Callout>{t('draftHeld')}</Callout>}
       <PendingFiles />
       <div class="composer" part="composer">
         <textarea

@@ -65,10 +65,11 @@ function needsSpinner({ status, messages }: ChatState): boolean {
 export function Conversation({ suggestions }: { suggestions: readonly string[] }) {
   const { assistant, t } = useChatContext();
   const { state } = assistant.chat;
-  const { messages, status, notices } = state;
+  const { messages, sending, status, notices } = state;
+  const queued = sending.filter(({ id }) => !messages.some((message) => message.id === id));
   const last = messages.at(-1);
   const scroller = useRef<HTMLDivElement>(null);
-  const question = messages.findLast(({ role }) => role === 'user');
+  const question = queued.at(-1) ?? messages.findLast(({ role }) => role === 'user');
   const hasCards = toolsOf(last).some((call) => isWaiting(call) || call.question);
   const { scrolledAway, goToEnd } = useAutoScroll(scroller, question?.id, hasCards);
   const lastPosition = isBusy(state) ? 'live' : status === 'idle' && !assistant.error ? 'last' : 'earlier';
@@ -77,8 +78,8 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
     <div class="conversation">
       <div ref={scroller} class="scroller" role="log" aria-live="off" aria-label={t('conversation')} tabIndex={0}>
         <div class="messages">
-          {!last && status === 'idle' && <Welcome suggestions={suggestions} />}
-          {messages.map((message) => (
+          {!last && status === 'idle' && state.loaded && <Welcome suggestions={suggestions} />}
+          {[...messages, ...queued].map((message) => (
             <Entry key={message.id} message={message} position={message === last ? lastPosition : 'earlier'} />
           ))}
           {notices.map(({ code, message }) => (

@@ -115,10 +115,13 @@ export function defineChatElement(): void {
 
     #restart(): void {
       const draft = this.#assistant?.config ? '' : this.#assistant?.draft;
+      // The next instance gets this draft by hand, and must not find it in the storage as well.
+      if (draft) this.#assistant?.setDraft('');
       this.#assistant?.close();
       render(null, this.#root);
       this.#assistant = this.isConnected ? this.#newAssistant() : undefined;
-      this.#assistant?.setDraft(draft ?? '');
+      if (draft) this.#assistant?.setDraft(draft);
+      this.#renderSoon();
       announceClient();
     }
 

@@ -1,4 +1,4 @@
-import { connectionLost } from '../../src/sdk/client/errors.ts';
+import { ClientError, connectionLost } from '../../src/sdk/client/errors.ts';
 import type { Token } from '../../src/sdk/client/index.ts';
 
 /** Turnpike is wherever this script came from, unless the page says otherwise. */
@@ -16,6 +16,8 @@ export async function fetchSessionToken(url: string): Promise<Token> {
     throw connectionLost(cause);
   });
   if (response.status >= 500 || response.status === 429) throw connectionLost();
-  if (!response.ok) throw new Error(`${url} answered with status ${response.status}.`);
+  const refusal = `${url} answered with status ${response.status}.`;
+  if (response.status === 401 || response.status === 403) throw new ClientError('unauthorized', refusal);
+  if (!response.ok) throw new Error(refusal);
   return response.json();
 }

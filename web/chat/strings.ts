@@ -28,6 +28,7 @@ const ENGLISH = {
   reconnecting: 'The connection was lost. Reconnecting…',
   answerGoesOn: 'The answer goes on in the conversation.',
   draftKept: 'Your message is still here.',
+  draftHeld: 'Your chat is back. Have a look at it, then send your message.',
   retryIn: 'Try again in {seconds} s.',
 
   attach: 'Attach files',

@@ -132,7 +132,7 @@ export class Feed {
   async #load(): Promise<boolean> {
     const history = await this.readHistory();
     const messages = fromHistory(history?.messages ?? [], this.state.messages);
-    this.state = { ...this.state, title: history?.title ?? '', messages };
+    this.state = { ...this.state, title: history?.title ?? '', messages, loaded: true };
     this.markDeciding([...this.deciding]);
     return history?.running ?? false;
   }

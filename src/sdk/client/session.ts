@@ -1,7 +1,7 @@
 import type { Role } from '../../protocol/visitor.ts';
 import { untilAborted } from '../../util/abort.ts';
 import type { JsonObject } from '../../util/json.ts';
-import { ClientError, connectionLost, messageOf } from './errors.ts';
+import { ClientError, connectionLost, isPassing, messageOf } from './errors.ts';
 import { exchange, type Reply, type RequestOptions, readText } from './exchange.ts';
 import type { FramedPage } from './page-tools.ts';
 
@@ -39,6 +39,16 @@ interface Credential {
 const RENEW_AT_LIFETIME_FRACTION = 0.8;
 
 const isUnauthorized = (error: unknown) => error instanceof ClientError && error.code === 'unauthorized';
+
+/** A timeout, or a `fetch` that got no answer, which each engine reports as a `TypeError` in its own words. */
+const isNetworkFailure = (error: unknown) =>
+  (error instanceof DOMException && error.name === 'TimeoutError') ||
+  (error instanceof TypeError && /^(Failed to fetch|fetch failed|Load failed|NetworkError)/.test(error.message));
+
+const tokenNeeded = (cause: unknown) =>
+  new ClientError('unauthorized', `A new embed token is needed. ${messageOf(cause)}`, { cause });
+
+const baseUrl = (origin: string) => origin.trim().replace(/\/+$/, '');
 
 export const visitorKeyOf = ({ visitor }: Config): string => JSON.stringify([visitor.tenant_id, visitor.id]);
 
@@ -155,22 +165,32 @@ export class Session {
     try {
       const asking = Promise.resolve(this.options.getToken?.());
       const token = await untilAborted(asking, AbortSignal.timeout(this.#silenceMs));
-      if (!token || (typeof token !== 'string' && !token.token)) throw new Error('None was given.');
+      if (!token) throw tokenNeeded('None was given.');
+      if (typeof token !== 'string' && !token.token) throw new Error('The reply has none.');
       return token;
     } catch (cause) {
       if (cause instanceof ClientError) throw cause;
-      if (cause instanceof DOMException && cause.name === 'TimeoutError') throw connectionLost(cause);
-      throw new ClientError('unauthorized', `A new embed token is needed. ${messageOf(cause)}`, { cause });
+      // The host cannot mint while Turnpike is down, so its failure then says nothing about who is signed in.
+      throw isNetworkFailure(cause) || (await this.#isServerDown()) ? connectionLost(cause) : tokenNeeded(cause);
     }
+  }
+
+  #isServerDown(): Promise<boolean> {
+    const origin = this.#credential?.origin ?? baseUrl(this.options.origin);
+    return this.#readConfig(origin, '').then(() => false, isPassing);
+  }
+
+  async #readConfig(origin: string, token: string): Promise<Config> {
+    const reply = await this.#send({ origin, token }, '/sveda/embed/config', { signal: new AbortController().signal });
+    return JSON.parse(await readText(reply));
   }
 
   async #verify(given: Token): Promise<Credential> {
     const minted = typeof given === 'string' ? { token: given } : given;
-    const origin = (minted.origin || this.options.origin).trim().replace(/\/+$/, '');
+    const origin = baseUrl(minted.origin || this.options.origin);
     const token = minted.token.trim();
     const renewAt = Date.now() + (minted.expires_in ?? Infinity) * 1000 * RENEW_AT_LIFETIME_FRACTION;
-    const reply = await this.#send({ origin, token }, '/sveda/embed/config', { signal: new AbortController().signal });
-    return { token, origin, renewAt, config: JSON.parse(await readText(reply)) };
+    return { token, origin, renewAt, config: await this.#readConfig(origin, token) };
   }
 
   #dropVisitor(): void {

@@ -10,6 +10,10 @@ export interface ChatState {
   chatId: string;
   title: string;
   messages: readonly Message[];
+  /** False from `open(chatId)` until the stored messages have arrived. */
+  loaded: boolean;
+  /** The visitor's messages that the server has not taken yet. One that waits behind another is not in `messages`. */
+  sending: readonly Message[];
   /** `waiting` means that an approval card needs a decision. */
   status: 'idle' | 'loading' | 'running' | 'reconnecting' | 'waiting';
   /** The notices since the visitor's latest message. */
@@ -42,6 +46,8 @@ export const emptyChat = (chatId: string): ChatState => ({
   chatId,
   title: '',
   messages: [],
+  loaded: true,
+  sending: [],
   status: 'idle',
   notices: [],
 });

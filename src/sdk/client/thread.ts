@@ -5,7 +5,7 @@ import { asClientError, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';
 import { Feed, type Observer, streamPath } from './feed.ts';
 import type { FilePart } from './messages.ts';
-import { type ChatEvent, isWaiting, type Message, type ToolPart, toolsOf } from './messages.ts';
+import { type ChatEvent, filesOf, isWaiting, type Message, type ToolPart, textOf, toolsOf } from './messages.ts';
 import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions } from './state.ts';
@@ -38,6 +38,8 @@ export class Thread {
   #queue = Promise.resolve();
   #jobs = 0;
   #unsent: Message | undefined;
+  /** The id of the answer that `retry` last tried to replace. */
+  #answerToReplace: string | undefined;
 
   constructor(session: Session, chatId: string, options: ChatOptions, observer: Observer) {
     this.feed = new Feed(session, chatId, this.#closing.signal, observer);
@@ -52,12 +54,19 @@ export class Thread {
   }
 
   load(): Promise<void> {
+    this.feed.state = { ...this.feed.state, loaded: false };
     return this.#enqueue(() => this.feed.catchUp(), 'loading');
   }
 
   send(text: string, files: readonly FilePart[]): Promise<void> {
-    if (this.#jobs > 0 && this.feed.state.status !== 'loading') void this.stop();
-    return this.#enqueue(() => this.#say(text, files));
+    const { feed } = this;
+    const parts = text ? [...files, { type: 'text' as const, text }] : files;
+    const again = JSON.stringify(this.#unsent?.parts) === JSON.stringify(parts) ? this.#unsent : undefined;
+    const message: Message = again ?? { id: randomId('msg'), role: 'user', parts };
+    this.#unsent = undefined;
+    if (this.#jobs > 0 && feed.state.status !== 'loading') void this.stop();
+    feed.update({ sending: [...feed.state.sending, message] });
+    return this.#enqueue(() => this.#say(message, Boolean(again)));
   }
 
   decide(decisions: [string, Decision][]): Promise<void> {
@@ -87,9 +96,12 @@ export class Thread {
       if (!last || toolsOf(last).some((call) => !call.result)) return;
       const continues = last.role === 'user' || last.status === 'interrupted' || last.status === 'max_steps';
       // The answer was finished while the connection was down.
-      if (error && !continues) return;
+      if (error && !continues && last.id !== this.#answerToReplace) return;
       const message = continues ? undefined : messages.findLast(({ role }) => role === 'user');
+      this.#answerToReplace = last.id;
       await this.#follow(await this.#post({ message }), true);
+      // The server puts the old answer back if the new one ended before its first word.
+      if (message) await this.feed.catchUp();
     });
   }
 
@@ -134,13 +146,11 @@ export class Thread {
     return this.#queue;
   }
 
-  async #say(text: string, files: readonly FilePart[]): Promise<void> {
+  async #say(message: Message, again: boolean): Promise<void> {
     const { feed } = this;
-    const parts = text ? [...files, { type: 'text' as const, text }] : files;
-    const again = JSON.stringify(this.#unsent?.parts) === JSON.stringify(parts) ? this.#unsent : undefined;
-    const message: Message = again ?? { id: randomId('msg'), role: 'user', parts };
     const before = feed.state.messages;
     const arrived = async () => (await feed.readHistory())?.messages.some(({ id }) => id === message.id);
+    const stillSending = () => feed.state.sending.filter((other) => other !== message);
     this.#unsent = undefined;
     feed.update({
       messages: [...before, message],
@@ -157,10 +167,16 @@ export class Thread {
     } catch (error) {
       if (!isPassing(error) || error.status === 429 || !(await arrived().catch(() => false))) {
         this.#unsent = message;
-        feed.update({ messages: before, unsent: text, unsentFiles: files });
+        feed.update({
+          messages: before,
+          sending: stillSending(),
+          unsent: textOf(message),
+          unsentFiles: filesOf(message),
+        });
         throw error;
       }
     }
+    feed.update({ sending: stillSending() });
     await (reply ? this.#follow(reply) : feed.catchUp());
   }
 
