@@ -3,6 +3,7 @@ import { imageMeta } from 'image-meta';
 import { expect, it } from 'vitest';
 import { openChat } from '../browser/page.ts';
 import { accessibilityViolations, describeInBrowser } from '../support/browser.ts';
+import { offline } from '../support/relay.ts';
 import { gate } from '../support/shop.ts';
 import { sample } from './support.ts';
 
@@ -77,10 +78,72 @@ describeInBrowser('files in <turnpike-chat>', () => {
     expect(model.requests[0].images).toMatchObject([{ mediaType: 'image/jpeg' }]);
   });
 
-  it('say why a CSV in Windows-1252 is refused, and how to save it', async () => {
-    const { pick, pending } = await open();
-    await pick(['prices.csv', Buffer.from('Köln;5', 'latin1')]);
-    await expect.poll(pending).toEqual([expect.stringMatching(/Windows-1252.*In Excel.*"CSV UTF-8"/)]);
+  it.each([
+    ['light', { colorScheme: 'light' }],
+    ['phone', { colorScheme: 'dark', viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true }],
+  ])("let the visitor pick how Excel's plain CSV reads: %s", async (look, browser) => {
+    const { pick, pending, button, say, shows, model, check } = await open({ browser });
+    await pick(['customers.csv', Buffer.from('Name;Total\r\nJosé Müller;5\r\n', 'latin1')]);
+    await button('José Müller').waitFor();
+    await check(`encoding-${look}`);
+    await button('José Müller').click();
+    await expect.poll(pending).toEqual(['customers.csv ']);
+    await say('Who?');
+    await shows('Hello.');
+    expect(model.requests[0].lastUserText).toContain('José Müller');
+  });
+
+  it('tell two readings apart that differ only late in the file', async () => {
+    const { pick, button, say, shows, model } = await open();
+    const rows = `José\nMüller\nKöln\n${'plain\n'.repeat(50)}Dvo\xf8ák\n`;
+    await pick(['names.txt', Buffer.from(rows, 'latin1')]);
+    await button('José · Müller · Dvoøák').waitFor();
+    await button('José · Müller · Dvořák').click();
+    await say('Who?');
+    await shows('Hello.');
+    expect(model.requests[0].lastUserText).toContain('Dvořák');
+  });
+
+  it('show an image as a thumbnail, in the tray, after a reload and in its message', async () => {
+    const { page, pick, pending, say, button, check } = await open();
+    const isRed = (canvas) => {
+      const [red, green] = canvas.getContext('2d').getImageData(50, 50, 1, 1).data;
+      return red > 150 && green < 100;
+    };
+    await pick('red.png');
+    await expect.poll(pending).toEqual(['red.png ']);
+    await page.reload();
+    await expect.poll(() => page.locator('.tray canvas').evaluate(isRed)).toBe(true);
+    await say('What is it?');
+    await button('Answer again').click();
+    await button('History').click();
+    await button('Back to the chat').click();
+    await expect.poll(() => page.locator('.message canvas').evaluate(isRed)).toBe(true);
+    await pick('red.gif');
+    await expect.poll(pending).toEqual(['red.gif ']);
+    await check('thumbnails');
+  });
+
+  it('are uploaded again after a failure', async () => {
+    const { pick, pending, button, relay } = await open({ welcomeMessage: 'Welcome.' });
+    relay.intercept = offline;
+    await pick(['a.txt', 'Alpha']);
+    await expect.poll(pending).toEqual([expect.stringContaining('cannot be reached')]);
+    relay.intercept = undefined;
+    await button('Try a.txt again').click();
+    await expect.poll(pending).toEqual(['a.txt ']);
+  });
+
+  it('refuse a sixth when it is added, and take it once there is room', async () => {
+    const { pick, pending, button, say, page, check } = await open();
+    await pick(...[1, 2, 3, 4, 5, 6].map((number) => [`${number}.txt`, `Text ${number}`]));
+    expect((await pending())[5]).toBe('6.txt The limit is 5 files for one message.');
+    await say('Read these');
+    await page.getByRole('alert').getByText('would lack 6.txt').waitFor();
+    await check('sixth');
+    await button('Remove 1.txt').click();
+    await button('Try 6.txt again').click();
+    await expect.poll(pending).toEqual(['2.txt ', '3.txt ', '4.txt ', '5.txt ', '6.txt ']);
   });
 
   it('are dropped and pasted, and a large photo is scaled down', async () => {
@@ -115,7 +178,7 @@ describeInBrowser('files in <turnpike-chat>', () => {
     expect(lastUserText).toContain('Pasted');
   });
 
-  it('hold their message back while they are read, and for good if one fails', async () => {
+  it('hold their message back while they are read, and until the visitor gives up one that failed', async () => {
     const chat = await open();
     const release = await chat.holdUploads();
     await chat.pick(['a.txt', 'Alpha'], ['half.png', sample('red.png').subarray(0, 30)]);
@@ -129,13 +192,18 @@ describeInBrowser('files in <turnpike-chat>', () => {
     await chat.field.press('Enter');
     await chat.field.press('Enter');
     releaseNext();
+    await chat.page.getByRole('alert').getByText('would lack half.png').waitFor();
+    expect(chat.model.requests).toEqual([]);
+    await chat.button('Send without').click();
     await chat.shows('Hello.');
     expect(chat.model.requests).toMatchObject([{ lastUserText: expect.stringMatching(/Alpha.*Beta.*Read these/s) }]);
   });
 
   it('come back when their message is refused, and never pass to the next visitor', async () => {
-    const chat = await open({ limits: { files: { count: 1 } } });
+    const chat = await open();
     await chat.pick(['a.txt', 'Alpha'], ['b.txt', 'Beta']);
+    await expect.poll(chat.pending).toEqual(['a.txt ', 'b.txt ']);
+    await chat.turnpike.restart({ limits: { files: { count: 1 } } });
     await chat.field.press('Enter');
     await chat.page.getByRole('alert').getByText('2 files; the limit is 1').waitFor();
     await chat.button('Remove a.txt').click();

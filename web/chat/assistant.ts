@@ -1,6 +1,6 @@
 import { asClientError } from '../../src/sdk/client/errors.ts';
 import type { Chat, ChatOptions, ChatState, Client, ClientError, Config } from '../../src/sdk/client/index.ts';
-import { askingIn, textOf } from '../../src/sdk/client/index.ts';
+import { askingIn, type FilePart, filesOf, textOf } from '../../src/sdk/client/index.ts';
 import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
 import { Attachments } from './attachments.ts';
@@ -36,6 +36,8 @@ export class Assistant {
   ended: ChatState | undefined;
   /** Incremented when the visitor changes, so that views discard their state. */
   visitorGeneration = 0;
+  /** The files of the messages sent in this chat, by message id. The history has only their names. */
+  readonly sentFiles = new Map<string, FilePart[]>();
   readonly #draft: Draft;
   readonly #storage: TabStorage;
   readonly #listeners: Listeners;
@@ -98,7 +100,7 @@ export class Assistant {
   }
 
   get hasDraft(): boolean {
-    return this.draft.trim() !== '' || this.attachments.hasFiles;
+    return this.draft.trim() !== '' || this.attachments.count > 0;
   }
 
   /** While reconnecting, a sent message would be queued out of sight, so it stays in the composer. */
@@ -111,7 +113,7 @@ export class Assistant {
     if (!this.canSendDraft || (!this.#isReady && !(await this.#bringChatBack()))) return;
     const { chatId } = this.chat.state;
     const ready = this.attachments.reading.length === 0 || (await this.attachments.finish());
-    if (!ready || !this.canSendDraft || chatId !== this.chat.state.chatId) return;
+    if (!ready || !this.canSendDraft || chatId !== this.chat.state.chatId || this.attachments.holdMessage()) return;
     const { draft } = this;
     this.#draft.text = '';
     return this.#sendToChat(draft, this.attachments.take());
@@ -174,6 +176,7 @@ export class Assistant {
       if (this.#closed) return;
       const isNew = !this.config;
       this.config = config;
+      this.attachments.maxFiles = config.max_files ?? this.attachments.maxFiles;
       this.#failure = undefined;
       if (isNew) this.#restore(config);
       else if (this.chat.state.error?.code === 'unauthorized') void this.chat.open(this.chat.state.chatId);
@@ -205,7 +208,9 @@ export class Assistant {
     if (!sameChat) {
       this.ended = undefined;
       this.draftHeld = false;
+      this.sentFiles.clear();
     }
+    for (const message of state.sending) this.sentFiles.set(message.id, filesOf(message));
     if (this.config && (!sameChat || state.status !== previous.status || last?.id !== previous.messages.at(-1)?.id)) {
       const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
       this.#storage.write({ chatId });

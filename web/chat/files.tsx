@@ -1,12 +1,15 @@
 import { useRef, useState } from 'preact/hooks';
 import type { FilePart } from '../../src/sdk/client/index.ts';
-import { IconButton } from '../ui/controls.tsx';
+import { Button, Callout, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
-import type { Attachment, Attachments } from './attachments.ts';
+import type { Attachment, Attachments, FileProblem } from './attachments.ts';
 import { useChatContext } from './context.ts';
 import { focusComposer } from './focus.ts';
+import { Thumbnail } from './thumbnail.tsx';
 
-const iconOf = ({ mediaType }: FilePart) => (mediaType.startsWith('image/') ? 'image' : 'file');
+function Picture({ part, url = part.url }: { part: FilePart; url?: string }) {
+  return url ? <Thumbnail dataUrl={url} /> : <Icon name={part.mediaType.startsWith('image/') ? 'image' : 'file'} />;
+}
 
 function Label({ name, note }: { name: string; note?: string | false }) {
   return (
@@ -16,11 +19,12 @@ function Label({ name, note }: { name: string; note?: string | false }) {
   );
 }
 
-export function SentFile({ part }: { part: FilePart }) {
+/** `url` is an image's content, if it was sent from this page. */
+export function SentFile({ part, url }: { part: FilePart; url?: string }) {
   const { t } = useChatContext();
   return (
     <div class="file">
-      <Icon name={iconOf(part)} />
+      <Picture part={part} url={url} />
       <Label name={part.name} note={part.truncated && t('fileCut')} />
     </div>
   );
@@ -28,17 +32,34 @@ export function SentFile({ part }: { part: FilePart }) {
 
 function PendingFile({ item }: { item: Attachment }) {
   const { assistant, t } = useChatContext();
-  const { name, part, error } = item;
-  const note = error ? t.code(`error.${error.code}`, error.message) : part ? part.notice : t('fileReading');
-  function onClick(event: Event) {
+  const { attachments } = assistant;
+  const { name, part, problem } = item;
+  const explain = (problem: FileProblem) =>
+    problem.kind === 'error'
+      ? t.code(`error.${problem.error.code}`, problem.error.message)
+      : t(`file.${problem.kind}`, { count: attachments.maxFiles });
+  const onClick = (action: () => void) => (event: Event) => {
     focusComposer(event);
-    assistant.attachments.remove(item);
-  }
+    action();
+  };
+  const readings = problem?.kind === 'encoding' && problem.readings;
   return (
-    <li class={error ? 'file failed' : 'file'} aria-atomic="true">
-      <Icon name={error ? 'warning' : part ? iconOf(part) : 'spinner'} />
-      <Label name={name} note={note} />
-      <IconButton icon="close" label={t('removeFile', { name })} onClick={onClick} />
+    <li class={readings ? 'file asking' : problem ? 'file failed' : 'file'} aria-atomic="true">
+      {part ? <Picture part={part} /> : <Icon name={problem ? 'warning' : 'spinner'} />}
+      <Label name={name} note={problem ? explain(problem) : part ? part.notice : t('fileReading')} />
+      {attachments.canRetry(item) && (
+        <IconButton icon="retry" label={t('retryFile', { name })} onClick={onClick(() => attachments.read(item))} />
+      )}
+      <IconButton icon="close" label={t('removeFile', { name })} onClick={onClick(() => attachments.remove(item))} />
+      {readings && (
+        <div class="readings">
+          {readings.map(({ charset, preview }) => (
+            <Button key={charset} title={charset} onClick={onClick(() => attachments.read(item, charset))}>
+              {preview}
+            </Button>
+          ))}
+        </div>
+      )}
     </li>
   );
 }
@@ -46,12 +67,26 @@ function PendingFile({ item }: { item: Attachment }) {
 /** The list is rendered even when empty, or a screen reader would miss the first file. */
 export function PendingFiles() {
   const { assistant, t } = useChatContext();
+  const { attachments } = assistant;
+  const { items, refused, heldMessage } = attachments;
+  function sendWithout(event: Event) {
+    focusComposer(event);
+    for (const item of refused) attachments.remove(item);
+    void assistant.sendDraft();
+  }
   return (
-    <ul class="tray" aria-label={t('attachments')} aria-live="polite">
-      {assistant.attachments.items.map((item) => (
-        <PendingFile key={item.key} item={item} />
-      ))}
-    </ul>
+    <>
+      <ul class="tray" aria-label={t('attachments')} aria-live="polite">
+        {items.map((item) => (
+          <PendingFile key={item.key} item={item} />
+        ))}
+      </ul>
+      {heldMessage && refused.length > 0 && assistant.hasDraft && (
+        <Callout tone="danger" action={<Button onClick={sendWithout}>{t('sendWithoutFiles')}</Button>}>
+          {t('filesRefused', { names: refused.map(({ name }) => name).join(', ') })}
+        </Callout>
+      )}
+    </>
   );
 }
 

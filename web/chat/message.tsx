@@ -52,8 +52,9 @@ function Ending({ message, isLast }: { message: Message; isLast: boolean }): Com
 }
 
 export function MessageView({ message, position }: { message: Message; position: MessagePosition }) {
-  const { t } = useChatContext();
+  const { assistant, t } = useChatContext();
   const { role, parts } = message;
+  const sent = assistant.sentFiles.get(message.id);
   const waiting = toolsOf(message).filter(isWaiting);
   return (
     <>
@@ -68,7 +69,7 @@ export function MessageView({ message, position }: { message: Message; position:
             <ToolCall key={part.toolCallId} call={part} />
           );
         }
-        if (part.type === 'file') return <SentFile key={index} part={part} />;
+        if (part.type === 'file') return <SentFile key={index} part={part} url={sent?.[index]?.url} />;
         if (role === 'user') {
           return (
             <p key={index} class="bubble" dir="auto">

@@ -35,6 +35,12 @@ const ENGLISH = {
   attachments: 'Attached files',
   removeFile: 'Remove {name}',
   fileReading: 'Reading…',
+  retryFile: 'Try {name} again',
+  'file.lost': 'This file could not be kept. Attach it again.',
+  'file.too_many': 'The limit is {count} files for one message.',
+  'file.encoding': 'Which of these looks right?',
+  filesRefused: 'Your message was not sent, because it would lack {names}.',
+  sendWithoutFiles: 'Send without',
   fileCut: 'Only its start was read.',
 
   'answer.stopped': 'You stopped this answer.',

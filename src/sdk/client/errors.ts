@@ -1,4 +1,5 @@
 import type { TurnEvent } from '../../protocol/events.ts';
+import type { FileProblemCode } from '../../protocol/files.ts';
 
 /** The server's codes, and three that only a client can know. */
 export type ClientErrorCode =
@@ -10,16 +11,19 @@ export class ClientError extends Error {
   /** The HTTP status, if the server answered with a refusal. */
   readonly status?: number;
   readonly retryAfterSeconds?: number;
+  /** Why `attach` could not read a file. */
+  readonly fileProblem?: FileProblemCode;
 
   constructor(
     code: ClientErrorCode,
     message: string,
-    facts: { status?: number; retryAfterSeconds?: number; cause?: unknown } = {},
+    facts: { status?: number; retryAfterSeconds?: number; fileProblem?: FileProblemCode; cause?: unknown } = {},
   ) {
     super(message, { cause: facts.cause });
     this.code = code;
     this.status = facts.status;
     this.retryAfterSeconds = facts.retryAfterSeconds;
+    this.fileProblem = facts.fileProblem;
   }
 }
 

@@ -30,7 +30,7 @@ export async function attach(session: Session, file: File, { signal, charset }: 
   if (await isImage(file)) return { ...part, url: `data:${file.type};base64,${btoa(await binaryText(file))}` };
   const body = new FormData();
   body.append('files[]', file);
-  const path = `/sveda/documents/extract?${new URLSearchParams(charset ? { charset } : {})}`;
+  const path = `/sveda/documents/extract?${new URLSearchParams({ keep: 'true', ...(charset && { charset }) })}`;
   const { items } = await session.json<{ items: [ExtractedItem] }>(path, {
     method: 'POST',
     body,
@@ -38,6 +38,6 @@ export async function attach(session: Session, file: File, { signal, charset }: 
     silenceMs: UPLOAD_MS,
   });
   const [item] = items;
-  if (!item.ok) throw new ClientError('invalid_request', item.error);
-  return { ...part, text: item.text, truncated: item.truncated, notice: item.notice };
+  if (!item.ok) throw new ClientError('invalid_request', item.error, { fileProblem: item.code });
+  return { ...part, id: item.id, text: item.text, truncated: item.truncated, notice: item.notice };
 }

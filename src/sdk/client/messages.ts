@@ -25,7 +25,7 @@ export interface ToolPart extends CallView {
   result?: ResultView;
 }
 
-/** A file in a message. One from `attach` has `text` or `url`, and one from the history has `id`. */
+/** A file in a message. From `attach`, a document has `text` and an image `url`. One from the history has neither. */
 export interface FilePart extends Omit<FileView, 'id'> {
   type: 'file';
   id?: string;

@@ -25,6 +25,8 @@ export interface Config {
   models: { id: string; label: string; supportsThinking: boolean }[];
   welcome_message: string;
   appearance: JsonObject;
+  /** How many files one message can have. */
+  max_files: number;
   visitor: { tenant_id: string; id: string; role: Role };
 }
 
