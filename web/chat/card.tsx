@@ -1,14 +1,12 @@
-import { useId } from 'preact/hooks';
-import type { Decision, ToolPart } from '../../src/sdk/client/index.ts';
+import { useId, useState } from 'preact/hooks';
+import { type Decision, hasWarning, type ToolPart } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { Arguments, ToolSource } from './call-details.tsx';
+import { CardReason } from './card-reason.tsx';
 import { useChatContext } from './context.ts';
 import { focusComposer, focusNextCard } from './focus.ts';
-
-/** Reasons for a card that follow from the kind of tool alone. Any other reason is shown as a warning. */
-const ROUTINE_REASONS: ToolPart['reason'][] = ['write', 'app_tool', 'confirmation_required', 'operator_rule'];
 
 function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
   const { chat } = useChatContext().assistant;
@@ -27,8 +25,7 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
   const { t } = useChatContext();
   const id = useId();
   const decide = useDecide([call], focusNextCard);
-  const { choices = [], reason = 'write', source } = call;
-  const why = t.code(`reason.${reason}`, call.explanation ?? '');
+  const { choices = [], source } = call;
   const choice = (decision: Decision, look: 'primary' | 'plain' | 'quiet') =>
     choices.includes(decision) && (
       <Button look={look} onClick={decide(decision)}>
@@ -60,28 +57,40 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
       <div class="hidden-characters">
         <Callout tone="warning">{t('hiddenCharacters')}</Callout>
       </div>
-      {ROUTINE_REASONS.includes(reason) ? <p class="muted">{why}</p> : <Callout tone="warning">{why}</Callout>}
+      <CardReason call={call} />
       <div class="choices">
-        {choice('approve', 'primary')}
+        {choice('approve', hasWarning(call) ? 'plain' : 'primary')}
         {choice('deny', 'plain')}
       </div>
       <div class="grant-choices">
         {choice('approve_for_chat', 'quiet')}
+        {choice('approve_for_task', 'quiet')}
         {choice('always_allow', 'quiet')}
       </div>
     </div>
   );
 }
 
-/** Decides the cards that are on screen, and none that comes later. */
+/** Decides the cards that are on screen, and none that comes later. Cards with a warning take a second click. */
 export function DecideAll({ calls }: { calls: ToolPart[] }) {
   const { t } = useChatContext();
   const decide = useDecide(calls, focusComposer);
+  const warned = calls.filter(hasWarning);
+  const warnedIds = warned.map((call) => call.toolCallId).join();
+  const [pointedOut, setPointedOut] = useState<string>();
+  const confirming = pointedOut === warnedIds;
   return (
     <div class="decide-all">
       <span class="muted">{t('waitingCards', { count: calls.length })}</span>
-      <Button onClick={decide('approve')}>{t('approveAll')}</Button>
+      <Button onClick={warned.length > 0 ? () => setPointedOut(warnedIds) : decide('approve')}>
+        {t('approveAll')}
+      </Button>
       <Button onClick={decide('deny')}>{t('denyAll')}</Button>
+      {confirming && (
+        <Callout tone="danger" action={<Button onClick={decide('approve')}>{t('approveAnyway')}</Button>}>
+          {t('warnedCards', { number: warned.length, count: calls.length })}
+        </Callout>
+      )}
     </div>
   );
 }

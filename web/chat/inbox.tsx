@@ -1,8 +1,10 @@
 import { useEffect, useId, useState } from 'preact/hooks';
-import type { InboxItem } from '../../src/sdk/client/index.ts';
+import { hasWarning, type InboxItem } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Markdown } from '../ui/markdown.tsx';
+import { Verbatim } from '../ui/verbatim.tsx';
 import type { Assistant } from './assistant.ts';
+import { CardReason } from './card-reason.tsx';
 import { useChatContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
 import { List } from './list.tsx';
@@ -49,6 +51,8 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
   const answer = run.text.split('\n\n').filter((text) => !missing.some(({ message }) => text.endsWith(message)));
   const unknown = failed_calls.filter(({ status }) => status === 'unknown');
   const failed = failed_calls.filter((call) => !unknown.includes(call));
+  // Calls that wait for the same reason share one warning.
+  const warnings = new Map(run.pending_approvals.filter(hasWarning).map((call) => [call.explanation, call]));
   return (
     <li class="run" data-outcome={outcome}>
       <p class="facts muted">
@@ -66,10 +70,17 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
       ))}
       {error && <Callout tone="warning">{error.message}</Callout>}
       {unknown[0] && <Callout tone="warning">{`${toolNames(unknown)}: ${t('unknownAdvice')}`}</Callout>}
+      {failed[0] && (
+        <Callout tone={run.whole ? 'info' : 'warning'}>{t('runFailedCalls', { tools: toolNames(failed) })}</Callout>
+      )}
       {paused_task && <Callout>{t('runPausedTask')}</Callout>}
       {answer[0] && <Markdown text={answer.join('\n\n')} />}
-      {parked && <p>{t('runWaitsFor', { tools: run.pending_approvals.map(({ title }) => title).join(', ') })}</p>}
-      {failed[0] && <p class="muted">{t('runFailedCalls', { tools: toolNames(failed) })}</p>}
+      {parked && (
+        <p>
+          <Verbatim text={t('runWaitsFor', { tools: run.pending_approvals.map(({ title }) => title).join(', ') })} />
+        </p>
+      )}
+      {parked && [...warnings.values()].map((call) => <CardReason key={call.toolCallId} call={call} />)}
       {withheld[0] && <p class="muted">{t('runWithheld', { tools: toolNames(withheld) })}</p>}
       <Button look={parked ? 'primary' : 'plain'} aria-describedby={id} onClick={() => onOpen(run.chat_id)}>
         {t(parked ? 'review' : 'continueInChat')}

@@ -1,5 +1,5 @@
 import type { SourceKind } from '../../protocol/sources.ts';
-import type { Decision, ToolPart } from '../../sdk/client/index.ts';
+import { type Decision, hasWarning, type ToolPart } from '../../sdk/client/index.ts';
 import { oneLine } from '../../util/text.ts';
 import { printableJson } from './printable.ts';
 import type { Screen } from './screen.ts';
@@ -37,12 +37,16 @@ export function showCard(screen: Screen, card: ToolPart): void {
   screen.line(`┃ Tool       ${card.title === card.toolName ? card.title : `${card.title} (${card.toolName})`}`, 'bold');
   screen.line(`┃ Source     ${sourceOf(card)}`);
   for (const line of card.details ?? []) screen.line(`┃ Details    ${oneLine(line, DETAIL_CHARS)}`);
-  screen.line(`┃ Why        ${card.explanation}`);
+  if (hasWarning(card)) screen.line(`┃ Warning    ${card.explanation}`, 'red');
+  else screen.line(`┃ Why        ${card.explanation}`);
   screen.line(`┗ ${choicesOf(card)}`, 'yellow');
 }
 
-export function choicesOf({ choices = [] }: ToolPart): string {
-  return choices.map((choice) => `[${CHOICES[choice].words[0]}] ${CHOICES[choice].label}`).join('   ');
+/** A card with a warning leads with Reject. */
+export function choicesOf(card: ToolPart): string {
+  const { choices = [] } = card;
+  const ordered = hasWarning(card) ? new Set<Decision>(['deny', ...choices]) : choices;
+  return [...ordered].map((choice) => `[${CHOICES[choice].words[0]}] ${CHOICES[choice].label}`).join('   ');
 }
 
 /** Undefined unless the answer names a choice that this card offers. */

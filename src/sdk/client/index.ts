@@ -16,7 +16,7 @@ export type { QuestionAnswer } from './chat.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
 export type { AttachOptions } from './files.ts';
 export type { ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
-export { askingIn, type FilePart, filesOf, isWaiting, textOf, toolsOf } from './messages.ts';
+export { askingIn, type FilePart, filesOf, hasWarning, isWaiting, textOf, toolsOf } from './messages.ts';
 export type { FrontendTool } from './page-tools.ts';
 export type { ChatState, Notice } from './state.ts';
 export type { Chat, ChatDetail, ChatOptions, ChatSummary, ClientOptions, Config, Grant, Token };

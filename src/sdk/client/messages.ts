@@ -59,6 +59,12 @@ export const textOf = (message: Message): string =>
 /** Whether the call's card is open. */
 export const isWaiting = (call: ToolPart): boolean => Boolean(call.choices) && !call.result && !call.deciding;
 
+/** The reasons for a card that follow from the kind of tool alone. */
+const ROUTINE_REASONS: CallView['reason'][] = ['write', 'app_tool', 'confirmation_required', 'operator_rule'];
+
+/** Whether a card warns of something about this very call. An interface should then not favour Approve. */
+export const hasWarning = ({ reason = 'write' }: CallView): boolean => !ROUTINE_REASONS.includes(reason);
+
 /** The calls whose servers wait for an answer. */
 export const askingIn = (messages: Messages): ToolPart[] => toolsOf(messages.at(-1)).filter((call) => call.question);
 
