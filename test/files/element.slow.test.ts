@@ -97,8 +97,10 @@ describeInBrowser('files in <turnpike-chat>', () => {
     const { pick, button, say, shows, model } = await open();
     const rows = `José\nMüller\nKöln\n${'plain\n'.repeat(50)}Dvo\xf8ák\n`;
     await pick(['names.txt', Buffer.from(rows, 'latin1')]);
-    await button('José · Müller · Dvoøák').waitFor();
-    await button('José · Müller · Dvořák').click();
+    await button(/^José · Müller .*Dvoøák/)
+      .first()
+      .waitFor();
+    await button(/^José · Müller .*Dvořák/).click();
     await say('Who?');
     await shows('Hello.');
     expect(model.requests[0].lastUserText).toContain('Dvořák');

@@ -8,7 +8,7 @@ import type { FilePart } from './messages.ts';
 import { type ChatEvent, filesOf, isWaiting, type Message, type ToolPart, textOf, toolsOf } from './messages.ts';
 import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
-import type { ChatOptions } from './state.ts';
+import type { ChatOptions, ChatState } from './state.ts';
 import { randomId, Ticket } from './ticket.ts';
 import { sleep } from './waiting.ts';
 import { hostTools } from './web-mcp.ts';
@@ -54,8 +54,7 @@ export class Thread {
   }
 
   load(): Promise<void> {
-    this.feed.state = { ...this.feed.state, loaded: false };
-    return this.#enqueue(() => this.feed.catchUp(), 'loading');
+    return this.#enqueue(() => this.feed.catchUp(), { status: 'loading', loaded: false });
   }
 
   send(text: string, files: readonly FilePart[]): Promise<void> {
@@ -65,8 +64,7 @@ export class Thread {
     const message: Message = again ?? { id: randomId('msg'), role: 'user', parts };
     this.#unsent = undefined;
     if (this.#jobs > 0 && feed.state.status !== 'loading') void this.stop();
-    feed.update({ sending: [...feed.state.sending, message] });
-    return this.#enqueue(() => this.#say(message, Boolean(again)));
+    return this.#enqueue(() => this.#say(message, Boolean(again)), { sending: [...feed.state.sending, message] });
   }
 
   decide(decisions: [string, Decision][]): Promise<void> {
@@ -124,11 +122,12 @@ export class Thread {
     }
   }
 
-  #enqueue(job: () => Promise<void>, status: 'loading' | 'running' = 'running'): Promise<void> {
+  /** `status` holds while the job runs. The other changes show at once. */
+  #enqueue(job: () => Promise<void>, { status = 'running', ...changes }: Partial<ChatState> = {}): Promise<void> {
     const { feed } = this;
     if (this.#stopping.signal.aborted) this.#stopping = new AbortController();
     const stop = this.#stopping.signal;
-    if (this.#jobs++ === 0) feed.update({ status, error: undefined });
+    feed.update(this.#jobs++ === 0 ? { ...changes, status, error: undefined } : changes);
     this.#queue = this.#queue.then(async () => {
       try {
         this.#closing.signal.throwIfAborted();
