@@ -5,7 +5,7 @@ import { accessibilityViolations, describeInBrowser } from '../support/browser.t
 import { getOrder, refundOrder } from '../support/shop.ts';
 import { openChat } from './page.ts';
 
-const readTicket = { ...getOrder, name: 'read_ticket', title: 'Read a\u202E ticket' };
+const readTicket = { ...getOrder, name: 'read_ticket', title: 'Read a <b>ticket</b>' };
 const note = { ...refundOrder, name: 'add_note', title: 'Add a note' };
 const hostTools = [readTicket, refundOrder, note];
 const call = (name, order) => `${name} {"order":${order}}`;
@@ -33,8 +33,7 @@ describeInBrowser('a card after untrusted text', () => {
 
     await say(`${call('add_note', 2)}\n${call('refund_order', 2)}`);
     const warned = cards.filter({ hasText: 'It has read:' });
-    expect(await warned.locator('.was-read').first().innerText()).toContain('ticket');
-    expect(await warned.innerText()).not.toContain('\u202E');
+    expect(await warned.locator('.was-read').first().innerText()).toBe('Read a <b>ticket</b> (Acme Shop)');
     expect([await warned.locator('.primary').count(), await cards.locator('.primary').count()]).toEqual([0, 1]);
     await button('Approve all').click();
     await page.getByRole('alert').getByText('a warning on 1 of these 2').waitFor();

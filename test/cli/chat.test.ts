@@ -101,6 +101,14 @@ describe('from a pipe', () => {
     expect((await chat.pipe('', '--resume')).output).toContain('✓ Done: Refund an order');
   });
 
+  it('names what was read on a card with a warning, and leads with Reject', async () => {
+    const chat = await startChat({ hostTools: [{ ...getOrder, title: 'Read a ticket', _meta: {} }, refundOrder] });
+    const { output } = await chat.pipe(
+      'refund_order {"order":1}\nalways\nget_order {"order":2}\nrefund_order {"order":2}\n',
+    );
+    expect(output).toMatch(/┃ Warning .*It has read: Read a ticket.*\n┗ \[n\] Reject {3}\[y\] Approve/);
+  });
+
   it("shows a card's details", async () => {
     const chat = await startChat({ chatTasks: true });
     const { output } = await chat.pipe('create_scheduled_task {"prompt":"Hi","cron":"0 8 * * mon","timezone":"UTC"}\n');

@@ -1,20 +1,18 @@
-import { ASK_REASONS, type AskReason } from '../../src/protocol/approvals.ts';
+import { ASK_REASONS } from '../../src/protocol/approvals.ts';
 import type { CallView } from '../../src/protocol/calls.ts';
 import { hasWarning } from '../../src/sdk/client/index.ts';
 import { Callout } from '../ui/controls.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useChatContext } from './context.ts';
 
-const CAUSED_BY_READING: AskReason[] = ['untrusted_text', 'cross_app_write', 'cross_app_data'];
-
 /** Why a card asks. Outsiders choose the names of what was read, so each stands apart from Turnpike's own words. */
 export function CardReason({ call }: { call: CallView }) {
   const { t } = useChatContext();
-  const { reason = 'write', untrustedText } = call;
+  const { reason = 'write', untrustedText, choices } = call;
   const text = (
     <>
       {t.code(`reason.${reason}`, ASK_REASONS[reason] ?? call.explanation)}
-      {untrustedText && ` ${t(CAUSED_BY_READING.includes(reason) ? 'hasRead' : 'willStillAsk')}`}
+      {untrustedText && ` ${t(choices?.includes('always_allow') ? 'willStillAsk' : 'hasRead')}`}
       {untrustedText?.map((name) => (
         <span key={name} class="was-read">
           <Verbatim text={name} />
