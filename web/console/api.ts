@@ -16,6 +16,17 @@ function setSession(session?: SessionView): void {
   current.onChange();
 }
 
+/** Someone else has changed fields that a request expected to be unchanged. */
+export class ConflictError extends Error {
+  /** The present value of each. */
+  readonly current: Record<string, unknown>;
+
+  constructor(current: Record<string, unknown>) {
+    super('Not done, because someone else has changed this since you opened it.');
+    this.current = current;
+  }
+}
+
 async function send<Reply>(method: Method, url: string, body?: object): Promise<Reply> {
   const headers = body && { 'content-type': 'application/json' };
   const response = await fetch(url, { method, headers, body: JSON.stringify(body) }).catch(() => {
@@ -24,6 +35,7 @@ async function send<Reply>(method: Method, url: string, body?: object): Promise<
   const reply = await response.json().catch(() => undefined);
   if (response.ok) return reply;
   if (response.status === 401 && url !== `${ROOT}/session`) setSession(undefined);
+  if (reply?.code === 'edit_conflict') throw new ConflictError(reply.details.current);
   throw new Error(reply?.message ?? `The server answered with status ${response.status}.`);
 }
 

@@ -7,25 +7,42 @@ export interface Loading<Value> {
   /** While this is true, `value` is from an earlier request. */
   busy: boolean;
   reload(): void;
+  /** Changes the value without a request. */
+  update(change: (value: Value) => Value): void;
 }
 
 /** Fetches a route, and again whenever it changes. The reply to an outdated request is dropped. */
 export function useData<Value>(route: string): Loading<Value> {
   const [reloads, setReloads] = useState(0);
   const requestKey = `${reloads} ${route}`;
-  const [state, setState] = useState<{ loadedKey?: string; value?: Value; error?: string }>({});
+  const [state, setState] = useState<{ loadedKey?: string; route?: string; value?: Value; error?: string }>({});
   useEffect(() => {
     let wanted = true;
     api<Value>('GET', route).then(
-      (value) => wanted && setState({ loadedKey: requestKey, value }),
-      (error: Error) => wanted && setState({ loadedKey: requestKey, error: error.message }),
+      (value) => wanted && setState({ loadedKey: requestKey, route, value }),
+      // A failed reload keeps the value, and so the forms that show it.
+      ({ message: error }: Error) =>
+        wanted && setState((last) => ({ ...(last.route === route && last), loadedKey: requestKey, error })),
     );
     return () => {
       wanted = false;
     };
   }, [requestKey]);
-  return { ...state, busy: state.loadedKey !== requestKey, reload: () => setReloads((last) => last + 1) };
+  return {
+    ...state,
+    busy: state.loadedKey !== requestKey,
+    reload: () => setReloads((last) => last + 1),
+    update: (change) => setState((last) => ({ ...last, value: last.value && change(last.value) })),
+  };
 }
+
+/** Changes the record at `route` if it still has the `expected` values, and shows the result. */
+export const saveTo =
+  <Value>(route: string, data: Loading<Value>) =>
+  async (changes: object, expected?: object): Promise<void> => {
+    const saved = await api<Value>('PATCH', route, { ...changes, if_unchanged: expected });
+    data.update(() => saved);
+  };
 
 /** Runs one piece of work at a time, so that a double click does it once. */
 export function useAction() {

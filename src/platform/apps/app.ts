@@ -6,6 +6,7 @@ import type { AppEnv } from '../../protocol/apps.ts';
 import { tenantIdSchema } from '../../protocol/visitor.ts';
 import { slugify } from '../../tools/naming.ts';
 import { rfc3339 } from '../../util/time.ts';
+import { ifUnchangedSchema } from '../../util/unchanged.ts';
 import { identifier, lineSchema, orAbsent } from '../../util/validation.ts';
 import { listingFields, listingSchema } from './listing.ts';
 import { scopeListSchema } from './scopes.ts';
@@ -68,6 +69,7 @@ export const appChangesSchema = z.strictObject({
   production: urlsSchema('production').nullish().describe('Changes the URLs that it names. Null removes one, or all.'),
   development: urlsSchema('development').nullish().describe('As `production`.'),
   if_updated_at: z.iso.datetime().optional().describe('Changes nothing unless this is still its `updated_at`.'),
+  if_unchanged: ifUnchangedSchema,
   ...sharedFields,
 });
 

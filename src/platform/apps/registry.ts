@@ -7,6 +7,7 @@ import { slugify } from '../../tools/naming.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { newId, newSecret } from '../../util/ids.ts';
 import { sha256 } from '../../util/json.ts';
+import { requireUnchanged } from '../../util/unchanged.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import {
   type AppChanges,
@@ -80,11 +81,12 @@ export class Registry {
     return readPage(developer_id ? rows.where('developer_id', '=', developer_id) : rows, 'client_id', page, toApp);
   }
 
-  update(clientId: string, { if_updated_at, ...changes }: AppChanges): Promise<RegisteredApp> {
+  update(clientId: string, { if_updated_at, if_unchanged, ...changes }: AppChanges): Promise<RegisteredApp> {
     return this.#change(clientId, (row) => {
       if (if_updated_at && Date.parse(if_updated_at) !== row.updated_at) {
         throw new TurnpikeError('app_changed', 'The app has changed since you read it. Load it and review it again.');
       }
+      requireUnchanged(toApp(row), if_unchanged, changes);
       return this.#columns(changes, row);
     });
   }

@@ -35,7 +35,7 @@ async function batchStart(db: Db, { tenant_id, client_id }: AuditSearch, cursor:
 
 /** Every match, newest first, in batches of up to `limit`. Some batches are empty. */
 export async function* scanAudit(db: Db, { until, ...search }: AuditSearch): AsyncGenerator<AuditRecord[]> {
-  const earliest = search.since ? Date.parse(search.since) : 0;
+  const earliest = search.since ? Math.max(0, Date.parse(search.since)) : 0;
   const end = earliestId('call', Date.parse(until ?? '5000-01-01'));
   let cursor = search.cursor && search.cursor < end ? search.cursor : end;
   for (;;) {

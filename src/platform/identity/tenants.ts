@@ -3,15 +3,17 @@ import { type PageQuery, readPage } from '../../infra/store/paging.ts';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Page } from '../../protocol/page.ts';
+import { ifUnchangedSchema, requireUnchanged } from '../../util/unchanged.ts';
 import { lineSchema } from '../../util/validation.ts';
 
 export const instructionsSchema = z.string().trim().max(100_000);
 
 export const tenantChangesSchema = z.strictObject({
   name: lineSchema(120).nullish().describe('What apps and the consent screen call it. The default is its id.'),
-  instructions: instructionsSchema.nullish().describe("Replaces the operator's instructions. Null restores them."),
+  instructions: instructionsSchema.nullish().describe("The model reads them after the operator's. Null removes them."),
   suspended: z.boolean().optional().describe('Refuses every request and tool call of this tenant.'),
   writes_paused: z.boolean().optional().describe('Refuses every tool call of this tenant that is not read-only.'),
+  if_unchanged: ifUnchangedSchema,
 });
 
 export const tenantSchema = z.object({
@@ -55,11 +57,12 @@ export function listTenants(store: Store, page: PageQuery): Promise<Page<Tenant>
   return readPage(store.db.selectFrom('tenants').selectAll(), 'id', page, toTenant, 'asc');
 }
 
-export async function updateTenant(
+export function updateTenant(
   store: Store,
   id: string,
-  { name, instructions, suspended, writes_paused }: z.output<typeof tenantChangesSchema>,
+  { if_unchanged, ...wanted }: z.output<typeof tenantChangesSchema>,
 ): Promise<Tenant> {
+  const { name, instructions, suspended, writes_paused } = wanted;
   const changes = {
     id,
     ...(name !== undefined && { name }),
@@ -67,12 +70,16 @@ export async function updateTenant(
     ...(suspended !== undefined && { suspended: Number(suspended) }),
     ...(writes_paused !== undefined && { writes_paused: Number(writes_paused) }),
   };
-  await durably(store, (db) =>
-    db
-      .insertInto('tenants')
-      .values({ ...DEFAULTS, ...changes })
-      .onConflict((conflict) => conflict.column('id').doUpdateSet(changes))
-      .execute(),
-  );
-  return readTenant(store, id);
+  return durably(store, async (db) => {
+    const write = (values: typeof changes) =>
+      db
+        .insertInto('tenants')
+        .values({ ...DEFAULTS, ...values })
+        .onConflict((conflict) => conflict.column('id').doUpdateSet(values))
+        .returningAll()
+        .executeTakeFirstOrThrow();
+    // Writing first locks the row, so that nothing changes between the check and the update.
+    if (if_unchanged) requireUnchanged(toTenant(await write({ id })), if_unchanged, wanted);
+    return toTenant(await write(changes));
+  });
 }

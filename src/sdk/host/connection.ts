@@ -133,3 +133,8 @@ export function segment(id: string): string {
   }
   return encodeURIComponent(id);
 }
+
+/** With `if_unchanged`, a change is refused as `edit_conflict` unless those fields still have those values. */
+export interface Guarded {
+  if_unchanged?: Record<string, unknown>;
+}

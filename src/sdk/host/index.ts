@@ -19,7 +19,7 @@ import type { Tenant } from '../../platform/identity/tenants.ts';
 import type { Undelivered } from '../../platform/outbox/undelivered.ts';
 import type { HostEvent, PostedEvent } from '../../platform/webhooks/events.ts';
 import type { Grant } from '../../protocol/grants.ts';
-import { api, connect, type HostClientOptions, type Send, segment } from './connection.ts';
+import { api, connect, type Guarded, type HostClientOptions, type Send, segment } from './connection.ts';
 import { dataClient, LONG_JOB_MS } from './data.ts';
 import { type ListOptions, list } from './list.ts';
 import { oauthClient } from './oauth.ts';
@@ -33,6 +33,7 @@ export type { RunEvent } from '../../platform/tasks/finish.ts';
 export type { WorkflowStep } from '../../platform/tasks/workflow-step.ts';
 export type { Activity, Health } from '../../platform/usage/activity.ts';
 export type { Budget } from '../../platform/usage/budgets.ts';
+export type { UnmarkedTools } from '../../platform/usage/unmarked.ts';
 export type { DayUsage } from '../../platform/usage/usage.ts';
 export type { Page } from '../../protocol/page.ts';
 export type { Run, Task } from '../../protocol/tasks.ts';
@@ -105,6 +106,7 @@ function appsClient(send: Send) {
     update: (
       clientId: string,
       changes: AppFields &
+        Guarded &
         Partial<Pick<RegisteredApp, 'name' | 'status'>> & { production?: UrlChanges; development?: UrlChanges },
     ) => send<RegisteredApp>('PATCH', api`/apps/${clientId}`, changes),
     delete: (clientId: string) => send('DELETE', api`/apps/${clientId}`),
@@ -124,7 +126,7 @@ function tenantClient(send: Send, tenantId: string) {
     ...usageClient(send, tenant),
     ...dataClient(send, tenant, tenantId),
     get: () => send<Tenant>('GET', tenant),
-    update: (changes: Partial<Omit<Tenant, 'id'>>) => send<Tenant>('PATCH', tenant, changes),
+    update: (changes: Partial<Omit<Tenant, 'id'>> & Guarded) => send<Tenant>('PATCH', tenant, changes),
     install: (clientId: string, options: Partial<Pick<Installation, 'env' | 'scopes'>> = {}) =>
       send<Installation>('PUT', within('installations', clientId), options),
     uninstall: (clientId: string) => send('DELETE', within('installations', clientId)),

@@ -1,7 +1,7 @@
 import type { WorkflowStep } from '../../platform/tasks/workflow-step.ts';
 import type { MessageView } from '../../protocol/histories.ts';
 import type { Run, Task } from '../../protocol/tasks.ts';
-import { type Send, segment } from './connection.ts';
+import { type Guarded, type Send, segment } from './connection.ts';
 import { type ListOptions, list } from './list.ts';
 
 /** A step is a whole turn, which can take minutes. */
@@ -18,7 +18,7 @@ export function tasksClient(send: Send, tenant: string) {
       create: (fields: NewTask) => send<Task>('POST', `${tenant}/tasks`, fields),
       list: (query?: ListOptions & { visitor_id?: string }) => list<Task>(send, `${tenant}/tasks`, query),
       get: (id: string) => send<Task>('GET', task(id)),
-      update: (id: string, changes: Partial<Omit<NewTask, 'visitor_id'> & { paused: boolean }>) =>
+      update: (id: string, changes: Partial<Omit<NewTask, 'visitor_id'> & { paused: boolean }> & Guarded) =>
         send<Task>('PATCH', task(id), changes),
       delete: (id: string) => send('DELETE', task(id)),
       /** Queues a run, and does not wait for it. */

@@ -1,7 +1,8 @@
 import type { Activity, Health, Period } from '../../platform/usage/activity.ts';
 import type { Budget } from '../../platform/usage/budgets.ts';
+import type { UnmarkedTools } from '../../platform/usage/unmarked.ts';
 import type { DayUsage } from '../../platform/usage/usage.ts';
-import { api, type Send } from './connection.ts';
+import { api, type Guarded, type Send } from './connection.ts';
 import { type ListOptions, list, withQuery } from './list.ts';
 
 type Budgets = Budget & { in_force: Budget };
@@ -12,6 +13,8 @@ export function activityClient(send: Send) {
     activity: (query: { period?: Period } = {}) => send<Activity>('GET', withQuery(api`/activity`, query)),
     /** How models and sources did in the last hour. */
     health: () => send<Health>('GET', api`/health`),
+    /** The tools whose unmarked results made calls ask in the last seven days, with the most cards first. */
+    unmarkedTools: () => send<UnmarkedTools>('GET', api`/unmarked-tools`),
   };
 }
 
@@ -24,5 +27,7 @@ export function usageClient(send: Send, tenant: string) {
     budget: () => send<Budgets>('GET', `${tenant}/budget`),
     /** Replaces both budgets. One that is left out goes back to the operator's. */
     setBudget: (budget: Partial<Budget>) => send<Budgets>('PUT', `${tenant}/budget`, budget),
+    /** Changes the budgets that it names, and keeps the other. */
+    updateBudget: (changes: Partial<Budget> & Guarded) => send<Budgets>('PATCH', `${tenant}/budget`, changes),
   };
 }

@@ -83,3 +83,36 @@ it('finds tenants and apps by any part of a name, with wildcards as plain text',
   expect(await found('tenants?text=%25')).toEqual(['100% Wool']);
   expect(await found('apps?text=parcel&status=draft')).toEqual(['Parcels']);
 });
+
+it('ends a search that starts before 1970, as one does while its year is being typed', async () => {
+  const { turnpike, asOperator } = await startConsole();
+  await fillAudit(turnpike, 2);
+  const { body } = await (await asOperator()).operator('GET', '/search/audit?since=0202-01-01T00:00:00Z');
+  expect(body.data).toHaveLength(2);
+});
+
+it('refuses a filter that an export would ignore', async () => {
+  const { turnpike } = await startConsole();
+  for (const subject of ['north', 'north/visitors/ada']) {
+    expect((await turnpike.host('GET', `/api/v1/tenants/${subject}/export?chat_id=1`)).status).toBe(422);
+  }
+});
+
+it('lets one of several changes from the same reading through, and tells the others its value', async () => {
+  const { client } = await startConsole();
+  const tenant = client.tenant('north');
+  const { client_id } = await client.apps.create({ name: 'Stock' });
+  for (const [field, change, values] of [
+    ['name', tenant.update, ['A', 'B', 'C']],
+    ['tenant_tokens', tenant.updateBudget, [1, 2, 3]],
+    ['tagline', (fields) => client.apps.update(client_id, fields), ['A', 'B', 'C']],
+  ]) {
+    const send = (value) => change({ [field]: value, if_unchanged: { [field]: null } });
+    const results = await Promise.allSettled(values.map(send));
+    const saved = results.find(({ value }) => value).value[field];
+    const refusal = { status: 409, code: 'edit_conflict', details: { current: { [field]: saved } } };
+    expect(results.flatMap(({ reason }) => reason ?? [])).toMatchObject([refusal, refusal]);
+    // A request whose reply was lost can be sent again.
+    expect((await send(saved))[field]).toBe(saved);
+  }
+});

@@ -4,9 +4,10 @@ import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
 import { partsOf } from '../../browser/page.ts';
 import { checkStock } from '../../support/apps.ts';
-import { accessibilityViolations, describeInBrowser, followLink, openPage } from '../../support/browser.ts';
+import { accessibilityViolations, describeInBrowser, openPage } from '../../support/browser.ts';
 import { startMcpServer } from '../../support/mcp.ts';
 import { HOST_KEY } from '../../support/turnpike.ts';
+import { openConsole } from './page.ts';
 import { startConsole } from './support.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -17,36 +18,6 @@ async function startSite(html) {
   await once(site.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => site.close().closeAllConnections());
   return `http://127.0.0.1:${site.address().port}`;
-}
-
-async function openConsole(options = {}, browser = {}) {
-  const platform = await startConsole(options);
-  const { page, problems, ...opened } = await openPage(browser);
-  onTestFinished(() => expect(problems).toEqual([]));
-  const field = (label) => page.getByLabel(label, { exact: true }).filter({ visible: true });
-  const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
-  const dialog = page.getByRole('dialog');
-  return {
-    ...platform,
-    ...opened,
-    page,
-    field,
-    press,
-    dialog,
-    follow: (name) => followLink(page, name),
-    shows: (words) => page.getByText(words).filter({ visible: true }).first().waitFor(),
-    async confirm(name) {
-      await press(name);
-      await press(name, dialog);
-      await dialog.waitFor({ state: 'detached' });
-    },
-    async signIn(place = '') {
-      await page.goto(`${platform.url}/console${place}`);
-      await field('Host key').fill(HOST_KEY);
-      await press('Sign in');
-      await page.getByRole('navigation', { name: 'Console' }).waitFor();
-    },
-  };
 }
 
 describeInBrowser('the console', () => {

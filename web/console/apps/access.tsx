@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { api, current } from '../api.ts';
 import { Dialog } from '../parts/dialog.tsx';
+import { EditForm } from '../parts/edit-form.tsx';
 import { Copyable, DefinitionList } from '../parts/facts.tsx';
 import { Field, Form } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
@@ -78,11 +79,10 @@ function Scopes({ chosen }: { chosen: string[] }) {
 
 export function Access({ app, route, save }: AppTabProps) {
   const issuer = current.session?.issuer ?? '';
-  const submit = ({ redirect_uris = '' }, data: FormData) =>
-    save({
-      redirect_uris: redirect_uris.match(/\S+/g) ?? [],
-      scopes: data.getAll('scopes').flatMap((text) => String(text).match(/[^\s,]+/g) ?? []),
-    });
+  const read = ({ redirect_uris = '' }, data: FormData) => ({
+    redirect_uris: redirect_uris.match(/\S+/g) ?? [],
+    scopes: data.getAll('scopes').flatMap((text) => String(text).match(/[^\s,]+/g) ?? []),
+  });
   return (
     <>
       <Section title="Credentials" about="Your server needs these to verify the token on each request.">
@@ -95,7 +95,7 @@ export function Access({ app, route, save }: AppTabProps) {
         </div>
       </Section>
       <Section title="OAuth" about="How a tenant’s owner installs the app, and what they agree to.">
-        <Form onSubmit={submit}>
+        <EditForm stored={app} read={read} save={save}>
           <ReviewNote app={app} />
           <Field
             label="Redirect URIs"
@@ -106,7 +106,7 @@ export function Access({ app, route, save }: AppTabProps) {
             hint="One on each line. They are matched exactly."
           />
           <Scopes chosen={app.scopes} />
-        </Form>
+        </EditForm>
       </Section>
     </>
   );

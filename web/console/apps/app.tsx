@@ -5,7 +5,7 @@ import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, isOperator, path } from '../api.ts';
 import { useData } from '../data.ts';
 import { AppInstallations } from '../operator/installations.tsx';
-import { Confirm } from '../parts/dialog.tsx';
+import type { Values } from '../parts/edit-form.tsx';
 import { Status } from '../parts/facts.tsx';
 import { Loaded, Page, Tabs } from '../parts/page.tsx';
 import { Access } from './access.tsx';
@@ -13,53 +13,8 @@ import { Calls } from './calls.tsx';
 import { Environment } from './environment.tsx';
 import { Playground } from './playground.tsx';
 import { Profile } from './profile.tsx';
+import { StatusActions } from './status.tsx';
 import type { AppTabProps } from './tab-props.ts';
-
-type AppStatus = RegisteredApp['status'];
-type Transition = [label: string, to: AppStatus, effect: string];
-
-const PUBLISH: Transition = ['Publish', 'published', 'Any tenant can then install it, with its production URLs.'];
-const SUSPEND: Transition = [
-  'Suspend',
-  'suspended',
-  'Calls to it stop at once. Its installations and grants are kept.',
-];
-const TO_DRAFT: Transition = ['Return to draft', 'draft', 'It then serves only its developer’s tests.'];
-
-const TRANSITIONS: Record<'operator' | 'developer', Partial<Record<AppStatus, Transition[]>>> = {
-  operator: {
-    draft: [SUSPEND, PUBLISH],
-    in_review: [SUSPEND, TO_DRAFT, PUBLISH],
-    published: [SUSPEND],
-    suspended: [TO_DRAFT, PUBLISH],
-  },
-  developer: {
-    draft: [
-      ['Submit for review', 'in_review', 'The operator can then publish it, as it is now. You can go on testing.'],
-    ],
-    in_review: [['Withdraw', 'draft', 'It leaves the operator’s queue, and is a draft again.']],
-  },
-};
-
-function StatusActions({ app, route, after }: AppTabProps & { after(): void }) {
-  function move(status: AppStatus) {
-    if (!isOperator()) return api('PUT', `${route}/review`, { in_review: status !== 'draft' });
-    // Its developer may have withdrawn, changed and submitted it again since this page was loaded.
-    return api('PATCH', route, { status, if_updated_at: status === 'published' ? app.updated_at : undefined });
-  }
-  return TRANSITIONS[isOperator() ? 'operator' : 'developer'][app.status]?.map(([label, to, effect]) => (
-    <Confirm
-      key={label}
-      label={label}
-      after={after}
-      title={`${label}?`}
-      look={to === 'suspended' ? 'danger' : to === 'draft' ? 'plain' : 'primary'}
-      action={() => move(to)}
-    >
-      {effect}
-    </Confirm>
-  ));
-}
 
 /** A tab with a form stays mounted while hidden, so that nothing typed is lost. */
 const TABS: Record<string, { render(open: AppTabProps): ComponentChildren; keepMounted?: true }> = {
@@ -72,12 +27,25 @@ const TABS: Record<string, { render(open: AppTabProps): ComponentChildren; keepM
   installations: { render: ({ route }) => <AppInstallations route={route} /> },
 };
 
+/** `shown`, with what was saved for the fields that `changes` names. */
+function withSaved<Shown extends object>(shown: Shown, saved: Shown, changes: Values): Shown {
+  const fields = Object.entries(changes).map(([name, change]) => {
+    const [before, after] = [shown, saved].map((record) => Object(record)[name]);
+    return [name, change?.constructor === Object ? withSaved(before, after, change as Values) : after];
+  });
+  return { ...shown, ...Object.fromEntries(fields) };
+}
+
 export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
   const route = path`/apps/${id}`;
   const data = useData<RegisteredApp>(route);
   const names = Object.keys(TABS).filter((name) => isOperator() || name !== 'installations');
   const shown = names.includes(tab) ? tab : 'profile';
-  const save = (changes: object) => api('PATCH', route, changes).then(data.reload);
+  async function save(changes: Values, expected: Values) {
+    const saved = await api<RegisteredApp>('PATCH', route, { ...changes, if_unchanged: expected });
+    // Publish covers what this page shows, so a save must not bring in other people's changes unnoticed.
+    data.update((app) => withSaved(app, saved, changes));
+  }
   const app = data.value;
   return (
     <Page
@@ -85,7 +53,7 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
       title={app?.name ?? 'App'}
       tags={app && <Status of={app.status} />}
       about={app?.tagline && <Verbatim text={app.tagline} />}
-      actions={app && <StatusActions app={app} route={route} save={save} after={data.reload} />}
+      actions={app && <StatusActions app={app} route={route} save={save} reload={data.reload} />}
     >
       <Loaded data={data}>
         {(app) => (

@@ -1,5 +1,6 @@
 import type { AppEnv } from '../../../src/protocol/apps.ts';
-import { Field, Form } from '../parts/form.tsx';
+import { EditForm, type Values } from '../parts/edit-form.tsx';
+import { Field } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import { LiveCheck } from './check.tsx';
 import { ReviewNote } from './review-note.tsx';
@@ -12,10 +13,12 @@ const ABOUT = {
 
 export function Environment({ app, route, save, env }: AppTabProps & { env: AppEnv }) {
   const { mcp_url, webhook_url, app_url } = app[env];
+  const saveUrls = (urls: Values, expected: Values) =>
+    save({ [env]: urls }, Object.fromEntries(Object.entries(expected).map(([name, url]) => [`${env}.${name}`, url])));
   return (
     <>
       <Section title={env === 'production' ? 'Production URLs' : 'Development URLs'} about={ABOUT[env]}>
-        <Form onSubmit={(urls) => save({ [env]: urls })}>
+        <EditForm stored={app[env]} save={saveUrls}>
           {env === 'production' && <ReviewNote app={app} />}
           <Field
             label="MCP URL"
@@ -28,7 +31,7 @@ export function Environment({ app, route, save, env }: AppTabProps & { env: AppE
             <Field label="Webhook URL" name="webhook_url" value={webhook_url} hint="Where events are posted." />
             <Field label="App URL" name="app_url" value={app_url} hint="Your page, shown inside the product." />
           </div>
-        </Form>
+        </EditForm>
       </Section>
       <LiveCheck key={mcp_url} route={route} env={env} ready={Boolean(mcp_url)} />
     </>

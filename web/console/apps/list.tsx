@@ -5,7 +5,8 @@ import { api, isOperator, path, withQuery } from '../api.ts';
 import { humanize } from '../format.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Code, Status, Time } from '../parts/facts.tsx';
-import { Field, Filters, Form } from '../parts/form.tsx';
+import { Filters, useFilters } from '../parts/filters.tsx';
+import { Field, Form } from '../parts/form.tsx';
 import { Page } from '../parts/page.tsx';
 import { type Column, List } from '../parts/table.tsx';
 import { Secrets } from './access.tsx';
@@ -66,6 +67,7 @@ function NewApp() {
 
 export function Apps({ query: { text, status } }: { query: Record<string, string> }) {
   const operator = isOperator();
+  const filters = useFilters();
   const developer: Column<RegisteredApp> = ['Developer', (app) => <Verbatim text={app.developer_id ?? 'You'} />];
   return (
     <Page
@@ -74,7 +76,7 @@ export function Apps({ query: { text, status } }: { query: Record<string, string
       actions={<NewApp />}
     >
       {operator && (
-        <Filters live>
+        <Filters filters={filters} live>
           <Field label="Search" name="text" type="search" value={text} placeholder="Name, ID or developer" />
           <Field label="Status" name="status" value={status} options={[['', 'Any'], ...STATUSES]} />
         </Filters>

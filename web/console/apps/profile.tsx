@@ -1,16 +1,20 @@
 import { api, isOperator } from '../api.ts';
 import { Confirm } from '../parts/dialog.tsx';
-import { Field, Form } from '../parts/form.tsx';
+import { EditForm } from '../parts/edit-form.tsx';
+import { Field } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import { type AppTabProps, isLocked } from './tab-props.ts';
 
 function Ownership({ app, save }: AppTabProps) {
   return (
     <Section title="Developer" about="Only you can change these.">
-      <Form
-        onSubmit={({ developer_id, test_tenant_id }) =>
-          save({ developer_id: developer_id?.trim() || null, test_tenant_id: test_tenant_id?.trim() || null })
-        }
+      <EditForm
+        stored={app}
+        save={save}
+        read={({ developer_id, test_tenant_id }) => ({
+          developer_id: developer_id?.trim() || null,
+          test_tenant_id: test_tenant_id?.trim() || null,
+        })}
       >
         <div class="pair">
           <Field label="Developer ID" name="developer_id" value={app.developer_id} hint="Who can edit this app." />
@@ -21,7 +25,7 @@ function Ownership({ app, save }: AppTabProps) {
             hint="The developer acts as its owner. Name only a tenant of theirs."
           />
         </div>
-      </Form>
+      </EditForm>
     </Section>
   );
 }
@@ -33,7 +37,7 @@ export function Profile(open: AppTabProps) {
   return (
     <>
       <Section title="Profile" about="What people see when they are asked to install the app.">
-        <Form onSubmit={save}>
+        <EditForm stored={app} save={save}>
           <div class="pair">
             <Field label="Name" name="name" value={app.name} required readOnly={locked} hint={nameHint} />
             <Field label="Category" name="category" value={app.category} />
@@ -41,7 +45,7 @@ export function Profile(open: AppTabProps) {
           <Field label="Tagline" name="tagline" value={app.tagline} />
           <Field label="Description" name="description" value={app.description} rows={4} />
           <Field label="Icon" name="icon" value={app.icon} hint="An https:// URL, or a data: URL of up to 48 KB." />
-        </Form>
+        </EditForm>
       </Section>
       {isOperator() && <Ownership {...open} />}
       {!locked && (

@@ -6,14 +6,29 @@ import { urlOf, withQuery } from '../api.ts';
 import { duration, humanize, NONE } from '../format.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Code, DefinitionList, Status, statusLabel, TenantLink, Time } from '../parts/facts.tsx';
-import { Field, Filters } from '../parts/form.tsx';
+import { Filters, useFilters } from '../parts/filters.tsx';
+import { Field } from '../parts/form.tsx';
 import { Page } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
 
 const OUTCOMES = ['ok', 'failed', 'unknown', 'denied', 'not_run', 'waiting', 'sent', 'in_page'];
 
-/** Converts a field's local time to UTC. An invalid one is passed on for the server to refuse. */
-const instantOf = (local?: string) => local && (new Date(local).toJSON() ?? local);
+/** A local date and time, in UTC. With no time, the day's start or its end. An invalid one is left for the server to refuse. */
+function instantOf(date: string | undefined, time: string | undefined, edge: '00:00' | '24:00'): string | undefined {
+  const local = date ? `${date}T${time || edge}` : time;
+  return local && (new Date(local).toJSON() ?? local);
+}
+
+const filterOf = (fields: Record<string, string>) => ({
+  tenant_id: fields.tenant_id?.trim(),
+  visitor_id: fields.visitor_id?.trim(),
+  client_id: fields.client_id?.trim(),
+  outcome: fields.outcome,
+  since: instantOf(fields.since, fields.since_time, '00:00'),
+  until: instantOf(fields.until, fields.until_time, '24:00'),
+});
+
+const exportUrl = (fields: Record<string, string>) => urlOf(withQuery('/search/audit.csv', filterOf(fields)));
 
 function Details({ record }: { record: AuditRecord }) {
   const labelOf = (code?: string) => code && statusLabel(code);
@@ -43,47 +58,55 @@ function Details({ record }: { record: AuditRecord }) {
 }
 
 export function Audit({ query }: { query: Record<string, string> }) {
-  const { tenant_id, visitor_id, client_id, outcome, since, until } = query;
-  const filter = {
-    tenant_id: tenant_id?.trim(),
-    visitor_id: visitor_id?.trim(),
-    client_id: client_id?.trim(),
-    outcome,
-    since: instantOf(since),
-    until: instantOf(until),
-  };
+  const { tenant_id, visitor_id, client_id, outcome } = query;
+  const filter = filterOf(query);
+  const filters = useFilters();
+  // The address follows the fields a moment late, so the export reads the fields themselves.
+  function startExport(event: MouseEvent & { currentTarget: HTMLAnchorElement }) {
+    const fields = filters.apply();
+    if (fields) event.currentTarget.href = exportUrl(fields);
+    else event.preventDefault();
+  }
+  const moment = (label: string, name: string) => (
+    <div class="moment">
+      <Field label={label} name={name} type="date" value={query[name]} />
+      <Field label={`${label} time`} name={`${name}_time`} type="time" value={query[`${name}_time`]} />
+    </div>
+  );
   const options = OUTCOMES.map((code): [string, string] => [code, statusLabel(code)]);
   return (
     <Page
       title="Audit"
       about="Every tool call and decision, newest first."
       actions={
-        <a class="button" href={urlOf(withQuery('/search/audit.csv', filter))} download>
+        <a class="button" href={exportUrl(query)} download onClick={startExport}>
           Export CSV
         </a>
       }
     >
-      <Filters>
+      <Filters filters={filters}>
         <Field label="Tenant ID" name="tenant_id" value={tenant_id} />
         <Field label="Visitor ID" name="visitor_id" value={visitor_id} />
         <Field label="App’s client ID" name="client_id" value={client_id} />
         <Field label="Outcome" name="outcome" value={outcome} options={[['', 'Any'], ...options]} />
-        <Field label="From" name="since" type="datetime-local" value={since} />
-        <Field label="Until" name="until" type="datetime-local" value={until} />
+        {moment('From', 'since')}
+        {moment('Until', 'until')}
       </Filters>
-      <List<AuditRecord>
-        route={withQuery('/search/audit', filter)}
-        empty={Object.values(filter).some(Boolean) ? 'No call matches.' : 'No tool has been called yet.'}
-        columns={() => [
-          ['Tool', (record) => <Details record={record} />],
-          ['Source', ({ source }) => (source ? <Verbatim text={source.name} /> : NONE)],
-          ['Tenant', ({ tenant_id }) => <TenantLink id={tenant_id} />],
-          ['Visitor', ({ visitor_id }) => <Verbatim text={visitor_id} />],
-          ['Outcome', ({ outcome }) => <Status of={outcome} />],
-          ['Time', ({ created_at }) => <Time at={created_at} />],
-          ['Took', ({ duration_ms }) => duration(duration_ms), 'number'],
-        ]}
-      />
+      {!filters.problem && (
+        <List<AuditRecord>
+          route={withQuery('/search/audit', filter)}
+          empty={Object.values(filter).some(Boolean) ? 'No call matches.' : 'No tool has been called yet.'}
+          columns={() => [
+            ['Tool', (record) => <Details record={record} />],
+            ['Source', ({ source }) => (source ? <Verbatim text={source.name} /> : NONE)],
+            ['Tenant', ({ tenant_id }) => <TenantLink id={tenant_id} />],
+            ['Visitor', ({ visitor_id }) => <Verbatim text={visitor_id} />],
+            ['Outcome', ({ outcome }) => <Status of={outcome} />],
+            ['Time', ({ created_at }) => <Time at={created_at} />],
+            ['Took', ({ duration_ms }) => duration(duration_ms), 'number'],
+          ]}
+        />
+      )}
     </Page>
   );
 }

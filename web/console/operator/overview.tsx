@@ -12,6 +12,7 @@ import { Chart } from '../parts/chart.tsx';
 import { Code, Status } from '../parts/facts.tsx';
 import { Loaded, Page, Section } from '../parts/page.tsx';
 import { type Column, Table } from '../parts/table.tsx';
+import { UnmarkedTools } from './unmarked.tsx';
 
 type Point = Activity['data'][number];
 type Figures = Health['models'][number];
@@ -123,6 +124,7 @@ export function Overview({ period: asked = '' }: { period?: string }) {
           </>
         )}
       </Loaded>
+      <UnmarkedTools />
     </Page>
   );
 }

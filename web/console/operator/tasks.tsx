@@ -11,6 +11,7 @@ import { List } from '../parts/table.tsx';
 
 const brief = (text: string) => <Verbatim text={text.length > 100 ? `${oneLine(text, 100)}…` : oneLine(text, 100)} />;
 const stateOf = ({ paused }: Task) => <Status of={paused ? 'paused' : 'active'} />;
+const outcomeOf = ({ status, whole }: Run) => <Status of={status === 'completed' && !whole ? 'incomplete' : status} />;
 const scheduleOf = ({ cron, run_at, timezone }: Task) => (
   <>
     <Code text={cron ?? `once, at ${run_at}`} /> <span class="muted">{timezone}</span>
@@ -40,7 +41,7 @@ function RunReport({ run }: { run: Run }) {
       {() => (
         <DefinitionList
           of={{
-            Status: <Status of={run.status} />,
+            Status: outcomeOf(run),
             Error: run.error && <Verbatim text={run.error.message} />,
             Answer: run.text && <Verbatim text={run.text} />,
             Missing: lines(run.missing.map(({ message }) => message)),
@@ -60,12 +61,14 @@ const took = ({ started_at, finished_at }: Run) =>
 
 export function Runs({ route }: { route: string }) {
   const data = useData<Task>(route);
-  const actions = ({ paused }: Task) => (
+  // Resuming lifts only the pause that the page shows.
+  const setPaused = (paused: boolean, shown: Task['paused_because']) =>
+    api('PATCH', route, { paused, if_unchanged: paused ? undefined : { paused_because: shown } }).finally(data.reload);
+  const actions = ({ paused, paused_because }: Task) => (
     <Confirm
       label={paused ? 'Resume' : 'Pause'}
       title={paused ? 'Resume this task?' : 'Pause this task?'}
-      action={() => api('PATCH', route, { paused: !paused })}
-      after={data.reload}
+      action={() => setPaused(!paused, paused_because)}
     >
       {paused ? 'It runs on its schedule again.' : 'It does not run until someone resumes it.'}
     </Confirm>
@@ -91,7 +94,7 @@ export function Runs({ route }: { route: string }) {
               empty="It has not run yet."
               columns={() => [
                 ['Run', (run) => <RunReport run={run} />],
-                ['Status', ({ status }) => <Status of={status} />],
+                ['Status', outcomeOf],
                 ['Answer', ({ error, text }) => brief(error?.message ?? text), 'wide'],
                 ['Took', took, 'number'],
                 ['Tokens', ({ tokens_used }) => count(tokens_used), 'number'],

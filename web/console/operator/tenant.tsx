@@ -1,9 +1,10 @@
 import type { Tenant } from '../../../src/platform/identity/tenants.ts';
-import { api, path, withQuery } from '../api.ts';
-import { useData } from '../data.ts';
+import { path, withQuery } from '../api.ts';
+import { saveTo, useData } from '../data.ts';
 import { Confirm } from '../parts/dialog.tsx';
+import { EditForm } from '../parts/edit-form.tsx';
 import { Code } from '../parts/facts.tsx';
-import { Field, Form } from '../parts/form.tsx';
+import { Field } from '../parts/form.tsx';
 import { Loaded, Page, Section, Tabs } from '../parts/page.tsx';
 import { Grants, TenantInstallations } from './installations.tsx';
 import { Runs, Tasks } from './tasks.tsx';
@@ -14,7 +15,7 @@ const TABS = ['installations', 'grants', 'tasks', 'usage', 'settings'];
 
 interface TenantEditProps {
   tenant: Tenant;
-  save(changes: object): Promise<void>;
+  save(changes: object, expected?: object): Promise<void>;
 }
 
 export function PauseWrites({
@@ -47,16 +48,20 @@ function Suspend({ tenant: { suspended }, save }: TenantEditProps) {
 function Settings({ tenant, save }: TenantEditProps) {
   return (
     <Section title="Settings">
-      <Form onSubmit={({ name, instructions }) => save({ name: name?.trim() || null, instructions })}>
+      <EditForm
+        stored={tenant}
+        save={save}
+        read={({ name, instructions }) => ({ name: name?.trim() || null, instructions })}
+      >
         <Field label="Name" name="name" value={tenant.name} hint="What apps and the consent screen call it." />
         <Field
           label="Instructions"
           name="instructions"
           rows={8}
           value={tenant.instructions}
-          hint="They replace the deployment’s instructions to the model. Leave empty to use those."
+          hint="The model reads them after the operator’s instructions, which hold for every tenant."
         />
-      </Form>
+      </EditForm>
     </Section>
   );
 }
@@ -65,7 +70,7 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
   const route = path`/tenants/${id}`;
   const data = useData<Tenant>(route);
   const shown = TABS.includes(tab) ? tab : 'installations';
-  const save = (changes: object) => api('PATCH', route, changes).then(data.reload);
+  const save = saveTo(route, data);
   const tenant = data.value;
   const actions = tenant && (
     <>
@@ -89,7 +94,10 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
       {shown === 'grants' && <Grants route={route} />}
       {shown === 'tasks' && (item ? <Runs key={item} route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
       {shown === 'usage' && <Usage route={route} />}
-      {shown === 'settings' && <Loaded data={data}>{(tenant) => <Settings tenant={tenant} save={save} />}</Loaded>}
+      {/* The form stays mounted while hidden, so that nothing typed is lost. */}
+      <div class="stack" hidden={shown !== 'settings'}>
+        <Loaded data={data}>{(tenant) => <Settings tenant={tenant} save={save} />}</Loaded>
+      </div>
     </Page>
   );
 }

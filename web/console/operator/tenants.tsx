@@ -3,7 +3,8 @@ import { Verbatim } from '../../ui/verbatim.tsx';
 import { withQuery } from '../api.ts';
 import { NONE } from '../format.ts';
 import { Status, TenantLink } from '../parts/facts.tsx';
-import { Field, Filters } from '../parts/form.tsx';
+import { Filters, useFilters } from '../parts/filters.tsx';
+import { Field } from '../parts/form.tsx';
 import { Page } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
 
@@ -12,9 +13,10 @@ export function TenantStatus({ tenant: { suspended, writes_paused } }: { tenant:
 }
 
 export function Tenants({ text }: { text?: string }) {
+  const filters = useFilters();
   return (
     <Page title="Tenants" about="Your customers. Each appears when its first token is minted.">
-      <Filters live>
+      <Filters filters={filters} live>
         <Field label="Search" name="text" type="search" value={text} placeholder="ID or name" />
       </Filters>
       <List<Tenant>
@@ -23,7 +25,7 @@ export function Tenants({ text }: { text?: string }) {
         columns={() => [
           ['ID', ({ id }) => <TenantLink id={id} />],
           ['Name', ({ name }) => (name ? <Verbatim text={name} /> : NONE)],
-          ['Instructions', ({ instructions }) => (instructions ? 'Its own' : 'Default')],
+          ['Instructions', ({ instructions }) => (instructions ? 'Adds its own' : 'Default')],
           ['Status', (tenant) => <TenantStatus tenant={tenant} />],
         ]}
       />

@@ -2,11 +2,11 @@ import type { Budget } from '../../../src/platform/usage/budgets.ts';
 import type { DayUsage } from '../../../src/platform/usage/usage.ts';
 import { DAY_MS, rfc3339 } from '../../../src/util/time.ts';
 import { Verbatim } from '../../ui/verbatim.tsx';
-import { api } from '../api.ts';
-import { useData } from '../data.ts';
+import { saveTo, useData } from '../data.ts';
 import { count, sum } from '../format.ts';
 import { Chart } from '../parts/chart.tsx';
-import { Field, Form } from '../parts/form.tsx';
+import { EditForm } from '../parts/edit-form.tsx';
+import { Field } from '../parts/form.tsx';
 import { Loaded, Section } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
 
@@ -27,10 +27,8 @@ function Daily({ title, days, read }: { title: string; days: DayUsage[]; read(us
 
 function Budgets({ route }: { route: string }) {
   const data = useData<Budget & { in_force: Budget }>(route);
-  function save(fields: Record<string, string>) {
-    const budget = Object.entries(fields).map(([name, text]) => [name, text === '' ? null : Number(text)]);
-    return api('PUT', route, Object.fromEntries(budget)).then(data.reload);
-  }
+  const read = (fields: Record<string, string>) =>
+    Object.fromEntries(Object.entries(fields).map(([name, text]) => [name, text === '' ? null : Number(text)]));
   return (
     <Section title="Token budgets" about="For each day, in UTC. An empty field takes the deployment’s setting.">
       <Loaded data={data}>
@@ -46,12 +44,12 @@ function Budgets({ route }: { route: string }) {
             />
           );
           return (
-            <Form onSubmit={save}>
+            <EditForm stored={budget} read={read} save={saveTo(route, data)}>
               <div class="pair">
                 {field('The whole tenant', 'tenant_tokens')}
                 {field('Each visitor', 'visitor_tokens')}
               </div>
-            </Form>
+            </EditForm>
           );
         }}
       </Loaded>

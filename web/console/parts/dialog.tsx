@@ -45,9 +45,11 @@ interface ConfirmProps extends Pick<DialogProps, 'look' | 'title'> {
   after?(): void;
   /** What will happen. */
   children: ComponentChildren;
+  /** What it will happen to. */
+  details?: ComponentChildren;
 }
 
-export function Confirm({ action, after, children, ...dialog }: ConfirmProps) {
+export function Confirm({ action, after, children, details, ...dialog }: ConfirmProps) {
   return (
     <Dialog {...dialog}>
       {(close) => (
@@ -62,6 +64,7 @@ export function Confirm({ action, after, children, ...dialog }: ConfirmProps) {
           onSubmit={() => action().then(close).then(after)}
         >
           <p>{children}</p>
+          {details}
         </Form>
       )}
     </Dialog>

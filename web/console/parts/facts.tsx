@@ -7,7 +7,17 @@ import { humanize, NONE } from '../format.ts';
 
 const TONES = {
   success: ['published', 'active', 'installed', 'ok', 'completed', 'signing', 'healthy'],
-  warning: ['in_review', 'writes_paused', 'paused', 'waiting', 'needs_approval', 'unknown', 'degraded', 'changed'],
+  warning: [
+    'in_review',
+    'writes_paused',
+    'paused',
+    'waiting',
+    'needs_approval',
+    'unknown',
+    'degraded',
+    'changed',
+    'incomplete',
+  ],
   danger: ['suspended', 'failed', 'dropped', 'given_up', 'failing'],
 };
 

@@ -1,8 +1,7 @@
 import type { ComponentChildren, ComponentProps } from 'preact';
-import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { useId } from 'preact/hooks';
 import { Button, Callout, defaultSelectedProp } from '../../ui/controls.tsx';
 import { useAction } from '../data.ts';
-import { setQuery } from '../route.ts';
 
 interface FormProps {
   submit?: string;
@@ -10,7 +9,8 @@ interface FormProps {
   /** The status shown after a successful submit. */
   done?: string;
   extraActions?: ComponentChildren;
-  onSubmit(fields: Record<string, string>, data: FormData): unknown;
+  onSubmit(fields: Record<string, string>, data: FormData, event: SubmitEvent): unknown;
+  onEdit?(): void;
   children?: ComponentChildren;
 }
 
@@ -31,14 +31,15 @@ export function Form({
   done = 'Saved',
   extraActions,
   onSubmit,
+  onEdit,
   children,
 }: FormProps) {
   const action = useAction();
-  async function send(form: HTMLFormElement) {
+  async function send(form: HTMLFormElement, event: SubmitEvent) {
     const data = new FormData(form);
     for (const field of Array.from(form.elements)) field.ariaInvalid = null;
     try {
-      await onSubmit(Object.fromEntries(data) as Record<string, string>, data);
+      await onSubmit(Object.fromEntries(data) as Record<string, string>, data, event);
     } catch (error) {
       throw new Error(markInvalidFields(form, (error as Error).message));
     }
@@ -46,11 +47,14 @@ export function Form({
   return (
     <form
       class="form"
-      onInput={action.clear}
+      onInput={() => {
+        action.clear();
+        onEdit?.();
+      }}
       onSubmit={(event) => {
         const form = event.currentTarget;
         event.preventDefault();
-        void action.run(() => send(form));
+        void action.run(() => send(form, event));
       }}
     >
       {children}
@@ -73,7 +77,7 @@ type FieldProps = Pick<ComponentProps<'input'>, 'required' | 'readOnly' | 'place
   name: string;
   hint?: string;
   value?: string | number | null;
-  type?: 'text' | 'password' | 'number' | 'search' | 'datetime-local';
+  type?: 'text' | 'password' | 'number' | 'search' | 'date' | 'time';
   /** Makes it a text area. */
   rows?: number;
   options?: [value: string, label: string][];
@@ -105,27 +109,5 @@ export function Field({ label, hint, value, type = 'text', rows, options, ...res
         </p>
       )}
     </div>
-  );
-}
-
-/** A filter form whose values are kept in the URL. It applies on every key if `live`, or else on change. */
-export function Filters({ live, children }: { live?: boolean; children: ComponentChildren }) {
-  const apply = (form: HTMLFormElement) => setQuery(Object.fromEntries(new FormData(form)) as Record<string, string>);
-  const fields = useRef<HTMLFormElement>(null);
-  // A link can change the address too, and the fields must then follow it.
-  useLayoutEffect(() => {
-    if (!fields.current?.matches(':focus-within')) fields.current?.reset();
-  });
-  return (
-    <form
-      ref={fields}
-      class="filters"
-      role="search"
-      onInput={({ currentTarget }) => live && apply(currentTarget)}
-      onChange={({ currentTarget }) => apply(currentTarget)}
-      onSubmit={(event) => event.preventDefault()}
-    >
-      {children}
-    </form>
   );
 }

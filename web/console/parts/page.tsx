@@ -81,17 +81,20 @@ export function Tabs({ label, base, names, shown }: { label: string; base: strin
 }
 
 export function Loaded<Value>({ data, children }: { data: Loading<Value>; children(value: Value): ComponentChildren }) {
-  if (data.value !== undefined) return children(data.value);
-  if (data.error && !data.busy) {
-    return (
-      <Callout tone="danger" action={<Button onClick={data.reload}>Try again</Button>}>
-        {data.error}
-      </Callout>
-    );
-  }
-  return (
+  const failure = data.error && !data.busy && (
+    <Callout tone="danger" action={<Button onClick={data.reload}>Try again</Button>}>
+      {data.error}
+    </Callout>
+  );
+  const loading = !failure && (
     <p class="empty" aria-busy="true">
       Loading…
     </p>
+  );
+  return (
+    <>
+      {failure}
+      {data.value === undefined ? loading : children(data.value)}
+    </>
   );
 }

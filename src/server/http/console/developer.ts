@@ -28,9 +28,12 @@ function guardsOf({ apps, settings, store, log }: Runtime): Record<string, (requ
     },
     [`GET ${APP}`]: ownApp,
     async [`PATCH ${APP}`](request) {
-      const [changes, app] = [request.body as AppChanges, await ownApp(request)];
+      const body = request.body as AppChanges;
+      const [{ if_unchanged, ...changes }, app] = [body, await ownApp(request)];
       requireEditable(changes);
       requireAsReviewed(changes, app);
+      // What a draft may change must not reach an app that is published at this very moment.
+      body.if_unchanged = { ...if_unchanged, status: app.status };
       if (app.status !== 'published') return;
       log.warn({ client_id: app.client_id, fields: Object.keys(changes) }, 'a published app was changed');
     },

@@ -20,6 +20,9 @@ const exported = {
   },
 };
 
+/** An export has no filters, and ignoring one would hand out more than was asked for. */
+const querystring = z.strictObject({});
+
 export function dataRoutes(app: App, runtime: Runtime): void {
   const { store, ledger, keyring, log } = runtime;
 
@@ -32,13 +35,13 @@ export function dataRoutes(app: App, runtime: Runtime): void {
 
   app.get(
     `${TENANT}/export`,
-    operation("Export all of a tenant's data", { params: tenantParams }, exported),
+    operation("Export all of a tenant's data", { params: tenantParams, querystring }, exported),
     ({ params }, reply) => sendExport(reply, { tenantId: params.tenant }),
   );
 
   app.get(
     `${VISITOR}/export`,
-    operation("Export all of a visitor's data", { params: visitorParams }, exported),
+    operation("Export all of a visitor's data", { params: visitorParams, querystring }, exported),
     ({ params }, reply) => sendExport(reply, { tenantId: params.tenant, id: params.visitor_id }),
   );
 

@@ -6,6 +6,7 @@ import { newTaskSchema, taskChangesSchema } from '../../../platform/tasks/task.t
 import { runWorkflowStep, stepRequestSchema, stepSchema } from '../../../platform/tasks/workflow-step.ts';
 import { runSchema, taskSchema } from '../../../protocol/tasks.ts';
 import { visitorIdSchema } from '../../../protocol/visitor.ts';
+import { ifUnchangedSchema } from '../../../util/unchanged.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, noContentAfter, operation } from '../app.ts';
 import { onHangUp } from '../event-stream.ts';
@@ -17,6 +18,7 @@ const RUN = `${TASK}/runs/:run`;
 const params = tenantParams.extend({ id: idSchema });
 const runParams = params.extend({ run: idSchema });
 const taskQuery = pageQuerySchema.extend({ visitor_id: visitorIdSchema.optional() });
+const changesSchema = taskChangesSchema.extend({ if_unchanged: ifUnchangedSchema });
 const transcriptSchema = z.object({ messages: z.array(z.unknown()).describe('As in a chat history.') });
 
 export function taskRoutes(app: App, runtime: Runtime): void {
@@ -42,8 +44,9 @@ export function taskRoutes(app: App, runtime: Runtime): void {
 
   app.patch(
     TASK,
-    operation('Edit, pause or resume a task', { params, body: taskChangesSchema }, response),
-    ({ params, body }) => tasks.update({ tenant_id: params.tenant }, params.id, body),
+    operation('Edit, pause or resume a task', { params, body: changesSchema }, response),
+    ({ params, body: { if_unchanged, ...changes } }) =>
+      tasks.update({ tenant_id: params.tenant }, params.id, changes, if_unchanged),
   );
 
   app.delete(TASK, operation('Delete a task', { params }, noContent), ({ params }, reply) =>

@@ -7,7 +7,9 @@ import {
   readActivity,
   readHealth,
 } from '../../../platform/usage/activity.ts';
+import { budgetChangesSchema, changeBudget } from '../../../platform/usage/budget-changes.ts';
 import { budgetSchema } from '../../../platform/usage/budgets.ts';
+import { readUnmarkedTools, unmarkedToolsSchema } from '../../../platform/usage/unmarked.ts';
 import {
   daySchema,
   dayUsageSchema,
@@ -43,6 +45,12 @@ export function usageRoutes(app: App, { store, ledger, budgets, models, settings
   );
 
   app.get(
+    '/api/v1/unmarked-tools',
+    operation('List the unmarked tools that caused cards in the last seven days', {}, { 200: unmarkedToolsSchema }),
+    async () => readUnmarkedTools(await upToDate()),
+  );
+
+  app.get(
     `${TENANT}/usage`,
     operation(
       'Read usage by day',
@@ -65,6 +73,15 @@ export function usageRoutes(app: App, { store, ledger, budgets, models, settings
   const response = { 200: budgetSchema.extend({ in_force: budgetSchema }) };
   app.get(`${TENANT}/budget`, operation('Read the token budgets', { params }, response), ({ params }) =>
     budgets.read(params.tenant),
+  );
+
+  app.patch(
+    `${TENANT}/budget`,
+    operation('Change a token budget', { params, body: budgetChangesSchema }, response),
+    async ({ params, body }) => {
+      await changeBudget(store, params.tenant, body);
+      return budgets.read(params.tenant);
+    },
   );
 
   app.put(

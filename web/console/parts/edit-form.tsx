@@ -1,0 +1,103 @@
+import type { ComponentChildren } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { Button } from '../../ui/controls.tsx';
+import { Verbatim } from '../../ui/verbatim.tsx';
+import { ConflictError } from '../api.ts';
+import { humanize } from '../format.ts';
+import { DefinitionList } from './facts.tsx';
+import { Form } from './form.tsx';
+
+/** Values in the API's form, by the name of their field. */
+export type Values = Record<string, unknown>;
+
+interface EditFormProps {
+  /** The record that the fields show. */
+  stored: object;
+  /** Turns what was typed into the API's values. By default the text is sent as it is. */
+  read?(fields: Record<string, string>, data: FormData): Values;
+  /** Must refuse the changes unless their fields still have the `expected` values. */
+  save(changes: Values, expected: Values): Promise<unknown>;
+  children: ComponentChildren;
+}
+
+/** The name of a field in `if_unchanged`, without the object that holds it. */
+export const fieldName = (path: string): string => path.slice(path.lastIndexOf('.') + 1);
+
+export function StoredValue({ value }: { value: unknown }) {
+  const items = [value ?? []].flat().map(String);
+  if (items.length === 0) return <span class="muted">None</span>;
+  return items.map((item) => (
+    <div key={item}>
+      <Verbatim text={item} />
+    </div>
+  ));
+}
+
+function editedNames(form: HTMLFormElement): string[] {
+  return Array.from(form.querySelectorAll<HTMLInputElement>('input, textarea'))
+    .filter((field) => field.value !== field.defaultValue || field.checked !== field.defaultChecked)
+    .map(({ name }) => name);
+}
+
+const labelOf = (form: HTMLFormElement, name: string): string =>
+  (form.elements.namedItem(name) as HTMLInputElement | null)?.labels?.[0]?.textContent ?? humanize(name);
+
+const contentOf = (form: HTMLFormElement) => JSON.stringify(Array.from(new FormData(form)));
+
+/** A form for a stored record. It sends only the edited fields, and replaces nobody's change unless told to. */
+export function EditForm({ stored, read = (fields) => fields, save, children }: EditFormProps) {
+  /** The record as it was shown when the typing began. The page may have loaded a newer one since. */
+  const base = useRef<Values | undefined>(undefined);
+  const [theirs, setTheirs] = useState<{ name: string; label: string; value: unknown }[]>([]);
+
+  async function submit(fields: Record<string, string>, data: FormData, { target, submitter }: SubmitEvent) {
+    const form = target as HTMLFormElement;
+    const [values, names, sent] = [read(fields, data), editedNames(form), contentOf(form)];
+    const pick = (from: Values) => Object.fromEntries(names.map((name) => [name, from[name] ?? null]));
+    const replaced = submitter?.hasAttribute('data-replace') ? theirs.map(({ name, value }) => [name, value]) : [];
+    try {
+      await save(pick(values), pick({ ...(base.current ?? stored), ...Object.fromEntries(replaced) }));
+    } catch (error) {
+      if (!(error instanceof ConflictError)) throw error;
+      const found = Object.entries(error.current).map(([path, value]) => ({ name: fieldName(path), value }));
+      const earlier = theirs.filter(({ name }) => names.includes(name) && !found.some((field) => field.name === name));
+      setTheirs([...earlier, ...found.map((field) => ({ ...field, label: labelOf(form, field.name) }))]);
+      throw new Error('Nothing was saved, because someone else has changed this since you opened it.');
+    }
+    setTheirs([]);
+    // A reset makes the fields follow the record again. It would also erase what was typed during the request.
+    const typedOn = contentOf(form) !== sent;
+    base.current = typedOn ? { ...base.current, ...pick(values) } : undefined;
+    if (!typedOn) form.reset();
+  }
+
+  const inConflict = theirs.length > 0;
+  return (
+    <Form
+      onSubmit={submit}
+      onEdit={() => {
+        base.current ??= { ...stored };
+      }}
+      extraActions={
+        inConflict && (
+          <Button type="submit" data-replace>
+            Save mine instead
+          </Button>
+        )
+      }
+    >
+      {children}
+      {inConflict && (
+        <div class="theirs">
+          <h3>What they saved</h3>
+          <DefinitionList
+            of={Object.fromEntries(
+              theirs.map(({ label, value }) => [label, <StoredValue key={label} value={value} />]),
+            )}
+          />
+          <p class="muted">Copy what you want to keep into the fields above. Your text then replaces theirs.</p>
+        </div>
+      )}
+    </Form>
+  );
+}
