@@ -140,6 +140,8 @@ describe('what is indexed', () => {
     ['compose.yml', 'POSTGRES_PASSWORD: …', 'Password'],
     ['db.yml', 'password: … # for the replica', 'swordfish'],
     ['db.yml', 'password: …', 'Swordfish'],
+    ['db.yml', 'DB_PASSWORD: "…"', 'Sésame'],
+    ['a.py', 'password = "…"', 'Sésame'],
     ['a.toml', 'passphrase = "…"', 'this is the horse I ride'],
     ['a.toml', 'password = "…"', 'Correct Horse Battery Staple'],
     ['a.ts', 'const password = "…";', 'swordfish'],

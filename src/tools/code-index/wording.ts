@@ -13,7 +13,8 @@ const SIGN_OF_SENTENCE = /[.?:…]$|\P{ASCII}/u;
 const NAMES_A_SECRET = /\b(password|passphrase|token|secret|key)s?\b/i;
 /** The name is an ordinary word after another, as in "reset your password: ". */
 const IN_SENTENCE = /\p{L} \p{L}+ ?: *["'`]?$/u;
-const VARIABLE = /[A-Z]_?[A-Z]+[ \t]*[:=][ \t]*$/;
+const VARIABLE = /[A-Z]_?[A-Z]+[ \t]*[:=][ \t]*["'`]?$/;
+const ASSIGNMENT = /=[ \t]*["'`]?$/;
 
 /** `before` is the text up to the value, and `phrase` is the value with any words that follow it. */
 export function isWording(path: string, before: string, phrase: string): boolean {
@@ -26,7 +27,8 @@ export function isWording(path: string, before: string, phrase: string): boolean
   const [first = ''] = words;
   if (!WORD.test(first)) return false;
   if (TRANSLATIONS.test(path) || FIELD_NOTE.test(phrase)) return true;
-  if (VARIABLE.test(before) && !inSentence) return false;
+  if (VARIABLE.test(before) && !inSentence && (!isQuoted || words.length === 1)) return false;
+  if (ASSIGNMENT.test(before) && words.length === 1) return false;
 
   const startsSentence = !/^\p{Ll}/u.test(first);
   if (startsSentence && (LABEL.test(phrase) || SIGN_OF_SENTENCE.test(phrase))) return true;
