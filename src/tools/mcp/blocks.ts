@@ -4,6 +4,8 @@ import { oneLine } from '../../util/text.ts';
 import { isScreenUri, mediaNote } from './sanitize.ts';
 
 const STARTS_AS_JSON = /^\s*(?:[[{"\d-]|true|false|null)/;
+/** A failed parse is slow, so after this many no block is taken for JSON. */
+const MAX_FAILED_PARSES = 100;
 
 type Clean = (value: Json) => Json;
 
@@ -19,9 +21,14 @@ export function withBlocks(data: Json, blocks: Json[], clean: Clean): Json {
   const json = JSON.stringify(cleanData);
   const strings = stringsIn(cleanData);
   let copies: Set<string> | undefined;
+  let failedParses = 0;
   function isCopy(text: string): boolean {
     if (text === json) return true;
-    if (!STARTS_AS_JSON.test(text) || parseJson(text) === undefined) return false;
+    if (failedParses === MAX_FAILED_PARSES || !STARTS_AS_JSON.test(text)) return false;
+    if (parseJson(text) === undefined) {
+      failedParses++;
+      return false;
+    }
     copies ??= copiesOf(cleanData);
     return copies.has(sortedJson(clean(JSON.parse(quoteInexactNumbers(text)))));
   }

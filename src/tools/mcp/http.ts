@@ -1,6 +1,7 @@
 import type { Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import { ResponseStream, ResponseTooLarge } from '../../infra/egress/response.ts';
+import { ByteBudget, type Claim } from '../../util/byte-budget.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { Failure } from './failure.ts';
 import { cutOff, unreachable } from './http-failure.ts';
@@ -9,6 +10,9 @@ import { ReplyReader } from './reply.ts';
 
 /** How long a reply may go on after its answer. One that ends in time leaves its connection for the next request. */
 const LINGER_MS = 250;
+
+/** For all the replies that are being read. It is the process's, as the heap is. Parsing one takes several times its size. */
+const REPLIES_IN_MEMORY = new ByteBudget(32 * 1024 * 1024);
 
 /** Both decompressors accept truncated input, since the part that arrived may hold the answer or an event id. */
 const unzip = () => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
@@ -43,6 +47,9 @@ export class HttpExchange {
 
   readonly #operation: Operation;
   readonly #request: HttpRequest;
+  readonly #claim: Claim;
+  /** Of the message that is being read. */
+  #bytesHeld = 0;
   #decompressor?: Transform;
   #resolve?: (exchange: HttpExchange) => void;
   #settled = false;
@@ -59,7 +66,9 @@ export class HttpExchange {
   private constructor(operation: Operation, request: HttpRequest) {
     this.#operation = operation;
     this.#request = request;
+    this.#claim = REPLIES_IN_MEMORY.claim(new URL(operation.context.server.url).origin);
     const onMessage = (message: JsonObject) => {
+      this.#bytesHeld = 0;
       if (!this.#settled && request.onMessage?.(message, this.status)) this.#settle();
     };
     this.reader = new ReplyReader(onMessage, { exactNumbers: request.isCall });
@@ -115,8 +124,19 @@ export class HttpExchange {
   #read(chunk: Buffer): void {
     if (this.#settled) return;
     this.#operation.bytesRead += chunk.length;
+    this.#bytesHeld += chunk.length;
     if (this.#operation.bytesRead > this.#operation.maxBytes) this.#failTooLarge();
     else this.reader.write(chunk);
+    if (!this.#settled) this.#pauseUntil(this.#claim.hold(this.#bytesHeld));
+  }
+
+  #pauseUntil(room: Promise<void> | undefined): void {
+    if (!room) return;
+    const inputs = [this.response, this.#decompressor];
+    for (const input of inputs) input?.pause();
+    void room.then(() => {
+      for (const input of inputs) input?.resume();
+    });
   }
 
   #endReader(): void {
@@ -136,6 +156,7 @@ export class HttpExchange {
   #settle(): void {
     if (this.#settled) return;
     this.#settled = true;
+    this.#claim.release();
     this.#decompressor?.destroy();
     this.#resolve?.(this);
     this.response.abortAfter(LINGER_MS);
