@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../util/json.ts';
+import { quoteLongIntegers } from '../util/numbers.ts';
 import type { CallPart } from './model.ts';
 import type { OfferedTool } from './offer.ts';
 
@@ -17,10 +18,18 @@ interface RawCall {
 
 /** `mayBeCutOff` marks a call that the output limit may have interrupted. Empty arguments then count as cut off. */
 export function readCall(raw: RawCall, tools: OfferedTool<unknown>[], mayBeCutOff: boolean): CallPart {
-  const name = raw.name.trim();
+  const name = readName(raw.name.trim(), tools);
   const read = readArguments(raw.text, mayBeCutOff);
   const input = tools.find((tool) => tool.name === name)?.toTool(read.input) ?? read.input;
   return { type: 'call', name, ...read, input, providerData: raw.providerData };
+}
+
+/** Servers leave pieces of the model's template on a name: `functions.stock:0`, `stock<|channel|>commentary`. */
+export function readName(name: string, tools: readonly { name: string }[]): string {
+  const bare = /^(?:<[^<>]*>|to=|(?:functions?|tools?|default_api)[.:/])*([\w-]+)(?:$|:\d+$|\(\)$|\s*[<[\n])/.exec(
+    name,
+  )?.[1];
+  return tools.find((tool) => tool.name === bare)?.name ?? name;
 }
 
 /** Accepts a code fence or doubly encoded JSON, but never completes JSON that is cut off. */
@@ -43,7 +52,12 @@ function decode(text: string) {
   if (json.startsWith(FENCE) && json.endsWith(FENCE)) {
     json = json.slice(FENCE.length, -FENCE.length).replace(/^json/i, '').trim();
   }
-  return json === '' ? null : parseJson(json);
+  return json === '' ? null : parseModelJson(json);
+}
+
+/** Parsing would round a 64-bit id to that of another record, so its digits are kept as a string. */
+export function parseModelJson(json: string) {
+  return parseJson(json) === undefined ? undefined : parseJson(quoteLongIntegers(json));
 }
 
 function malformed(reason: string): Arguments {

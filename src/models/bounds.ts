@@ -1,4 +1,4 @@
-import { brokenReply } from './failure.ts';
+import { unusableReply } from './failure.ts';
 
 const MB = 1024 * 1024;
 
@@ -13,7 +13,7 @@ const MAX_REPLY_PARTS = 1_024;
 export const LINGER_MS = 2_000;
 
 export function oversized(what: string): Error {
-  return brokenReply(`The reply passed the limit on ${what}.`);
+  return unusableReply(`The reply passed the limit on ${what}.`);
 }
 
 /** Counts what one reply keeps in memory, and throws once that is more than any real reply needs. */

@@ -118,10 +118,10 @@ describe('with a second model', () => {
     expect(textOf(await step())).toBe('backup');
   });
 
-  it('reasoning counts as visible only if it is shown', async () => {
-    const { step } = await pair(() => ({ reasoning: 'Hm', end: 'cut' }));
-    await expect(step()).rejects.toThrow('did not finish');
-    expect(textOf(await step({ thinking: false }))).toBe('backup');
+  it('reasoning that was shown does not keep the step from moving on', async () => {
+    const { step, seen } = await pair(() => ({ reasoning: 'Hm', end: 'cut' }));
+    expect(textOf(await step())).toBe('backup');
+    expect(seen).toMatchObject({ reasoning: 'Hm', text: 'backup' });
   });
 });
 

@@ -1,75 +1,83 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Limits } from '../infra/limits.ts';
 import type { Log } from '../infra/log.ts';
-import { brokenReply, failedStream, ProviderError } from './failure.ts';
-import { hasContent } from './history.ts';
+import { type AttemptOptions, attempt, type Outcome } from './attempt.ts';
+import { factsOf } from './failure.ts';
+import { healthOf } from './health.ts';
 import { type Fallbacks, imageFallbacks, mayBeAboutImages } from './images.ts';
-import { type DeltaSink, type Model, ModelError, type ModelReply, type ModelRequest } from './model.ts';
+import type { Model, ModelError, ModelRequest } from './model.ts';
+import { type Patience, Retries } from './retries.ts';
+import type { ReadReply } from './template-leaks.ts';
+import { NO_USAGE } from './usage.ts';
 
-const BACKOFF_MS = [250, 750];
-const MAX_RETRY_AFTER_MS = 5_000;
-const COOL_DOWN_MS = 30_000;
+const GO_ON = '\n[Now go on, or tell the user the outcome.]';
 
-interface StepOptions {
-  onDelta: DeltaSink;
+export interface StepOptions extends AttemptOptions {
   onSwitch(from: Model, to: Model): void;
   onImagesLeftOut?(notice: string): void;
-  limits: Pick<Limits, 'modelFirstOutputMs' | 'modelSilenceMs'>;
+  patience?: Patience;
   log: Log;
 }
 
-type Outcome = { reply: ModelReply } | { error: ModelError; wasVisible: boolean };
-
-const coolingUntil = new WeakMap<Model, number>();
+export type StepReply = ReadReply & { model: Model };
 
 /**
- * Runs one step on the first model that answers. Once output was visible, a failure is final: two answers are never joined.
+ * Runs one step on the first model that answers, and tries again those whose failure may pass. Once text was shown, a
+ * failure is final: two answers are never joined.
  * Rejects with a `ModelError`, with the signal's reason, or with whatever `onDelta` throws.
  */
 export async function runStep(
   models: readonly Model[],
   request: ModelRequest,
   options: StepOptions,
-): Promise<ModelReply & { model: Model }> {
-  const now = Date.now();
-  const isCooling = (model: Model) => Number((coolingUntil.get(model) ?? 0) > now);
-  const order = models.toSorted((a, b) => isCooling(a) - isCooling(b));
-  const errors: ModelError[] = [];
+): Promise<StepReply> {
+  const retries = new Retries(request.signal, options.patience);
+  const errors = new Map<Model, ModelError>();
   let previous = models[0];
-  for (const model of order) {
-    if (previous && previous !== model) options.onSwitch(previous, model);
-    previous = model;
-    const outcome = await tryModel(model, request, options, model === order.at(-1) ? BACKOFF_MS : []);
-    if ('reply' in outcome) return { ...outcome.reply, model };
-    if (outcome.wasVisible) throw outcome.error;
-    errors.push(outcome.error);
+  let silentModel: Model | undefined;
+  for (let round = models; round.length > 0; round = await retries.next(errors)) {
+    await retries.waitForLimit(round);
+    for (const model of healthyFirst(round, options)) {
+      if (previous && previous !== model && !errors.has(model)) options.onSwitch(previous, model);
+      previous = model;
+      const asked = (silentModel && urgedOn(request)) || request;
+      const outcome = await attemptWithImages(model, imageFallbacks(model, asked), options);
+      if ('reply' in outcome) {
+        healthOf(model).answered();
+        return { ...outcome.reply, model };
+      }
+      const { error } = outcome;
+      options.log.warn({ model: model.id, code: error.code, detail: error.detail }, 'model failed');
+      healthOf(model).failed(error);
+      if (outcome.hasSpoken) throw error;
+      errors.set(model, error);
+      if (factsOf(error).silent) silentModel = model;
+    }
   }
-  // Prefer a context overflow: it is the only failure that the caller can fix.
-  throw errors.find((error) => error.code === 'context_overflow') ?? errors[0];
+  // After a tool's result, a model may have nothing to add.
+  if (silentModel && urgedOn(request)) return { parts: [], finish: 'stop', usage: NO_USAGE, model: silentModel };
+  // Prefer a failure that the caller can fix by changing the request.
+  const all = [...errors.values()];
+  throw (
+    all.find((error) => error.code === 'context_overflow') ?? all.find((error) => factsOf(error).filtered) ?? all[0]
+  );
 }
 
-async function tryModel(
-  model: Model,
-  request: ModelRequest,
-  options: StepOptions,
-  backoffMs: number[],
-): Promise<Outcome> {
-  const outcome = await attemptWithImages(model, imageFallbacks(model, request), options);
-  if ('reply' in outcome) {
-    coolingUntil.delete(model);
-    return outcome;
-  }
-  const { error, wasVisible } = outcome;
-  options.log.warn({ model: model.id, code: error.code, detail: error.detail }, 'model failed');
-  const { outage, retryAfterMs } = error instanceof ProviderError ? error.facts : {};
-  if (outage) coolingUntil.set(model, Date.now() + COOL_DOWN_MS);
+function healthyFirst(models: readonly Model[], { patience }: StepOptions): Model[] {
+  const now = Date.now();
+  const isUnwell = (model: Model) => {
+    const { coolingUntil, limitedUntil } = healthOf(model);
+    return Number(coolingUntil > now || (patience !== undefined && limitedUntil > now));
+  };
+  return models.toSorted((a, b) => isUnwell(a) - isUnwell(b));
+}
 
-  const [waitMs, ...laterMs] = backoffMs;
-  if (wasVisible || waitMs === undefined || retryAfterMs === undefined || retryAfterMs > MAX_RETRY_AFTER_MS)
-    return outcome;
-  const { signal } = request;
-  await sleep(retryAfterMs || waitMs * (1 + Math.random() / 4), null, { signal }).catch(() => signal.throwIfAborted());
-  return tryModel(model, request, options, laterMs);
+/** The same request would get the same silence, so a line is added to its last result. Undefined if it ends in none. */
+function urgedOn(request: ModelRequest): ModelRequest | undefined {
+  const last = request.messages.at(-1);
+  const call = last?.role === 'assistant' && last.parts.findLast((part) => part.type === 'call');
+  if (!call) return undefined;
+  const urged = { ...call, result: { ...call.result, text: call.result.text + GO_ON } };
+  const parts = last.parts.map((part) => (part === call ? urged : part));
+  return { ...request, messages: request.messages.with(-1, { ...last, parts }) };
 }
 
 /** Retries with fewer images while the model refuses them, so that the text still gets an answer. */
@@ -79,77 +87,7 @@ async function attemptWithImages(model: Model, [first, ...rest]: Fallbacks, opti
     if (first.notice) options.onImagesLeftOut?.(first.notice);
     return outcome;
   }
-  if (rest.length === 0 || outcome.wasVisible || !mayBeAboutImages(outcome.error)) return outcome;
+  if (rest.length === 0 || outcome.hasSpoken || !mayBeAboutImages(outcome.error)) return outcome;
   options.log.warn({ model: model.id, detail: outcome.error.detail }, 'request sent again with fewer images');
   return attemptWithImages(model, rest as Fallbacks, options);
-}
-
-/** One request, which fails if the model is silent for too long, even if the model ignores its signal. */
-function attempt(model: Model, request: ModelRequest, { onDelta, limits }: StepOptions): Promise<Outcome> {
-  return new Promise((resolve, reject) => {
-    request.signal.throwIfAborted();
-    const controller = new AbortController();
-    const startedAt = performance.now();
-    let lastOutputAt: number | undefined;
-    let wasVisible = false;
-    let isSettled = false;
-    let timer: NodeJS.Timeout | undefined;
-
-    const end = () => {
-      isSettled = true;
-      clearTimeout(timer);
-      request.signal.removeEventListener('abort', onAbort);
-    };
-    const fail = (error: unknown) => {
-      if (isSettled) return;
-      end();
-      resolve({ error: error instanceof ModelError ? error : failedStream(error), wasVisible });
-      controller.abort(error);
-    };
-    const cancel = (reason: unknown) => {
-      end();
-      reject(reason);
-      controller.abort(reason);
-    };
-    const onAbort = () => cancel(request.signal.reason);
-
-    const checkDeadline = () => {
-      const dueAt =
-        lastOutputAt === undefined ? startedAt + limits.modelFirstOutputMs : lastOutputAt + limits.modelSilenceMs;
-      const leftMs = dueAt - performance.now();
-      // The first output can move the deadline earlier, so check again within `modelSilenceMs`.
-      if (leftMs > 0) timer = setTimeout(checkDeadline, Math.min(Math.ceil(leftMs), limits.modelSilenceMs));
-      else fail(silenceError(lastOutputAt === undefined ? 'modelFirstOutputMs' : 'modelSilenceMs'));
-    };
-    const onProgress = () => {
-      lastOutputAt = performance.now();
-    };
-    const sink: DeltaSink = (type, delta) => {
-      if (isSettled || delta === '') return;
-      onProgress();
-      if (type === 'reasoning' && !request.thinking) return;
-      wasVisible = true;
-      try {
-        onDelta(type, delta);
-      } catch (error) {
-        cancel(error);
-      }
-    };
-    const run = async () => {
-      const reply = await model.stream({ ...request, signal: controller.signal, onProgress }, sink);
-      const hitOutputLimit = wasVisible && reply.finish === 'length';
-      if (!hitOutputLimit && !reply.parts.some(hasContent)) throw brokenReply('The reply has no text and no call.');
-      end();
-      resolve({ reply });
-    };
-
-    request.signal.addEventListener('abort', onAbort);
-    timer = setTimeout(checkDeadline, Math.min(limits.modelFirstOutputMs, limits.modelSilenceMs));
-    run().catch(fail);
-  });
-}
-
-function silenceError(limit: string): ProviderError {
-  const explanation = `The model was silent for longer than limits.${limit}.`;
-  return new ProviderError('llm_error', explanation, { outage: true }, 'The model did not answer in time.');
 }

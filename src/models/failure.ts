@@ -1,9 +1,12 @@
 import type { ModelErrorCode } from '../protocol/events.ts';
 import { isObject, type Json, parseJson } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
-import { ModelError } from './model.ts';
+import { ModelError, type Usage } from './model.ts';
 
 type Headers = Record<string, string | string[] | undefined>;
+
+/** Keys and header values, which a server may echo in its error. */
+type Secrets = string | readonly string[];
 
 const MAX_EXPLANATION_CHARS = 2_000;
 
@@ -19,19 +22,30 @@ const OUT_OF_MONEY =
   /insufficient[_ ](quota|balance|credits)|credit[_ ]balance|spend(ing)?[_ ]limit|billing_error|API usage limits/i;
 const RATE_LIMIT = /rate[_ ]?limit|RESOURCE_EXHAUSTED|too many requests/i;
 const OVERLOAD = /overload|unavailable|insufficient_system_resource|\bbusy\b/i;
+const FILTER =
+  /content[_ ]?(filter|policy|management|exists risk)|moderation|flagged|guardrail.{0,20}(block|interven)|inappropriate|prohibited.content|usage polic|ResponsibleAI|\bsafety\b/i;
+/** The server could not read what its own model wrote. The request is sound, whatever the status says. */
+const BAD_GENERATION =
+  /tool_use_failed|failed_generation|output_parse_failed|malformed.function.call|(fail\w*|error|unable)( to)? (pars\w+|call|generate) (a |the )?(tool|function).?(call|\.)|tool call validation/i;
 const OVERFLOW = [
   /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|request_too_large/i,
   /(input|prompt) token count|maximum prompt length|prompt exceeds max length|exceeded model token limit/i,
   /reduce the length of the messages|`inputs` (tokens \+|must have less than)/i,
 ];
 
-interface RetryFacts {
+export interface RetryFacts {
   /** The HTTP status, if the request was refused before any output. */
   status?: number;
   /** The model is slow or down for everyone, not just for this request. */
   outage?: boolean;
   /** Present when the same request may succeed later: the wait that the provider asked for, or 0. */
   retryAfterMs?: number;
+  /** A content filter blocked the request, or the model's answer to it. */
+  filtered?: boolean;
+  /** The model ended cleanly, with no text and no call. */
+  silent?: boolean;
+  /** No model began on the request, so nobody bills it. */
+  unbilled?: boolean;
 }
 
 /** A `ModelError` with the facts that failover and the adapters use to decide on a retry. */
@@ -39,6 +53,8 @@ export class ProviderError extends ModelError {
   /** What went wrong, in the provider's words if it gave any, without keys or URLs. */
   readonly explanation: string;
   readonly facts: RetryFacts;
+  /** What the failed reply cost, if the provider said. */
+  usage?: Usage;
 
   constructor(code: ModelErrorCode, explanation: string, facts: RetryFacts = {}, message = MESSAGES[code]) {
     super(code, message, { status: facts.status ?? null, account: explanation });
@@ -47,64 +63,102 @@ export class ProviderError extends ModelError {
   }
 }
 
+export const factsOf = (error: unknown): RetryFacts => (error instanceof ProviderError ? error.facts : {});
+
 /** The provider's explanation of a 400 or 422. A corrected request may then succeed. */
 export function badRequestReason(error: unknown): string | undefined {
   if (!(error instanceof ProviderError) || error.code !== 'llm_error') return undefined;
-  return error.facts.status === 400 || error.facts.status === 422 ? error.explanation : undefined;
+  const { status, retryAfterMs } = error.facts;
+  return (status === 400 || status === 422) && retryAfterMs === undefined ? error.explanation : undefined;
 }
 
+const UNFINISHED = 'The model did not finish its answer.';
+
+/** A reply that went wrong on the way. The next one may not. */
 export function brokenReply(explanation: string): ProviderError {
-  return new ProviderError('llm_error', explanation, {}, 'The model did not finish its answer.');
+  return new ProviderError('llm_error', explanation, { retryAfterMs: 0 }, UNFINISHED);
 }
 
-export function declinedReply(reason: string): ProviderError {
-  return new ProviderError('llm_error', redact(reason), {}, 'The model declined to answer.');
+/** A reply that is not worth asking for again. */
+export function unusableReply(explanation: string): ProviderError {
+  return new ProviderError('llm_error', explanation, {}, UNFINISHED);
+}
+
+export function silentReply(): ProviderError {
+  const facts = { silent: true, retryAfterMs: 0 };
+  return new ProviderError('llm_error', 'The reply has no text and no call.', facts, 'The model gave no answer.');
+}
+
+export function declinedReply(reason: string, facts: RetryFacts = {}): ProviderError {
+  const message = "The model declined to answer: its provider's content filter blocked this part of the chat.";
+  return new ProviderError('llm_error', redact(reason), { ...facts, filtered: true }, message);
 }
 
 /** The connection failed. Its message would name the address, so only its code is kept. */
 export function unreachable(error: unknown): ProviderError {
   const code = isObject(error) && typeof error.code === 'string' ? error.code : 'unknown cause';
-  const facts = { outage: true, retryAfterMs: 0 };
+  const facts = { outage: true, retryAfterMs: 0, unbilled: true };
   return new ProviderError('llm_error', `No connection: ${code}`, facts, 'The model could not be reached.');
 }
 
 /** An answer with a status other than 2xx. */
-export function refusedRequest(status: number, headers: Headers, text: string, apiKey?: string): ProviderError {
+export function refusedRequest(status: number, headers: Headers, text: string, secrets?: Secrets): ProviderError {
   if (status >= 300 && status < 400) {
     const advice = 'The server redirects, which is never followed. Correct the base URL.';
-    return new ProviderError('llm_error', advice, { status });
+    return new ProviderError('llm_error', advice, { status, unbilled: true });
   }
-  const explanation = redact(errorTextOf(parseJson(text) ?? text), apiKey);
+  const explanation = redact(errorTextOf(parseJson(text) ?? text), secrets);
   const code = classify(status, explanation);
+  const facts = { status, unbilled: !BAD_GENERATION.test(explanation) };
+  if (code === 'llm_error' && facts.unbilled && FILTER.test(explanation)) return declinedReply(explanation, facts);
   const retryAfterMs = retryAfterMsOf(headers, text);
   const outage = (status >= 500 || status === 408) && code !== 'context_overflow';
-  const isTransient =
-    outage || status === 409 || code === 'rate_limited' || (status === 402 && retryAfterMs !== undefined);
+  const isPassing = mayPass(status, code, explanation) || (status === 402 && retryAfterMs !== undefined);
   const shouldRetry = headers['x-should-retry'];
-  const retryable = shouldRetry === undefined ? isTransient : shouldRetry === 'true';
+  const retryable = shouldRetry === undefined ? isPassing : shouldRetry === 'true';
   return new ProviderError(code, explanation, {
-    status,
+    ...facts,
     outage,
-    retryAfterMs: retryable ? (retryAfterMs ?? 0) : undefined,
+    retryAfterMs: retryable && code !== 'context_overflow' ? (retryAfterMs ?? 0) : undefined,
   });
 }
 
 /** An error sent inside a 200 stream. Routers put the upstream provider's HTTP status in its code. */
-export function failedStream(error: unknown, apiKey?: string): ProviderError {
-  const explanation = redact(errorTextOf(error), apiKey);
+export function failedStream(error: unknown, secrets?: Secrets): ProviderError {
+  const explanation = redact(errorTextOf(error), secrets);
   const stated = isObject(error) ? Number(error.statusCode ?? error.code) : Number.NaN;
   const status = stated >= 400 && stated < 600 ? stated : undefined;
   const code = classify(status, explanation);
-  return new ProviderError(code, explanation, { outage: code === 'overloaded' });
+  if (code === 'llm_error' && FILTER.test(explanation)) return declinedReply(explanation);
+  return new ProviderError(code, explanation, {
+    outage: code === 'overloaded',
+    retryAfterMs: mayPass(status, code, explanation) ? 0 : undefined,
+    unbilled: code !== 'llm_error' && code !== 'overloaded',
+  });
+}
+
+/** Whether the same request may succeed later. A failure with no status is taken to pass, unless its cause is known. */
+function mayPass(status: number | undefined, code: ModelErrorCode, explanation: string): boolean {
+  if (code !== 'llm_error') return code === 'rate_limited' || code === 'overloaded';
+  return status === undefined || status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(explanation);
 }
 
 function classify(status: number | undefined, explanation: string): ModelErrorCode {
   if (status === 402 || OUT_OF_MONEY.test(explanation)) return 'insufficient_credits';
   // Rate-limit errors mention tokens too, so check for them before context overflow.
-  if (status === 429 || (status === undefined && RATE_LIMIT.test(explanation))) return 'rate_limited';
+  if (status === 429 || (status === undefined && RATE_LIMIT.test(explanation))) {
+    return exceedsWholeLimit(explanation) ? 'context_overflow' : 'rate_limited';
+  }
   if (status === 413 || OVERFLOW.some((pattern) => pattern.test(explanation))) return 'context_overflow';
   if (status !== undefined && status < 500) return 'llm_error';
   return status === 503 || status === 529 || OVERLOAD.test(explanation) ? 'overloaded' : 'llm_error';
+}
+
+/** No wait helps a request that is larger than all that the account may send in a minute. */
+function exceedsWholeLimit(explanation: string): boolean {
+  const figure = (label: RegExp) => Number(label.exec(explanation)?.[1]?.replaceAll(',', ''));
+  const isOver = figure(/\brequested:? ~?([\d,]+)/i) > figure(/\blimit:? ([\d,]+)/i);
+  return isOver || /too (large|big)/i.test(explanation);
 }
 
 function retryAfterMsOf(headers: Headers, body: string): number | undefined {
@@ -131,8 +185,10 @@ function errorTextOf(value: unknown, depth = 6): string {
     .join(' ');
 }
 
-function redact(text: string, apiKey?: string): string {
-  const withoutKey = apiKey && apiKey.length >= 4 ? text.replaceAll(apiKey, '[key]') : text;
+function redact(text: string, secrets?: Secrets): string {
+  const withoutKey = [secrets ?? []]
+    .flat()
+    .reduce((rest, secret) => (secret.length >= 4 ? rest.replaceAll(secret, '[key]') : rest), text);
   const redacted = cut(withoutKey, 2 * MAX_EXPLANATION_CHARS)
     .replace(/\b(sk-|AIza|Bearer )[\w*.~+/=-]+/g, '[key]')
     .replace(/\bhttps?:\/\/[^\s"']+/gi, '[url]')

@@ -94,6 +94,8 @@ export interface Model {
   readonly supportsThinking: boolean;
   /** Whether images are sent to it. If it refuses them, it is asked again without. */
   readonly takesImages?: boolean;
+  /** Its provider silently drops past calls from a request that offers no tools, so they are sent as text. */
+  readonly dropsCallsWithoutTools?: boolean;
   readonly contextTokens: number;
   /** One step. Rejects with a `ModelError`, or with the signal's reason once that aborts. */
   stream(request: ModelRequest, onDelta: DeltaSink): Promise<ModelReply>;

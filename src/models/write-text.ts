@@ -1,13 +1,11 @@
-import type { Limits } from '../infra/limits.ts';
-import type { Log } from '../infra/log.ts';
-import { runStep } from './failover.ts';
+import { runStep, type StepOptions } from './failover.ts';
 import type { Model, Usage } from './model.ts';
 
 /** Generates text in the background, with no tools and no streaming. Rejects as `runStep` does. */
 export async function writeText(
   models: readonly Model[],
   { instructions, text, signal }: { instructions: string; text: string; signal: AbortSignal },
-  { limits, log }: { limits: Limits; log: Log },
+  options: Pick<StepOptions, 'limits' | 'log' | 'onFailedReply'>,
 ): Promise<{ text: string; usage: Usage }> {
   const { parts, usage } = await runStep(
     models,
@@ -19,7 +17,7 @@ export async function writeText(
       signal,
       messages: [{ role: 'user', parts: [{ type: 'text', text }] }],
     },
-    { onDelta() {}, onSwitch() {}, limits, log },
+    { onDelta() {}, onSwitch() {}, ...options },
   );
   return { text: parts.map((part) => (part.type === 'text' ? part.text : '')).join(''), usage };
 }

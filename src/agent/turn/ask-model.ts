@@ -4,9 +4,10 @@ import type { TurnEvent } from '../../protocol/events.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { newCall } from '../calls/call.ts';
 import type { Step } from '../chats/transcript.ts';
-import { withCompaction } from './compaction.ts';
 import { requestReply } from './request-reply.ts';
 import { spend, type Turn } from './turn.ts';
+
+const CALL_NOT_MADE = 'The answer holds a tool call written as text. That call was not made.';
 
 /** One step: streams the model's answer into the chat. What it said stays there, marked, if it is cut short. */
 export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: Step; usedTokens: number }> {
@@ -32,14 +33,13 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
     emit({ type: type === 'text' ? 'text.delta' : 'reasoning.delta', delta });
   };
 
-  const { parts, finish, usage, model } = await withCompaction(turn, (compactTo) =>
-    requestReply(turn, catalog, onDelta, compactTo),
-  );
+  const { parts, finish, usage, model, hasUnmadeCall } = await requestReply(turn, catalog, onDelta);
   if (step.parts.length === 0) begin();
   step.model = model.id;
   step.status = finish === 'length' ? 'length' : 'complete';
   step.parts = parts.map((part) => (part.type === 'call' ? newCall(part) : part));
   chat.touch(step);
+  if (hasUnmadeCall) emit({ type: 'notice', code: 'call_not_made', message: CALL_NOT_MADE });
 
   spend(turn, usage);
   tally.model = model;

@@ -1,10 +1,10 @@
 import { isImage } from '../../files/attachment.ts';
 import { ModelError } from '../../models/model.ts';
 import { writeText } from '../../models/write-text.ts';
-import type { NoticeCode } from '../../protocol/events.ts';
 import { cut } from '../../util/text.ts';
 import { outputOf, valueText } from '../calls/result.ts';
 import { type ChatMemory, type Entry, pageContextOf, textOf } from '../chats/transcript.ts';
+import { withoutRefused } from './left-out.ts';
 import { untrusted } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
 import { startWithin } from './window.ts';
@@ -14,6 +14,11 @@ const KEPT_SHARE = 0.5;
 const SUMMARY_SHARE = 0.15;
 const LONGEST_SUMMARY_CHARS = 12_000;
 const QUOTED_DATA_CHARS = 1_500;
+
+const NOTICES = {
+  summarised: ['history_compacted', 'now sees a summary of'],
+  trimmed: ['history_trimmed', 'no longer sees'],
+} as const;
 
 const instructionsFor = (words: number) => `Summarise the start of a chat between a user and an assistant, for the \
 assistant to go on from. Keep the user's goals, preferences and decisions, what was changed and with what outcome, \
@@ -50,7 +55,11 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
   const transcript = withinBytes([...earlier, ...entries.flatMap(linesOf)].join('\n'), room * (1 - SUMMARY_SHARE));
   try {
     const request = { instructions: instructionsFor(Math.ceil(chars / 8)), text: untrusted(transcript), signal };
-    const { text, usage } = await writeText(models, request, { limits, log });
+    const { text, usage } = await writeText(models, request, {
+      limits,
+      log,
+      onFailedReply: (lost) => spend(turn, lost),
+    });
     spend(turn, usage);
     return cut(text.trim(), chars) || undefined;
   } catch (error) {
@@ -66,9 +75,9 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
  */
 async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimmed' | undefined> {
   const { chat } = turn;
-  const { window } = chat;
+  const window = withoutRefused(chat.window);
   const start = startWithin(window, room * KEPT_SHARE);
-  const first = window[start];
+  const first = chat.window[start];
   if (start === 0 || first?.kind !== 'user') return undefined;
   const summary = room > 0 ? await summarise(turn, window.slice(0, start), room) : undefined;
 
@@ -82,30 +91,47 @@ async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimme
 }
 
 /**
- * Runs `ask`, which may compact the chat. Messages are dropped with no summary only if the model then answers:
- * a model that is down writes no summary either, and its outage must not cost the chat its memory.
+ * The compacting of one step, which lasts only if the model then answers. A model that is down writes no summary, and
+ * a refusal may have had another cause than size. Neither must cost the chat its memory.
  */
-export async function withCompaction<Reply>(
-  turn: Turn,
-  ask: (compactTo: (room: number) => Promise<void>) => Promise<Reply>,
-): Promise<Reply> {
-  const { memory } = turn.chat;
-  const tell = (code: NoticeCode, outcome: string) => {
-    const message = `This chat has grown long, so the assistant ${outcome} its oldest messages.`;
-    turn.emit({ type: 'notice', code, message });
-  };
-  let untrimmed: Pick<ChatMemory, 'windowStart' | 'summary'> | undefined;
-  try {
-    const reply = await ask(async (room) => {
-      const { windowStart, summary } = memory;
-      const outcome = await compact(turn, room);
-      if (outcome === 'summarised') tell('history_compacted', 'now sees a summary of');
-      if (outcome === 'trimmed') untrimmed ??= { windowStart, summary };
-    });
-    if (untrimmed) tell('history_trimmed', 'no longer sees');
-    return reply;
-  } catch (error) {
-    Object.assign(memory, untrimmed);
-    throw error;
+export class Compaction {
+  readonly #turn: Turn;
+  #before: Pick<ChatMemory, 'windowStart' | 'summary'> | undefined;
+  readonly #outcomes = new Set<keyof typeof NOTICES>();
+
+  constructor(turn: Turn) {
+    this.#turn = turn;
+  }
+
+  async compactTo(room: number): Promise<void> {
+    const { windowStart, summary } = this.#turn.chat.memory;
+    const outcome = await compact(this.#turn, room);
+    if (!outcome) return;
+    this.#before ??= { windowStart, summary };
+    this.#outcomes.add(outcome);
+  }
+
+  keep(): void {
+    for (const outcome of this.#outcomes) {
+      const [code, what] = NOTICES[outcome];
+      const message = `This chat has grown long, so the assistant ${what} its oldest messages.`;
+      this.#turn.emit({ type: 'notice', code, message });
+    }
+    this.#forget();
+  }
+
+  /** Keeps what has been summarised so far, since nothing of it is lost and writing it again would cost tokens. */
+  keepSummaries(): void {
+    if (!this.#outcomes.has('trimmed')) this.keep();
+  }
+
+  undo(): void {
+    Object.assign(this.#turn.chat.memory, this.#before);
+    this.#forget();
+  }
+
+  #forget(): void {
+    this.#before = undefined;
+    this.#outcomes.clear();
   }
 }

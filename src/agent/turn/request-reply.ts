@@ -1,74 +1,189 @@
-import { runStep } from '../../models/failover.ts';
-import { type DeltaSink, type Model, ModelError, type ModelReply } from '../../models/model.ts';
-import { visitorKey } from '../../protocol/visitor.ts';
+import type { StepReply } from '../../models/failover.ts';
+import { factsOf } from '../../models/failure.ts';
+import { healthOf } from '../../models/health.ts';
+import { type DeltaSink, ModelError } from '../../models/model.ts';
 import type { Catalog } from '../../tools/catalog.ts';
-import type { Entry } from '../chats/transcript.ts';
-import { modelMessages, systemPrompt } from './prompt.ts';
-import { spend, type Turn } from './turn.ts';
-import { BYTES_PER_TOKEN, bytesOf, shortenResults } from './window.ts';
+import type { UserEntry } from '../chats/transcript.ts';
+import { Compaction } from './compaction.ts';
+import { withoutRefused } from './left-out.ts';
+import { hasSpoken, noteAccepted, noteRefusal, type Refusal, refusalOf, suspectsIn } from './refusals.ts';
+import { ChatSender, type ChatView, sizeOf } from './send-chat.ts';
+import type { Turn } from './turn.ts';
+import { BYTES_PER_TOKEN, shortenResults } from './window.ts';
 
 /** The rest of the context is left for the answer. */
 const PROMPT_SHARE = 0.85;
-/** Providers scale an image down to at most about 1,600 tokens. */
-const IMAGE_AS_TEXT_BYTES = 4_800;
 /** After an overflow, the next request is this much of the last. */
 const RETRY_SHARE = 0.6;
 
-/** Sends the chat to the first model that answers, made to fit, and smaller again if the provider says it does not. */
-export async function requestReply(
-  turn: Turn,
-  catalog: Catalog,
-  onDelta: DeltaSink,
-  compactTo: (room: number) => Promise<void>,
-): Promise<ModelReply & { model: Model }> {
-  const { chat, tally, emit, limits, log, signal, thinking } = turn;
-  const first = tally.model ?? turn.models[0];
-  const models = [first, ...turn.models.filter((model) => model !== first)];
-  const instructions = systemPrompt(turn.instructions, catalog.instructions);
-  const tools = catalog.offered();
-  const onSwitch = (from: Model, to: Model) => {
-    const message = `${from.label} could not answer, so ${to.label} takes over.`;
-    emit({ type: 'notice', code: 'model_switched', message });
-  };
-  const onImagesLeftOut = (message: string) => {
-    if (!tally.toldOfImages) emit({ type: 'notice', code: 'images_left_out', message });
-    tally.toldOfImages = true;
-  };
-
-  const imageBytes = turn.images.size * IMAGE_AS_TEXT_BYTES;
-  const fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, Buffer.byteLength(instructions) + imageBytes);
-  const summaryBytes = () => Buffer.byteLength(chat.memory.summary ?? '');
-  const charsBefore = tally.answerChars;
-  let room = tally.room ?? first.contextTokens * BYTES_PER_TOKEN * PROMPT_SHARE - fixedBytes;
-  let overflow: { error: ModelError; bytes: number } | undefined;
-  for (;;) {
-    let entries: readonly Entry[] = chat.window;
-    let bytes = bytesOf(entries) + summaryBytes();
-    if (bytes > room) {
-      await compactTo(room);
-      entries = shortenResults(chat.window, room - summaryBytes());
-      bytes = bytesOf(entries) + summaryBytes();
-    }
-    if (overflow && bytes >= overflow.bytes) throw overflow.error;
-
-    const messages = modelMessages(entries, turn.images, chat.memory.summary);
-    // OpenAI shares a cache only within a key: a visitor's chats share their tools, and nobody can probe another's.
-    const cacheKey = visitorKey(turn.visitor);
-    const request = { instructions, messages, tools, thinking, cacheKey, chatKey: chat.key, signal };
-    try {
-      return await runStep(models, request, { onDelta, onSwitch, onImagesLeftOut, limits, log });
-    } catch (error) {
-      const spokenChars = tally.answerChars - charsBefore;
-      // A step that is cut short reports no usage, but the provider bills it.
-      if (spokenChars > 0 || signal.aborted) spend(turn, estimate(fixedBytes + bytes, spokenChars));
-      if (!(error instanceof ModelError) || error.code !== 'context_overflow' || spokenChars > 0) throw error;
-      overflow = { error, bytes };
-      room = bytes * RETRY_SHARE;
-      tally.room = room;
-    }
+/** Gets one step's reply. If the provider refuses the chat, it is changed, as little as may help, and sent again. */
+export async function requestReply(turn: Turn, catalog: Catalog, onDelta: DeltaSink): Promise<StepReply> {
+  const compaction = new Compaction(turn);
+  try {
+    const reply = await new ReplyRequest(turn, new ChatSender(turn, catalog, onDelta), compaction).run();
+    compaction.keep();
+    return reply;
+  } catch (error) {
+    compaction.undo();
+    noteRefusal(turn, error);
+    throw error;
   }
 }
 
-function estimate(promptBytes: number, answerChars: number): ModelReply['usage'] {
-  return { promptTokens: Math.ceil(promptBytes / 4), completionTokens: Math.ceil(answerChars / 4), cachedTokens: 0 };
+class ReplyRequest {
+  readonly #turn: Turn;
+  readonly #sender: ChatSender;
+  readonly #compaction: Compaction;
+  /** The bytes of chat that a request may hold, and those that the last one held. */
+  #room: number;
+  #sentBytes = 0;
+  #callsAsText: boolean;
+
+  constructor(turn: Turn, sender: ChatSender, compaction: Compaction) {
+    const { model, fixedBytes } = sender;
+    this.#turn = turn;
+    this.#sender = sender;
+    this.#compaction = compaction;
+    this.#room = turn.tally.room ?? model.contextTokens * BYTES_PER_TOKEN * PROMPT_SHARE - fixedBytes;
+    this.#callsAsText = turn.chat.memory.callsAsTextFor === model.id;
+  }
+
+  async run(): Promise<StepReply> {
+    try {
+      const reply = await this.#sendFitted();
+      noteAccepted(this.#turn);
+      return reply;
+    } catch (error) {
+      const refusal = refusalOf(error);
+      if (!refusal || hasSpoken(this.#turn)) throw error;
+      const reply = await this.#recover(error, refusal);
+      if (!reply) throw error;
+      return reply;
+    }
+  }
+
+  /** Sends the chat made to fit, and smaller again for as long as the provider says that it does not. */
+  async #sendFitted(): Promise<StepReply> {
+    for (let view = await this.#fit(this.#room); ; ) {
+      this.#compaction.keepSummaries();
+      this.#sentBytes = sizeOf(view);
+      try {
+        return await this.#sender.send(view, this.#sentBytes, true);
+      } catch (error) {
+        if (!(error instanceof ModelError) || error.code !== 'context_overflow' || hasSpoken(this.#turn)) throw error;
+        this.#room = this.#sentBytes * RETRY_SHARE;
+        this.#turn.tally.room = this.#room;
+        view = await this.#fit(this.#room);
+        if (sizeOf(view) >= this.#sentBytes) throw error;
+      }
+    }
+  }
+
+  /** The remedies, from the one that loses nothing to the one that loses most. Undefined if none got an answer. */
+  async #recover(error: unknown, refusal: Refusal): Promise<StepReply | undefined> {
+    const { wasRefused } = this.#turn.chat.memory;
+    const isVerdict = refusal === 'refused' || refusal === 'filtered';
+    const { status, retryAfterMs } = factsOf(error);
+    const mayBeShape = status !== undefined && (refusal === 'refused' || refusal === 'failing');
+    const mayBeSize = refusal === 'refused' || (refusal === 'limited' && !retryAfterMs);
+
+    const reply =
+      (mayBeShape && (await this.#tryCallsAsText())) ||
+      ((mayBeSize || (wasRefused && !isVerdict)) && (await this.#trySmaller()));
+    if (reply) noteAccepted(this.#turn);
+    // One refusal may be chance, so messages are left out only after two in a row.
+    if (reply || !wasRefused || refusal === 'limited') return reply || undefined;
+    for (const suspects of suspectsIn(this.#turn)) {
+      const answered = await this.#tryWithout(suspects, isVerdict);
+      if (answered) return answered;
+    }
+    return this.#tryLatestAlone(isVerdict);
+  }
+
+  async #tryCallsAsText(): Promise<StepReply | undefined> {
+    const view = this.#view(this.#room);
+    if (this.#callsAsText || !this.#sender.hasPlainerForm(view)) return undefined;
+    const reply = await this.#try({ ...view, callsAsText: true });
+    if (reply) this.#turn.chat.memory.callsAsTextFor = this.#sender.model.id;
+    return reply;
+  }
+
+  /** Takes a refusal in unknown words for an overflow, if the model has never answered so large a request. */
+  async #trySmaller(): Promise<StepReply | undefined> {
+    const { model, fixedBytes } = this.#sender;
+    const provenRoom = healthOf(model).largestBytes - fixedBytes;
+    if (this.#sentBytes <= provenRoom) return undefined;
+    const room = Math.min(this.#sentBytes * RETRY_SHARE, provenRoom > 0 ? provenRoom : Number.POSITIVE_INFINITY);
+    const guess = new Compaction(this.#turn);
+    let reply: StepReply | undefined;
+    try {
+      await guess.compactTo(room);
+      const view = this.#view(room);
+      if (sizeOf(view) < this.#sentBytes) reply = await this.#try(view);
+    } finally {
+      if (reply) guess.keep();
+      else guess.undo();
+    }
+    if (reply) this.#turn.tally.room = this.#sentBytes * RETRY_SHARE;
+    return reply;
+  }
+
+  /** Without a verdict the failure may have passed by itself, so the next request holds the suspects again. */
+  async #tryWithout(suspects: UserEntry[], isForGood: boolean): Promise<StepReply | undefined> {
+    const reply = await this.#try(this.#view(this.#room, suspects));
+    if (!reply) return undefined;
+    this.#tell('some of the latest messages');
+    if (!isForGood) return reply;
+    for (const suspect of suspects) {
+      suspect.refusal = 'left_out';
+      this.#turn.chat.touch(suspect);
+    }
+    noteAccepted(this.#turn);
+    return reply;
+  }
+
+  async #tryLatestAlone(isForGood: boolean): Promise<StepReply | undefined> {
+    const { memory, window } = this.#turn.chat;
+    const start = window.findLastIndex((entry) => entry.kind === 'user');
+    if (start <= 0 && !memory.summary) return undefined;
+    const entries = shortenResults(window.slice(start), this.#room);
+    const reply = await this.#try({ entries, callsAsText: this.#callsAsText });
+    if (!reply) return undefined;
+    this.#tell('the earlier messages');
+    if (!isForGood) return reply;
+    noteAccepted(this.#turn);
+    memory.windowStart += start;
+    memory.summary = undefined;
+    return reply;
+  }
+
+  /** Undefined if this view is refused too. */
+  async #try(view: ChatView): Promise<StepReply | undefined> {
+    try {
+      return await this.#sender.send(view, sizeOf(view), false);
+    } catch (error) {
+      if (!refusalOf(error) || hasSpoken(this.#turn)) throw error;
+      return undefined;
+    }
+  }
+
+  async #fit(room: number): Promise<ChatView> {
+    const whole = this.#view(Number.POSITIVE_INFINITY);
+    if (sizeOf(whole) <= room) return whole;
+    await this.#compaction.compactTo(room);
+    return this.#view(room);
+  }
+
+  #view(room: number, suspects?: UserEntry[]): ChatView {
+    const { window, memory } = this.#turn.chat;
+    const { summary } = memory;
+    const shown = withoutRefused(window, suspects);
+    const entries = Number.isFinite(room) ? shortenResults(shown, room - Buffer.byteLength(summary ?? '')) : shown;
+    return { entries, summary, callsAsText: this.#callsAsText };
+  }
+
+  #tell(what: string): void {
+    const message = `The model's provider refused this chat, so the assistant answered without ${what}.`;
+    this.#turn.emit({ type: 'notice', code: 'messages_left_out', message });
+  }
 }

@@ -196,16 +196,16 @@ describe('text', () => {
     ],
     ['a content filter', events(say('a'), delta({}, 'content_filter'), '[DONE]'), 'llm_error'],
     ['a web page', rawBody('<!doctype html><p>Sign in', 'text/html'), 'llm_error'],
-    ['nothing in it', events(say(' '), stop, '[DONE]'), 'llm_error'],
+    ['nothing in it', events(say(' '), stop, '[DONE]'), 'llm_error', 2],
     [
       'a refusal of a field after output',
       events(say('a'), { error: { code: 400, message: 'stream_options' } }),
       'llm_error',
     ],
-  ])('is a failure with %s', async (_, answer, code) => {
+  ])('is a failure with %s', async (_, answer, code, tries = 1) => {
     const { step, requests } = await start(() => answer);
     await expect(step()).rejects.toMatchObject({ code });
-    expect(requests).toHaveLength(1);
+    expect(requests).toHaveLength(tries);
   });
 
   it('has its usage read from the choice, in any of its forms', async () => {

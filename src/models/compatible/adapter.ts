@@ -49,7 +49,8 @@ export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Opt
     },
     apiKey,
   };
-  let knownQuirks: readonly Quirk[] = [];
+  // Claude caches only what is marked, also behind a router. Other models cache unasked.
+  let knownQuirks: readonly Quirk[] = /claude/i.test(setting.name) ? [] : ['no_cache_marks'];
 
   return (request, onDelta) =>
     withTools(request.tools, async (tools) => {

@@ -10,13 +10,19 @@ export class ChunkParser {
   isDone = false;
   /** The response was one complete JSON document. */
   isWhole = false;
+  /** The response had at least one event or comment, so it is not some other kind of page. */
+  hasEvents = false;
   readonly #onChunk: (chunk: JsonObject) => void;
   readonly #parser = new TemplateParser();
   #format: 'events' | 'json' | undefined;
   #document = '';
   readonly #events = createParser({
     maxBufferSize: MAX_EVENT_CHARS,
+    onComment: () => {
+      this.hasEvents = true;
+    },
     onEvent: ({ event, data }) => {
+      this.hasEvents = true;
       if (event !== 'error') return void this.#read(data);
       const error = parseJson(data) ?? data;
       this.#onChunk(isObject(error) && error.error ? error : { error: error || 'error' });

@@ -2,9 +2,11 @@ import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
 import { ResponseStream, ResponseTooLarge } from '../../infra/egress/response.ts';
 import { LINGER_MS, MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
-import { brokenReply, refusedRequest, unreachable } from '../failure.ts';
+import { brokenReply, refusedRequest, unreachable, unusableReply } from '../failure.ts';
 import { ChunkParser } from './chunks.ts';
 import type { ReplyReader } from './reply.ts';
+
+const NOT_A_REPLY = 'The response is neither events nor JSON. Check the base URL.';
 
 interface Target {
   origin: string;
@@ -58,6 +60,7 @@ export function exchange(
         if (error instanceof ResponseTooLarge) throw oversized('bytes');
         if (!error) parser.end();
         if (parser.isDone || parser.isWhole || reader.isFinished) resolve();
+        else if (!error && response.bytes > 0 && !parser.hasEvents) throw unusableReply(NOT_A_REPLY);
         else throw brokenReply('The stream ended with neither a finish reason nor [DONE].');
       } catch (failure) {
         // A malformed last event that follows the finish reason can cost only the usage.

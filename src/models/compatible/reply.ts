@@ -1,15 +1,15 @@
 import { isObject, type Json, type JsonObject, nestsDeeperThan } from '../../util/json.ts';
 import { ReplyBudget } from '../bounds.ts';
-import { declinedReply, failedStream } from '../failure.ts';
-import type { DeltaSink, ModelReply } from '../model.ts';
+import { declinedReply, failedStream, type ProviderError } from '../failure.ts';
+import type { DeltaSink, ModelReply, Usage } from '../model.ts';
 import type { OfferedTool } from '../offer.ts';
+import { ThinkTags } from '../think-tags.ts';
 import { tokenCount } from '../usage.ts';
 import { CallJoiner } from './calls.ts';
-import { ThinkTags } from './think-tags.ts';
 
 const OUTPUT_LIMIT = /^(length|max_tokens|model_length)$/i;
 const FAILED = /^(error|abort|aborted|network_error|insufficient_system_resource)$|malformed/i;
-const DECLINED = /^(content_filter|safety|refusal)/i;
+const DECLINED = /^(content_filter|safety|refusal|sensitive|prohibited|guardrail)/i;
 
 interface Options {
   tools: OfferedTool<unknown>[];
@@ -31,6 +31,7 @@ export class ReplyReader {
   readonly #reasoningDetails: JsonObject[] = [];
   #extraContent: Json | undefined;
   #finishReason = '';
+  #failure: ProviderError | undefined;
   #usage: JsonObject = {};
   #hasDeltas = false;
 
@@ -57,12 +58,15 @@ export class ReplyReader {
 
     const reason = choice.finish_reason;
     if (typeof reason !== 'string' || reason === '' || reason === 'null') return;
-    if (FAILED.test(reason)) throw failedStream(`finish_reason ${reason}`, this.#options.apiKey);
-    if (DECLINED.test(reason)) throw declinedReply(reason);
+    // A failed reply is read to its end too, since its usage comes last. No later reason replaces the failure.
+    if (FAILED.test(reason)) this.#failure ??= failedStream(`finish_reason ${reason}`, this.#options.apiKey);
+    if (DECLINED.test(reason)) this.#failure ??= declinedReply(reason);
     this.#finishReason = reason;
   }
 
   reply(): ModelReply {
+    const usage = readUsage(this.#usage);
+    if (this.#failure) throw Object.assign(this.#failure, { usage });
     this.#content.end();
     const hitOutputLimit = OUTPUT_LIMIT.test(this.#finishReason);
     const providerData: JsonObject = {};
@@ -75,18 +79,7 @@ export class ReplyReader {
     else if (this.#reasoning) parts.push({ type: 'reasoning', text: this.#reasoning });
     if (this.#text) parts.push({ type: 'text', text: this.#text });
     parts.push(...this.#calls.parts(hitOutputLimit));
-
-    const usage = this.#usage;
-    const cached = isObject(usage.prompt_tokens_details) ? usage.prompt_tokens_details.cached_tokens : undefined;
-    return {
-      parts,
-      finish: hitOutputLimit ? 'length' : 'stop',
-      usage: {
-        promptTokens: tokenCount(usage.prompt_tokens ?? usage.input_tokens),
-        completionTokens: tokenCount(usage.completion_tokens ?? usage.output_tokens),
-        cachedTokens: tokenCount(cached ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
-      },
-    };
+    return { parts, finish: hitOutputLimit ? 'length' : 'stop', usage };
   }
 
   #readMessage(message: JsonObject): void {
@@ -173,4 +166,13 @@ export class ReplyReader {
     else this.#reasoning += delta;
     this.#options.onDelta(type, delta);
   }
+}
+
+function readUsage(usage: JsonObject): Usage {
+  const cached = isObject(usage.prompt_tokens_details) ? usage.prompt_tokens_details.cached_tokens : undefined;
+  return {
+    promptTokens: tokenCount(usage.prompt_tokens ?? usage.input_tokens),
+    completionTokens: tokenCount(usage.completion_tokens ?? usage.output_tokens),
+    cachedTokens: tokenCount(cached ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
+  };
 }

@@ -35,7 +35,11 @@ export function encodeRequest(step: Step): Buffer {
   if (!request.thinking && /deepseek/i.test(setting.name) && !quirks.includes('no_thinking_switch')) {
     body.thinking = { type: 'disabled' };
   }
-  const json = JSON.stringify({ ...body, ...setting.providerOptions.compatible, messages: encodeMessages(step) });
+  Object.assign(body, setting.providerOptions.compatible);
+  if (tools.length > 0 && quirks.includes('no_reasoning_with_tools')) body.reasoning_effort = 'none';
+  const messages = encodeMessages(step);
+  if (!quirks.includes('no_cache_marks')) markForCache(messages);
+  const json = JSON.stringify({ ...body, messages });
   if (tools.length === 0) return Buffer.from(json);
   const encoded = tools.map((tool, index) => (index === 0 ? tool.encoded.subarray(1) : tool.encoded));
   return Buffer.concat([Buffer.from(`${json.slice(0, -1)},"tools":[`), ...encoded, TOOLS_END]);
@@ -63,6 +67,18 @@ function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[]
     for (const call of calls) messages.push({ role: 'tool', tool_call_id: call.id, content: resultText(call) });
   }
   return messages;
+}
+
+/** Marks the instructions, and the ends of this request and the last, as Anthropic's own route does. */
+function markForCache(messages: JsonObject[]): void {
+  const instructions = messages.find(({ role }) => role === 'system');
+  const lastRequestEnd = messages[messages.findLastIndex(({ role }) => role === 'assistant') - 1];
+  for (const message of [instructions, lastRequestEnd, messages.at(-1)]) {
+    if (!message) continue;
+    const { content } = message;
+    const parts = typeof content === 'string' ? [{ type: 'text', text: content }] : (content as JsonObject[]);
+    message.content = parts.with(-1, { ...parts.at(-1), cache_control: { type: 'ephemeral' } });
+  }
 }
 
 /** Plain text goes as a string, since some servers accept a list of parts only if it has an image. */

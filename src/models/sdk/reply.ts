@@ -79,18 +79,11 @@ export class BlockReader {
     }
   }
 
-  reply({ finishReason, usage }: Finish): ModelReply {
+  reply({ finishReason, usage: counts }: Finish): ModelReply {
     const { unified, raw } = typeof finishReason === 'string' ? { unified: finishReason, raw: '' } : finishReason;
-    if (unified === 'content-filter') throw declinedReply(raw || unified);
-    const isFailedOther = unified === 'other' && (raw === undefined || FAILED.test(raw));
-    if (unified === 'error' || unified === 'unknown' || isFailedOther) {
-      throw brokenReply(
-        raw ? `The finish reason is ${raw.slice(0, 64)}.` : 'The stream ended without a finish reason.',
-      );
-    }
-    if (raw === 'model_context_window_exceeded' && this.#blocks.length === 0) {
-      throw new ProviderError('context_overflow', raw);
-    }
+    const usage = readUsage(counts);
+    const failure = this.#failure(unified, raw);
+    if (failure) throw Object.assign(failure, { usage });
     const hitOutputLimit = unified === 'length';
     const parts = this.#blocks.flatMap((block): ModelReply['parts'] => {
       const { type, text, metadata } = block;
@@ -102,7 +95,19 @@ export class BlockReader {
       const mayBeCutOff = !block.isComplete || (hitOutputLimit && block === this.#blocks.at(-1));
       return [readCall({ ...block, providerData: { callId: block.id, metadata } }, this.#tools, mayBeCutOff)];
     });
-    return { parts, finish: hitOutputLimit ? 'length' : 'stop', usage: readUsage(usage) };
+    return { parts, finish: hitOutputLimit ? 'length' : 'stop', usage };
+  }
+
+  #failure(unified: string, raw: string | undefined): ProviderError | undefined {
+    if (unified === 'content-filter') return declinedReply(raw || unified);
+    const isFailedOther = unified === 'other' && (raw === undefined || FAILED.test(raw));
+    if (unified === 'error' || unified === 'unknown' || isFailedOther) {
+      return brokenReply(
+        raw ? `The finish reason is ${raw.slice(0, 64)}.` : 'The stream ended without a finish reason.',
+      );
+    }
+    const overflowed = raw === 'model_context_window_exceeded' && this.#blocks.length === 0;
+    return overflowed ? new ProviderError('context_overflow', raw) : undefined;
   }
 
   #block(type: Block['type'], id: string, metadata: object | undefined): Block {

@@ -1,6 +1,8 @@
 import { readImageUrl } from './images.ts';
 import { demand, demandOpenAiSchema, demandToolNames, fragments, nodesOf, openAiError, token, USAGE } from './rules.ts';
 
+const textOf = (content) => (typeof content === 'string' ? content : content.map(({ text }) => text).join(''));
+
 function readUser(content) {
   if (typeof content === 'string') return { user: content };
   const of = (wanted) => content.filter(({ type }) => type === wanted);
@@ -60,7 +62,7 @@ export function compatible() {
       if (role === 'tool') {
         demand(waiting.includes(message.tool_call_id), "A message with role 'tool' must answer a preceding tool call.");
         waiting = waiting.filter((id) => id !== message.tool_call_id);
-        entries.push({ result: content });
+        entries.push({ result: textOf(content) });
       } else {
         demand(waiting.length === 0, "An assistant message with 'tool_calls' must be followed by tool messages.");
         demand(role !== previous, 'Conversation roles must alternate.');
@@ -72,7 +74,7 @@ export function compatible() {
     }
     demand(waiting.length === 0, "An assistant message with 'tool_calls' must be followed by tool messages.");
     demand(previous === 'user' || previous === 'tool', 'Expected last role User or Tool.');
-    return { instructions: body.messages.find(({ role }) => role === 'system')?.content ?? '', tools, entries };
+    return { instructions: textOf(body.messages.find(({ role }) => role === 'system')?.content ?? ''), tools, entries };
   }
 
   async function* write({ text, reasoning, calls, end }, body) {

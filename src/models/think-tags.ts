@@ -1,4 +1,4 @@
-import type { DeltaSink } from '../model.ts';
+import type { DeltaSink } from './model.ts';
 
 const OPEN = '<think>';
 const CLOSE = '</think>';
@@ -6,11 +6,13 @@ const CLOSE = '</think>';
 /** Servers without a reasoning parser start the text with `<think>…</think>`. This sends that part on as reasoning. */
 export class ThinkTags {
   readonly #emit: DeltaSink;
-  #state: 'start' | 'inside' | 'after' | 'text' = 'start';
+  #state: 'start' | 'inside' | 'after' | 'text';
   /** Text that may turn out to be the start of a tag. */
   #buffered = '';
 
-  constructor(emit: DeltaSink) {
+  /** `isOpen` is for a model whose template writes the opening tag, so that its text starts inside the reasoning. */
+  constructor(emit: DeltaSink, isOpen = false) {
+    this.#state = isOpen ? 'inside' : 'start';
     this.#emit = emit;
   }
 
@@ -47,4 +49,24 @@ export class ThinkTags {
     this.#state = state;
     if (rest) this.feed(rest);
   }
+}
+
+/**
+ * Splits a whole reply at a closing tag, with or without the opening one. Undefined if the text only speaks of the
+ * tag: in code, in quotes, between the words of a sentence, or after an opening tag that does not start it.
+ */
+export function splitAtClosingTag(text: string): { reasoning: string; answer: string } | undefined {
+  const closeAt = text.indexOf(CLOSE);
+  if (closeAt < 0) return undefined;
+  const before = text.slice(0, closeAt).replace(/^\s*<think>/, '');
+  const after = text.slice(closeAt + CLOSE.length);
+  const isQuoted = isInCode(before) || (/["'“‘(]$/.test(before) && /^["'”’)]/.test(after));
+  const isInSentence = /[^.!?\s] $/.test(before.slice(-2)) && /^[ .,;:]/.test(after);
+  if (isQuoted || isInSentence || before.includes(OPEN)) return undefined;
+  return { reasoning: before.trim(), answer: after.trimStart() };
+}
+
+/** Whether what follows this Markdown is inside a code span or a fence. */
+export function isInCode(before: string): boolean {
+  return (before.match(/`+/g)?.length ?? 0) % 2 === 1;
 }
