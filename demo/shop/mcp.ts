@@ -15,6 +15,8 @@ const dollars = z.number().min(0.01).max(100_000).describe('In dollars');
 
 /** Turnpike runs a read-only tool without asking. Any other waits for approval, unless a rule lets it run. */
 const annotations = { readOnlyHint: true };
+/** No outsider can write to the demo's shop. In a real one, a tool that returns what customers typed is not marked so. */
+const _meta = { 'turnpike/results': 'trusted' };
 
 /** The tools of one user. No tool takes a shop or a role, so the model cannot choose either. */
 function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
@@ -32,22 +34,34 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       description: 'Lists orders, newest first. Money is in dollars.',
       inputSchema: z.object({ status: z.enum(ORDER_STATUSES).optional() }),
       annotations,
+      _meta,
     },
     ({ status }) => toolResult({ orders: viewOrders(shop()).filter((view) => !status || view.status === status) }),
   );
   server.registerTool(
     'get_order',
-    { title: 'Look up an order', description: 'Reads one order.', inputSchema: z.object({ order }), annotations },
+    {
+      title: 'Look up an order',
+      description: 'Reads one order.',
+      inputSchema: z.object({ order }),
+      annotations,
+      _meta,
+    },
     (input) => toolResult(viewOrder(shop(), findOrder(shop(), input.order))),
   );
   server.registerTool(
     'list_stock',
-    { title: 'Check stock', description: 'Lists every product with its price and units in the shop.', annotations },
+    {
+      title: 'Check stock',
+      description: 'Lists every product with its price and units in the shop.',
+      annotations,
+      _meta,
+    },
     () => toolResult({ products: shop().products.map(viewProduct) }),
   );
   server.registerTool(
     'get_sales',
-    { title: 'Add up sales', description: 'Totals of all orders and refunds, in dollars.', annotations },
+    { title: 'Add up sales', description: 'Totals of all orders and refunds, in dollars.', annotations, _meta },
     () => toolResult(viewSales(shop())),
   );
   server.registerTool(
@@ -56,6 +70,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Refund an order',
       description: 'Pays some or all of an order back to the customer.',
       inputSchema: z.object({ order, amount: dollars, reason: z.string().max(200).optional() }),
+      _meta,
     },
     write(refundOrder),
   );
@@ -65,6 +80,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Ship an order',
       description: 'Marks an order as shipped and takes its items out of stock.',
       inputSchema: z.object({ order }),
+      _meta,
     },
     write(shipOrder),
   );
@@ -74,6 +90,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Adjust stock',
       description: 'Adds units of a product, or removes them if the change is negative.',
       inputSchema: z.object({ sku, change: z.int().min(-10_000).max(10_000) }),
+      _meta,
     },
     write(adjustStock),
   );
@@ -83,6 +100,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Create a discount code',
       description: 'Creates a code that any customer can use.',
       inputSchema: z.object({ code: z.string().regex(/^[A-Z0-9]{3,20}$/), percent: z.int().min(1).max(100) }),
+      _meta,
     },
     write(createDiscount),
   );
@@ -93,6 +111,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
         title: 'Change a price',
         description: 'Sets the price of a product for future orders.',
         inputSchema: z.object({ sku, price: dollars }),
+        _meta,
       },
       write(setPrice),
     );

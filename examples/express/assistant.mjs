@@ -8,6 +8,7 @@ const listOrders = defineTool({
   title: 'List orders',
   description: "Lists the shop's orders.",
   readOnly: true,
+  results: 'trusted',
   run: (_input, { visitor }) => ordersOf(visitor.tenantId).list(),
 });
 
@@ -16,6 +17,7 @@ const refundOrder = defineTool({
   title: 'Refund an order',
   description: 'Refunds an order in full.',
   inputSchema: z.object({ id: z.int() }),
+  results: 'trusted',
   run: ({ id }, { visitor }) => ordersOf(visitor.tenantId).refund(id),
 });
 

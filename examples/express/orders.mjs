@@ -1,3 +1,5 @@
+import { ToolError } from 'turnpike';
+
 const shops = new Map([['shop-1', [{ id: 1042, total: 56, status: 'paid' }]]]);
 
 export function ordersOf(shopId) {
@@ -6,7 +8,7 @@ export function ordersOf(shopId) {
     list: () => orders,
     refund(id) {
       const order = orders.find((order) => order.id === id);
-      if (order?.status !== 'paid') throw new Error(`There is no paid order ${id}.`);
+      if (order?.status !== 'paid') throw new ToolError(`There is no paid order ${id}.`);
       return Object.assign(order, { status: 'refunded' });
     },
   };

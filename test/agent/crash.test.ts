@@ -69,6 +69,23 @@ describe('after the process is killed', { timeout: 90_000 }, () => {
     expect(await recorded('sent')).toEqual([]);
   });
 
+  it('an answer that was being made again, and had no word yet, is the old one', async () => {
+    const { first, visitor, model, another } = await serveShop({
+      respond: (_request, index) => (index === 1 ? gate().opened : 'Old.'),
+    });
+    const asked = { messages: [{ id: 'asked', role: 'user', content: 'Total?' }] };
+    await visitor.turn(asked);
+    visitor.turn(asked).catch(() => {});
+    await expect.poll(() => model.requests).toHaveLength(2);
+    await first.kill('SIGKILL');
+
+    const again = await another();
+    const shown = async () => (await again.history()).messages.map(({ content }) => content);
+    await expect.poll(shown).toEqual(['Total?', 'Old.']);
+    await again.say('Well?');
+    expect(await shown()).toEqual(['Total?', 'Old.', 'Well?', 'Old.']);
+  });
+
   it('the message is kept, the partial answer is marked, and the chat goes on', async () => {
     async function* stalls() {
       yield 'Your total is';

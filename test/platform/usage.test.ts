@@ -73,6 +73,27 @@ describe('a budget', () => {
     expect((await visitor.say('Again')).text).toBe('Hello.');
   });
 
+  it('is passed by no more than the steps that are under way', async () => {
+    const TURNS = 8;
+    const allStarted = gate();
+    const respond = async (_request, index) => {
+      if (index === TURNS - 1) allStarted.open();
+      await allStarted.opened;
+      return { calls: [{ name: 'get_order', input: { order: index } }] };
+    };
+    const { turnpike, model, server } = await startShop({ respond });
+    const visitors = await Promise.all(
+      Array.from({ length: TURNS }, (_, at) => turnpike.visitor({ server, visitor_id: `v${at}` })),
+    );
+    // Enough for a few steps of one turn, and less than one step of each.
+    const { visitor: other } = await startShop();
+    const stepTokens = (await other.say('Hi')).end.usage.totalTokens;
+    await turnpike.host('PUT', `${TENANT}/budget`, { tenant_tokens: 4 * stepTokens });
+    const turns = await Promise.all(visitors.map((visitor) => visitor.say('Go')));
+    expect(turns.map(({ error }) => error.code)).toEqual(Array(TURNS).fill('budget_exceeded'));
+    expect(model.requests.length).toBeLessThan(TURNS + 4);
+  });
+
   it('ends a turn between steps, yet lets a waiting card be decided', async () => {
     const { visitor, server, model } = await startShop({ limits: { budgets: { visitorTokens: 1 } } });
     const decided = await visitor.decide((await visitor.say('refund_order {"order":7}')).cards[0]);

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { choicesFor, viewCall, viewResult } from '../calls/view.ts';
-import { parseEntry } from './stored.ts';
+import { memoryJson, parseEntry, parseMemory, upgradeTaint } from './stored.ts';
 
 const storedCall = (call) => parseEntry(JSON.stringify({ kind: 'step', parts: [{ type: 'call', ...call }] })).parts[0];
 const card = { reason: 'write', choices: ['approve', 'always_allow'], expiresAt: 0 };
@@ -15,4 +15,18 @@ it('shows the calls that format 11 stored as that version did', () => {
   const links = [{ label: 'Order 7', url: '/orders/7' }];
   const done = storedCall({ state: 'done', result: { status: 'ok', value: { links } } });
   expect(viewResult(done, done.result).renderData).toEqual({ links });
+});
+
+it('counts the results and files that format 11 stored as untrusted, and keeps the keys that it reads', () => {
+  const stored = { windowStart: 0, found: [], doubted: ['refund'], exposure: { apps: [], steered: [] } };
+  const read = { type: 'call', name: 'ticket', readOnly: true, source: { id: 'host' }, clearance: 'read_only' };
+  const step = { kind: 'step', parts: [{ ...read, result: { status: 'ok', value: 'Refund me.' } }] };
+  const levelsAfter = (...window) => {
+    const memory = parseMemory(JSON.stringify(stored));
+    upgradeTaint(memory, window);
+    expect(JSON.parse(memoryJson(memory))).toMatchObject(stored);
+    return parseMemory(memoryJson(memory)).taint.read.map(({ level }) => level);
+  };
+  expect(levelsAfter({ kind: 'user' })).toEqual([]);
+  expect(levelsAfter({ kind: 'user', attachments: [{}] }, step)).toEqual(['third_party', 'unvetted']);
 });
