@@ -79,6 +79,31 @@ describeInBrowser('what a visitor wrote', () => {
     await expect.poll(draft).toBe('Before\nDuring');
   });
 
+  it("names a file for which the page's storage has no room, and keeps the text", async () => {
+    const { page, field, attach, tray, draft } = await answered();
+    await page.evaluate(() => sessionStorage.setItem('host', 'x'.repeat(5 * 2 ** 20 - 50_000)));
+    await attach('long.txt', 'word '.repeat(20_000));
+    await expect.poll(tray).toEqual(['long.txt ']);
+    await field.fill('Read it');
+    await page.reload();
+    await expect.poll(tray).toEqual([expect.stringMatching(/^long.txt .*Attach it again/)]);
+    expect(await draft()).toBe('Read it');
+  });
+
+  it('never reaches the next visitor, even from a stalled request', async () => {
+    const { page, host, say, relay, attach, tray, draft, said, shows } = await answered({ welcomeMessage: 'Welcome.' });
+    await attach('private.txt', 'Private');
+    await expect.poll(tray).toEqual(['private.txt ']);
+    relay.intercept = stalled;
+    await say('Private');
+    await expect.poll(said).toEqual(['Yes', 'Private']);
+    host.visitor = { visitor_id: 'bob' };
+    await page.reload();
+    await shows('Welcome.');
+    expect([await draft(), await tray()]).toEqual(['', []]);
+    expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toMatch(/private/i);
+  });
+
   it('names a file that a reload cut off', async () => {
     const { page, relay, attach, tray } = await answered();
     relay.intercept = stalled;
