@@ -7,6 +7,9 @@ import { userSchema } from './shop/tokens.ts';
 
 export const SIGN_IN_PATH = '/sign-in.html';
 
+/** A real shop would look up what this member may do. */
+const STAFF_SCOPES = ['READ_ORDERS', 'READ_PRODUCTS'];
+
 const consentSchema = userSchema.extend({ consent_request: z.string() });
 
 /** The host's two routes for an app platform: a console link for developers, and OAuth consent for customers. */
@@ -19,6 +22,14 @@ export function servePlatform(site: FastifyInstance, turnpike: HostClient, shops
   site.post('/api/consent', (request) => {
     const { consent_request, shop, role } = consentSchema.parse(request.body);
     const tenant_name = shops.read()[shop].name;
-    return turnpike.oauth.vouch({ consent_request, tenant_id: shop, tenant_name, visitor_id: role, role });
+    const scopes = role === 'staff' ? STAFF_SCOPES : undefined;
+    return turnpike.oauth.vouch({ consent_request, tenant_id: shop, tenant_name, visitor_id: role, role, scopes });
+  });
+
+  // An app's page signs in from inside its frame on the dashboard, so the dashboard may frame this one page.
+  site.addHook('onSend', async (request, reply) => {
+    if (request.routeOptions.url !== SIGN_IN_PATH) return;
+    const policy = String(reply.getHeader('content-security-policy'));
+    reply.header('content-security-policy', policy.replace("frame-ancestors 'none'", "frame-ancestors 'self'"));
   });
 }

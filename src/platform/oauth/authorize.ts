@@ -24,6 +24,10 @@ export interface ConsentRequest {
   challenge: string;
   /** The hash of that browser's cookie. */
   browser: string;
+  /** It began in a frame, where no screen may be shown. */
+  framed?: boolean;
+  /** The app sent `prompt=consent`. */
+  wantsScreen?: boolean;
   expiresAt: number;
 }
 
@@ -36,6 +40,7 @@ const addressSchema = z.object({
 const grantRequestSchema = z.object({
   response_type: givenOnce,
   scope: orAbsent(z.string()),
+  prompt: orAbsent(z.string()),
   code_challenge: z
     .string('is missing, and PKCE is required')
     .regex(/^[\w-]{43}$/, "must be the verifier's SHA-256 in base64url, without padding"),
@@ -59,7 +64,11 @@ export async function findClient(
 }
 
 /** Where to send the browser: to the host's sign-in, or back with an error. Nothing is stored yet. */
-export async function beginConsent(deps: Dependencies, query: unknown, cookie: string): Promise<string> {
+export async function beginConsent(
+  deps: Dependencies,
+  query: unknown,
+  { cookie, framed }: { cookie: string; framed: boolean },
+): Promise<string> {
   const { signInUrl } = deps.settings.oauth;
   if (!signInUrl) {
     const message = 'Apps cannot be installed this way until the operator sets oauth.signInUrl.';
@@ -74,6 +83,7 @@ export async function beginConsent(deps: Dependencies, query: unknown, cookie: s
       state,
       ...readGrantRequest(app, query),
       browser: sha256(cookie),
+      framed,
       expiresAt: Date.now() + REQUEST_LIFETIME_MS,
     };
     return withQuery(signInUrl, { consent_request: deps.keyring.seal(JSON.stringify(request), SEALED_AS) });
@@ -84,10 +94,13 @@ export async function beginConsent(deps: Dependencies, query: unknown, cookie: s
   }
 }
 
-function readGrantRequest(app: RegisteredApp, query: unknown): Pick<ConsentRequest, 'scopes' | 'challenge'> {
-  const { response_type, scope, code_challenge } = parseOrRefuse(grantRequestSchema, query);
+function readGrantRequest(
+  app: RegisteredApp,
+  query: unknown,
+): Pick<ConsentRequest, 'scopes' | 'challenge' | 'wantsScreen'> {
+  const { response_type, scope, prompt, code_challenge } = parseOrRefuse(grantRequestSchema, query);
   if (response_type !== 'code') throw new OAuthError('unsupported_response_type', 'The response_type must be code.');
-  return { scopes: narrowScopes(app.scopes, scope), challenge: code_challenge };
+  return { scopes: narrowScopes(app.scopes, scope), challenge: code_challenge, wantsScreen: prompt === 'consent' };
 }
 
 export function openConsentRequest(keyring: Keyring, sealed: string): ConsentRequest {

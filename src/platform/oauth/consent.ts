@@ -10,11 +10,13 @@ import { oneLine } from '../../util/text.ts';
 import { orAbsent } from '../../util/validation.ts';
 import type { RegisteredApp } from '../apps/app.ts';
 import { addInstallation } from '../apps/installations.ts';
+import { scopeListSchema } from '../apps/scopes.ts';
 import { updateTenant } from '../identity/tenants.ts';
 import { type ConsentRequest, callbackUrl, findClient, openConsentRequest } from './authorize.ts';
 import type { Dependencies } from './dependencies.ts';
 import { OAuthError } from './errors.ts';
 import { findInstalled, type Installed } from './installed.ts';
+import { signInScopes } from './sign-in.ts';
 import { tickets } from './tickets.ts';
 
 export const CONSENT_PATH = '/apps/consent';
@@ -29,6 +31,7 @@ export const vouchSchema = z.strictObject({
   role: z.enum(['owner', 'staff']),
   tenant_name: shownName.describe("Is kept as the tenant's name."),
   visitor_name: shownName,
+  scopes: scopeListSchema.nullish().describe('The most that this member gets by signing in to an installed app.'),
 });
 
 /** The person who gave an authorization. */
@@ -43,10 +46,12 @@ interface Consent {
   tenantId: string;
   visitor: Person;
   epoch: number;
+  /** The scopes that the host named for this member. */
+  named?: string[];
 }
 
 const consents = tickets<Consent>('consent', 10 * 60_000);
-export const codes = tickets<Consent & { installationId: string }>('code', 2 * 60_000);
+export const codes = tickets<Consent & { installationId: string; signIn?: true }>('code', 2 * 60_000);
 
 export interface ConsentView {
   app: RegisteredApp;
@@ -56,7 +61,7 @@ export interface ConsentView {
   env: AppEnv;
   installed?: Installed;
   /** Why this person can only go back. */
-  obstacle?: 'not_owner' | 'tenant_suspended' | 'app_suspended' | 'not_published';
+  obstacle?: 'not_owner' | 'no_access' | 'tenant_suspended' | 'app_suspended' | 'not_published';
 }
 
 const expired = () => new OAuthError('invalid_request', 'This page has expired, or was already answered.');
@@ -71,20 +76,40 @@ export async function vouch(deps: Dependencies, body: z.output<typeof vouchSchem
   if (request.expiresAt > Date.now()) {
     await updateTenant(store, tenantId, { name: tenant_name || undefined });
     const epoch = await epochOf(store.db, tenantId, id);
-    await consents.put(store.db, ticket, { request, tenantId, visitor: { id, role, name }, epoch });
+    await consents.put(store.db, ticket, {
+      request,
+      tenantId,
+      visitor: { id, role, name },
+      epoch,
+      named: body.scopes ?? undefined,
+    });
   }
   return `${publicUrl()}${CONSENT_PATH}?ticket=${ticket}`;
 }
 
-export async function showConsent({ store: { db } }: Dependencies, ticket: string, cookie = ''): Promise<ConsentView> {
+/** Gives the screen to show, or, for a member of an account that has the app, the way back to it with a code. */
+export async function openConsent(
+  deps: Dependencies,
+  ticket: string,
+  cookieFor: (request: ConsentRequest) => string | undefined,
+): Promise<ConsentView | { redirectTo: string }> {
+  const { db } = deps.store;
   const consent = await consents.read(db, ticket);
   if (!consent) throw expired();
-  if (consent.request.browser !== sha256(cookie)) {
+  if (consent.request.browser !== sha256(cookieFor(consent.request) ?? '')) {
     // An attacker may have sent this person their own sign-in link. Spend the ticket, so the attacker cannot use it.
     await consents.take(db, ticket);
-    throw new OAuthError('access_denied', 'This installation was started in another browser, or cookies are blocked.');
+    throw new OAuthError('access_denied', 'This was started in another browser, or cookies are blocked.');
   }
-  return viewOf(db, consent);
+  const view = await viewOf(db, consent);
+  const scopes = signInScopes(view, consent.named);
+  if (!scopes || !view.installed) return view;
+
+  if (!(await consents.take(db, ticket))) throw expired();
+  const code = newSecret('ac');
+  const request = { ...consent.request, scopes };
+  await codes.put(db, code, { ...consent, request, installationId: view.installed.id, signIn: true });
+  return { redirectTo: callbackUrl(deps, request, { code }) };
 }
 
 /** Where to send the browser: back to the app, with a code or a refusal. */
@@ -106,7 +131,7 @@ export function decideConsent(
     if (!waiting) return callbackUrl(deps, request, { code });
 
     const { env, obstacle } = await viewOf(db, consent);
-    if (!approved || obstacle) return callbackUrl(deps, request, { error: 'access_denied' });
+    if (!approved || obstacle || request.framed) return callbackUrl(deps, request, { error: 'access_denied' });
     const { id } = await addInstallation(db, { tenant_id: tenantId, client_id: request.clientId }, env, request.scopes);
     await codes.put(db, code, { ...consent, installationId: id });
     return callbackUrl(deps, request, { code });
@@ -123,7 +148,8 @@ async function viewOf(db: Db, { request, tenantId, visitor, epoch }: Consent): P
   function obstacle(): ConsentView['obstacle'] {
     if (tenant.suspended) return 'tenant_suspended';
     if (!serves(app.status, env)) return app.status === 'suspended' ? 'app_suspended' : 'not_published';
-    return visitor.role === 'owner' ? undefined : 'not_owner';
+    if (visitor.role === 'owner') return undefined;
+    return installed ? 'no_access' : 'not_owner';
   }
   return { app, request, tenantName: tenant.name ?? tenantId, visitor, env, installed, obstacle: obstacle() };
 }

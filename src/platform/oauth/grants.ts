@@ -8,7 +8,14 @@ import { OAuthError } from './errors.ts';
 import { findInstalled, type Installed, PAUSES } from './installed.ts';
 import { readPageToken, spendPageToken } from './page-tokens.ts';
 import { narrowScopes } from './scopes.ts';
-import { beginAuthorization, endAuthorizations, findAuthorization, rotate, type Tokens } from './tokens.ts';
+import {
+  beginAuthorization,
+  endAuthorizations,
+  findAuthorization,
+  rotate,
+  SIGN_IN_MARK,
+  type Tokens,
+} from './tokens.ts';
 
 const TOKEN_TYPE = 'urn:ietf:params:oauth:token-type';
 
@@ -50,17 +57,21 @@ const redeemCode: Grant = (deps, clientId, body) => {
   return commitOrRefuse(deps, 'invalid_grant', async (db) => {
     const granted = await codes.take(db, code);
     if (granted?.request.clientId !== clientId) {
-      await endAuthorizations(db, { code_hash: codeHash });
+      for (const code_hash of [codeHash, SIGN_IN_MARK + codeHash]) await endAuthorizations(db, { code_hash });
       return 'The code is unknown, has expired or was already used.';
     }
-    const { request, visitor, installationId } = granted;
+    const { request, visitor, installationId, signIn } = granted;
     if (sha256(code_verifier) !== request.challenge) return 'The code_verifier does not match the code_challenge.';
     if (redirect_uri && redirect_uri !== request.redirectUri) return 'The code was sent to another redirect_uri.';
     if (!(await isUnrevoked(db, granted))) return 'The access of the person who consented was revoked.';
     const [installed] = await findInstalled(db, { id: installationId });
     if (!installed) return 'The app was uninstalled.';
     requireNotPaused(installed);
-    return beginAuthorization(db, installed, { visitor, scopes: request.scopes, codeHash });
+    return beginAuthorization(db, installed, {
+      visitor,
+      scopes: request.scopes,
+      codeHash: signIn ? SIGN_IN_MARK + codeHash : codeHash,
+    });
   });
 };
 

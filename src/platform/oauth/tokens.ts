@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { z } from 'zod';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import { newSecret } from '../../util/ids.ts';
@@ -7,8 +8,11 @@ import { OAuthError } from './errors.ts';
 import { findInstalled, type Installed } from './installed.ts';
 
 const ACCESS_SECONDS = 3600;
-/** An app may exchange a page token on every page load. Past this number, the longest unused chain ends. */
-const AUTHORIZATIONS_PER_INSTALLATION = 100;
+/** An app may get new tokens on every page load. Past this number in one pool, the longest unused chain ends. */
+const CHAINS_PER_POOL = 100;
+
+/** Starts the stored `code_hash` of a chain that a sign-in began. */
+export const SIGN_IN_MARK = 'sign-in:';
 
 export const tokensSchema = z.object({
   access_token: z.string(),
@@ -35,21 +39,35 @@ export interface Access {
 const chainOf = (refreshToken: string) => refreshToken.split('.')[0] as string;
 const nextLink = (chain: string) => `${chain}.${newSecret('n')}`;
 
-export async function beginAuthorization(
-  db: Db,
-  installed: Installed,
-  { visitor, scopes, codeHash }: { visitor: Person; scopes: string[]; codeHash?: string },
-): Promise<Tokens> {
-  const recent = db
+interface NewAuthorization {
+  visitor: Person;
+  scopes: string[];
+  codeHash?: string;
+}
+
+/**
+ * An app takes a refused refresh for an uninstall, so a new chain pushes out only those of its own pool: the
+ * installation's consents, its exchanges of page tokens, or one member's sign-ins.
+ */
+function poolOf({ visitor, codeHash }: NewAuthorization) {
+  if (!codeHash) return sql<boolean>`code_hash is null`;
+  const isSignIn = sql`code_hash like ${`${SIGN_IN_MARK}%`}`;
+  return codeHash.startsWith(SIGN_IN_MARK)
+    ? sql<boolean>`${isSignIn} and visitor = ${JSON.stringify(visitor)}`
+    : sql<boolean>`not (${isSignIn})`;
+}
+
+export async function beginAuthorization(db: Db, installed: Installed, begun: NewAuthorization): Promise<Tokens> {
+  const { visitor, scopes, codeHash } = begun;
+  const pool = db
     .selectFrom('oauth_authorizations')
     .select('id')
     .where('installation_id', '=', installed.id)
-    .orderBy('refreshed_at', 'desc')
-    .limit(AUTHORIZATIONS_PER_INSTALLATION - 1);
+    .where(poolOf(begun));
   await db
     .deleteFrom('oauth_authorizations')
-    .where('installation_id', '=', installed.id)
-    .where('id', 'not in', recent)
+    .where('id', 'in', pool)
+    .where('id', 'not in', pool.orderBy('refreshed_at', 'desc').limit(CHAINS_PER_POOL - 1))
     .execute();
 
   const chain = newSecret('rt');

@@ -10,6 +10,8 @@ export interface SignedIn {
   role: 'owner' | 'staff';
   tenant_name?: string;
   visitor_name?: string;
+  /** The most that this member gets by signing in to an installed app. With none, only an owner can sign in. */
+  scopes?: string[];
 }
 
 export type AppAccess =

@@ -127,13 +127,15 @@ describe('a page token', () => {
     expect(refused.error_description).toContain('must be a page token');
   });
 
-  it('keeps the hundred most recently used chains of an installation', async () => {
-    const { pageToken, exchange, refresh } = await startInstalled();
+  it('keeps the hundred most recently used chains of an installation, beside that of its consent', async () => {
+    const { pageToken, exchange, refresh, install } = await startInstalled();
+    const consented = await install();
     const fresh = async () => exchange(await pageToken());
     const [used, idle] = [await fresh(), await fresh()];
     skipSeconds(1);
     const renewed = await refresh(used);
     for (let count = 0; count < 99; count++) await fresh();
     expect([(await refresh(renewed)).status, (await refresh(idle)).status]).toEqual([200, 400]);
+    expect((await refresh(consented)).status).toBe(200);
   });
 });

@@ -2,10 +2,11 @@ import type { ConsentView } from '../../../platform/oauth/consent.ts';
 import { type Html, html } from '../html.ts';
 import { STYLE } from './consent-style.ts';
 
-const OBSTACLES: Record<NonNullable<ConsentView['obstacle']>, string> = {
+export const OBSTACLES: Record<NonNullable<ConsentView['obstacle']>, string> = {
   not_owner: 'Only an owner can install apps. Ask an owner of this account to install it.',
-  tenant_suspended: 'This account is suspended, so no app can be installed.',
-  app_suspended: 'This app is suspended and cannot be installed.',
+  no_access: 'You have no access to this app. Ask an owner of this account.',
+  tenant_suspended: 'This account is suspended, so no app can be installed or opened.',
+  app_suspended: 'This app is suspended and cannot be installed or opened.',
   not_published: 'This app is not published yet. Only its developer can install it, in their test account.',
 };
 
@@ -56,7 +57,7 @@ ${item('See this account’s name and who uses the app')}
 
 export function consentPage(view: ConsentView, { ticket, action, words }: Form): Html {
   const { app, request, tenantName, visitor, env, installed, obstacle } = view;
-  const verb = installed ? 'Update' : 'Install';
+  const verb = obstacle === 'no_access' ? 'Open' : installed ? 'Update' : 'Install';
   const initial = /[\p{L}\p{N}]/u.exec(app.name)?.[0].toUpperCase();
   return layout(
     `${verb} ${app.name}`,
@@ -80,8 +81,10 @@ ${!obstacle && html`<button name="decision" value="approve" class="primary">${ve
   );
 }
 
+export const waitingPage = (): Html => layout('Signing in', html`<p class="muted" role="status">Signing in…</p>`);
+
 export function refusalPage(reason: string): Html {
-  const title = 'The installation cannot go on';
+  const title = 'The app cannot be connected';
   return layout(
     title,
     html`<header><div class="icon warning" aria-hidden="true">!</div><h1>${title}</h1></header>
