@@ -7,12 +7,12 @@ export type Query = Record<string, string | number | undefined>;
 export const ROOT = location.origin + location.pathname.replace(/\/$/, '');
 
 /** Who is signed in. The session itself is a cookie that no script can read. */
-export const current: { session?: SessionView; onChange(): void } = { onChange() {} };
+export const current: { session?: SessionView; expired?: boolean; onChange(): void } = { onChange() {} };
 
 export const isOperator = (): boolean => current.session?.role === 'operator';
 
-function setSession(session?: SessionView): void {
-  current.session = session;
+function setSession(session?: SessionView, expired = false): void {
+  Object.assign(current, { session, expired });
   current.onChange();
 }
 
@@ -34,13 +34,13 @@ async function send<Reply>(method: Method, url: string, body?: object): Promise<
   });
   const reply = await response.json().catch(() => undefined);
   if (response.ok) return reply;
-  if (response.status === 401 && url !== `${ROOT}/session`) setSession(undefined);
+  if (response.status === 401 && url !== `${ROOT}/session`) setSession(current.session, true);
   if (reply?.code === 'edit_conflict') throw new ConflictError(reply.details.current);
   throw new Error(reply?.message ?? `The server answered with status ${response.status}.`);
 }
 
 export const resume = (): Promise<void> =>
-  send<SessionView>('GET', `${ROOT}/session`).then(setSession, () => setSession(undefined));
+  send<SessionView>('GET', `${ROOT}/session`).then(setSession, () => setSession(current.session, true));
 
 export const signIn = (proof: { host_key: string } | { link: string }): Promise<void> =>
   send<SessionView>('POST', `${ROOT}/session`, proof).then(setSession);

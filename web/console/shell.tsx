@@ -41,6 +41,14 @@ export function Console() {
     current.onChange = () => setChanges((count) => count + 1);
     void resume();
   }, []);
+  useLayoutEffect(() => {
+    if (!current.expired) return;
+    // An open dialog would keep the sign-in form from being used.
+    document.querySelector<HTMLDialogElement>('dialog[open]')?.close();
+    // A developer signs in again through a link, in another tab.
+    addEventListener('focus', resume);
+    return () => removeEventListener('focus', resume);
+  }, [current.expired]);
   const [first, link] = route.parts;
   if (changes === 0) return null;
   if (first === 'link') return <SignIn link={link} />;
@@ -49,32 +57,36 @@ export function Console() {
   const areas = Object.entries(AREAS).filter(([name]) => isOperator() || name === 'apps');
   const [area] = areas.find(([name]) => name === first) ?? areas[0] ?? [];
   return (
-    <div class="shell">
-      <header>
-        <Brand />
-        <nav aria-label="Console">
-          {areas.map(([name, icon]) => (
-            <a key={name} href={`#/${name}`} aria-current={name === area ? 'page' : undefined}>
-              <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
-                <path d={icon} />
-              </svg>
-              {humanize(name)}
-            </a>
-          ))}
-        </nav>
-        <div class="account">
-          <span class="muted">
-            <Verbatim text={current.session.developer_id ?? 'Operator'} />
-          </span>
-          <Button look="quiet" onClick={() => signOutAction.run(signOut)}>
-            Sign out
-          </Button>
-        </div>
-      </header>
-      <main>
-        {signOutAction.error && <Callout tone="danger">You are still signed in. {signOutAction.error}</Callout>}
-        <View area={area} route={route} />
-      </main>
-    </div>
+    <>
+      {current.expired && <SignIn />}
+      {/* The pages outlast an expired session, so that what was typed is there when the same person returns. */}
+      <div key={JSON.stringify(current.session.developer_id)} class="shell" hidden={current.expired}>
+        <header>
+          <Brand />
+          <nav aria-label="Console">
+            {areas.map(([name, icon]) => (
+              <a key={name} href={`#/${name}`} aria-current={name === area ? 'page' : undefined}>
+                <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+                  <path d={icon} />
+                </svg>
+                {humanize(name)}
+              </a>
+            ))}
+          </nav>
+          <div class="account">
+            <span class="muted">
+              <Verbatim text={current.session.developer_id ?? 'Operator'} />
+            </span>
+            <Button look="quiet" onClick={() => signOutAction.run(signOut)}>
+              Sign out
+            </Button>
+          </div>
+        </header>
+        <main>
+          {signOutAction.error && <Callout tone="danger">You are still signed in. {signOutAction.error}</Callout>}
+          <View area={area} route={route} />
+        </main>
+      </div>
+    </>
   );
 }

@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
 import { accessibilityViolations, describeInBrowser } from '../../support/browser.ts';
+import { HOST_KEY } from '../../support/turnpike.ts';
 import { openConsole } from './page.ts';
 
 const SLOW = { timeout: 60_000 };
@@ -95,6 +96,20 @@ describeInBrowser('a form that has been open a while', () => {
     await shows('someone else');
     expect(await field('Instructions').inputValue()).toBe('Mine.');
     expect(await tenant.get()).toMatchObject({ name: 'North', instructions: 'Theirs.' });
+  });
+
+  it('keeps what was typed while its session ends and the operator signs in again', SLOW, async () => {
+    const { page, turnpike, field, press, shows, dialog, read } = await openApp('profile');
+    await field('Description').fill('Long in the writing.');
+    await turnpike.host('DELETE', '/api/v1/console-sessions');
+    await press('Publish');
+    await press('Publish', dialog);
+    await field('Host key').fill(HOST_KEY);
+    expect(await field('Description').count()).toBe(0);
+    await press('Sign in');
+    await press('Save', page.getByRole('region', { name: 'Profile' }));
+    await shows('Saved');
+    expect(await read()).toMatchObject({ status: 'draft', description: 'Long in the writing.' });
   });
 
   it("keeps others' changes to a budget", SLOW, async () => {
