@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { type CryptoKey, SignJWT } from 'jose';
 import type { AppEnv } from '../../protocol/apps.ts';
 import type { Role } from '../../protocol/visitor.ts';
-import { type JsonObject, jsonDigest } from '../../util/json.ts';
+import { argumentsDigest } from '../../tools/schema/long-numbers.ts';
+import type { JsonObject } from '../../util/json.ts';
 
 /** No token that a signing key signs lives longer. */
 export const TOKEN_LIFETIME_SECONDS = 300;
@@ -41,7 +42,7 @@ export function appClaims(identity: AppIdentity, call?: { name: string; input: J
     env: identity.env,
     purpose: 'mcp',
     ...lifetimeClaims(),
-    ...(call && { tool: call.name, args_sha256: jsonDigest(call.input) }),
+    ...(call && { tool: call.name, args_sha256: argumentsDigest(call.input) }),
   };
 }
 
