@@ -13,7 +13,9 @@ export const copyDbCommand = storageCommand('copy-db')
     const { copyToPostgres } = await import('../platform/lifecycle/copy.ts');
     const progress = progressOn(process.stderr, 'Copying rows');
     const rows = await copyToPostgres(dataDir, databaseUrl, progress.update).finally(progress.clear);
-    console.log(`Copied ${rows.toLocaleString('en')} rows. The SQLite database is unchanged, and marked as moved.`);
+    console.log(
+      `Copied ${rows.toLocaleString('en')} rows. The SQLite database keeps its data, and is marked as moved.`,
+    );
     console.log('Start the server with this TURNPIKE_DATABASE_URL, and its TURNPIKE_SECRET and TURNPIKE_HOST_API_KEY.');
     console.log(printable(secretsNote(dataDir)));
   });

@@ -8,6 +8,7 @@ import { copyDbCommand } from './copy-db.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor/command.ts';
 import { indexCommand } from './index-command.ts';
+import { restoreCommand } from './restore.ts';
 import { serveCommand } from './serve.ts';
 import { printableProse } from './terminal/printable.ts';
 
@@ -21,6 +22,7 @@ const program = new Command('turnpike')
   .addCommand(chatCommand)
   .addCommand(doctorCommand)
   .addCommand(backupCommand)
+  .addCommand(restoreCommand)
   .addCommand(copyDbCommand);
 
 try {

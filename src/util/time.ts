@@ -11,3 +11,14 @@ export const DAY_MS = 24 * HOUR_MS;
 export function startOf(spanMs: number, unixMs: number = Date.now()): number {
   return unixMs - (unixMs % spanMs);
 }
+
+let latest = 0;
+let lostMs = 0;
+
+/** Like `Date.now`, but it goes on from where it was when the clock is set back. For deadlines that are not stored. */
+export function steadyNow(): number {
+  const now = Date.now();
+  lostMs = Math.max(lostMs, latest - now);
+  latest = now + lostMs;
+  return latest;
+}

@@ -15,6 +15,7 @@ export async function withDatabase(dataDir, work) {
     ? sql`select relname as name from pg_class where relkind = 'r' and relnamespace = current_schema()::regnamespace order by oid`
     : sql`select name from sqlite_master where type = 'table' order by rowid`;
   try {
+    if (!databaseUrl) await sql`pragma journal_mode = wal`.execute(db);
     const tables = (await names.execute(db)).rows.map(({ name }) => name);
     return await work(db, tables);
   } finally {

@@ -59,15 +59,25 @@ const waiting = (which: Whose) => (where: ExpressionBuilder<Tables, 'audit'>) =>
   where.and([amongOpen(which)(where), where('outcome', '=', sql.lit('waiting'))]);
 
 /** Marks waiting audit records as not run. The cards themselves close when their chats are next opened. */
-export async function closeWaitingRecords(db: Db, which: Whose & { tenant_id: string }): Promise<void> {
-  await db.updateTable('audit').set({ outcome: 'not_run', updated_at: Date.now() }).where(waiting(which)).execute();
+export async function closeWaitingRecords(
+  db: Db,
+  which: Whose & { tenant_id: string },
+  outcome: 'not_run' | 'unknown' = 'not_run',
+): Promise<void> {
+  await db.updateTable('audit').set({ outcome, updated_at: Date.now() }).where(waiting(which)).execute();
+}
+
+/** A write whose card was waiting in a restored backup may have been approved after that backup. */
+export function outcomeOnExpiry(facts: { asked_because?: string; read_only: boolean }): 'not_run' | 'unknown' {
+  return facts.asked_because === 'restored' && !facts.read_only ? 'unknown' : 'not_run';
 }
 
 /** No timer fires when a card expires, so its audit record is closed when it is next read. */
 export async function closeExpiredRecords(db: Db, which: Whose): Promise<void> {
   const rows = await db.selectFrom('audit').select(['tenant_id', 'call_id', 'body']).where(waiting(which)).execute();
   for (const { body, ...record } of rows) {
-    if (JSON.parse(body).expiresAt <= Date.now()) await closeWaitingRecords(db, record);
+    const facts = JSON.parse(body);
+    if (facts.expiresAt <= Date.now()) await closeWaitingRecords(db, record, outcomeOnExpiry(facts));
   }
 }
 

@@ -1,9 +1,11 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import { storeUnavailable } from '../../util/errors.ts';
+import { steadyNow } from '../../util/time.ts';
 import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
 import { migrate } from './migrate.ts';
+import { originReader } from './postgres-origin.ts';
 import { driverUrl } from './postgres-url.ts';
 import type { Db, Store, TransactionOptions } from './store.ts';
 import type { Tables } from './tables.ts';
@@ -85,7 +87,7 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
   let retries: Promise<unknown> = Promise.resolve();
 
   async function transaction<T>(work: (db: Db) => Promise<T>, options: TransactionOptions = {}): Promise<T> {
-    const deadline = Date.now() + limits.timeoutMs;
+    const deadline = steadyNow() + limits.timeoutMs;
     const isolated = db.transaction().setIsolationLevel(options.guarded ? 'read committed' : 'serializable');
     const attempt = () =>
       isolated.execute(async (inside) => {
@@ -95,11 +97,13 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
     function retry(error: Error): Promise<T> {
       if (!CONFLICTS.includes(Object(error.cause).code)) throw error;
       // Retries run one at a time. In parallel they would conflict again, and the work would grow quadratically.
-      const retried = retries.then(() => (Date.now() < deadline ? attempt() : Promise.reject(storeUnavailable(error))));
+      const retried = retries.then(() =>
+        steadyNow() < deadline ? attempt() : Promise.reject(storeUnavailable(error)),
+      );
       retries = retried.catch(() => {});
       return retried.catch(retry);
     }
     return attempt().catch(retry);
   }
-  return { db, transaction, close: () => db.destroy() };
+  return { db, transaction, origin: originReader(db), scrub: async () => {}, close: () => db.destroy() };
 }

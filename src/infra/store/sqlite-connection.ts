@@ -10,9 +10,9 @@ function assertBindable(value: unknown): void {
 }
 
 /** SQLite in the shape that Kysely drives, with each statement prepared once. */
-export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase {
+export function connectSqlite(path: string, onWrite: (sql: string) => void): SqliteDatabase {
   const database = new DatabaseSync(path, { timeout: 5000 });
-  database.exec('pragma journal_mode = wal; pragma synchronous = normal');
+  database.exec('pragma synchronous = normal; pragma secure_delete = on');
   // 16 MB each. Turns write the same pages of the indexes again and again, which a checkpoint copies only once.
   database.exec('pragma cache_size = -16000; pragma wal_autocheckpoint = 4000');
 
@@ -24,7 +24,7 @@ export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase
       <T>(method: (parameters: readonly unknown[]) => T) =>
       (parameters: readonly unknown[]): T => {
         parameters.forEach(assertBindable);
-        if (writes) onWrite();
+        if (writes) onWrite(sql);
         try {
           return method(parameters);
         } catch (error) {
@@ -45,5 +45,8 @@ export function connectSqlite(path: string, onWrite: () => void): SqliteDatabase
   }
 
   const statements = new LRUCache<string, SqliteStatement>({ max: 500, memoMethod: prepare });
-  return { prepare: (sql) => statements.get(sql) ?? statements.memo(sql), close: () => database.close() };
+  // Some pragmas take effect when they are prepared, and not when they are run.
+  const cached = (sql: string) =>
+    statements.get(sql) ?? (sql.startsWith('pragma') ? prepare(sql) : statements.memo(sql));
+  return { prepare: cached, close: () => database.close() };
 }

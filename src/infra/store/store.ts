@@ -10,11 +10,21 @@ export interface TransactionOptions {
   guarded?: boolean;
 }
 
+/** Where the data lies. If it was last served somewhere else, it is a copy, and may be older than what has happened. */
+export interface Origin {
+  id: string;
+  /** Judges data in which no origin is recorded, such as a dump in format 11. */
+  looksCopied: boolean;
+}
+
 /** Any write survives a crash of the process at once, and a loss of power within a second. */
 export interface Store {
   readonly db: Db;
   /** Runs `work` in a serializable transaction. `work` may await only its own queries, and may be run again. */
   transaction<T>(work: (db: Db) => Promise<T>, options?: TransactionOptions): Promise<T>;
+  origin(): Promise<Origin>;
+  /** Removes what has been deleted from the database's files now, where that is up to Turnpike. */
+  scrub(): Promise<void>;
   close(): Promise<void>;
 }
 

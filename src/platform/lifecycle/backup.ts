@@ -20,18 +20,27 @@ export function backUp(dataDir: string, file: string): number {
   // Only a finished and checked file gets the name.
   const draft = `${file}.${randomBytes(6).toString('hex')}.partial`;
   try {
-    writeFileSync(draft, '', { flag: 'wx', mode: 0o600 });
-    withDatabase(source, (database) => database.prepare('vacuum into ?').run(draft));
-    const verdict = withDatabase(draft, (database) => database.prepare('pragma quick_check(1)').get().quick_check);
-    if (verdict !== 'ok') throw new Error(`the copy is damaged (${verdict})`);
-    // SQLite does not promise to flush what `vacuum into` writes.
-    writeFileSync(draft, '', { flag: 'a', flush: true });
+    writeSnapshot(source, draft);
     renameSync(draft, file);
     return statSync(file).size;
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);
     throw explained(`No backup was written to ${file}`, error);
   }
+}
+
+/** Writes a checked copy that only its owner can read. It has no write-ahead log, by which a server knows a backup. */
+export function writeSnapshot(source: string, copy: string): void {
+  writeFileSync(copy, '', { mode: 0o600 });
+  withDatabase(source, (database) => {
+    const ours = database.prepare("select 1 from sqlite_master where name = 'schema_version'").get();
+    if (!ours) throw new Error("it holds none of Turnpike's data");
+    database.prepare('vacuum into ?').run(copy);
+  });
+  const verdict = withDatabase(copy, (database) => database.prepare('pragma quick_check(1)').get().quick_check);
+  if (verdict !== 'ok') throw new Error(`the copy is damaged (${verdict})`);
+  // SQLite does not promise to flush what `vacuum into` writes.
+  writeFileSync(copy, '', { flag: 'a', flush: true });
 }
 
 function withDatabase<T>(path: string, work: (database: DatabaseSyncInstance) => T): T {

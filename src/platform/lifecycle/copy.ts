@@ -3,8 +3,11 @@ import pg from 'pg';
 import { lockDataDir, markMoved } from '../../infra/store/data-dir.ts';
 import { sqliteCode } from '../../infra/store/failures.ts';
 import { migrate } from '../../infra/store/migrate.ts';
+import { markRestored, recordOrigin, wasRestored } from '../../infra/store/origin.ts';
+import { originReader } from '../../infra/store/postgres-origin.ts';
 import { driverUrl } from '../../infra/store/postgres-url.ts';
 import { connectSqlite } from '../../infra/store/sqlite-connection.ts';
+import { fileIdentity, isBackup } from '../../infra/store/sqlite-origin.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -29,10 +32,14 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
     unlock = lockDataDir(dataDir);
     // This is never committed, so the file keeps the format that it has.
     await migrate(source);
+    const { origin } = await source.selectFrom('continuity').select('origin').executeTakeFirstOrThrow();
+    const restored = (await isBackup(source)) || wasRestored(origin, { id: fileIdentity(path), looksCopied: false });
     return await target.transaction().execute(async (db) => {
       await requireEmpty(db);
       await migrate(db);
       const rows = await copyTables(source, db, onProgress);
+      await (restored ? markRestored(db) : recordOrigin(db, (await originReader(db)()).id));
+      await turnIntoBackup(source);
       // Mark before the commit, so that a crash cannot leave two usable copies of the data.
       markMoved(dataDir);
       return rows;
@@ -42,6 +49,12 @@ export async function copyToPostgres(dataDir: string, url: string, onProgress: O
   } finally {
     await Promise.all([source.destroy(), target.destroy()]).finally(unlock);
   }
+}
+
+/** Going back to the file is a restore, which a server notices by the missing write-ahead log. */
+async function turnIntoBackup(source: Db): Promise<void> {
+  await sql`rollback`.execute(source);
+  await sql`pragma journal_mode = delete`.execute(source);
 }
 
 function poolAt(url: string): pg.Pool {

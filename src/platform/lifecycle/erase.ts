@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Runtime } from '../../server/runtime.ts';
+import { steadyNow } from '../../util/time.ts';
 import { uninstall } from '../apps/installations.ts';
 import { updateTenant } from '../identity/tenants.ts';
 import { revoked } from '../identity/visitor.ts';
@@ -52,17 +53,18 @@ export async function erase({ store, replicas, outbox, log }: Runtime, subject: 
     // Otherwise the app's developer would have access to the next tenant that is given this id.
     await db.updateTable('apps').set({ test_tenant_id: null }).where('test_tenant_id', '=', tenantId).execute();
   });
+  await store.scrub();
   outbox.wake();
   log.info({ tenant: tenantId }, id === undefined ? 'a tenant was erased' : 'a visitor was erased');
 }
 
 async function endTurns(db: Db, replicas: Runtime['replicas'], subject: Subject): Promise<void> {
-  const deadline = Date.now() + TURNS_END_MS;
+  const deadline = steadyNow() + TURNS_END_MS;
   if (!(await hasActiveLease(db, subject))) return;
   do {
     await replicas.brake(subject, revoked());
     await sleep(TURNS_POLL_MS);
-  } while (Date.now() < deadline && (await hasActiveLease(db, subject)));
+  } while (steadyNow() < deadline && (await hasActiveLease(db, subject)));
   // A turn's last events are relayed just after it releases its chat.
   await sleep(TURNS_POLL_MS);
 }

@@ -3,7 +3,7 @@ import { Poller } from '../../infra/poller.ts';
 import type { Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { earliestId } from '../../util/ids.ts';
-import { DAY_MS, HOUR_MS } from '../../util/time.ts';
+import { DAY_MS, HOUR_MS, steadyNow } from '../../util/time.ts';
 import { APP } from '../outbox/app-deliveries.ts';
 import { RUN_PREFIX } from '../tasks/run.ts';
 import { deleteChats } from './delete-chats.ts';
@@ -23,9 +23,9 @@ export class Retention {
     this.#store = store;
     this.#log = log;
     this.#poller = new Poller('deleting old records', log, async () => {
-      if (Date.now() - this.#sweptAt < SWEEP_MS) return;
+      if (steadyNow() - this.#sweptAt < SWEEP_MS) return;
       await this.#sweep(settings);
-      this.#sweptAt = Date.now();
+      this.#sweptAt = steadyNow();
     });
   }
 

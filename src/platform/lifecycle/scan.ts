@@ -26,6 +26,8 @@ export interface Scan<T extends Table> {
   before?: string;
   /** The default is all of them. */
   columns?: readonly Column<T>[];
+  /** For a scan that reads only a few small columns. */
+  pageRows?: number;
   /** A filter for what no index covers. It runs in JavaScript, so that no single query reads a whole table. */
   only?(row: Tables[T]): boolean;
 }
@@ -35,7 +37,7 @@ export async function* scan<T extends Table>(db: Db, table: T, how: Scan<T>): As
   const { key, where = {}, before, columns, only = () => true } = how;
   const order = key.filter((column) => !(column in where));
   const position = sql`(${sql.join(order.map(sql.ref))})`;
-  const size = pageRowsOf(table);
+  const size = how.pageRows ?? pageRowsOf(table);
   const all = untyped(db).selectFrom(table as string);
   let first = (columns ? all.select([...key, ...columns]) : all.selectAll()).where((row) => row.and(where)).limit(size);
   for (const column of order) first = first.orderBy(sql.ref(column));

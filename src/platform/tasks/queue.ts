@@ -3,7 +3,7 @@ import { prepared } from '../../infra/store/prepared.ts';
 import type { Db, Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { newId } from '../../util/ids.ts';
-import { RUN_PREFIX, type RunRow, runRows } from './run.ts';
+import { RUN_PREFIX, type RunBody, type RunRow, runRows } from './run.ts';
 import { nextRun } from './schedule.ts';
 import { definitionOf } from './task.ts';
 
@@ -28,9 +28,14 @@ const insertRun = prepared((db, run: NewRun) => {
 });
 
 /** A task has at most one queued run, which then stands for every time that it is asked for meanwhile. */
-export async function queueRun(db: Db, task: Tables['tasks'], due_at: number | null): Promise<RunRow> {
+export async function queueRun(
+  db: Db,
+  task: Tables['tasks'],
+  due_at: number | null,
+  afterRestore?: boolean,
+): Promise<RunRow> {
   const { id: task_id, tenant_id, visitor_id } = task;
-  const body = JSON.stringify({ definition: definitionOf(task) });
+  const body = JSON.stringify({ definition: definitionOf(task), afterRestore } satisfies RunBody);
   const run = { id: newId(RUN_PREFIX), task_id, tenant_id, visitor_id, due_at, body, created_at: Date.now() };
   return (await insertRun(db, run)).rows[0] as RunRow;
 }
@@ -59,11 +64,13 @@ export async function queueDue(store: Store): Promise<boolean> {
     .execute();
   if (due.length === 0) return false;
   const queue = async (db: Db) => {
+    const { restored_at } = await db.selectFrom('continuity').select('restored_at').executeTakeFirstOrThrow();
     // Processes lock the rows in one order.
     for (const task of due.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
       const { id, body, next_run_at: due } = task;
       const { numAffectedRows } = await advanceDueTime(db, { id, body, due, next: nextRun(definitionOf(task), now) });
-      if (numAffectedRows) await queueRun(db, task, due);
+      // What fell due before a restore may have run after the backup was made.
+      if (numAffectedRows) await queueRun(db, task, due, Number(due) <= restored_at || undefined);
     }
   };
   await store.transaction(queue, { guarded: true });

@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Poller } from '../../infra/poller.ts';
+import { ASK_REASONS } from '../../protocol/approvals.ts';
 import type { Run } from '../../protocol/tasks.ts';
 import { Slots } from '../../util/slots.ts';
+import { steadyNow } from '../../util/time.ts';
+import { checkContinuity } from '../lifecycle/continuity.ts';
 import type { Dependencies } from './dependencies.ts';
 import { firstExpired, firstQueued, leaseRun, queueDue, queueRun } from './queue.ts';
-import { type RunRow, toRun } from './run.ts';
+import { bodyOf, type RunRow, toRun } from './run.ts';
 import type { Runner } from './runner.ts';
 import { findTask, type Scope } from './tasks.ts';
 
@@ -16,12 +19,16 @@ const LONGEST_YIELD_MS = 100;
 const ROUND_MS = 1000;
 
 const EXPIRED = { code: 'approval_lapsed', message: 'Its parked call lapsed without a decision, so that was not run.' };
+const EXPIRED_AFTER_RESTORE = {
+  code: EXPIRED.code,
+  message: `Its parked call lapsed without a decision. ${ASK_REASONS.restored}`,
+};
 
 /** Waits until the work that was just started has left the event loop time for other things. */
 async function yieldToChat(since: ReturnType<typeof performance.eventLoopUtilization>): Promise<void> {
-  const deadline = Date.now() + LONGEST_YIELD_MS;
+  const deadline = steadyNow() + LONGEST_YIELD_MS;
   do await sleep(1);
-  while (performance.eventLoopUtilization(since).utilization > BUSY_SHARE && Date.now() < deadline);
+  while (performance.eventLoopUtilization(since).utilization > BUSY_SHARE && steadyNow() < deadline);
 }
 
 type SchedulerDependencies = Dependencies & { runner: Runner };
@@ -58,11 +65,12 @@ export class Scheduler {
 
   async #round(): Promise<void> {
     const { store } = this.#deps;
+    await checkContinuity(this.#deps);
     await this.#paced(() => queueDue(store));
     await this.#paced(() => this.#handleExpired());
-    const roundEnds = Date.now() + ROUND_MS;
+    const roundEnds = steadyNow() + ROUND_MS;
     await this.#paced(async () => {
-      if (Date.now() > roundEnds) return void this.#poller.wake();
+      if (steadyNow() > roundEnds) return void this.#poller.wake();
       return this.#start(this.#slots.free > 0 ? await firstQueued(store.db, this.#slots.atCapacity) : undefined);
     });
   }
@@ -79,7 +87,7 @@ export class Scheduler {
   async #handleExpired(): Promise<boolean> {
     const run = await firstExpired(this.#deps.store.db);
     if (run?.status !== 'needs_approval') return this.#slots.free > 0 && this.#start(run);
-    await this.#deps.runner.fail(run, EXPIRED);
+    await this.#deps.runner.fail(run, bodyOf(run).afterRestore ? EXPIRED_AFTER_RESTORE : EXPIRED);
     return true;
   }
 

@@ -13,6 +13,8 @@ declare module 'fastify' {
 }
 
 const WINDOW_MS = 60_000;
+/** Allows for another replica's clock. A window that ends later was opened before the clock went back, and is over. */
+const LONGEST_WINDOW_MS = WINDOW_MS + 5_000;
 const MAX_KEYS = 100_000;
 /** A process reports its count each time it has let this share of a limit through, which bounds the excess. */
 const UNREPORTED_SHARE = 1 / 50;
@@ -26,7 +28,8 @@ export function minuteWindows(): (key: string) => Window {
   const windows = new LRUCache<string, Window>({ maxSize: MAX_KEYS, sizeCalculation: () => 1 });
   return (key) => {
     const known = windows.get(key);
-    if (known && known.expiresAt > Date.now()) return known;
+    const leftMs = (known?.expiresAt ?? 0) - Date.now();
+    if (known && leftMs > 0 && leftMs <= LONGEST_WINDOW_MS) return known;
     const window = { count: 0, unreported: 0, expiresAt: Date.now() + WINDOW_MS };
     windows.set(key, window);
     return window;
@@ -37,7 +40,8 @@ export function minuteWindows(): (key: string) => Window {
 async function report(db: Db, key: string, window: Window): Promise<number> {
   const count = window.unreported;
   window.unreported = 0;
-  const expired = sql`rate_counts.expires_at <= ${Date.now()}`;
+  const now = Date.now();
+  const expired = sql`rate_counts.expires_at not between ${now + 1} and ${now + LONGEST_WINDOW_MS}`;
   const shared = await db
     .insertInto('rate_counts')
     .values({ key: sha256(key), count, expires_at: window.expiresAt })

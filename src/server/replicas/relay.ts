@@ -5,6 +5,7 @@ import type { Db } from '../../infra/store/store.ts';
 import type { Keyring } from '../../platform/identity/keyring.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Reply } from '../../tools/elicitation/question.ts';
+import { steadyNow } from '../../util/time.ts';
 
 const RELAY_MS = 50;
 const RETRY_MS = 500;
@@ -82,9 +83,9 @@ export class RemoteTurn extends LiveTurn {
 
   async #follow(closing: () => boolean): Promise<void> {
     try {
-      for (let aliveAt = Date.now(); !this.ended && !closing() && Date.now() - aliveAt < LAST_EVENTS_MS; ) {
+      for (let aliveAt = steadyNow(); !this.ended && !closing() && steadyNow() - aliveAt < LAST_EVENTS_MS; ) {
         await sleep(RELAY_MS);
-        if ((await this.#readMore()) || (await this.#isLeased())) aliveAt = Date.now();
+        if ((await this.#readMore()) || (await this.#isLeased())) aliveAt = steadyNow();
       }
     } catch {
       // The turn's readers get an error below, and can rejoin.

@@ -8,6 +8,7 @@ import type { Db } from '../../infra/store/store.ts';
 import type { Keyring } from '../../platform/identity/keyring.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
+import { steadyNow } from '../../util/time.ts';
 import { RemoteTurn, relay } from './relay.ts';
 
 const SIGNAL_POLL_MS = 200;
@@ -94,9 +95,9 @@ export class Replicas {
   }
 
   async #sweep(): Promise<void> {
+    if (steadyNow() - this.#sweptAt < SWEEP_MS) return;
+    this.#sweptAt = steadyNow();
     const now = Date.now();
-    if (now - this.#sweptAt < SWEEP_MS) return;
-    this.#sweptAt = now;
     const old = now - SIGNAL_LIFETIME_MS;
     await this.#db.deleteFrom('signals').where('created_at', '<', old).execute();
     await this.#db.deleteFrom('rate_counts').where('expires_at', '<', now).execute();
