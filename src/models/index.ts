@@ -1,38 +1,43 @@
 import type { Dispatcher } from 'undici';
+import type { Egress } from '../infra/egress/index.ts';
 import type { Env } from '../infra/env.ts';
 import type { Log } from '../infra/log.ts';
 import { compatibleStream } from './compatible/adapter.ts';
+import { contextWindowOf } from './context-window.ts';
 import { resolveEndpoint } from './endpoint.ts';
 import type { Model } from './model.ts';
-import { sdkStream } from './sdk/adapter.ts';
+import { type NamedModel, standardProviderName } from './provider-name.ts';
+import { type Connection, sdkStream } from './sdk/adapter.ts';
 import { fetchThrough } from './sdk/fetch.ts';
+import { PACKAGES } from './sdk/packages.ts';
 import { Shortcut } from './sdk/shortcut.ts';
-import { VENDORS, vendorOf } from './sdk/vendors.ts';
-import type { ModelTraits, ParsedModelSetting } from './settings.ts';
+import { vendorOf } from './sdk/vendors.ts';
+import type { ModelTraits, ParsedModelSetting, SdkModel } from './settings.ts';
 
 interface Dependencies {
   env: Env;
   dispatcher: Dispatcher;
+  /** For the requests by which AWS's library signs in. */
+  nodeAgent?: Egress['nodeAgent'];
   log: Log;
 }
 
 interface Adapter extends Pick<Model, 'id' | 'protocol' | 'stream'> {
   name: string;
+  provider: string;
   /** Whether the model reasons, as far as its name tells. */
   reasons: boolean;
 }
 
-/** Makes the model that a setting describes. Throws `invalid_setting` if its key or URL is missing or unusable. */
-export async function createModel(setting: ParsedModelSetting, { env, dispatcher, log }: Dependencies): Promise<Model> {
+/** Makes the model that a setting describes. Throws `invalid_setting` if it lacks a usable key, URL or package. */
+export async function createModel(setting: ParsedModelSetting, dependencies: Dependencies): Promise<Model> {
+  const { env, dispatcher, nodeAgent, log } = dependencies;
   if (setting.kind === 'ready') return setting.model;
 
   if (setting.kind === 'sdk') {
     const { model } = setting;
-    const { provider, modelId: name } = model;
-    const id = setting.id ?? `${provider.split('.')[0]}/${name}`;
-    const vendor = vendorOf(provider);
-    const stream = sdkStream({ id, connect: () => ({ model }), vendor, traits: setting, log });
-    return toModel(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
+    const id = setting.id ?? `${model.provider.split('.')[0]}/${model.modelId}`;
+    return fromSdk(setting, { id, connect: () => ({ model }), log }, model);
   }
 
   const { provider, name } = setting;
@@ -40,30 +45,47 @@ export async function createModel(setting: ParsedModelSetting, { env, dispatcher
   const endpoint = resolveEndpoint(setting, env);
   if (provider === 'compatible') {
     const stream = compatibleStream({ id, setting, endpoint, dispatcher, log });
-    return toModel(setting, { id, name, protocol: 'openai', reasons: true, stream });
+    const servedBy = standardProviderName(endpoint.baseUrl.hostname) ?? 'openai';
+    return toModel(setting, { id, name, provider: servedBy, protocol: 'openai', reasons: true, stream });
   }
 
-  const { baseUrl, apiKey } = endpoint;
-  const vendor = VENDORS[provider];
-  const create = await vendor.load();
+  const { secrets } = endpoint;
+  const create = await PACKAGES[provider]({ setting, endpoint, env, nodeAgent });
+  const model = create(fetchThrough(dispatcher, secrets));
+  const { plainDelta } = vendorOf(model.provider, name);
   function connect() {
-    const shortcut = new Shortcut(vendor.plainDelta);
-    const fetch = fetchThrough(dispatcher, apiKey, shortcut);
-    return { model: create(name, { baseURL: baseUrl.href, apiKey, fetch }), shortcut };
+    // Vertex's model keeps its access token, so it cannot be made anew for each request's shortcut.
+    if (!plainDelta || provider === 'vertex') return { model };
+    const shortcut = new Shortcut(plainDelta);
+    return { model: create(fetchThrough(dispatcher, secrets, shortcut)), shortcut };
   }
-  const stream = sdkStream({ id, connect, vendor, traits: setting, apiKey, log });
-  return toModel(setting, { id, name, protocol: vendor.protocol, reasons: vendor.reasons(name), stream });
+  return fromSdk(setting, { id, connect, secrets, log }, model);
 }
 
-function toModel(traits: ModelTraits, { id, name, protocol, reasons, stream }: Adapter): Model {
+function fromSdk(traits: ModelTraits, connection: Connection, { provider: source, modelId: name }: SdkModel): Model {
+  const baseModel = traits.baseModel ?? name;
+  const vendor = vendorOf(source, baseModel);
+  return toModel(traits, {
+    id: connection.id,
+    name,
+    provider: standardProviderName(source) ?? source.replace(/\..*/, ''),
+    protocol: vendor.protocol,
+    reasons: vendor.reasons(baseModel),
+    stream: sdkStream({ ...connection, name: baseModel, vendor, traits }),
+  });
+}
+
+function toModel(traits: ModelTraits, { id, name, provider, protocol, reasons, stream }: Adapter): NamedModel {
   return {
     id,
     label: traits.label ?? name,
     aliases: [...new Set([name, ...traits.aliases])],
+    provider,
     protocol,
     supportsThinking: traits.thinking ?? reasons,
     takesImages: traits.images,
-    contextTokens: traits.contextTokens,
+    dropsCallsWithoutTools: protocol === 'bedrock',
+    contextTokens: traits.contextTokens ?? contextWindowOf(provider, traits.baseModel ?? name),
     stream: traits.thinking === false ? (request, onDelta) => stream({ ...request, thinking: false }, onDelta) : stream,
   };
 }

@@ -3,7 +3,7 @@ import { isObject } from '../util/json.ts';
 import { explainSetting } from '../util/spelling.ts';
 import type { Model } from './model.ts';
 
-const PROVIDERS = ['anthropic', 'openai', 'google', 'compatible'] as const;
+const PROVIDERS = ['anthropic', 'openai', 'google', 'azure', 'bedrock', 'vertex', 'compatible'] as const;
 export type Provider = (typeof PROVIDERS)[number];
 
 const SDK_VERSIONS = ['v2', 'v3', 'v4'];
@@ -38,7 +38,9 @@ const nonBlank = z.string().trim().min(1);
 const traits = z.strictObject({
   label: nonBlank.optional(),
   aliases: z.array(nonBlank).default([]),
-  contextTokens: z.int().positive().default(128_000),
+  /** The vendor's name for the model, where its id is a deployment's name or an ARN. */
+  baseModel: nonBlank.optional(),
+  contextTokens: z.int().positive().optional(),
   maxOutputTokens: z.int().positive().optional(),
   /** Whether the model reasons. By default its name decides. */
   thinking: z.boolean().optional(),
@@ -48,9 +50,47 @@ const traits = z.strictObject({
   providerOptions: z.record(z.string(), z.record(z.string(), z.json())).default({}),
 });
 
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const TRANSPORT_HEADER =
+  /^(host|connection|keep-alive|upgrade|expect|transfer-encoding|accept-encoding|content-(length|type))$/;
+
+/** No message quotes a value, since it may be a key. Names become lower case, so that they replace a package's own. */
+const headers = z
+  .record(
+    z.string(),
+    z
+      .string()
+      .trim()
+      .regex(/^[ -~]*$/, 'A header cannot hold a line break or a character outside ASCII.'),
+  )
+  .transform((given, context) => {
+    const entries = Object.entries(given).map(([name, value]) => [name.toLowerCase(), value] as const);
+    for (const [name] of entries) {
+      if (!HEADER_NAME.test(name))
+        context.addIssue('Write each header as name: value, with no space or colon in the name.');
+      else if (TRANSPORT_HEADER.test(name)) context.addIssue(`Turnpike sets the header "${name}" itself. Remove it.`);
+    }
+    return Object.fromEntries(entries);
+  });
+
+/** The fields that only some providers read. */
+const CLOUD_FIELDS: Record<'region' | 'project', Provider[]> = { region: ['bedrock', 'vertex'], project: ['vertex'] };
+
 const hosted = traits
-  .extend({ id: modelId, baseUrl: nonBlank.optional(), apiKey: nonBlank.optional() })
+  .extend({
+    id: modelId,
+    baseUrl: nonBlank.optional(),
+    apiKey: nonBlank.optional(),
+    headers: headers.default({}),
+    region: nonBlank.optional(),
+    project: nonBlank.optional(),
+  })
   .transform(({ id, ...rest }, context) => {
+    for (const field of ['region', 'project'] as const) {
+      if (!rest[field] || CLOUD_FIELDS[field].includes(id.provider)) continue;
+      const message = `Only ${CLOUD_FIELDS[field].join(' and ')} models have a ${field}. Remove it.`;
+      context.addIssue({ code: 'custom', message, path: [field] });
+    }
     for (const key of Object.keys(rest.providerOptions).filter((key) => key !== id.provider)) {
       const message = `Found options under "${key}", which this model would ignore. Put them under "${id.provider}".`;
       context.addIssue({ code: 'custom', message, path: ['providerOptions', key] });

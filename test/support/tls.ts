@@ -17,14 +17,14 @@ function der(tag, ...parts) {
 }
 
 /** A self-signed certificate for every name in the domain. Node reads X.509 but cannot write it. */
-export function selfSigned() {
+export function selfSigned(domain = DOMAIN) {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const sequence = (...parts) => der(0x30, ...parts);
   const oid = (hex) => der(0x06, Buffer.from(hex, 'hex'));
   const ecdsaWithSha256 = sequence(oid('2a8648ce3d040302'));
-  const commonName = sequence(der(0x31, sequence(oid('550403'), der(0x0c, DOMAIN))));
+  const commonName = sequence(der(0x31, sequence(oid('550403'), der(0x0c, domain))));
   const validity = sequence(der(0x17, '200101000000Z'), der(0x18, '99991231235959Z'));
-  const altNames = sequence(oid('551d11'), der(0x04, sequence(der(0x82, `*.${DOMAIN}`))));
+  const altNames = sequence(oid('551d11'), der(0x04, sequence(der(0x82, `*.${domain}`))));
   const [version3, serial] = [der(0xa0, der(0x02, [2])), der(0x02, [1])];
   const signed = sequence(
     ...[version3, serial, ecdsaWithSha256, commonName, validity, commonName],

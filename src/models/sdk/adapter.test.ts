@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAnthropic } from '@ai-sdk/anthropic';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { startModel } from '../../../test/support/model.ts';
 import { answered, callsOf, connect, events, textOf, tool, user } from '../../../test/support/models/step.ts';
 
@@ -125,6 +125,21 @@ describe("a caller's own model", () => {
     await expect(step()).rejects.toMatchObject({ code: 'context_overflow' });
     expect(models).toMatchObject([{ id: 'anthropic/claude-opus-5-5', label: 'Opus' }]);
     expect(refusals).toEqual([]);
+  });
+
+  it.each([
+    ['v3', 'aGk='],
+    ['v4', { type: 'data', data: 'aGk=' }],
+  ])('is given an image in the form of specification %s', async (specificationVersion, data) => {
+    const doStream = vi.fn(async () => ({
+      stream: ReadableStream.from([
+        { type: 'text-delta', id: '0', delta: 'Hi' },
+        { type: 'finish', ...detailed },
+      ]),
+    }));
+    const { step } = await connect({ specificationVersion, provider: 'acme.chat', modelId: 'one', doStream });
+    await step({ messages: [{ ...user('hi'), images: [{ mediaType: 'image/png', data: 'aGk=' }] }] });
+    expect(doStream.mock.calls[0][0].prompt[1].content[0]).toEqual({ type: 'file', mediaType: 'image/png', data });
   });
 
   const detailed = {

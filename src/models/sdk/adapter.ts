@@ -1,63 +1,53 @@
 import type { LanguageModelV3, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import type { Log } from '../../infra/log.ts';
+import { untilAborted } from '../../util/abort.ts';
 import { isObject, type JsonObject } from '../../util/json.ts';
 import { LINGER_MS } from '../bounds.ts';
-import { badRequestReason, brokenReply, failedStream, refusedRequest, unreachable } from '../failure.ts';
+import { brokenReply, failedStream, refusedRequest, unreachable } from '../failure.ts';
 import { historyFor } from '../history.ts';
 import { type Model, ModelError, type ModelRequest } from '../model.ts';
 import { type OfferedTool, toolOffer } from '../offer.ts';
 import type { ModelTraits, SdkModel } from '../settings.ts';
+import type { Secrets } from './fetch.ts';
+import { negotiator, type Terms } from './negotiate.ts';
 import { encodePrompt } from './prompt.ts';
 import { BlockReader, type StreamPart } from './reply.ts';
 import type { Shortcut } from './shortcut.ts';
-import type { Vendor } from './vendors.ts';
+import { keyedFor, type Vendor } from './vendors.ts';
 
 const VALID_CALL_ID = /^[\w-]{1,64}$/;
-const ABOUT_REASONING = /thinking|thought|signature|reasoning|encrypted/i;
 
 type Tools = OfferedTool<LanguageModelV3FunctionTool>[];
 type Opened = { stream: ReadableStream<StreamPart>; shortcut?: Shortcut };
 
-interface Options {
+export interface Connection {
   id: string;
-  /** The model for one request. A model that the caller built has no shortcut, since it does not use our `fetch`. */
+  /** The model for one request. Only one that is made anew with our `fetch` has a shortcut. */
   connect(): { model: SdkModel; shortcut?: Shortcut };
-  vendor: Vendor;
-  traits: ModelTraits;
-  apiKey?: string;
+  secrets?: Secrets;
   log: Log;
 }
 
-/** Runs steps on any AI SDK language model. Versions 2 to 4 of its specification agree on all that is sent here. */
+interface Options extends Connection {
+  /** The vendor's name for the model. */
+  name: string;
+  vendor: Vendor;
+  traits: ModelTraits;
+}
+
+/** Runs steps on any AI SDK language model, of versions 2 to 4 of its specification. */
 export function sdkStream(options: Options): Model['stream'] {
-  const { id, vendor, log } = options;
+  const { id, name, vendor, traits, log } = options;
   const { dialect, maxTools } = vendor;
   const withTools = toolOffer({ modelId: id, dialect, maxTools, encode: encodeTool, log });
-  let getsSummaries = true;
-
-  /** OpenAI gives reasoning summaries only to verified organizations. After one refusal, stop asking for them. */
-  async function openWithReasoning(request: ModelRequest, tools: Tools): Promise<Opened> {
-    const asked = request.thinking && !getsSummaries ? undefined : request.thinking;
-    return open(options, request, tools, { asked }).catch((error) => {
-      const reason = badRequestReason(error);
-      if (!asked || !reason?.includes('reasoning.summary')) throw error;
-      log.warn({ model: id, reason }, 'reasoning is no longer asked for');
-      getsSummaries = false;
-      return openWithReasoning(request, tools);
-    });
-  }
+  const reasons = traits.thinking || vendor.reasons(name);
+  const waysToAsk = (wanted: boolean) => (reasons && vendor.reasoningOptions?.(name, wanted)) || [];
+  const negotiate = negotiator({ modelId: id, waysToAsk, log });
 
   return (request, onDelta) =>
     withTools(request.tools, async (tools) => {
-      const opened = await openWithReasoning(request, tools).catch((error) => {
-        // Retry without reasoning. A stored signature may belong to another key or account, and another model's call
-        // has none.
-        const reason = badRequestReason(error);
-        if (!reason || !ABOUT_REASONING.test(reason)) throw error;
-        log.warn({ model: id, reason }, 'request sent again without reasoning');
-        return open(options, request, tools);
-      });
-      return readReply(opened, new BlockReader(tools, onDelta, request.onProgress), request.signal, options.apiKey);
+      const opened = await negotiate(request.thinking, (terms) => open(options, request, tools, terms));
+      return readReply(opened, new BlockReader(tools, onDelta, request.onProgress), request.signal, options.secrets);
     });
 }
 
@@ -65,34 +55,37 @@ function encodeTool(name: string, description: string, inputSchema: JsonObject):
   return { type: 'function', name, description, inputSchema };
 }
 
-/** Opens the stream. If `reasoning` is omitted, the request neither asks for reasoning nor sends any back. */
-async function open(options: Options, request: ModelRequest, tools: Tools, reasoning?: { asked: boolean | undefined }) {
-  const { id, vendor, traits, apiKey } = options;
+async function open(options: Options, request: ModelRequest, tools: Tools, terms: Terms): Promise<Opened> {
+  const { id, name, vendor, traits, secrets } = options;
   const { model, shortcut } = options.connect();
-  const name = model.modelId;
-  const thinking = traits.thinking || vendor.reasons(name) ? reasoning?.asked : undefined;
-  const providerOptions = vendor.options({ name, thinking, cacheKey: request.cacheKey });
-  for (const [provider, fields] of Object.entries(traits.providerOptions)) {
-    providerOptions[provider] = { ...providerOptions[provider], ...fields };
-  }
-  const target = { modelId: reasoning ? id : undefined, validCallId: VALID_CALL_ID, tools };
+  const operatorOptions = Object.assign({}, ...vendor.optionKeys.map((key) => traits.providerOptions[key]));
+  const vendorOptions = { ...vendor.options?.(request.cacheKey), ...terms.reasoning, ...operatorOptions };
+  const sendsReasoning = terms.sendsReasoning && (request.thinking || !vendor.sendsNoReasoningWhenOff);
+  const history = historyFor(request.messages, {
+    modelId: sendsReasoning ? id : undefined,
+    validCallId: VALID_CALL_ID,
+    tools,
+  });
+  const target = { vendor, name, specificationVersion: model.specificationVersion, marksCache: terms.marksCache };
   const definitions = tools.map(({ encoded }) => (vendor.strictByDefault ? { ...encoded, strict: false } : encoded));
   try {
-    const { stream } = await (model as LanguageModelV3).doStream({
-      prompt: encodePrompt(request.instructions, historyFor(request.messages, target), vendor, name),
+    const opening = (model as LanguageModelV3).doStream({
+      prompt: encodePrompt(request.instructions, history, target),
       tools: definitions.length > 0 ? definitions : undefined,
-      maxOutputTokens: traits.maxOutputTokens,
-      providerOptions,
+      maxOutputTokens: traits.maxOutputTokens ?? (await vendor.outputLimit?.(name, operatorOptions)),
+      providerOptions: { ...traits.providerOptions, ...keyedFor(vendor, vendorOptions) },
       abortSignal: request.signal,
     });
+    // A cloud's library does not heed the signal while it signs in.
+    const { stream } = await untilAborted(Promise.resolve(opening), request.signal);
     return { stream, shortcut };
   } catch (error) {
     request.signal.throwIfAborted();
-    throw unwrapModelError(error) ?? readRefusal(error, apiKey) ?? readFailure(error, apiKey);
+    throw unwrapModelError(error) ?? readRefusal(error, secrets) ?? readFailure(error, secrets);
   }
 }
 
-async function readReply({ stream, shortcut }: Opened, blocks: BlockReader, signal: AbortSignal, apiKey?: string) {
+async function readReply({ stream, shortcut }: Opened, blocks: BlockReader, signal: AbortSignal, secrets: Secrets) {
   const source = stream.getReader();
   const read = (part: StreamPart) => {
     signal.throwIfAborted();
@@ -107,7 +100,7 @@ async function readReply({ stream, shortcut }: Opened, blocks: BlockReader, sign
       signal.throwIfAborted();
       if (!part) throw brokenReply('The stream ended without a finish reason.');
       if (part.type === 'error' && !isUnknownEvent(part.error))
-        throw unwrapModelError(part.error) ?? readFailure(part.error, apiKey);
+        throw unwrapModelError(part.error) ?? readFailure(part.error, secrets);
       if (part.type !== 'finish') {
         read(part);
         shortcut?.onPackagePart(part, read);
@@ -139,18 +132,18 @@ function unwrapModelError(error: unknown): ModelError | undefined {
 }
 
 /** An `APICallError`, known by its name because a caller's model may bring its own copy of the class. */
-function readRefusal(error: unknown, apiKey: string | undefined): ModelError | undefined {
+function readRefusal(error: unknown, secrets: Secrets): ModelError | undefined {
   if (!isObject(error) || error.name !== 'AI_APICallError') return undefined;
   const { statusCode, responseHeaders, responseBody, message, cause } = error;
   if (typeof statusCode !== 'number') return unreachable(cause);
   if (statusCode < 300) return undefined;
   const headers = (responseHeaders ?? {}) as Record<string, string>;
-  return refusedRequest(statusCode, headers, String(responseBody || message), apiKey);
+  return refusedRequest(statusCode, headers, String(responseBody || message), secrets);
 }
 
-function readFailure(error: unknown, apiKey: string | undefined): ModelError {
+function readFailure(error: unknown, secrets: Secrets): ModelError {
   // These errors quote the unreadable chunk, which holds part of the answer and must stay out of the log.
   const quotesReply =
     error instanceof Error && /^AI_(TypeValidation|JSONParse|InvalidResponseData)Error$/.test(error.name);
-  return quotesReply ? brokenReply(`A chunk could not be read: ${error.name}`) : failedStream(error, apiKey);
+  return quotesReply ? brokenReply(`A chunk could not be read: ${error.name}`) : failedStream(error, secrets);
 }

@@ -4,8 +4,10 @@ import { MAX_ERROR_BYTES, MAX_EVENT_CHARS, MAX_RESPONSE_BYTES, oversized } from 
 import { refusedRequest, unreachable } from '../failure.ts';
 import type { Shortcut } from './shortcut.ts';
 
+export type Secrets = Parameters<typeof refusedRequest>[3];
+
 /** As much of `fetch` as a provider package needs: through our dispatcher, with no redirects and a bounded body. */
-export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined, shortcut?: Shortcut): typeof fetch {
+export function fetchThrough(dispatcher: Dispatcher, secrets: Secrets, shortcut?: Shortcut): typeof fetch {
   return async (address, init) => {
     const { origin, pathname, search } = new URL(String(address));
     const { statusCode, headers, body } = await dispatcher
@@ -23,20 +25,47 @@ export function fetchThrough(dispatcher: Dispatcher, apiKey: string | undefined,
       .catch((error) => {
         throw unreachable(error);
       });
-    if (statusCode >= 300) throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), apiKey);
-    return new Response(ReadableStream.from(shortcut ? shortcut.filter(bounded(body)) : bounded(body)));
+    if (statusCode >= 300) throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), secrets);
+    const isFramed = pathname.endsWith('/converse-stream');
+    const chunks = bounded(body, isFramed ? frameMeter() : eventMeter());
+    return new Response(ReadableStream.from(shortcut ? shortcut.filter(chunks) : chunks));
   };
 }
 
+/** Takes each chunk of a body, and gives the size of the event that is being read. */
+type Meter = (chunk: Buffer) => number;
+
 /** Limits the body and each event in it. The provider packages would buffer an endless event. */
-async function* bounded(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+async function* bounded(body: AsyncIterable<Buffer>, eventBytesAt: Meter): AsyncIterable<Buffer> {
   let bytes = 0;
-  let eventBytes = 0;
   for await (const chunk of body) {
     bytes += chunk.length;
-    eventBytes = chunk.includes('\n\n') || chunk.includes('\n\r\n') ? 0 : eventBytes + chunk.length;
     if (bytes > MAX_RESPONSE_BYTES) throw oversized('bytes');
-    if (eventBytes > MAX_EVENT_CHARS) throw oversized('one event');
+    if (eventBytesAt(chunk) > MAX_EVENT_CHARS) throw oversized('one event');
     yield chunk;
   }
+}
+
+function eventMeter(): Meter {
+  let bytes = 0;
+  return (chunk) => {
+    bytes = chunk.includes('\n\n') || chunk.includes('\n\r\n') ? 0 : bytes + chunk.length;
+    return bytes;
+  };
+}
+
+/** Bedrock's events are binary frames. Each starts with its whole length in four bytes, which a chunk may split. */
+function frameMeter(): Meter {
+  let length = 0;
+  let read = 0;
+  return (chunk) => {
+    for (let offset = 0; offset < chunk.length; ) {
+      const step = read < 4 ? 1 : Math.min(length - read, chunk.length - offset);
+      if (read < 4) length = length * 256 + chunk.readUInt8(offset);
+      read += step;
+      offset += step;
+      if (read >= 4 && read >= length) [length, read] = [0, 0];
+    }
+    return length;
+  };
 }

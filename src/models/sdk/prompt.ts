@@ -1,18 +1,27 @@
-import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
+import type { LanguageModelV3FilePart, LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
 import { type AssistantPart, resultText, type WireMessage } from '../history.ts';
-import type { AnsweredCall } from '../model.ts';
+import type { AnsweredCall, ModelImage } from '../model.ts';
 import type { ProviderOptions } from './reply.ts';
-import type { Vendor } from './vendors.ts';
+import { keyedFor, type Vendor } from './vendors.ts';
 
 type SdkPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
-export function encodePrompt(instructions: string, history: WireMessage[], vendor: Vendor, name: string) {
+interface PromptTarget {
+  vendor: Vendor;
+  name: string;
+  specificationVersion: string;
+  marksCache: boolean;
+}
+
+export function encodePrompt(instructions: string, history: WireMessage[], target: PromptTarget) {
+  const { vendor, name } = target;
   const prompt: LanguageModelV3Message[] = [];
-  const marks = vendor.cacheMarks?.(name);
-  if (instructions) prompt.push({ role: 'system', content: instructions, providerOptions: marks?.instructions });
+  const marks = target.marksCache ? vendor.cacheMarks?.(name) : undefined;
+  if (instructions)
+    prompt.push({ role: 'system', content: instructions, providerOptions: keyedFor(vendor, marks?.instructions) });
   for (const message of history) {
     if (message.role === 'user') {
-      const images = message.images.map((image) => ({ type: 'file' as const, ...image }));
+      const images = message.images.map((image) => encodeImage(image, target));
       prompt.push({
         role: 'user',
         content: [...images, ...message.texts.map((text) => ({ type: 'text' as const, text }))],
@@ -27,9 +36,15 @@ export function encodePrompt(instructions: string, history: WireMessage[], vendo
   // since Claude looks only 20 blocks back from a cache mark.
   const lastRequestEnd = prompt[prompt.findLastIndex(({ role }) => role === 'assistant') - 1];
   for (const message of [lastRequestEnd, prompt.at(-1)]) {
-    if (message && marks?.history) message.providerOptions = marks.history;
+    if (message && marks?.history) message.providerOptions = keyedFor(vendor, marks.history);
   }
   return prompt;
+}
+
+/** From version 4 of the specification, a file's data says of which kind it is. */
+function encodeImage({ mediaType, data }: ModelImage, { specificationVersion }: PromptTarget) {
+  const isTagged = specificationVersion === 'v4';
+  return { type: 'file', mediaType, data: isTagged ? { type: 'data', data } : data } as LanguageModelV3FilePart;
 }
 
 function encodePart(part: AssistantPart, vendor: Vendor, name: string): SdkPart {
@@ -40,7 +55,7 @@ function encodePart(part: AssistantPart, vendor: Vendor, name: string): SdkPart 
     toolCallId: part.id,
     toolName: part.name,
     input: part.input,
-    providerOptions: providerOptions ?? vendor.foreignCall?.(name),
+    providerOptions: providerOptions ?? keyedFor(vendor, vendor.foreignCall?.(name)),
   };
 }
 

@@ -12,13 +12,12 @@ import type { TurnRequest } from '../../agent/turn/request.ts';
 import { summarize } from '../../agent/turn/summary.ts';
 import type { Turn } from '../../agent/turn/turn.ts';
 import { type Model, ModelError } from '../../models/model.ts';
+import { type NamedModel, standardProviderName } from '../../models/provider-name.ts';
 import { VERSION } from '../../util/version.ts';
 import { traceSource } from './sources.ts';
 import { asMessages, endSpan, usageAttributes, within } from './spans.ts';
 
 const AGENT = 'turnpike';
-/** The providers whose name in OpenTelemetry's conventions differs from ours. */
-const PROVIDERS: Record<string, string> = { google: 'gcp.gemini' };
 
 /** Spans in the GenAI and MCP conventions. It wraps what a turn is given, so the loop knows nothing of it. */
 export class Tracing {
@@ -62,12 +61,12 @@ export class Tracing {
   }
 
   /** The same model, with a span for each request. Failover remembers models by identity, so call it once for each. */
-  watchModel(model: Model): Model {
+  watchModel(model: NamedModel): Model {
     const slash = model.id.indexOf('/');
-    const [provider, name] = [slash < 0 ? model.protocol : model.id.slice(0, slash), model.id.slice(slash + 1)];
+    const [prefix, name] = [slash < 0 ? model.protocol : model.id.slice(0, slash), model.id.slice(slash + 1)];
     const attributes = {
       'gen_ai.operation.name': 'chat',
-      'gen_ai.provider.name': PROVIDERS[provider] ?? provider,
+      'gen_ai.provider.name': model.provider ?? standardProviderName(prefix) ?? prefix,
       'gen_ai.request.model': name,
     };
     const stream: Model['stream'] = async (request, onDelta) => {
