@@ -36,6 +36,8 @@ const OVERFLOW = [
 export interface RetryFacts {
   /** The HTTP status, if the request was refused before any output. */
   status?: number;
+  /** The status that an error inside the stream stated. */
+  streamStatus?: number;
   /** The model is slow or down for everyone, not just for this request. */
   outage?: boolean;
   /** Present when the same request may succeed later: the wait that the provider asked for, or 0. */
@@ -131,6 +133,7 @@ export function failedStream(error: unknown, secrets?: Secrets): ProviderError {
   const code = classify(status, explanation);
   if (code === 'llm_error' && FILTER.test(explanation)) return declinedReply(explanation);
   return new ProviderError(code, explanation, {
+    streamStatus: status,
     outage: code === 'overloaded',
     retryAfterMs: mayPass(status, code, explanation) ? 0 : undefined,
     unbilled: code !== 'llm_error' && code !== 'overloaded',

@@ -41,7 +41,7 @@ async function openExample(respond) {
 describeInBrowser('the useChat example', () => {
   it('approves, reloads in mid-answer, runs a frontend tool, stops and retries', { timeout: 90_000 }, async () => {
     const [afterRefund, stopped] = [pausingModel(), pausingModel()];
-    const answers = [obey, afterRefund.respond, obey, obey, stopped.respond, () => ({ status: 400 }), obey];
+    const answers = [obey, afterRefund.respond, obey, obey, stopped.respond, () => ({ status: 401 }), obey];
     const { page, problems, server, visitor, click, say, shows } = await openExample((request, index) =>
       answers[index](request, 0),
     );

@@ -90,6 +90,16 @@ describe('a call that the provider could not read', () => {
   });
 });
 
+it('a turn whose every reply failed still has their tokens counted', async () => {
+  const model = await startModel(() => '');
+  const turnpike = await startTurnpike({ models: [model.setting] });
+  const visitor = await turnpike.visitor();
+  expect((await visitor.say('Hello')).error.message).toBe('The model gave no answer.');
+  await expect
+    .poll(() => turnpike.logs.find(({ msg }) => msg === 'turn'))
+    .toMatchObject({ promptTokens: 2 * USAGE.promptTokens });
+});
+
 describe('text', () => {
   it.each([
     [`${markup('stock')}\n${markup('stock')}`, 2],
@@ -171,6 +181,21 @@ describe("a provider's limit", () => {
     await expect.poll(async () => (await reread(second)).status).toBe('running');
     for (const text of ['Chat', 'Chat']) expect((await visitor.say(text)).text).toBe('Fine.');
     expect(order).toEqual(['First', 'Chat', 'Chat']);
+  });
+
+  it('lets a wave of runs through, however many tries the last one needs', async () => {
+    // Only the run with the lowest number that is still open gets an answer, and only on every third try.
+    let next = 0;
+    let tries = 0;
+    function respond({ lastUserText }) {
+      if (!lastUserText.startsWith(`Run ${next}`) || ++tries % 3 > 0) return limited(20);
+      next += 1;
+      return 'Fine.';
+    }
+    const { create, run } = await startTasks({ respond });
+    const wave = [];
+    for (let index = 0; index < 4; index++) wave.push(run(await create(`Run ${index}`)));
+    expect((await Promise.all(wave)).map(({ status }) => status)).toEqual(Array(4).fill('completed'));
   });
 
   it('never pauses a task', async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel, WIRES } from '../support/model.ts';
+import { events } from '../support/models/step.ts';
 import { startTurnpike } from '../support/turnpike.ts';
 
 const stock = { name: 'stock', annotations: { readOnlyHint: true }, run: ({ sku }) => `${sku} is in stock.` };
@@ -112,6 +113,12 @@ describe('a chat that a provider refuses', () => {
     const before = requests.length;
     await visitor.say('More.');
     expect(requests.slice(before).map(sent)).toEqual([expect.stringContaining(kept)]);
+  });
+
+  it("is compacted when a router passes on its provider's 400 inside the stream", async () => {
+    const tooLong = events({ error: { code: 400, message: 'Provider returned error' } });
+    const { visitor } = await start((request) => (sent(request).length > 8000 ? tooLong : 'Fine.'));
+    for (let index = 0; index < 6; index++) expect((await visitor.say('word '.repeat(300))).text).toBe('Fine.');
   });
 
   it.each([400, 401, 500])('forgets nothing while every request gets a %i', async (status) => {

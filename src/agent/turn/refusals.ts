@@ -13,7 +13,7 @@ export type Refusal = 'filtered' | 'refused' | 'failing' | 'limited';
 /** Undefined for a failure that no change to the chat would mend, such as a wrong key or an outage. */
 export function refusalOf(error: unknown): Refusal | undefined {
   if (!(error instanceof ProviderError)) return undefined;
-  const { status, filtered, outage, retryAfterMs } = error.facts;
+  const { streamStatus, status = streamStatus, filtered, outage, retryAfterMs } = error.facts;
   if (filtered) return 'filtered';
   if (error.code === 'rate_limited') return /token|size|large|long/i.test(error.explanation) ? 'limited' : undefined;
   if (error.code === 'context_overflow') return 'refused';

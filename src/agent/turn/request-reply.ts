@@ -84,7 +84,7 @@ class ReplyRequest {
     const { wasRefused } = this.#turn.chat.memory;
     const isVerdict = refusal === 'refused' || refusal === 'filtered';
     const { status, retryAfterMs } = factsOf(error);
-    const mayBeShape = status !== undefined && (refusal === 'refused' || refusal === 'failing');
+    const mayBeShape = refusal === 'refused' || (refusal === 'failing' && status !== undefined);
     const mayBeSize = refusal === 'refused' || (refusal === 'limited' && !retryAfterMs);
 
     const reply =

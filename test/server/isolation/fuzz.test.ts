@@ -7,7 +7,7 @@ import { FileProblem } from '../../../src/files/problem.ts';
 import { decodeText } from '../../../src/files/text.ts';
 import { judge } from '../../../src/infra/egress/judge.ts';
 import { limitsSchema } from '../../../src/infra/limits.ts';
-import { ThinkTags } from '../../../src/models/compatible/think-tags.ts';
+import { ThinkTags } from '../../../src/models/think-tags.ts';
 import { redirectUrisSchema } from '../../../src/platform/apps/urls.ts';
 import { auditCsv } from '../../../src/platform/console/csv.ts';
 import { readEmbedToken, signEmbedToken } from '../../../src/platform/identity/embed-token.ts';
