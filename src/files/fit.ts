@@ -1,26 +1,58 @@
 import { cut } from '../util/text.ts';
-import { isImage, type NewAttachment } from './attachment.ts';
+import { type Attachment, isImage } from './attachment.ts';
+import { MAX_IMAGE_BYTES, MAX_IMAGES } from './images.ts';
 
 /** At three bytes a token, this leaves half of a model's context for everything else. */
 const BYTES_PER_CONTEXT_TOKEN = 1.5;
+
+/** A page's picture costs about 1,500 tokens, and pages may take a quarter of the context. */
+const CONTEXT_TOKENS_PER_PAGE = 6_000;
 
 export interface DocumentLimit {
   chars: number;
   contextTokens: number;
 }
 
-/** Truncates a message's documents to fit its limit. Short ones stay whole, and long ones share the rest equally. */
-export function fitDocuments(files: NewAttachment[], { chars, contextTokens }: DocumentLimit): NewAttachment[] {
+/** The most that each may have of `room`, where short ones stay whole and long ones share the rest equally. */
+export function equalShare(lengths: number[], room: number): number {
+  const ascending = lengths.toSorted((a, b) => a - b);
+  let left = room;
+  for (const [index, length] of ascending.entries()) {
+    const share = Math.floor(left / (ascending.length - index));
+    if (length > share) return share;
+    left -= length;
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
+/** Truncates a message's documents to fit its limit. */
+export function fitDocuments(files: Attachment[], { chars, contextTokens }: DocumentLimit): Attachment[] {
   const texts = files.flatMap((file) => (isImage(file) ? [] : file.text));
   const whole = texts.join('');
   const share = (contextTokens * BYTES_PER_CONTEXT_TOKEN) / Math.max(1, Buffer.byteLength(whole));
-  let room = Math.min(chars, whole.length * share);
-  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
-  while (lengths[0] !== undefined && lengths[0] <= room / lengths.length) room -= lengths.shift() ?? 0;
-  const each = Math.floor(room / lengths.length);
+  const lengths = texts.map(({ length }) => length);
+  const each = equalShare(lengths, Math.min(chars, whole.length * share));
   return files.map((file) =>
-    isImage(file) || lengths.length === 0 || file.text.length <= each
-      ? file
-      : { ...file, text: cut(file.text, each), truncated: true },
+    isImage(file) || file.text.length <= each ? file : { ...file, text: cut(file.text, each), truncated: true },
   );
+}
+
+/** Leaves out the pictures of pages for which a request has no room, once the message's own images are in it. */
+export function fitPages(files: Attachment[], { contextTokens }: DocumentLimit): Attachment[] {
+  const images = files.filter(isImage);
+  const room = Math.min(MAX_IMAGES, Math.ceil(contextTokens / CONTEXT_TOKENS_PER_PAGE)) - images.length;
+  const counts = files.map((file) => (isImage(file) ? 0 : (file.pages?.length ?? 0)));
+  const each = Math.max(0, equalShare(counts, room));
+  let total = images.reduce((sum, { bytes }) => sum + bytes, 0);
+  return files.map((file) => {
+    if (isImage(file) || !file.pages) return file;
+    const pages = file.pages.slice(0, each).filter(({ bytes }) => {
+      total += bytes;
+      return total <= MAX_IMAGE_BYTES;
+    });
+    const firstLeftOut = file.pages[pages.length];
+    if (!firstLeftOut) return file;
+    const gap = `The message has no room for the pictures of its pages from ${firstLeftOut.name} on. Send those apart.`;
+    return { ...file, pages, gaps: [...(file.gaps ?? []), gap] };
+  });
 }

@@ -9,7 +9,7 @@ function pngOf(width, height) {
   return bytes;
 }
 
-it('takes an image of up to 30 million pixels', async () => {
-  expect(await checkImage(pngOf(6000, 5000), 1e6)).toBe('image/png');
-  await expect(checkImage(pngOf(6000, 5001), 1e6)).rejects.toThrow('30 million in all');
+it('takes an image of up to 30 million pixels as it is', async () => {
+  expect(await checkImage(pngOf(6000, 5000), 1e6)).toEqual({ mediaType: 'image/png', fits: true });
+  expect(await checkImage(pngOf(6000, 5001), 1e6)).toMatchObject({ fits: false });
 });

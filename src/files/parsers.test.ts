@@ -5,7 +5,7 @@ import { Parsers } from './parsers.ts';
 
 it("lets a tenant's document pass another's backlog", { timeout: 120_000 }, async () => {
   const parsers = new Parsers({ ...limitsSchema.parse({}).files, parseMs: 100_000 });
-  const job = { format: 'docx', bytes: sample('report.docx'), maxChars: 100 } as const;
+  const job = { format: 'docx', bytes: sample('report.docx'), maxChars: 100, keptBytes: 0 } as const;
   const readers = ['flood', 'flood', 'flood', 'other'].map((tenantId, index) => {
     const hangUp = new AbortController();
     const read = parsers.parse(job, { tenantId, owner: `visitor ${index}`, signal: hangUp.signal });

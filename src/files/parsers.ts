@@ -4,11 +4,15 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { FileLimits } from '../infra/limits.ts';
 import { Slots } from '../util/slots.ts';
-import type { Job, Outcome, Parsed } from './parser/job.ts';
+import type { DocumentJob, ImageJob, Job, Outcome } from './parser/job.ts';
 import { FileProblem } from './problem.ts';
+import type { Reading } from './reading.ts';
 
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('turnpike/package.json'));
 const PARSER = join(PACKAGE, 'dist/src/files/parser/main.js');
+
+/** The share of `parseMs` after which a long document is cut short, so that what was read is not lost. */
+const READING_SHARE = 0.7;
 
 /** Who wants a file parsed, and the signal that cancels it. */
 export interface Requester {
@@ -17,7 +21,7 @@ export interface Requester {
   signal: AbortSignal;
 }
 
-/** Parses each PDF and DOCX in its own process, so that a hang, a memory spike or a crash cannot harm a chat. */
+/** Parses each file in its own process, so that a hang, a memory spike or a crash cannot harm a chat. */
 export class Parsers {
   readonly #limits: FileLimits;
   readonly #slots: Slots;
@@ -38,7 +42,16 @@ export class Parsers {
     return this.#slots.hasRoomFor(owner) && !mustYield;
   }
 
-  async parse(job: Omit<Job, 'memoryBytes'>, requester: Requester): Promise<Parsed> {
+  parse(job: Omit<DocumentJob, 'stopAt'>, requester: Requester): Promise<Reading> {
+    return this.#run(() => ({ ...job, stopAt: Date.now() + this.#limits.parseMs * READING_SHARE }), requester);
+  }
+
+  /** Gives a JPEG. */
+  scale(job: ImageJob, requester: Requester): Promise<Uint8Array> {
+    return this.#run(() => job, requester);
+  }
+
+  async #run<Result>(jobNow: () => Job, requester: Requester): Promise<Result> {
     const { owner, tenantId, signal } = requester;
     const { parseMs, parseBytes } = this.#limits;
     const giveUpAt = Date.now() + parseMs;
@@ -65,22 +78,22 @@ export class Parsers {
       timeout: parseMs,
       killSignal: 'SIGKILL',
     });
-    let outcome: Outcome | undefined;
+    let outcome: Outcome<Result> | undefined;
     let failure: Error | undefined;
     child.on('error', (error) => {
       failure ??= error;
     });
-    child.once('message', (message: Outcome) => {
+    child.once('message', (message: Outcome<Result>) => {
       outcome = message;
       child.kill('SIGKILL');
     });
     const closed = new Promise<void>((resolve) => child.on('close', () => resolve()));
     this.#byTenant.occupy(tenantId, closed, () => {});
     this.#slots.occupy(owner, closed, () => this.#freed.emit('freed'));
-    if (child.connected) child.send({ ...job, memoryBytes: parseBytes } satisfies Job, () => {});
+    if (child.connected) child.send({ job: jobNow(), memoryBytes: parseBytes }, () => {});
     await closed;
 
-    if (outcome && 'text' in outcome) return outcome;
+    if (outcome && 'result' in outcome) return outcome.result;
     if (outcome) throw new FileProblem(outcome.code, outcome.message);
     if (failure) throw failure;
     const cause = child.killed ? `takes more than ${parseMs / 1000} s to read` : 'made its parser fail';

@@ -2,21 +2,21 @@ import type { FileLimits } from '../infra/limits.ts';
 import { type VisitorRef, visitorKey } from '../protocol/visitor.ts';
 import { TurnpikeError } from '../util/errors.ts';
 import { Slots } from '../util/slots.ts';
-import { cut } from '../util/text.ts';
 import { formatOf } from './formats.ts';
-import type { Parsed } from './parser/job.ts';
+import { checkImage } from './images.ts';
+import type { Wanted } from './parser/job.ts';
 import { Parsers, type Requester } from './parsers.ts';
 import { FileProblem, tooLarge } from './problem.ts';
+import { type Reading, readingOf } from './reading.ts';
 import { decodeText } from './text.ts';
 
 /** The share of upload slots that one tenant may hold, so that its slow uploads do not block the others. */
 const TENANT_SHARE = 0.75;
 
-interface Extracted extends Parsed {
-  truncated: boolean;
-}
+/** Plain text up to this size is decoded here, which takes far less than starting a process. */
+const SHORT_TEXT_BYTES = 512 * 1024;
 
-/** Turns documents into text, for a bounded number of requests at a time. */
+/** Reads files, for a bounded number of requests at a time. */
 export class DocumentReader {
   readonly limits: FileLimits;
   readonly #parsers: Parsers;
@@ -45,18 +45,23 @@ export class DocumentReader {
   }
 
   /** Rejects with a `FileProblem` if the fault is the file's. */
-  async read(bytes: Buffer, wanted: { maxChars: number; charset?: string }, requester: Requester): Promise<Extracted> {
-    const { maxChars, charset } = wanted;
+  async read(bytes: Buffer, name: string, wanted: Wanted, requester: Requester): Promise<Reading> {
     if (bytes.length > this.limits.bytes) throw tooLarge(this.limits.bytes);
-    const format = formatOf(bytes);
+    const format = formatOf(bytes, name);
     if (format === 'image') {
       throw new FileProblem('unsupported_type', 'This is an image, which has no text. Attach it to a message instead.');
     }
-    const { text, gaps }: Parsed =
-      format === 'text'
-        ? { text: decodeText(bytes, maxChars, charset) }
-        : await this.#parsers.parse({ format, bytes, maxChars }, requester);
-    if (!text.trim()) throw new FileProblem('empty', 'The file has no text.');
-    return { text: cut(text, maxChars), truncated: text.length > maxChars, gaps };
+    return format === 'text' && bytes.length <= SHORT_TEXT_BYTES
+      ? readingOf({ text: decodeText(bytes, wanted.charset) }, wanted)
+      : this.#parsers.parse({ ...wanted, format, bytes }, requester);
+  }
+
+  /** Gives an image that every model takes: the same one, or a smaller copy. */
+  async readImage(bytes: Buffer, requester: Requester): Promise<{ mediaType: string; bytes: Buffer }> {
+    const maxBytes = this.limits.imageBytes;
+    const { mediaType, fits } = await checkImage(bytes, maxBytes);
+    if (fits) return { mediaType, bytes };
+    const scaled = await this.#parsers.scale({ format: 'image', bytes, maxBytes }, requester);
+    return { mediaType: 'image/jpeg', bytes: Buffer.from(scaled) };
   }
 }

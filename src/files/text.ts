@@ -1,8 +1,6 @@
 import { bomEncoding } from '../util/text.ts';
 import { FileProblem } from './problem.ts';
 
-const MAX_BYTES_PER_CHAR = 4;
-
 export function isCharset(label: string): boolean {
   try {
     return Boolean(new TextDecoder(label));
@@ -12,25 +10,23 @@ export function isCharset(label: string): boolean {
 }
 
 /**
- * Decodes a little more than `maxChars` of a file. The encoding is never guessed: the same bytes spell different names
- * in Windows-1252 and Windows-1250, and nobody would notice a wrong guess.
+ * The encoding is never guessed: the same bytes spell different names in Windows-1252 and Windows-1250, and nobody
+ * would notice a wrong guess.
  */
-export function decodeText(bytes: Buffer, maxChars: number, charset = 'utf-8'): string {
-  const start = bytes.subarray(0, (maxChars + 2) * MAX_BYTES_PER_CHAR);
+export function decodeText(bytes: Uint8Array, charset = 'utf-8'): string {
   const decoder = new TextDecoder(bomEncoding(bytes) ?? charset, { fatal: true });
   let text: string;
   try {
-    // Stream mode tolerates a character cut at the end of `start`. It also keeps Node from reading Windows-1252 as
-    // Latin-1.
-    text = decoder.decode(start, { stream: true }) + (start.length < bytes.length ? '' : decoder.decode());
+    // Stream mode keeps Node from reading Windows-1252 as Latin-1.
+    text = decoder.decode(bytes, { stream: true }) + decoder.decode();
   } catch {
-    throw start.includes(0) ? notText() : unknownEncoding(start, decoder.encoding);
+    throw bytes.includes(0) ? notText() : unknownEncoding(bytes, decoder.encoding);
   }
   if (text.includes('\0')) throw notText();
   return text.replace(/\r\n?/g, '\n');
 }
 
-function unknownEncoding(bytes: Buffer, encoding: string): FileProblem {
+function unknownEncoding(bytes: Uint8Array, encoding: string): FileProblem {
   const [readable = ''] = new TextDecoder(encoding).decode(bytes).split('\ufffd', 1);
   return new FileProblem(
     'unknown_encoding',
@@ -43,5 +39,5 @@ function unknownEncoding(bytes: Buffer, encoding: string): FileProblem {
 const notText = () =>
   new FileProblem(
     'unsupported_type',
-    'This is a binary file, or UTF-16 text without a byte-order mark. Attach UTF-8 text, a PDF or a DOCX.',
+    'This is a binary file, or UTF-16 text without a byte-order mark. Attach UTF-8 text, a PDF or an Office file.',
   );

@@ -93,6 +93,8 @@ const fileLimits = z.strictObject({
   bytes: limit(40 * MB),
   /** 5 MB in base64, which is all that Claude takes. */
   imageBytes: limit(3.75 * MB),
+  /** The whole texts, rows and page pictures that one chat keeps. */
+  keptBytes: limit(50 * MB),
   parseMs: limit(20_000),
   /** All the memory of a parser's process, and so also of what it decompresses. */
   parseBytes: limit(512 * MB),

@@ -68,6 +68,7 @@ export async function addVisitor(turnpike, app, tenant_id, visitor_id) {
   const parts = [
     { type: 'file', name: 'red.png', url: dataUrl(sample('red.png')) },
     { type: 'file', name: 'notes.md', text: `Notes of ${visitor_id}` },
+    { type: 'file', name: 'people.csv', url: dataUrl(`name,visits\n${visitor_id},3\n`) },
     { type: 'text', text: `I am ${visitor_id}, Zoë’s 友 🙂` },
   ];
   await visitor.turn({ messages: [{ role: 'user', parts }] });

@@ -92,7 +92,6 @@ Goods go back within 30 days.[^1] See [the policy](https://shop.example/returns)
     ['a DOCX with a password', sample('password.docx'), 'encrypted', 'password'],
     ['a scan', sample('scan.pdf'), 'scanned', 'OCR'],
     ['a scan in a DOCX', sample('scan.docx'), 'scanned', 'OCR'],
-    ['a PDF that lacks its font', sample('unembedded-font.pdf'), 'unsupported_type', 'character map'],
     ['half of a PDF', sample('invoice.pdf').subarray(0, 2000), 'damaged', 'PDF is damaged'],
     [
       'a PDF with a spoiled page',
@@ -102,7 +101,7 @@ Goods go back within 30 days.[^1] See [the policy](https://shop.example/returns)
     ],
     ['most of a DOCX', sample('report.docx').subarray(0, -200), 'damaged', 'DOCX is damaged'],
     ['a .doc', sample('legacy.doc'), 'unsupported_type', 'Word 97-2003'],
-    ['a workbook', sample('sheet.xlsx'), 'unsupported_type', 'Excel workbook'],
+    ['half of a workbook', sample('statement.xlsx').subarray(0, -200), 'damaged', 'XLSX is damaged'],
     ['rich text', '{\\rtf1 Hi}', 'unsupported_type', 'Rich Text'],
     ['an image', sample('red.png'), 'unsupported_type', 'an image'],
     ['a TIFF', sample('red.tiff'), 'unsupported_type', 'JPEG or PNG'],

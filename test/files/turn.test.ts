@@ -34,10 +34,12 @@ describe('a document in a message', () => {
     expect(model.requests[1].userTexts[0]).toBe(model.requests[0].lastUserText);
   });
 
-  it('tells of a page that has no text', async () => {
-    const { visitor } = await startShop();
-    const { notices } = await send(visitor, [inline('invoice.pdf')]);
-    expect(notices).toMatchObject([{ code: 'attachment_cut', message: expect.stringContaining('page 3') }]);
+  it('shows the model a page that has no text', async () => {
+    const { visitor, model } = await startShop();
+    expect(await send(visitor, [inline('invoice.pdf')])).toMatchObject({ notices: [] });
+    expect(model.requests).toMatchObject([
+      { images: [{ mediaType: 'image/jpeg' }], lastUserText: expect.stringContaining('in this order: page 3.') },
+    ]);
   });
 
   it('can stand alone, and then names the chat', async () => {
@@ -59,11 +61,9 @@ describe('a document in a message', () => {
   });
 
   it.each([
-    ['scan.pdf: The PDF has no text', [inline('scan.pdf')]],
-    ['wide.png: The image has 8001 × 1 pixels', [inline('wide.png')]],
+    ['scan.docx: The DOCX has no text', [inline('scan.docx')]],
     ['half.png: The image is damaged', [inline('half.png', sample('red.png').subarray(0, 50))]],
     ['head.jpg: The image is damaged', [inline('head.jpg', sample('red.jpg').subarray(0, 20))]],
-    ['the limit is 3.75 MB', [inline('big.png', Buffer.concat([sample('red.png'), Buffer.alloc(4_000_000)]))]],
     ['old.csv: Line 1 is not valid UTF-8', [{ type: 'file', name: 'old.csv', url: 'data:,Caf%E9s' }]],
     ['6 files; the limit is 5', Array(6).fill(note('a', 'a'))],
   ])('is refused before anything is stored: %s', async (words, files) => {

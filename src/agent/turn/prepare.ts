@@ -39,8 +39,8 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   });
   await closeLapsedCards(store.db, visitor, chat);
   const files = request.message?.attachments;
-  const room = { chars: limits.files.chars, contextTokens: models[0].contextTokens };
-  const attachments = files && (await keepAttachments(store.db, chat.key, files, room, emit));
+  const destination = { ...limits.files, chatKey: chat.key, visitor, contextTokens: models[0].contextTokens };
+  const attachments = files && (await keepAttachments(store.db, files, destination, emit));
   const work = await admit({ chat, request, visitor, sources, rules, limits, pageContext, attachments, messageId });
   const turn: Turn = {
     messageId,

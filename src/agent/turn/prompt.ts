@@ -1,4 +1,5 @@
-import { type Attachment, isImage } from '../../files/attachment.ts';
+import { imagesOf } from '../../files/attachment.ts';
+import { attachmentText } from '../../files/prompt.ts';
 import type { AnsweredCall, ModelMessage, TextPart } from '../../models/model.ts';
 import { sha256 } from '../../util/json.ts';
 import type { Call } from '../calls/call.ts';
@@ -49,15 +50,6 @@ function plainResultOf({ result }: Call): AnsweredCall['result'] {
   }
 }
 
-/** A file's name is no more the user's own word than its content. */
-function attachmentText(file: Attachment, isShown: boolean): string {
-  if (isImage(file)) {
-    return `The user attached an image${isShown ? '' : ', which is no longer shown here'}:\n${untrusted(file.name)}`;
-  }
-  const ending = file.truncated ? '\n[The file was cut: only its start is shown. Say so if the rest may matter.]' : '';
-  return `The user attached a file:\n${untrusted(`Name: ${file.name}\n\n${file.text}`)}${ending}`;
-}
-
 function userMessage(entry: UserEntry, imageData: ImageData): ModelMessage {
   const { text, setting, pageContext, missing = [], attachments = [] } = entry;
   const page = pageContext
@@ -65,8 +57,8 @@ function userMessage(entry: UserEntry, imageData: ImageData): ModelMessage {
     : 'The page is no longer known.';
   const lines = [setting, pageContext !== undefined && page, ...missing].filter(Boolean);
   const texts = lines.length > 0 ? [text, `<setting>\n${lines.join('\n')}\n</setting>`] : [text];
-  const files = attachments.map((file) => attachmentText(file, imageData.has(file)));
-  const images = attachments.flatMap((file) => imageData.get(file) ?? []);
+  const files = attachments.map((file) => attachmentText(file, imageData, untrusted));
+  const images = attachments.flatMap(imagesOf).flatMap((image) => imageData.get(image) ?? []);
   return { role: 'user', parts: [...files, ...texts].map((part) => ({ type: 'text', text: part })), images };
 }
 

@@ -4,7 +4,7 @@ import { scanned } from '../problem.ts';
 import { markdownOf, type Tree } from './docx-markdown.ts';
 import { Numbering } from './docx-numbering.ts';
 import { headerOrFooterText, withPlainRuns } from './docx-xml.ts';
-import type { Parsed } from './job.ts';
+import type { DocumentJob, Parsed } from './job.ts';
 
 const UNREAD = /\[(picture|chart or drawing|embedded document)\]/g;
 
@@ -41,12 +41,12 @@ async function headersOrFooters(zip: JSZip, kind: 'Header' | 'Footer'): Promise<
   return [...new Set(texts)].filter(Boolean).map((text) => `[${kind}: ${text}]`);
 }
 
-function gapsOf(body: string): string | undefined {
+function gapsOf(body: string): string[] {
   const marks = new Set(body.match(UNREAD));
-  return marks.size > 0 ? `What is not text was not read. It is marked as ${[...marks].join(', ')}.` : undefined;
+  return marks.size > 0 ? [`What is not text was not read. It is marked as ${[...marks].join(', ')}.`] : [];
 }
 
-export async function readDocx(bytes: Uint8Array): Promise<Parsed> {
+export async function readDocx({ bytes }: DocumentJob): Promise<Parsed> {
   const zip = await JSZip.loadAsync(bytes);
   const body = await bodyOf(zip);
   if (body && !body.replace(UNREAD, '').trim()) throw scanned('DOCX');

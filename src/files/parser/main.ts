@@ -8,12 +8,12 @@ import type { Job, Outcome } from './job.ts';
 const WATCH_MS = 5;
 
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-const [job] = (await once(process, 'message')) as [Job];
+const [{ job, memoryBytes }] = (await once(process, 'message')) as [{ job: Job; memoryBytes: number }];
 const report = (outcome: Outcome) => process.send?.(outcome);
 const outOfMemory: Outcome = {
   code: 'too_complex',
-  message: `The file needs more than ${sizeText(job.memoryBytes)} of memory to read. Split it or save it as text.`,
+  message: `The file needs more than ${sizeText(memoryBytes)} of memory to read. Split it or save it as text.`,
 };
 
-setInterval(() => process.memoryUsage.rss() > job.memoryBytes && report(outOfMemory), WATCH_MS);
+setInterval(() => process.memoryUsage.rss() > memoryBytes && report(outOfMemory), WATCH_MS);
 new Worker(new URL('thread.js', import.meta.url), { workerData: job }).on('message', report);

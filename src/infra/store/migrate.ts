@@ -5,6 +5,7 @@ import { createChats } from './migrations/chats.ts';
 import { createConsole } from './migrations/console.ts';
 import { createContinuity } from './migrations/continuity.ts';
 import { prepareErasure } from './migrations/data.ts';
+import { createDocuments } from './migrations/documents.ts';
 import { createImages } from './migrations/files.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { indexOpenCalls } from './migrations/open-calls.ts';
@@ -28,6 +29,7 @@ const MIGRATIONS = [
   prepareErasure,
   indexOpenCalls,
   createContinuity,
+  createDocuments,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

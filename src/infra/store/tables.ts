@@ -2,6 +2,7 @@ import type { Channel } from '../../tools/traits.ts';
 import type { AppTables } from './migrations/apps.ts';
 import type { ConsoleTables } from './migrations/console.ts';
 import type { ContinuityTables } from './migrations/continuity.ts';
+import type { DocumentTables } from './migrations/documents.ts';
 import type { FileTables } from './migrations/files.ts';
 import type { OAuthTables } from './migrations/oauth.ts';
 import type { OutboxTables } from './migrations/outbox.ts';
@@ -14,6 +15,7 @@ export interface Tables
   extends AppTables,
     ConsoleTables,
     ContinuityTables,
+    DocumentTables,
     FileTables,
     OAuthTables,
     OutboxTables,

@@ -17,7 +17,7 @@ export async function deleteChats(store: Store, chats: readonly { key: string }[
         let due = db.deleteFrom('chats').where('key', 'in', keys);
         if (idleSince !== undefined)
           due = due.where('updated_at', '<', idleSince).where('held_until', '<=', Date.now());
-        // Their images go with them, by a foreign key.
+        // Their images and documents go with them, by a foreign key.
         const gone = await due.returning(['key', 'tenant_id']).execute();
         for (const { key, tenant_id } of gone) {
           await db.deleteFrom('entries').where('chat_key', '=', key).execute();

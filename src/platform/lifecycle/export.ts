@@ -23,6 +23,7 @@ const VIEWS = {
   installations: { type: 'installation', plain: ['id', 'client_id', 'env'], json: ['scopes'], times: ['created_at'] },
   visitors: { type: 'visitor', plain: ['id'], json: ['claims'], times: ['minted_at'] },
   chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used'], times: CHANGED },
+  documents: { type: 'document', plain: ['key', 'id', 'visitor_id'], json: ['body'] },
   grants: { type: 'grant', plain: ['id', 'given_by', 'tool'], json: ['label'], times: ['created_at'] },
   audit: {
     type: 'call',
@@ -56,7 +57,7 @@ const VIEWS = {
 
 /** One line of an export. */
 export interface ExportRecord {
-  type: NonNullable<(typeof VIEWS)[OwnedTable]>['type'] | 'entry' | 'image' | 'authorization' | 'end';
+  type: NonNullable<(typeof VIEWS)[OwnedTable]>['type'] | 'entry' | 'image' | 'document_part' | 'authorization' | 'end';
   data: JsonObject;
 }
 
@@ -79,6 +80,12 @@ async function* contentsOf(db: Db, { key, id, visitor_id }: Tables['chats']): As
   }
 }
 
+async function* partsOf(db: Db, { key }: Tables['documents']): AsyncGenerator<ExportRecord[]> {
+  for await (const rows of scan(db, 'document_parts', { key: ['part', 'seq'], where: { document_key: key } })) {
+    yield rows.map((row) => ({ type: 'document_part', data: { ...row } }));
+  }
+}
+
 async function* recordsIn<T extends OwnedTable>(db: Db, table: T, subject: Subject): AsyncGenerator<ExportRecord[]> {
   const [view, owned] = [VIEWS[table] as View<T> | null, findOwned(table, subject)];
   if (!view || !owned) return;
@@ -86,6 +93,7 @@ async function* recordsIn<T extends OwnedTable>(db: Db, table: T, subject: Subje
     for (const row of rows) {
       yield [show(view, row)];
       if (table === 'chats') yield* contentsOf(db, row as Tables['chats']);
+      if (table === 'documents') yield* partsOf(db, row as Tables['documents']);
     }
   }
 }

@@ -38,6 +38,7 @@ const RULES = {
 
   visitors: (subject) => ({ key: ['tenant_id', 'id'], where: whose(subject, 'id') }),
   chats: (subject) => ({ key: ['tenant_id', 'visitor_id', 'id'], where: whose(subject) }),
+  documents: (subject) => ({ key: ['tenant_id', 'visitor_id', 'key'], where: whose(subject) }),
   grants: (subject) => ({ key: ['tenant_id', 'given_by', 'id'], where: whose(subject, 'given_by') }),
   audit: (subject) => ({ key: ['tenant_id', 'visitor_id', 'call_id'], where: whose(subject) }),
   content_reports: (subject) => ({ key: ['tenant_id', 'id'], where: whose(subject) }),
@@ -69,6 +70,7 @@ const RULES = {
 
   entries: { goesWith: 'chats' },
   images: { goesWith: 'chats' },
+  document_parts: { goesWith: 'documents' },
   relayed: { goesWith: 'chats' },
   oauth_authorizations: { goesWith: 'installations' },
   oauth_access_tokens: { goesWith: 'oauth_authorizations' },

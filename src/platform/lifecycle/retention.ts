@@ -1,3 +1,4 @@
+import { DOCUMENT_KEY_PREFIX } from '../../agent/chats/documents.ts';
 import type { Log } from '../../infra/log.ts';
 import { Poller } from '../../infra/poller.ts';
 import type { Store } from '../../infra/store/store.ts';
@@ -11,6 +12,8 @@ import { deleteRows, type Scan, scan, type Table } from './scan.ts';
 import type { RetentionSettings } from './settings.ts';
 
 const SWEEP_MS = 6 * HOUR_MS;
+/** How long an upload waits for a message that names it. */
+const UPLOAD_DAYS = 1;
 
 /** Deletes what is older than the settings allow: soon after the start, and then four times a day. */
 export class Retention {
@@ -47,6 +50,12 @@ export class Retention {
       }),
       (chats, cutoff) => deleteChats(this.#store, chats, cutoff),
     );
+    await this.#expire('documents', UPLOAD_DAYS, (cutoff) => ({
+      key: ['key'],
+      before: earliestId(DOCUMENT_KEY_PREFIX, cutoff),
+      columns: ['chat_key'],
+      only: (document) => document.chat_key === null,
+    }));
     await this.#expire('audit', auditDays, (cutoff) => ({
       key: ['call_id'],
       before: earliestId('call', cutoff),

@@ -154,7 +154,8 @@ describe('an export', () => {
     const [own, whole] = [await collect(north.exportVisitor('ada')), await collect(north.export())];
 
     const typesIn = (records) => [...new Set(records.map(({ type }) => type))].sort();
-    const personal = 'authorization call chat content_report entry grant image run task usage visitor webhook';
+    const personal =
+      'authorization call chat content_report document document_part entry grant image run task usage visitor webhook';
     expect(typesIn(own)).toEqual(personal.split(' '));
     expect(typesIn(whole)).toEqual([...personal.split(' '), 'budget', 'installation', 'tenant'].sort());
     const first = (type) => own.find((record) => record.type === type).data;

@@ -280,7 +280,7 @@ describe('a file', () => {
       return forAll([edits, fc.nat(whole.length)], (changes, length) => {
         const bytes = edited(whole, changes, 40).subarray(0, length);
         return unlessRefused(FileProblem, () =>
-          formatOf(bytes) === 'image' ? checkImage(bytes, 1e6) : decodeText(bytes, 99),
+          formatOf(bytes) === 'image' ? checkImage(bytes, 1e6) : decodeText(bytes),
         );
       });
     },

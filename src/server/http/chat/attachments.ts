@@ -1,11 +1,11 @@
 import type { FastifyReply } from 'fastify';
 import { attachmentsOf } from '../../../agent/chats/attachments.ts';
-import { fileName, type NewAttachment } from '../../../files/attachment.ts';
+import { findDocument, saveUpload } from '../../../agent/chats/documents.ts';
+import { type DocumentContent, fileName, type NewAttachment } from '../../../files/attachment.ts';
 import { formatOf } from '../../../files/formats.ts';
-import { checkImage } from '../../../files/images.ts';
-import type { Requester } from '../../../files/parsers.ts';
 import { FileProblem } from '../../../files/problem.ts';
 import type { DocumentReader } from '../../../files/reader.ts';
+import { isDocumentId } from '../../../files/reading.ts';
 import { isCharset } from '../../../files/text.ts';
 import type { Store } from '../../../infra/store/store.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
@@ -38,15 +38,15 @@ export const hasContent = ({ text, url = '', id }: SentFile): boolean =>
 
 function skipOrRefuse(file: SentFile, message: string, code = 'unreadable'): NewAttachment {
   if (file.skippable && code !== 'busy') {
-    return { ...documentOf(file, `[This file could not be read. ${message}]`, false), gaps: message };
+    return documentOf(file, { text: '[This file could not be read.]', gaps: [message] });
   }
   const filename = fileName(file.name);
   throw new TurnpikeError('invalid_request', `${filename}: ${message}`, { details: { filename, code } });
 }
 
-function documentOf(file: SentFile, text: string, truncated: boolean | undefined): NewAttachment {
+function documentOf(file: SentFile, content: DocumentContent, id = sha256(content.text)): NewAttachment {
   const mediaType = oneLine(file.mediaType ?? '', 100) || 'text/plain';
-  return { id: sha256(text), name: fileName(file.name), mediaType, text, truncated: truncated || undefined };
+  return { id, name: fileName(file.name), mediaType, ...content };
 }
 
 /** To bytes and not to text, which would hide a wrong encoding. */
@@ -62,42 +62,50 @@ function percentDecoded(text: string): Buffer {
   return bytes.subarray(0, length);
 }
 
-async function readInline(reader: DocumentReader, file: SentFile, asker: Requester): Promise<NewAttachment> {
-  const { url = '' } = file;
+function decodeDataUrl(url: string): { bytes: Buffer; charset?: string } | undefined {
   const [head, type = ''] = DATA_URL.exec(url) ?? [];
-  if (!head) return skipOrRefuse(file, 'Files are never fetched from a URL. Send its bytes in the message.');
+  if (!head) return undefined;
   const payload = url.slice(head.length);
-  const bytes = /;base64$/i.test(type) ? Buffer.from(payload, 'base64') : percentDecoded(payload);
-  if (formatOf(bytes) === 'image') {
-    const mediaType = await checkImage(bytes, reader.limits.imageBytes);
-    return {
-      id: sha256(bytes),
-      name: fileName(file.name),
-      mediaType,
-      bytes: bytes.length,
-      data: bytes.toString('base64'),
-    };
-  }
-  const charset = /;\s*charset=([\w-]+)/i.exec(type)?.slice(1).find(isCharset);
-  const { text, truncated, gaps } = await reader.read(bytes, { maxChars: reader.limits.chars, charset }, asker);
-  return { ...documentOf(file, text, truncated), gaps };
+  return {
+    bytes: /;base64$/i.test(type) ? Buffer.from(payload, 'base64') : percentDecoded(payload),
+    charset: /;\s*charset=([\w-]+)/i.exec(type)?.slice(1).find(isCharset),
+  };
 }
 
-/** Reads and checks a message's files before its turn starts, so that a refusal changes nothing. */
+/** Reads and checks a message's files before its turn starts, so that a refusal leaves the chat as it was. */
 export function attacher(reader: DocumentReader, { db }: Store): Attach {
   return async (reply, { chatId, id: messageId = '', files }) => {
-    const { count } = reader.limits;
+    const { count, chars, keptBytes } = reader.limits;
     if (files.length > count) {
       throw new TurnpikeError('invalid_request', `The message has ${files.length} files; the limit is ${count}.`);
     }
     const asker = requesterOf(reply);
-    async function read(file: SentFile): Promise<NewAttachment> {
-      if (file.text !== undefined) return documentOf(file, file.text, file.truncated);
-      if (file.id === undefined || DATA_URL.test(file.url ?? '')) return readInline(reader, file, asker);
-      const stored = await attachmentsOf(db, reply.request.visitor, chatId, messageId);
-      const kept = stored.find(({ id }) => id === file.id);
+    const { visitor } = reply.request;
+    async function readInline(file: SentFile): Promise<NewAttachment> {
+      const sent = decodeDataUrl(file.url ?? '');
+      if (!sent) return skipOrRefuse(file, 'Files are never fetched from a URL. Send its bytes in the message.');
+      const name = fileName(file.name);
+      if (formatOf(sent.bytes) === 'image') {
+        const { mediaType, bytes } = await reader.readImage(sent.bytes, asker);
+        return { id: sha256(bytes), name, mediaType, bytes: bytes.length, data: bytes.toString('base64') };
+      }
+      const reading = await reader.read(sent.bytes, name, { maxChars: chars, keptBytes, charset: sent.charset }, asker);
+      await saveUpload(db, visitor, reading, keptBytes);
+      return documentOf(file, reading.content, reading.id);
+    }
+    async function readStored(file: SentFile, id: string): Promise<NewAttachment> {
+      const kept = (await attachmentsOf(db, visitor, chatId, messageId)).find((stored) => stored.id === id);
+      const named = { name: file.name ?? kept?.name, mediaType: file.mediaType ?? kept?.mediaType };
+      const uploaded = isDocumentId(id) && (await findDocument(db, visitor, id));
+      if (uploaded) return documentOf(named, uploaded, id);
       if (!kept) return skipOrRefuse(file, 'No such file is stored with this message. Attach it again.');
-      return { ...kept, name: fileName(file.name ?? kept.name) };
+      return { ...kept, name: fileName(named.name) };
+    }
+    async function read(file: SentFile): Promise<NewAttachment> {
+      const { id, text, truncated, url = '' } = file;
+      if (text !== undefined && !isDocumentId(id ?? ''))
+        return documentOf(file, { text, truncated: truncated || undefined });
+      return id === undefined || DATA_URL.test(url) ? readInline(file) : readStored(file, id);
     }
     async function readAll(): Promise<NewAttachment[]> {
       const attachments: NewAttachment[] = [];
@@ -110,6 +118,6 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
       }
       return attachments;
     }
-    return files.some(({ url }) => url) ? reader.admit(reply.request.visitor, readAll) : readAll();
+    return files.some(({ url }) => url) ? reader.admit(visitor, readAll) : readAll();
   };
 }

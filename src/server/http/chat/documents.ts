@@ -1,11 +1,14 @@
 import multipart, { type MultipartFile } from '@fastify/multipart';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
+import { CUT_NOTE } from '../../../agent/chats/attachments.ts';
+import { saveUpload } from '../../../agent/chats/documents.ts';
 import { fileName } from '../../../files/attachment.ts';
 import type { Requester } from '../../../files/parsers.ts';
 import { FileProblem, tooLarge } from '../../../files/problem.ts';
 import type { DocumentReader } from '../../../files/reader.ts';
 import { isCharset } from '../../../files/text.ts';
+import type { Db } from '../../../infra/store/store.ts';
 import type { ExtractedItem } from '../../../protocol/files.ts';
 import { visitorKey } from '../../../protocol/visitor.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
@@ -17,6 +20,7 @@ const MAX_PARTS = 100;
 
 const querystring = z.object({
   charset: orAbsent(z.string().refine(isCharset, 'must name an encoding, such as windows-1252')),
+  keep: orAbsent(z.stringbool()),
 });
 
 export function requesterOf(reply: FastifyReply): Requester {
@@ -50,16 +54,14 @@ async function* uploads(parts: AsyncIterable<MultipartFile>) {
   }
 }
 
-async function extract(
-  reader: DocumentReader,
-  parts: AsyncIterable<MultipartFile>,
-  asker: Requester,
-  charset?: string,
-) {
+async function extract(reader: DocumentReader, db: Db, reply: FastifyReply, query: z.output<typeof querystring>) {
+  const { request } = reply;
+  const asker = requesterOf(reply);
   const { limits } = reader;
   const items: ExtractedItem[] = [];
+  const keptBytes = query.keep ? limits.keptBytes : 0;
   let maxChars = limits.chars;
-  for await (const { filename, bytes, isWhole } of uploads(parts)) {
+  for await (const { filename, bytes, isWhole } of uploads(request.files())) {
     try {
       if (items.length >= limits.count) {
         throw new FileProblem('too_many_files', `The limit is ${limits.count} files at a time. Send this one apart.`);
@@ -69,16 +71,15 @@ async function extract(
         const message = `The files before this one took all ${limits.chars} characters. Send it apart.`;
         throw new FileProblem('quota_exceeded', message);
       }
-      const { text, truncated, gaps } = await reader.read(bytes, { maxChars, charset }, asker);
-      const notice = [truncated && `Only the first ${text.length} characters were read.`, gaps].filter(Boolean);
-      items.push({
-        filename,
-        ok: true,
-        text,
-        truncated: truncated || undefined,
-        notice: notice.join(' ') || undefined,
-      });
-      maxChars = truncated ? 0 : maxChars - text.length;
+      const reading = await reader.read(bytes, filename, { maxChars, keptBytes, charset: query.charset }, asker);
+      if (query.keep) await saveUpload(db, request.visitor, reading, keptBytes);
+      const { text, gaps = [] } = reading.content;
+      const truncated = reading.content.truncated || undefined;
+      const cutNote = query.keep ? CUT_NOTE : `Only the first ${text.length} characters were read.`;
+      const notice = [...(truncated ? [cutNote] : []), ...gaps].join(' ') || undefined;
+      items.push({ filename, ok: true, id: query.keep ? reading.id : undefined, text, truncated, notice });
+      // Files that are kept share the limit later, in their message.
+      if (!query.keep) maxChars = truncated ? 0 : maxChars - text.length;
     } catch (error) {
       if (!(error instanceof FileProblem)) throw asker.signal.reason ?? error;
       items.push({ filename, ok: false, code: error.code, error: error.message });
@@ -88,16 +89,15 @@ async function extract(
   return { items };
 }
 
-export function documentRoutes(app: App, reader: DocumentReader): void {
+export function documentRoutes(app: App, reader: DocumentReader, db: Db): void {
   // A scope of its own, so that no other route takes multipart.
   app.register(async (scope: App) => {
     await scope.register(multipart, {
       throwFileSizeLimit: false,
       limits: { fileSize: reader.limits.bytes, parts: MAX_PARTS, fieldSize: 1024 },
     });
-    scope.post('/sveda/documents/extract', { schema: { querystring } }, async (request, reply) => {
-      const asker = requesterOf(reply);
-      return reader.admit(request.visitor, () => extract(reader, request.files(), asker, request.query.charset));
-    });
+    scope.post('/sveda/documents/extract', { schema: { querystring } }, (request, reply) =>
+      reader.admit(request.visitor, () => extract(reader, db, reply, request.query)),
+    );
   });
 }

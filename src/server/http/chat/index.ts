@@ -18,7 +18,7 @@ export function turnRoutes(app: App, runtime: Runtime): void {
   const reader = new DocumentReader(runtime.settings.limits.files);
   const toolQuota = byteQuota("pages' tools", runtime.settings.limits.toolBytesPerMinute);
   const startTurn = turnStarter(runtime.startChatTurn, attacher(reader, runtime.store), toolQuota);
-  documentRoutes(app, reader);
+  documentRoutes(app, reader, runtime.store.db);
   svedaRoutes(app, runtime, startTurn);
   aiSdkRoutes(app, runtime, startTurn);
   agUiRoutes(app, runtime, startTurn);
