@@ -85,11 +85,12 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   let address = boundOrigin(bind, settings.port);
   const publicUrl = () => settings.publicUrl ?? address;
 
-  const egress = createEgress({ ...network, devNetworks: settings.unsafeDevAppNetworks });
+  const egress = createEgress({ ...network, env, devNetworks: settings.unsafeDevAppNetworks });
   const meter = new Meter();
-  const tracing = await openTracing(settings, log);
+  const tracing = await openTracing(settings, log, egress);
   async function modelOf(setting: ParsedModelSetting): Promise<Model> {
-    const model = meter.watch(await createModel(setting, { env, dispatcher: egress.dispatcher('internal'), log }));
+    const outbound = { dispatcher: egress.dispatcher('internal'), nodeAgent: egress.nodeAgent };
+    const model = meter.watch(await createModel(setting, { ...outbound, env, log }));
     return tracing?.watchModel(model) ?? model;
   }
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];

@@ -4,8 +4,10 @@ import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Channel } from '../../tools/traits.ts';
 import { TurnpikeError } from '../../util/errors.ts';
+import type { Call } from '../calls/call.ts';
 import { auditRow } from './audit.ts';
-import { readEntries, releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
+import { findCalls, readAroundEdit } from './earlier.ts';
+import { releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
 import { memoryJson, upgradeTaint } from './stored.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
 
@@ -76,7 +78,7 @@ export class LeasedChat implements Transcript {
   rewind(index: number): void {
     this.entries.length = index;
     if (this.offset + index < this.memory.windowStart) {
-      this.memory.windowStart = 0;
+      this.memory.windowStart = this.offset;
       this.memory.summary = undefined;
     }
     this.#rewound = true;
@@ -92,11 +94,8 @@ export class LeasedChat implements Transcript {
   }
 
   /** Only the window is read at first, so that a turn costs the same however long the chat has grown. */
-  async loadEarlier(): Promise<void> {
-    if (this.offset === 0) return;
-    const all = await readEntries(this.#lease.store.db, this.key);
-    this.entries = [...all.slice(0, this.offset), ...this.entries];
-    this.offset = 0;
+  earlierCalls(wanted: (call: Call) => boolean): Promise<Call[]> {
+    return findCalls(this.#lease.store.db, this.key, this.offset, wanted);
   }
 
   /** The index in `entries` of the user's message with this id, or -1. */
@@ -109,7 +108,11 @@ export class LeasedChat implements Transcript {
         .where('chat_key', '=', this.key)
         .where('user_message_id', '=', id)
         .executeTakeFirst());
-    if (stored && stored.seq < this.offset) await this.loadEarlier();
+    if (stored && stored.seq < this.offset) {
+      const earlier = await readAroundEdit(this.#lease.store.db, this.key, stored.seq, this.offset);
+      this.entries = [...earlier, ...this.entries];
+      this.offset -= earlier.length;
+    }
     return this.entries.findLastIndex((entry) => entry.kind === 'user' && entry.id === id);
   }
 

@@ -134,8 +134,9 @@ function describeSetting(timezone: string | undefined, locale: string | undefine
 
 async function admitDecisions(admission: Admission, decisions: ReadonlyMap<string, string>): Promise<Work> {
   const { chat, visitor } = admission;
-  const named = () => chat.entries.flatMap(callsOf).filter((call) => decisions.has(call.id));
-  if (named().length === 0) await chat.loadEarlier();
+  const isNamed = (call: Call) => decisions.has(call.id);
+  const earlier = chat.entries.flatMap(callsOf).some(isNamed) ? [] : await chat.earlierCalls(isNamed);
+  const named = () => [...earlier, ...chat.entries.flatMap(callsOf).filter(isNamed)];
   if (named().length === 0) throw unknownApproval();
 
   // Every decision is checked before any takes effect.

@@ -51,7 +51,7 @@ export async function runDoctor(givenUrl: string, options: DoctorOptions): Promi
   };
 
   const limits = limitsSchema.parse({});
-  const egress = createEgress({ devNetworks: ANY_NETWORK });
+  const egress = createEgress({ devNetworks: ANY_NETWORK, env: process.env });
   const { log, firstFailure } = failureLog();
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
   try {

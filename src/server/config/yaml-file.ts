@@ -49,7 +49,7 @@ export function readYamlFile(file: string, variable: (name: string) => string | 
 function readText(file: string, refuse: (why: string) => TurnpikeError): string {
   try {
     const bytes = readFileSync(file);
-    return decodeText(bytes, bytes.length);
+    return decodeText(bytes);
   } catch (error) {
     if (error instanceof FileProblem) throw refuse('it is not UTF-8 text. Save it as UTF-8');
     const { code } = error as NodeJS.ErrnoException;
