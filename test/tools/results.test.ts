@@ -3,7 +3,9 @@ import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { changesTo } from '../../src/platform/apps/changes.ts';
+import { appClaims } from '../../src/platform/apps/token.ts';
 import { APP_TRAITS } from '../../src/platform/apps/traits.ts';
+import { sha256 } from '../../src/util/json.ts';
 import { serve, startMcpServer, startRawServer } from '../support/mcp.ts';
 import { startMcpClient } from '../support/mcp-client.ts';
 import { startModel } from '../support/model.ts';
@@ -50,7 +52,7 @@ describe('a 64-bit id', () => {
     return { url: `http://127.0.0.1:${relay.address().port}/mcp`, bodies };
   }
 
-  it.each([`"${ID}"`])('written as %s keeps its digits on the card and on the wire', async (id) => {
+  it.each([ID, `"${ID}"`])('written as %s keeps its digits on the card and on the wire', async (id) => {
     const server = await startShop();
     const input = `{"id":${id},"note":"${ID}","count":"5"}`;
     const model = await startModel(({ tools, results }) =>
@@ -71,6 +73,18 @@ describe('a 64-bit id', () => {
     const visitor = await (await startTurnpike({ models: [model.setting] })).visitor({ server });
     const { cards, results } = await visitor.say('Refund it');
     expect([cards, results[0].output.error]).toEqual([[], expect.stringContaining('write it in quotes')]);
+  });
+
+  it("keeps its digits in the digest of an app's token", async () => {
+    const digests = [];
+    const headers = (call) => {
+      if (call) digests.push(appClaims({ visitor: {} }, call).args_sha256);
+      return {};
+    };
+    await startMcpClient()
+      .sourceFor(await startShop(), { headers })
+      .call('refund', { note: ID, id: ID });
+    expect(digests).toEqual([sha256(`{"id":${ID},"note":"${ID}"}`)]);
   });
 });
 
