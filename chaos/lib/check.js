@@ -73,7 +73,7 @@ export function check({ load, ledger, struck, runs, results, audit }) {
   }
   for (const record of audit) {
     find(UNDER_WAY.includes(record.outcome), 'open audit record', record);
-    find(record.outcome === 'ok' && !ran.has(record.id), 'missing write', record);
+    find(record.outcome === 'ok' && !record.read_only && !ran.has(record.id), 'missing write', record);
   }
 
   const harmful = struck.filter(({ fault }) => !isHarmless(fault));

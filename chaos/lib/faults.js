@@ -48,6 +48,13 @@ const ON_BOTH = {
     process.kill(replica.pid(), 'SIGCONT');
     replica.up = true;
   },
+  /** It holds the log, and SQLite's files. */
+  async 'disk full'({ replicas, random }) {
+    const pid = pick(random, replicas).pid();
+    setDiskFull(pid, true);
+    await sleep(200 + random() * 1500);
+    setDiskFull(pid, false);
+  },
   async 'clients cut off'() {
     await until('a request to cut', () => open.size > 0);
     for (const request of open) request.destroy();
@@ -79,14 +86,7 @@ const ON_BOTH = {
 };
 
 export const FAULTS = {
-  sqlite: {
-    ...ON_BOTH,
-    async 'disk full'({ replicas: [replica], random }) {
-      setDiskFull(replica.pid(), true);
-      await sleep(200 + random() * 1500);
-      setDiskFull(replica.pid(), false);
-    },
-  },
+  sqlite: ON_BOTH,
   postgres: {
     ...ON_BOTH,
     async 'database crash'({ postgres }) {

@@ -4,7 +4,11 @@ const schema = { type: 'object', properties: { id: { type: 'string' } }, require
 const TOOLS = [
   { name: 'refund', description: 'Refunds an order.', inputSchema: schema },
   { name: 'restock', description: 'Reorders what is low.', inputSchema: { type: 'object' } },
+  { name: 'dump', description: 'Reads 4 MB.', inputSchema: schema, annotations: { readOnlyHint: true } },
 ];
+export const DUMPS_PER_TURN = 32;
+/** One character outside Latin-1 makes a string take two bytes for each. */
+const DUMP = Buffer.from(JSON.stringify({ content: [{ type: 'text', text: `€${'word '.repeat(800_000)}` }] }));
 
 /** Whoever pushes a function to `traps` deals with the next request in the mock's place, and may `proceed` with it. */
 function serve(traps, proceed, context) {
@@ -29,6 +33,11 @@ export async function startShop() {
     const reply = () =>
       response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
     if (method !== 'tools/call') return reply();
+    if (params.name === 'dump') {
+      response.write(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`);
+      response.write(DUMP);
+      return response.end('}');
+    }
     const chatId = headers['x-sveda-chat-id'];
     const write = () =>
       ledger.push({ tool: params.name, id: params.arguments.id, chatId, callId: headers['idempotency-key'] });
@@ -41,11 +50,12 @@ const chunk = (delta, finish_reason = null) => frame({ choices: [{ index: 0, del
 const ANSWER = 'That is done, and the customer will be told by mail.'.split(/(?= )/);
 
 function callsFor(text) {
+  if (text.includes('Dump')) return Array.from({ length: DUMPS_PER_TURN }, (_, id) => ['dump', { id: String(id) }]);
   if (text.includes('Restock')) return [['restock', {}]];
   return [...text.matchAll(/order-[\d.]+\d/g)].map(([id]) => ['refund', { id }]);
 }
 
-/** A model that refunds each order that the user names, restocks when told to, and then says so. */
+/** A model that refunds each order that the user names, restocks or dumps when told to, and then says so. */
 export async function startModel() {
   const traps = [];
   const server = await listen((_request, { messages }, response) => {

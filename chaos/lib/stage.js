@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { copyBuild } from './build.js';
 import { startPostgres } from './postgres.js';
-import { freePort } from './util.js';
+import { freePort, until } from './util.js';
 
 export const HOST_KEY = 'a-host-key-for-chaos-0123456789abcdef';
 /** What an outage or a lapsed lease makes a process log. */
@@ -16,30 +16,35 @@ async function startReplica(folder, env) {
   const port = await freePort();
   let child;
   let exited;
+  const logs = [];
+  const endings = [];
+  const isSurprise = (line) => line.includes('"level":"error"') && !EXPECTED.test(line);
   const replica = {
     port,
     url: `http://127.0.0.1:${port}`,
     /** Whether requests are to be sent here. */
     up: false,
     /** Errors in its log that no fault explains, and ends that nobody asked for. */
-    surprises: [],
+    get surprises() {
+      return [...endings, ...logs.flatMap((log) => readFileSync(log, 'utf8').split('\n').filter(isSurprise))];
+    },
     pid: () => child.pid,
     async start() {
-      child = spawn(process.execPath, ['dist/src/cli/main.js', 'serve'], {
+      // A file, so that a full disk strikes the log too.
+      const log = join(folder, `${port}.${logs.length}.log`);
+      const output = openSync(log, 'w');
+      logs.push(log);
+      child = spawn(process.execPath, ['--max-old-space-size=512', 'dist/command/turnpike.js', 'serve'], {
         cwd: folder,
         env: { ...env, TURNPIKE_PORT: port },
-        stdio: ['ignore', 'pipe', 'inherit'],
+        stdio: ['ignore', output, 'inherit'],
       });
+      closeSync(output);
       exited = once(child, 'exit');
-      await new Promise((listening, failed) => {
-        exited.then(([code]) => {
-          if (replica.up) replica.surprises.push(`It ended by itself, with ${code}.`);
-          failed(new Error(`turnpike serve ended with ${code}.`));
-        });
-        createInterface(child.stdout).on('line', (line) => {
-          if (line.includes('"msg":"listening"')) listening();
-          if (line.includes('"level":"error"') && !EXPECTED.test(line)) replica.surprises.push(line);
-        });
+      exited.then(([code, signal]) => replica.up && endings.push(`It ended by itself, with ${code ?? signal}.`));
+      await until('turnpike serve to listen', () => {
+        if (child.exitCode !== null) throw new Error(`turnpike serve ended with ${child.exitCode}.`);
+        return readFileSync(log, 'utf8').includes('"msg":"listening"');
       });
       replica.up = true;
     },

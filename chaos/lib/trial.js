@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { check, gather } from './check.js';
 import { FAULTS, LEASE_MS } from './faults.js';
+import { HEAVY_LOADS } from './heavy-loads.js';
 import { Load } from './load.js';
 import { startModel, startShop } from './mocks.js';
 import { startStage } from './stage.js';
 import { seeded, until, withCleanUp } from './util.js';
 
 const VISITORS = 24;
+const ROUNDS_PER_HEAVY_LOAD = 3;
 
 /** Only waits are shortened, and limits lifted that the load would meet. */
 const SETTINGS = {
@@ -21,10 +23,10 @@ const SETTINGS = {
   },
 };
 
-/** Every kind once, in a random order, and then again. */
-function* dealt(kinds, random) {
-  for (;;) {
-    const deck = [...kinds];
+/** Every kind once, in a random order, and then again. The `rare` kinds are in the first round and few others. */
+function* dealt(kinds, rare, random) {
+  for (let round = 0; ; round++) {
+    const deck = round % ROUNDS_PER_HEAVY_LOAD === 0 ? [...kinds, ...rare] : [...kinds];
     while (deck.length > 0) yield* deck.splice(Math.floor(random() * deck.length), 1);
   }
 }
@@ -36,7 +38,9 @@ export function trial({ database, seed, writes, faults, breakage, onProgress }) 
     const stage = { shop, model, ...(await startStage(adopt, { database, model, settings: SETTINGS, breakage })) };
     const load = new Load(stage, seed);
     const random = seeded(`${seed} faults`);
-    const deck = dealt(breakage ? [breakage.fault] : Object.keys(FAULTS[database]), seeded(`${seed} order`));
+    const strikes = { ...FAULTS[database], ...HEAVY_LOADS };
+    const kinds = breakage ? [[breakage.fault], []] : [FAULTS[database], HEAVY_LOADS].map(Object.keys);
+    const deck = dealt(...kinds, seeded(`${seed} order`));
     const struck = [];
     try {
       await load.start(VISITORS);
@@ -44,7 +48,7 @@ export function trial({ database, seed, writes, faults, breakage, onProgress }) 
         await until('more writes', () => load.approved >= (writes * (struck.length + 1)) / faults);
         await sleep(random() * 100);
         const [fault, from] = [deck.next().value, Date.now()];
-        await FAULTS[database][fault]({ ...stage, load, random });
+        await strikes[fault]({ ...stage, load, random });
         struck.push({ fault, from, to: Date.now() });
         onProgress?.(struck.length, load.approved);
       }
