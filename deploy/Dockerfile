@@ -6,10 +6,15 @@ COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
+# Packages for Azure, Bedrock or Vertex, as in --build-arg PROVIDERS=@ai-sdk/azure@3.0.128.
+ARG PROVIDERS=
+RUN mkdir -p /providers/node_modules \
+  && if [ -n "$PROVIDERS" ]; then npm install --prefix /providers --ignore-scripts $PROVIDERS; fi
 
 FROM node:24-bookworm-slim
 COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /providers/node_modules /node_modules
 COPY --from=build /app/dist /app/dist
 RUN install --directory --owner=node --group=node --mode=700 /data
 USER node

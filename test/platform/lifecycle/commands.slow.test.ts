@@ -89,7 +89,8 @@ describe('turnpike copy-db', () => {
       const expected = source.prepare(`select * from ${table}`).all();
       expect(rows[table].map(asText).sort(), table).toEqual(expected.map(asText).sort());
     }
-    expect(stdout).toContain(`Copied ${Object.values(rows).flat().length} rows`);
+    // One more is the row of `continuity`.
+    expect(stdout).toContain(`Copied ${Object.values(rows).flat().length + 1} rows`);
 
     expect(await copy(restored, target)).toMatchObject({ code: 1, stderr: expect.stringContaining('not empty') });
     await expectUsable(stage, await stage.start({ dataDir: target }), facts);
