@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { readTranscript } from '../../../agent/chats/histories.ts';
 import { pageQuerySchema, pageSchema } from '../../../infra/store/paging.ts';
 import { findRun, listRuns, ownerOf, toRun } from '../../../platform/tasks/run.ts';
 import { newTaskSchema, taskChangesSchema } from '../../../platform/tasks/task.ts';
@@ -9,7 +8,9 @@ import { visitorIdSchema } from '../../../protocol/visitor.ts';
 import { ifUnchangedSchema } from '../../../util/unchanged.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, noContentAfter, operation } from '../app.ts';
+import { historyFor } from '../chat/stored-chat.ts';
 import { onHangUp } from '../event-stream.ts';
+import { streamJson } from '../json-stream.ts';
 import { idSchema, TENANT, tenantParams } from './params.ts';
 
 const TASKS = `${TENANT}/tasks`;
@@ -85,9 +86,11 @@ function runRoutes(app: App, { tasks, scheduler, store }: Runtime): void {
   app.get(
     `${RUN}/transcript`,
     operation("Read a run's transcript", { params: runParams }, { 200: transcriptSchema }),
-    async ({ params }) => {
+    async ({ params }, reply) => {
       const run = await find(params);
-      return { messages: await readTranscript(store, ownerOf(run), run.id) };
+      // A run has no chat until its first turn has begun.
+      const history = await historyFor(reply, store, ownerOf(run), run.id);
+      return streamJson(reply, { messages: history?.messages((all) => all) ?? [] });
     },
   );
 }
