@@ -129,6 +129,9 @@ describeInBrowser("the demo's app platform", () => {
     await framed.getByText('Depot is ready').waitFor();
     await owner.findFilters('depot');
     expect([depot.server.calls.length, await framed.locator('p').innerText()]).toEqual([1, 'Marked FILTER']);
+    await framed.locator('p').evaluate(() => location.assign('/install'));
+    await owner.press('Sign in to Ember Coffee as staff', framed);
+    await framed.getByText('Installed in ember').waitFor();
 
     const operator = await openBrowser(demo.url);
     await operator.follow('Open as operator');

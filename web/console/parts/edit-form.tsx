@@ -21,7 +21,7 @@ interface EditFormProps {
 }
 
 /** The name of a field in `if_unchanged`, without the object that holds it. */
-export const fieldName = (path: string): string => path.slice(path.lastIndexOf('.') + 1);
+const fieldName = (path: string): string => path.slice(path.lastIndexOf('.') + 1);
 
 export function StoredValue({ value }: { value: unknown }) {
   const items = [value ?? []].flat().map(String);
