@@ -1,3 +1,4 @@
+import { steadyNow } from '../../util/time.ts';
 import type { Listing } from '../source.ts';
 
 /** The maps' own cost for one entry, roughly. */
@@ -29,7 +30,7 @@ export class ListingCache {
 
   get(key: string, generation: object): Listing | undefined {
     const entry = this.#entries.get(key);
-    if (!entry || entry.generation !== generation || entry.expiresAt <= Date.now()) return undefined;
+    if (!entry || entry.generation !== generation || entry.expiresAt <= steadyNow()) return undefined;
     this.#entries.delete(key);
     this.#entries.set(key, entry);
     return entry.copy.listing;
@@ -41,12 +42,12 @@ export class ListingCache {
     if (copy.users++ === 0) this.#bytes += copy.bytes;
     this.#copies.set(listing.digest, copy);
     this.delete(key);
-    this.#entries.set(key, { copy, generation, expiresAt: Date.now() + freshMs });
+    this.#entries.set(key, { copy, generation, expiresAt: steadyNow() + freshMs });
     this.#bytes += key.length + ENTRY_BYTES;
     // One listing that can never fit must not push out all the others.
     if (copy.bytes > this.#maxBytes) this.delete(key);
     for (const [oldest, { expiresAt }] of this.#entries) {
-      if (this.#bytes <= this.#maxBytes && expiresAt > Date.now()) break;
+      if (this.#bytes <= this.#maxBytes && expiresAt > steadyNow()) break;
       this.delete(oldest);
     }
     return copy.listing;

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../util/json.ts';
+import { steadyNow } from '../../util/time.ts';
 import { ELICIT } from './elicitation.ts';
 import { asFailure, Failure, RPC } from './failure.ts';
 import type { Operation } from './operation.ts';
@@ -38,11 +39,11 @@ export class Inbox {
   /** Makes one stream's handler. `origin` is the method that the stream replies to, or `GET` if it is standalone. */
   listener(operation: Operation, origin: string): (message: JsonObject) => void {
     let requests = 0;
-    let countedSince = Date.now();
+    let countedSince = steadyNow();
     return (message) => {
       const { id } = message;
       if (typeof id !== 'string' && typeof id !== 'number') return this.#onNotification(operation, origin, message);
-      if (Date.now() - countedSince > SERVER_REQUESTS.perMs) [requests, countedSince] = [0, Date.now()];
+      if (steadyNow() - countedSince > SERVER_REQUESTS.perMs) [requests, countedSince] = [0, steadyNow()];
       if (++requests <= SERVER_REQUESTS.count) this.#onRequest(operation, origin, message);
     };
   }

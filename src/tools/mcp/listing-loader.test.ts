@@ -9,6 +9,18 @@ const advance = (ms) => vi.setSystemTime(Date.now() + ms);
 
 afterEach(() => vi.useRealTimers());
 
+it('keeps a list no longer because the clock has gone back', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const server = await startRawServer((x) => x.normal());
+  const shop = startMcpClient().sourceFor(server);
+  await shop.list();
+  advance(-3_600_000);
+  await shop.list();
+  advance(300_000);
+  await shop.list();
+  expect(fetches(server)).toBe(2);
+});
+
 describe('paging', () => {
   const page = (names, nextCursor?) => ({ tools: [...names].map(tool), nextCursor });
 

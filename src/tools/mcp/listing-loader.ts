@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Log } from '../../infra/log.ts';
 import { untilAborted } from '../../util/abort.ts';
 import { sha256 } from '../../util/json.ts';
+import { steadyNow } from '../../util/time.ts';
 import { type Listing, SourceError } from '../source.ts';
 import { ListingCache } from './cache.ts';
 import { asFailure } from './failure.ts';
@@ -32,7 +33,7 @@ export function listingLoader(list: (context: ServerContext) => Promise<FetchedL
 
     const cached = cache.get(key, listGeneration);
     if (cached) return cached;
-    if (backoff && backoff.until > Date.now()) throw backoff.error;
+    if (backoff && backoff.until > steadyNow()) throw backoff.error;
     const pending = inFlight.get(key);
     const listing = pending?.generation === listGeneration ? pending.listing : start(context, key, listGeneration);
     if ((timedOutScopes.get(url)?.size ?? 0) < HUNG_AFTER_SCOPES) return untilAborted(listing, signal);
@@ -88,7 +89,7 @@ export function listingLoader(list: (context: ServerContext) => Promise<FetchedL
     if (code === 'unauthorized') return new SourceError('source_unauthorized', text);
     const error = new SourceError('source_unavailable', text);
     const backoffMs = Math.min(retryAfterMs ?? limits.skipMs, MAX_BACKOFF_FACTOR * limits.skipMs);
-    if (code !== 'no_credentials') context.state().backoff = { until: Date.now() + backoffMs, error };
+    if (code !== 'no_credentials') context.state().backoff = { until: steadyNow() + backoffMs, error };
     return error;
   }
 

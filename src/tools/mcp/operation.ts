@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
+import { steadyNow } from '../../util/time.ts';
 import type { CallContext, Tool } from '../source.ts';
 import { Elicitation } from './elicitation.ts';
 import { Failure } from './failure.ts';
@@ -68,8 +69,8 @@ export class Operation {
   /** Passes a progress notification on. After a first burst, passes on at most one in each interval. */
   reportProgress({ progress, total, message }: JsonObject): void {
     if (typeof progress !== 'number') return;
-    if (++this.#progressCount > PROGRESS.burst && Date.now() - this.#progressAt < PROGRESS.intervalMs) return;
-    this.#progressAt = Date.now();
+    if (++this.#progressCount > PROGRESS.burst && steadyNow() - this.#progressAt < PROGRESS.intervalMs) return;
+    this.#progressAt = steadyNow();
     this.call?.onProgress({
       progress,
       ...(typeof total === 'number' && { total }),

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../util/json.ts';
+import { steadyNow } from '../../util/time.ts';
 import { VERSION } from '../../util/version.ts';
 import { Failure } from './failure.ts';
 import { encodeHeaderValue, paramHeaders } from './headers.ts';
@@ -74,7 +75,7 @@ export class Session {
     if (this.version === MODERN && !discover) return;
     const { instructions } = await (this.version === MODERN ? this.#discover(operation) : this.#initialize(operation));
     if (typeof instructions === 'string') this.instructions = instructions;
-    this.instructionsFetchedAt = Date.now();
+    this.instructionsFetchedAt = steadyNow();
   }
 
   call(operation: Operation, params: JsonObject): Promise<JsonObject> {

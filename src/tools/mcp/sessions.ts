@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import { steadyNow } from '../../util/time.ts';
 import type { Operation } from './operation.ts';
 import { refusalOf } from './refusal.ts';
 import type { RemoteServer } from './server.ts';
@@ -29,7 +30,7 @@ export class Sessions {
     const kept = pool?.get(key);
     // Where the server holds no state, a new session costs nothing and brings its current instructions.
     const outdated =
-      kept && wantsInstructions && !kept.stateful && Date.now() - kept.instructionsFetchedAt >= server.limits.cacheMs;
+      kept && wantsInstructions && !kept.stateful && steadyNow() - kept.instructionsFetchedAt >= server.limits.cacheMs;
     const first = kept && !outdated ? kept : await this.#open(operation, wantsInstructions);
     try {
       return await this.#use(first, first !== kept, operation, work);

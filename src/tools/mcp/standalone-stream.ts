@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../util/json.ts';
+import { steadyNow } from '../../util/time.ts';
 import { NO_TIMEOUT, Operation } from './operation.ts';
 import { isTransient, resumeStream } from './resumption.ts';
 import { sendOnce } from './send.ts';
@@ -31,7 +32,7 @@ export class StandaloneStream {
   }
 
   async during<T>(call: Operation, work: () => Promise<T>): Promise<T> {
-    if (Date.now() < this.#refusedUntil) return work();
+    if (steadyNow() < this.#refusedUntil) return work();
     clearTimeout(this.#idle);
     this.calls.add(call);
     try {
@@ -106,6 +107,6 @@ export class StandaloneStream {
   #noteRefusal(status: number, skipMs: number): void {
     // After a failed connection or a conflict, the very next try may succeed.
     if (status === 0 || status === 409) return;
-    this.#refusedUntil = isTransient(status) ? Date.now() + skipMs : Number.POSITIVE_INFINITY;
+    this.#refusedUntil = isTransient(status) ? steadyNow() + skipMs : Number.POSITIVE_INFINITY;
   }
 }
