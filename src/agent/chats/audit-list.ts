@@ -7,7 +7,7 @@ import { visitorIdSchema } from '../../protocol/visitor.ts';
 import { earliestId } from '../../util/ids.ts';
 import { rfc3339 } from '../../util/time.ts';
 import { identifier } from '../../util/validation.ts';
-import { closeAbandonedRecords, closeExpiredRecords } from './audit.ts';
+import { closeAbandonedRecords, closeExpiredRecords, outcomeOnExpiry } from './audit.ts';
 
 const outcomeSchema = z.enum(['new', 'waiting', 'sent', 'in_page', 'ok', 'failed', 'unknown', 'denied', 'not_run']);
 const timeSchema = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2027-01-31T08:00:00Z' });
@@ -51,7 +51,7 @@ function toRecord({ call_id, body, outcome, created_at, updated_at, ...who }: Ta
     id: call_id,
     ...who,
     ...facts,
-    outcome: outcome === 'waiting' && expiresAt <= Date.now() ? 'not_run' : outcome,
+    outcome: outcome === 'waiting' && expiresAt <= Date.now() ? outcomeOnExpiry(facts) : outcome,
     created_at: rfc3339(created_at),
     updated_at: rfc3339(updated_at),
   };
@@ -61,7 +61,7 @@ function toRecord({ call_id, body, outcome, created_at, updated_at, ...who }: Ta
 export async function listAudit(db: Db, query: AuditQuery & { tenant_id?: string }): Promise<Page<AuditRecord>> {
   const { limit, cursor, since, until, ...equal } = query;
   const { outcome, ...whose } = equal;
-  if (outcome === 'waiting' || outcome === 'not_run') await closeExpiredRecords(db, whose);
+  if (outcome === 'waiting' || outcome === 'not_run' || outcome === 'unknown') await closeExpiredRecords(db, whose);
   await closeAbandonedRecords(db, whose);
   let rows = db
     .selectFrom('audit')
