@@ -308,6 +308,12 @@ describe('a server with rules of its own', () => {
     expect(requests).toHaveLength(3);
   });
 
+  it("gets the operator's headers, whose values stay out of the log", async () => {
+    const echo = ({ headers }) => ({ status: 403, body: { error: `Unknown team ${headers['x-team']}` } });
+    const { step } = await start(echo, { headers: { 'X-Team': 'secret-team' } });
+    await expect(step()).rejects.toMatchObject({ detail: { account: 'Unknown team [key]' } });
+  });
+
   it('gets the extra fields that the operator set', async () => {
     const { step, requests } = await start(() => 'ok', { providerOptions: { compatible: { temperature: 0 } } });
     await step();

@@ -35,7 +35,7 @@ interface Options {
 
 /** Speaks OpenAI's Chat Completions to any server that imitates it. */
 export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Options): Model['stream'] {
-  const { baseUrl, apiKey } = endpoint;
+  const { baseUrl, apiKey, secrets } = endpoint;
   const dialect = /gemini/i.test(setting.name) ? GEMINI_DIALECT : DIALECT;
   const withTools = toolOffer({ modelId: id, dialect, maxTools: MAX_TOOLS, encode: encodeTool, log });
   const target = {
@@ -46,8 +46,9 @@ export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Opt
       accept: 'text/event-stream, application/json',
       'user-agent': 'turnpike',
       ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+      ...endpoint.headers,
     },
-    apiKey,
+    secrets,
   };
   // Claude caches only what is marked, also behind a router. Other models cache unasked.
   let knownQuirks: readonly Quirk[] = /claude/i.test(setting.name) ? [] : ['no_cache_marks'];
@@ -55,7 +56,7 @@ export function compatibleStream({ id, setting, endpoint, dispatcher, log }: Opt
   return (request, onDelta) =>
     withTools(request.tools, async (tools) => {
       for (let quirks = knownQuirks; ; ) {
-        const reader = new ReplyReader({ tools, apiKey, onDelta, onProgress: request.onProgress });
+        const reader = new ReplyReader({ tools, secrets, onDelta, onProgress: request.onProgress });
         try {
           const body = encodeRequest({ modelId: id, setting, request, tools, quirks });
           await exchange(dispatcher, target, body, request.signal, reader);

@@ -12,13 +12,13 @@ interface Target {
   origin: string;
   path: string;
   headers: Record<string, string>;
-  apiKey: string | undefined;
+  secrets: readonly string[];
 }
 
 /** Posts a request and feeds the response to `reader`. Resolves at the reply's end. */
 export function exchange(
   dispatcher: Dispatcher,
-  { origin, path, headers, apiKey }: Target,
+  { origin, path, headers, secrets }: Target,
   body: Buffer,
   signal: AbortSignal,
   reader: ReplyReader,
@@ -56,7 +56,7 @@ export function exchange(
       const { status } = response;
       try {
         if (status === 0) throw unreachable(error);
-        if (status >= 300) throw refusedRequest(status, response.headers, errorText, apiKey);
+        if (status >= 300) throw refusedRequest(status, response.headers, errorText, secrets);
         if (error instanceof ResponseTooLarge) throw oversized('bytes');
         if (!error) parser.end();
         if (parser.isDone || parser.isWhole || reader.isFinished) resolve();

@@ -13,7 +13,7 @@ const DECLINED = /^(content_filter|safety|refusal|sensitive|prohibited|guardrail
 
 interface Options {
   tools: OfferedTool<unknown>[];
-  apiKey: string | undefined;
+  secrets: readonly string[];
   onDelta: DeltaSink;
   onProgress: (() => void) | undefined;
 }
@@ -45,11 +45,11 @@ export class ReplyReader {
   }
 
   read(chunk: JsonObject): void {
-    if (chunk.error || chunk.object === 'error') throw failedStream(chunk.error ?? chunk, this.#options.apiKey);
+    if (chunk.error || chunk.object === 'error') throw failedStream(chunk.error ?? chunk, this.#options.secrets);
     if (isObject(chunk.usage)) this.#usage = chunk.usage;
     const choice = Array.isArray(chunk.choices) ? chunk.choices[0] : undefined;
     if (!isObject(choice)) return;
-    if (choice.error) throw failedStream(choice.error, this.#options.apiKey);
+    if (choice.error) throw failedStream(choice.error, this.#options.secrets);
     if (isObject(choice.usage)) this.#usage = choice.usage;
 
     // Use `message` only if nothing was streamed. Otherwise it repeats the deltas.
@@ -59,7 +59,7 @@ export class ReplyReader {
     const reason = choice.finish_reason;
     if (typeof reason !== 'string' || reason === '' || reason === 'null') return;
     // A failed reply is read to its end too, since its usage comes last. No later reason replaces the failure.
-    if (FAILED.test(reason)) this.#failure ??= failedStream(`finish_reason ${reason}`, this.#options.apiKey);
+    if (FAILED.test(reason)) this.#failure ??= failedStream(`finish_reason ${reason}`, this.#options.secrets);
     if (DECLINED.test(reason)) this.#failure ??= declinedReply(reason);
     this.#finishReason = reason;
   }
