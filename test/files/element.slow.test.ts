@@ -48,7 +48,7 @@ describeInBrowser('files in <turnpike-chat>', () => {
     release();
     await expect.poll(async () => (await pending()).join(), { timeout: 25_000 }).not.toContain('Reading');
     expect(await pending()).toEqual([
-      'report.docx Only the first 120 characters were read.',
+      'report.docx It is too long, so the assistant sees only its start.',
       expect.stringContaining('Word 97-2003'),
       'red.png ',
       expect.stringMatching(/^<b>long/),
@@ -124,6 +124,19 @@ describeInBrowser('files in <turnpike-chat>', () => {
     await pick('red.gif');
     await expect.poll(pending).toEqual(['red.gif ']);
     await check('thumbnails');
+  });
+
+  it('take workbooks, slides and scans, which reach the model after a reload', async () => {
+    const { page, pick, pending, say, shows, model, check } = await open();
+    await pick('statement.xlsx', 'statement.ods', 'slides.pptx', 'scan.pdf');
+    await expect.poll(async () => (await pending()).join(), { timeout: 40_000 }).toMatch(/scan.pdf (?!Reading)/);
+    await page.reload();
+    await expect.poll(pending).toHaveLength(4);
+    await check('kinds');
+    await say('Read them');
+    await shows('Hello.');
+    expect(model.requests[0].lastUserText).toMatch(/statement.xlsx.*statement.ods.*slides.pptx.*scan.pdf/s);
+    expect(model.requests[0].images).not.toEqual([]);
   });
 
   it('are uploaded again after a failure', async () => {
