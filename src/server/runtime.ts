@@ -14,6 +14,7 @@ import { SigningKeys } from '../platform/apps/signing-keys.ts';
 import { appProvider } from '../platform/apps/source.ts';
 import { Keyring } from '../platform/identity/keyring.ts';
 import { Visitors } from '../platform/identity/visitors.ts';
+import { checkContinuity } from '../platform/lifecycle/continuity.ts';
 import { Retention } from '../platform/lifecycle/retention.ts';
 import { requireRightSecret } from '../platform/lifecycle/sealed.ts';
 import { APP } from '../platform/outbox/app-deliveries.ts';
@@ -35,8 +36,8 @@ import { configuredServerProvider, hostServerProvider } from '../tools/mcp/sourc
 import { pageProvider } from '../tools/page/source.ts';
 import { EmbeddingIndex } from '../tools/search/embedding-index.ts';
 import { combineProviders } from '../tools/sources.ts';
-import { boundOrigin } from '../util/address.ts';
 import type { Settings } from './config/settings.ts';
+import { PublicUrl } from './replicas/public-url.ts';
 import { Replicas } from './replicas/replicas.ts';
 import { openTracing } from './telemetry/open.ts';
 
@@ -81,9 +82,7 @@ export interface RuntimeDeps {
 }
 
 export async function createRuntime(settings: Settings, { env, log, network }: RuntimeDeps): Promise<Runtime> {
-  const { limits, bind } = settings;
-  let address = boundOrigin(bind, settings.port);
-  const publicUrl = () => settings.publicUrl ?? address;
+  const { limits } = settings;
 
   const egress = createEgress({ ...network, env, devNetworks: settings.unsafeDevAppNetworks });
   const meter = new Meter();
@@ -102,6 +101,8 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
 
   const { store, hostApiKey, secret } = await openStorage(settings, log);
+  const address = new PublicUrl(store, settings, log);
+  const publicUrl = address.get;
   const keyring = new Keyring(secret, settings.otherSecret);
   const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
   const serverSlugs = settings.servers.map(({ slug }) => slug);
@@ -116,6 +117,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const budgets = new Budgets(store, ledger, limits.budgets);
   const retention = new Retention(store, settings.retention, log);
   async function close(): Promise<void> {
+    await address.close();
     await retention.close();
     await ledger.close();
     await outbox.close();
@@ -128,6 +130,8 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   }
   try {
     await requireRightSecret(store.db, keyring);
+    await checkContinuity({ store, settings, log });
+    await address.open();
     await keys.open();
     await apps.checkServerSlugs();
   } catch (error) {
@@ -182,9 +186,6 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
       await Promise.all([scheduler.close(), turns.running.close()]);
       await replicas.close();
     },
-    listensOn(port) {
-      address = boundOrigin(bind, port);
-      return address;
-    },
+    listensOn: (port) => address.listensOn(port),
   };
 }

@@ -38,9 +38,12 @@ describe('the variables', () => {
     expect(proxyFor({ HTTPS_PROXY: 'http://a:1', no_proxy }, url, addresses) === undefined).toBe(isDirect);
   });
 
-  it.each(['socks5://me:secret@a:1', 'http://me:secret#1@a:1', 'http://me:12/secret@a'])('refuse %s without quoting it', (HTTPS_PROXY) => {
-    expect(() => readProxySettings({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY must be (?!.*secret)/);
-  });
+  it.each(['socks5://me:secret@a:1', 'http://me:secret#1@a:1', 'http://me:12/secret@a'])(
+    'refuse %s without quoting it',
+    (HTTPS_PROXY) => {
+      expect(() => readProxySettings({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY must be (?!.*secret)/);
+    },
+  );
 });
 
 describe('a request', () => {
@@ -53,7 +56,10 @@ describe('a request', () => {
     const egress = createEgress({ ...internet.network, ca, devNetworks: [], env: env(proxy) });
     onTestFinished(() => egress.close());
     const get = (reach, address = url) =>
-      request(address, { dispatcher: egress.dispatcher(reach) }).then(({ statusCode }) => statusCode, ({ code }) => code);
+      request(address, { dispatcher: egress.dispatcher(reach) }).then(
+        ({ statusCode }) => statusCode,
+        ({ code }) => code,
+      );
     return { ...internet, ...proxy, server, get };
   }
 

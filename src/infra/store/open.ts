@@ -13,10 +13,7 @@ export interface Storage {
   secret: string;
 }
 
-type StorageSettings = Pick<
-  Settings,
-  'dataDir' | 'databaseUrl' | 'hostApiKey' | 'secret' | 'otherSecret' | 'publicUrl' | 'limits'
->;
+type StorageSettings = Pick<Settings, 'dataDir' | 'databaseUrl' | 'hostApiKey' | 'secret' | 'otherSecret' | 'limits'>;
 
 /** Opens and migrates the database that the settings name, and loads only its driver. */
 export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {
@@ -75,7 +72,7 @@ function refuseIfSecretIsLost(dataDir: string): void {
 }
 
 async function openOnPostgres(
-  { hostApiKey, secret, publicUrl, limits }: StorageSettings,
+  { hostApiKey, secret, limits }: StorageSettings,
   url: string,
   log: Log,
 ): Promise<Storage> {
@@ -91,7 +88,5 @@ async function openOnPostgres(
   }
   const { openPostgres } = await import('./postgres.ts');
   const store = await openPostgres(url, limits.database, log);
-  if (!publicUrl)
-    log.warn('TURNPIKE_PUBLIC_URL is not set, so each replica signs as another issuer, which apps refuse');
   return { hostApiKey, secret, store };
 }

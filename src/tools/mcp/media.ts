@@ -28,8 +28,9 @@ export async function takeMedia(given: Json[], secrets: Secrets): Promise<Media 
 
   async function take({ mimeType, uri }: JsonObject, bytes: Buffer): Promise<Json | undefined> {
     if (IMAGE_SIGNATURE.test(bytes.toString('latin1', 0, 32))) {
-      const image = images.length < MAX_IMAGES && (await checkImage(bytes, MAX_IMAGE_BYTES).catch(() => undefined));
-      if (!image || !image.fits) return undefined;
+      if (images.length === MAX_IMAGES) return undefined;
+      const image = await checkImage(bytes, MAX_IMAGE_BYTES).catch(() => undefined);
+      if (!image?.fits) return undefined;
       const { mediaType } = image;
       return `[Image ${images.push({ mediaType, data: bytes.toString('base64') })}: ${mediaType}]`;
     }
