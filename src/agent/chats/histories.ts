@@ -3,7 +3,7 @@ import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { CallView } from '../../protocol/calls.ts';
-import type { ChatFacts, ChatSummary, MessageView } from '../../protocol/histories.ts';
+import type { ChatFacts, ChatSummary } from '../../protocol/histories.ts';
 import type { Page } from '../../protocol/page.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -11,11 +11,9 @@ import { rfc3339 } from '../../util/time.ts';
 import { revokeChatGrants } from '../approvals/grants.ts';
 import { viewCall } from '../calls/view.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
-import { markUnanswered, viewMessages } from './history-view.ts';
-import { settleAbandoned } from './open-calls.ts';
-import { entriesOf, ownedBy, readEntries } from './rows.ts';
-import { parseEntry, parseMemory } from './stored.ts';
-import { callsOf, type Transcript } from './transcript.ts';
+import { entriesOf, ownedBy } from './rows.ts';
+import { parseEntry } from './stored.ts';
+import { callsOf } from './transcript.ts';
 
 const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
 
@@ -61,28 +59,6 @@ export async function listChats(
     data: rows.slice(0, limit).map((row) => ({ ...factsOf(row), preview: row.preview })),
     next_cursor: last ? `${last.updated_at}.${last.key}` : null,
   };
-}
-
-/** Shows what the next turn will record, without taking the chat. */
-async function readSettled(store: Store, row: Tables['chats']): Promise<Transcript & { running: boolean }> {
-  const now = Date.now();
-  const entries = await readEntries(store.db, row.key);
-  const replaceFrom: Transcript['replaceFrom'] = (position, earlier) =>
-    entries.splice(position, entries.length, ...earlier);
-  const chat = { entries, memory: parseMemory(row.memory), touch() {}, replaceFrom };
-  if (row.held_until > now) return { ...chat, running: true };
-  // A turn may have begun between the two reads, and its open calls must not be shown as lost.
-  const latest = await store.db.selectFrom('chats').selectAll().where('key', '=', row.key).executeTakeFirst();
-  if (latest && (latest.version !== row.version || latest.held_until > now)) return readSettled(store, latest);
-  settleAbandoned(chat, now);
-  return { ...chat, running: false };
-}
-
-/** A chat as the host reads it. It has no messages until its first turn has begun. */
-export async function readTranscript(store: Store, visitor: VisitorRef, chatId: string): Promise<MessageView[]> {
-  const row = await findChat(store.db, visitor, chatId);
-  const chat = row && (await readSettled(store, row));
-  return chat ? markUnanswered(viewMessages(chat.entries, 'staff'), chat.entries, chat.running) : [];
 }
 
 /** The cards that wait for a decision. Only a chat's last entry can hold any. */
