@@ -86,7 +86,7 @@ describe('an endpoint', () => {
   });
 });
 
-describe.each(WIRES.slice(1))('headers on a model of the %s wire', (wire) => {
+describe.each(WIRES)('headers on a model of the %s wire', (wire) => {
   it('are sent, and kept out of the log when a server quotes them', async () => {
     const echo = ({ headers }) => ({
       status: 401,

@@ -116,6 +116,23 @@ describe('Bedrock', () => {
     expect(JSON.stringify(requests[0].body)).not.toMatch(/cachePoint|thinking|maxTokens/);
   });
 
+  it('still shows past calls when no tools are offered', async () => {
+    const { baseUrl, requests } = await startBedrock(thinkThenCall);
+    const turnpike = await startTurnpike({ models: [`bedrock/${CLAUDE}`], env: { ...env(baseUrl), ...AWS_KEYS } });
+    expect((await (await turnpike.visitor()).say('hi')).text).toBe('Done.');
+    expect(requests[1].body.toolConfig).toBeUndefined();
+    expect(JSON.stringify(requests[1].body.messages)).toContain('refund');
+  });
+
+  it("keeps a session's token out of the log", async () => {
+    const quote = ({ headers }) => ({ status: 403, body: { message: `token:${headers['x-amz-security-token']}` } });
+    const { baseUrl } = await startBedrock(quote);
+    const variables = { ...env(baseUrl), ...AWS_KEYS, AWS_SESSION_TOKEN: 'session-secret' };
+    const { step, logs } = await connect(`bedrock/${CLAUDE}`, { env: variables });
+    await expect(step()).rejects.toMatchObject({ code: 'llm_error' });
+    expect(JSON.stringify(logs)).toContain('token:[key]');
+  });
+
   it('takes a long reply of small frames, but no frame that is too large', async () => {
     const padding = frame('messageStart', { role: 'assistant', p: 'x'.repeat(50_000) });
     const end = frame('messageStop', { stopReason: 'end_turn' });
@@ -161,6 +178,7 @@ describe('Bedrock', () => {
       signer: expect.stringContaining('ASIAROLE'),
       headers: { 'x-amz-security-token': 'session' },
     });
+    expect(resolve.mock.calls).toEqual([['localhost']]);
   });
 });
 

@@ -10,12 +10,13 @@ export type Secrets = Parameters<typeof refusedRequest>[3];
 export function fetchThrough(dispatcher: Dispatcher, secrets: Secrets, shortcut?: Shortcut): typeof fetch {
   return async (address, init) => {
     const { origin, pathname, search } = new URL(String(address));
+    const sent = init?.headers as Record<string, string>;
     const { statusCode, headers, body } = await dispatcher
       .request({
         origin,
         path: pathname + search,
         method: 'POST',
-        headers: init?.headers as Record<string, string>,
+        headers: sent,
         body: String(init?.body),
         signal: init?.signal,
         // The step's own deadlines apply.
@@ -25,7 +26,11 @@ export function fetchThrough(dispatcher: Dispatcher, secrets: Secrets, shortcut?
       .catch((error) => {
         throw unreachable(error);
       });
-    if (statusCode >= 300) throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), secrets);
+    if (statusCode >= 300) {
+      // AWS quotes the whole request when it refuses a signature, with the session's token in it.
+      const hidden = [sent['x-amz-security-token'] ?? [], secrets ?? []].flat();
+      throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), hidden);
+    }
     const isFramed = pathname.endsWith('/converse-stream');
     const chunks = bounded(body, isFramed ? frameMeter() : eventMeter());
     return new Response(ReadableStream.from(shortcut ? shortcut.filter(chunks) : chunks));

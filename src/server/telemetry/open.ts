@@ -4,7 +4,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Tracing } from './tracing.ts';
 
 /** Unless the settings ask for spans, there is no tracing, and none of its code is loaded. */
-export async function openTracing(settings: Settings, log: Log, egress?: Egress): Promise<Tracing | undefined> {
+export async function openTracing(settings: Settings, log: Log, egress: Egress): Promise<Tracing | undefined> {
   const { tracerProvider, tracesUrl, traceContent: content } = settings;
   const destination = tracerProvider
     ? { provider: tracerProvider, async close() {} }

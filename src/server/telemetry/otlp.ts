@@ -13,8 +13,8 @@ const EXPORT_TIMEOUT_MS = 5_000;
  * Sends spans in batches, and drops them if the collector falls behind. It is never registered globally, so no
  * library can find it and pass a trace on by itself.
  */
-export function exportTo(url: string, log: Log, egress?: Egress): { provider: TracerProvider; close(): Promise<void> } {
-  const otlp = new OTLPTraceExporter({ url, timeoutMillis: EXPORT_TIMEOUT_MS, httpAgentOptions: egress?.nodeAgent });
+export function exportTo(url: string, log: Log, egress: Egress): { provider: TracerProvider; close(): Promise<void> } {
+  const otlp = new OTLPTraceExporter({ url, timeoutMillis: EXPORT_TIMEOUT_MS, httpAgentOptions: egress.nodeAgent });
   const exporter: SpanExporter = {
     export: (spans, done) =>
       otlp.export(spans, (result) => {
