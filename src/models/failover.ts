@@ -1,4 +1,5 @@
 import type { Log } from '../infra/log.ts';
+import { steadyNow } from '../util/time.ts';
 import { type AttemptOptions, attempt, type Outcome } from './attempt.ts';
 import { factsOf } from './failure.ts';
 import { healthOf } from './health.ts';
@@ -62,7 +63,7 @@ export async function runStep(
 }
 
 function healthyFirst(models: readonly Model[], { patience }: StepOptions): Model[] {
-  const now = Date.now();
+  const now = steadyNow();
   const isUnwell = (model: Model) => {
     const { coolingUntil, limitedUntil } = healthOf(model);
     return Number(coolingUntil > now || (patience !== undefined && limitedUntil > now));

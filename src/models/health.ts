@@ -1,3 +1,4 @@
+import { steadyNow } from '../util/time.ts';
 import { factsOf } from './failure.ts';
 import type { Model, ModelError } from './model.ts';
 
@@ -20,12 +21,12 @@ class Health {
 
   failed(error: ModelError): void {
     const { outage, retryAfterMs } = factsOf(error);
-    if (outage) this.coolingUntil = Date.now() + COOL_DOWN_MS;
-    if (error.code === 'rate_limited' && retryAfterMs) this.limitedUntil = Date.now() + retryAfterMs;
+    if (outage) this.coolingUntil = steadyNow() + COOL_DOWN_MS;
+    if (error.code === 'rate_limited' && retryAfterMs) this.limitedUntil = steadyNow() + retryAfterMs;
   }
 
   limitFor(ms: number): void {
-    this.limitedUntil = Math.max(this.limitedUntil, Date.now() + ms);
+    this.limitedUntil = Math.max(this.limitedUntil, steadyNow() + ms);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import type { Log } from '../infra/log.ts';
 import type { JsonObject } from '../util/json.ts';
+import { steadyNow } from '../util/time.ts';
 import { type Aliased, aliasProperties } from './aliases.ts';
 import { badRequestReason } from './failure.ts';
 import type { ModelTool } from './model.ts';
@@ -45,7 +46,7 @@ export function toolOffer<Encoded>({ modelId, dialect, maxTools, encode, log }: 
         const reason = badRequestReason(error) ?? '';
         const refused = toolsNamedIn(reason, offered);
         for (const tool of refused) {
-          tool.leftOutUntil = Date.now() + LEFT_OUT_MS;
+          tool.leftOutUntil = steadyNow() + LEFT_OUT_MS;
           report(tool.name, `the provider refused it: ${reason}`);
         }
         if (refused.length === 0 || refusals === MAX_REFUSALS) throw error;
@@ -54,7 +55,7 @@ export function toolOffer<Encoded>({ modelId, dialect, maxTools, encode, log }: 
   }
 
   function select(tools: readonly ModelTool[]): OfferedTool<Encoded>[] {
-    const now = Date.now();
+    const now = steadyNow();
     const offered: OfferedTool<Encoded>[] = [];
     for (const tool of tools) {
       let adapted = known.get(tool);

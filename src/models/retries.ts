@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { steadyNow } from '../util/time.ts';
 import { factsOf } from './failure.ts';
 import { healthOf } from './health.ts';
 import type { Model, ModelError } from './model.ts';
@@ -35,7 +36,7 @@ export class Retries {
   async waitForLimit(models: readonly Model[]): Promise<void> {
     if (!this.#patience) return;
     for (;;) {
-      const waitMs = Math.min(...models.map((model) => healthOf(model).limitedUntil)) - Date.now();
+      const waitMs = Math.min(...models.map((model) => healthOf(model).limitedUntil)) - steadyNow();
       if (waitMs <= 0 || waitMs > this.#longestWaitMs) return;
       await this.#sleep(waitMs);
     }
