@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { DAY_MS } from '../../../src/util/time.ts';
 import { stopClock } from '../../support/apps.ts';
 import { startShop } from '../../support/shop.ts';
@@ -22,6 +22,19 @@ describe("SQLite's files", () => {
     const { turnpike, filesWithText } = await withText();
     expect((await turnpike.host('POST', '/api/v1/tenants/default/visitors/visitor/erase')).status).toBe(204);
     expect(filesWithText()).toEqual([]);
+  });
+
+  it('are overwritten at once when they are large, and rebuilt at the next start', async () => {
+    const { turnpike, filesWithText } = await withText();
+    const database = new DatabaseSync(join(turnpike.dataDir, 'turnpike.db'), { timeout: 5000 });
+    onTestFinished(() => database.close());
+    database.exec('create table filler as select zeroblob(33 * 1024 * 1024); drop table filler');
+    const freePages = () => database.prepare('pragma freelist_count').get().freelist_count;
+    await turnpike.host('POST', '/api/v1/tenants/default/visitors/visitor/erase');
+    expect(filesWithText()).toEqual([]);
+    expect(freePages()).toBeGreaterThan(0);
+    await turnpike.restart();
+    expect(freePages()).toBe(0);
   });
 
   it('lose a chat that is deleted', async () => {
