@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as ownTick } from 'node:timers/promises';
 import type { Settings } from '../../server/config/settings.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { Log } from '../log.ts';
@@ -30,7 +31,10 @@ export async function openStorage(settings: StorageSettings, log: Log): Promise<
   }
 }
 
-/** Runtimes open one at a time. SQLite waits for a lock without yielding, so the holder could never free it. */
+/**
+ * Runtimes open one at a time, each in a tick of its own, so that no other runtime writes during a migration.
+ * SQLite waits for a lock without yielding, so the holder could never free it.
+ */
 let lastOpening: Promise<unknown> = Promise.resolve();
 
 async function openInDataDir(
@@ -51,7 +55,7 @@ async function openInDataDir(
       hostApiKey: hostApiKey ?? storedSecret(dataDir, 'host-api-key'),
       secret: secret ?? storedSecret(dataDir, 'secret'),
     };
-    const opened = lastOpening.then(() => openSqlite(dataDir, log));
+    const opened = lastOpening.then(() => ownTick()).then(() => openSqlite(dataDir, log));
     lastOpening = opened.catch(() => {});
     const store = await opened;
     return { ...secrets, store: { ...store, close: () => store.close().finally(unlock) } };

@@ -135,7 +135,7 @@ describe('a restore on SQLite', () => {
     pass(25 * HOUR_MS);
     await turnpike.restart();
     expect((await tenant.audit({ chat_id: 'chat' })).data).toMatchObject([{ outcome: 'unknown' }]);
-    expect((await (await turnpike.visitor()).decide(card)).results).toMatchObject([{ status: 'unknown' }]);
+    expect((await (await turnpike.visitor()).decide(card)).results[0].status).toBe('unknown');
   }, 90_000);
 
   it('changes nothing while a server runs or with a file that is no backup, and keeps what it replaces', async () => {
