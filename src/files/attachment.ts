@@ -12,6 +12,8 @@ export interface TableOutline {
   sheet?: string;
   columns: string[];
   rowCount: number;
+  /** As JSON, perhaps cut. It is often a total, which a sum over the rows must leave out. */
+  lastRow?: string;
 }
 
 /** What a message keeps of a document. */

@@ -4,10 +4,11 @@ import { type Attachment, imagesOf, isImage, type TableOutline } from './attachm
 /** A workbook can have hundreds of sheets, and a sheet thousands of columns. */
 const OUTLINE_CHARS = 6_000;
 
-function outlineOf(tables: TableOutline[]): string {
-  const lines = tables.map(({ sheet, columns, rowCount }) => {
+function outlineOf(tables: TableOutline[], truncated?: boolean): string {
+  const lines = tables.map(({ sheet, columns, rowCount, lastRow }) => {
     const table = sheet === undefined ? 'A table' : `Sheet ${JSON.stringify(sheet)}`;
-    return `${table}: ${rowCount} ${rowCount === 1 ? 'row' : 'rows'}, with the columns ${JSON.stringify(columns)}`;
+    const end = truncated && lastRow ? `. Its last row is ${lastRow}` : '';
+    return `${table}: ${rowCount} ${rowCount === 1 ? 'row' : 'rows'}, with the columns ${JSON.stringify(columns)}${end}`;
   });
   const outline = lines.join('\n');
   return outline.length > OUTLINE_CHARS ? `${cut(outline, OUTLINE_CHARS)}… (this list is cut)` : outline;
@@ -23,7 +24,9 @@ export function attachmentText(
     return `The user attached an image${shown.has(file) ? '' : ', which is no longer shown here'}:\n${untrusted(file.name)}`;
   }
   const { name, text, truncated, gaps = [], tables = [] } = file;
-  const head = [`Name: ${name}`, outlineOf(tables), ...gaps.map((gap) => `Note: ${gap}`)].filter(Boolean).join('\n');
+  const head = [`Name: ${name}`, outlineOf(tables, truncated), ...gaps.map((gap) => `Note: ${gap}`)]
+    .filter(Boolean)
+    .join('\n');
   const pages = (areShown: boolean) =>
     imagesOf(file).flatMap((page) => (shown.has(page) === areShown ? page.name : []));
   const [visible, gone] = [pages(true).join(', '), pages(false).join(', ')];

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { cut } from '../util/text.ts';
-import type { DocumentContent } from './attachment.ts';
-import type { Parsed, Wanted } from './parser/job.ts';
+import type { DocumentContent, TableOutline } from './attachment.ts';
+import type { Parsed, Table, Wanted } from './parser/job.ts';
 import { FileProblem, sizeText } from './problem.ts';
 
 /** A document as the server handles it. Whatever can be large is in `parts`, as UTF-8 bytes. */
@@ -11,6 +11,10 @@ export interface Reading {
   parts: Map<string, Uint8Array>;
 }
 
+const LAST_ROW_CHARS = 300;
+const MAX_OUTLINE_CHARS = 200_000;
+const MAX_GAPS = 10;
+
 export const TEXT_PART = 'text';
 export const rowsPart = (table: number): string => `rows ${table + 1}`;
 
@@ -19,6 +23,11 @@ export const isDocumentId = (id: string): boolean => /^file_[\w-]{43}$/.test(id)
 
 /** PostgreSQL stores no NUL. */
 const storable = (text: string) => text.replaceAll('\0', '').toWellFormed();
+
+function outlineOf({ sheet, columns, rows }: Table): TableOutline {
+  const last = rows.at(-1);
+  return { sheet, columns, rowCount: rows.length, lastRow: last && cut(JSON.stringify(last), LAST_ROW_CHARS) };
+}
 
 /** Splits what a parser found into what fits the prompt and what is stored beside it. */
 export function readingOf(parsed: Parsed, { maxChars, keptBytes }: Wanted): Reading {
@@ -48,7 +57,13 @@ export function readingOf(parsed: Parsed, { maxChars, keptBytes }: Wanted): Read
     gaps.push(`Its ${[...tooLarge].join(' and ')} could not be kept whole: the limit is ${sizeText(keptBytes)}.`);
   }
 
-  const outlines = tables.map(({ sheet, columns, rows }) => ({ sheet, columns, rowCount: rows.length }));
+  const outlines = tables.map(outlineOf);
+  // These are stored in the message, which every turn loads.
+  if (JSON.stringify(outlines).length > MAX_OUTLINE_CHARS) {
+    throw new FileProblem('too_complex', 'The file has too many sheets or columns. Attach a part of it.');
+  }
+  if (gaps.length > MAX_GAPS)
+    gaps.splice(MAX_GAPS, gaps.length, `${gaps.length - MAX_GAPS} more parts were not read in full.`);
   const digest = createHash('sha256').update(JSON.stringify([text, gaps, outlines]));
   for (const bytes of parts.values()) digest.update(bytes);
   const id = `file_${digest.digest('base64url')}`;

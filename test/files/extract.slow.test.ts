@@ -1,7 +1,6 @@
-import { deflateSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { startShop } from '../support/shop.ts';
-import { pdfWith, sample, upload } from './support.ts';
+import { pdfOf, sample, upload } from './support.ts';
 
 async function start(files = {}) {
   const { turnpike, visitor } = await startShop({ limits: { files } });
@@ -138,7 +137,7 @@ describe('an upload', () => {
   });
 
   it('stops a parser that unpacks more than its memory, or runs out of time', async () => {
-    const bomb = pdfWith(deflateSync(Buffer.alloc(200 * 2 ** 20, ' '), { level: 1 }));
+    const bomb = pdfOf([Buffer.alloc(200 * 2 ** 20, ' ')]);
     const small = await start({ parseBytes: 200 * 2 ** 20 });
     expect(await small.read(bomb)).toMatchObject(refusal('too_complex', '200 MB of memory'));
     expect(await small.read(sample('form.pdf'))).toMatchObject({ ok: true });

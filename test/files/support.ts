@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { deflateSync } from 'node:zlib';
 
 /**
- * Saved by real programs: LibreOffice (DOCX, DOC, XLSX), Chromium (invoice.pdf), ReportLab (form.pdf,
- * unembedded-font.pdf) and Pillow (images, scan.pdf). qpdf and msoffcrypto-tool added the passwords.
+ * Saved by real programs: LibreOffice (Office and OpenDocument files, printed-sheet.pdf), Chromium (invoice.pdf,
+ * statement.pdf, columns.pdf, rtl.pdf), ReportLab (form.pdf, unembedded-font.pdf) and Pillow (images, scan.pdf). qpdf and
+ * msoffcrypto-tool added the passwords.
  */
 export const sample = (name) => readFileSync(new URL(`samples/${name}`, import.meta.url));
 
@@ -19,12 +21,36 @@ export async function upload(turnpike, { token }, files, { query = '', field = '
   return { status: response.status, ...(await response.json()) };
 }
 
-/** A PDF of one page, whose content is `deflated`. Readers find its objects without a table of them. */
-export function pdfWith(deflated) {
-  const head = `%PDF-1.4
+/**
+ * A PDF whose pages have these contents, with the font `/F` and the picture `/I`. `page` is added to each page's
+ * dictionary. Readers find its objects without a table of them.
+ */
+export function pdfOf(contents, page = '') {
+  const objects = contents.map((content, index) => {
+    const data = deflateSync(content, { level: 1 }).toString('latin1');
+    return `${5 + 2 * index} 0 obj<</Type/Page/Parent 2 0 R/Contents ${6 + 2 * index} 0 R${page}>>endobj
+${6 + 2 * index} 0 obj<</Filter/FlateDecode/Length ${data.length}>>stream\n${data}\nendstream endobj`;
+  });
+  const kids = contents.map((_, index) => `${5 + 2 * index} 0 R`).join(' ');
+  const pdf = `%PDF-1.4
 1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
-2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
-3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R>>endobj
-4 0 obj<</Filter/FlateDecode/Length ${deflated.length}>>stream\n`;
-  return Buffer.concat([Buffer.from(head), deflated, Buffer.from('\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF')]);
+2 0 obj<</Type/Pages/Kids[${kids}]/Count ${contents.length}/MediaBox[0 0 595 842]
+/Resources<</Font<</F 3 0 R>>/XObject<</I 4 0 R>>>>>>endobj
+3 0 obj<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>endobj
+4 0 obj<</Subtype/Image/Width 1/Height 1/ColorSpace/DeviceRGB/BitsPerComponent 8/Length 3>>stream
+\xff\0\0
+endstream endobj
+${objects.join('\n')}
+trailer<</Root 1 0 R>>\n%%EOF`;
+  return Buffer.from(pdf, 'latin1');
 }
+
+/** The content that prints `text`, at a distance from the page's left and top. */
+export const print = (left, top, text, size = 10) => `BT /F ${size} Tf ${left} ${842 - top} Td (${text}) Tj ET\n`;
+
+/** The content that covers a page with a red picture. */
+export const SCAN = 'q 595 0 0 842 0 0 cm /I Do Q\n';
+
+/** Reads `[name, content]` as a client that has the server keep it. */
+export const keep = async (turnpike, visitor, file) =>
+  (await upload(turnpike, visitor, [file], { query: '?keep=true' })).items[0];

@@ -1,7 +1,6 @@
 import Papa from 'papaparse';
 import { decodeText } from '../text.ts';
 import type { DocumentJob, Parsed } from './job.ts';
-import { withNumbers } from './numbers.ts';
 import { tableOf } from './table.ts';
 
 const SEPARATORS = ['\t', ';', ',', '|'];
@@ -41,5 +40,5 @@ export function readCsv({ bytes, charset }: DocumentJob): Parsed {
     };
   }
   const table = tableOf(data);
-  return { text, tables: table && [withNumbers(table)] };
+  return { text, tables: table && [table] };
 }

@@ -2,7 +2,6 @@
 import { type Block, type Inline, toDocument } from '@firecrawl/anydoc';
 import { FileProblem } from '../problem.ts';
 import type { DocumentJob, Parsed } from './job.ts';
-import { withNumbers } from './numbers.ts';
 import { type Sheet, workbookOf } from './sheets.ts';
 
 const inlineText = ({ text, content = [], kind }: Inline): string =>
@@ -20,7 +19,6 @@ export async function readOtherWorkbook({ bytes, maxChars }: DocumentJob): Promi
     const grid = table.grid.map((row) => row.map(({ cell }) => cell?.blocks.map(blockText).join('\n').trim() ?? null));
     return [{ name: (heading && blockText(heading)) || 'Sheet1', grid }];
   });
-  const workbook = workbookOf(sheets, maxChars);
   const gaps = ['Only its cells were read, and no comments, pictures or charts.'];
-  return { ...workbook, tables: workbook.tables?.map(withNumbers), gaps };
+  return { ...workbookOf(sheets, maxChars), gaps };
 }

@@ -1,5 +1,6 @@
 // Finds the table in a grid of cells, as people lay one out: under a title, with empty rows and columns about it.
 import type { Cell, Table } from './job.ts';
+import { withNumbers } from './numbers.ts';
 
 /** How far down the header is looked for. */
 const TITLE_ROWS = 30;
@@ -47,5 +48,5 @@ export function tableOf(grid: Cell[][]): Table | undefined {
   for (const row of [headings, ...body]) for (const [place, cell] of row.entries()) if (isFilled(cell)) used.add(place);
   const places = [...used].sort((a, b) => a - b);
   const rows = body.map((row) => places.map((place) => (isFilled(row[place]) ? (row[place] as Cell) : null)));
-  return { columns: columnNames(headings, places), rows };
+  return withNumbers({ columns: columnNames(headings, places), rows });
 }

@@ -84,9 +84,11 @@ function textsOf(columns: Span[], { cells }: Line): string[] {
 
 /** Whether rows go on with the table of the page before, some of whose columns may be empty on this page. */
 function continues({ columns }: Grid, rows: Line[]): boolean {
+  const isInColumn = (cell: TextCell) => under(columns, cell).length === 1;
   const fits = ({ cells }: Line) =>
-    cells.length > 2 &&
-    cells.every((cell) => under(columns, cell).length <= 1) &&
+    // Two cells of words are more likely the page's footer.
+    (cells.length > 2 || (cells.every(isInColumn) && !cells.every(isWords))) &&
+    cells.filter(isInColumn).length >= cells.length - 1 &&
     new Set(cells.map((cell) => columnOf(columns, cell))).size === cells.length;
   return !headerOf(rows) && rows.filter(fits).length >= rows.length / 2;
 }
