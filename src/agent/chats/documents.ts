@@ -17,10 +17,31 @@ const UPLOAD_ALLOWANCE = 3;
 const documentsOf = (db: Db, { tenantId, id }: VisitorRef) =>
   db.selectFrom('documents').where('tenant_id', '=', tenantId).where('visitor_id', '=', id);
 
-async function deleteDocuments(db: Db, documents: { key: string }[]): Promise<void> {
-  for (const { key } of documents) {
-    await db.deleteFrom('documents').where('key', '=', key).where('chat_key', 'is', null).execute();
+/** One chunk at a time, since deleting megabytes in one statement stalls the event loop on SQLite. */
+async function deleteParts(db: Db, key: string): Promise<void> {
+  const parts = db.selectFrom('document_parts').select(['part', 'seq']).where('document_key', '=', key);
+  for (const { part, seq } of await parts.execute()) {
+    await db
+      .deleteFrom('document_parts')
+      .where((row) => row.and({ document_key: key, part, seq }))
+      .execute();
     await otherWork();
+  }
+}
+
+/** Empties the documents of chats that are about to be deleted. */
+export async function emptyDocuments(db: Db, chatKeys: string[]): Promise<void> {
+  const documents = await db.selectFrom('documents').select('key').where('chat_key', 'in', chatKeys).execute();
+  for (const { key } of documents) await deleteParts(db, key);
+}
+
+async function deleteUploads(db: Db, uploads: { key: string }[]): Promise<void> {
+  for (const { key } of uploads) {
+    // Without its id, no message can take it any more.
+    const upload = db.updateTable('documents').set({ id: '' }).where('key', '=', key).where('chat_key', 'is', null);
+    if (!(await upload.executeTakeFirst()).numUpdatedRows) continue;
+    await deleteParts(db, key);
+    await db.deleteFrom('documents').where('key', '=', key).execute();
   }
 }
 
@@ -79,7 +100,7 @@ export async function saveUpload(db: Db, visitor: VisitorRef, reading: Reading, 
     total += upload.bytes;
     return index + 1 >= MAX_UPLOADS || total > UPLOAD_ALLOWANCE * keptBytes;
   });
-  await deleteDocuments(db, excess);
+  await deleteUploads(db, excess);
   await insertDocument(db, visitor, { id, body, bytes }, chunksOf(parts));
 }
 
@@ -103,7 +124,10 @@ export async function keepDocument(
     const kept = await db.selectFrom('documents').select('bytes').where('chat_key', '=', chatKey).execute();
     if (!source || kept.reduce((sum, { bytes }) => sum + bytes, source.bytes) > keptBytes) return false;
     const moveToChat = async (key: string) => {
-      const upload = db.updateTable('documents').where('key', '=', key).where('chat_key', 'is', null);
+      const upload = db
+        .updateTable('documents')
+        .where((row) => row.and({ key, id }))
+        .where('chat_key', 'is', null);
       return (await upload.set({ chat_key: chatKey }).executeTakeFirst()).numUpdatedRows > 0;
     };
     if (await moveToChat(source.key)) return true;
@@ -114,7 +138,7 @@ export async function keepDocument(
     );
   } finally {
     // No copy of a file that was sent may outlive its chat.
-    await deleteDocuments(db, uploads);
+    await deleteUploads(db, uploads);
   }
 }
 

@@ -20,6 +20,8 @@ const wasmBinary = readFileSync(createRequire(import.meta.url).resolve('@embedpd
 const api = await init({ wasmBinary });
 api.PDFiumExt_Init();
 const { malloc } = api.pdfium.wasmExports;
+/** The calls made for each character skip the library's wrappers, which take half the time. */
+const direct = api.pdfium.wasmExports as unknown as typeof api;
 /** The views are replaced whenever the memory grows. */
 const heap = api.pdfium as unknown as { HEAPU8: Uint8Array; HEAPF32: Float32Array; HEAPF64: Float64Array };
 const scratch = malloc(32);
@@ -40,13 +42,13 @@ function textFrom(get: (buffer: number, bytes: number) => number): string {
 function glyphAt(text: number, index: number): Glyph {
   const code = api.FPDFText_GetUnicode(text, index);
   const isUnknown = code === 0 || code > 0x10ffff || api.FPDFText_HasUnicodeMapError(text, index) === 1;
-  api.FPDFText_GetMatrix(text, index, scratch);
+  direct.FPDFText_GetMatrix(text, index, scratch);
   const radians = Math.atan2(float(1), float(0));
   const [cos, sin] = [Math.cos(radians), Math.sin(radians)];
   const size = Math.abs(api.FPDFText_GetFontSize(text, index) * (float(3) * cos - float(2) * sin)) || 1;
-  api.FPDFText_GetCharOrigin(text, index, scratch, scratch + 8);
+  direct.FPDFText_GetCharOrigin(text, index, scratch, scratch + 8);
   const baseline = double(0) * sin - double(1) * cos;
-  api.FPDFText_GetLooseCharBox(text, index, scratch);
+  direct.FPDFText_GetLooseCharBox(text, index, scratch);
   const [xs, ys] = [
     [float(0) * cos, float(2) * cos],
     [float(1) * sin, float(3) * sin],

@@ -1,5 +1,5 @@
 import { inflateSync } from 'node:zlib';
-import { MAX_IMAGE_BYTES, MAX_IMAGES } from '../../images.ts';
+import { MAX_IMAGES } from '../../images.ts';
 import { scanned } from '../../problem.ts';
 import type { DocumentJob, Parsed } from '../job.ts';
 import { linesOf } from './lines.ts';
@@ -9,6 +9,8 @@ import { type Grid, pageText } from './tables.ts';
 const LISTED_PAGES = 10;
 /** About 150 dots an inch on A4, at which small print is legible. */
 const PAGE_PIXELS = 1_750;
+/** Every step of a turn sends all pages again. */
+const PAGE_BYTES = 350 * 1024;
 /** Pictures that cover less of a page than this, such as a logo, are not worth showing the page for. */
 const SMALL_PICTURES = 0.03;
 const SCAN = 0.6;
@@ -51,10 +53,8 @@ async function drawPages(pdf: Pdf, pages: Page[], { keptBytes, stopAt }: Documen
   const { jpegOfPixels } = await import('../pictures.ts');
   for (const page of wanted.slice(0, MAX_IMAGES)) {
     if (Date.now() > stopAt) break;
-    const jpeg = pdf.render(page.number - 1, PAGE_PIXELS, (...pixels) =>
-      jpegOfPixels(...pixels, MAX_IMAGE_BYTES / MAX_IMAGES),
-    );
-    drawn.set(page, jpeg.toString('base64'));
+    const jpeg = pdf.render(page.number - 1, PAGE_PIXELS, (...pixels) => jpegOfPixels(...pixels, PAGE_BYTES));
+    if (jpeg) drawn.set(page, jpeg.toString('base64'));
   }
   return drawn;
 }
