@@ -55,7 +55,7 @@ describe('a document', () => {
     const { read } = await start();
     const item = await read(sample('invoice.pdf'), 'download', 'text/plain');
     expect(item.text).toBe(
-      '[Page 1]\nInvoice 1042: office coffee\nTeapot 48 €\nCup 9 €\n\n' +
+      '[Page 1]\nInvoice 1042: office coffee\n| Teapot | 48 € |\n| Cup | 9 € |\n\n' +
         '[Page 2]\nСчёт оплачен\n发票已支付\nשלום עולם\nالطلب 1042 مدفوع\n\n[Page 3: no text]',
     );
     expect(item.notice).toContain('No text was found on page 3.');

@@ -71,6 +71,26 @@ The yearly fee is $450<sup>1</sup> for 10 m<sup>2</sup> of CO<sub>2</sub>.
     expect(text).toContain('[Page 2]\n| Item | Paid in | Paid out |\n| Rent |  | 900.00 |');
   });
 
+  it('is read from tight tables, tables of spaces, vertical text, justified columns and spaced letters', async () => {
+    const { text, notice } = await read(sample('layouts.pdf'));
+    const [, tight, , spaces, small, vertical, justified] = text.split(/\s*\[Page \d\]\n/);
+    expect(notice).toBeUndefined();
+    for (const table of [tight, spaces]) {
+      expect(table).toMatch(/^\| Date \| Description \| Paid in \| Paid out \| Balance \|\n/);
+      expect(table).toContain('|  | Transfer | 450.00 |  | 1,200.00 |');
+      expect(table).toContain('| Fee |  | 5.00 | 1,195.00 |');
+    }
+    expect(small).toBe('| Item | Paid in | Paid out |\n| Sale | 450 |  |\n| Fee |  | 450 |');
+    expect(vertical.replaceAll('\n', '')).toBe('請求書は支払い済みです。ご利用ありがとうございました。');
+    const sentence = 'Returns are accepted within thirty days whenever merchandise is whole. ';
+    expect(justified.replaceAll('\n', ' ')).toBe(`${sentence.repeat(7)}One Two SPACED TITLE Order A4b 3rd 10kg`);
+  });
+
+  it('comes with a notice where two amounts share a cell', async () => {
+    const { notice } = await read(pdfOf([head + rows([50, 200], [], ['Swap', '4.00 5.00'])]));
+    expect(notice).toBe('Some columns on page 1 could not be told apart.');
+  });
+
   it('keeps the cells of a printed sheet apart', async () => {
     expect((await read(sample('printed-sheet.pdf'))).text).toContain(
       '| Date | Description | Paid in | Paid out | Balance |\n| 3/3/2026 | North Supply |  | 450 | 750 |',

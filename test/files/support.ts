@@ -3,8 +3,8 @@ import { deflateSync } from 'node:zlib';
 
 /**
  * Saved by real programs: LibreOffice (Office and OpenDocument files, printed-sheet.pdf), Chromium (invoice.pdf,
- * statement.pdf, columns.pdf, rtl.pdf), ReportLab (form.pdf, unembedded-font.pdf) and Pillow (images, scan.pdf). qpdf and
- * msoffcrypto-tool added the passwords.
+ * statement.pdf, columns.pdf, layouts.pdf, rtl.pdf), ReportLab (form.pdf, unembedded-font.pdf) and Pillow (images,
+ * scan.pdf). qpdf and msoffcrypto-tool added the passwords.
  */
 export const sample = (name) => readFileSync(new URL(`samples/${name}`, import.meta.url));
 

@@ -29,13 +29,17 @@ async function deleteParts(db: Db, key: string): Promise<void> {
   }
 }
 
-/** Empties the documents of chats that are about to be deleted. */
-export async function emptyDocuments(db: Db, chatKeys: string[]): Promise<void> {
-  const documents = await db.selectFrom('documents').select('key').where('chat_key', 'in', chatKeys).execute();
-  for (const { key } of documents) await deleteParts(db, key);
+/** Takes the documents out of chats that are being deleted, for `deleteUploads` to remove after the transaction. */
+export function detachDocuments(db: Db, chatKeys: string[]): Promise<{ key: string }[]> {
+  return db
+    .updateTable('documents')
+    .set({ chat_key: null, id: '' })
+    .where('chat_key', 'in', chatKeys)
+    .returning('key')
+    .execute();
 }
 
-async function deleteUploads(db: Db, uploads: { key: string }[]): Promise<void> {
+export async function deleteUploads(db: Db, uploads: { key: string }[]): Promise<void> {
   for (const { key } of uploads) {
     // Without its id, no message can take it any more.
     const upload = db.updateTable('documents').set({ id: '' }).where('key', '=', key).where('chat_key', 'is', null);

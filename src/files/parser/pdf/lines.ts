@@ -37,6 +37,7 @@ export interface Line {
 }
 
 const WORD_GAP = 0.14;
+const CELL_GAP = { bare: 0.17, besideSpace: 0.5, withoutSpaces: 0.8 };
 const SAME_LINE = 0.55;
 /** A smaller glyph this far off the baseline is a superscript or subscript. */
 const SHIFT = 0.12;
@@ -46,6 +47,7 @@ const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3001-\u303f\
 const LIST_MARKER = /^([•◦▪■●○‣·\ue000-\uf8ff]|\(?(\d{1,2}|[a-z])[.)])$/;
 
 const isSpace = (glyph?: Glyph) => glyph?.char.trim() === '';
+const isLetter = (glyph?: Glyph) => /\p{L}/u.test(glyph?.char ?? '');
 const gapBetween = (a: Placed, b: Placed) => Math.max(b.left - a.right, a.left - b.right) / Math.max(a.size, b.size);
 const isLevel = (a: Placed, b: Placed) => Math.abs(a.baseline - b.baseline) < SAME_LINE * Math.max(a.size, b.size);
 
@@ -54,15 +56,33 @@ const wordGapBefore = (char: string) => (/\p{sc=Arabic}/u.test(char) ? 0.24 : WO
 
 type AreNeighbours = (a: Glyph, b: Glyph) => boolean;
 
-/** Where a page draws its spaces, a small gap without one already ends a cell. TeX draws none. */
+/** Where a page draws its spaces, a gap without one ends a cell, however narrow. TeX draws none. */
 function neighbourTest(glyphs: Glyph[]): AreNeighbours {
-  const drawsSpaces = glyphs.filter(isSpace).length > glyphs.length / 30;
+  const bareGaps = glyphs.filter((glyph, at) => {
+    const before = glyphs[at - 1];
+    if (!before || !isLetter(before) || !isLetter(glyph) || !isLevel(before, glyph)) return false;
+    return gapBetween(before, glyph) > CELL_GAP.bare && gapBetween(before, glyph) < CELL_GAP.withoutSpaces;
+  });
+  const drawsSpaces = glyphs.filter(isSpace).length >= bareGaps.length / 4;
   return (a, b) => {
-    // In a printed sheet, a figure on the right of its cell nearly touches the text of the next.
-    const unspaced = /\d/.test(a.char) && /[a-z]/i.test(b.char) ? WORD_GAP : 0.3;
-    const widest = !drawsSpaces ? 0.8 : isSpace(a) || isSpace(b) ? 0.5 : unspaced;
-    return gapBetween(a, b) < widest && isLevel(a, b);
+    const beside = isSpace(a) || isSpace(b) ? CELL_GAP.besideSpace : Math.max(CELL_GAP.bare, wordGapBefore(b.char));
+    const isLoose = !drawsSpaces || (UNSPACED_SCRIPT.test(a.char) && UNSPACED_SCRIPT.test(b.char));
+    return gapBetween(a, b) < (isLoose ? CELL_GAP.withoutSpaces : beside) && isLevel(a, b);
   };
+}
+
+/** Closes the gaps in a word whose letters are spaced out. */
+function closeLetterSpacing(glyphs: Glyph[]): void {
+  const gaps = glyphs.map((glyph, at) => {
+    const next = glyphs[at + 1];
+    const isPair = next && [glyph, next].every((one) => isLetter(one) || isSpace(one)) && next.left > glyph.right;
+    const gap = isPair && isLevel(glyph, next) ? gapBetween(glyph, next) : 0;
+    return gap > 0.05 && gap < CELL_GAP.besideSpace;
+  });
+  for (const [at, glyph] of glyphs.entries()) {
+    const isOneOfFour = gaps[at] && [0, 1, 2, 3].some((back) => [0, 1, 2, 3].every((step) => gaps[at - back + step]));
+    if (isOneOfFour) glyph.right = (glyphs[at + 1] as Glyph).left;
+  }
 }
 
 /** Turns East Asian text that runs down the page into lines, the rightmost first. */
@@ -74,12 +94,15 @@ function withColumnsTurned(glyphs: Glyph[]): Glyph[] {
     Math.abs(a.left - b.left) < 0.3 * a.size &&
     Math.abs(b.baseline - a.baseline - a.size) < 0.2 * a.size;
   if (glyphs.filter((glyph, at) => isUnder(glyphs[at - 1], glyph)).length < glyphs.length / 2) return glyphs;
-  return glyphs.map((glyph) => ({
-    ...glyph,
-    left: glyph.baseline - glyph.size,
-    right: glyph.baseline,
-    baseline: -glyph.left,
-  }));
+  let column = Number.POSITIVE_INFINITY;
+  return glyphs.map((glyph) => {
+    const { left, baseline, size } = glyph;
+    // Punctuation sits off the middle of its column, at its upper right.
+    const isAside = left - column > 0.3 * size && left - column < 0.9 * size;
+    if (!isAside) column = left;
+    const end = isAside ? baseline + size / 2 : baseline;
+    return { ...glyph, left: end - size, right: end, baseline: -column };
+  });
 }
 
 function extend(run: Run, { left, right, baseline, size }: Placed, glyphs: Glyph[]): void {
@@ -157,28 +180,40 @@ function textOf({ glyphs, baseline, size }: Run): string {
     .trim();
 }
 
-/** The words of a justified line can be as far apart as cells, but all their gaps are alike. */
-function isJustified(runs: Run[]): boolean {
-  const gaps = runs.slice(1).map((run, at) => gapBetween(runs[at] as Run, run));
-  const isWord = ({ glyphs }: Run) =>
-    glyphs.findIndex(isSpace) === glyphs.length - 1 && /\p{L}/u.test(glyphs[0]?.char ?? '');
-  return (
-    gaps.length > 1 &&
-    runs.slice(0, -1).every(isWord) &&
-    gaps.every((gap) => gap < 2 && Math.abs(gap - (gaps[0] ?? 0)) < 0.1)
-  );
+/** The words of a justified line can be as far apart as cells, but its gaps are alike and its ends match a line beside it. */
+function withJustifiedJoined(runs: Run[]): Run[] {
+  const lines: Run[][] = [];
+  for (const [at, run] of runs.entries()) {
+    const before = runs[at - 1];
+    if (before && isLevel(before, run) && isSpace(before.glyphs.at(-1))) lines.at(-1)?.push(run);
+    else lines.push([run]);
+  }
+  const ends = (line: Run[] = []) => [
+    line[0]?.left ?? 0,
+    line.at(-1)?.glyphs.findLast((one) => !isSpace(one))?.right ?? 0,
+  ];
+  const isWord = ({ glyphs }: Run) => !glyphs.slice(0, -1).some(isSpace);
+  return lines.flatMap((line, at) => {
+    const [first, ...rest] = line as [Run, ...Run[]];
+    const gaps = rest.map((run, index) => gapBetween(line[index] as Run, run));
+    const isEven = gaps.every((gap) => Math.abs(gap - (gaps[0] ?? 0)) < 0.1);
+    const isProse = line.every(isWord) && line.filter(({ glyphs }) => glyphs.some(isLetter)).length > line.length / 2;
+    const isFlush = (other?: Run[]) => ends(other).every((end, side) => Math.abs(end - (ends(line)[side] ?? 0)) < 1.5);
+    if (rest.length === 0 || !isEven || !isProse || ![lines[at - 1], lines[at + 1]].some(isFlush)) return line;
+    for (const run of rest) extend(first, run, run.glyphs);
+    return first;
+  });
 }
 
 function cellsOf(runs: Run[], areNeighbours: AreNeighbours): TextCell[] {
   for (const { glyphs } of runs) glyphs.sort((a, b) => a.left - b.left);
   runs.sort((a, b) => a.left - b.left);
-  const isOneCell = isJustified(runs);
   const joined: Run[] = [];
   for (const run of runs) {
     const last = joined.at(-1);
     const touches = last && areNeighbours(last.glyphs.at(-1) as Glyph, run.glyphs[0] as Glyph);
     const isListItem = last && joined.length === 1 && last.glyphs.length < 6 && LIST_MARKER.test(textOf(last));
-    if (last && (touches || isOneCell || (isListItem && runs.length === 2))) extend(last, run, run.glyphs);
+    if (last && (touches || (isListItem && runs.length === 2))) extend(last, run, run.glyphs);
     else joined.push(run);
   }
   return joined.flatMap((run) => {
@@ -210,16 +245,12 @@ function linesIn(runs: Run[], areNeighbours: AreNeighbours): Line[] {
 
 /** The lines of each section of a page. Text at another angle, such as a watermark, makes a section of its own. */
 export function linesOf(glyphs: Glyph[]): Line[][] {
+  closeLetterSpacing(glyphs);
   const areNeighbours = neighbourTest(glyphs);
   const turned = withColumnsTurned(glyphs);
-  return [...new Set(glyphs.map(({ angle }) => angle))]
-    .flatMap((angle) =>
-      sectionsOf(
-        runsOf(
-          turned.filter((glyph) => glyph.angle === angle),
-          areNeighbours,
-        ),
-      ),
-    )
-    .map((section) => linesIn(section, areNeighbours));
+  return [...new Set(glyphs.map(({ angle }) => angle))].flatMap((angle) => {
+    const parallel = turned.filter((glyph) => glyph.angle === angle);
+    const sections = sectionsOf(withJustifiedJoined(runsOf(parallel, areNeighbours)));
+    return sections.map((section) => linesIn(section, areNeighbours));
+  });
 }

@@ -12,6 +12,8 @@ const [LINK, INK, POPUP, STAMP, WIDGET] = [2, 15, 16, 13, 20];
 const RENDER_FLAGS = 0x11;
 /** A path with more segments than a rounded box has is a drawing. */
 const BOX_SEGMENTS = 24;
+/** In square points. */
+const BULLET_AREA = 60;
 const RULE_POINTS = 2.5;
 /** PDFium's code for a hyphen at the end of a line. */
 const LINE_END_HYPHEN = 2;
@@ -169,7 +171,9 @@ export class Pdf {
       const notes = [...new Set(annotations.map((annotation) => this.#noteOf(annotation)))].filter(Boolean);
       const isMarked = annotations.some((annotation) => [INK, STAMP].includes(api.FPDFAnnot_GetSubtype(annotation)));
       for (const annotation of annotations) api.FPDFPage_CloseAnnot(annotation);
-      const pictureShare = isMarked ? 1 : areas.reduce((sum, area) => sum + area, 0) / (width * height);
+      const pictureShare = isMarked
+        ? 1
+        : areas.reduce((sum, area) => sum + (area > BULLET_AREA ? area : 0), 0) / (width * height);
       return { glyphs, notes, pictureShare, isBlank: areas.length === 0 && !isMarked };
     });
   }

@@ -15,17 +15,20 @@ const PAGE_BYTES = 350 * 1024;
 const SMALL_PICTURES = 0.03;
 const SCAN = 0.6;
 const MAX_CHECKED_BYTES = 8 * 1024 ** 2;
+/** Two amounts alone in one cell: their columns were not told apart. */
+const FUSED_AMOUNTS = /\| \S*\d[.,]\d\d \S*\d[.,]\d\d \|/;
 
 interface Page {
   number: number;
   text: string;
-  /** What the text lacks: possibly everything, a picture, or a small one. */
-  lacks?: 'all' | 'picture' | 'small';
+  /** What the text lacks: possibly everything, a table's columns, a picture, or a small one. */
+  lacks?: 'all' | 'columns' | 'picture' | 'small';
 }
 
 function lacksOf({ glyphs, pictureShare, isBlank }: PageContent, text: string): Page['lacks'] {
   const garbled = glyphs.filter(({ isUnknown, char }) => isUnknown || /[\p{Co}\ufffd]/u.test(char));
   if (pictureShare > SCAN || (!text && !isBlank) || garbled.length > glyphs.length / 5) return 'all';
+  if (FUSED_AMOUNTS.test(text)) return 'columns';
   if (pictureShare > SMALL_PICTURES) return 'picture';
   return pictureShare > 0 ? 'small' : undefined;
 }
@@ -47,7 +50,7 @@ function readPages(pdf: Pdf, { maxChars, keptBytes, stopAt }: DocumentJob): Page
 
 /** Draws as many pages as a request holds, scans before pages that only have a picture. */
 async function drawPages(pdf: Pdf, pages: Page[], { keptBytes, stopAt }: DocumentJob): Promise<Map<Page, string>> {
-  const wanted = ['all', 'picture'].flatMap((lacks) => pages.filter((page) => page.lacks === lacks));
+  const wanted = ['all', 'columns', 'picture'].flatMap((lacks) => pages.filter((page) => page.lacks === lacks));
   const drawn = new Map<Page, string>();
   if (keptBytes === 0 || wanted.length === 0) return drawn;
   const { jpegOfPixels } = await import('../pictures.ts');
@@ -87,27 +90,19 @@ function listed(pages: Page[]): string {
   return `${pages.length > 1 ? 'pages' : 'page'} ${numbers.join(', ')}${more}`;
 }
 
+const GAPS: Record<NonNullable<Page['lacks']> | 'text', (pages: string) => string> = {
+  text: (pages) => `No text was found on ${pages}.`,
+  all: (pages) => `The text of ${pages} may be incomplete or wrong: it is a scan, or its font cannot be read.`,
+  columns: (pages) => `Some columns on ${pages} could not be told apart.`,
+  picture: (pages) => `The pictures on ${pages} were not read.`,
+  small: (pages) => `Small pictures on ${pages}, such as a logo, were not read.`,
+};
+
 function gapsOf(unseen: Page[]): string[] {
-  const about = (which: (page: Page) => boolean, sentence: (pages: string) => string) =>
-    unseen.some(which) ? [sentence(listed(unseen.filter(which)))] : [];
-  return [
-    ...about(
-      ({ text }) => !text,
-      (pages) => `No text was found on ${pages}.`,
-    ),
-    ...about(
-      ({ text, lacks }) => text !== '' && lacks === 'all',
-      (pages) => `The text of ${pages} may be incomplete or wrong: it is a scan, or its font cannot be read.`,
-    ),
-    ...about(
-      ({ text, lacks }) => text !== '' && lacks === 'picture',
-      (pages) => `The pictures on ${pages} were not read.`,
-    ),
-    ...about(
-      ({ text, lacks }) => text !== '' && lacks === 'small',
-      (pages) => `Small pictures on ${pages}, such as a logo, were not read.`,
-    ),
-  ];
+  return Object.entries(GAPS).flatMap(([kind, sentence]) => {
+    const pages = unseen.filter(({ text, lacks }) => kind === (text ? lacks : 'text'));
+    return pages.length > 0 ? sentence(listed(pages)) : [];
+  });
 }
 
 export async function readPdf(job: DocumentJob): Promise<Parsed> {

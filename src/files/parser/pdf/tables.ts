@@ -6,6 +6,7 @@ import type { Line, Span, TextCell } from './lines.ts';
 /** Lines that are more than this many font sizes apart belong to different blocks. */
 const BLOCK_GAP = 4.5;
 const WRAP_GAP = 1.5;
+const ALIGNED_POINTS = 6;
 
 /** A table's columns from the left, and its headings if it has any. */
 export interface Grid {
@@ -84,7 +85,9 @@ function textsOf(columns: Span[], { cells }: Line): string[] {
 
 /** Whether rows go on with the table of the page before, some of whose columns may be empty on this page. */
 function continues({ columns }: Grid, rows: Line[]): boolean {
-  const isInColumn = (cell: TextCell) => under(columns, cell).length === 1;
+  const offsets = (a: Span, b: Span) => [a.left - b.left, a.right - b.right, (a.left + a.right - b.left - b.right) / 2];
+  const isInColumn = (cell: TextCell) =>
+    under(columns, cell).some((column) => offsets(column, cell).some((offset) => Math.abs(offset) < ALIGNED_POINTS));
   const fits = ({ cells }: Line) =>
     // Two cells of words are more likely the page's footer.
     (cells.length > 2 || (cells.every(isInColumn) && !cells.every(isWords))) &&
