@@ -19,9 +19,10 @@ export function attachmentText(
   file: Attachment,
   shown: ReadonlyMap<Attachment, unknown>,
   untrusted: (text: string) => string,
+  giver = 'The user attached',
 ): string {
   if (isImage(file)) {
-    return `The user attached an image${shown.has(file) ? '' : ', which is no longer shown here'}:\n${untrusted(file.name)}`;
+    return `${giver} an image${shown.has(file) ? '' : ', which is no longer shown here'}:\n${untrusted(file.name)}`;
   }
   const { name, text, truncated, gaps = [], tables = [] } = file;
   const head = [`Name: ${name}`, outlineOf(tables, truncated), ...gaps.map((gap) => `Note: ${gap}`)]
@@ -31,7 +32,7 @@ export function attachmentText(
     imagesOf(file).flatMap((page) => (shown.has(page) === areShown ? page.name : []));
   const [visible, gone] = [pages(true).join(', '), pages(false).join(', ')];
   return [
-    `The user attached a file:\n${untrusted(`${head}\n\n${text}`)}`,
+    `${giver} a file:\n${untrusted(`${head}\n\n${text}`)}`,
     truncated && '[The file was cut: only its start is shown. Say so if the rest may matter.]',
     visible && `[This message has pictures of these pages of the file, in this order: ${visible}.]`,
     gone && `[The pictures of these pages are no longer shown here: ${gone}.]`,

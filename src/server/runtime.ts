@@ -1,5 +1,6 @@
 import { usableApps } from '../agent/approvals/usable-apps.ts';
 import { Turns } from '../agent/turn/turns.ts';
+import { DocumentReader } from '../files/reader.ts';
 import { createEgress, type Egress, type Network } from '../infra/egress/index.ts';
 import type { Env } from '../infra/env.ts';
 import type { Log } from '../infra/log.ts';
@@ -58,6 +59,7 @@ export interface Runtime {
   readonly turns: Turns;
   /** Starts the turn that a visitor's request asks for. In a parked run's chat, that is the rest of the run. */
   readonly startChatTurn: Turns['start'];
+  readonly reader: DocumentReader;
   readonly meter: Meter;
   readonly ledger: Ledger;
   readonly budgets: Budgets;
@@ -150,7 +152,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   ]);
   const policies = new Map(Object.entries(settings.policies));
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
+  const reader = new DocumentReader(limits.files);
   const turns = new Turns({
+    reader,
     settings,
     store,
     models,
@@ -169,6 +173,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     ...services,
     meter,
     ledger,
+    reader,
     budgets,
     models,
     mcp,

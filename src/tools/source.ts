@@ -66,17 +66,15 @@ interface Media {
   data: string;
 }
 
+export interface ResultMedia {
+  images?: Media[];
+  files?: (Media & { name: string })[];
+}
+
 export type CallOutcome = {
   mark?: ResultMark;
 } /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. `mismatch` says how it departs from `outputSchema`. */ & (
-  | {
-      kind: 'ok';
-      value: Json;
-      omitted?: string[];
-      mismatch?: string;
-      images?: Media[];
-      files?: (Media & { name: string })[];
-    }
+  | ({ kind: 'ok'; value: Json; omitted?: string[]; mismatch?: string } & ResultMedia)
   /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
   | { kind: 'failed'; error: string; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */

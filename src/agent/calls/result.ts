@@ -1,3 +1,4 @@
+import type { Attachment } from '../../files/attachment.ts';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
 
@@ -9,7 +10,7 @@ export interface ScreenPart {
 /** A result as the chat stores it. The whole value of a long one is not stored, so that a chat stays small. */
 export type CallResult =
   /** `value` is what the model reads. `cutFrom` is the length of the whole value, if that was too long. */
-  | { status: 'ok'; value: Json; cutFrom?: number; screen?: ScreenPart }
+  | { status: 'ok'; value: Json; cutFrom?: number; screen?: ScreenPart; attachments?: Attachment[] }
   | { status: 'failed' | 'unknown' | 'denied' | 'not_run'; error: string };
 
 export const notRun = (why: string): CallResult => ({ status: 'not_run', error: `This call was not run. ${why}` });
@@ -36,6 +37,7 @@ export function okResult(whole: Json, maxChars: number): CallResult {
 }
 
 export function resultChars(result: CallResult): number {
+  if (result.status === 'ok' && result.attachments) return Number.POSITIVE_INFINITY;
   return result.status === 'ok' ? (result.cutFrom ?? valueText(result.value).length) : result.error.length;
 }
 

@@ -1,10 +1,11 @@
+import type { Attachment } from '../../files/attachment.ts';
 import type { Limits } from '../../infra/limits.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Meter } from '../../platform/usage/meter.ts';
 import type { Emit } from '../../protocol/events.ts';
 import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
 import type { Reply } from '../../tools/elicitation/question.ts';
-import type { Source, Tool } from '../../tools/source.ts';
+import type { ResultMedia, Source, Tool } from '../../tools/source.ts';
 import type { Channel } from '../../tools/traits.ts';
 import type { Json } from '../../util/json.ts';
 import type { AccessState } from '../approvals/access-state.ts';
@@ -46,6 +47,8 @@ export interface CallScope {
   readonly openQuestions?: Map<string, (reply: Reply) => void>;
   /** Is given each successful call's whole value, before that is cut for the model. */
   readonly onWholeValue?: (callId: string, value: Json) => void;
+  /** Reads a result's images and documents, and stores them with the chat. */
+  keepMedia(media: ResultMedia, maxChars: number): Promise<Attachment[]>;
   readAccessState(sources: readonly Source[]): Promise<AccessState>;
   giveGrant(tool: Tool, source: Source, scope: 'chat' | 'always'): Promise<void>;
 }

@@ -101,6 +101,9 @@ async function callSource(scope: CallScope, resolved: ResolvedCall, run: Require
   meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
   if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
   const result = resultOf(call.current, source, outcome);
+  if (outcome.kind === 'ok' && result.status === 'ok' && (outcome.images || outcome.files)) {
+    result.attachments = await scope.keepMedia(outcome, source.resultChars).catch(() => undefined);
+  }
   const stuck = (readOnly && isStuckRead(chat.entries, call.current, result)) || undefined;
   call.settle(result, { durationMs, stuck, resultText: untrustedResult(rules, tool, source, outcome.mark) });
   if (outcome.kind === 'ok') scope.onWholeValue?.(id, outcome.value);

@@ -9,7 +9,7 @@ import type { Emit } from '../../protocol/events.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import { keepDocument, readPart } from './documents.ts';
 import { entriesOf } from './rows.ts';
-import type { Entry, UserEntry } from './transcript.ts';
+import { type Entry, filesIn, type UserEntry } from './transcript.ts';
 
 /** An image is sent with its own message and the next three. After that, a turn no longer pays for it. */
 const IMAGE_MESSAGES = 4;
@@ -58,8 +58,9 @@ export async function keepAttachments(
 
 /** The images that the model is still shown, newest first. */
 function recentImages(window: readonly Entry[]): AttachedImage[] {
-  const messages = window.filter((entry) => entry.kind === 'user').slice(-IMAGE_MESSAGES);
-  const images = messages.flatMap(({ attachments = [] }) => attachments.flatMap(imagesOf)).reverse();
+  const first = window.filter((entry) => entry.kind === 'user').at(-IMAGE_MESSAGES);
+  const recent = window.slice(first ? window.indexOf(first) : 0).filter((entry) => entry.kind !== 'calls');
+  const images = recent.flatMap(filesIn).flatMap(imagesOf).reverse();
   let total = 0;
   return images.slice(0, MAX_IMAGES).filter(({ bytes }) => {
     total += bytes;

@@ -69,6 +69,12 @@ export function callsOf(entry: Entry | undefined): Call[] {
   return entry && entry.kind !== 'user' ? entry.parts.filter((part) => part.type === 'call') : [];
 }
 
+/** The files of a message, or those in the results of a step's calls. */
+export function filesIn(entry: Entry): Attachment[] {
+  if (entry.kind === 'user') return entry.attachments ?? [];
+  return callsOf(entry).flatMap(({ result }) => (result?.status === 'ok' && result.attachments) || []);
+}
+
 export function visibleParts({ parts, hidesReasoning }: CallEntry & Pick<Step, 'hidesReasoning'>): Step['parts'] {
   return parts.filter((part) => part.type === 'call' || (part.text && !(hidesReasoning && part.type === 'reasoning')));
 }

@@ -38,6 +38,7 @@ async function converse(turn: Turn, { settled, approvals, direct, asksModel }: W
     if (waits()) return 'tool_calls';
     if (!asksModel) return 'stop';
     await turn.allowance.require(tokensOf(turn.tally));
+    await turn.refreshImages();
 
     const { step, usedTokens } = await askModel(turn, catalog);
     const emitUsage = () => emit(contextUsage(turn, usedTokens));

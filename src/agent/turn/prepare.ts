@@ -8,6 +8,7 @@ import { admit, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
 import type { TurnRequest } from './request.ts';
+import { readResultMedia } from './result-media.ts';
 import type { TurnServices } from './services.ts';
 import type { Turn } from './turn.ts';
 
@@ -19,7 +20,7 @@ interface Start extends Pick<Turn, 'chat' | 'visitor' | 'models' | 'allowance'> 
 
 /** Records the request, and gathers what the loop works with. If it refuses, nothing has changed. */
 export async function prepareTurn(services: TurnServices, start: Start): Promise<{ turn: Turn; work: Work }> {
-  const { store, settings, sourcesFor, embeddings, meter, log } = services;
+  const { store, settings, sourcesFor, embeddings, reader, meter, log } = services;
   const { live, chat, visitor, request, models, allowance } = start;
   const { limits, rules } = settings;
   const { emit, signal, messageId } = live;
@@ -42,6 +43,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   const destination = { ...limits.files, chatKey: chat.key, visitor, contextTokens: models[0].contextTokens };
   const attachments = files && (await keepAttachments(store.db, files, destination, emit));
   const work = await admit({ chat, request, visitor, sources, rules, limits, pageContext, attachments, messageId });
+  let hasNewMedia = false;
   const turn: Turn = {
     messageId,
     visitor,
@@ -62,6 +64,15 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     embeddings,
     instructions: [settings.instructions, visitor.instructions].filter(Boolean).join('\n\n'),
     images: await readRecentImages(store.db, chat),
+    async refreshImages() {
+      if (hasNewMedia) turn.images = await readRecentImages(store.db, chat);
+      hasNewMedia = false;
+    },
+    async keepMedia(media, maxChars) {
+      const read = await readResultMedia(media, { db: store.db, reader, visitor, signal, maxChars });
+      hasNewMedia = true;
+      return keepAttachments(store.db, read, { ...destination, chars: maxChars }, emit);
+    },
     thinking: request.thinking ?? true,
     tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
     readAccessState: (concerned) => readAccessState(store.db, visitor, chat.key, concerned),

@@ -1,3 +1,4 @@
+import type { DocumentReader } from '../../files/reader.ts';
 import type { Log } from '../../infra/log.ts';
 import type { Store } from '../../infra/store/store.ts';
 import type { Model } from '../../models/model.ts';
@@ -16,6 +17,7 @@ export interface TurnServices {
   titleModel?: Model;
   embeddings?: EmbeddingIndex;
   sourcesFor: SourceProvider;
+  reader: DocumentReader;
   meter: Meter;
   budgets: Budgets;
   tracing?: Tracing;

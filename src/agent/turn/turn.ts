@@ -17,7 +17,9 @@ export interface Turn extends CallScope {
   readonly embeddings?: EmbeddingIndex;
   readonly instructions: string;
   /** The images that the model is still shown. */
-  readonly images: ImageData;
+  images: ImageData;
+  /** Brings `images` up to date, if a call has returned any. */
+  refreshImages(): Promise<void>;
   readonly thinking: boolean;
   readonly allowance: Allowance;
   readonly log: Log;

@@ -3,7 +3,7 @@ import { checkImage } from '../../files/images.ts';
 import { IMAGE_SIGNATURE } from '../../protocol/files.ts';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
-import type { CallOutcome } from '../source.ts';
+import type { ResultMedia } from '../source.ts';
 import type { Secrets } from './secrets.ts';
 
 /** Of the binary blocks in one result, only this many are looked at. */
@@ -16,15 +16,13 @@ const NAME_CHARS = 100;
 const TEXT_TYPE = /^text\/|[/+](?:json|x-ndjson|xml|(?:x-)?yaml|csv)\b/i;
 const UNREADABLE_TYPE = /^(?:image|audio|video|font)\//i;
 
-type Media = Pick<CallOutcome & { kind: 'ok' }, 'images' | 'files'>;
-
 /**
  * Takes the images and documents out of a result's blocks, and leaves a line in the place of each. A file of text becomes
  * a text resource. Whatever cannot be used stays, and later becomes a note.
  */
-export async function takeMedia(given: Json[], secrets: Secrets): Promise<Media & { blocks: Json[] }> {
-  const images: Required<Media>['images'] = [];
-  const files: Required<Media>['files'] = [];
+export async function takeMedia(given: Json[], secrets: Secrets): Promise<ResultMedia & { blocks: Json[] }> {
+  const images: Required<ResultMedia>['images'] = [];
+  const files: Required<ResultMedia>['files'] = [];
 
   async function take({ mimeType, uri }: JsonObject, bytes: Buffer): Promise<Json | undefined> {
     if (IMAGE_SIGNATURE.test(bytes.toString('latin1', 0, 32))) {

@@ -1,4 +1,3 @@
-import { DocumentReader } from '../../../files/reader.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { byteQuota } from '../byte-quota.ts';
@@ -15,7 +14,7 @@ import { visitorRoutes } from './visitor.ts';
 
 /** The same turn in three formats. Each has a reader for its requests and an encoding of the turn's events. */
 export function turnRoutes(app: App, runtime: Runtime): void {
-  const reader = new DocumentReader(runtime.settings.limits.files);
+  const { reader } = runtime;
   const toolQuota = byteQuota("pages' tools", runtime.settings.limits.toolBytesPerMinute);
   const startTurn = turnStarter(runtime.startChatTurn, attacher(reader, runtime.store), toolQuota);
   documentRoutes(app, reader, runtime.store.db);
