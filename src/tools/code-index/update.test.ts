@@ -26,6 +26,15 @@ function indexed(files, root = writeTree(files), dataDir = temporaryFolder()) {
 
 const empty = (paths) => Object.fromEntries(paths.map((path) => [path, '']));
 
+it('keeps no word of a file that was removed', () => {
+  const { root, dataDir, update } = indexed({ a: 'quokkazebra', b: 'other' });
+  const isStored = () => readFileSync(indexPath(dataDir)).includes('quokkazebra');
+  expect(isStored()).toBe(true);
+  rmSync(join(root, 'a'));
+  update();
+  expect(isStored()).toBe(false);
+});
+
 describe('what is indexed', () => {
   it.each([
     [{ '.gitignore': '\ufeff*.log\r\n!keep.log\r\n' }, ['keep.log', 'a.ts', '...'], ['a.log', 'deep/b.log']],

@@ -43,6 +43,8 @@ export function updateIndex(folder: string, dataDir: string, onProgress: OnProgr
       onProgress(found.push(entry));
     }
     const report = reconcile(database, root, found, onProgress);
+    // The words of a deleted passage stay in the full-text index until it is merged.
+    if (report.changed + report.removed > 0) database.exec("insert into words (words) values ('optimize')");
     database.exec('commit; pragma wal_checkpoint(truncate)');
     return report;
   } catch (error) {

@@ -4,6 +4,7 @@ import type { Dispatcher } from 'undici';
 import type { Env } from '../../infra/env.ts';
 import type { Log } from '../../infra/log.ts';
 import { ProviderError } from '../../models/failure.ts';
+import { steadyNow } from '../../util/time.ts';
 import type { Tool } from '../source.ts';
 import { createEmbed, type Embed } from './embed.ts';
 import type { EmbeddingSetting } from './settings.ts';
@@ -34,7 +35,7 @@ export class EmbeddingIndex {
 
   /** Each tool's cosine similarity to the query, or `undefined` after a failure or a timeout. Never rejects. */
   async similarities(tools: readonly Tool[], query: string, stopped?: AbortSignal): Promise<number[] | undefined> {
-    if (Date.now() < this.#skipUntil) return undefined;
+    if (steadyNow() < this.#skipUntil) return undefined;
     const { queryPrefix, timeoutMs } = this.#setting;
     const vectors = this.#cachedVectors(tools) ?? (await this.#index(tools).then(() => this.#cachedVectors(tools)));
     if (!vectors) return undefined;
@@ -89,7 +90,7 @@ export class EmbeddingIndex {
 
   #fallBackToKeywords(reason: string): void {
     const { id, skipMs } = this.#setting;
-    this.#skipUntil = Date.now() + skipMs;
+    this.#skipUntil = steadyNow() + skipMs;
     this.#log.warn({ model: id, reason, skipMs }, 'tool search falls back to keywords');
   }
 }
