@@ -3,7 +3,7 @@ import type { CallView, ResultView } from './calls.ts';
 import type { QuestionOutcome, QuestionView } from './questions.ts';
 import type { Progress } from './sources.ts';
 
-export type NoticeCode =
+type NoticeCode =
   | 'source_unavailable'
   | 'source_unauthorized'
   | 'attachment_cut'

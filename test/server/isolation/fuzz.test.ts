@@ -13,7 +13,7 @@ import { auditCsv } from '../../../src/platform/console/csv.ts';
 import { readEmbedToken, signEmbedToken } from '../../../src/platform/identity/embed-token.ts';
 import { Keyring } from '../../../src/platform/identity/keyring.ts';
 import { withQuery } from '../../../src/platform/oauth/parameters.ts';
-import { checkCron, nextRun } from '../../../src/platform/tasks/schedule.ts';
+import { checkSchedule, nextRun } from '../../../src/platform/tasks/schedule.ts';
 import { originSchema } from '../../../src/server/config/origins.ts';
 import { parseBody } from '../../../src/server/http/body.ts';
 import * as agUi from '../../../src/server/http/chat/ag-ui/request.ts';
@@ -314,7 +314,7 @@ it('a schedule that is accepted has a next run in every time zone', () => {
     [fc.constantFrom('0', '30', '?', '*/20'), fc.array(field, { minLength: 4, maxLength: 6 }), zones],
     async (first, rest, timezone) => {
       const cron = [first, ...rest].join(' ');
-      if (!(await unlessRefused(TurnpikeError, () => checkCron(cron, 300_000) ?? true))) return;
+      if (!(await unlessRefused(TurnpikeError, () => checkSchedule({ cron, timezone }, 300_000)))) return;
       const now = Date.now();
       expect(nextRun({ cron, timezone }, now), cron).toBeGreaterThan(now);
     },
