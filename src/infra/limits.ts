@@ -103,13 +103,32 @@ const fileLimits = z.strictObject({
   uploadsPerVisitor: limit(2),
 });
 
+const scriptLimits = z.strictObject({
+  /** For all the scripts that answer one message. */
+  calls: limit(1_000),
+  /** Time in the sandbox. `runMs` also counts the waits for calls, but not those for a card. */
+  computeMs: limit(10_000),
+  runMs: limit(5 * 60_000),
+  memoryBytes: limit(96 * MB),
+  /** What passes into or out of a sandbox at once. */
+  dataBytes: limit(24 * MB),
+  /** The whole results and artifacts that one chat keeps. */
+  keptBytes: limit(50 * MB),
+  /** These two count in one process. A script waits for its turn for `waitMs`. */
+  sandboxes: limit(6),
+  sandboxesPerTenant: limit(2),
+  waitMs: limit(30_000),
+});
+
+export type ScriptLimits = z.output<typeof scriptLimits>;
+
 export const limitsSchema = z.strictObject({
   bodyBytes: limit(8 * MB),
   messageChars: limit(200_000),
   pageContextBytes: limit(24_000),
   clientTools: limit(64),
   steps: limit(30),
-  callsPerStep: limit(32),
+  callsPerStep: limit(128),
   answerChars: limit(1_000_000),
   turns: limit(4_096),
   turnsPerVisitor: limit(16),
@@ -137,6 +156,7 @@ export const limitsSchema = z.strictObject({
   /** For PostgreSQL. The time is for a connection, a query, and a pause inside a transaction. */
   database: z.strictObject({ connections: limit(20), timeoutMs: limit(10_000) }).prefault({}),
   files: fileLimits.prefault({}),
+  scripts: scriptLimits.prefault({}),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
   /** Tokens a day. Null is no limit. */

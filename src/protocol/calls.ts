@@ -7,6 +7,8 @@ export interface CallView {
   toolCallId: string;
   toolName: string;
   title: string;
+  /** The script that made this call. */
+  parentCallId?: string;
   target: 'backend' | 'frontend';
   source?: { kind: SourceKind; name: string };
   /** Where a frontend call goes that is not for the host's own page. Present only while that page is to run it. */
@@ -35,6 +37,9 @@ export interface ResultView {
   /** Turnpike's own verdict, which a tool cannot fake the way it can shape `output`. */
   status: 'ok' | 'failed' | 'unknown' | 'denied' | 'not_run';
   output: Json;
+  /** The length of the whole result, if `output` is only its start. */
+  cutFrom?: number;
+  parentCallId?: string;
   renderHint?: 'resource_links';
   renderData?: { links: JsonObject[] };
 }

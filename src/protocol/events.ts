@@ -1,4 +1,5 @@
 import type { ErrorCode } from '../util/errors.ts';
+import type { ArtifactView } from './artifacts.ts';
 import type { CallView, ResultView } from './calls.ts';
 import type { QuestionOutcome, QuestionView } from './questions.ts';
 import type { Progress } from './sources.ts';
@@ -33,6 +34,7 @@ export interface TokenUsage {
  * 2. `message.start`, just before the model's first output;
  * 3. for each step, deltas, its `tool.call`s, `context.usage`, then progress, questions and results;
  * 4. `max_steps` or `error` if one applies, `message.end`, and last `chat.title`.
+ * A script's calls and artifacts come between its `tool.call` and its `tool.result`, and so can also come before 2.
  * A `notice` can come anywhere. A `tool.call` comes again, with the same id, when its card opens late or when
  * an approved frontend call is handed to the page. A turn that fails before any output has no `message.end`.
  */
@@ -44,6 +46,7 @@ export type TurnEvent =
   | ({ type: 'question.open' } & QuestionView)
   | { type: 'question.closed'; questionId: string; toolCallId: string; outcome: QuestionOutcome; replyId?: string }
   | ({ type: 'tool.result' } & ResultView)
+  | ({ type: 'artifact' } & ArtifactView)
   | { type: 'context.usage'; usedTokens: number; maxTokens: number; percent: number }
   | { type: 'notice'; code: NoticeCode; message: string }
   | { type: 'max_steps'; maxSteps: number; canContinue: true }

@@ -1,9 +1,11 @@
+import type { ArtifactView } from './artifacts.ts';
 import type { CallView, ResultView } from './calls.ts';
 import type { FileView } from './files.ts';
 
 export type MessagePart =
   | { type: 'text' | 'reasoning'; text: string }
   | ({ type: 'file' } & FileView)
+  | ({ type: 'artifact' } & ArtifactView)
   | ({ type: 'tool-call' } & CallView)
   | ({ type: 'tool-result' } & ResultView);
 

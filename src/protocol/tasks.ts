@@ -49,6 +49,11 @@ export const reportSchema = z.object({
   failed_calls: z
     .array(z.object({ tool: z.string(), status: z.string() }))
     .describe('Calls that were refused or failed, or whose outcome is unknown.'),
+  artifacts: z
+    .array(
+      z.object({ id: z.string(), kind: z.enum(['table', 'chart', 'file']), title: z.string(), toolCallId: z.string() }),
+    )
+    .describe('What its scripts showed.'),
   tokens_used: z.int(),
   error: problemSchema.nullable(),
 });

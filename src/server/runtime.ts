@@ -1,4 +1,6 @@
 import { usableApps } from '../agent/approvals/usable-apps.ts';
+import { Sandboxes } from '../agent/scripts/sandboxes.ts';
+import { scriptProvider } from '../agent/scripts/source.ts';
 import { Turns } from '../agent/turn/turns.ts';
 import { DocumentReader } from '../files/reader.ts';
 import { createEgress, type Egress, type Network } from '../infra/egress/index.ts';
@@ -144,6 +146,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const tasks = new Tasks(store, limits.tasks);
   const sourcesFor = combineProviders([
     functionProvider(settings.tools, settings.chatTasks ? taskTools(tasks, settings) : [], limits.host, log),
+    ...(settings.scripts ? [scriptProvider(limits.host)] : []),
     code.provider,
     hostServerProvider(mcp, settings),
     configuredServerProvider(mcp, settings),
@@ -154,6 +157,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
   const reader = new DocumentReader(limits.files);
   const turns = new Turns({
+    sandboxes: new Sandboxes(limits.scripts),
     reader,
     settings,
     store,

@@ -1,5 +1,6 @@
 import type { SourceLimits } from '../infra/limits.ts';
 import { isObject, type Json, type JsonObject, jsonDigest } from '../util/json.ts';
+import { shapeOfSchema } from '../util/shape.ts';
 import { cut, oneLine } from '../util/text.ts';
 import { type Note, UnusableTool } from './schema/findings.ts';
 import { readSchema } from './schema/read.ts';
@@ -41,7 +42,7 @@ export function readDefinition(originalName: string, raw: JsonObject, rules: Def
   return {
     originalName,
     title: title || label(originalName, TITLE_CHARS) || 'Unnamed tool',
-    description: cut(description, descriptionChars),
+    description: withReturnShape(cut(description, descriptionChars), raw.outputSchema, descriptionChars),
     inputSchema,
     ...(isObject(raw.outputSchema) && { outputSchema: raw.outputSchema }),
     mode: readMode(annotations, meta, note),
@@ -65,6 +66,12 @@ export function readMark(meta: Json | undefined): ResultMark | undefined {
 export function isHiddenFromModel(raw: unknown): boolean {
   const { visibility } = members(members(isObject(raw) ? raw._meta : undefined).ui);
   return visibility !== undefined && visibility !== null && ![visibility].flat().includes('model');
+}
+
+/** A script is written before its results are seen, so the model is told their shape, if there is room. */
+function withReturnShape(description: string, outputSchema: Json | undefined, maxChars: number): string {
+  const longer = isObject(outputSchema) && `${description}\nReturns ${shapeOfSchema(outputSchema)}`;
+  return longer && longer.length <= maxChars ? longer : description;
 }
 
 function readMode({ readOnlyHint, destructiveHint }: JsonObject, meta: JsonObject, note: Note): Tool['mode'] {

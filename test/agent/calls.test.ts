@@ -1,7 +1,9 @@
 import { Readable } from 'node:stream';
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { findChat } from '../../src/agent/chats/histories.ts';
 import { openHistory } from '../../src/agent/chats/open-history.ts';
+import { readWholeValue } from '../../src/agent/chats/whole-values.ts';
 import { resolveSettings } from '../../src/server/config/load.ts';
 import { createRuntime } from '../../src/server/runtime.ts';
 import { ByteBudget } from '../../src/util/byte-budget.ts';
@@ -58,7 +60,11 @@ describe('a call that no model asked for', () => {
       const { messages } = await openHistory(runtime.store.db, visitor, 'chat', new ByteBudget(0).claim('ann'));
       return { messages: await Readable.from(messages((all) => all)).toArray() };
     }
-    return { model, server, turn, history };
+    async function wholeValueOf(id) {
+      const { key } = await findChat(runtime.store.db, visitor, 'chat');
+      return JSON.parse(await readWholeValue(runtime.store.db, key, id));
+    }
+    return { model, server, turn, wholeValueOf, history };
   }
 
   it('is checked, asks, is sent once and is stored, like any other', async () => {
@@ -77,14 +83,13 @@ describe('a call that no model asked for', () => {
     expect(model.requests).toEqual([]);
   });
 
-  it('gives its caller the whole value, and the model nothing', async () => {
+  it('is stored whole, and the model is told nothing of it', async () => {
     const whole = { text: 'x'.repeat(20_000) };
-    const { model, turn } = await start([{ ...getOrder, run: () => whole }]);
-    const values = [];
+    const { model, turn, wholeValueOf } = await start([{ ...getOrder, run: () => whole }]);
     const calls = [{ name: 'get_order', input: { order: 7 } }];
-    const [, result] = await turn({ calls, onWholeValue: (_callId, value) => values.push(value) });
+    const [, result] = await turn({ calls });
     expect(result.output).toContain('The result was cut');
-    expect(values).toEqual([whole]);
+    expect(await wholeValueOf(result.toolCallId)).toEqual(whole);
     await turn({ message: { text: 'Hi' } });
     expect(model.requests).toMatchObject([{ allResults: [] }]);
   });

@@ -31,6 +31,7 @@ export async function startTurnpike(options) {
     port: 0,
     hostApiKey: HOST_KEY,
     chatTasks: false,
+    scripts: false,
     logTo,
     dataDir,
     ...options,

@@ -4,7 +4,7 @@ import type { AccessState } from '../approvals/access-state.ts';
 import { type Authorization, authorize } from '../approvals/authorize.ts';
 import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { untrustedResult } from '../approvals/trust.ts';
-import type { CallSource, TrackedCall } from './call.ts';
+import type { Call, CallSource, TrackedCall } from './call.ts';
 import { openCard } from './card.ts';
 import { repeatDetector } from './repeats.ts';
 import { notRun } from './result.ts';
@@ -50,9 +50,9 @@ export async function authorizeCalls(
   const cards: Promise<void>[] = [];
   for (const [index, call] of calls.entries()) {
     const entry = catalog.find(call.current.name);
-    if (!entry || index >= limits.callsPerStep) {
-      const tooMany = `One step can make ${limits.callsPerStep} calls at most.`;
-      call.settle(notRun(entry ? tooMany : 'There is no tool with that name.'));
+    const obstacle = obstacleTo(call.current, entry, index, limits.callsPerStep);
+    if (!entry || obstacle) {
+      call.settle(notRun(obstacle ?? 'There is no tool with that name.'));
       continue;
     }
     const resolved: ResolvedCall = { ...entry, call, catalog, taint };
@@ -70,6 +70,7 @@ export async function authorizeCalls(
     else {
       call.allow(authorization.reason);
       if (entry.source.call) allowed.push(resolved);
+      else if (entry.source.traits.runsScripts) call.pause(Date.now() + limits.approvalLifetimeMs);
       else call.send('in_page');
     }
   }
@@ -81,11 +82,22 @@ export async function authorizeCalls(
   return allowed;
 }
 
+function obstacleTo(
+  { parentCallId }: Call,
+  entry: CatalogEntry | undefined,
+  index: number,
+  maxCalls: number,
+): string | undefined {
+  if (!entry) return undefined;
+  if (parentCallId) return entry.source.call ? undefined : 'A script cannot call this tool. Call it yourself.';
+  return index < maxCalls ? undefined : `One step can make ${maxCalls} calls at most.`;
+}
+
 export function targetOf({ rules }: CallScope, { tool, source }: CatalogEntry): Parameters<TrackedCall['resolve']>[0] {
   const { id, name, clientId, traits } = source;
   const { kind, alwaysAllow, thirdParty, browserDecides } = traits;
   const stored: CallSource = { id, kind, name, clientId, alwaysAllow, thirdParty, browserDecides };
-  if (!source.call && !browserDecides) stored.pageTool = tool.originalName;
+  if (!source.call && !browserDecides && !traits.runsScripts) stored.pageTool = tool.originalName;
   const nameInPage = browserDecides && tool.originalName !== tool.name ? tool.originalName : undefined;
   return {
     source: stored,
@@ -107,7 +119,7 @@ function acceptArguments({ call, tool }: ResolvedCall): boolean {
 export function refuse(
   call: TrackedCall,
   { reason }: Authorization & { kind: 'refuse' },
-  decision?: TrackedCall['current']['decision'],
+  decision?: Call['decision'],
 ): void {
   call.settle(notRun(REFUSAL_REASONS[reason]), { clearance: reason, decision });
 }

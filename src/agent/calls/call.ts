@@ -3,8 +3,10 @@
 //   new ──► waiting ──► sent | in_page ──► done
 //
 // A call that needs no card skips `waiting`, and one that is not run goes to `done` from wherever it is.
+// A script is `paused` until it can run, `sent` while it runs, and `paused` again while its own calls wait.
 import type { CallPart, ReasoningPart, TextPart } from '../../models/model.ts';
 import type { AskReason, Decision } from '../../protocol/approvals.ts';
+import type { ArtifactView } from '../../protocol/artifacts.ts';
 import type { SourceTraits } from '../../tools/traits.ts';
 import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
@@ -47,6 +49,13 @@ interface Target extends CallPart {
   afterUntrustedText?: boolean;
   /** While the call is open: what its result will count as, or null if that will be trusted. */
   resultText?: UntrustedText | null;
+  /** For a script's call: the script, and a digest of what it asked for, which a replay must ask for again. */
+  parentCallId?: string;
+  requestDigest?: string;
+  /** For a script: its clock, what it has shown, and when the cards that it waits for expire. */
+  startedAt?: number;
+  artifacts?: Omit<ArtifactView, 'toolCallId'>[];
+  pausedUntil?: number;
 }
 
 /** What is known of a call that had a card. */
@@ -74,7 +83,7 @@ type State<Fields> = Readonly<
 
 export type Call =
   /** `clearance` is set once it may run. */
-  | State<{ state: 'new'; clearance?: RunReason }>
+  | State<{ state: 'new' | 'paused'; clearance?: RunReason }>
   | State<{ state: 'waiting' } & Omit<Asked, 'decision'>>
   /** `sent` is on disk before a write leaves. `in_page` waits for the browser's result. */
   | State<{ state: 'sent' | 'in_page'; clearance?: RunReason | 'approved' } & Partial<Asked>>
@@ -144,16 +153,28 @@ export class TrackedCall {
     this.#become({ ...this.#in('new'), state: 'waiting', clearance: undefined, card, details });
   }
 
+  /** Its result only quotes its calls, whose own results are recorded, so a script carries no taint. */
+  pause(pausedUntil: number): void {
+    const { tainted, afterUntrustedText, card, details, decision, ...script } = this.#in('new', 'sent');
+    const startedAt = script.startedAt ?? Date.now();
+    this.#become({ ...script, state: 'paused', clearance: 'read_only', startedAt, pausedUntil });
+  }
+
+  show(artifact: Omit<ArtifactView, 'toolCallId'>): void {
+    const script = this.#in('sent');
+    this.#become({ ...script, artifacts: [...(script.artifacts ?? []), artifact] });
+  }
+
   /** Returns a function that undoes this, for when the intent cannot be stored. */
   send(state: 'sent' | 'in_page', decision?: Decision): () => void {
-    const before = this.#in('new', 'waiting');
+    const before = this.#in('new', 'waiting', 'paused');
     this.#become({ ...before, state, decision, clearance: decision ? 'approved' : before.clearance });
     return () => this.#become(before);
   }
 
   /** `quotesSource` is for a result that holds the source's words although the call was never sent. */
   settle(result: CallResult, ending?: Ending & Pick<Target, 'resultText'>, quotesSource = false): void {
-    const { resultText = null, ...call } = { ...this.#in('new', 'waiting', 'sent', 'in_page'), ...ending };
+    const { resultText = null, ...call } = { ...this.#in('new', 'waiting', 'paused', 'sent', 'in_page'), ...ending };
     const { source, state } = call;
     const memory = this.#memory;
     if (source && (quotesSource || state === 'sent' || state === 'in_page')) {
@@ -167,8 +188,10 @@ export class TrackedCall {
 
   /** Replaces a closed call with a new one, under a new id, for the same tool and arguments. */
   reissue(): void {
-    const { type, name, input, providerData, tainted, afterUntrustedText } = this.#in('done');
-    this.#become({ ...newCall({ type, name, input, providerData }), tainted, afterUntrustedText });
+    const { type, name, input, providerData, tainted, afterUntrustedText, parentCallId, requestDigest } =
+      this.#in('done');
+    const kept = { tainted, afterUntrustedText, parentCallId, requestDigest };
+    this.#become({ ...newCall({ type, name, input, providerData }), ...kept });
   }
 
   #in<Name extends Call['state']>(...states: Name[]): Call & { state: Name } {

@@ -7,10 +7,16 @@ import { type Call, wasRun } from './call.ts';
 const FAILED_TRIES = 3;
 const IDENTICAL_READS = 3;
 
-const keyOf = ({ name, input }: Call) => `${name} ${jsonDigest(input)}`;
+/** A script's writes are compared with all before them, in every round. */
+const digests = new WeakMap<object, string>();
+
+function keyOf({ name, input }: Call): string {
+  if (!digests.has(input)) digests.set(input, jsonDigest(input));
+  return `${name} ${digests.get(input)}`;
+}
 
 /** The calls made for the latest message. A retry or an edit keeps the steps that wrote, so those are among them. */
-function callsForMessage(entries: readonly Entry[]): Call[] {
+export function callsForMessage(entries: readonly Entry[]): Call[] {
   return entries.slice(entries.findLastIndex(({ kind }) => kind === 'user') + 1).flatMap(callsOf);
 }
 
@@ -31,7 +37,11 @@ export function repeatDetector(entries: readonly Entry[]): (write: Call) => bool
 
 /** Whether this read has now given the same result three times for this message. */
 export function isStuckRead(entries: readonly Entry[], read: Call, result: Call['result']): boolean {
+  if (read.parentCallId) return false;
   const isSame = (call: Call) =>
-    call.name === read.name && isDeepStrictEqual(call.input, read.input) && isDeepStrictEqual(call.result, result);
+    !call.parentCallId &&
+    call.name === read.name &&
+    isDeepStrictEqual(call.input, read.input) &&
+    isDeepStrictEqual(call.result, result);
   return callsForMessage(entries).filter(isSame).length >= IDENTICAL_READS - 1;
 }

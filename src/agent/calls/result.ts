@@ -7,10 +7,10 @@ export interface ScreenPart {
   links: JsonObject[];
 }
 
-/** A result as the chat stores it. The whole value of a long one is not stored, so that a chat stays small. */
+/** A result as the chat stores it. The whole value of a long one is stored apart, so that a chat stays small. */
 export type CallResult =
-  /** `value` is what the model reads. `cutFrom` is the length of the whole value, if that was too long. */
-  | { status: 'ok'; value: Json; cutFrom?: number; screen?: ScreenPart; attachments?: Attachment[] }
+  /** `value` is what the model reads. `cutFrom` is the length of the whole value, if that was too long, and `shape` is set if it is stored. */
+  | { status: 'ok'; value: Json; cutFrom?: number; shape?: string; screen?: ScreenPart; attachments?: Attachment[] }
   | { status: 'failed' | 'unknown' | 'denied' | 'not_run'; error: string };
 
 export const notRun = (why: string): CallResult => ({ status: 'not_run', error: `This call was not run. ${why}` });

@@ -15,6 +15,7 @@ import type { Taint } from '../approvals/taint.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
 import type { Transcript } from '../chats/transcript.ts';
 import type { TrackedCall } from './call.ts';
+import type { CallResult } from './result.ts';
 
 /** What a turn without a screen is given, and what it notes for its report. */
 export interface Unattended {
@@ -45,8 +46,8 @@ export interface CallScope {
   readonly emit: Emit;
   /** Takes the reply to each open question of a server's, by the question's id. Absent where nobody could answer. */
   readonly openQuestions?: Map<string, (reply: Reply) => void>;
-  /** Is given each successful call's whole value, before that is cut for the model. */
-  readonly onWholeValue?: (callId: string, value: Json) => void;
+  /** Makes a result of a whole value. What is past `maxChars` is stored apart, for scripts to load. */
+  keepResult(callId: string, whole: Json, maxChars: number): Promise<CallResult>;
   /** Reads a result's images and documents, and stores them with the chat. */
   keepMedia(media: ResultMedia, maxChars: number): Promise<Attachment[]>;
   readAccessState(sources: readonly Source[]): Promise<AccessState>;

@@ -8,10 +8,16 @@ import type { Call, TrackedCall } from './call.ts';
 import { openCard } from './card.ts';
 import { Elicitor } from './elicitor.ts';
 import { isStuckRead } from './repeats.ts';
-import { type CallResult, lostResult, okResult } from './result.ts';
+import { type CallResult, lostResult } from './result.ts';
 import type { CallScope, ResolvedCall } from './scope.ts';
 import { emitCall, emitResult } from './view.ts';
 
+const READS_AT_ONCE = 32;
+const SCRIPT_READS_AT_ONCE = 6;
+/** A step with more calls than this shares as much room among their results. */
+const WHOLE_RESULTS_PER_STEP = 32;
+/** The model does not read the results of a script's calls, so the chat holds only the start of each. */
+const SCRIPT_RESULT_CHARS = 1_000;
 const PROGRESS_BURST = 20;
 const PROGRESS_INTERVAL_MS = 100;
 
@@ -24,27 +30,37 @@ export interface Approval {
 
 export type OutgoingCall = ResolvedCall & Partial<Approval>;
 
-/** Calls run side by side, except that the writes to one source keep their order. */
+/** Sources are called side by side. The writes to one source keep their order, and its reads go a few at a time. */
 export async function sendCalls(scope: CallScope, calls: readonly OutgoingCall[]): Promise<void> {
-  const latestWrite = new Map<string, Promise<void>>();
-  const sending = calls.map((outgoing) => {
-    if (outgoing.call.current.readOnly) return send(scope, outgoing);
-    const sent = latestWrite.get(outgoing.source.id)?.then(() => send(scope, outgoing)) ?? send(scope, outgoing);
-    latestWrite.set(outgoing.source.id, sent);
-    return sent;
+  const queues = new Map<string, OutgoingCall[]>();
+  for (const outgoing of calls) {
+    const key = `${outgoing.source.id} ${outgoing.call.current.readOnly}`;
+    (queues.get(key) ?? queues.set(key, []).get(key))?.push(outgoing);
+  }
+  const share = Math.min(1, WHOLE_RESULTS_PER_STEP / calls.length);
+  const sending = [...queues.values()].flatMap((queue) => {
+    const { readOnly, parentCallId } = (queue[0] as OutgoingCall).call.current;
+    const lanes = readOnly ? (parentCallId ? SCRIPT_READS_AT_ONCE : READS_AT_ONCE) : 1;
+    return Array.from({ length: Math.min(lanes, queue.length) }, async () => {
+      for (let next = queue.shift(); next; next = queue.shift()) await send(scope, next, share);
+    });
   });
   // If one call cannot be recorded, those under way are still awaited.
   for (const sent of await Promise.allSettled(sending)) if (sent.status === 'rejected') throw sent.reason;
 }
 
-async function send(scope: CallScope, outgoing: OutgoingCall): Promise<void> {
+async function send(scope: CallScope, outgoing: OutgoingCall, share: number): Promise<void> {
   const { call, source, decision, pageResult } = outgoing;
   const needsIntent = !call.current.readOnly || decision !== undefined;
   if (scope.signal.aborted) return;
   if (!needsIntent) call.send('sent');
   else if (!(await recordIntent(scope, outgoing))) return;
 
-  if (source.call) await callSource(scope, outgoing, source.call);
+  const maxChars = Math.min(
+    source.resultChars,
+    call.current.parentCallId ? SCRIPT_RESULT_CHARS : Math.ceil(source.resultChars * share),
+  );
+  if (source.call) await callSource(scope, outgoing, source.call, maxChars);
   else if (pageResult) call.settle(pageResult);
   else return emitCall(scope, call.current);
 
@@ -84,10 +100,15 @@ async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<b
   return true;
 }
 
-async function callSource(scope: CallScope, resolved: ResolvedCall, run: Required<Source>['call']): Promise<void> {
+async function callSource(
+  scope: CallScope,
+  resolved: ResolvedCall,
+  run: Required<Source>['call'],
+  maxChars: number,
+): Promise<void> {
   const { chat, rules, signal, meter, unattended } = scope;
   const { call, tool, source } = resolved;
-  const { id, input, readOnly } = call.current;
+  const { id, input, readOnly, parentCallId } = call.current;
   const elicitor = new Elicitor(scope, resolved);
   const sentAt = Date.now();
   const outcome = await run(tool, input, {
@@ -100,18 +121,19 @@ async function callSource(scope: CallScope, resolved: ResolvedCall, run: Require
   const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
   meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
   if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
-  const result = resultOf(call.current, source, outcome);
-  if (outcome.kind === 'ok' && result.status === 'ok' && (outcome.images || outcome.files)) {
+  const result =
+    outcome.kind === 'ok'
+      ? await scope.keepResult(id, outcome.value, maxChars)
+      : failureOf(call.current, outcome, maxChars);
+  if (outcome.kind === 'ok' && result.status === 'ok' && !parentCallId && (outcome.images || outcome.files)) {
     result.attachments = await scope.keepMedia(outcome, source.resultChars).catch(() => undefined);
   }
   const stuck = (readOnly && isStuckRead(chat.entries, call.current, result)) || undefined;
   call.settle(result, { durationMs, stuck, resultText: untrustedResult(rules, tool, source, outcome.mark) });
-  if (outcome.kind === 'ok') scope.onWholeValue?.(id, outcome.value);
 }
 
-function resultOf(call: Call, { resultChars }: Source, outcome: CallOutcome): CallResult {
-  if (outcome.kind === 'ok') return okResult(outcome.value, resultChars);
-  const error = cut(outcome.error, resultChars);
+function failureOf(call: Call, outcome: Exclude<CallOutcome, { kind: 'ok' }>, maxChars: number): CallResult {
+  const error = cut(outcome.error, maxChars);
   return outcome.kind === 'lost' ? lostResult(call, error) : { status: 'failed', error };
 }
 

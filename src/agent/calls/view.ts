@@ -45,6 +45,7 @@ export function viewCall(call: Call, role: Role): CallView {
     toolCallId: call.id,
     toolName: call.nameInPage ?? call.name,
     title: call.title,
+    parentCallId: call.parentCallId,
     target: isForBrowser(call) ? 'frontend' : 'backend',
     source: source && { kind: source.kind, name: source.name },
     ...(source?.pageTool &&
@@ -73,6 +74,8 @@ export function viewResult(call: Call, result: CallResult): ResultView {
     toolName: call.nameInPage ?? call.name,
     status: result.status,
     output: outputOf(result),
+    cutFrom: result.status === 'ok' ? result.cutFrom : undefined,
+    parentCallId: call.parentCallId,
     ...(screen && { renderHint: 'resource_links', renderData: { links: screen.links } }),
   };
 }

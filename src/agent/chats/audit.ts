@@ -11,7 +11,7 @@ export function auditRow(
   now: number,
 ): Tables['audit'] {
   const { source, card } = call;
-  const outcome = call.result?.status ?? call.state;
+  const outcome = call.result?.status ?? (call.state === 'paused' ? 'waiting' : call.state);
   return {
     tenant_id: visitor.tenantId,
     call_id: call.id,
@@ -27,7 +27,8 @@ export function auditRow(
       read_only: call.readOnly,
       arguments: call.input,
       asked_because: card?.reason,
-      expiresAt: card?.expiresAt,
+      parent_call_id: call.parentCallId,
+      expiresAt: card?.expiresAt ?? call.pausedUntil,
       decision: call.decision,
       clearance: call.clearance,
       duration_ms: call.durationMs,

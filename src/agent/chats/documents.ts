@@ -9,6 +9,9 @@ import { newId } from '../../util/ids.ts';
 
 export const DOCUMENT_KEY_PREFIX = 'doc';
 
+/** Tells files from the results and artifacts that are stored in the same table. */
+export const FILE_IDS = 'file%';
+
 const CHUNK_BYTES = 256 * 1024;
 /** A visitor's unsent uploads may number this many, and take this many times `keptBytes`. The oldest go first. */
 const MAX_UPLOADS = 50;
@@ -51,16 +54,16 @@ export async function deleteUploads(db: Db, uploads: { key: string }[]): Promise
 
 type Chunk = { part: string; seq: number; data: string };
 
-async function insertDocument(
+export async function insertDocument(
   db: Db,
   visitor: VisitorRef,
-  { id, body, bytes }: { id: string; body: string; bytes: number },
-  chunks: Iterable<Chunk> | AsyncIterable<Chunk>,
+  { id, body, bytes, chat_key = null }: { id: string; body: string; bytes: number; chat_key?: string | null },
+  parts: Reading['parts'] | AsyncIterable<Chunk>,
 ): Promise<string> {
   const key = newId(DOCUMENT_KEY_PREFIX);
-  const row = { key, tenant_id: visitor.tenantId, visitor_id: visitor.id, id: '', chat_key: null, body, bytes };
+  const row = { key, tenant_id: visitor.tenantId, visitor_id: visitor.id, id: '', chat_key, body, bytes };
   await db.insertInto('documents').values(row).execute();
-  for await (const chunk of chunks) {
+  for await (const chunk of parts instanceof Map ? chunksOf(parts) : parts) {
     await db
       .insertInto('document_parts')
       .values({ ...chunk, document_key: key })
@@ -105,7 +108,7 @@ export async function saveUpload(db: Db, visitor: VisitorRef, reading: Reading, 
     return index + 1 >= MAX_UPLOADS || total > UPLOAD_ALLOWANCE * keptBytes;
   });
   await deleteUploads(db, excess);
-  await insertDocument(db, visitor, { id, body, bytes }, chunksOf(parts));
+  await insertDocument(db, visitor, { id, body, bytes }, parts);
 }
 
 /** Finds a document among the visitor's uploads and chats. */
@@ -125,7 +128,12 @@ export async function keepDocument(
   try {
     if (copies.some(({ chat_key }) => chat_key === chatKey)) return true;
     const source = uploads[0] ?? copies[0];
-    const kept = await db.selectFrom('documents').select('bytes').where('chat_key', '=', chatKey).execute();
+    const kept = await db
+      .selectFrom('documents')
+      .select('bytes')
+      .where('chat_key', '=', chatKey)
+      .where('id', 'like', FILE_IDS)
+      .execute();
     if (!source || kept.reduce((sum, { bytes }) => sum + bytes, source.bytes) > keptBytes) return false;
     const moveToChat = async (key: string) => {
       const upload = db

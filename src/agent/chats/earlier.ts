@@ -1,9 +1,8 @@
 // What a turn needs from before its window, read without loading the whole chat.
 import type { Db } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import type { Call } from '../calls/call.ts';
 import { type Piece, planPieces, readPiece } from './pieces.ts';
-import { callsOf, type Entry } from './transcript.ts';
+import type { Entry } from './transcript.ts';
 
 const MB = 1024 * 1024;
 /** More than a model reads. */
@@ -33,10 +32,14 @@ export async function readAroundEdit(db: Db, chatKey: string, position: number, 
   return entries.flat();
 }
 
-export async function findCalls(db: Db, chatKey: string, to: number, wanted: (call: Call) => boolean): Promise<Call[]> {
-  const found: Call[] = [];
-  for (const piece of await planPieces(db, chatKey, 0, to)) {
-    found.push(...(await readPiece(db, chatKey, piece)).flatMap(callsOf).filter(wanted));
-  }
+export async function findEntries(
+  db: Db,
+  chatKey: string,
+  to: number,
+  wanted: (entry: Entry) => boolean,
+): Promise<Entry[]> {
+  const found: Entry[] = [];
+  for (const piece of await planPieces(db, chatKey, 0, to))
+    found.push(...(await readPiece(db, chatKey, piece)).filter(wanted));
   return found;
 }

@@ -11,8 +11,8 @@ import { rfc3339 } from '../../util/time.ts';
 import { revokeChatGrants } from '../approvals/grants.ts';
 import { viewCall } from '../calls/view.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
-import { entriesOf, ownedBy } from './rows.ts';
-import { parseEntry } from './stored.ts';
+import { startOfLast } from './pieces.ts';
+import { ownedBy, readEntries } from './rows.ts';
 import { callsOf } from './transcript.ts';
 
 const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
@@ -61,14 +61,12 @@ export async function listChats(
   };
 }
 
-/** The cards that wait for a decision. Only a chat's last entry can hold any. */
-export async function waitingCards(store: Store, visitor: Visitor, chatId: string): Promise<CallView[]> {
-  const last = await entriesOf(store.db, visitor, chatId)
-    .select('body')
-    .orderBy('seq', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return callsOf(last && parseEntry(last.body))
+/** The cards that wait for a decision. */
+export async function waitingCards({ db }: Store, visitor: Visitor, chatId: string): Promise<CallView[]> {
+  const chat = await findChat(db, visitor, chatId);
+  const entries = chat ? await readEntries(db, chat.key, await startOfLast(db, chat.key, 1)) : [];
+  return entries
+    .flatMap(callsOf)
     .filter((call) => call.state === 'waiting')
     .map((call) => viewCall(call, visitor.role));
 }

@@ -4,13 +4,17 @@ import type { Role } from '../../protocol/visitor.ts';
 import type { CallEntry } from '../calls/call.ts';
 import { outputOf, valueText } from '../calls/result.ts';
 import { viewCall, viewResult } from '../calls/view.ts';
-import { callsOf, type Entry, textOf, visibleParts } from './transcript.ts';
+import { callsOf, type Entry, lastCallEntries, textOf, visibleParts } from './transcript.ts';
 
 function partsOf(step: CallEntry, role: Role): MessagePart[] {
   return visibleParts(step).flatMap((part): MessagePart[] => {
     if (part.type !== 'call') return [{ type: part.type, text: part.text }];
     const call: MessagePart = { type: 'tool-call', ...viewCall(part, role) };
-    return part.result ? [call, { type: 'tool-result', ...viewResult(part, part.result) }] : [call];
+    const result: MessagePart[] = part.result ? [{ type: 'tool-result', ...viewResult(part, part.result) }] : [];
+    const artifacts = part.artifacts?.map(
+      (artifact): MessagePart => ({ type: 'artifact', ...artifact, toolCallId: part.id }),
+    );
+    return [call, ...result, ...(artifacts ?? [])];
   });
 }
 
@@ -33,7 +37,7 @@ export function viewMessages(entries: readonly Entry[], role: Role): MessageView
     if (reasoning) message.reasoning = (message.reasoning ?? '') + reasoning;
     message.content += textOf(entry);
     message.parts.push(...partsOf(entry, role));
-    message.status = entry.kind === 'step' ? entry.status : 'complete';
+    message.status = entry.kind === 'step' ? entry.status : (message.status ?? 'complete');
   }
   return messages;
 }
@@ -41,7 +45,8 @@ export function viewMessages(entries: readonly Entry[], role: Role): MessageView
 /** For the end of a chat: an answer is not complete if every call has its result, yet the model never answered them. */
 export function markUnanswered(messages: MessageView[], entries: readonly Entry[], running: boolean): MessageView[] {
   const last = messages.at(-1);
-  const lastCalls = entries.at(-1)?.kind === 'step' ? callsOf(entries.at(-1)) : [];
+  const [step] = lastCallEntries(entries);
+  const lastCalls = step?.kind === 'step' ? callsOf(step) : [];
   if (last?.status === 'complete' && lastCalls.length > 0 && lastCalls.every((call) => call.result)) {
     last.status = running ? 'streaming' : 'interrupted';
   }
@@ -52,6 +57,7 @@ export function markUnanswered(messages: MessageView[], entries: readonly Entry[
 export function viewConversation(entries: readonly Entry[]): object[] {
   return entries.flatMap((entry): object[] => {
     if (entry.kind === 'user') return [{ role: 'user', content: entry.text }];
+    if (entry.kind === 'calls') return [];
     const calls = callsOf(entry);
     const toolCalls = calls.map(({ id, name, input }) => ({
       id,

@@ -6,7 +6,7 @@ import type { Channel } from '../../tools/traits.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { Call } from '../calls/call.ts';
 import { auditRow } from './audit.ts';
-import { findCalls, readAroundEdit } from './earlier.ts';
+import { findEntries, readAroundEdit } from './earlier.ts';
 import { releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
 import { memoryJson, upgradeTaint } from './stored.ts';
 import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
@@ -94,8 +94,12 @@ export class LeasedChat implements Transcript {
   }
 
   /** Only the window is read at first, so that a turn costs the same however long the chat has grown. */
-  earlierCalls(wanted: (call: Call) => boolean): Promise<Call[]> {
-    return findCalls(this.#lease.store.db, this.key, this.offset, wanted);
+  earlierEntries(wanted: (entry: Entry) => boolean): Promise<Entry[]> {
+    return findEntries(this.#lease.store.db, this.key, this.offset, wanted);
+  }
+
+  async earlierCalls(wanted: (call: Call) => boolean): Promise<Call[]> {
+    return (await this.earlierEntries((entry) => callsOf(entry).some(wanted))).flatMap(callsOf).filter(wanted);
   }
 
   /** The index in `entries` of the user's message with this id, or -1. */

@@ -5,25 +5,49 @@ import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { usableApps } from '../approvals/usable-apps.ts';
 import { type Call, TrackedCall } from '../calls/call.ts';
 import { type CallResult, lostResult, notRun } from '../calls/result.ts';
+import { unfinished } from '../scripts/summary.ts';
 import { concludeRetry } from './retry.ts';
-import { callsOf, type Transcript } from './transcript.ts';
+import { callsOf, lastCallEntries, type Transcript } from './transcript.ts';
 
-/** The calls that have no result yet. Only a chat's last entry can have any. */
+/** The calls that have no result yet. */
 export function openCalls(chat: Transcript): TrackedCall[] {
-  const last = chat.entries.at(-1);
-  if (!last || last.kind === 'user') return [];
-  return TrackedCall.allIn(chat, last).filter(({ current }) => current.state !== 'done');
+  const calls = lastCallEntries(chat.entries).flatMap((entry) => TrackedCall.allIn(chat, entry));
+  return calls.filter(({ current }) => current.state !== 'done');
 }
 
-/** Settles each open call for which `resultOf` has a result, and returns those calls. */
+/**
+ * Settles each open call for which `resultOf` has a result, and returns those calls. A script that is settled takes its
+ * waiting calls with it, and says which of its calls ran.
+ */
 export function settleOpenCalls(chat: Transcript, resultOf: (call: Call) => CallResult | undefined): Call[] {
-  return openCalls(chat).flatMap((call) => {
-    const result = resultOf(call.current);
-    if (!result) return [];
+  const settled: Call[] = [];
+  const settle = (call: TrackedCall, result?: CallResult) => {
+    if (!result) return;
     call.settle(result);
-    return call.current;
-  });
+    settled.push(call.current);
+  };
+  const open = openCalls(chat);
+  const isScript = ({ current }: TrackedCall) => current.startedAt !== undefined;
+  for (const call of open) if (!isScript(call)) settle(call, resultOf(call.current));
+  for (const script of open.filter(isScript)) {
+    const result = resultOf(script.current);
+    if (!result || result.status === 'ok') continue;
+    const isOwn = ({ parentCallId }: Call) => parentCallId === script.current.id;
+    for (const call of openCalls(chat)) if (isOwn(call.current)) settle(call, notRun('Its script ended first.'));
+    const own = lastCallEntries(chat.entries).flatMap(callsOf).filter(isOwn);
+    settle(
+      script,
+      own.length > 0
+        ? { status: 'failed', error: unfinished(`The script did not finish. ${result.error}`, own) }
+        : result,
+    );
+  }
+  return settled;
 }
+
+/** Whether a call waits for the visitor or the page. A script waits only for such calls. */
+export const waitsForVisitor = (chat: Transcript): boolean =>
+  openCalls(chat).some(({ current }) => current.state === 'waiting' || current.state === 'in_page');
 
 /** For a chat in which no turn runs: closes what a dead turn left open, and cards that have expired. */
 export function settleAbandoned(chat: Transcript, now: number): Call[] {
@@ -36,6 +60,7 @@ export function settleAbandoned(chat: Transcript, now: number): Call[] {
   return settleOpenCalls(chat, (call) => {
     if (call.state === 'new') return notRun('The turn ended before it was sent.');
     if (call.state === 'sent') return lostResult(call, 'The turn was interrupted while this call was under way.');
+    if (call.state === 'paused') return waitsForVisitor(chat) ? undefined : lostResult(call, 'Nothing resumed it.');
     const expired = call.state === 'waiting' && call.card.expiresAt <= now;
     if (!expired) return undefined;
     const why = 'The request for approval expired.';
@@ -47,7 +72,9 @@ const waitsForApp = ({ state, source }: Call) => state === 'waiting' && source?.
 
 /** Closes the cards of an app that is gone, and those from before the visitor was revoked. */
 export async function closeLapsedCards(db: Db, visitor: Visitor, chat: Transcript): Promise<void> {
-  const apps = callsOf(chat.entries.at(-1)).some(waitsForApp) ? await usableApps(db, visitor.tenantId) : [];
+  const apps = openCalls(chat).some(({ current }) => waitsForApp(current))
+    ? await usableApps(db, visitor.tenantId)
+    : [];
   settleOpenCalls(chat, (call) => {
     if (call.state === 'waiting' && call.card?.epoch !== visitor.epoch) return notRun(REFUSAL_REASONS.visitor_revoked);
     const gone = waitsForApp(call) && !apps.some(({ sourceId }) => sourceId === call.source?.id);

@@ -28,10 +28,12 @@ export interface Step extends CallEntry {
   hidesReasoning?: boolean;
 }
 
-/** Calls that no model asked for. The visitor sees them, and the model does not. */
+/** Calls that no model asked for itself. The visitor sees them, and the model does not. */
 export interface DirectCalls extends CallEntry {
   kind: 'calls';
   messageId: string;
+  /** The script that made them. Its entries follow the step that holds it. */
+  parentCallId?: string;
 }
 
 export type Entry = UserEntry | Step | DirectCalls;
@@ -67,6 +69,12 @@ export interface Transcript {
 
 export function callsOf(entry: Entry | undefined): Call[] {
   return entry && entry.kind !== 'user' ? entry.parts.filter((part) => part.type === 'call') : [];
+}
+
+/** The chat's last step or direct calls, then the entries of its scripts' calls. Only these can hold open calls. */
+export function lastCallEntries(entries: readonly Entry[]): (Step | DirectCalls)[] {
+  const start = entries.findLastIndex((entry) => entry.kind !== 'calls' || !entry.parentCallId);
+  return entries.slice(Math.max(start, 0)).filter((entry) => entry.kind !== 'user');
 }
 
 /** The files of a message, or those in the results of a step's calls. */

@@ -5,9 +5,9 @@ import { rowsPart, TEXT_PART } from '../../files/reading.ts';
 import type { Db } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { documentIn, readPart } from './documents.ts';
-import type { Entry } from './transcript.ts';
+import { type Entry, filesIn } from './transcript.ts';
 
-/** `entries` are those in which to look for the file: all of the chat's, after `loadEarlier`. */
+/** `entries` are those in which to look for the file. */
 interface Chat {
   key: string;
   entries: readonly Entry[];
@@ -18,7 +18,7 @@ const notKept = (name: string) => refusal(`${JSON.stringify(name)} was not kept 
 
 /** Of several files with one name, the latest counts. */
 function documentNamed({ entries }: Chat, name: string): AttachedDocument {
-  const files = entries.flatMap((entry) => (entry.kind === 'user' && entry.attachments) || []);
+  const files = entries.flatMap(filesIn);
   const documents = files.flatMap((file) => (isImage(file) ? [] : file));
   const document = documents.findLast((file) => file.name === name);
   if (document) return document;

@@ -15,7 +15,7 @@ import { choicesFor } from '../calls/view.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
 import { openCalls, settleOpenCalls } from '../chats/open-calls.ts';
 import { isRetry } from '../chats/retry.ts';
-import { callsOf, type DirectCalls, type Entry, pageContextOf } from '../chats/transcript.ts';
+import { callsOf, type DirectCalls, type Entry, lastCallEntries, pageContextOf } from '../chats/transcript.ts';
 import { type PageReport, pageResultOf, takePageResults } from './page-results.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
@@ -56,7 +56,7 @@ export async function admit(admission: Admission): Promise<Work> {
     return work;
   }
   if (request.calls) return admitCalls(admission, request.calls);
-  takePageResults(admission, openCalls(chat));
+  await takePageResults(admission, openCalls(chat));
   const work = request.message
     ? await admitMessage(admission, request.message)
     : { settled: [], approvals: [], asksModel: resume(chat, () => true) };
@@ -75,7 +75,7 @@ async function admitCalls({ chat, messageId }: Admission, calls: Required<TurnRe
 
 async function admitMessage(admission: Admission, message: Required<TurnRequest>['message']): Promise<Work> {
   const { chat, request, visitor, rules, messageId, pageContext, attachments } = admission;
-  const lapsed = callsOf(chat.entries.at(-1)).filter(settledOffStream);
+  const lapsed = lastCallEntries(chat.entries).flatMap(callsOf).filter(settledOffStream);
   const closed = settleOpenCalls(chat, (call) =>
     call.state === 'in_page'
       ? lostResult(call, 'The page sent no result.')
@@ -86,7 +86,7 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
   }
   const stored = message.id === undefined ? -1 : await chat.indexOfMessage(message.id);
   // A retry or an edit makes the answer again, but the model must still know what has been changed.
-  const wrote = stored < 0 ? [] : chat.entries.slice(stored).filter(holdsWriteThatRan);
+  const wrote = stored < 0 ? [] : entriesThatWrote(chat.entries.slice(stored));
   if (isRetry(chat.entries[stored], { text: message.text, attachments }) && stored < chat.entries.length - 1) {
     chat.memory.replaced = {
       position: chat.offset + stored,
@@ -118,8 +118,11 @@ function settledOffStream({ card, decision, result }: Call): boolean {
   return result?.status === 'unknown' || (result !== undefined && card !== undefined && decision === undefined);
 }
 
-function holdsWriteThatRan(entry: Entry): boolean {
-  return callsOf(entry).some((call) => !call.readOnly && wasRun(call));
+/** The entries with a write that ran. A script's step stays with them, since the model learns of them from its result. */
+function entriesThatWrote(entries: readonly Entry[]): Entry[] {
+  const writes = entries.flatMap(callsOf).filter((call) => !call.readOnly && wasRun(call));
+  const ids = new Set(writes.flatMap(({ id, parentCallId }) => [id, parentCallId]));
+  return entries.filter((entry) => callsOf(entry).some(({ id }) => ids.has(id)));
 }
 
 function seed({ id = newId('msg'), role, text }: PlainMessage): Entry {
@@ -146,10 +149,10 @@ async function admitDecisions(admission: Admission, decisions: ReadonlyMap<strin
   const approvals: Approval[] = [];
   for (const { call, decision } of decided) {
     if (decision === 'deny') call.settle(DENIED, { decision });
-    else approvals.push({ call, decision, pageResult: pageResultOf(admission, call.current) });
+    else approvals.push({ call, decision, pageResult: await pageResultOf(admission, call.current) });
   }
   const approved = new Set(approvals.map(({ call }) => call.current.id));
-  takePageResults(
+  await takePageResults(
     admission,
     openCalls(chat).filter(({ current }) => !approved.has(current.id)),
   );
@@ -173,8 +176,10 @@ function offeredDecision(call: Call, requested: string, visitor: Visitor): Decis
 function resume(chat: LeasedChat, concerns: (entry: Entry) => boolean): boolean {
   const last = chat.entries.at(-1);
   const broken = last?.kind === 'step' && last.status === 'interrupted' && callsOf(last).length === 0;
-  const unanswered = chat.entries.at(broken ? -2 : -1);
-  if (!unanswered || unanswered.kind === 'calls' || !concerns(unanswered)) return false;
+  const before = broken ? chat.entries.slice(0, -1) : chat.entries;
+  const withCalls = lastCallEntries(before);
+  const unanswered = withCalls[0] ?? before.at(-1);
+  if (!unanswered || unanswered.kind === 'calls' || ![unanswered, ...withCalls].some(concerns)) return false;
   if (unanswered.kind === 'step' && callsOf(unanswered).length === 0) return false;
   if (broken) chat.rewind(chat.entries.length - 1);
   return true;

@@ -3,12 +3,14 @@ import { tokensOf } from '../../models/usage.ts';
 import type { FinishReason, TurnEvent } from '../../protocol/events.ts';
 import { ERROR_STATUS, TurnpikeError } from '../../util/errors.ts';
 import { sendApproved } from '../calls/approved-calls.ts';
+import { TrackedCall } from '../calls/call.ts';
 import { makeCalls } from '../calls/make-calls.ts';
 import { lostResult, notRun } from '../calls/result.ts';
 import { emitCall, emitResult } from '../calls/view.ts';
-import { settleOpenCalls } from '../chats/open-calls.ts';
+import { openCalls, settleOpenCalls, waitsForVisitor } from '../chats/open-calls.ts';
 import { concludeRetry } from '../chats/retry.ts';
-import { callsOf, type Step } from '../chats/transcript.ts';
+import { callsOf, lastCallEntries, type Step } from '../chats/transcript.ts';
+import { readyScript, runScripts } from '../scripts/run-script.ts';
 import type { Work } from './admit.ts';
 import { askModel, contextUsage } from './ask-model.ts';
 import { openCatalog } from './open-catalog.ts';
@@ -20,10 +22,11 @@ export const STOPPED = new Error('The turn was stopped.');
 /** The turn, on every channel: ask the model and make its calls, until it answers or a call has to wait. */
 async function converse(turn: Turn, { settled, approvals, direct, asksModel }: Work): Promise<FinishReason> {
   const { chat, limits, signal, emit } = turn;
-  const waits = () => callsOf(chat.entries.at(-1)).some((call) => !call.result);
+  const waits = () => openCalls(chat).length > 0;
 
   for (const call of settled) emitResult(turn, call);
-  if (approvals.length === 0 && !direct && (waits() || !asksModel)) return waits() ? 'tool_calls' : 'stop';
+  const hasWork = approvals.length > 0 || direct || readyScript(turn);
+  if (!hasWork && (waits() || !asksModel)) return waits() ? 'tool_calls' : 'stop';
   signal.throwIfAborted();
 
   const approved = approvals.map(({ call }) => call.current.source);
@@ -32,7 +35,8 @@ async function converse(turn: Turn, { settled, approvals, direct, asksModel }: W
     new Set(approved.flatMap((source) => (source && !source.pageTool ? source.id : []))),
   );
   await sendApproved(turn, catalog, approvals);
-  if (direct) await makeCalls(turn, catalog, direct);
+  if (direct) await makeCalls(turn, catalog, TrackedCall.allIn(chat, direct));
+  await runScripts(turn, catalog);
   for (;;) {
     signal.throwIfAborted();
     if (waits()) return 'tool_calls';
@@ -47,7 +51,8 @@ async function converse(turn: Turn, { settled, approvals, direct, asksModel }: W
       return step.status === 'length' ? 'length' : 'stop';
     }
     if (turn.tally.steps >= limits.steps) return endAtStepLimit(turn, step, emitUsage);
-    await makeCalls(turn, catalog, step, emitUsage);
+    await makeCalls(turn, catalog, TrackedCall.allIn(chat, step), emitUsage);
+    await runScripts(turn, catalog);
     if (!waits() && !signal.aborted) await chat.save();
   }
 }
@@ -98,7 +103,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
 /** Marks the partial answer and answers the calls that will never be sent. Waiting cards stay open. */
 function closeEarly(turn: Turn, stopped: boolean): void {
   const { chat } = turn;
-  const last = chat.entries.at(-1);
+  const [last] = lastCallEntries(chat.entries);
   // A turn that a decision started may be stopped before it has a step of its own.
   const owesAnswer = callsOf(last).length > 0 && callsOf(last).every((call) => call.result);
   if (
@@ -110,7 +115,7 @@ function closeEarly(turn: Turn, stopped: boolean): void {
   }
   const why = stopped ? 'The user stopped the turn.' : 'The turn failed.';
   const closed = settleOpenCalls(chat, (call) => {
-    if (call.state === 'sent') return lostResult(call, why);
+    if (call.state === 'sent' || (call.state === 'paused' && !waitsForVisitor(chat))) return lostResult(call, why);
     return call.state === 'new' ? notRun(why) : undefined;
   });
   // Only a call that was authorized has been announced.

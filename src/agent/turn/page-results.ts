@@ -3,20 +3,21 @@ import type { Source } from '../../tools/source.ts';
 import { isObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
 import type { Call, TrackedCall } from '../calls/call.ts';
-import { type CallResult, DENIED, lostResult, okResult } from '../calls/result.ts';
+import { type CallResult, DENIED, lostResult } from '../calls/result.ts';
+import type { CallScope } from '../calls/scope.ts';
 import type { TurnRequest } from './request.ts';
 
 /** A request that may bring the results of calls which the browser ran. */
-export interface PageReport {
+export interface PageReport extends Pick<CallScope, 'keepResult'> {
   request: TurnRequest;
   sources: readonly Source[];
   limits: Limits;
 }
 
 /** Settles each of these open calls whose result the browser brought. */
-export function takePageResults(report: PageReport, calls: readonly TrackedCall[]): void {
+export async function takePageResults(report: PageReport, calls: readonly TrackedCall[]): Promise<void> {
   for (const call of calls) {
-    const result = pageResultOf(report, call.current);
+    const result = await pageResultOf(report, call.current);
     if (!result) continue;
     // Some clients put a card's question to the user themselves, and report only what came of it.
     const asked = call.current.state === 'waiting';
@@ -26,17 +27,20 @@ export function takePageResults(report: PageReport, calls: readonly TrackedCall[
 }
 
 /** A browser can answer only for the tools that it runs, and for an app's page only once the call was handed over. */
-export function pageResultOf({ request, sources, limits }: PageReport, call: Call): CallResult | undefined {
+export async function pageResultOf(
+  { request, sources, limits, keepResult }: PageReport,
+  call: Call,
+): Promise<CallResult | undefined> {
   const { id, pageTool, browserDecides } = call.source ?? {};
   const output = browserDecides || call.state === 'in_page' ? request.pageResults?.get(call.id) : undefined;
   if (output === undefined) return undefined;
   if (pageTool) for (const source of sources) if (source.id === id) source.onPageResult?.(pageTool, output);
   const { resultChars } = pageTool ? limits.apps : limits.host;
-  if (!isObject(output)) return okResult(output, resultChars);
+  if (!isObject(output)) return keepResult(call.id, output, resultChars);
   if (browserDecides && output.denied === true) return DENIED;
   if (typeof output.error === 'string' && (output.success === false || Object.keys(output).length === 1)) {
     const error = cut(output.error, resultChars);
     return output.outcome === 'unknown' ? lostResult(call, error) : { status: 'failed', error };
   }
-  return okResult(output, resultChars);
+  return keepResult(call.id, output, resultChars);
 }

@@ -1,9 +1,13 @@
 import { TurnpikeError } from '../../util/errors.ts';
+import type { Json } from '../../util/json.ts';
+import { shapeOfValue } from '../../util/shape.ts';
 import { readAccessState } from '../approvals/access-state.ts';
 import { giveGrant } from '../approvals/grants.ts';
+import { type CallResult, okResult } from '../calls/result.ts';
 import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
 import { closeLapsedCards } from '../chats/open-calls.ts';
 import { pageContextOf } from '../chats/transcript.ts';
+import { keepWholeValue } from '../chats/whole-values.ts';
 import { admit, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
@@ -20,7 +24,7 @@ interface Start extends Pick<Turn, 'chat' | 'visitor' | 'models' | 'allowance'> 
 
 /** Records the request, and gathers what the loop works with. If it refuses, nothing has changed. */
 export async function prepareTurn(services: TurnServices, start: Start): Promise<{ turn: Turn; work: Work }> {
-  const { store, settings, sourcesFor, embeddings, reader, meter, log } = services;
+  const { store, settings, sourcesFor, embeddings, reader, sandboxes, meter, log } = services;
   const { live, chat, visitor, request, models, allowance } = start;
   const { limits, rules } = settings;
   const { emit, signal, messageId } = live;
@@ -42,7 +46,26 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   const files = request.message?.attachments;
   const destination = { ...limits.files, chatKey: chat.key, visitor, contextTokens: models[0].contextTokens };
   const attachments = files && (await keepAttachments(store.db, files, destination, emit));
-  const work = await admit({ chat, request, visitor, sources, rules, limits, pageContext, attachments, messageId });
+  async function keepResult(id: string, whole: Json, maxChars: number): Promise<CallResult> {
+    const result = okResult(whole, maxChars);
+    if (!settings.scripts || result.status !== 'ok' || !result.cutFrom) return result;
+    const value = { chatKey: chat.key, id, json: JSON.stringify(whole), keptBytes: limits.scripts.keptBytes };
+    const shape = shapeOfValue(whole);
+    // The call has run, so a failure to store the rest must not lose its start.
+    return (await keepWholeValue(store.db, visitor, value).catch(() => false)) ? { ...result, shape } : result;
+  }
+  const work = await admit({
+    keepResult,
+    chat,
+    request,
+    visitor,
+    sources,
+    rules,
+    limits,
+    pageContext,
+    attachments,
+    messageId,
+  });
   let hasNewMedia = false;
   const turn: Turn = {
     messageId,
@@ -60,7 +83,9 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     channel,
     unattended,
     openQuestions: request.questions && !unattended ? live.openQuestions : undefined,
-    onWholeValue: request.onWholeValue,
+    keepResult,
+    db: store.db,
+    sandboxes,
     embeddings,
     instructions: [settings.instructions, visitor.instructions].filter(Boolean).join('\n\n'),
     images: await readRecentImages(store.db, chat),

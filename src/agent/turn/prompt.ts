@@ -34,12 +34,15 @@ function resultOf(call: Call): AnsweredCall['result'] {
   return { text: call.stuck ? `${text}\n${STUCK}` : text, isError };
 }
 
-function plainResultOf({ result }: Call): AnsweredCall['result'] {
+function plainResultOf({ id, result }: Call): AnsweredCall['result'] {
   if (!result) throw new Error('The model cannot be asked while a call has no result.');
   switch (result.status) {
     case 'ok': {
       const data = untrusted(valueText(result.value));
-      return { text: result.cutFrom ? `${data}\n${cutNote(result.cutFrom)}` : data, isError: false };
+      if (!result.cutFrom) return { text: data, isError: false };
+      const rest =
+        result.shape && `\nIn a script, await load("${id}") gives all of it. Its shape:\n${untrusted(result.shape)}`;
+      return { text: `${data}\n${cutNote(result.cutFrom)}${rest ?? ''}`, isError: false };
     }
     case 'failed':
       return { text: `Error: the call failed.\n${untrusted(result.error)}`, isError: true };

@@ -3,7 +3,7 @@ import type { OpenPage } from '../../protocol/apps.ts';
 import type { PageTool } from '../../tools/sources.ts';
 import type { Channel } from '../../tools/traits.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
-import type { CallScope, Unattended } from '../calls/scope.ts';
+import type { Unattended } from '../calls/scope.ts';
 
 export interface PlainMessage {
   id?: string;
@@ -29,7 +29,6 @@ export interface TurnRequest {
   };
   /** In place of a message: calls to make with no model. A card for one of them is decided like any other. */
   calls?: { name: string; input: JsonObject }[];
-  onWholeValue?: CallScope['onWholeValue'];
   /** Earlier messages. They only seed a chat that is new. */
   earlier?: PlainMessage[];
   /** By call id, as the client spelt them; each is checked against its card. */

@@ -8,6 +8,7 @@ import type { Settings } from '../../server/config/settings.ts';
 import type { Tracing } from '../../server/telemetry/tracing.ts';
 import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
 import type { SourceProvider } from '../../tools/sources.ts';
+import type { Sandboxes } from '../scripts/sandboxes.ts';
 
 /** What all turns share. */
 export interface TurnServices {
@@ -18,6 +19,7 @@ export interface TurnServices {
   embeddings?: EmbeddingIndex;
   sourcesFor: SourceProvider;
   reader: DocumentReader;
+  sandboxes: Sandboxes;
   meter: Meter;
   budgets: Budgets;
   tracing?: Tracing;

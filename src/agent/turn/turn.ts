@@ -4,11 +4,11 @@ import { tokensOf } from '../../models/usage.ts';
 import type { Allowance } from '../../platform/usage/budgets.ts';
 import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
 import type { Source } from '../../tools/source.ts';
-import type { CallScope } from '../calls/scope.ts';
 import type { ImageData } from '../chats/attachments.ts';
+import type { ScriptScope } from '../scripts/run-script.ts';
 
 /** All that the loop works with. Storage, sources and models are passed in, so every channel shares it. */
-export interface Turn extends CallScope {
+export interface Turn extends ScriptScope {
   readonly messageId: string;
   /** In order of precedence, should two offer the same name. */
   readonly sources: readonly Source[];

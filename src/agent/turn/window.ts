@@ -17,7 +17,7 @@ const screenBytes = (entry: Entry) =>
 /** Each entry's size in bytes. Sizes are cached, except that of the last entry, which can still grow. */
 function sizesOf(window: readonly Entry[]): number[] {
   return window.map((entry, index) => {
-    const bytes = sizes.get(entry) ?? jsonBytes(entry) - screenBytes(entry);
+    const bytes = sizes.get(entry) ?? (entry.kind === 'calls' ? 0 : jsonBytes(entry) - screenBytes(entry));
     if (index < window.length - 1) sizes.set(entry, bytes);
     return bytes;
   });
@@ -49,7 +49,7 @@ function shortened(call: Call): Call {
   if (text.length <= SHORTEST_RESULT_CHARS) return call;
   const value = cut(text, SHORTEST_RESULT_CHARS);
   if (result.status !== 'ok') return { ...call, result: { status: 'failed', error: value } };
-  return { ...call, result: { status: 'ok', value, cutFrom: result.cutFrom ?? text.length } };
+  return { ...call, result: { status: 'ok', value, cutFrom: result.cutFrom ?? text.length, shape: result.shape } };
 }
 
 /** For one exchange that is too large by itself: a copy whose oldest results are cut short, until it fits `room`. */
@@ -57,7 +57,7 @@ export function shortenResults(window: readonly Entry[], room: number): readonly
   let excess = bytesOf(window) - room;
   if (excess <= 0) return window;
   return window.map((entry) => {
-    if (entry.kind === 'user' || excess <= 0 || callsOf(entry).length === 0) return entry;
+    if (entry.kind !== 'step' || excess <= 0 || callsOf(entry).length === 0) return entry;
     const parts = entry.parts.map((part) => {
       if (part.type !== 'call' || excess <= 0) return part;
       const short = shortened(part);

@@ -3,8 +3,10 @@
 
 import { sql } from 'kysely';
 import type { Call } from '../../agent/calls/call.ts';
+import { startOfLast } from '../../agent/chats/pieces.ts';
 import { memoryJson, parseEntry, parseMemory } from '../../agent/chats/stored.ts';
 import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
 import { ASK_REASONS, type Decision } from '../../protocol/approvals.ts';
 import { bodyOf, type RunBody, runRows } from '../tasks/run.ts';
 import { scan } from './scan.ts';
@@ -58,27 +60,32 @@ async function markChat(db: Db, key: string, backedUpAt: number): Promise<void> 
     .execute();
 }
 
-/** Only a chat's last entry can have open calls. */
+/** Only the answer to a chat's last message can have open calls. */
 async function markOpenCalls(db: Db, chat: { key: string; tenant_id: string }, backedUpAt: number): Promise<void> {
-  const last = await db
-    .selectFrom('entries')
-    .select(['chat_key', 'seq', 'body'])
-    .where('chat_key', '=', chat.key)
-    .orderBy('seq', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  const entry = last && parseEntry(last.body);
-  if (!entry || entry.kind === 'user') return;
+  const rows = db.selectFrom('entries').select(['chat_key', 'seq', 'body']).where('chat_key', '=', chat.key);
+  for (const row of await rows.where('seq', '>=', await startOfLast(db, chat.key, 1)).execute()) {
+    await markEntry(db, chat.tenant_id, row, backedUpAt);
+  }
+}
+
+async function markEntry(
+  db: Db,
+  tenantId: string,
+  row: Omit<Tables['entries'], 'user_message_id'>,
+  backedUpAt: number,
+): Promise<void> {
+  const entry = parseEntry(row.body);
+  if (entry.kind === 'user') return;
   for (const [index, part] of entry.parts.entries()) {
     const call = part.type === 'call' && asRestored(part, backedUpAt);
     if (!call) continue;
     entry.parts[index] = call;
-    await markRecord(db, chat.tenant_id, call);
+    await markRecord(db, tenantId, call);
   }
   await db
     .updateTable('entries')
     .set({ body: JSON.stringify(entry) })
-    .where((where) => where.and(last))
+    .where((where) => where.and(row))
     .execute();
 }
 

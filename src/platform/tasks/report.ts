@@ -1,5 +1,7 @@
 import type { Unattended } from '../../agent/calls/scope.ts';
+import { SCRIPT_TOOL_NAME } from '../../agent/scripts/source.ts';
 import { summarize } from '../../agent/turn/summary.ts';
+import type { ArtifactView } from '../../protocol/artifacts.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Report } from '../../protocol/tasks.ts';
 import { jsonDigest } from '../../util/json.ts';
@@ -13,6 +15,7 @@ export const EMPTY_REPORT: Report = {
   missing: [],
   withheld: [],
   failed_calls: [],
+  artifacts: [],
   tokens_used: 0,
   error: null,
 };
@@ -40,9 +43,9 @@ function leftUndone(events: readonly TurnEvent[], earlier: Report): boolean {
     if (event.type === 'tool.call') inputs.set(event.toolCallId, jsonDigest(event.input));
     if (event.type !== 'tool.result') continue;
     const [tool, input] = [event.toolName, inputs.get(event.toolCallId)];
-    // A call whose arguments were refused is made up for with other arguments.
-    if (event.status !== 'ok')
-      failures = [...failures, { tool, input: event.status === 'not_run' ? undefined : (input ?? '') }];
+    // A call whose arguments were refused, or a script, is made up for with other arguments.
+    const anyArguments = event.status === 'not_run' || tool === SCRIPT_TOOL_NAME;
+    if (event.status !== 'ok') failures = [...failures, { tool, input: anyArguments ? undefined : (input ?? '') }];
     else failures = failures.filter((failure) => failure.tool !== tool || (failure.input ?? input) !== input);
   }
   return failures.length > 0;
@@ -61,6 +64,7 @@ export function reportOf(
   const failed = events.flatMap((event) =>
     event.type === 'tool.result' && event.status !== 'ok' ? { tool: event.toolName, status: event.status } : [],
   );
+  const shown = events.flatMap(({ type, ...artifact }) => (type === 'artifact' ? (artifact as ArtifactView) : []));
   const endedEarly = ENDED_EARLY[finishReason];
   const report = {
     text: withNotes(answer, allMissing),
@@ -68,6 +72,7 @@ export function reportOf(
     missing: allMissing,
     withheld: withheld.length > 0 ? withheld.slice(0, MAX_LISTED) : earlier.withheld,
     failed_calls: [...earlier.failed_calls, ...failed].slice(0, MAX_LISTED),
+    artifacts: [...(earlier.artifacts ?? []), ...shown].slice(0, MAX_LISTED),
     tokens_used: earlier.tokens_used + tokens,
     error: error ?? (endedEarly ? { code: finishReason, message: endedEarly } : null),
   };

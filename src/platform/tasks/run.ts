@@ -26,7 +26,7 @@ export const ownerOf = (row: RunRow): VisitorRef => ({ tenantId: row.tenant_id, 
 
 export function toRun(row: RunRow): Run {
   const { id, task_id, tenant_id, visitor_id, status } = row;
-  const { definition, report = EMPTY_REPORT, pending_approvals = [], paused_task = null } = bodyOf(row);
+  const { definition, report, pending_approvals = [], paused_task = null } = bodyOf(row);
   return {
     id,
     task_id,
@@ -35,6 +35,7 @@ export function toRun(row: RunRow): Run {
     chat_id: id,
     status,
     prompt: definition?.prompt ?? '',
+    ...EMPTY_REPORT,
     ...report,
     pending_approvals,
     paused_task,

@@ -75,7 +75,7 @@ export function fromHistory(stored: readonly MessageView[], known: Messages): Me
     const results = new Map(parts.flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part]] : [])));
     const merged = parts.flatMap((part): Part | [] => {
       if (part.type === 'tool-call') return { ...part, type: 'tool', result: results.get(part.toolCallId) };
-      return part.type === 'tool-result' ? [] : part;
+      return part.type === 'tool-result' || part.type === 'artifact' ? [] : part;
     });
     const message = { id, role, parts: merged, status };
     const previous = byId.get(id);

@@ -92,6 +92,7 @@ export const settingsSchema = z
     hostAuthorityUrl: signedEndpoint.optional(),
     /** Whether visitors can schedule tasks in chat. */
     chatTasks: z.boolean().default(true),
+    scripts: z.boolean().default(true),
     welcomeMessage: z.string().default(''),
     appearance: z.record(z.string(), z.json()).default({}),
 

@@ -59,6 +59,7 @@ const said = { id: 'message', role: 'user', content: 'Hi', parts: [{ type: 'text
 /** Turns come last, since they give a stranger a chat of their own under the same id. */
 const CHAT_API = [
   ...['GET /sveda/embed/config', 'GET /sveda/chat-histories', `GET ${CHAT}`, `DELETE ${CHAT}`],
+  'GET /sveda/artifacts/:id',
   [`PATCH ${CHAT}`, { body: { title: 'Taken' } }],
   [`DELETE ${CHAT}/tool-approvals`, { hidden: 204 }],
   ...['GET /sveda/grants', 'DELETE /sveda/grants/:id', 'GET /sveda/inbox', 'POST /sveda/inbox/read'],

@@ -13,7 +13,7 @@ export interface Block {
 }
 
 /** What is worth telling, and is no part of the answer. */
-type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call';
+type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call' | 'artifact';
 
 export interface Ending {
   status: NonNullable<MessageView['status']>;
@@ -125,6 +125,8 @@ export function answerEncoding(turn: LiveTurn, words: Vocabulary, earlier: reado
       case 'question.open':
       case 'question.closed':
         return '';
+      case 'artifact':
+        return words.aside('artifact', withoutType(event));
       case 'notice':
         return words.aside('notice', withoutType(event));
       case 'chat.title':

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { deleteChat, forgetChatGrants, listChats, noSuchChat, renameChat } from '../../../agent/chats/histories.ts';
+import { readArtifact } from '../../../agent/chats/whole-values.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
+import { notFound } from '../../../util/errors.ts';
 import { oneLine } from '../../../util/text.ts';
+import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
 import { streamJson } from '../json-stream.ts';
@@ -38,6 +41,16 @@ export function historyRoutes(app: App, { store }: Runtime): void {
       next_cursor: nextCursor,
     });
   });
+
+  app.get(
+    '/sveda/artifacts/:id',
+    { schema: { params: z.object({ id: identifier(64) }) } },
+    async ({ visitor, params }, reply) => {
+      const json = await readArtifact(store.db, visitor, params.id);
+      if (!json) throw notFound('artifact');
+      return reply.type('application/json').send(json);
+    },
+  );
 
   app.patch(chat, { schema: { params, body: renameBody } }, async (request) => {
     if (!(await renameChat(store, request.visitor, request.params.chatId, request.body))) throw noSuchChat();

@@ -90,8 +90,11 @@ export function stepsOf({ parts }: MessageView): ShownStep[] {
   const steps: ShownStep[] = [];
   let step: ShownStep | undefined;
   for (const [index, part] of parts.entries()) {
-    if (part.type === 'tool-result' || part.type === 'file') continue;
-    if (!step || (part.type !== 'tool-call' && step.calls.length > 0)) {
+    if (part.type === 'tool-result' || part.type === 'file' || part.type === 'artifact') continue;
+    // A script has no result while its calls wait, and `useChat` sends no decision from a step that has such a call.
+    const startsScript =
+      part.type === 'tool-call' && part.parentCallId !== step?.calls.at(-1)?.call.parentCallId && part.parentCallId;
+    if (!step || startsScript || (part.type !== 'tool-call' && step.calls.length > 0)) {
       step = { texts: [], calls: [] };
       steps.push(step);
     }

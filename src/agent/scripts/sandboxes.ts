@@ -1,0 +1,149 @@
+import type { ScriptLimits } from '../../infra/limits.ts';
+import { untilAborted } from '../../util/abort.ts';
+import { Slots } from '../../util/slots.ts';
+import { endingSchema, requestsSchema, type ScriptEnding, type ScriptReply, type ScriptRequest } from './program.ts';
+
+const MB = 1024 * 1024;
+
+/** Ends a script, and tells the model what to change. */
+export class ScriptError extends Error {}
+
+/** Answers one round of a script's requests. Undefined pauses the script. */
+type Exchange = (requests: ScriptRequest[]) => Promise<ScriptReply[] | undefined>;
+
+/** Runs scripts in QuickJS on worker threads. Their number is bounded, and with it the memory of them all. */
+export class Sandboxes {
+  readonly #limits: ScriptLimits;
+  readonly #slots: Slots;
+  /** For each script that waits for a slot, oldest first, a function that starts it if there is room. */
+  readonly #waiting = new Set<() => void>();
+
+  constructor(limits: ScriptLimits) {
+    this.#limits = limits;
+    this.#slots = new Slots(limits.sandboxes, limits.sandboxesPerTenant);
+  }
+
+  /** Rejects with a `ScriptError`, with what `exchange` threw, or with the reason of `stopped`. */
+  async run(tenantId: string, program: string, exchange: Exchange, stopped: AbortSignal): Promise<ScriptEnding> {
+    const release = await this.#takeSlot(tenantId, stopped);
+    try {
+      return await this.#execute(program, exchange, stopped);
+    } finally {
+      release();
+    }
+  }
+
+  async #takeSlot(tenantId: string, stopped: AbortSignal): Promise<() => void> {
+    stopped.throwIfAborted();
+    let tryToStart = () => {};
+    let timer: NodeJS.Timeout | undefined;
+    const slot = new Promise<() => void>((resolve, reject) => {
+      const busy = new ScriptError('Too many scripts are running. Try again in a moment.');
+      timer = setTimeout(reject, this.#limits.waitMs, busy);
+      tryToStart = () => {
+        if (stopped.aborted || !this.#slots.hasRoomFor(tenantId)) return;
+        this.#waiting.delete(tryToStart);
+        this.#slots.occupy(tenantId, new Promise((release) => resolve(release)), () => {
+          for (const waiter of this.#waiting) waiter();
+        });
+      };
+    });
+    this.#waiting.add(tryToStart);
+    tryToStart();
+    try {
+      return await untilAborted(slot, stopped);
+    } catch (error) {
+      // A slot that came at the very moment of a stop is given back.
+      slot.then(
+        (release) => release(),
+        () => {},
+      );
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      this.#waiting.delete(tryToStart);
+    }
+  }
+
+  async #execute(source: string, exchange: Exchange, stopped: AbortSignal): Promise<ScriptEnding> {
+    const { computeMs, runMs, memoryBytes, dataBytes, sandboxes } = this.#limits;
+    const { createRunner, setMaxWorkers } = await import('run');
+    // The library's limit is for the whole process, and it refuses where ours makes a script wait.
+    setMaxWorkers(Math.max(64, 2 * sandboxes));
+    const abort = new AbortController();
+    const tooSlow = new ScriptError(
+      'The script computed for too long. Look for an endless loop, or do less in one script.',
+    );
+    const tooLong = new ScriptError(`The script ran for over ${runMs / 1000} s. Do less in one script.`);
+    const deadline = setTimeout(() => abort.abort(tooLong), runMs);
+    const watch = new ComputeWatch(computeMs, () => abort.abort(tooSlow));
+    let round: Promise<unknown> | undefined;
+
+    const host = {
+      idle() {},
+      exchange(requests: unknown) {
+        const replies = watch.paused(async () => exchange(requestsSchema.parse(requests)));
+        // The library hides a host function's error from its caller.
+        round = replies.catch((error) => abort.abort(error));
+        return replies;
+      },
+    };
+    const limits = {
+      timeoutMs: runMs + computeMs,
+      memoryLimitBytes: memoryBytes,
+      maxResultBytes: dataBytes,
+      maxHostFunctionArgumentsBytes: dataBytes,
+      // Escapes can double a reply's JSON.
+      maxHostFunctionOutputBytes: 2 * dataBytes + MB,
+      maxBridgeRequests: 10 * this.#limits.calls + 1000,
+      maxInFlightBridgeRequests: 1,
+      // The sandbox's own `console` writes to the server's output.
+      maxConsoleOutputBytes: 1,
+    };
+    const abortSignal = AbortSignal.any([stopped, abort.signal]);
+    try {
+      const result = await createRunner({ limits }).run({ source, hostFunctions: { host }, abortSignal });
+      return endingSchema.parse(result.status === 'completed' && result.value);
+    } catch (error) {
+      // A write that has been sent is awaited, however the script ends.
+      await round;
+      if (abortSignal.aborted) throw abortSignal.reason;
+      throw (error as { code?: string }).code === 'RUN_TIMEOUT' ? tooSlow : explained(error as Error);
+    } finally {
+      clearTimeout(deadline);
+      watch.stop();
+    }
+  }
+}
+
+function explained({ name, message, stack = '' }: Error): ScriptError {
+  const line = name === 'SyntaxError' && /run\.js:(\d+)/.exec(stack)?.[1];
+  return new ScriptError(`${name}: ${message}${line ? ` (line ${line})` : ''}`);
+}
+
+/** Counts the time that a script spends in the sandbox, and not the time that it waits for its calls. */
+class ComputeWatch {
+  readonly #onSpent: () => void;
+  #leftMs: number;
+  #since = performance.now();
+  #timer?: NodeJS.Timeout;
+
+  constructor(limitMs: number, onSpent: () => void) {
+    this.#onSpent = onSpent;
+    this.#leftMs = limitMs;
+    this.#timer = setTimeout(onSpent, limitMs);
+  }
+
+  async paused<T>(work: () => Promise<T>): Promise<T> {
+    this.stop();
+    this.#leftMs -= performance.now() - this.#since;
+    const result = await work();
+    this.#since = performance.now();
+    this.#timer = setTimeout(this.#onSpent, this.#leftMs).unref();
+    return result;
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+  }
+}
