@@ -11,6 +11,7 @@ import { rfc3339 } from '../../util/time.ts';
 import { revokeChatGrants } from '../approvals/grants.ts';
 import { viewCall } from '../calls/view.ts';
 import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
+import { deleteUploads, detachDocuments } from './documents.ts';
 import { startOfLast } from './pieces.ts';
 import { ownedBy, readEntries } from './rows.ts';
 import { callsOf } from './transcript.ts';
@@ -105,8 +106,10 @@ function whileIdle(
   });
 }
 
-export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {
-  return whileIdle(store, visitor, chatId, async (db, chatKey) => {
+export async function deleteChat(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {
+  let documents: { key: string }[] = [];
+  const existed = await whileIdle(store, visitor, chatId, async (db, chatKey) => {
+    documents = await detachDocuments(db, [chatKey]);
     await db.deleteFrom('chats').where('key', '=', chatKey).execute();
     await db.deleteFrom('entries').where('chat_key', '=', chatKey).execute();
     await revokeChatGrants(db, visitor.tenantId, chatKey);
@@ -114,6 +117,8 @@ export function deleteChat(store: Store, visitor: VisitorRef, chatId: string): P
     await closeWaitingRecords(db, records);
     await closeAbandonedRecords(db, records);
   });
+  await deleteUploads(store.db, documents);
+  return existed;
 }
 
 export function forgetChatGrants(store: Store, visitor: VisitorRef, chatId: string): Promise<boolean> {

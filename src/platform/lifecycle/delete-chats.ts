@@ -1,5 +1,6 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
 import { revokeChatGrants } from '../../agent/approvals/grants.ts';
+import { deleteUploads, detachDocuments } from '../../agent/chats/documents.ts';
 import type { Store } from '../../infra/store/store.ts';
 
 /** A chat can hold thousands of entries, so few go in one transaction. */
@@ -12,8 +13,10 @@ const CHATS_AT_ONCE = 10;
 export async function deleteChats(store: Store, chats: readonly { key: string }[], idleSince?: number): Promise<void> {
   for (let start = 0; start < chats.length; start += CHATS_AT_ONCE) {
     const keys = chats.slice(start, start + CHATS_AT_ONCE).map(({ key }) => key);
-    await store.transaction(
+    const documents = await store.transaction(
       async (db) => {
+        // A chat that may stay keeps its documents until it is deleted.
+        const detached = idleSince === undefined ? await detachDocuments(db, keys) : [];
         let due = db.deleteFrom('chats').where('key', 'in', keys);
         if (idleSince !== undefined)
           due = due.where('updated_at', '<', idleSince).where('held_until', '<=', Date.now());
@@ -24,9 +27,11 @@ export async function deleteChats(store: Store, chats: readonly { key: string }[
           await db.deleteFrom('relayed').where('chat_key', '=', key).execute();
           await revokeChatGrants(db, tenant_id, key);
         }
+        return detached;
       },
       { guarded: true },
     );
+    await deleteUploads(store.db, documents);
     await otherWork();
   }
 }
