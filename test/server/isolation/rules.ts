@@ -42,6 +42,7 @@ const PLATFORM = [
   ...[`POST ${TENANT}/tasks`, `GET ${TENANT}/tasks`, `GET ${TASK}`, `PATCH ${TASK}`, `DELETE ${TASK}`],
   ...[`POST ${TASK}/runs`, `GET ${TASK}/runs`, `GET ${TASK}/runs/:run`, `GET ${TASK}/runs/:run/transcript`],
   ...[`POST ${TENANT}/workflow-steps`, `POST ${TENANT}/events`, 'GET /api/v1/activity', 'GET /api/v1/health'],
+  ...['GET /api/v1/unmarked-tools', `PATCH ${TENANT}/budget`],
   ...[`GET ${TENANT}/usage`, `GET ${TENANT}/usage/visitors`, `GET ${TENANT}/budget`, `PUT ${TENANT}/budget`],
   ...[`GET ${TENANT}/export`, `GET ${TENANT}/visitors/:visitor_id/export`],
   ...[`POST ${TENANT}/erase`, `POST ${TENANT}/visitors/:visitor_id/erase`, 'POST /api/v1/secret/reseal'],
