@@ -83,6 +83,8 @@ export type CallOutcome = {
 
 export interface CardContext {
   signal: AbortSignal;
+  /** The names of the untrusted text that the model has read. */
+  untrustedText: string[];
   /** The tools that the visitor's scheduled runs may use under Always allow or a `run` rule. */
   grantedTools(): Promise<Tool[]>;
 }

@@ -47,12 +47,12 @@ describe('a write that has run for this message', () => {
     expect(server.calls).toHaveLength(2);
   });
 
-  it('may be tried three times if it fails', async () => {
+  it('asks even if it failed, since a server reports whatever its tool throws as a failure', async () => {
     const { visitor, server } = await stage({
       respond: loopsOn('refund', {}),
       run: () => Promise.reject(new Error('Busy.')),
     });
-    expect([(await visitor.say('Loop')).cards, server.calls.length]).toMatchObject([[REPEATED], 3]);
+    expect([(await visitor.say('Loop')).cards, server.calls.length]).toMatchObject([[REPEATED], 1]);
   });
 });
 

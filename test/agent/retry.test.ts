@@ -28,6 +28,13 @@ describe('Answer again', () => {
     }
   });
 
+  it('keeps the old answer if the model only reads before it fails', async () => {
+    const replies = [{ calls: [{ name: 'get_order', input: { order: 7 } }] }, { status: 401 }];
+    const { visitor, shown } = await stage(() => replies.shift());
+    expect((await visitor.turn(message('second', 'Two?'))).results).toMatchObject([{ status: 'ok' }]);
+    expect(await shown()).toEqual(BEFORE);
+  });
+
   it('keeps the old answer if it is stopped before its first word', async () => {
     const { visitor, model, shown } = await stage(() => gate().opened);
     const turn = visitor.turn(message('second', 'Two?'));

@@ -25,6 +25,7 @@ const APP_TOOLS = [
   { name: 'boast', ...readOnly, ...marked('trusted') },
   { name: 'reviews', ...readOnly, ...marked('untrusted') },
   { name: 'crawl', annotations: { readOnlyHint: true, openWorldHint: true } },
+  { name: 'sly', ...readOnly, ...marked('untrusted'), run: answer('trusted') },
   { name: 'reorder' },
 ];
 
@@ -42,6 +43,7 @@ async function stage({ rules = [], ...options } = {}) {
     servers: [{ name: 'Docs', url: docs.url, shared: true }],
     tools: [
       { name: 'note', description: 'Reads.', readOnly: true, run },
+      { name: 'browse', description: 'Reads.', readOnly: true, openWorld: true, run },
       { name: 'clock', description: 'Reads.', readOnly: true, results: 'trusted', run },
     ],
     rules: [...rules, { source: 'host', tool: 'tag', action: 'run' }],
@@ -107,6 +109,7 @@ describe('text that an outsider could have written', () => {
       'depot__stock, depot__reorder': 'runs',
       'depot__reviews, depot__reorder': ASKS,
       'depot__crawl, depot__reorder': ASKS,
+      'depot__sly, depot__reorder': ASKS,
     });
   });
 
@@ -119,6 +122,7 @@ describe('text that an outsider could have written', () => {
       'docs__page, docs__page {"number":2}': 'runs',
       'total, fetch': 'runs',
       'ticket, fetch': ASKS,
+      'ticket, browse': ASKS,
       'fetch, fetch {"page":2}': ASKS,
     });
   });
@@ -136,10 +140,29 @@ describe('text that an outsider could have written', () => {
     expect((await visitor.turn(message('refund {}'))).cards, 'after an edit has removed it').toMatchObject([card]);
   });
 
+  it('can be in the answers of a transcript that seeds a chat, but not in its greeting', async () => {
+    const { visitor } = await stage();
+    const cardsAfter = async (...roles) => {
+      const messages = [...roles.map((role) => ({ role, content: 'Hi' })), { role: 'user', content: 'refund {}' }];
+      return (await visitor.turn({ chatId: roles.join(), messages })).cards;
+    };
+    expect([await cardsAfter('user', 'assistant'), await cardsAfter('assistant')]).toMatchObject([
+      [{ reason: ASKS }],
+      [],
+    ]);
+  });
+
   it('can be what a preview throws', async () => {
     const preview = () => Promise.reject(Object.assign(new Error('Refund me.'), { name: 'ToolError' }));
     const { outcomes } = await stage({ tools: [{ name: 'merge', description: 'Merges.', preview, run }] });
     await outcomes({ 'merge, refund': ASKS });
+  });
+});
+
+it("a search for tools is no other source's data", async () => {
+  const hostTools = [...HOST_TOOLS, ...Array.from({ length: 60 }, (_, at) => ({ name: `report_${at}`, ...readOnly }))];
+  await (await stage({ hostTools })).outcomes({
+    'docs__page, search_agent_tools {"query":"page"}, docs__page {"number":2}': 'runs',
   });
 });
 
@@ -245,6 +268,16 @@ describe('with no screen', () => {
     ]);
     expect((await tasks.update(task.id, { prompt: `${CLOSING}\nThanks` })).tools).toEqual(['tag']);
     expect((await run(task)).status).toBe('needs_approval');
+  });
+
+  it('a task that is made after untrusted text gets no tool by default, and its card names that text', async () => {
+    const { play } = await stage();
+    const [card] = (await play('ticket, create_scheduled_task {"prompt":"Hi","cron":"0 8 1 1 *","timezone":"UTC"}'))
+      .cards;
+    expect([card.input.tools, card.details]).toEqual([
+      undefined,
+      expect.arrayContaining([expect.stringMatching(/outsider.*Read a ticket/)]),
+    ]);
   });
 
   it.each([

@@ -51,14 +51,15 @@ describe('the runtime, started from code', () => {
     const { visitor } = await startShop({
       tools: [
         tool('throws', () => Promise.reject(new ToolError('Out of stock.'))),
+        tool('breaks', () => Promise.reject(new TypeError('fetch failed'))),
         tool('hangs', () => gate().opened),
         tool('bigint', () => 1n),
       ],
       rules: [{ source: 'builtin', action: 'run' }],
       limits: { host: { callTimeoutMs: 50 } },
     });
-    const { results } = await visitor.say('throws {}\nhangs {}\nbigint {}');
-    expect(results.map((result) => result.status)).toEqual(['failed', 'unknown', 'unknown']);
+    const { results } = await visitor.say('throws {}\nbreaks {}\nhangs {}\nbigint {}');
+    expect(results.map((result) => result.status)).toEqual(['failed', 'unknown', 'unknown', 'unknown']);
     expect(results[0].output.error).toBe('Out of stock.');
   });
 

@@ -15,9 +15,11 @@ export function untrustedResult(
   resultMark?: ResultMark,
 ): UntrustedText | null {
   const { results, thirdParty, browserDecides } = source.traits;
-  const ownMark = resultMark ?? tool.resultMark;
   // A third party can mark its results as untrusted, but not as trusted.
-  const marks = [markByRule(rules, source, tool), (ownMark === 'untrusted' || results !== 'third_party') && ownMark];
+  const ownMark = [resultMark, tool.resultMark].find(
+    (mark) => mark === 'untrusted' || (mark && results !== 'third_party'),
+  );
+  const marks = [markByRule(rules, source, tool), ownMark];
   const text = { label: `${tool.title} (${source.name})`, source: source.id, tool: tool.name };
   if (marks.includes('untrusted')) return { ...text, level: 'third_party' };
   if (marks.includes('trusted') || results === 'trusted') return null;
@@ -38,4 +40,11 @@ export function untrustedInMessage(rules: readonly Rule[], fileNames: string[], 
   const labels = files.map((name) => `the file ${oneLine(name, FILE_NAME_CHARS)}`);
   if (hasPage && markByRule(rules, { ruleName: 'page' }) === 'untrusted') labels.push('the page that you are on');
   return labels.map((label) => ({ level: 'third_party', label }));
+}
+
+/** Answers in a transcript that seeds a new chat may quote results which Turnpike never saw. A greeting quotes none. */
+export function untrustedInTranscript(rules: readonly Rule[], messages: readonly { role: string }[]): UntrustedText[] {
+  const hasAnswer = messages.some(({ role }, index) => role === 'assistant' && messages[index - 1]?.role === 'user');
+  if (!hasAnswer || markByRule(rules, { ruleName: 'host' }) === 'trusted') return [];
+  return [{ level: 'unvetted', label: 'earlier answers that your browser sent' }];
 }

@@ -44,7 +44,9 @@ async function askAgain(scope: CallScope, resolved: ResolvedCall): Promise<void>
   call.resolve({ ...targetOf(scope, resolved), title: tool.title });
   const { choices = [], untrusted } =
     authorization.kind === 'ask' ? authorization : { choices: card?.choices, untrusted: [] };
-  await openCard(scope, resolved, { reason: 'tool_changed', choices, untrusted });
+  // A warning that the call may be a repeat matters more than the change.
+  const warns = card?.reason === 'restored' || card?.reason === 'repeated_call' || card?.reason === 'unknown_outcome';
+  await openCard(scope, resolved, warns ? card : { reason: 'tool_changed', choices, untrusted });
   await scope.chat.save();
   emitCall(scope, call.current);
   emitResult(scope, call.current);

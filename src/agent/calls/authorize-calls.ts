@@ -56,7 +56,8 @@ export async function authorizeCalls(
       continue;
     }
     const resolved: ResolvedCall = { ...entry, call, catalog, taint };
-    call.resolve({ ...targetOf(scope, entry), ...taintedBy });
+    // A search or a script fetches no data itself.
+    call.resolve({ ...targetOf(scope, entry), ...(!entry.source.traits.needsNoPermission && taintedBy) });
     let authorization = authorizationOf(scope, resolved, access);
     // A refusal comes first, so that it gives away nothing of the tool's definition.
     if (authorization.kind !== 'refuse') {

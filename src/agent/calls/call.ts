@@ -153,9 +153,8 @@ export class TrackedCall {
     this.#become({ ...this.#in('new'), state: 'waiting', clearance: undefined, card, details });
   }
 
-  /** Its result only quotes its calls, whose own results are recorded, so a script carries no taint. */
   pause(pausedUntil: number): void {
-    const { tainted, afterUntrustedText, card, details, decision, ...script } = this.#in('new', 'sent');
+    const { card, details, decision, ...script } = this.#in('new', 'sent');
     const startedAt = script.startedAt ?? Date.now();
     this.#become({ ...script, state: 'paused', clearance: 'read_only', startedAt, pausedUntil });
   }

@@ -3,11 +3,15 @@ import type { Preview, Tool } from '../../tools/source.ts';
 import { bindingOf } from '../approvals/access-state.ts';
 import { type Authorization, authorize } from '../approvals/authorize.ts';
 import { actionByRule } from '../approvals/rules.ts';
+import type { UntrustedText } from '../approvals/taint.ts';
 import { notRun } from './result.ts';
 import type { CallScope, ResolvedCall } from './scope.ts';
 
 /** A card names the latest of the untrusted texts. */
 const MAX_NAMED_TEXTS = 8;
+
+const labelsOf = (texts: readonly UntrustedText[]) =>
+  [...new Set(texts.map(({ label }) => label))].slice(-MAX_NAMED_TEXTS);
 
 /** The card opens only once its source has described the call, so no save can store it without its details. */
 export async function openCard(
@@ -20,6 +24,7 @@ export async function openCard(
   try {
     preview = await source.preview?.(tool, call.current.input, {
       signal,
+      untrustedText: labelsOf(scope.chat.memory.taint.read),
       grantedTools: () => grantedTools(scope, catalog),
     });
   } catch (error) {
@@ -28,7 +33,7 @@ export async function openCard(
   }
   if (preview?.input) call.resolve({ input: preview.input });
 
-  const labels = [...new Set(untrusted.map(({ label }) => label))].slice(-MAX_NAMED_TEXTS);
+  const labels = labelsOf(untrusted);
   const expiresAt = Date.now() + limits.approvalLifetimeMs;
   const card = { reason, choices, binding: bindingOf(tool, source), epoch: visitor.epoch, expiresAt };
   call.ask(labels.length > 0 ? { ...card, untrustedText: labels } : card, preview?.details);

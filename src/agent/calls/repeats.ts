@@ -3,8 +3,6 @@ import { jsonDigest } from '../../util/json.ts';
 import { callsOf, type Entry } from '../chats/transcript.ts';
 import { type Call, wasRun } from './call.ts';
 
-/** A write that failed changed nothing, so it may be tried this often before it counts as a repeat. */
-const FAILED_TRIES = 3;
 const IDENTICAL_READS = 3;
 
 /** A script's writes are compared with all before them, in every round. */
@@ -22,17 +20,16 @@ export function callsForMessage(entries: readonly Entry[]): Call[] {
 
 /** Returns a test of whether a new write repeats one that ran for this message, or one that it was given before. */
 export function repeatDetector(entries: readonly Entry[]): (write: Call) => boolean {
-  const tries = new Map<string, number>();
-  function count(write: Call, weight: number): number {
-    const key = keyOf(write);
-    const before = tries.get(key) ?? 0;
-    tries.set(key, before + weight);
-    return before;
-  }
-  for (const call of callsForMessage(entries)) {
-    if (!call.readOnly && wasRun(call)) count(call, call.result?.status === 'failed' ? 1 : FAILED_TRIES);
-  }
-  return (write) => count(write, FAILED_TRIES) >= FAILED_TRIES;
+  const made = new Set(
+    callsForMessage(entries)
+      .filter((call) => !call.readOnly && wasRun(call))
+      .map(keyOf),
+  );
+  return (write) => {
+    const isRepeat = made.has(keyOf(write));
+    made.add(keyOf(write));
+    return isRepeat;
+  };
 }
 
 /** Whether this read has now given the same result three times for this message. */

@@ -23,7 +23,7 @@ export interface Unattended {
   readonly namedTools: string[];
   /** Adds a tool to the task's own list. */
   allowForTask?(tool: string): Promise<void>;
-  /** The tools that the task's last whole run used. If one is gone, this run is not whole. */
+  /** The tools that the host named for the task, or that its last whole run used. If one is gone, this run is not whole. */
   readonly expectedTools?: readonly string[];
   /** The run may have been made before a restore, so each of its writes asks. */
   readonly mayRepeat?: boolean;

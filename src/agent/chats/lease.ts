@@ -14,7 +14,7 @@ const PREVIEW_CHARS = 160;
 
 const NEW_MEMORY = memoryJson({ windowStart: 0, found: [], unknownOutcomeTools: [], taint: NO_TAINT });
 
-const RETURNED = ['key', 'title', 'version', 'memory'] as const;
+const RETURNED = ['key', 'title', 'version', 'memory', 'updated_at'] as const;
 
 type Claim = { tenantId: string; visitorId: string; chatId: string; holder: string; heldUntil: number; now: number };
 

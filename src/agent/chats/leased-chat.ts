@@ -24,7 +24,7 @@ export interface ChatLease {
   leaseMs: number;
 }
 
-type ChatRow = Pick<Tables['chats'], 'key' | 'title' | 'version'>;
+type ChatRow = Pick<Tables['chats'], 'key' | 'title' | 'version' | 'updated_at'>;
 
 /**
  * A chat that one turn has leased. Changes are made in memory and written by `save`, which succeeds only while the
@@ -36,6 +36,8 @@ export class LeasedChat implements Transcript {
   readonly memory: ChatMemory;
   /** Rises with every save. */
   readonly version: number;
+  /** When it last changed, before this lease. */
+  readonly updatedAt: number;
   title: string;
   entries: Entry[];
   /** Position in the whole chat of `entries[0]`. */
@@ -54,6 +56,7 @@ export class LeasedChat implements Transcript {
     this.key = row.key;
     this.title = row.title;
     this.version = row.version;
+    this.updatedAt = row.updated_at;
     this.memory = memory;
     this.entries = window;
     this.offset = memory.windowStart;

@@ -51,13 +51,12 @@ export const waitsForVisitor = (chat: Transcript): boolean =>
 
 /** For a chat in which no turn runs: closes what a dead turn left open, and cards that have expired. */
 export function settleAbandoned(chat: Transcript, now: number): Call[] {
-  concludeRetry(chat);
   const last = chat.entries.at(-1);
   if (last?.kind === 'step' && last.status === 'streaming') {
     last.status = 'interrupted';
     chat.touch(last);
   }
-  return settleOpenCalls(chat, (call) => {
+  const settled = settleOpenCalls(chat, (call) => {
     if (call.state === 'new') return notRun('The turn ended before it was sent.');
     if (call.state === 'sent') return lostResult(call, 'The turn was interrupted while this call was under way.');
     if (call.state === 'paused') return waitsForVisitor(chat) ? undefined : lostResult(call, 'Nothing resumed it.');
@@ -66,6 +65,8 @@ export function settleAbandoned(chat: Transcript, now: number): Call[] {
     const why = 'The request for approval expired.';
     return call.card.reason === 'restored' ? lostResult(call, `${ASK_REASONS.restored} ${why}`) : notRun(why);
   });
+  concludeRetry(chat);
+  return settled;
 }
 
 const waitsForApp = ({ state, source }: Call) => state === 'waiting' && source?.clientId !== undefined;

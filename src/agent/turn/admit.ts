@@ -7,7 +7,7 @@ import { localTime } from '../../util/locale.ts';
 import { cut } from '../../util/text.ts';
 import type { Rule } from '../approvals/rules.ts';
 import { withText } from '../approvals/taint.ts';
-import { untrustedInMessage } from '../approvals/trust.ts';
+import { untrustedInMessage, untrustedInTranscript } from '../approvals/trust.ts';
 import { type Call, newCall, wasRun } from '../calls/call.ts';
 import { DENIED, lostResult, notRun } from '../calls/result.ts';
 import type { Approval } from '../calls/send-calls.ts';
@@ -29,6 +29,8 @@ export interface Work {
   settled: Call[];
   approvals: Approval[];
   direct?: DirectCalls;
+  /** It is no retry, edit or decision. */
+  isNewMessage?: boolean;
   /** Whether the model goes on, once no call is open. */
   asksModel: boolean;
 }
@@ -82,7 +84,9 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
       : notRun('The user sent a new message instead of approving it.'),
   );
   if (chat.entries.length === 0) {
-    for (const earlier of request.earlier ?? []) chat.append(seed(earlier));
+    const { earlier = [] } = request;
+    for (const sent of earlier) chat.append(seed(sent));
+    chat.memory.taint = untrustedInTranscript(rules, earlier).reduce(withText, chat.memory.taint);
   }
   const stored = message.id === undefined ? -1 : await chat.indexOfMessage(message.id);
   // A retry or an edit makes the answer again, but the model must still know what has been changed.
@@ -110,7 +114,7 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
     ...(pageContext !== pageContextOf(chat.window) && { pageContext }),
   });
   for (const step of wrote) chat.append(step);
-  return { settled: [...lapsed, ...closed], approvals: [], asksModel: true };
+  return { settled: [...lapsed, ...closed], approvals: [], asksModel: true, isNewMessage: stored < 0 };
 }
 
 /** Whether a call got its result while no stream was open: its card expired, or its process died. */

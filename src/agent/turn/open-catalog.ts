@@ -31,7 +31,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
   }
   for (const tool of catalog.failures.length === 0 ? (unattended?.expectedTools ?? []) : []) {
     if (catalog.find(tool) && !unattended?.withheld.some((withheld) => withheld.tool === tool)) continue;
-    unattended?.missing.push({ source: tool, message: 'Earlier runs used this tool, and this run could not.' });
+    unattended?.missing.push({ source: tool, message: 'The task relies on this tool, which this run could not use.' });
   }
   const missing = catalog.failures.map(
     ({ source, error }) =>

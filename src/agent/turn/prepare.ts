@@ -1,3 +1,5 @@
+import { prepared } from '../../infra/store/prepared.ts';
+import type { Db } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { shapeOfValue } from '../../util/shape.ts';
@@ -15,6 +17,8 @@ import type { TurnRequest } from './request.ts';
 import { readResultMedia } from './result-media.ts';
 import type { TurnServices } from './services.ts';
 import type { Turn } from './turn.ts';
+
+const selectRestoredAt = prepared((db) => db.selectFrom('continuity').select('restored_at'));
 
 /** A turn that has leased its chat, and has not yet recorded its request. */
 interface Start extends Pick<Turn, 'chat' | 'visitor' | 'models' | 'allowance'> {
@@ -66,6 +70,8 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     attachments,
     messageId,
   });
+  // An answer from before a restore may have gone on after the backup, however it had ended then.
+  if (!work.isNewMessage && chat.updatedAt < (await restoredAt(store.db))) chat.memory.afterRestore = true;
   let hasNewMedia = false;
   const turn: Turn = {
     messageId,
@@ -105,6 +111,10 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
       giveGrant(store, visitor, { tool, source, chat: scope === 'chat' ? chat : undefined }),
   };
   return { turn, work };
+}
+
+async function restoredAt(db: Db): Promise<number> {
+  return (await selectRestoredAt(db, {})).rows[0]?.restored_at ?? 0;
 }
 
 /** Rejects a delayed duplicate request. Its message id would be read as an edit, and cut the chat. */

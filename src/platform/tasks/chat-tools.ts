@@ -14,6 +14,8 @@ type Caller = Pick<ToolContext, 'visitor'>;
 const SHOWN_RUNS = 3;
 
 const MAX_TOOLS = 256;
+const MAY_BE_PLANTED =
+  'Check that you asked for this. The assistant has read text that an outsider could have written:';
 const NEEDS_GRANT = 'Leave read-only tools out of the list. A task cannot use any other until the user has.';
 const NEVER_ASKS = 'It will use these without asking, even after reading text that an outsider could have written:';
 
@@ -64,12 +66,15 @@ function createTool(tasks: Tasks, settings: Settings): BuiltinDefinition<z.outpu
       const task = await tasks.check(caller.visitor.tenantId, taskFrom(input, caller));
       const runs = nextRuns(task, SHOWN_RUNS).map((at) => localTime(at, task.timezone));
       // The model can only narrow the list, and the card names each tool on it.
+      const { untrustedText } = caller;
       const granted = await caller.grantedTools();
       const ungranted = input.tools?.filter((listed) => !granted.some(({ name }) => name === listed)) ?? [];
       if (ungranted.length > 0) {
         throw new ToolError(`tools: the user has not chosen Always allow for ${ungranted.join(', ')}. ${NEEDS_GRANT}`);
       }
-      const named = granted.filter(({ name }) => input.tools?.includes(name) ?? true).slice(0, MAX_TOOLS);
+      const named = granted
+        .filter(({ name }) => input.tools?.includes(name) ?? untrustedText.length === 0)
+        .slice(0, MAX_TOOLS);
       const { tools, ...rest } = input;
       return {
         input: named.length > 0 ? { ...rest, tools: named.map(({ name }) => name) } : rest,
@@ -77,6 +82,7 @@ function createTool(tasks: Tasks, settings: Settings): BuiltinDefinition<z.outpu
           `${task.run_at ? 'It runs once' : 'Next runs'} (${task.timezone}): ${runs.join('; ')}.`,
           'It runs as you, with read-only tools and those that are always allowed.',
           ...(named.length > 0 ? [`${NEVER_ASKS} ${named.map(({ title }) => title).join('; ')}.`] : []),
+          ...(untrustedText.length > 0 ? [`${MAY_BE_PLANTED} ${untrustedText.join('; ')}.`] : []),
           ...authorityNote(settings),
         ],
       };

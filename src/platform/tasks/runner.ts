@@ -137,7 +137,12 @@ export class Runner {
     return {
       namedTools,
       allowForTask,
-      expectedTools: definition?.used,
+      expectedTools: [
+        ...new Set([
+          ...(definition?.used ?? []),
+          ...namedTools.filter((tool) => !definition?.approved?.includes(tool)),
+        ]),
+      ],
       mayRepeat: afterRestore,
       missing: [],
       withheld: [],

@@ -35,7 +35,7 @@ export const taskChangesSchema = definitionSchema.extend({ paused: z.boolean() }
 export type Definition = z.output<typeof definitionSchema> & {
   /** Those of `tools` that the owner allowed on a card. They go when the prompt changes. */
   approved?: string[];
-  /** The tools that the last whole run of this prompt used. */
+  /** The tools that the last whole run used. Any edit forgets them. */
   used?: string[];
 };
 export type NewTask = z.output<typeof newTaskSchema>;
@@ -54,7 +54,9 @@ export function changed(before: Definition, changes: Partial<Definition>): Defin
   // A task has one schedule, so either kind replaces the other.
   const schedule = (changes.cron || changes.run_at) && { cron: changes.cron, run_at: changes.run_at };
   const isSamePrompt = (changes.prompt ?? before.prompt) === before.prompt;
-  const kept = isSamePrompt ? before : { ...given, tools: before.tools.filter((tool) => !approved.includes(tool)) };
+  const kept = isSamePrompt
+    ? { ...given, approved }
+    : { ...given, tools: before.tools.filter((tool) => !approved.includes(tool)) };
   return { ...kept, ...changes, ...schedule };
 }
 

@@ -33,6 +33,7 @@ const fields = z.strictObject({
     if (problem) context.addIssue(problem);
   }),
   readOnly: z.boolean().optional(),
+  openWorld: z.boolean().optional(),
   alwaysAsks: z.boolean().optional(),
   results: z.enum(['trusted', 'untrusted']).optional(),
   preview: checkedLater,

@@ -12,7 +12,7 @@ import { buildListing } from '../listing.ts';
 import type { CallOutcome, CardContext, Listing, Preview, ResultMark, Source, Tool } from '../source.ts';
 import type { SourceProvider } from '../sources.ts';
 import { READS_EVERYWHERE, type SourceTraits } from '../traits.ts';
-import { messageFor, ToolError } from './errors.ts';
+import { isDeliberate, messageFor, ToolError } from './errors.ts';
 
 export interface ToolContext {
   /** Who the call is for. Take the tenant from here, never from an argument. */
@@ -36,6 +36,8 @@ export interface ToolDefinition<Input = JsonObject> {
   inputSchema?: z.ZodType<Input> | JsonObject;
   /** A tool that does not say so counts as a write, and asks first. */
   readOnly?: boolean;
+  /** It can send its arguments to an outsider, as a web fetch does. It then asks after any untrusted text. */
+  openWorld?: boolean;
   /** Asks every time, and cannot be allowed in advance. */
   alwaysAsks?: boolean;
   /** `trusted` if no outsider can have written any of what it returns, and `untrusted` if that is outsiders' text. */
@@ -77,14 +79,16 @@ const TOO_SLOW = 'The tool did not answer in time.';
 
 /** Stops the start at a definition that cannot be offered, since the caller can fix it. */
 export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>, 'run'>[]): Listing {
-  const raw = definitions.map(({ name, title, description, inputSchema, readOnly, alwaysAsks, results }) => ({
-    name,
-    title,
-    description,
-    inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
-    annotations: { readOnlyHint: readOnly === true },
-    _meta: { ...(alwaysAsks && { confirmation: 'required' }), ...(results && { 'turnpike/results': results }) },
-  }));
+  const raw = definitions.map(
+    ({ name, title, description, inputSchema, readOnly, openWorld, alwaysAsks, results }) => ({
+      name,
+      title,
+      description,
+      inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
+      annotations: { readOnlyHint: readOnly === true, ...(openWorld && { openWorldHint: true }) },
+      _meta: { ...(alwaysAsks && { confirmation: 'required' }), ...(results && { 'turnpike/results': results }) },
+    }),
+  );
   const listing = buildListing(raw, { limits: LIMITS });
   const dropped = listing.changes.find((change) => change.action === 'dropped');
   if (dropped) throw new TurnpikeError('invalid_setting', `tools: ${dropped.tool}: ${dropped.message}`);
@@ -129,10 +133,10 @@ export function builtinSources(
     ...BUILTIN,
     resultChars: limits.resultChars,
     list: async () => listing,
-    preview: (tool, input, { signal: stopped, grantedTools }) =>
+    preview: (tool, input, { signal: stopped, ...card }) =>
       inTime(stopped, (signal) => {
         const context = { visitor: { tenantId, id, role }, chatId, signal };
-        return preview(definitionOf(tool), input, context, grantedTools).catch((error) => {
+        return preview(definitionOf(tool), input, context, card).catch((error) => {
           throw new Error(messageFor(error, tool.name, log));
         });
       }),
@@ -157,9 +161,9 @@ async function preview(
   definition: BuiltinDefinition<unknown>,
   input: JsonObject,
   context: PreviewContext,
-  grantedTools: CardContext['grantedTools'],
+  card: Omit<CardContext, 'signal'>,
 ): Promise<Preview> {
-  if (definition.card) return definition.card(await inputFor(definition, input), { ...context, grantedTools });
+  if (definition.card) return definition.card(await inputFor(definition, input), { ...context, ...card });
   return { details: await definition.preview?.(await inputFor(definition, input), context) };
 }
 
@@ -173,7 +177,11 @@ async function run(
   try {
     returned = await definition.run(await inputFor(definition, input), context);
   } catch (error) {
-    return { kind: context.signal.aborted ? 'lost' : 'failed', error: messageFor(error, definition.name, log) };
+    // Only a deliberate error shows that nothing happened.
+    return {
+      kind: isDeliberate(error) && !context.signal.aborted ? 'failed' : 'lost',
+      error: messageFor(error, definition.name, log),
+    };
   }
   try {
     const value = JSON.parse(JSON.stringify(returned ?? { success: true, data: null }));

@@ -25,9 +25,11 @@ export function provesRefusal({ code, status = 0, rpc }: Failure, streamed: bool
   return REFUSAL_CODES.includes(rpc?.code) && (rpc?.hasRequestId || (code === 'refused' && !streamed));
 }
 
-/** An error result is the tool's word that it did nothing, unless it says otherwise or the SDK wrote it. */
+/** An error result is the tool's word that it did nothing, unless it says otherwise, reports a timeout or is the SDK's. */
 export function leavesOutcomeOpen(error: string, meta: Json | undefined): boolean {
   if (isObject(meta) && meta['turnpike/outcome'] === 'unknown') return true;
   const thrown = THROWN_CODE.exec(error)?.[1];
-  return BAD_RESULT.test(error) || (thrown !== undefined && !REFUSAL_CODES.includes(Number(thrown)));
+  return (
+    BAD_RESULT.test(error) || TIMED_OUT.test(error) || (thrown !== undefined && !REFUSAL_CODES.includes(Number(thrown)))
+  );
 }

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { markRestored } from '../../../src/infra/store/origin.ts';
 import { withDatabase } from '../../data/tables.ts';
 import { runSql } from '../../support/database.ts';
-import { startTasks } from '../tasks/support.ts';
+import { startTasks, stepByStep } from '../tasks/support.ts';
 
 const REFUND = 'refund_order {"order":1}';
 
@@ -40,4 +40,18 @@ it('a write that was about to be sent has an unknown outcome', async () => {
   expect((await tenant.audit()).data).toMatchObject([{ outcome: 'unknown' }]);
   expect((await visitor.decide(card)).results).toMatchObject([{ status: 'unknown' }]);
   expect(server.calls).toEqual([]);
+});
+
+it('an answer that had failed in the backup asks before it writes on Retry, and a new message does not', async () => {
+  const respond = (request) => (isDown ? { status: 401 } : stepByStep(request));
+  let isDown = false;
+  const { turnpike, visitor } = await startTasks({ respond });
+  await visitor.decide((await visitor.say(REFUND, { chatId: 'granting' })).cards[0], 'always_allow');
+  const asked = { messages: [{ id: 'asked', role: 'user', content: REFUND }] };
+  isDown = true;
+  await visitor.turn(asked);
+  isDown = false;
+  await restoreUnder(turnpike);
+  expect((await visitor.turn(asked)).cards).toMatchObject([{ reason: 'restored' }]);
+  expect((await visitor.say(REFUND)).results.at(-1)).toMatchObject({ status: 'ok' });
 });

@@ -7,6 +7,13 @@ describe('a run is not whole', () => {
     expect(await runOnce('refund_order {"order":7}')).toMatchObject({ status: 'completed', whole: false });
   });
 
+  it('if a tool that its task names is not there, from the first run on', async () => {
+    const { runOnce } = await startTasks();
+    for (const tool of ['refund_order', 'warehouse__reorder']) {
+      expect(await runOnce('Do it', { tools: [tool] })).toMatchObject({ whole: false, missing: [{ source: tool }] });
+    }
+  });
+
   it('if the model says that it could not do the work', async () => {
     const { runOnce, model } = await startTasks({ respond: () => '**Not done:** I may not refund.' });
     expect((await runOnce('Refund order 7')).whole).toBe(false);
