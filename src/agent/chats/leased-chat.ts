@@ -165,7 +165,7 @@ export class LeasedChat implements Transcript {
       holder,
       nextHolder: release ? null : holder,
       heldUntil: release ? 0 : now + leaseMs,
-      memory: memoryJson(this.memory),
+      memory: memoryJson({ ...this.memory, taintCovers: length }),
       versions: Number(changed),
       tokens: changed ? tokens : 0,
       updatedAt: changed ? now : null,

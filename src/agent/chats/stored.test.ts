@@ -28,5 +28,11 @@ it('counts the results and files that format 11 stored as untrusted, and keeps t
     return parseMemory(memoryJson(memory)).taint.read.map(({ level }) => level);
   };
   expect(levelsAfter({ kind: 'user' })).toEqual([]);
+  stored.taintCovers = 2;
+  expect(levelsAfter({ kind: 'user' }, step), 'stored by this version').toEqual([]);
+  expect(levelsAfter({ kind: 'user' }, { kind: 'step', parts: [] }, step), 'continued by that one').toEqual([
+    'unvetted',
+  ]);
+  delete stored.taintCovers;
   expect(levelsAfter({ kind: 'user', attachments: [{}] }, step)).toEqual(['third_party', 'unvetted']);
 });

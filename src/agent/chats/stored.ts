@@ -7,7 +7,7 @@ import { type ChatMemory, callsOf, type Entry } from './transcript.ts';
 export function parseMemory(json: string): ChatMemory {
   const { doubted, exposure, untrusted, ...memory } = JSON.parse(json);
   const taint = { ...NO_TAINT, ...untrusted, apps: exposure.apps, fetchedAfterApp: exposure.steered };
-  return { ...memory, unknownOutcomeTools: doubted, taint, ...(!untrusted && { lacksTaint: true }) };
+  return { ...memory, unknownOutcomeTools: doubted, taint };
 }
 
 export function memoryJson({ unknownOutcomeTools: doubted, taint, ...memory }: ChatMemory): string {
@@ -17,15 +17,17 @@ export function memoryJson({ unknownOutcomeTools: doubted, taint, ...memory }: C
 
 /** Format 11 recorded only apps' results. Its other results count as unvetted, and so does what a summary stands for. */
 export function upgradeTaint(memory: ChatMemory, window: readonly Entry[]): void {
-  if (!memory.lacksTaint) return;
-  const wasCompacted = memory.windowStart > 0;
+  const { taintCovers = 0, windowStart } = memory;
+  if (taintCovers === windowStart + window.length) return;
+  const wasCompacted = windowStart > taintCovers;
   let { taint } = memory;
   for (const source of taint.apps)
     taint = withText(taint, { level: 'third_party', label: "an app's answer", source, spares: 'source' });
   if (wasCompacted)
     taint = { ...withText(taint, { level: 'unvetted', label: 'the start of this chat' }), fetchedAfterText: [''] };
-  let hasRead = wasCompacted;
-  for (const entry of window) {
+  let hasRead = wasCompacted || memory.taint.read.length > 0;
+  // The last entry that is accounted for may have had open calls.
+  for (const entry of window.slice(Math.max(Math.min(taintCovers - windowStart, window.length) - 1, 0))) {
     const afterUntrustedText = hasRead;
     if (entry.kind === 'user' && entry.attachments?.length)
       taint = withText(taint, { level: 'third_party', label: 'an attached file' });
@@ -36,7 +38,7 @@ export function upgradeTaint(memory: ChatMemory, window: readonly Entry[]): void
     }
     hasRead ||= callsOf(entry).some(wasRun) || (entry.kind === 'user' && Boolean(entry.attachments?.length));
   }
-  Object.assign(memory, { taint, lacksTaint: undefined });
+  memory.taint = taint;
 }
 
 function textOfFormat11({ name, title, source }: Call): UntrustedText {

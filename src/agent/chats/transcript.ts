@@ -44,8 +44,8 @@ export interface ChatMemory extends CallMemory {
   windowStart: number;
   /** A summary of the entries before the window. */
   summary?: string;
-  /** It was stored by format 11, and its taint has yet to be worked out from its entries. */
-  lacksTaint?: boolean;
+  /** How many entries the taint accounts for. Any more were stored by format 11's code, which records less. */
+  taintCovers?: number;
   /** During a retry: the entries from `position` on that it removed, until it has an answer of its own. */
   replaced?: { position: number; entries: Entry[]; byMessageId: string };
   /** Tools found through search, oldest first. */

@@ -46,7 +46,9 @@ it('an answer that had failed in the backup asks before it writes on Retry, and 
   const respond = (request) => (isDown ? { status: 401 } : stepByStep(request));
   let isDown = false;
   const { turnpike, visitor } = await startTasks({ respond });
-  await visitor.decide((await visitor.say(REFUND, { chatId: 'granting' })).cards[0], 'always_allow');
+  await visitor.decide((await visitor.say(REFUND, { chatId: 'granting' })).cards[0], 'always_allow', {
+    chatId: 'granting',
+  });
   const asked = { messages: [{ id: 'asked', role: 'user', content: REFUND }] };
   isDown = true;
   await visitor.turn(asked);

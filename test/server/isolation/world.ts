@@ -31,6 +31,7 @@ async function startWatched(options) {
 export async function startWorld({ appServer = undefined, ...options } = {}) {
   const platform = await startWatched({
     metricsToken: METRICS_TOKEN,
+    scripts: true,
     mint: { tenant_id: 'north', visitor_id: 'ada' },
     ...options,
     limits: { oauthRefusalsPerMinute: PLENTY, console: { signInsPerMinute: PLENTY } },
@@ -49,6 +50,8 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
   const { cards } = await visitor.say(`${PRIVATE}\nrefund_order {"order":7}`);
   await visitor.decide(cards[0], 'always_allow');
   await visitor.request('POST', '/sveda/content-reports', { reason: PRIVATE });
+  const showing = `run_script ${JSON.stringify({ code: `show.file('a.txt', '${PRIVATE}')` })}`;
+  const [artifact] = (await visitor.say(showing)).all('artifact');
   const run = await tasksOf(turnpike, 'ada', 'north').runOnce(PRIVATE);
   const [grant] = (await visitor.request('GET', '/sveda/grants')).body.grants;
 
@@ -97,6 +100,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     tasks: run.task_id,
     run: run.id,
     grants: grant.id,
+    artifacts: artifact?.id,
     webhooks: 'hook_none',
     questionId: 'question_none',
   };

@@ -1,4 +1,5 @@
 import type { FastifyRequest } from 'fastify';
+import { DocumentReader } from '../../../files/reader.ts';
 import { enterPlayground, spendTurn, tokensLeft } from '../../../platform/console/playground.ts';
 import type { ConsoleSessions } from '../../../platform/console/sessions.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
@@ -36,13 +37,7 @@ export async function playgroundRoutes(app: App, runtime: Runtime, sessions: Con
   }
 
   // The playground has its own file parser, so that developers cannot use up the tenants'.
-  const { limits } = runtime.settings;
-  const settings = {
-    ...runtime.settings,
-    limits: { ...limits, files: { ...limits.files, bytes: maxBytes, parsers: 1 } },
-  };
-  await app.register(async (charged: App) =>
-    turnRoutes(charged.addHook('preHandler', charge), { ...runtime, settings }),
-  );
+  const reader = new DocumentReader({ ...runtime.settings.limits.files, bytes: maxBytes, parsers: 1 });
+  await app.register(async (charged: App) => turnRoutes(charged.addHook('preHandler', charge), { ...runtime, reader }));
   chatRoutes(app, runtime);
 }
