@@ -10,6 +10,7 @@ import { type NamedModel, standardProviderName } from './provider-name.ts';
 import { type Connection, sdkStream } from './sdk/adapter.ts';
 import { fetchThrough } from './sdk/fetch.ts';
 import { PACKAGES } from './sdk/packages.ts';
+import { responsesCompleter } from './sdk/responses.ts';
 import { Shortcut } from './sdk/shortcut.ts';
 import { vendorOf } from './sdk/vendors.ts';
 import type { ModelTraits, ParsedModelSetting, SdkModel } from './settings.ts';
@@ -56,7 +57,7 @@ export async function createModel(setting: ParsedModelSetting, dependencies: Dep
   function connect() {
     // Vertex's model keeps its access token, so it cannot be made anew for each request's shortcut.
     if (!plainDelta || provider === 'vertex') return { model };
-    const shortcut = new Shortcut(plainDelta);
+    const shortcut = new Shortcut(plainDelta, provider === 'openai' ? responsesCompleter() : undefined);
     return { model: create(fetchThrough(dispatcher, secrets, shortcut)), shortcut };
   }
   return fromSdk(setting, { id, connect, secrets, log }, model);

@@ -3,6 +3,7 @@ import type { Egress } from '../../infra/egress/index.ts';
 import { type Env, readVariable } from '../../infra/env.ts';
 import { type Endpoint, isClaude, settingError } from '../endpoint.ts';
 import type { HostedSetting, Provider, SdkModel } from '../settings.ts';
+import { withMessageTypes } from './responses.ts';
 
 interface Context {
   setting: HostedSetting;
@@ -40,7 +41,7 @@ export const PACKAGES: Record<Exclude<Provider, 'compatible'>, Load> = {
   },
   async openai({ setting, endpoint }) {
     const { createOpenAI } = await import('@ai-sdk/openai');
-    return (fetch) => createOpenAI({ ...optionsOf(endpoint), fetch }).responses(setting.name);
+    return (fetch) => createOpenAI({ ...optionsOf(endpoint), fetch: withMessageTypes(fetch) }).responses(setting.name);
   },
   async google({ setting, endpoint }) {
     const { createGoogleGenerativeAI } = await import('@ai-sdk/google');

@@ -3,6 +3,7 @@ import { setImmediate as endOfTick } from 'node:timers/promises';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, parseJson } from '../../util/json.ts';
 import type { StreamPart } from './reply.ts';
+import type { EventCompleter } from './responses.ts';
 
 /** An event that only adds text to a block. */
 export interface PlainDelta {
@@ -20,10 +21,12 @@ const encodeEvent = ({ event, data }: EventSourceMessage) =>
  */
 export class Shortcut {
   readonly #plainDelta: (event: JsonObject) => PlainDelta | undefined;
+  readonly #complete: EventCompleter | undefined;
   #latest?: { part: StreamPart; read(part: StreamPart): void };
 
-  constructor(plainDelta: (event: JsonObject) => PlainDelta | undefined) {
+  constructor(plainDelta: (event: JsonObject) => PlainDelta | undefined, complete?: EventCompleter) {
     this.#plainDelta = plainDelta;
+    this.#complete = complete;
   }
 
   /** Call this with each part that the package emits, and the function that reads parts. */
@@ -49,7 +52,8 @@ export class Shortcut {
           run.write(text);
           continue;
         }
-        forPackage += encodeEvent(event);
+        const completed = isObject(value) && this.#complete?.(value);
+        forPackage += encodeEvent(completed ? { ...event, data: JSON.stringify(completed) } : event);
         if (!isPlain || run) continue;
         this.#latest = undefined;
         yield Buffer.from(forPackage);
