@@ -374,3 +374,33 @@ describe('a request from the AI SDK', () => {
     expect((await turnpike.withToken('none').request('POST', '/chat/ai-sdk', {})).status).toBe(401);
   });
 });
+
+describe("assistant-ui's tools, which come by name", () => {
+  const parameters = { type: 'object', properties: { path: { type: 'string' } } };
+  const tools = { open_page: { description: 'Opens a page.', parameters }, clear_cart: { parameters } };
+
+  it('are offered and handed to the page, and ask if clientTools says so', async () => {
+    const { page, model } = await start({}, { body: { tools } });
+    await page.say('open_page {"path":"/a"}');
+    await page.answered('Done.');
+    expect(model.requests[0].schemas).toMatchObject({ open_page: parameters, clear_cart: parameters, navigate: {} });
+    await page.say('clear_cart {}');
+    expect(page.tools()).toMatchObject([{ state: 'approval-requested' }]);
+    expect(page.ran).toEqual(['open_page']);
+  });
+
+  it('share the limit of clientTools', async () => {
+    const { page } = await start({ limits: { clientTools: 3 } }, { body: { tools } });
+    await page.say('Hi');
+    expect(page.chat.error.message).toContain('at most 3 tools');
+  });
+
+  it.each([[['search']], [{ search: true }], [null]])(
+    'leave alone a field of that name that holds %j',
+    async (other) => {
+      const { page } = await start({}, { body: { tools: other } });
+      await page.say('Hi');
+      expect(page.text()).toBe('Hello.');
+    },
+  );
+});

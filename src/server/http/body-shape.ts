@@ -9,27 +9,37 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 
 const refusal = (excess: string) => new TurnpikeError('invalid_request', `The body ${excess}`);
 
-/** Refuses JSON that nests too deep or holds too much, before parsing has spent the memory. */
-export function checkShape(bytes: Buffer): void {
+/** Takes a body chunk by chunk, and refuses JSON that nests too deep or holds too much before parsing has spent the memory. */
+export function shapeChecker(): (chunk: Buffer) => void {
   const outerMembers: number[] = [];
   let members = 1;
   let values = 1;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) {
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-    } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
-      members = outerMembers.pop() ?? 1;
-    } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
-      if (outerMembers.push(members) > MAX_JSON_DEPTH) {
-        throw refusal(`nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`);
+  let inString = false;
+  /** 1 if the last chunk ended in a backslash, which escapes the first byte of the next. */
+  let overrun = 0;
+  return (bytes) => {
+    let at = overrun;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) {
+        inString = !inString;
+      } else if (inString) {
+        if (byte === BACKSLASH) at++;
+      } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
+        members = outerMembers.pop() ?? 1;
+      } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
+        if (outerMembers.push(members) > MAX_JSON_DEPTH) {
+          throw refusal(`nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`);
+        }
+        members = 1;
+        values++;
+      } else if (byte === COMMA) {
+        if (++members > MAX_MEMBERS)
+          throw refusal(`has a list or object of more than ${MAX_MEMBERS} items. Shorten it.`);
+        values++;
       }
-      members = 1;
-      values++;
-    } else if (byte === COMMA) {
-      if (++members > MAX_MEMBERS) throw refusal(`has a list or object of more than ${MAX_MEMBERS} items. Shorten it.`);
-      values++;
+      if (values > MAX_VALUES) throw refusal(`holds more than ${MAX_VALUES} values. Send less at a time.`);
     }
-    if (values > MAX_VALUES) throw refusal(`holds more than ${MAX_VALUES} values. Send less at a time.`);
-  }
+    overrun = at - bytes.length;
+  };
 }

@@ -7,8 +7,15 @@ import { minuteWindows } from './rate-limit.ts';
 /** Bodies up to this size are not counted: the limits on requests bound them well enough. */
 export const FREE_BYTES = 16 * 1024;
 
-/** Counts bytes, and gives the refusal once they are past a minute's limit. */
+/** Counts bytes, and gives the refusal once they are past a minute's limit. A negative count gives bytes back. */
 export type Quota = (visitor: VisitorRef, bytes: number) => TurnpikeError | undefined;
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    /** Set on the routes behind `countBodies`. */
+    bodyQuota: Quota;
+  }
+}
 
 /** What one visitor sends past their own limit costs the tenant nothing. */
 export function byteQuota(what: string, limits: { visitor: number; tenant: number }): Quota {
@@ -16,7 +23,7 @@ export function byteQuota(what: string, limits: { visitor: number; tenant: numbe
 
   function spend(owner: VisitorRef, bytes: number, max: number, whose: string): TurnpikeError | undefined {
     const window = windowOf(visitorKey(owner));
-    window.count += bytes;
+    window.count = Math.max(0, window.count + bytes);
     if (window.count <= max) return undefined;
     return new TurnpikeError(
       'rate_limited',
@@ -30,6 +37,7 @@ export function byteQuota(what: string, limits: { visitor: number; tenant: numbe
 
 /** A body takes memory from its first byte, so large ones are counted as they arrive. Uploads have their own limit. */
 export function countBodies(app: App, quota: Quota): void {
+  app.decorate('bodyQuota', quota);
   app.addHook('preParsing', ({ method, headers, visitor }, _reply, payload, done) => {
     const isSmall = Number(headers['content-length']) <= FREE_BYTES;
     if (method === 'GET' || isSmall || /^multipart\//i.test(headers['content-type'] ?? '')) return done(null, payload);

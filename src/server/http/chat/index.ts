@@ -19,8 +19,8 @@ export function turnRoutes(app: App, runtime: Runtime): void {
   const startTurn = turnStarter(runtime.startChatTurn, attacher(reader, runtime.store), toolQuota);
   documentRoutes(app, reader, runtime.store.db);
   svedaRoutes(app, runtime, startTurn);
-  aiSdkRoutes(app, runtime, startTurn);
-  agUiRoutes(app, runtime, startTurn);
+  // A scope for each, since each reads its bodies in its own way.
+  for (const routes of [aiSdkRoutes, agUiRoutes]) app.register(async (scope: App) => routes(scope, runtime, startTurn));
 }
 
 /** The rest of what a visitor can ask for. None of it starts a turn. */

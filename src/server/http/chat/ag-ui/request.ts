@@ -16,6 +16,9 @@ import {
 } from '../request.ts';
 import { pageFailure, readInput, textOf } from '../transcript.ts';
 
+/** Where a message has a file's bytes. */
+export const FILE_PATH = 'content.*.source.value';
+
 const sourceSchema = z.object({ type: z.string(), value: z.string(), mimeType: z.string().optional() });
 
 function fileOf({ type, value, mimeType }: z.output<typeof sourceSchema>, metadata: Json | undefined): SentFile {

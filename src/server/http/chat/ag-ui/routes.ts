@@ -12,11 +12,14 @@ import {
   readAnswerSoFar,
   storedChatIn,
 } from '../stored-chat.ts';
+import { parseTranscripts } from '../transcript-body.ts';
 import { agUiEncoding } from './encoding.ts';
 import { agUiMessages, interruptOf } from './messages.ts';
-import { bodySchema, readRequest } from './request.ts';
+import { bodySchema, FILE_PATH, readRequest } from './request.ts';
 
 export function agUiRoutes(app: App, { store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
+  parseTranscripts(app, FILE_PATH, limits);
+
   app.post('/chat/ag-ui', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const request = readRequest(body);
     let notice: { code: string; message: string } | undefined;

@@ -11,7 +11,7 @@ import {
   type Vocabulary,
   whole,
 } from '../answer-encoding.ts';
-import { callsIn, errorOf, type ShownStep, stepsOf } from '../stored-chat.ts';
+import { awaitsPage, callsIn, errorOf, type ShownStep, stepsOf } from '../stored-chat.ts';
 import { callFields, carried, descriptorOf, verdictOf } from './messages.ts';
 import type { SentPart } from './request.ts';
 
@@ -84,6 +84,8 @@ export function aiSdkEncoding(
 ): Encoding {
   const sent = new Map(continued?.flatMap((part) => (part.toolCallId ? [[part.toolCallId, part] as const] : [])));
   const inMessage = new Set(sent.keys());
+  /** Frontend calls that have only a place so far. assistant-ui never runs one that it has seen as `providerExecuted`. */
+  const heldBack = new Map<string, CallView>();
   let hasMessage = false;
   let hasNewStep = false;
 
@@ -94,13 +96,29 @@ export function aiSdkEncoding(
   }
 
   function call(view: CallView): string {
+    if (awaitsPage({ call: view }) && !inMessage.has(view.toolCallId)) {
+      const { toolCallId, toolName, title } = view;
+      heldBack.set(toolCallId, view);
+      return frames({ type: 'tool-input-start', toolCallId, toolName, title });
+    }
+    return show(view, true) + (view.choices ? approvalRequest(view) : '');
+  }
+
+  function show(view: CallView, providerExecuted: boolean): string {
+    heldBack.delete(view.toolCallId);
     inMessage.add(view.toolCallId);
-    return input(view, true) + (view.choices ? approvalRequest(view) : '');
+    return input(view, providerExecuted);
+  }
+
+  function result(view: ResultView): string | undefined {
+    const unshown = heldBack.get(view.toolCallId);
+    if (unshown) return show(unshown, true) + output(view);
+    return inMessage.has(view.toolCallId) ? output(view) : undefined;
   }
 
   function retell({ texts, calls }: ShownStep): string {
     const said = texts.map(({ type, text }) => whole(block(type, 0), text));
-    const called = calls.map((shown) => call(shown.call) + (shown.result ? output(shown.result) : ''));
+    const called = calls.map((shown) => call(shown.call) + (shown.result ? result(shown.result) : ''));
     return [START_STEP, ...said, ...called, FINISH_STEP].join('');
   }
 
@@ -117,9 +135,9 @@ export function aiSdkEncoding(
     finishStep: () => FINISH_STEP,
     block,
     call,
-    handOver: (view) => input(view, false),
+    handOver: (view) => show(view, false),
     wasHanded: (toolCallId) => sent.get(toolCallId)?.providerExecuted === false,
-    result: (result) => (inMessage.has(result.toolCallId) ? output(result) : undefined),
+    result,
     aside,
     finish(ending) {
       // A card that was answered and still waits, as when its source is down, is put to the user again.

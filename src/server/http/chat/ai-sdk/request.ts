@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Limits } from '../../../../infra/limits.ts';
-import type { Json } from '../../../../util/json.ts';
+import { isObject, type Json } from '../../../../util/json.ts';
 import { orAbsent } from '../../../../util/validation.ts';
 import {
   type ChatRequest,
@@ -13,6 +13,9 @@ import {
 } from '../request.ts';
 import { pageFailure, readInput } from '../transcript.ts';
 import { STORED_FILE } from './messages.ts';
+
+/** Where a message has a file's bytes. */
+export const FILE_PATH = 'parts.*.url';
 
 /** A tool part's name and arguments are never read: the stored call has them. */
 const partSchema = z.object({
@@ -38,17 +41,39 @@ const messageSchema = z.object({
   parts: z.array(partSchema),
 });
 
+/** assistant-ui sends the page's tools by name. A `tools` of any other shape is the page's own business. */
+function listOfTools(tools: unknown): unknown {
+  if (!isObject(tools)) return undefined;
+  return Object.entries(tools).flatMap(([name, tool]) => (isObject(tool) ? { ...tool, name } : []));
+}
+
 export function bodySchema(limits: Limits) {
-  return z.object({
-    id: chatIdSchema,
-    messages: z.array(messageSchema).max(MAX_MESSAGES),
-    trigger: orAbsent(z.string()),
-    messageId: messageIdSchema,
-    context: json.optional(),
-    clientTools: pageToolsSchema(limits),
-    thinking: orAbsent(z.boolean()),
-    ...turnOptions,
-  });
+  return z
+    .object({
+      id: chatIdSchema,
+      messages: z.array(messageSchema).max(MAX_MESSAGES),
+      trigger: orAbsent(z.string()),
+      messageId: messageIdSchema,
+      context: json.optional(),
+      clientTools: pageToolsSchema(limits),
+      tools: z.preprocess(listOfTools, pageToolsSchema(limits)).optional(),
+      thinking: orAbsent(z.boolean()),
+      ...turnOptions,
+    })
+    .transform(({ clientTools, tools = [], ...body }) => {
+      // Only `clientTools` can mark an assistant-ui tool as read-only or as one that asks, so its entries add to them.
+      const named = new Set(clientTools?.map(({ name }) => name));
+      const completed = clientTools?.map((tool) => {
+        const { description, parameters } = tools.find(({ name }) => name === tool.name) ?? {};
+        return { ...tool, description: tool.description ?? description, parameters: tool.parameters ?? parameters };
+      });
+      const others = tools.filter(({ name }) => !named.has(name));
+      return { ...body, clientTools: others.length > 0 ? [...(completed ?? []), ...others] : completed };
+    })
+    .refine(({ clientTools = [] }) => clientTools.length <= limits.clientTools, {
+      path: ['tools'],
+      error: `must have at most ${limits.clientTools} tools, with those in clientTools`,
+    });
 }
 
 type Body = z.output<ReturnType<typeof bodySchema>>;

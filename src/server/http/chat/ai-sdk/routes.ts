@@ -4,11 +4,14 @@ import { streamTurn } from '../../event-stream.ts';
 import { streamJson } from '../../json-stream.ts';
 import { chatParams as params, type StartTurn } from '../request.ts';
 import { historyFor, historyQuerySchema as querystring, readAnswerSoFar, storedChatIn } from '../stored-chat.ts';
+import { parseTranscripts } from '../transcript-body.ts';
 import { aiSdkEncoding } from './encoding.ts';
 import { uiMessages } from './messages.ts';
-import { bodySchema, continuedParts, readRequest } from './request.ts';
+import { bodySchema, continuedParts, FILE_PATH, readRequest } from './request.ts';
 
 export function aiSdkRoutes(app: App, { replicas, store, settings: { limits } }: Runtime, startTurn: StartTurn): void {
+  parseTranscripts(app, FILE_PATH, limits);
+
   app.post('/chat/ai-sdk', { schema: { body: bodySchema(limits) } }, async ({ body, visitor }, reply) => {
     const turn = await startTurn(reply, readRequest(body));
     const soFar = await readAnswerSoFar(store, visitor, turn);
