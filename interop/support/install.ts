@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { GO_APP, inExamples, inInterop, PYTHON, VENV } from './paths.ts';
+import { CONVERTER, GO_APP, inExamples, inInterop, LLAMA, SMALL_MODEL, VENV } from './paths.ts';
 
 async function run(command, args, cwd = inInterop('.')) {
   await promisify(execFile)(command, args, { cwd }).catch((error) => {
@@ -19,6 +19,25 @@ async function whenChanged(lists, folder, install) {
   writeFileSync(stamp, wanted);
 }
 
+async function installPython(folder, list) {
+  await run('python3', ['-m', 'venv', '--clear', folder]);
+  await run(`${folder}/bin/python`, ['-m', 'pip', 'install', '--only-binary', ':all:', '--no-deps', '-r', list]);
+}
+
+/** Without micromamba nothing is installed, and the tests on llama.cpp say that they were skipped. */
+async function installLlama() {
+  if (spawnSync('micromamba', ['--version']).error) return;
+  await Promise.all([
+    whenChanged([inInterop('conda.txt')], LLAMA, () =>
+      run('micromamba', ['create', '--yes', '--quiet', '-p', LLAMA, '-c', 'conda-forge', '--file', 'conda.txt']),
+    ),
+    whenChanged([inInterop('requirements-model.txt'), inInterop('support/make_gguf.py')], CONVERTER, async () => {
+      await installPython(CONVERTER, 'requirements-model.txt');
+      await run(`${CONVERTER}/bin/python`, ['support/make_gguf.py', SMALL_MODEL]);
+    }),
+  ]);
+}
+
 export default async function installPeers() {
   console.log("Installing others' software, which takes a few minutes the first time.");
   await Promise.all([
@@ -26,10 +45,10 @@ export default async function installPeers() {
       // The suite runs on a Node of its own, so the engines that it names do not concern this one.
       run('npm', ['ci', '--ignore-scripts', '--no-engine-strict', '--no-audit', '--no-fund']),
     ),
-    whenChanged([inInterop('requirements.txt'), inExamples('app-python/requirements.txt')], VENV, async () => {
-      await run('python3', ['-m', 'venv', '--clear', VENV]);
-      await run(PYTHON, ['-m', 'pip', 'install', '--only-binary', ':all:', '--no-deps', '-r', 'requirements.txt']);
-    }),
+    whenChanged([inInterop('requirements.txt'), inExamples('app-python/requirements.txt')], VENV, () =>
+      installPython(VENV, 'requirements.txt'),
+    ),
+    installLlama(),
     run('go', ['build', '-buildvcs=false', '-o', GO_APP, '.'], inExamples('app-go')),
   ]);
 }
