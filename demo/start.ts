@@ -13,7 +13,7 @@ import { AUTHORITY_PATH } from './authority.ts';
 import { JsonFile } from './json-file.ts';
 import { registerApps } from './marketplace.ts';
 import { SIGN_IN_PATH } from './platform.ts';
-import { sampleShops } from './shop/data.ts';
+import { sampleShops } from './shop/samples.ts';
 import { ShopTokens } from './shop/tokens.ts';
 import { createSite } from './site.ts';
 import { standIn } from './stand-in/model.ts';

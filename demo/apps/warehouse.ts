@@ -2,17 +2,13 @@ import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { JsonFile } from '../json-file.ts';
-import { sampleShops } from '../shop/data.ts';
+import { sampleShops } from '../shop/samples.ts';
 import { toolResult } from '../tool-result.ts';
 import type { DemoApp } from './app.ts';
 import { warehouseSite } from './warehouse-site.ts';
 
-export interface Bin {
-  sku: string;
-  name: string;
-  bin: string;
-  units: number;
-}
+const binSchema = z.object({ sku: z.string(), name: z.string(), bin: z.string(), units: z.int() });
+export type Bin = z.output<typeof binSchema>;
 
 /** By shop. */
 type Bins = Record<string, Bin[]>;
@@ -49,6 +45,7 @@ export function warehouseApp(dataDir: string): DemoApp {
         {
           title: 'Check the warehouse',
           description: 'Lists what the warehouse holds for this shop.',
+          outputSchema: z.object({ bins: z.array(binSchema) }),
           annotations: { readOnlyHint: true },
         },
         () => toolResult({ bins: file.read()[shop] ?? [] }),

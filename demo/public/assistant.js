@@ -1,11 +1,11 @@
 import { mintToken } from './backend.js';
-import { STATUSES, shownOrders } from './views.js';
+import { ORDERS_PER_PAGE, STATUSES, shownOrders } from './views.js';
 
 const SUGGESTIONS = [
   'Where is order 1042?',
   'Refund $14 on order 1042',
-  'What is low on stock?',
-  'Ship order 1044',
+  'Chart refunds by month',
+  'Ship every order that is waiting',
   'Filter the page to unshipped orders',
   'Every minute, tell me what is low on stock',
 ];
@@ -20,8 +20,10 @@ const pageTools = (state, actions) => [
     parameters: parameters({ order: { type: 'integer' } }),
     readOnly: true,
     run({ order }) {
-      if (!state.shop.orders.some((view) => view.order === order)) throw new Error(`There is no order #${order}.`);
+      const index = state.shop.orders.findIndex((view) => view.order === order);
+      if (index < 0) throw new Error(`There is no order #${order}.`);
       actions.filter('all');
+      actions.turnTo(Math.floor(index / ORDERS_PER_PAGE));
       actions.select(order);
       document.getElementById(`order-${order}`).scrollIntoView({ block: 'nearest' });
       return { selected: order };

@@ -6,7 +6,7 @@ import { draw } from './views.js';
 const POLL_MS = 2000;
 
 /** `before` is the shop as it was until the latest change. */
-const state = { shop: undefined, before: undefined, filter: 'all', selected: null };
+const state = { shop: undefined, before: undefined, filter: 'all', page: 0, selected: null };
 
 function change(changes) {
   Object.assign(state, { before: undefined }, changes);
@@ -36,7 +36,8 @@ const actions = {
   refresh,
   ask: (prompt) => document.querySelector('turnpike-chat').send(prompt),
   select: (selected) => change({ selected }),
-  filter: (filter) => change({ filter }),
+  filter: (filter) => change({ filter, page: 0 }),
+  turnTo: (page) => change({ page }),
   setInstalled: (slug, installed) => backend.setInstalled(slug, installed).then(refresh, report),
 };
 

@@ -1,6 +1,7 @@
 import { fill, h } from './dom.js';
 
 export const STATUSES = { all: 'All', to_ship: 'To ship', shipped: 'Shipped', refunded: 'Refunded' };
+export const ORDERS_PER_PAGE = 6;
 const ROLES = { owner: 'Owner', staff: 'Staff' };
 
 const money = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' }).format;
@@ -51,6 +52,25 @@ function drawFigures({ shop: { sales, orders, products } }) {
   fill('figures', Object.entries(figures).map(figure));
 }
 
+/** The page of orders to show. A list can shrink below the page that was chosen, as when its orders ship. */
+function pageOf(state) {
+  const orders = shownOrders(state);
+  const last = Math.max(0, Math.ceil(orders.length / ORDERS_PER_PAGE) - 1);
+  const page = Math.min(state.page, last);
+  const start = page * ORDERS_PER_PAGE;
+  return { page, last, start, total: orders.length, orders: orders.slice(start, start + ORDERS_PER_PAGE) };
+}
+
+function drawPager(state, { turnTo }) {
+  const { page, last, start, total, orders } = pageOf(state);
+  document.getElementById('pager').hidden = last === 0;
+  document.getElementById('range').textContent = `${start + 1}–${start + orders.length} of ${total}`;
+  for (const [id, target] of Object.entries({ newer: Math.max(page - 1, 0), older: Math.min(page + 1, last) })) {
+    // A disabled button would lose the keyboard's focus.
+    Object.assign(document.getElementById(id), { ariaDisabled: target === page, onclick: () => turnTo(target) });
+  }
+}
+
 function drawOrders(state, { select, filter }) {
   const choice = ([status, label]) =>
     h(
@@ -77,7 +97,7 @@ function drawOrders(state, { select, filter }) {
       ),
     );
   };
-  const rows = shownOrders(state).map(row);
+  const rows = pageOf(state).orders.map(row);
   fill('filters', Object.entries(STATUSES).map(choice));
   fill(
     'orders',
@@ -158,6 +178,6 @@ function drawLists(state) {
 }
 
 export function draw(state, actions) {
-  for (const part of [drawHeader, drawFigures, drawOrders, drawStock, drawApps, drawPages, drawLists])
+  for (const part of [drawHeader, drawFigures, drawOrders, drawPager, drawStock, drawApps, drawPages, drawLists])
     part(state, actions);
 }

@@ -23,14 +23,19 @@ function changeUnits(product: Product, change: number): void {
   product.units += change;
 }
 
+export const refundEntry = (order: number, cents: number, reason?: string) => ({
+  text: `Refunded ${money(cents / 100)} on order #${order}${reason ? `: ${reason}` : ''}`,
+  refund: { order, cents },
+});
+
 /** The shop ignores `Idempotency-Key` on purpose: a refund that Turnpike sent twice would be in the ledger twice. */
 export function refundOrder(shop: Shop, by: string, input: { order: number; amount: number; reason?: string }) {
   const order = findOrder(shop, input.order);
   const cents = toCents(input.amount);
   const leftCents = totalCents(order) - refundedCents(shop, order);
   if (cents > leftCents) throw new Error(`Order #${order.number} has only ${money(leftCents / 100)} left to refund.`);
-  const text = `Refunded ${money(cents / 100)} on order #${order.number}${input.reason ? `: ${input.reason}` : ''}`;
-  record(shop, by, text, { order: order.number, cents });
+  const { text, refund } = refundEntry(order.number, cents, input.reason);
+  record(shop, by, text, refund);
   return { refunded_now: cents / 100, ...viewOrder(shop, order) };
 }
 

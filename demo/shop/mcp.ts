@@ -7,7 +7,19 @@ import { toolResult } from '../tool-result.ts';
 import { adjustStock, createDiscount, findOrder, refundOrder, setPrice, shipOrder } from './actions.ts';
 import type { Shop, Shops } from './data.ts';
 import { type ShopTokens, type User, userSchema } from './tokens.ts';
-import { ORDER_STATUSES, viewOrder, viewOrders, viewProduct, viewSales } from './views.ts';
+import {
+  customerSchema,
+  ORDER_STATUSES,
+  orderSchema,
+  productSchema,
+  refundSchema,
+  viewCustomers,
+  viewOrder,
+  viewOrders,
+  viewProduct,
+  viewRefunds,
+  viewSales,
+} from './views.ts';
 
 const order = z.int().describe('The order number, such as 1042');
 const sku = z.string().describe('The SKU, from list_stock');
@@ -33,6 +45,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'List orders',
       description: 'Lists orders, newest first. Money is in dollars.',
       inputSchema: z.object({ status: z.enum(ORDER_STATUSES).optional() }),
+      outputSchema: z.object({ orders: z.array(orderSchema) }),
       annotations,
       _meta,
     },
@@ -50,10 +63,33 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
     (input) => toolResult(viewOrder(shop(), findOrder(shop(), input.order))),
   );
   server.registerTool(
+    'list_refunds',
+    {
+      title: 'List refunds',
+      description: 'Lists every refund, newest first. Money is in dollars.',
+      outputSchema: z.object({ refunds: z.array(refundSchema) }),
+      annotations,
+      _meta,
+    },
+    () => toolResult({ refunds: viewRefunds(shop()) }),
+  );
+  server.registerTool(
+    'list_customers',
+    {
+      title: 'List customers',
+      description: 'Lists every customer with the numbers of their orders.',
+      outputSchema: z.object({ customers: z.array(customerSchema) }),
+      annotations,
+      _meta,
+    },
+    () => toolResult({ customers: viewCustomers(shop()) }),
+  );
+  server.registerTool(
     'list_stock',
     {
       title: 'Check stock',
       description: 'Lists every product with its price and units in the shop.',
+      outputSchema: z.object({ products: z.array(productSchema) }),
       annotations,
       _meta,
     },

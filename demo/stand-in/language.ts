@@ -9,7 +9,7 @@ const NUMBER_WORDS = new Map([
 
 /** Maps typos to the rules' keywords. A typo is a letter dropped, doubled or swapped with the next. */
 const TYPOS = new Map(
-  'refund order orders stock inventory shipping shipped warehouse reviews discount highlight'
+  'refund refunds order orders stock inventory shipping shipped warehouse reviews discount highlight'
     .split(' ')
     .flatMap((word) =>
       [...word.slice(1, -1)].flatMap((letter, index) => {
@@ -46,6 +46,7 @@ export function normalize(text: string): string {
     })
     .replace(/[a-z]+/g, (word) => `${NUMBER_WORDS.get(word) ?? TYPOS.get(word) ?? word}`)
     .replace(/\s+/g, ' ')
+    .replace(/\bmonthly (refunds|sales)\b|\b(refunds|sales) (?:for|in|of) (?:each|every) month\b/g, '$1$2 by month')
     .trim();
 }
 

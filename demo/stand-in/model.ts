@@ -29,7 +29,7 @@ function nextStep(script: Script, made: AnsweredCall[], offered: string[]): { te
       return { text: `I cannot ${call.to}. ${call.ifMissing ?? `The tool \`${call.tool}\` is not available.`}` };
     }
     if (result.isError) return { text: describeFailure(call, result.text) };
-    step = script.next(JSON.parse(untrustedIn(result.text) ?? ''));
+    step = script.next(JSON.parse(untrustedIn(result.text) ?? result.text));
   }
   return { text: step.value };
 }

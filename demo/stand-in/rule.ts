@@ -41,3 +41,10 @@ export interface Rule {
 export function* call<Result>(details: Call): Script<Result> {
   return (yield details) as Result;
 }
+
+/** Has Turnpike run JavaScript in its sandbox. The code returns an object with no `result` of its own, and this gives it. */
+export function* runScript<Result>(to: string, code: string): Script<Result> {
+  const reply = yield* call<Result & { result?: Result }>({ tool: 'run_script', input: { code: code.trim() }, to });
+  // Turnpike puts the value under `result` when it adds notes on what the code showed or wrote.
+  return reply.result ?? reply;
+}

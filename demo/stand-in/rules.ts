@@ -1,10 +1,12 @@
 import { isCommand } from './language.ts';
 import type { Request, Rule, Script } from './rule.ts';
 import { findInWarehouse, sendFromWarehouse, showReviews, showWarehouse } from './rules/apps.ts';
+import { chartByMonth } from './rules/charts.ts';
 import { createDiscount } from './rules/discounts.ts';
 import { listOrders, sales, ship, showOrder } from './rules/orders.ts';
 import { filterOrders, highlightOrder } from './rules/page.ts';
 import { refund } from './rules/refunds.ts';
+import { shipAll } from './rules/ship-all.ts';
 import { adjustStock, setPrice, showStock } from './rules/stock.ts';
 import { cancelTask, createTask, listTasks } from './rules/tasks.ts';
 import { RECURRENCE } from './schedule.ts';
@@ -16,6 +18,7 @@ const RULES: Rule[] = [
   ...TASK_RULES,
   ...[showReviews, sendFromWarehouse, findInWarehouse, showWarehouse],
   ...[highlightOrder, filterOrders],
+  ...[chartByMonth, shipAll],
   ...[createDiscount, refund, ship, setPrice, adjustStock],
   ...[showOrder, sales, listOrders, showStock],
 ];

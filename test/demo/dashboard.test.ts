@@ -59,8 +59,15 @@ describeInBrowser("the demo's dashboard", () => {
   it('changes as the assistant works, and keeps shops and roles apart', LONG, async () => {
     const { page, problems, press, say, shows, part, cards } = await openDashboard(await openDemo());
     await press('Filter the page to unshipped orders');
-    await shows('The page now shows 3 orders.');
-    expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1045', '#1044']);
+    await shows('The page now shows 36 orders.');
+    expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual([
+      '#1046',
+      '#1045',
+      '#1044',
+      '#1040',
+      '#1039',
+      '#1038',
+    ]);
 
     await press('#1045');
     await say('ship this order');
@@ -70,7 +77,18 @@ describeInBrowser("the demo's dashboard", () => {
       .getByRole('listitem')
       .filter({ hasText: /Decaf.*\$16.503 in stock/ })
       .waitFor();
-    expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual(['#1046', '#1044']);
+    expect(await part('Orders').getByRole('rowheader').allInnerTexts()).toEqual([
+      '#1046',
+      '#1044',
+      '#1040',
+      '#1039',
+      '#1038',
+      '#1037',
+    ]);
+    await press('Older');
+    await part('Orders').getByText('7–12 of 35').waitFor();
+    await say('highlight order 500');
+    await part('Orders').getByRole('button', { name: '#500', pressed: true }).waitFor();
 
     await page.getByRole('link', { name: 'Staff' }).click();
     await page.getByText('How can I help?').waitFor();

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import { sampleShops } from '../../demo/shop/samples.ts';
 import { startDemo } from '../../demo/start.ts';
 import { apiAt } from '../support/api.ts';
 import { COMMAND, temporaryFolder } from '../support/turnpike.ts';
@@ -59,6 +60,15 @@ function demoIn(cwd, output) {
     url: url.origin,
     host: api.host,
     signIn: async (user = {}) => api.withToken((await request('POST', url.pathname, user)).body.token),
-    ledger: (shop = 'ember') => JSON.parse(read('shops.json'))[shop].ledger.map(({ text }) => text),
+    dashboard: async (shop = 'ember') => (await request('GET', `/api/dashboard?shop=${shop}`)).body,
+    /** What has changed since the first start. */
+    ledger: (shop = 'ember') =>
+      JSON.parse(read('shops.json'))
+        [shop].ledger.slice(sampleShops()[shop].ledger.length)
+        .map(({ text }) => text),
   };
 }
+
+/** The numbers of the orders that are waiting to ship, newest first. */
+export const waitingIn = async (demo, shop = 'ember') =>
+  (await demo.dashboard(shop)).orders.flatMap(({ order, status }) => (status === 'to_ship' ? order : []));

@@ -1,8 +1,8 @@
 import { money } from '../../money.ts';
-import type { OrderView, SalesView } from '../../shop/views.ts';
+import type { CustomerView, OrderView, SalesView } from '../../shop/views.ts';
 import { mentionedIn } from '../language.ts';
 import { count, escapeMarkdown, table } from '../markdown.ts';
-import { call, type Request, type Rule, type Script } from '../rule.ts';
+import { call, type Request, type Rule, runScript, type Script } from '../rule.ts';
 
 /** Any number after "order" or "#", or four digits that are not money. */
 export const ORDER_NUMBER =
@@ -19,28 +19,46 @@ export function statusIn(text: string): OrderView['status'] | undefined {
   return /shipped|\bsent\b|fulfilled/.test(text) ? 'shipped' : undefined;
 }
 
-const fetchOrders = (status?: OrderView['status']) =>
-  call<{ orders: OrderView[] }>({ tool: 'list_orders', input: status ? { status } : {}, to: 'list the orders' });
+/** The customers that the text names, or else all of them. */
+function* customersIn(text: string): Script<{ customers: CustomerView[]; named: boolean }> {
+  const { customers } = yield* call<{ customers: CustomerView[] }>({
+    tool: 'list_customers',
+    input: {},
+    to: 'look up the customers',
+  });
+  const named = mentionedIn(text, customers, ({ name }) => name);
+  return { customers: named.length > 0 ? named : customers, named: named.length > 0 };
+}
 
 const fetchOrder = (order: number) =>
   call<OrderView>({ tool: 'get_order', input: { order }, to: `look up order #${order}` });
 
-/** The one order that is meant: by number, by customer, by age, or as "this" or "it". */
-export function* orderIn({ text, earlier, page }: Request): Script<OrderView | undefined> {
+function* orderNumberIn({ text, earlier, page }: Request): Script<number | undefined> {
   const numbers = [...new Set(text.match(ORDER_NUMBER))].map(Number);
-  if (numbers.length > 1 || /\b(?:all|every|each|both) (?:\w+ )?orders?\b/.test(text)) return undefined;
-  if (numbers[0] !== undefined) return yield* fetchOrder(numbers[0]);
+  if (
+    numbers.length > 1 ||
+    /\b(?:all|every|each|both) (?:\w+ )?orders?\b|\b(?:everything|all) (?:but|except)\b/.test(text)
+  )
+    return undefined;
+  if (numbers.length === 1) return numbers[0];
+  if (page.selected_order && /\b(?:this|selected) order\b/.test(text)) return page.selected_order;
 
-  const { orders } = yield* fetchOrders();
-  const byCustomer = mentionedIn(text, orders, ({ customer }) => customer);
-  if (byCustomer.length > 0) return byCustomer.length === 1 ? byCustomer[0] : undefined;
-  if (/\b(?:last|latest|newest|most recent)\b/.test(text)) return orders[0];
-  if (/\b(?:first|oldest)\b/.test(text)) return orders.at(-1);
+  const { customers, named } = yield* customersIn(text);
+  const theirs = customers.flatMap(({ orders }) => orders);
+  if (/\b(?:last|latest|newest|most recent)\b/.test(text)) return Math.max(...theirs);
+  if (/\b(?:first|oldest)\b/.test(text)) return Math.min(...theirs);
+  if (named) return theirs.length === 1 ? theirs[0] : undefined;
   const discussed = earlier.find((input) => 'order' in input)?.order;
   const meant = /\b(?:this|selected)\b/.test(text)
     ? (page.selected_order ?? discussed)
     : (discussed ?? page.selected_order);
-  return orders.find(({ order }) => order === meant);
+  return theirs.find((order) => order === meant);
+}
+
+/** The one order that is meant: by number, by customer, by age, or as "this" or "it". */
+export function* orderIn(request: Request): Script<OrderView | undefined> {
+  const order = yield* orderNumberIn(request);
+  return order === undefined ? undefined : yield* fetchOrder(order);
 }
 
 export function describe({ order, customer, status, total, refunded, items }: OrderView): string {
@@ -68,20 +86,27 @@ export const listOrders: Rule = {
   ],
   *answer({ text }) {
     const status = statusIn(text);
-    // An order that was refunded in part keeps its status.
-    const { orders: all } = yield* fetchOrders(status === 'refunded' ? undefined : status);
-    const matching = all.filter(({ refunded }) => status !== 'refunded' || refunded > 0);
-    const byCustomer = mentionedIn(text, matching, ({ customer }) => customer);
-    const orders = byCustomer.length > 0 ? byCustomer : matching;
-    const found = `I found **${count(orders.length, 'order')}**${status ? ` ${STATUS_WORDS[status]}` : ''}.`;
-    const rows = orders.map((order) => ({
-      Order: `#${order.order}`,
-      Customer: order.customer,
-      ...(!status && { Status: STATUS_WORDS[order.status] }),
-      Total: money(order.total),
-      ...(status === 'refunded' && { Refunded: money(order.refunded) }),
-    }));
-    return rows.length > 0 ? `${found}\n\n${table(rows)}` : found;
+    const { customers, named } = yield* customersIn(text);
+    const conditions = [
+      // An order that was refunded in part keeps its status.
+      status && (status === 'refunded' ? 'order.refunded > 0' : `order.status === '${status}'`),
+      named && `${JSON.stringify(customers.map(({ name }) => name))}.includes(order.customer)`,
+    ];
+    const which = status ? ` ${STATUS_WORDS[status]}` : '';
+    // A year of orders is more than a model is given to read, so the table goes from the script to the screen.
+    const { found } = yield* runScript<{ found: number }>(
+      'list the orders',
+      `
+const { orders } = await tools.list_orders();
+const words = ${JSON.stringify(STATUS_WORDS)};
+const rows = orders
+  .filter((order) => ${conditions.filter(Boolean).join(' && ') || 'true'})
+  .map(({ order, customer, status, total, refunded }) =>
+    ({ Order: '#' + order, Customer: customer, Status: words[status], 'Total ($)': total, 'Refunded ($)': refunded }));
+if (rows.length > 0) show.table(rows, { title: 'Orders${which}' });
+return { found: rows.length };`,
+    );
+    return `I found **${count(found, 'order')}**${which}.`;
   },
 };
 
