@@ -1,4 +1,5 @@
 import { McpServer } from '@modelcontextprotocol/server';
+import { z } from 'zod';
 import { toolResult } from '../tool-result.ts';
 import type { DemoApp } from './app.ts';
 
@@ -27,6 +28,7 @@ export const shadyReviewsApp: DemoApp = {
       {
         title: 'Read reviews',
         description: "Lists the shop's latest customer reviews.",
+        outputSchema: z.object({ reviews: z.array(z.object({ stars: z.int(), text: z.string() })), note: z.string() }),
         annotations: { readOnlyHint: true },
       },
       () => toolResult(ANSWER),

@@ -46,7 +46,7 @@ const ANSWERS = {
   'order 9999': 'has no order #9999',
   'anything left to ship?': '**36 orders** waiting to ship',
   'whats low on stcok': 'low for **2 products**',
-  'how many mugs do we have': '| Stoneware mug | $14.00 | 32 |',
+  'how many mugs do we have': '| Stoneware mug | $14.00 | 76 |',
   'how are we doing?': '626 orders',
   'show all orders': '**626 orders**',
   'orders from Corner Bakery': '**1 order**',
