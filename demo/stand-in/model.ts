@@ -17,13 +17,17 @@ function describeFailure({ to, ifRejected = '' }: Call, account: string): string
   return `I could not ${to}. ${detail}`;
 }
 
+/** Turnpike records a call's arguments as they were on its card, which leaves out a task's empty list of tools. */
+const isRecordOf = (call: Call, recorded: object) =>
+  isDeepStrictEqual({ tools: [], ...call.input }, { tools: [], ...recorded });
+
 /** A model keeps nothing between steps, so each step replays the script against the results so far. */
 function nextStep(script: Script, made: AnsweredCall[], offered: string[]): { text?: string; call?: Call } {
   let step = script.next();
   while (!step.done) {
     const call = step.value;
     const tool = [...made.map(({ name }) => name), ...offered].find((name) => name.split('__').at(-1) === call.tool);
-    const result = made.findLast(({ name, input }) => name === tool && isDeepStrictEqual(input, call.input))?.result;
+    const result = made.findLast(({ name, input }) => name === tool && isRecordOf(call, input))?.result;
     if (!result) {
       if (tool) return { text: call.say, call: { ...call, tool } };
       return { text: `I cannot ${call.to}. ${call.ifMissing ?? `The tool \`${call.tool}\` is not available.`}` };

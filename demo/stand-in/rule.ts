@@ -12,7 +12,7 @@ export interface Request {
 export interface Call {
   /** For an app's tool, the app's own name for it. */
   tool: string;
-  input: Record<string, string | number>;
+  input: Record<string, string | number | string[]>;
   /** What the call is for, to complete "I could not …". */
   to: string;
   /** Said before the call is made. */

@@ -64,7 +64,7 @@ export const createTask: Rule = {
     if (!cron || !what) return `I cannot schedule that. Say when and what, as in “${EXAMPLE}”.`;
     const { next_run } = yield* call<TaskView>({
       tool: 'create_scheduled_task',
-      input: { prompt: what.replace(/^./, (first) => first.toUpperCase()), cron, timezone },
+      input: { prompt: what.replace(/^./, (first) => first.toUpperCase()), cron, timezone, tools: [] },
       to: 'schedule that',
     });
     return `It is scheduled, first for **${next_run}**. You can close this page: each result will wait in your inbox.`;
