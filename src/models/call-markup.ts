@@ -18,6 +18,8 @@ const OPENERS = [
   '<｜tool▁call',
   '<|channel|>commentary to=',
 ];
+/** An opener's words, which remain however its brackets are escaped. */
+const OPENER_WORDS = /tool[_▁]call|function(?:=|_call)|python_tag|invoke name|commentary to=/i;
 const MAX_CALLS = 128;
 
 /** The forms of one call, with its name in front of the JSON or inside it. */
@@ -30,6 +32,10 @@ const FORMS = [
 
 export const startsWithCall = (text: string) => OPENERS.some((opener) => text.startsWith(opener));
 export const mayStartCall = (text: string) => OPENERS.some((opener) => opener.startsWith(text));
+
+/** Whether a text has the markup of a call, in any notation, and names the tool of one of these calls. */
+export const mentionsCall = (text: string, calls: readonly CallPart[]) =>
+  OPENER_WORDS.test(text) && calls.some(({ name }) => text.includes(name));
 
 /** The calls of a text that is nothing but whole calls of offered tools. Undefined for any other text. */
 export function readCallMarkup(text: string, tools: readonly ModelTool[]): CallPart[] | undefined {

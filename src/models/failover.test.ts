@@ -54,7 +54,7 @@ describe('a refusal', () => {
     const message = "http://10.0.0.1/v1 refused sk-proj-ab***cd: [{'msg': 'bad', 'input': 'my secret question'}]";
     const { setting } = await startModel(() => failure(400, { message, request: 'my secret question' }));
     const { step, logs } = await connect(setting);
-    await expect(step()).rejects.toThrow('The model could not answer.');
+    await expect(step()).rejects.toThrow("The model's provider refused this chat.");
     expect(logs).toMatchObject([{ detail: { status: 400, account: "[url] refused [key]: [{'msg': 'bad'," } }]);
   });
 

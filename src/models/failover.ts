@@ -1,7 +1,7 @@
 import type { Log } from '../infra/log.ts';
 import { steadyNow } from '../util/time.ts';
 import { type AttemptOptions, attempt, type Outcome } from './attempt.ts';
-import { factsOf } from './failure.ts';
+import { factsOf, pointsAtSettings } from './failure.ts';
 import { healthOf } from './health.ts';
 import { type Fallbacks, imageFallbacks, mayBeAboutImages } from './images.ts';
 import type { Model, ModelError, ModelRequest } from './model.ts';
@@ -15,6 +15,8 @@ export interface StepOptions extends AttemptOptions {
   onSwitch(from: Model, to: Model): void;
   onImagesLeftOut?(notice: string): void;
   patience?: Patience;
+  /** The request's last message is not the user's: it holds the files of a tool's result. */
+  endsInResultFiles?: boolean;
   log: Log;
 }
 
@@ -39,7 +41,7 @@ export async function runStep(
     for (const model of healthyFirst(round, options)) {
       if (previous && previous !== model && !errors.has(model)) options.onSwitch(previous, model);
       previous = model;
-      const asked = (silentModel && urgedOn(request)) || request;
+      const asked = (silentModel && urgedOn(request, options)) || request;
       const outcome = await attemptWithImages(model, imageFallbacks(model, asked), options);
       if ('reply' in outcome) {
         healthOf(model).answered();
@@ -54,11 +56,15 @@ export async function runStep(
     }
   }
   // After a tool's result, a model may have nothing to add.
-  if (silentModel && urgedOn(request)) return { parts: [], finish: 'stop', usage: NO_USAGE, model: silentModel };
+  if (silentModel && urgedOn(request, options))
+    return { parts: [], finish: 'stop', usage: NO_USAGE, model: silentModel };
   // Prefer a failure that the caller can fix by changing the request.
   const all = [...errors.values()];
   throw (
-    all.find((error) => error.code === 'context_overflow') ?? all.find((error) => factsOf(error).filtered) ?? all[0]
+    all.find((error) => error.code === 'context_overflow') ??
+    all.find((error) => factsOf(error).filtered) ??
+    all.find((error) => error.code !== 'insufficient_credits' && !pointsAtSettings(factsOf(error).status)) ??
+    all[0]
   );
 }
 
@@ -72,7 +78,10 @@ function healthyFirst(models: readonly Model[], { patience }: StepOptions): Mode
 }
 
 /** The same request would get the same silence, so a line is added to its last result. Undefined if it ends in none. */
-function urgedOn(request: ModelRequest): ModelRequest | undefined {
+function urgedOn(request: ModelRequest, { endsInResultFiles }: StepOptions): ModelRequest | undefined {
+  if (endsInResultFiles) {
+    return { ...request, messages: [...request.messages, { role: 'user', parts: [{ type: 'text', text: GO_ON }] }] };
+  }
   const last = request.messages.at(-1);
   const call = last?.role === 'assistant' && last.parts.findLast((part) => part.type === 'call');
   if (!call) return undefined;

@@ -15,15 +15,20 @@ const MESSAGES: Record<ModelErrorCode, string> = {
   overloaded: 'The model is unavailable right now. Try again in a moment.',
   insufficient_credits: 'The account with the model provider has run out of credit.',
   context_overflow: 'The conversation is too long for the model.',
-  llm_error: 'The model could not answer.',
+  llm_error: 'The model could not answer, because its provider failed. Try again in a moment.',
 };
+const MISCONFIGURED = "The model's provider does not accept this assistant's settings. Tell whoever runs it.";
+const UNREADABLE_CALL = 'The model wrote a tool call that could not be read. Try again, or ask in other words.';
+const REFUSED =
+  "The model's provider refused this chat. Send another message, and what it refuses will be left out. " +
+  'If that fails too, tell whoever runs this assistant.';
 
 const OUT_OF_MONEY =
   /insufficient[_ ](quota|balance|credits)|credit[_ ]balance|spend(ing)?[_ ]limit|billing_error|API usage limits/i;
 const RATE_LIMIT = /rate[_ ]?limit|RESOURCE_EXHAUSTED|too many requests/i;
 const OVERLOAD = /overload|unavailable|insufficient_system_resource|\bbusy\b/i;
 const FILTER =
-  /content[_ ]?(filter|policy|management|exists risk)|moderation|flagged|guardrail.{0,20}(block|interven)|inappropriate|prohibited.content|usage polic|ResponsibleAI|\bsafety\b/i;
+  /content[_ ]?(filter|policy|management|exists risk)|\bmoderation|\bflagged\b|guardrail.{0,20}(block|interven)|inappropriate|prohibited.content|usage polic|ResponsibleAI|\bsafety\b/i;
 /** The server could not read what its own model wrote. The request is sound, whatever the status says. */
 const BAD_GENERATION =
   /tool_use_failed|failed_generation|output_parse_failed|malformed.function.call|(fail\w*|error|unable)( to)? (pars\w+|call|generate) (a |the )?(tool|function).?(call|\.)|tool call validation/i;
@@ -58,12 +63,28 @@ export class ProviderError extends ModelError {
   /** What the failed reply cost, if the provider said. */
   usage?: Usage;
 
-  constructor(code: ModelErrorCode, explanation: string, facts: RetryFacts = {}, message = MESSAGES[code]) {
-    super(code, message, { status: facts.status ?? null, account: explanation });
+  constructor(code: ModelErrorCode, explanation: string, facts: RetryFacts = {}, message?: string) {
+    super(code, message ?? messageFor(code, explanation, facts), {
+      status: facts.status ?? null,
+      account: explanation,
+    });
     this.explanation = explanation;
     this.facts = facts;
   }
 }
+
+/** What the visitor is told: the cause, as far as the status gives it, and what to do. */
+function messageFor(code: ModelErrorCode, explanation: string, facts: RetryFacts): string {
+  if (code !== 'llm_error') return MESSAGES[code];
+  if (BAD_GENERATION.test(explanation)) return UNREADABLE_CALL;
+  const { streamStatus, status = streamStatus } = facts;
+  if (pointsAtSettings(status)) return MISCONFIGURED;
+  return mayPass(status, code, explanation) ? MESSAGES[code] : REFUSED;
+}
+
+/** A wrong base URL, key or model name. */
+export const pointsAtSettings = (status: number | undefined) =>
+  status !== undefined && (status < 400 || status === 401 || status === 404);
 
 export const factsOf = (error: unknown): RetryFacts => (error instanceof ProviderError ? error.facts : {});
 
@@ -112,7 +133,7 @@ export function refusedRequest(status: number, headers: Headers, text: string, s
   const explanation = redact(errorTextOf(parseJson(text) ?? text), secrets);
   const code = classify(status, explanation);
   const facts = { status, unbilled: !BAD_GENERATION.test(explanation) };
-  if (code === 'llm_error' && facts.unbilled && FILTER.test(explanation)) return declinedReply(explanation, facts);
+  if (facts.unbilled && isFiltered(status, code, explanation)) return declinedReply(explanation, facts);
   const retryAfterMs = retryAfterMsOf(headers, text);
   const outage = (status >= 500 || status === 408) && code !== 'context_overflow';
   const isPassing = mayPass(status, code, explanation) || (status === 402 && retryAfterMs !== undefined);
@@ -131,13 +152,18 @@ export function failedStream(error: unknown, secrets?: Secrets): ProviderError {
   const stated = isObject(error) ? Number(error.statusCode ?? error.code) : Number.NaN;
   const status = stated >= 400 && stated < 600 ? stated : undefined;
   const code = classify(status, explanation);
-  if (code === 'llm_error' && FILTER.test(explanation)) return declinedReply(explanation);
+  if (isFiltered(status, code, explanation)) return declinedReply(explanation);
   return new ProviderError(code, explanation, {
     streamStatus: status,
     outage: code === 'overloaded',
     retryAfterMs: mayPass(status, code, explanation) ? 0 : undefined,
     unbilled: code !== 'llm_error' && code !== 'overloaded',
   });
+}
+
+/** A 5xx that names a filter may be the filter's own outage, which is no verdict on the chat. */
+function isFiltered(status: number | undefined, code: ModelErrorCode, explanation: string): boolean {
+  return code === 'llm_error' && (status ?? 400) < 500 && !pointsAtSettings(status) && FILTER.test(explanation);
 }
 
 /** Whether the same request may succeed later. A failure with no status is taken to pass, unless its cause is known. */

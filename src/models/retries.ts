@@ -47,7 +47,7 @@ export class Retries {
     const limited = [...failures].flatMap(([model, { code }]) => (code === 'rate_limited' ? model : []));
     const backoffMs = this.#backoffMs[this.#count];
     if (backoffMs === undefined) return [];
-    if (!this.#patience || !this.#othersGetThrough(limited)) this.#count += 1;
+    this.#count = this.#patience && this.#othersGetThrough(limited) ? 0 : this.#count + 1;
 
     const waits = [...failures].flatMap(([model, error]) => {
       const { retryAfterMs, silent, outage } = factsOf(error);
@@ -65,7 +65,7 @@ export class Retries {
     return ready;
   }
 
-  /** While a limited model answers other turns, this one is only in a queue, and does not use up its tries. */
+  /** While a limited model answers other turns, this one is only in a queue, and gets its tries back. */
   #othersGetThrough(limited: Model[]): boolean {
     const before = this.#answersSeen;
     this.#answersSeen = limited.reduce((sum, model) => sum + healthOf(model).answers, 0);

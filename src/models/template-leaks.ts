@@ -1,6 +1,6 @@
-import { looksLikeCall, mayStartCall, readCallMarkup, startsWithCall } from './call-markup.ts';
+import { looksLikeCall, mayStartCall, mentionsCall, readCallMarkup, startsWithCall } from './call-markup.ts';
 import { hasContent } from './history.ts';
-import type { DeltaSink, Model, ModelReply, ModelRequest } from './model.ts';
+import type { CallPart, DeltaSink, Model, ModelReply, ModelRequest } from './model.ts';
 import { splitAtClosingTag, ThinkTags } from './think-tags.ts';
 
 const MAX_HELD_CHARS = 64;
@@ -29,7 +29,7 @@ export class TemplateLeaks {
     this.#model = model;
     this.#request = request;
     this.#show = show;
-    if (startsInReasoning.has(model) && !this.#wasGiven('</think>')) {
+    if (startsInReasoning.has(model) && !this.#wasGivenClosingTag()) {
       this.#tags = new ThinkTags((type, delta) => (type === 'text' ? this.#hold(delta) : show(type, delta)), true);
     }
   }
@@ -48,8 +48,7 @@ export class TemplateLeaks {
     const hasCalls = reply.parts.some((part) => part.type === 'call');
     const calls =
       !hasCalls && reply.finish === 'stop' && startsWithCall(text.trimStart()) && readCallMarkup(text, tools);
-    // Markup that the user or a tool wrote first is being quoted.
-    if (calls && !this.#wasGiven(text)) {
+    if (calls && !this.#mayBeQuoted(calls)) {
       return { ...reply, parts: [...reply.parts.filter((part) => part.type !== 'text'), ...calls] };
     }
     if (this.#state !== 'shown' && (this.#held || this.#tags) && text.trim()) this.#show('text', text);
@@ -79,24 +78,30 @@ export class TemplateLeaks {
       { type: 'text', text: split.answer },
       ...reply.parts.filter((part) => part.type === 'call'),
     ];
-    if (!parts.some(hasContent) || this.#wasGiven('</think>')) return reply;
+    if (!parts.some(hasContent) || this.#wasGivenClosingTag()) return reply;
     startsInReasoning.add(this.#model);
     return { ...reply, parts };
   }
 
-  /** Whether a message of the user's or a tool's result holds this text, however it is spaced or escaped. */
-  #wasGiven(text: string): boolean {
-    const squeezed = (value: string) => value.replace(/\\[nrt]|[\s\\]/g, '');
-    const wanted = squeezed(text);
-    return this.#request.messages.some(({ role, parts }) =>
-      parts.some((part) => {
-        const given = part.type === 'call' ? part.result.text : role === 'user' && part.text;
-        return given && squeezed(given).includes(wanted);
-      }),
+  /** A quotation need not be exact, so any markup about the same tool counts, also in the model's own code blocks. */
+  #mayBeQuoted(calls: readonly CallPart[]): boolean {
+    const said = this.#request.messages.flatMap((message) => (message.role === 'assistant' ? textOf(message) : []));
+    const examples = said.flatMap((text) => text.split(/`+/).filter((_, index) => index % 2 === 1));
+    return [...this.#givenTexts(), ...examples].some((text) => mentionsCall(text, calls));
+  }
+
+  #wasGivenClosingTag(): boolean {
+    return this.#givenTexts().some((text) => /<\\?\/think>/.test(text));
+  }
+
+  /** What the user and the tools wrote. */
+  #givenTexts(): string[] {
+    return this.#request.messages.flatMap(({ role, parts }) =>
+      parts.flatMap((part) => (part.type === 'call' ? part.result.text : role === 'user' ? part.text : [])),
     );
   }
 }
 
-function textOf({ parts }: ModelReply): string {
+function textOf({ parts }: Pick<ModelReply, 'parts'>): string {
   return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }

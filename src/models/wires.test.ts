@@ -340,7 +340,10 @@ describe.each(WIRES)('the %s wire', (wire) => {
   it('keeps an echoed key out of the error and the log', async () => {
     const { step, logs } = await start(() => 'ok', { setting: { apiKey: 'my-wrong-key' } });
     const error = await step().catch((thrown) => thrown);
-    expect(error).toMatchObject({ message: 'The model could not answer.', detail: { status: 401 } });
+    expect(error).toMatchObject({
+      message: expect.stringContaining("this assistant's settings"),
+      detail: { status: 401 },
+    });
     expect(error.detail.account).toContain('Incorrect API key');
     expect(JSON.stringify([error, logs])).not.toContain('my-wrong-key');
   });

@@ -188,12 +188,18 @@ describe('a call', () => {
 });
 
 describe('the command', () => {
-  const run = (args, cwd = temporaryFolder()) =>
+  const run = (args, cwd = temporaryFolder(), env = {}) =>
     new Promise((resolve) => {
-      execFile(process.execPath, [COMMAND, 'doctor', '--port', '0', ...args], { cwd, env: {} }, (error, out, err) =>
+      execFile(process.execPath, [COMMAND, 'doctor', '--port', '0', ...args], { cwd, env }, (error, out, err) =>
         resolve({ code: error?.code ?? 0, output: out + err }),
       );
     });
+
+  it("reads the proxy's variables", async () => {
+    const url = await serve((_request, response) => response.end());
+    const { output } = await run([url], undefined, { HTTPS_PROXY: 'socks5://127.0.0.1' });
+    expect(output).toContain('HTTPS_PROXY must be the URL of an HTTP proxy');
+  });
 
   it('passes a server on turnpike/app, twice, though it caches the keys', async () => {
     let handler;

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel, WIRES } from '../support/model.ts';
+import { startBedrock } from '../support/models/bedrock.ts';
 import { events } from '../support/models/step.ts';
 import { startTurnpike } from '../support/turnpike.ts';
 
@@ -16,10 +17,10 @@ function obey({ lastUserText, results }) {
   return name && results.length === 0 ? { calls: [{ name, input: { sku: 'A' } }] } : 'Fine.';
 }
 
-async function start(respond, wire = 'compatible') {
+async function start(respond, wire = 'compatible', { before = [], limits = {} } = {}) {
   const model = await startModel(respond, { wire });
   const server = await startMcpServer({ tools: [stock, refund] });
-  const turnpike = await startTurnpike({ models: [model.setting] });
+  const turnpike = await startTurnpike({ models: [...before, model.setting], limits });
   return { ...model, server, turnpike, visitor: await turnpike.visitor({ server }) };
 }
 
@@ -142,4 +143,55 @@ describe('a chat that a provider refuses', () => {
     await visitor.say('Three.');
     expect(sent(requests.at(-1))).toContain('One.');
   });
+
+  it.each([401, 503])('is answered by the second model while the first gives a %i', async (status) => {
+    const { setting } = await startModel(() => refusal(status, 'No.'));
+    const respond = (request) => (sent(request).includes('xyzzy') ? refusal(400, 'E1210') : 'Fine.');
+    const { visitor } = await start(respond, 'compatible', { before: [setting] });
+    await visitor.say('Say xyzzy.');
+    expect((await visitor.say('Hello?')).text).toBe('Fine.');
+  });
+
+  it.each([
+    ['a closed connection', { raw: (response) => response.destroy() }],
+    ['no reply', { raw() {} }],
+    ['a 404', refusal(404, 'No endpoint can serve this request.')],
+    ['a 402', refusal(402, 'The prompt has more tokens than the key may spend.')],
+    ['a 429 that names no size', refusal(429, 'TPM reached.')],
+  ])('is answered after one long message gets %s', async (_, failure) => {
+    const respond = (request) => (sent(request).length > 8000 ? failure : 'Fine.');
+    const { visitor } = await start(respond, 'compatible', { limits: { modelFirstOutputMs: 1000 } });
+    await visitor.say('I am Ann.');
+    expect((await visitor.say('word '.repeat(2000))).error).toBeDefined();
+    expect((await visitor.say('Hello?')).text).toBe('Fine.');
+  });
+
+  it('keeps a message that met an outage of the filter', async () => {
+    const down = { status: 500, body: { error: { message: 'The moderation service timed out.' } } };
+    const { visitor } = await start((_request, index) => (index === 0 ? down : 'Fine.'));
+    expect((await visitor.say('I am Ann.')).text).toBe('Fine.');
+  });
+
+  it.each([
+    [401, 'No.', /settings.*Tell whoever runs/],
+    [404, 'No such model.', /settings.*Tell whoever runs/],
+    [400, 'E1210', /refused this chat.*Send another message/],
+    [400, 'Unknown argument of list_flagged_orders or get_moderation_queue', /refused this chat/],
+    [400, 'tool_use_failed', /tool call.*Try again/],
+    [500, 'Oops', /provider failed.*Try again/],
+  ])('tells the visitor the cause of a %i %s, and what to do', async (status, message, words) => {
+    const { visitor } = await start(() => refusal(status, { message }));
+    expect((await visitor.say('Hello')).error.message).toMatch(words);
+  });
+});
+
+it('Bedrock, which drops past calls when no tools are offered, is sent them as text', async () => {
+  const respond = (_request, index) => (index === 0 ? { calls: [{ name: 'stock', input: { sku: 'A' } }] } : 'Fine.');
+  const { baseUrl, requests } = await startBedrock(respond);
+  const model = { id: 'bedrock/eu.anthropic.claude-sonnet-5-5', baseUrl, region: 'eu-west-1', apiKey: 'bedrock-key' };
+  const turnpike = await startTurnpike({ models: [model] });
+  const visitorWith = async (tools) => turnpike.visitor({ server: await startMcpServer({ tools }) });
+  await (await visitorWith([stock])).say('Use stock');
+  expect((await (await visitorWith([])).say('Thanks.')).text).toBe('Fine.');
+  expect(sent(requests.at(-1))).toContain('A is in stock.');
 });

@@ -1,11 +1,12 @@
 import { json } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
+import { startPlatform } from '../support/apps.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
 import { listen } from '../support/oauth.ts';
 import { startProxy } from '../support/proxy.ts';
 import { getOrder, obey } from '../support/shop.ts';
-import { startInternet } from '../support/tls.ts';
+import { PUBLIC_ADDRESS, startInternet } from '../support/tls.ts';
 import { startTurnpike } from '../support/turnpike.ts';
 
 it('carries the requests to models, MCP servers, embeddings and the collector', async () => {
@@ -37,4 +38,23 @@ it('carries the requests to models, MCP servers, embeddings and the collector', 
   expect(new Set(proxy.tunnels)).toEqual(new Set([...secured, new URL(plainUrl).host]));
   expect(new Set(internet.dialled)).toEqual(new Set(['proxy']));
   expect(paths).toEqual(new Set(['/v1/embeddings', '/v1/traces']));
+});
+
+it("carries an app's webhook to its judged address, and none to a private one", async () => {
+  const internet = await startInternet();
+  const proxy = await startProxy(internet);
+  const { client, turnpike } = await startPlatform({ env: { https_proxy: proxy.url }, network: internet.network });
+  const paths = [];
+  const url = await listen((request, response) => response.end(String(paths.push(request.url))));
+  for (const name of ['open', 'inner']) {
+    const production = { webhook_url: internet.publish(`${url}/${name}`, `${name}.apps.example`) };
+    const app = await client.apps.create({ name, scopes: ['READ_ORDERS'], production });
+    await client.tenant('north').install(app.client_id);
+  }
+  internet.dns.set('inner.apps.example', ['10.0.0.7']);
+  await client.tenant('north').postEvent({ topic: 'orders/created' });
+
+  const undelivered = async () => (await turnpike.host('GET', '/api/v1/webhooks')).body.data.map(JSON.stringify);
+  await expect.poll(undelivered).toEqual([expect.stringContaining('private')]);
+  expect([paths, proxy.tunnels]).toEqual([['/open'], [`${PUBLIC_ADDRESS}:443`]]);
 });

@@ -1,4 +1,4 @@
-import { factsOf, ProviderError } from '../../models/failure.ts';
+import { ProviderError, pointsAtSettings } from '../../models/failure.ts';
 import type { UserEntry } from '../chats/transcript.ts';
 import { messagesOf } from './left-out.ts';
 import { streamingStep } from './send-chat.ts';
@@ -6,20 +6,23 @@ import type { Turn } from './turn.ts';
 
 /**
  * How far a failure points at what the chat holds. `filtered` and `refused` are the provider's verdicts on the request.
- * `failing` and `limited` more often pass, but some servers answer so to one chat for ever.
+ * `failing` and `limited` more often pass, but some servers answer so to one chat for ever. `unrelated` seems to be
+ * about something else, such as a closed connection or credit, but a large request can bring it about.
  */
-export type Refusal = 'filtered' | 'refused' | 'failing' | 'limited';
+export type Refusal = 'filtered' | 'refused' | 'failing' | 'limited' | 'unrelated';
 
-/** Undefined for a failure that no change to the chat would mend, such as a wrong key or an outage. */
+/** Undefined for a failure that no change to the chat would mend, such as a wrong key or an overload. */
 export function refusalOf(error: unknown): Refusal | undefined {
   if (!(error instanceof ProviderError)) return undefined;
   const { streamStatus, status = streamStatus, filtered, outage, retryAfterMs } = error.facts;
   if (filtered) return 'filtered';
-  if (error.code === 'rate_limited') return /token|size|large|long/i.test(error.explanation) ? 'limited' : undefined;
+  const namesSize = /token|size|large|long/i.test(error.explanation);
+  if (error.code === 'rate_limited') return namesSize ? 'limited' : 'unrelated';
+  if (error.code === 'insufficient_credits') return namesSize ? 'unrelated' : undefined;
   if (error.code === 'context_overflow') return 'refused';
-  if (error.code !== 'llm_error') return undefined;
-  if (status === undefined) return outage ? undefined : 'failing';
-  if (status < 400 || status === 401 || status === 404) return undefined;
+  if (status === 404) return 'unrelated';
+  if (error.code === 'overloaded' || pointsAtSettings(status)) return undefined;
+  if (status === undefined) return outage ? 'unrelated' : 'failing';
   return status < 500 && retryAfterMs === undefined ? 'refused' : 'failing';
 }
 
@@ -29,10 +32,12 @@ export const hasSpoken = (turn: Turn) => streamingStep(turn)?.parts.some((part) 
 /** Notes a refusal that ends the turn. What a filter blocked is not sent again. */
 export function noteRefusal({ chat }: Turn, error: unknown): void {
   const latest = messagesOf(chat.window).at(-1);
-  if (!latest || !refusalOf(error)) return;
-  latest.refusal = factsOf(error).filtered ? 'left_out' : 'suspected';
-  chat.touch(latest);
+  const refusal = refusalOf(error);
+  if (!latest || !refusal) return;
   chat.memory.wasRefused = true;
+  if (refusal === 'unrelated') return;
+  latest.refusal = refusal === 'filtered' ? 'left_out' : 'suspected';
+  chat.touch(latest);
 }
 
 /** Notes that the whole chat was accepted, which clears every suspect. */

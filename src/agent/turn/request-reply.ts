@@ -9,7 +9,7 @@ import { withoutRefused } from './left-out.ts';
 import { hasSpoken, noteAccepted, noteRefusal, type Refusal, refusalOf, suspectsIn } from './refusals.ts';
 import { ChatSender, type ChatView, sizeOf } from './send-chat.ts';
 import type { Turn } from './turn.ts';
-import { BYTES_PER_TOKEN, shortenResults } from './window.ts';
+import { BYTES_PER_TOKEN, shortenResults, startWithin } from './window.ts';
 
 /** The rest of the context is left for the answer. */
 const PROMPT_SHARE = 0.85;
@@ -82,6 +82,7 @@ class ReplyRequest {
   /** The remedies, from the one that loses nothing to the one that loses most. Undefined if none got an answer. */
   async #recover(error: unknown, refusal: Refusal): Promise<StepReply | undefined> {
     const { wasRefused } = this.#turn.chat.memory;
+    if (refusal === 'unrelated') return wasRefused ? this.#tryRecent() : undefined;
     const isVerdict = refusal === 'refused' || refusal === 'filtered';
     const { status, retryAfterMs } = factsOf(error);
     const mayBeShape = refusal === 'refused' || (refusal === 'failing' && status !== undefined);
@@ -97,7 +98,8 @@ class ReplyRequest {
       const answered = await this.#tryWithout(suspects, isVerdict);
       if (answered) return answered;
     }
-    return this.#tryLatestAlone(isVerdict);
+    const latest = this.#turn.chat.window.findLastIndex((entry) => entry.kind === 'user');
+    return this.#tryFrom(latest, isVerdict);
   }
 
   async #tryCallsAsText(): Promise<StepReply | undefined> {
@@ -108,12 +110,24 @@ class ReplyRequest {
     return reply;
   }
 
-  /** Takes a refusal in unknown words for an overflow, if the model has never answered so large a request. */
-  async #trySmaller(): Promise<StepReply | undefined> {
+  /** The room for one smaller try. Undefined if the model has answered a request as large as the last. */
+  #smallerRoom(): number | undefined {
     const { model, fixedBytes } = this.#sender;
     const provenRoom = healthOf(model).largestBytes - fixedBytes;
     if (this.#sentBytes <= provenRoom) return undefined;
-    const room = Math.min(this.#sentBytes * RETRY_SHARE, provenRoom > 0 ? provenRoom : Number.POSITIVE_INFINITY);
+    return Math.min(this.#sentBytes * RETRY_SHARE, provenRoom > 0 ? provenRoom : Number.POSITIVE_INFINITY);
+  }
+
+  /** Nothing says that size was the cause, so the chat is not compacted: only this request is smaller. */
+  async #tryRecent(): Promise<StepReply | undefined> {
+    const room = this.#smallerRoom();
+    return room === undefined ? undefined : this.#tryFrom(startWithin(this.#turn.chat.window, room), false);
+  }
+
+  /** Takes a refusal in unknown words for an overflow. */
+  async #trySmaller(): Promise<StepReply | undefined> {
+    const room = this.#smallerRoom();
+    if (room === undefined) return undefined;
     const guess = new Compaction(this.#turn);
     let reply: StepReply | undefined;
     try {
@@ -142,11 +156,11 @@ class ReplyRequest {
     return reply;
   }
 
-  async #tryLatestAlone(isForGood: boolean): Promise<StepReply | undefined> {
+  /** Leaves out the summary, and the window's entries before `start`. */
+  async #tryFrom(start: number, isForGood: boolean): Promise<StepReply | undefined> {
     const { memory, window } = this.#turn.chat;
-    const start = window.findLastIndex((entry) => entry.kind === 'user');
     if (start <= 0 && !memory.summary) return undefined;
-    const entries = shortenResults(window.slice(start), this.#room);
+    const entries = shortenResults(withoutRefused(window).slice(start), this.#room);
     const reply = await this.#try({ entries, callsAsText: this.#callsAsText });
     if (!reply) return undefined;
     this.#tell('the earlier messages');

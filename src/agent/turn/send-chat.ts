@@ -4,7 +4,7 @@ import type { DeltaSink, Model, ModelRequest } from '../../models/model.ts';
 import { TOKENS_PER_IMAGE } from '../../models/usage.ts';
 import { visitorKey } from '../../protocol/visitor.ts';
 import type { Catalog } from '../../tools/catalog.ts';
-import type { Entry } from '../chats/transcript.ts';
+import { type Entry, filesIn } from '../chats/transcript.ts';
 import { withCallsAsText } from './calls-as-text.ts';
 import { modelMessages, systemPrompt } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
@@ -54,6 +54,7 @@ export class ChatSender {
     const { tally, emit, limits, log } = turn;
     const { retryMs, runTimeoutMs } = limits.tasks;
     const models = [this.model, ...turn.models.filter((model) => model !== this.model)];
+    const last = view.entries.findLast((entry) => entry !== streamingStep(turn));
     const reply = await runStep(
       models,
       { ...this.#fixed, messages: this.#messages(view) },
@@ -68,6 +69,7 @@ export class ChatSender {
           if (!tally.toldOfImages) emit({ type: 'notice', code: 'images_left_out', message });
           tally.toldOfImages = true;
         },
+        endsInResultFiles: last?.kind === 'step' && filesIn(last).length > 0,
         onFailedReply: (usage) => spend(turn, usage),
         // The other half of a run's time is for its work.
         patience: isPatient && turn.unattended ? { retryMs, totalMs: runTimeoutMs / 2, spent: tally } : undefined,

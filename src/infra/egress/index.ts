@@ -82,17 +82,17 @@ export function createEgress({ devNetworks, env = {}, resolve, dial = dialTcp, c
   }
 
   /** Where only the proxy can resolve outside names, a lookup fails or hangs. The answer is then empty. */
-  async function allowedIfResolved(target: Target): Promise<string[]> {
-    const deadline = AbortSignal.timeout(PROXIED_LOOKUP_MS);
-    const addresses = await untilAborted(lookUp('internal', target), deadline).catch(() => []);
-    return addresses.length > 0 ? allowedOf(addresses, 'internal', target) : [];
-  }
+  const lookUpBriefly = (target: Target): Promise<string[]> =>
+    untilAborted(lookUp('internal', target), AbortSignal.timeout(PROXIED_LOOKUP_MS)).catch(() => []);
 
   /** The name is resolved once, so its answer cannot change between the judgement and the connection. */
   async function open(reach: Reach, target: Target): Promise<Socket> {
     // A proxy is given the name only of a server that the operator chose. For an app it gets the judged address.
-    const byName = reach === 'internal' && chooseProxy(target, []) !== undefined;
-    const allowed = byName ? await allowedIfResolved(target) : allowedOf(await lookUp(reach, target), reach, target);
+    const mayGoByName = reach === 'internal' && chooseProxy(target, []) !== undefined;
+    const addresses = await (mayGoByName ? lookUpBriefly(target) : lookUp(reach, target));
+    const allowed = mayGoByName && addresses.length === 0 ? [] : allowedOf(addresses, reach, target);
+    // Given the name, the proxy could pick an address that was refused here.
+    const byName = mayGoByName && allowed.length === addresses.length;
     const proxy = chooseProxy(target, allowed);
     if (!proxy) return dial(allowed, target.port);
     return openTunnel(proxy, () => dialProxy(proxy), byName ? [target.hostname] : allowed, target.port);

@@ -115,6 +115,12 @@ describe('a request', () => {
     expect(JSON.stringify(server.requests)).not.toContain('proxy-authorization');
   });
 
+  it("keeps a configured server's name from the proxy if one of its addresses is refused", async () => {
+    const { get, tunnels, dns } = await start();
+    dns.set('one.apps.example', ['224.0.0.1', PUBLIC_ADDRESS]);
+    expect([await get('internal'), tunnels]).toEqual([200, [`${PUBLIC_ADDRESS}:443`]]);
+  });
+
   it('fails, and does not go direct, when the proxy cannot be found', async () => {
     const { get, dialled } = await start({ env: () => ({ HTTPS_PROXY: 'http://nowhere.example' }) });
     expect([await get('internal'), dialled]).toEqual(['PROXY_not_an_address', []]);

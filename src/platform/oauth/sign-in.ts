@@ -25,6 +25,11 @@ export function signInScopes(
     // Only the screen can change an installation. A frame cannot show it, so there the owner gets what was agreed.
     const asksForChange = env !== installed.env || scopesOutside(request.scopes, installed.scopes).length > 0;
     if (request.wantsScreen || (asksForChange && !request.framed)) return undefined;
-  } else if (!named?.length) return undefined;
+  } else if (!isNamedFor(installed, named)) return undefined;
   return request.scopes.filter((scope) => installed.scopes.includes(scope) && (named?.includes(scope) ?? true));
+}
+
+/** A code opens the app even with no scope, so a scope that the installation lacks must not earn one. */
+function isNamedFor({ scopes }: Installed, named: string[] = []): boolean {
+  return named.some((scope) => scopes.length === 0 || scopes.includes(scope));
 }

@@ -46,9 +46,9 @@ describe('a sign-in to an installed app', () => {
     expect(await installation()).toEqual(before);
   });
 
-  it('is refused to staff for whom the host names no scope', async () => {
+  it('is refused to staff for whom the host names none of its scopes', async () => {
     const { arrive } = await startInstalled();
-    for (const scopes of [undefined, null, []]) {
+    for (const scopes of [undefined, null, [], ['READ_PRODUCTS']]) {
       for (const destination of ['document', 'iframe']) {
         const reply = await arrive({ ...STAFF, scopes }, {}, destination);
         expect(reply).toMatchObject({ to: null, text: expect.stringContaining('no access to this app') });
