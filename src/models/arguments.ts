@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsDeeperThan, parseJson } from '../util/json.ts';
 import { quoteLongIntegers } from '../util/numbers.ts';
+import { repeatsKey } from '../util/repeated-keys.ts';
 import type { CallPart } from './model.ts';
 import type { OfferedTool } from './offer.ts';
 
@@ -41,7 +42,7 @@ function readArguments(text: string, mayBeCutOff: boolean): Arguments {
   const isEmpty = value === null || (isObject(value) && Object.keys(value).length === 0);
   if (mayBeCutOff && (isEmpty || value === undefined)) return malformed(CUT_OFF);
   if (value === null) return { input: {} };
-  if (value === undefined) return malformed('The arguments are not valid JSON.');
+  if (value === undefined) return malformed('The arguments are not valid JSON, or repeat a key.');
   if (!isObject(value)) return malformed('The arguments must be a JSON object.');
   if (nestsDeeperThan(value)) return malformed(`The arguments are nested more than ${MAX_JSON_DEPTH} levels deep.`);
   return { input: value };
@@ -55,9 +56,14 @@ function decode(text: string) {
   return json === '' ? null : parseModelJson(json);
 }
 
-/** Parsing would round a 64-bit id to that of another record, so its digits are kept as a string. */
+/**
+ * Parsing would round a 64-bit id to that of another record, so its digits are kept as a string. Undefined if the text
+ * is not JSON, or has two readings because it repeats a key.
+ */
 export function parseModelJson(json: string) {
-  return parseJson(json) === undefined ? undefined : parseJson(quoteLongIntegers(json));
+  const value = parseJson(json);
+  if (value === undefined || (!nestsDeeperThan(value) && repeatsKey(json, value))) return undefined;
+  return parseJson(quoteLongIntegers(json));
 }
 
 function malformed(reason: string): Arguments {

@@ -13,8 +13,8 @@ const MISSING = { '^gemini-(2\\.5|3|3\\.1)-pro(-preview|$)': 1_048_576 };
  */
 export function contextWindowOf(provider: string, name: string): number {
   const fullName = name.toLowerCase();
-  // Routers and clouds wrap the vendor's name: `anthropic/claude-…` or `eu.anthropic.claude-…-v1:0`.
-  const vendorName = fullName.replace(/^(.*\/)?([a-z-]+\.)*|-v\d(:\d)?$/g, '');
+  // Routers and clouds wrap the vendor's name: `anthropic/claude-…:online` or `eu.anthropic.claude-…-v1:0`.
+  const vendorName = fullName.replace(/^(.*\/)?([a-z-]+\.)*|-v\d(:\d)?$|:[a-z]+$/g, '');
   return (
     find(WINDOWS[provider], fullName) ??
     find(WINDOWS.anywhere, vendorName) ??

@@ -101,6 +101,17 @@ it('a turn whose every reply failed still has their tokens counted', async () =>
     .toMatchObject({ promptTokens: 2 * USAGE.promptTokens });
 });
 
+it.each([
+  ['{"order":{"sum":5},"order":{"sum":500}}', 0],
+  ['{"order":{"sum":5,"s\\u0075m":500}}', 0],
+  [JSON.stringify({ order: '{"sum":5,"sum":500}' }), 0],
+  [JSON.stringify({ order: JSON.stringify({ sum: 5, 'a:"': '":\\', more: { sum: 500 } }) }), 1],
+])('a write with the arguments %s gets %i cards, since a repeated key has two readings', async (input, cards) => {
+  const tools = [{ ...refund, inputSchema: { type: 'object', properties: { order: { type: 'object' } } } }];
+  const { visitor } = await start(script({ calls: [{ name: 'refund', input }] }), { tools });
+  expect((await visitor.say('Refund it.')).cards).toHaveLength(cards);
+});
+
 it('silence after a result with an image is a normal end too', async () => {
   const data = readFileSync(new URL('../files/samples/red.png', import.meta.url), 'base64');
   const photo = { ...stock, run: () => ({ content: [{ type: 'image', mimeType: 'image/png', data }] }) };

@@ -166,6 +166,19 @@ describe('a chat that a provider refuses', () => {
     expect((await visitor.say('Hello?')).text).toBe('Fine.');
   });
 
+  it.each([
+    ['a filter', FILTERED],
+    ['an unknown rule', refusal(400, 'E1210')],
+  ])('is answered, and remembers, while %s blocks the page that the visitor is on', async (_, failure) => {
+    const { visitor, requests } = await start((request) => (sent(request).includes('xyzzy') ? failure : 'Fine.'));
+    await visitor.say('I am Ann.', { context: { page: 'home' } });
+    expect((await visitor.say('Hello?', { context: { page: 'xyzzy' } })).error).toBeDefined();
+    for (const page of ['xyzzy', 'xyzzy', 'orders']) {
+      expect((await visitor.say('Hello?', { context: { page } })).text).toBe('Fine.');
+    }
+    expect(sent(requests.at(-1))).toMatch(/I am Ann.*orders/);
+  });
+
   it('keeps a message that met an outage of the filter', async () => {
     const down = { status: 500, body: { error: { message: 'The moderation service timed out.' } } };
     const { visitor } = await start((_request, index) => (index === 0 ? down : 'Fine.'));

@@ -3,7 +3,7 @@ import { ModelError } from '../../models/model.ts';
 import { writeText } from '../../models/write-text.ts';
 import { cut } from '../../util/text.ts';
 import { outputOf, valueText } from '../calls/result.ts';
-import { type ChatMemory, type Entry, pageContextOf, textOf } from '../chats/transcript.ts';
+import { type ChatMemory, type Entry, pageContextOf, textOf, type UserEntry } from '../chats/transcript.ts';
 import { withoutRefused } from './left-out.ts';
 import { untrusted } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
@@ -71,9 +71,9 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
 /**
  * Puts a summary in the place of the oldest exchanges, for the model alone; they stay stored. The latest exchange is
  * always kept. The chat's taint is stored apart from both, so compacting cannot clear it.
- * Undefined if there was nothing to leave out.
+ * Undefined if there was nothing to leave out. A message that it gives the page is added to `givenPage`.
  */
-async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimmed' | undefined> {
+async function compact(turn: Turn, room: number, givenPage: UserEntry[]): Promise<'summarised' | 'trimmed' | undefined> {
   const { chat } = turn;
   const window = withoutRefused(chat.window);
   const start = startWithin(window, room * KEPT_SHARE);
@@ -83,7 +83,10 @@ async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimme
 
   // The page may have been described only in a message that is now left out.
   const pageContext = pageContextOf(window.slice(0, start + 1));
-  if (pageContext) first.pageContext = pageContext;
+  if (pageContext && first.pageContext === undefined) {
+    first.pageContext = pageContext;
+    givenPage.push(first);
+  }
   chat.touch(first);
   chat.memory.windowStart += start;
   chat.memory.summary = summary ?? chat.memory.summary;
@@ -97,6 +100,7 @@ async function compact(turn: Turn, room: number): Promise<'summarised' | 'trimme
 export class Compaction {
   readonly #turn: Turn;
   #before: Pick<ChatMemory, 'windowStart' | 'summary'> | undefined;
+  #givenPage: UserEntry[] = [];
   readonly #outcomes = new Set<keyof typeof NOTICES>();
 
   constructor(turn: Turn) {
@@ -105,7 +109,7 @@ export class Compaction {
 
   async compactTo(room: number): Promise<void> {
     const { windowStart, summary } = this.#turn.chat.memory;
-    const outcome = await compact(this.#turn, room);
+    const outcome = await compact(this.#turn, room, this.#givenPage);
     if (!outcome) return;
     this.#before ??= { windowStart, summary };
     this.#outcomes.add(outcome);
@@ -127,11 +131,16 @@ export class Compaction {
 
   undo(): void {
     Object.assign(this.#turn.chat.memory, this.#before);
+    for (const message of this.#givenPage) {
+      delete message.pageContext;
+      this.#turn.chat.touch(message);
+    }
     this.#forget();
   }
 
   #forget(): void {
     this.#before = undefined;
+    this.#givenPage = [];
     this.#outcomes.clear();
   }
 }

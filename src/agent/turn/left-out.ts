@@ -13,11 +13,12 @@ export function withoutRefused(entries: readonly Entry[], more: readonly UserEnt
   const isLeftOut = (entry: Entry) => entry.kind === 'user' && (entry.refusal === 'left_out' || more.includes(entry));
   if (!entries.some(isLeftOut)) return entries;
   const latest = entries.findLast((entry) => entry.kind === 'user');
+  const withCurrentPage = messagesOf(entries).findLast(({ pageContext }) => pageContext !== undefined);
   let note: UserEntry | undefined;
   return entries.map((entry) => {
     if (entry.kind === 'user') {
       const { kind, id, pageContext } = entry;
-      const page = pageContext !== undefined && { pageContext };
+      const page = entry === withCurrentPage && { pageContext };
       note = entry !== latest && isLeftOut(entry) ? { kind, id, text: LEFT_OUT, ...page } : undefined;
       return note ?? entry;
     }
@@ -28,4 +29,12 @@ export function withoutRefused(entries: readonly Entry[], more: readonly UserEnt
     }
     return { kind: 'calls', messageId: entry.messageId, parts: [] };
   });
+}
+
+/** The entries without any page, if the current one came with an earlier message that was refused. */
+export function withoutRefusedPage(entries: readonly Entry[]): readonly Entry[] | undefined {
+  const messages = messagesOf(entries);
+  const described = messages.findLast(({ pageContext }) => pageContext !== undefined);
+  if (!described?.pageContext || !described.refusal || described === messages.at(-1)) return undefined;
+  return entries.map((entry) => (entry.kind === 'user' ? { ...entry, pageContext: undefined } : entry));
 }

@@ -3,9 +3,9 @@ import { factsOf } from '../../models/failure.ts';
 import { healthOf } from '../../models/health.ts';
 import { type DeltaSink, ModelError } from '../../models/model.ts';
 import type { Catalog } from '../../tools/catalog.ts';
-import type { UserEntry } from '../chats/transcript.ts';
+import type { Entry, UserEntry } from '../chats/transcript.ts';
 import { Compaction } from './compaction.ts';
-import { withoutRefused } from './left-out.ts';
+import { withoutRefused, withoutRefusedPage } from './left-out.ts';
 import { hasSpoken, noteAccepted, noteRefusal, type Refusal, refusalOf, suspectsIn } from './refusals.ts';
 import { ChatSender, type ChatView, sizeOf } from './send-chat.ts';
 import type { Turn } from './turn.ts';
@@ -99,7 +99,7 @@ class ReplyRequest {
       if (answered) return answered;
     }
     const latest = this.#turn.chat.window.findLastIndex((entry) => entry.kind === 'user');
-    return this.#tryFrom(latest, isVerdict);
+    return (await this.#tryWithoutPage()) ?? this.#tryFrom(latest, isVerdict);
   }
 
   async #tryCallsAsText(): Promise<StepReply | undefined> {
@@ -156,6 +156,14 @@ class ReplyRequest {
     return reply;
   }
 
+  /** A page is described once, and outlasts the message that brought it. It is left out of this request only. */
+  async #tryWithoutPage(): Promise<StepReply | undefined> {
+    const entries = withoutRefusedPage(this.#turn.chat.window);
+    const reply = entries && (await this.#try(this.#view(this.#room, [], entries)));
+    if (reply) this.#tell('knowing the page');
+    return reply;
+  }
+
   /** Leaves out the summary, and the window's entries before `start`. */
   async #tryFrom(start: number, isForGood: boolean): Promise<StepReply | undefined> {
     const { memory, window } = this.#turn.chat;
@@ -188,9 +196,8 @@ class ReplyRequest {
     return this.#view(room);
   }
 
-  #view(room: number, suspects?: UserEntry[]): ChatView {
-    const { window, memory } = this.#turn.chat;
-    const { summary } = memory;
+  #view(room: number, suspects?: UserEntry[], window: readonly Entry[] = this.#turn.chat.window): ChatView {
+    const { summary } = this.#turn.chat.memory;
     const shown = withoutRefused(window, suspects);
     const entries = Number.isFinite(room) ? shortenResults(shown, room - Buffer.byteLength(summary ?? '')) : shown;
     return { entries, summary, callsAsText: this.#callsAsText };

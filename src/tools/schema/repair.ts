@@ -1,5 +1,6 @@
 import { type Json, nestsDeeperThan, parseJson } from '../../util/json.ts';
 import { isLongInteger, quoteInexactNumbers, quoteLongIntegers } from '../../util/numbers.ts';
+import { repeatsKey } from '../../util/repeated-keys.ts';
 import { type Place, typeOf } from './rewrite.ts';
 
 const DECIMAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
@@ -23,5 +24,6 @@ function readText(text: string): Json | undefined {
     return isSafe ? Number(text) : undefined;
   }
   const parsed = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
-  return parsed === undefined || nestsDeeperThan(parsed) ? undefined : parseJson(quoteLongIntegers(text));
+  if (parsed === undefined || nestsDeeperThan(parsed) || repeatsKey(text, parsed)) return undefined;
+  return parseJson(quoteLongIntegers(text));
 }
