@@ -51,6 +51,7 @@ it.each([
   ['vertex/claude-haiku-4-5@20251001', { region: 'global', project: 'shop' }, 200_000],
   ['compatible/anthropic/claude-sonnet-4.6', {}, 1_000_000],
   ['compatible/gpt-5.6', {}, 1_050_000],
+  ['compatible/openai/gpt-5.6:nitro', {}, 1_050_000],
   ['compatible/gpt-oss-120b', {}, 128_000],
   ['compatible/openai/gpt-oss-120b', { baseUrl: 'https://api.groq.com/openai/v1' }, 131_072],
 ])('%s with %j has a window of %i tokens', async (id, setting, contextTokens) => {

@@ -178,7 +178,7 @@ describe('a call', () => {
 
   it.each([
     ['nonesuch', { sku: 'mug' }, 'error not_called nonesuch', 0],
-    ['stock', { sku: 7 }, 'error not_called stock', 0],
+    ['stock', { sku: [] }, 'error not_called stock', 0],
     ['stock', { sku: 'mug' }, 'error call_failed stock', 1],
   ])('of %s with %o gives %s', async (name, input, problem, calls) => {
     const doctor = await startDoctor();

@@ -173,10 +173,14 @@ describe('a chat that a provider refuses', () => {
     const { visitor, requests } = await start((request) => (sent(request).includes('xyzzy') ? failure : 'Fine.'));
     await visitor.say('I am Ann.', { context: { page: 'home' } });
     expect((await visitor.say('Hello?', { context: { page: 'xyzzy' } })).error).toBeDefined();
-    for (const page of ['xyzzy', 'xyzzy', 'orders']) {
+    for (const [page, seen] of [
+      ['xyzzy', 'I am Ann.'],
+      ['xyzzy', 'I am Ann.'],
+      ['orders', 'orders'],
+    ]) {
       expect((await visitor.say('Hello?', { context: { page } })).text).toBe('Fine.');
+      expect(sent(requests.at(-1))).toContain(seen);
     }
-    expect(sent(requests.at(-1))).toMatch(/I am Ann.*orders/);
   });
 
   it('keeps a message that met an outage of the filter', async () => {

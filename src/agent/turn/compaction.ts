@@ -73,7 +73,11 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
  * always kept. The chat's taint is stored apart from both, so compacting cannot clear it.
  * Undefined if there was nothing to leave out. A message that it gives the page is added to `givenPage`.
  */
-async function compact(turn: Turn, room: number, givenPage: UserEntry[]): Promise<'summarised' | 'trimmed' | undefined> {
+async function compact(
+  turn: Turn,
+  room: number,
+  givenPage: UserEntry[],
+): Promise<'summarised' | 'trimmed' | undefined> {
   const { chat } = turn;
   const window = withoutRefused(chat.window);
   const start = startWithin(window, room * KEPT_SHARE);
