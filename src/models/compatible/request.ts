@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Json, JsonObject } from '../../util/json.ts';
 import { type AssistantPart, FOREIGN_CALL_SIGNATURE, historyFor, resultText } from '../history.ts';
 import type { AnsweredCall, ModelImage, ModelRequest } from '../model.ts';
@@ -24,6 +25,16 @@ export function encodeTool(name: string, description: string, parameters: JsonOb
 
 const TOOLS_END = Buffer.from(']}');
 
+/** Stands for an image's base64 in the JSON, since `JSON.stringify` would stall the event loop on megabytes of it. */
+const IMAGE_MARK = randomUUID();
+
+/** A tool's image is stored as the tool sent it, so it may hold more than base64. */
+const bytesInJson = (data = '') =>
+  /[^\w+/=]/.test(data) ? Buffer.from(JSON.stringify(data).slice(1, -1)) : Buffer.from(data, 'latin1');
+
+const withImages = (json: string, images: ModelImage[]) =>
+  json.split(IMAGE_MARK).flatMap((text, at) => [Buffer.from(text), bytesInJson(images[at]?.data)]);
+
 export function encodeRequest(step: Step): Buffer {
   const { setting, request, tools, quirks } = step;
   const body: Record<string, Json | undefined> = { model: setting.name, stream: true };
@@ -37,15 +48,17 @@ export function encodeRequest(step: Step): Buffer {
   }
   Object.assign(body, setting.providerOptions.compatible);
   if (tools.length > 0 && quirks.includes('no_reasoning_with_tools')) body.reasoning_effort = 'none';
-  const messages = encodeMessages(step);
+  const images: ModelImage[] = [];
+  const messages = encodeMessages(step, images);
   if (!quirks.includes('no_cache_marks')) markForCache(messages);
   const json = JSON.stringify({ ...body, messages });
-  if (tools.length === 0) return Buffer.from(json);
+  if (tools.length === 0) return Buffer.concat(withImages(json, images));
   const encoded = tools.map((tool, index) => (index === 0 ? tool.encoded.subarray(1) : tool.encoded));
-  return Buffer.concat([Buffer.from(`${json.slice(0, -1)},"tools":[`), ...encoded, TOOLS_END]);
+  return Buffer.concat([...withImages(`${json.slice(0, -1)},"tools":[`, images), ...encoded, TOOLS_END]);
 }
 
-function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[] {
+/** Adds the images that it marks to `images`, in order. */
+function encodeMessages({ modelId, request, tools, quirks }: Step, images: ModelImage[]): JsonObject[] {
   const ownId = quirks.includes('stale_history') ? undefined : modelId;
   const history = historyFor(request.messages, { modelId: ownId, validCallId: VALID_CALL_ID, tools });
   const messages: JsonObject[] = [];
@@ -56,6 +69,7 @@ function encodeMessages({ modelId, request, tools, quirks }: Step): JsonObject[]
   }
   for (const message of history) {
     if (message.role === 'user') {
+      images.push(...message.images);
       if (messages.at(-1)?.role === 'tool' && quirks.includes('no_user_after_tool')) {
         messages.push({ role: 'assistant', content: '(no answer)' });
       }
@@ -84,7 +98,7 @@ function markForCache(messages: JsonObject[]): void {
 /** Plain text goes as a string, since some servers accept a list of parts only if it has an image. */
 function encodeContent(text: string, images: ModelImage[]): Json {
   if (images.length === 0) return text;
-  const urls = images.map(({ mediaType, data }) => `data:${mediaType};base64,${data}`);
+  const urls = images.map(({ mediaType }) => `data:${mediaType};base64,${IMAGE_MARK}`);
   return [...urls.map((url) => ({ type: 'image_url', image_url: { url } })), { type: 'text', text }];
 }
 
