@@ -1,4 +1,4 @@
-import { DOCUMENT_KEY_PREFIX } from '../../agent/chats/documents.ts';
+import { DOCUMENT_KEY_PREFIX, deleteUploads } from '../../agent/chats/documents.ts';
 import type { Log } from '../../infra/log.ts';
 import { Poller } from '../../infra/poller.ts';
 import type { Store } from '../../infra/store/store.ts';
@@ -50,12 +50,17 @@ export class Retention {
       }),
       (chats, cutoff) => deleteChats(this.#store, chats, cutoff),
     );
-    await this.#expire('documents', UPLOAD_DAYS, (cutoff) => ({
-      key: ['key'],
-      before: earliestId(DOCUMENT_KEY_PREFIX, cutoff),
-      columns: ['chat_key'],
-      only: (document) => document.chat_key === null,
-    }));
+    await this.#expire(
+      'documents',
+      UPLOAD_DAYS,
+      (cutoff) => ({
+        key: ['key'],
+        before: earliestId(DOCUMENT_KEY_PREFIX, cutoff),
+        columns: ['chat_key'],
+        only: (document) => document.chat_key === null,
+      }),
+      (uploads) => deleteUploads(this.#store.db, uploads),
+    );
     await this.#expire('audit', auditDays, (cutoff) => ({
       key: ['call_id'],
       before: earliestId('call', cutoff),
