@@ -72,3 +72,10 @@ it("keeps a contract's clause numbers, across other paragraphs and restarts", as
     ...['III. Prices', 'IV. Sites', 'IX. Forms', 'X. Maps'],
   ]);
 });
+
+it('keeps text apart that is raised by a distance, as LibreOffice saves it', async () => {
+  const shifted = (by, text) => `<w:r><w:rPr><w:position w:val="${by}"/></w:rPr><w:t>${text}</w:t></w:r>`;
+  expect((await read(await withBody(`<w:p>${shifted(1, '$450')}${shifted(8, '1')}</w:p>`))).text).toContain(
+    '$450<sup>1</sup>',
+  );
+});

@@ -91,6 +91,30 @@ The yearly fee is $450<sup>1</sup> for 10 m<sup>2</sup> of CO<sub>2</sub>.
     expect(notice).toBe('Some columns on page 1 could not be told apart.');
   });
 
+  it('has wrapped headings and touching cells right, and a notice for charts and tick boxes', async () => {
+    const { text, notice } = await read(sample('drawn.pdf'));
+    expect(text).toContain('| Money out (£) | Money in (£) | Balance |\n| 3 Mar | North Supply | 450.00 |  | 750.00 |');
+    expect(text).toContain('| Shirt | 1200 | 4500 |');
+    expect(notice).toBe('It is not known which boxes on page 5 are ticked. The pictures on pages 3, 4 were not read.');
+  });
+
+  it("takes headings neither from an account's details nor from another table", async () => {
+    const { text, notice } = await read(sample('printed-workbook.pdf'));
+    expect(text).toContain('| Date | Text | In | Out | Balance |\n| x1 | Rent |  | 5 | 10 |');
+    expect(text).toContain('Sales by year\n|  | 2024 | 2025 |\n| Shirt | 1 | 2 |');
+    expect(notice).toBe('The pictures on page 7 were not read.');
+  });
+
+  it.each([
+    ['an amount is typed over another', print(50, 100, 'Total due 100.00') + print(94, 100, '987.65')],
+    [
+      'amounts have no heading',
+      rows([50, 200, 300], ['Item', 'Price'], ['Hat', '5.00', '6.00'], ['Cap', '7.00', '8.00']),
+    ],
+  ])('comes with a notice where %s', async (_what, content) => {
+    expect((await read(pdfOf([content]))).notice).toBe('Some columns on page 1 could not be told apart.');
+  });
+
   it('keeps the cells of a printed sheet apart', async () => {
     expect((await read(sample('printed-sheet.pdf'))).text).toContain(
       '| Date | Description | Paid in | Paid out | Balance |\n| 3/3/2026 | North Supply |  | 450 | 750 |',

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { deflateSync } from 'node:zlib';
 
 /**
- * Saved by real programs: LibreOffice (Office and OpenDocument files, printed-sheet.pdf), Chromium (invoice.pdf,
+ * Saved by real programs: LibreOffice (Office and OpenDocument files, printed-*.pdf), XlsxWriter (styles.xlsx,
+ * date1904.xlsx), Chromium (invoice.pdf, drawn.pdf,
  * statement.pdf, columns.pdf, layouts.pdf, rtl.pdf), ReportLab (form.pdf, unembedded-font.pdf) and Pillow (images,
  * scan.pdf). qpdf and msoffcrypto-tool added the passwords.
  */

@@ -5,6 +5,8 @@ import { tableOf } from './table.ts';
 
 const SEPARATORS = ['\t', ';', ',', '|'];
 const SAMPLE_ROWS = 100;
+/** One heading over figures such as 12,50 or 1,200.00, whose commas separate nothing. */
+const ONE_COLUMN = /^[^,;\t|\n]+(\n+-?\d[\d.,]*)+\n*$/;
 
 const parse = (text: string, delimiter: string, preview = 0) =>
   Papa.parse<string[]>(text, { delimiter, preview, newline: '\n', transform: (cell) => cell.trim() });
@@ -14,6 +16,7 @@ const parse = (text: string, delimiter: string, preview = 0) =>
  * and by decimal commas.
  */
 function separatorOf(text: string): string {
+  if (ONE_COLUMN.test(text.split('\n', SAMPLE_ROWS).join('\n'))) return '\t';
   const scores = SEPARATORS.map((separator) => {
     const { data, errors } = parse(text, separator, SAMPLE_ROWS);
     const widths = data.map(({ length }) => length).filter((width) => width > 1);

@@ -16,6 +16,9 @@ type Rewrite = (element: Element, make: Make) => Element[];
 const has = (element: Element, name: string) => element.getElementsByTagNameNS('*', name).length > 0;
 const unwrap: Rewrite = (element) => childrenOf(element);
 
+/** In half points. Files that were converted from PDF nudge ordinary text by less. */
+const MIN_SHIFT = 6;
+
 /** The replacement for each element, keyed by its local name. */
 const REWRITES = new Map<string | null, Rewrite>(
   Object.entries<Rewrite>({
@@ -29,13 +32,26 @@ const REWRITES = new Map<string | null, Rewrite>(
     cr: (_, make) => [make('br')],
     ptab: (_, make) => [make('tab')],
     drawing: (drawing, make) => [has(drawing, 'pic') ? drawing : make('t', '[chart or drawing]')],
+    // LibreOffice, and Word's "Raised by", shift text in this way instead of with `vertAlign`.
+    position: (position, make) => {
+      const shift = Number.parseFloat(position.getAttributeNS(position.namespaceURI, 'val') ?? '');
+      if (!(Math.abs(shift) >= MIN_SHIFT)) return [position];
+      const alignment = make('vertAlign');
+      alignment.setAttributeNS(
+        position.namespaceURI,
+        `${position.prefix}:val`,
+        shift > 0 ? 'superscript' : 'subscript',
+      );
+      position.parentNode?.appendChild(alignment);
+      return [position];
+    },
     altChunk: (_, make) => [make('p', make('r', make('t', '[embedded document]')))],
   }),
 );
 
 /** A rewrite parses the part twice, which takes a third more memory. An ordinary picture must not trigger it. */
-const NAMES = [...REWRITES.keys()].filter((name) => name !== 'drawing').join('|');
-const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${NAMES}|graphicData(?![^>]*/picture"))[\\s/>]`);
+const NAMES = [...REWRITES.keys()].filter((name) => name !== 'drawing' && name !== 'position').join('|');
+const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${NAMES}|position(?! \\w+:val="0")|graphicData(?![^>]*/picture"))[\\s/>]`);
 
 export function parse(xml: string): Document {
   return new DOMParser({ onError() {} }).parseFromString(xml.replace(/^\ufeff/, ''), 'text/xml');

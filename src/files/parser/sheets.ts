@@ -9,15 +9,26 @@ const MORE_ROWS_CHARS = 40;
 export interface Sheet {
   name: string;
   grid: Cell[][];
+  /** The grid as the model reads it, if that has more, such as currencies. */
+  shown?: Cell[][];
+  /** Columns are ranges, with both ends. */
+  hidden?: { rows: Set<number>; columns: [number, number][] };
   /** Lines about the sheet, such as that it is hidden. */
   notes?: string[];
 }
 
-function linesOf({ name, grid, notes = [] }: Sheet): string[] {
-  const rows = grid.filter((row) => row.some(isFilled));
-  const width = rows.reduce((most, row) => Math.max(most, row.findLastIndex(isFilled) + 1), 0);
-  const padded = rows.map((row) => Array.from({ length: width }, (_, place) => row[place] ?? null));
-  return [`[Sheet: ${name}]`, ...notes.map((note) => `[${note}]`), ...padded.map(tableRow)];
+function linesOf({ name, grid, shown = grid, hidden, notes = [] }: Sheet): string[] {
+  const width = shown.reduce((most, row) => Math.max(most, row.findLastIndex(isFilled) + 1), 0);
+  const places = Array.from({ length: width }, (_, place) => place);
+  const rows = shown.flatMap((row, at) =>
+    row.some(isFilled)
+      ? tableRow(places.map((place) => row[place] ?? null)) + (hidden?.rows.has(at) ? ' [hidden]' : '')
+      : [],
+  );
+  const unseen = places.filter((place) => hidden?.columns.some(([first, last]) => first <= place && place <= last));
+  const columnNote =
+    unseen.length > 0 ? [`Hidden columns, counted from the left: ${unseen.map((place) => place + 1).join(', ')}`] : [];
+  return [`[Sheet: ${name}]`, ...[...notes, ...columnNote].map((note) => `[${note}]`), ...rows];
 }
 
 function startOf(lines: string[], chars: number): string {

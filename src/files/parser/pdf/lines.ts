@@ -19,6 +19,8 @@ export interface Glyph extends Placed {
   isUnknown: boolean;
   angle: number;
   isStruck?: boolean;
+  /** An upright line, such as a cell's border, is drawn just before it. */
+  followsRule?: boolean;
 }
 
 /** Glyphs that were drawn one after another, side by side. */
@@ -65,6 +67,7 @@ function neighbourTest(glyphs: Glyph[]): AreNeighbours {
   });
   const drawsSpaces = glyphs.filter(isSpace).length >= bareGaps.length / 4;
   return (a, b) => {
+    if ((a.left < b.left ? b : a).followsRule) return false;
     const beside = isSpace(a) || isSpace(b) ? CELL_GAP.besideSpace : Math.max(CELL_GAP.bare, wordGapBefore(b.char));
     const isLoose = !drawsSpaces || (UNSPACED_SCRIPT.test(a.char) && UNSPACED_SCRIPT.test(b.char));
     return gapBetween(a, b) < (isLoose ? CELL_GAP.withoutSpaces : beside) && isLevel(a, b);

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { init } from '@embedpdf/pdfium';
 import { FileProblem } from '../../problem.ts';
-import type { Glyph, Span } from './lines.ts';
+import { type Box, barChartArea, hasTickBoxes, markRules } from './drawings.ts';
+import type { Glyph } from './lines.ts';
 
 const PASSWORD_ERROR = 4;
 const [PATH, IMAGE, FORM] = [2, 3, 5];
@@ -14,7 +15,9 @@ const RENDER_FLAGS = 0x11;
 const BOX_SEGMENTS = 24;
 /** In square points. */
 const BULLET_AREA = 60;
-const RULE_POINTS = 2.5;
+const LINE_TO = 0;
+/** A line that goes this far both across and up is no part of a box, nor of its border's corner. */
+const SLOPE_POINTS = 8;
 /** PDFium's code for a hyphen at the end of a line. */
 const LINE_END_HYPHEN = 2;
 
@@ -66,38 +69,44 @@ function glyphAt(text: number, index: number): Glyph {
   };
 }
 
-function pictureArea(object: number): number {
-  const type = api.FPDFPageObj_GetType(object);
-  if (type === FORM) {
-    const inner = times(api.FPDFFormObj_CountObjects(object), (at) => api.FPDFFormObj_GetObject(object, at));
-    api.FPDFPageObj_GetMatrix(object, scratch);
-    const scale = Math.abs(float(0) * float(3) - float(1) * float(2));
-    return scale * inner.reduce((sum, child) => sum + pictureArea(child), 0);
-  }
-  if (type !== IMAGE && !(type === PATH && api.FPDFPath_CountSegments(object) > BOX_SEGMENTS)) return 0;
+function boxOf(object: number): Box {
   api.FPDFPageObj_GetBounds(object, scratch, scratch + 4, scratch + 8, scratch + 12);
-  return (float(2) - float(0)) * (float(3) - float(1));
+  return { left: float(0), bottom: float(1), right: float(2), top: float(3) };
 }
 
-/** Marks the glyphs through which a thin line is drawn, such as those of an old price. */
-function markStruck(glyphs: Glyph[], objects: number[]): void {
-  const rulesAt = new Map<number, Span[]>();
-  for (const object of objects.filter((one) => api.FPDFPageObj_GetType(one) === PATH)) {
-    api.FPDFPageObj_GetBounds(object, scratch, scratch + 4, scratch + 8, scratch + 12);
-    if (float(3) - float(1) > RULE_POINTS) continue;
-    const level = Math.round(-(float(1) + float(3)) / 2);
-    rulesAt
-      .set(level, rulesAt.get(level) ?? [])
-      .get(level)
-      ?.push({ left: float(0), right: float(2) });
-  }
-  for (const glyph of rulesAt.size > 0 ? glyphs : []) {
-    const middle = (glyph.left + glyph.right) / 2;
-    const levels = [0.22, 0.3, 0.38].map((height) => Math.round(glyph.baseline - height * glyph.size));
-    glyph.isStruck =
-      glyph.angle === 0 &&
-      levels.some((level) => rulesAt.get(level)?.some(({ left, right }) => left < middle && middle < right));
-  }
+function areaScaleOf(object: number): number {
+  api.FPDFPageObj_GetMatrix(object, scratch);
+  return Math.abs(float(0) * float(3) - float(1) * float(2));
+}
+
+function isDrawing(path: number): boolean {
+  const count = api.FPDFPath_CountSegments(path);
+  if (count > BOX_SEGMENTS) return true;
+  const least = SLOPE_POINTS / Math.sqrt(areaScaleOf(path));
+  let [x, y] = [0, 0];
+  return times(count, (at) => api.FPDFPath_GetPathSegment(path, at)).some((segment) => {
+    api.FPDFPathSegment_GetPoint(segment, scratch, scratch + 4);
+    const slope = Math.min(Math.abs(float(0) - x), Math.abs(float(1) - y));
+    [x, y] = [float(0), float(1)];
+    return slope > least && api.FPDFPathSegment_GetType(segment) === LINE_TO;
+  });
+}
+
+const pathBoxes = (objects: number[]) => objects.filter((one) => api.FPDFPageObj_GetType(one) === PATH).map(boxOf);
+
+function pictureArea(objects: number[]): number {
+  const areas = objects.map((object) => {
+    const type = api.FPDFPageObj_GetType(object);
+    if (type === FORM) {
+      const inner = times(api.FPDFFormObj_CountObjects(object), (at) => api.FPDFFormObj_GetObject(object, at));
+      return areaScaleOf(object) * pictureArea(inner);
+    }
+    if (type !== IMAGE && type !== PATH) return 0;
+    const { left, right, top, bottom } = boxOf(object);
+    const area = (right - left) * (top - bottom);
+    return area > BULLET_AREA && (type === IMAGE || isDrawing(object)) ? area : 0;
+  });
+  return areas.reduce((sum, area) => sum + area, 0);
 }
 
 export interface PageContent {
@@ -106,6 +115,7 @@ export interface PageContent {
   notes: string[];
   /** The share of the page that pictures and drawings cover. Handwriting and stamps count as all of it. */
   pictureShare: number;
+  hasTickBoxes: boolean;
   isBlank: boolean;
 }
 
@@ -165,16 +175,20 @@ export class Pdf {
       const glyphs = drawn.map((at) => glyphAt(text, at));
       api.FPDFText_ClosePage(text);
       const objects = times(api.FPDFPage_CountObjects(page), (at) => api.FPDFPage_GetObject(page, at));
-      markStruck(glyphs, objects);
-      const areas = objects.map(pictureArea);
+      const boxes = pathBoxes(objects);
+      markRules(glyphs, boxes);
       const annotations = times(api.FPDFPage_GetAnnotCount(page), (at) => api.FPDFPage_GetAnnot(page, at));
       const notes = [...new Set(annotations.map((annotation) => this.#noteOf(annotation)))].filter(Boolean);
       const isMarked = annotations.some((annotation) => [INK, STAMP].includes(api.FPDFAnnot_GetSubtype(annotation)));
       for (const annotation of annotations) api.FPDFPage_CloseAnnot(annotation);
-      const pictureShare = isMarked
-        ? 1
-        : areas.reduce((sum, area) => sum + (area > BULLET_AREA ? area : 0), 0) / (width * height);
-      return { glyphs, notes, pictureShare, isBlank: areas.length === 0 && !isMarked };
+      const pictureShare = isMarked ? 1 : (pictureArea(objects) + barChartArea(boxes)) / (width * height);
+      return {
+        glyphs,
+        notes,
+        pictureShare,
+        hasTickBoxes: hasTickBoxes(glyphs, boxes),
+        isBlank: objects.length === 0 && !isMarked,
+      };
     });
   }
 

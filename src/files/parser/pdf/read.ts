@@ -21,14 +21,19 @@ const FUSED_AMOUNTS = /\| \S*\d[.,]\d\d \S*\d[.,]\d\d \|/;
 interface Page {
   number: number;
   text: string;
-  /** What the text lacks: possibly everything, a table's columns, a picture, or a small one. */
-  lacks?: 'all' | 'columns' | 'picture' | 'small';
+  /** What the text lacks: possibly everything, a table's columns, which boxes are ticked, a picture, or a small one. */
+  lacks?: 'all' | 'columns' | 'ticks' | 'picture' | 'small';
 }
 
-function lacksOf({ glyphs, pictureShare, isBlank }: PageContent, text: string): Page['lacks'] {
+function lacksOf(
+  { glyphs, pictureShare, hasTickBoxes, isBlank }: PageContent,
+  text: string,
+  isUnclear: boolean,
+): Page['lacks'] {
   const garbled = glyphs.filter(({ isUnknown, char }) => isUnknown || /[\p{Co}\ufffd]/u.test(char));
   if (pictureShare > SCAN || (!text && !isBlank) || garbled.length > glyphs.length / 5) return 'all';
-  if (FUSED_AMOUNTS.test(text)) return 'columns';
+  if (isUnclear || FUSED_AMOUNTS.test(text)) return 'columns';
+  if (hasTickBoxes) return 'ticks';
   if (pictureShare > SMALL_PICTURES) return 'picture';
   return pictureShare > 0 ? 'small' : undefined;
 }
@@ -40,7 +45,7 @@ function readPages(pdf: Pdf, { maxChars, keptBytes, stopAt }: DocumentJob): Page
     const content = pdf.read(pages.length);
     const printed = pageText(linesOf(content.glyphs), grid);
     const text = [printed.text, ...content.notes].join('\n').trim();
-    pages.push({ number: pages.length + 1, text, lacks: lacksOf(content, text) });
+    pages.push({ number: pages.length + 1, text, lacks: lacksOf(content, text, printed.isUnclear) });
     grid = printed.grid;
     chars += text.length;
     if (Date.now() > stopAt) break;
@@ -50,7 +55,9 @@ function readPages(pdf: Pdf, { maxChars, keptBytes, stopAt }: DocumentJob): Page
 
 /** Draws as many pages as a request holds, scans before pages that only have a picture. */
 async function drawPages(pdf: Pdf, pages: Page[], { keptBytes, stopAt }: DocumentJob): Promise<Map<Page, string>> {
-  const wanted = ['all', 'columns', 'picture'].flatMap((lacks) => pages.filter((page) => page.lacks === lacks));
+  const wanted = ['all', 'columns', 'ticks', 'picture'].flatMap((lacks) =>
+    pages.filter((page) => page.lacks === lacks),
+  );
   const drawn = new Map<Page, string>();
   if (keptBytes === 0 || wanted.length === 0) return drawn;
   const { jpegOfPixels } = await import('../pictures.ts');
@@ -94,6 +101,7 @@ const GAPS: Record<NonNullable<Page['lacks']> | 'text', (pages: string) => strin
   text: (pages) => `No text was found on ${pages}.`,
   all: (pages) => `The text of ${pages} may be incomplete or wrong: it is a scan, or its font cannot be read.`,
   columns: (pages) => `Some columns on ${pages} could not be told apart.`,
+  ticks: (pages) => `It is not known which boxes on ${pages} are ticked.`,
   picture: (pages) => `The pictures on ${pages} were not read.`,
   small: (pages) => `Small pictures on ${pages}, such as a logo, were not read.`,
 };
