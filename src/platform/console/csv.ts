@@ -1,4 +1,5 @@
 import type { AuditRecord } from '../../agent/chats/audit-list.ts';
+import { BYTE_ORDER_MARK, csvLine } from '../../util/csv.ts';
 import { asEscapes } from '../../util/text.ts';
 
 const COLUMNS = [
@@ -23,23 +24,13 @@ const COLUMNS = [
 
 /** Characters that would control a terminal, or break or reorder a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-/** Spreadsheets in many countries split a line at semicolons, quoted or not, so a cell can start there too. */
-const FORMULA_START = /(?<=^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
-
-function cell(value: string | number | boolean | null | undefined): string {
-  const text = String(value ?? '')
-    .replace(UNPRINTABLE, asEscapes)
-    .replace(FORMULA_START, "'");
-  return `"${text.replaceAll('"', '""')}"`;
-}
 
 function lineOf(record: AuditRecord): string {
   const flat = { ...record, source: record.source?.name, arguments: JSON.stringify(record.arguments) };
-  return `${COLUMNS.map((column) => cell(flat[column])).join()}\r\n`;
+  return csvLine(COLUMNS.map((column) => String(flat[column] ?? '').replace(UNPRINTABLE, asEscapes)));
 }
 
-/** The byte order mark is how Excel learns that this is UTF-8. */
 export async function* auditCsv(batches: AsyncIterable<AuditRecord[]>): AsyncGenerator<string> {
-  yield `\uFEFF${COLUMNS.join()}\r\n`;
+  yield `${BYTE_ORDER_MARK}${COLUMNS.join()}\r\n`;
   for await (const batch of batches) yield batch.map(lineOf).join('');
 }
