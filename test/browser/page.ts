@@ -1,19 +1,24 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { openPage } from '../support/browser.ts';
+import { accessibilityViolations, openPage } from '../support/browser.ts';
 import { startRelay } from '../support/relay.ts';
 import { startShop } from '../support/shop.ts';
 
 /**
  * A host's page with the element on it, on another origin than Turnpike and under a strict policy. Turnpike is behind
  * `relay`. `host.visitor` is who is signed in, `script` runs before the element is defined, `browser` holds the
- * options of the browser's context, and the other options are `startShop`'s.
+ * options of the browser's context, `scriptTag` loads the element, `hostScripts` are more that the host serves, by path,
+ * `intercept` is the relay's from the start, and the other options are `startShop`'s.
  */
 export async function openChat({
   attributes = 'mode="inline" session="/session"',
   script = '',
   browser = {},
+  scriptTag = (origin) => `<script type="module" src="${origin}/turnpike-chat.js"></script>`,
+  hostScripts = {},
+  intercept = undefined,
   ...options
 } = {}) {
   const host = { visitor: { visitor_id: 'ada', ...options.mint }, mints: 0, url: '' };
@@ -24,6 +29,7 @@ export async function openChat({
       if (!host.visitor) return reply('text/plain', 'Sign in.', 401);
       return reply('application/json', JSON.stringify({ token: await tokenFor(host.visitor) }));
     }
+    if (hostScripts[url]) return reply('text/javascript', hostScripts[url]);
     if (url === '/page.js')
       return reply('text/javascript', `const chat = document.querySelector('turnpike-chat');${script}`);
     if (url === '/page.css')
@@ -35,7 +41,7 @@ export async function openChat({
       'text/html',
       `<!doctype html><html lang="en"><title>Shop</title><meta name="viewport" content="width=device-width">
       <link rel="stylesheet" href="/page.css"><main><h1>Shop</h1><turnpike-chat ${attributes}></turnpike-chat></main>
-      <script src="/page.js"></script><script type="module" src="${relay.url}/turnpike-chat.js"></script>`,
+      <script src="/page.js"></script>${scriptTag(relay.url)}`,
     );
   });
   await once(site.listen(0, '127.0.0.1'), 'listening');
@@ -45,10 +51,28 @@ export async function openChat({
   const shop = await startShop({ corsOrigins: [host.url], hostName: 'Acme Shop', ...options });
   const tokenFor = async (fields) => (await shop.turnpike.visitor({ server: shop.server, ...fields })).token;
   const relay = await startRelay(shop.turnpike.url);
+  relay.intercept = intercept;
   const opened = await openPage({ viewport: { width: 440, height: 720 }, ...browser });
   onTestFinished(() => expect(opened.problems).toEqual([]));
   await opened.page.goto(host.url);
   return { ...shop, ...opened, ...partsOf(opened.page), host, relay, tokenFor };
+}
+
+export const LOOKS = [
+  ['light', { colorScheme: 'light', viewport: { width: 800, height: 720 } }],
+  ['phone', { colorScheme: 'dark', viewport: { width: 340, height: 640 }, hasTouch: true, isMobile: true }],
+];
+
+/** A model that runs this script for each message, and then answers "Done." */
+export const runsScript =
+  (code) =>
+  ({ results }) =>
+    results.length > 0 ? 'Done.' : { calls: [{ name: 'run_script', input: { code } }] };
+
+/** Checks the page's accessibility. Set SCREENSHOTS to a folder to keep a picture of it. */
+export async function inspect(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+  expect(await accessibilityViolations(page)).toEqual([]);
 }
 
 /** The element on a page or in a frame, as a visitor finds their way around it. */

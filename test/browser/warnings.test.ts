@@ -1,20 +1,13 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { tasksOf } from '../platform/tasks/support.ts';
-import { accessibilityViolations, describeInBrowser } from '../support/browser.ts';
+import { describeInBrowser } from '../support/browser.ts';
 import { getOrder, refundOrder } from '../support/shop.ts';
-import { openChat } from './page.ts';
+import { inspect, openChat } from './page.ts';
 
 const readTicket = { ...getOrder, name: 'read_ticket', title: 'Read a <b>ticket</b>' };
 const note = { ...refundOrder, name: 'add_note', title: 'Add a note' };
 const hostTools = [readTicket, refundOrder, note];
 const call = (name, order) => `${name} {"order":${order}}`;
-
-/** Set SCREENSHOTS to a folder to keep a picture of each state. */
-async function check(page, name) {
-  expect(await accessibilityViolations(page)).toEqual([]);
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `warnings-${name}.png`) });
-}
 
 describeInBrowser('a card after untrusted text', () => {
   it.each([
@@ -27,7 +20,7 @@ describeInBrowser('a card after untrusted text', () => {
     await button('Answer again').waitFor();
     await say(call('refund_order', 1));
     expect(await cards.innerText()).toMatch(/With Always allow, it will still ask.*as it has here:\n.*ticket/s);
-    await check(page, `${look}-will-ask`);
+    await inspect(page, `warnings-${look}-will-ask`);
     await button('Always allow').click();
     await button('Answer again').waitFor();
 
@@ -38,7 +31,7 @@ describeInBrowser('a card after untrusted text', () => {
     await button('Approve all').click();
     await page.getByRole('alert').getByText('a warning on 1 of these 2').waitFor();
     expect([await cards.count(), writes()]).toEqual([2, 1]);
-    await check(page, `${look}-approve-all`);
+    await inspect(page, `warnings-${look}-approve-all`);
     await button('Approve anyway').click();
     await expect.poll(writes).toBe(3);
   });
@@ -58,10 +51,10 @@ describeInBrowser('a card after untrusted text', () => {
     expect(await page.locator('.run').innerText()).toMatch(
       /Waiting for your decision: Refund.*It has read:\n.*ticket/s,
     );
-    await check(page, 'inbox');
+    await inspect(page, 'warnings-inbox');
     await button('Review').click();
     await button('Allow for this task').waitFor();
-    await check(page, 'task');
+    await inspect(page, 'warnings-task');
     await button('Allow for this task').click();
     await shows('Refunded.');
     await shows('Allowed for this task');
@@ -89,6 +82,6 @@ describeInBrowser('a run whose write was not allowed', () => {
     await tasksOf(turnpike, 'ada').runOnce('Refund what is due');
     await page.getByRole('button', { name: /^Inbox/ }).click();
     expect(await page.locator('.run').innerText()).toMatch(/Incomplete.*Refused or failed: refund_order.*All done/s);
-    await check(page, 'incomplete');
+    await inspect(page, 'warnings-incomplete');
   });
 });

@@ -1,10 +1,10 @@
 import { defineConfig } from 'vite';
-import chat from '../vite.config.ts';
+import { shared } from '../vite.config.ts';
 
 export default defineConfig({
-  ...chat,
+  ...shared,
   build: {
-    ...chat.build,
+    ...shared.build,
     license: false,
     lib: { entry: 'app/main.ts', formats: ['iife'], name: 'turnpikeApp', fileName: () => 'turnpike-app.js' },
   },

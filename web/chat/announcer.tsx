@@ -1,6 +1,8 @@
+import { BATCH_SIZE } from '../../src/sdk/client/batches.ts';
 import { askingIn, type ChatState, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
 import { cut } from '../../src/util/text.ts';
 import { isBusy } from './assistant.ts';
+import { titlesOf } from './call-group.tsx';
 import { useChatContext } from './context.ts';
 import type { Translate } from './strings.ts';
 
@@ -15,12 +17,14 @@ function outcomeOf({ messages, notices }: ChatState, t: Translate): string {
   if (answer?.role !== 'assistant') return '';
   const text = textOf(answer);
   const { status } = answer;
+  const waiting = toolsOf(answer).filter(isWaiting);
+  const cards = waiting.length < BATCH_SIZE ? waiting.map(({ title }) => title) : [titlesOf(waiting)];
   return [
     spoken(cut(text, MAX_CHARS)),
     text.length > MAX_CHARS && t('answerGoesOn'),
     status && status !== 'complete' && status !== 'streaming' && t(`answer.${status}`),
     ...notices.map(({ code, message }) => t.code(`notice.${code}`, message)),
-    ...toolsOf(answer).map((call) => isWaiting(call) && `${t('approvalNeeded')}: ${call.title}.`),
+    ...cards.map((title) => `${t('approvalNeeded')}: ${title}.`),
   ]
     .filter(Boolean)
     .join(' ');

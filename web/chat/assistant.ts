@@ -1,6 +1,6 @@
 import { asClientError } from '../../src/sdk/client/errors.ts';
 import type { Chat, ChatOptions, ChatState, Client, ClientError, Config } from '../../src/sdk/client/index.ts';
-import { askingIn, type FilePart, filesOf, textOf } from '../../src/sdk/client/index.ts';
+import { askingIn, type FilePart, filesOf, type ToolPart, textOf } from '../../src/sdk/client/index.ts';
 import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
 import { Attachments } from './attachments.ts';
@@ -38,6 +38,8 @@ export class Assistant {
   visitorGeneration = 0;
   /** The files of the messages sent in this chat, by message id. The history has only their names. */
   readonly sentFiles = new Map<string, FilePart[]>();
+  /** The calls whose rows are unticked. A reload or a failed request must not tick them again. */
+  unticked = new Set<string>();
   readonly #draft: Draft;
   readonly #storage: TabStorage;
   readonly #listeners: Listeners;
@@ -87,6 +89,11 @@ export class Assistant {
     this.chat.options.model = model;
     this.#storage.write({ model });
     this.#listeners.onChange();
+  }
+
+  tick(calls: ToolPart[], ticked: boolean): void {
+    for (const { toolCallId } of calls) this.unticked[ticked ? 'delete' : 'add'](toolCallId);
+    this.#storage.write({ unticked: [...this.unticked] });
   }
 
   /** Sends a message that was not typed into the field, such as a suggestion. */
@@ -194,7 +201,8 @@ export class Assistant {
   #restore(config: Config): void {
     const visitor = visitorKeyOf(config);
     if ((this.#storage.read().visitor ?? visitor) !== visitor) this.#forgetVisitor();
-    const { chatId, model } = this.#storage.read();
+    const { chatId, model, unticked } = this.#storage.read();
+    this.unticked = new Set(unticked);
     this.#storage.write({ visitor });
     this.setModel(config.models.find(({ id }) => id === model)?.id);
     void this.chat.open(chatId);

@@ -44,6 +44,10 @@ export function useAutoScroll(
       box.classList.toggle('following', following);
       setScrolledAway(!following);
     };
+    // A group unfolds to a long list, whose start should stay in view.
+    box.onclick = ({ target }) => {
+      if ((target as Element).closest('.group > :not([open]) > summary')) following = false;
+    };
     resume.current = () => {
       following = true;
       skippedCard = firstCard();

@@ -1,3 +1,4 @@
+import type { ToolPart } from '../../src/sdk/client/index.ts';
 import type { JsonObject } from '../../src/util/json.ts';
 import { Value } from '../ui/value.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
@@ -16,6 +17,13 @@ export function ToolSource({ source, tool }: { source?: { kind: string; name: st
     </p>
   );
 }
+
+export const Details = ({ call }: { call: ToolPart }) =>
+  call.details?.map((line) => (
+    <p key={line}>
+      <Verbatim text={line} />
+    </p>
+  ));
 
 export function Arguments({ input }: { input: JsonObject }) {
   const { t } = useChatContext();

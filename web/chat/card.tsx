@@ -3,10 +3,12 @@ import { type Decision, hasWarning, type ToolPart } from '../../src/sdk/client/i
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { Arguments, ToolSource } from './call-details.tsx';
+import { Arguments, Details, ToolSource } from './call-details.tsx';
 import { CardReason } from './card-reason.tsx';
 import { useChatContext } from './context.ts';
 import { focusComposer, focusNextCard } from './focus.ts';
+
+const GRANTS = ['approve_for_chat', 'approve_for_task', 'always_allow'] as const;
 
 function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
   const { chat } = useChatContext().assistant;
@@ -21,17 +23,58 @@ function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
   };
 }
 
+interface ChoicesProps {
+  call: ToolPart;
+  decide(decision: Decision): (event: MouseEvent) => void;
+}
+
+function Choice({
+  call,
+  decide,
+  decision,
+  look,
+}: ChoicesProps & { decision: Decision; look: 'primary' | 'plain' | 'quiet' }) {
+  const { t } = useChatContext();
+  return (
+    call.choices?.includes(decision) && (
+      <Button look={look} onClick={decide(decision)}>
+        {t(decision === 'always_allow' && call.source?.kind === 'app' ? 'alwaysAllowApp' : `choice.${decision}`)}
+      </Button>
+    )
+  );
+}
+
+export function GrantChoices(props: ChoicesProps) {
+  return (
+    <div class="grant-choices">
+      {GRANTS.map((decision) => (
+        <Choice key={decision} {...props} decision={decision} look="quiet" />
+      ))}
+    </div>
+  );
+}
+
+interface WarnedCardsProps {
+  calls: ToolPart[];
+  decision: Decision;
+  onConfirm(event: MouseEvent): void;
+}
+
+/** Asks for the second click that it takes to approve several calls, some with a warning. */
+export function WarnedCards({ calls, decision, onConfirm }: WarnedCardsProps) {
+  const { t } = useChatContext();
+  const label = t(decision === 'approve' ? 'approveAnyway' : `choice.${decision}`);
+  return (
+    <Callout tone="danger" action={<Button onClick={onConfirm}>{label}</Button>}>
+      {t('warnedCards', { number: calls.filter(hasWarning).length, count: calls.length })}
+    </Callout>
+  );
+}
+
 export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] }) {
   const { t } = useChatContext();
   const id = useId();
   const decide = useDecide([call], focusNextCard);
-  const { choices = [], source } = call;
-  const choice = (decision: Decision, look: 'primary' | 'plain' | 'quiet') =>
-    choices.includes(decision) && (
-      <Button look={look} onClick={decide(decision)}>
-        {t(decision === 'always_allow' && source?.kind === 'app' ? 'alwaysAllowApp' : `choice.${decision}`)}
-      </Button>
-    );
 
   return (
     <div class="card" part="card" role="group" aria-labelledby={id} tabIndex={-1}>
@@ -40,33 +83,30 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
           <Icon name="shield" />
           {t('approvalNeeded')}
           {waiting.length > 1 && (
-            <span class="count">{t('cardNumber', { number: waiting.indexOf(call) + 1, count: waiting.length })}</span>
+            <span class="count">
+              {t('cardNumber', {
+                number: waiting.findIndex((other) => other.toolCallId === call.toolCallId) + 1,
+                count: waiting.length,
+              })}
+            </span>
           )}
         </p>
         <h3>
           <Verbatim text={call.title} />
         </h3>
-        <ToolSource source={source} tool={call.toolName} />
+        <ToolSource source={call.source} tool={call.toolName} />
       </div>
       <Arguments input={call.input} />
-      {call.details?.map((line) => (
-        <p key={line}>
-          <Verbatim text={line} />
-        </p>
-      ))}
+      <Details call={call} />
       <div class="hidden-characters">
         <Callout tone="warning">{t('hiddenCharacters')}</Callout>
       </div>
       <CardReason call={call} />
       <div class="choices">
-        {choice('approve', hasWarning(call) ? 'plain' : 'primary')}
-        {choice('deny', 'plain')}
+        <Choice call={call} decide={decide} decision="approve" look={hasWarning(call) ? 'plain' : 'primary'} />
+        <Choice call={call} decide={decide} decision="deny" look="plain" />
       </div>
-      <div class="grant-choices">
-        {choice('approve_for_chat', 'quiet')}
-        {choice('approve_for_task', 'quiet')}
-        {choice('always_allow', 'quiet')}
-      </div>
+      <GrantChoices call={call} decide={decide} />
     </div>
   );
 }
@@ -86,11 +126,7 @@ export function DecideAll({ calls }: { calls: ToolPart[] }) {
         {t('approveAll')}
       </Button>
       <Button onClick={decide('deny')}>{t('denyAll')}</Button>
-      {confirming && (
-        <Callout tone="danger" action={<Button onClick={decide('approve')}>{t('approveAnyway')}</Button>}>
-          {t('warnedCards', { number: warned.length, count: calls.length })}
-        </Callout>
-      )}
+      {confirming && <WarnedCards calls={calls} decision="approve" onConfirm={decide('approve')} />}
     </div>
   );
 }

@@ -3,7 +3,7 @@ import { useContext } from 'preact/hooks';
 import type { Assistant } from './assistant.ts';
 import type { Translate } from './strings.ts';
 
-interface ChatContextValue {
+export interface ChatContextValue {
   assistant: Assistant;
   t: Translate;
 }

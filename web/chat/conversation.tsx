@@ -59,7 +59,8 @@ function needsSpinner({ status, messages }: ChatState): boolean {
   const last = messages.at(-1);
   if (status !== 'running') return false;
   if (last?.role !== 'assistant' || last.parts.length === 0) return true;
-  return last.parts.at(-1)?.type === 'tool' && toolsOf(last).every((call) => call.result);
+  const type = last.parts.at(-1)?.type;
+  return (type === 'tool' || type === 'artifact') && toolsOf(last).every((call) => call.result);
 }
 
 export function Conversation({ suggestions }: { suggestions: readonly string[] }) {

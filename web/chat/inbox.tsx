@@ -3,7 +3,9 @@ import { hasWarning, type InboxItem } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
+import { Artifact } from './artifact.tsx';
 import type { Assistant } from './assistant.ts';
+import { titlesOf } from './call-group.tsx';
 import { CardReason } from './card-reason.tsx';
 import { useChatContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
@@ -75,9 +77,12 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
       )}
       {paused_task && <Callout>{t('runPausedTask')}</Callout>}
       {answer[0] && <Markdown text={answer.join('\n\n')} />}
+      {run.artifacts?.map((artifact) => (
+        <Artifact key={artifact.id} artifact={artifact} />
+      ))}
       {parked && (
         <p>
-          <Verbatim text={t('runWaitsFor', { tools: run.pending_approvals.map(({ title }) => title).join(', ') })} />
+          <Verbatim text={t('runWaitsFor', { tools: titlesOf(run.pending_approvals) })} />
         </p>
       )}
       {parked && [...warnings.values()].map((call) => <CardReason key={call.toolCallId} call={call} />)}

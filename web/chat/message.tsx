@@ -1,11 +1,16 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
+import { BATCH_SIZE } from '../../src/sdk/client/batches.ts';
 import { isWaiting, type Message, textOf, toolsOf } from '../../src/sdk/client/index.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { Button, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
+import { Artifact } from './artifact.tsx';
+import { Batch } from './batch.tsx';
+import { blocksOf, type CardLayout } from './blocks.ts';
+import { CallGroup } from './call-group.tsx';
 import { Card, DecideAll } from './card.tsx';
-import { Collapsible } from './collapsible.tsx';
 import { useChatContext } from './context.ts';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
@@ -56,38 +61,50 @@ export function MessageView({ message, position }: { message: Message; position:
   const { role, parts } = message;
   const sent = assistant.sentFiles.get(message.id);
   const waiting = toolsOf(message).filter(isWaiting);
+  // If the batch card's code cannot be loaded, each call gets its own card.
+  const [canBatch, setCanBatch] = useState(true);
+  let cards: CardLayout = 'each';
+  // Unticked rows stay on a batch card when few are left, since their own cards would not show that.
+  if (canBatch && (waiting.length >= BATCH_SIZE || waiting.some((call) => assistant.unticked.has(call.toolCallId))))
+    cards = 'batch';
+  // After a reload, an approved call looks as if it waits until it is sent. Its card's Reject would come too late.
+  if (position === 'live' && toolsOf(message).filter((call) => call.reason).length >= BATCH_SIZE) cards = 'none';
   return (
     <>
       <span class="visually-hidden">{t(role === 'user' ? 'you' : 'heading')}: </span>
-      {parts.map((part, index) => {
+      {blocksOf(message, cards).map((part) => {
+        const { key } = part;
+        if (part.type === 'group') return <CallGroup key={key} script={part.script} calls={part.calls} />;
+        if (part.type === 'artifact') return <Artifact key={part.id} artifact={part} />;
         if (part.type === 'tool') {
           const { question } = part;
           if (question) return <QuestionCard key={question.questionId} call={part} question={question} />;
-          return isWaiting(part) ? (
-            <Card key={part.toolCallId} call={part} waiting={waiting} />
+          return isWaiting(part) && cards === 'each' ? (
+            <Card key={key} call={part} waiting={waiting} />
           ) : (
-            <ToolCall key={part.toolCallId} call={part} />
+            <ToolCall key={key} call={part} />
           );
         }
-        if (part.type === 'file') return <SentFile key={index} part={part} url={sent?.[index]?.url} />;
+        if (part.type === 'file') return <SentFile key={key} part={part} url={sent?.[Number(key)]?.url} />;
         if (role === 'user') {
           return (
-            <p key={index} class="bubble" dir="auto">
+            <p key={key} class="bubble" dir="auto">
               {part.text}
             </p>
           );
         }
-        const streaming = position === 'live' && message.status === 'streaming' && index === parts.length - 1;
-        const text = <Markdown key={index} text={part.text} streaming={streaming} />;
+        const streaming = position === 'live' && message.status === 'streaming' && key === parts.length - 1;
+        const text = <Markdown key={key} text={part.text} streaming={streaming} />;
         if (part.type === 'text') return text;
         const summary = [streaming && <Icon key="icon" name="spinner" />, t(streaming ? 'thinking' : 'reasoning')];
         return (
-          <Collapsible key={index} class="reasoning" summary={summary}>
+          <Collapsible key={key} class="reasoning" summary={summary}>
             {text}
           </Collapsible>
         );
       })}
-      {waiting.length > 1 && <DecideAll calls={waiting} />}
+      {cards === 'batch' && <Batch calls={waiting} onFailure={() => setCanBatch(false)} />}
+      {cards === 'each' && waiting.length > 1 && <DecideAll calls={waiting} />}
       <Ending message={message} isLast={position === 'last'} />
     </>
   );

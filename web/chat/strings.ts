@@ -1,5 +1,6 @@
 import type { AskReason } from '../../src/protocol/approvals.ts';
 import type { ClientErrorCode, Notice } from '../../src/sdk/client/index.ts';
+import type { ArtifactStringName } from '../artifacts/strings.ts';
 
 const ENGLISH = {
   heading: 'Assistant',
@@ -59,10 +60,16 @@ const ENGLISH = {
   arguments: 'Arguments',
   noArguments: 'No arguments',
   result: 'Result',
+  resultCut: 'Cut short',
+  resultCutFrom: 'The assistant was given only the start of these {length} characters.',
   waitingCards: '{count} actions are waiting',
   approveAll: 'Approve all',
   warnedCards: 'There is a warning on {number} of these {count}.',
   approveAnyway: 'Approve anyway',
+  approveCount: 'Approve {count}',
+  approveSome: 'Approve {count}, reject {rest}',
+  allRows: 'All rows',
+  row: 'Row {number}',
   denyAll: 'Reject all',
   'choice.approve': 'Approve',
   'choice.deny': 'Reject',
@@ -75,12 +82,23 @@ const ENGLISH = {
   'decided.approve_for_task': 'Allowed for this task',
   'decided.always_allow': 'Always allowed',
   'outcome.running': 'Running',
+  'outcome.waiting': 'Waiting',
   'outcome.ok': 'Done',
   'outcome.failed': 'Failed',
   'outcome.denied': 'Rejected',
   'outcome.not_run': 'Not run',
   'outcome.unknown': 'Outcome unknown',
   unknownAdvice: 'This may or may not have gone through. Check before you ask for it again.',
+  'count.running': '{count} to go',
+  'count.waiting': '{count} waiting',
+  'count.ok': '{count} done',
+  'count.failed': '{count} failed',
+  'count.denied': '{count} rejected',
+  'count.not_run': '{count} not run',
+  'count.unknown': '{count} unknown',
+  unknownCalls: '{count} of these may or may not have gone through. Check before you ask for it again.',
+  artifactGone: 'This is no longer kept. Ask for it again.',
+  artifactFailed: 'This could not be loaded.',
 
   question: 'Question',
   questionAdvice: 'Your answer goes to whoever is named above. Never enter a password here.',
@@ -143,16 +161,19 @@ type StringName = keyof typeof ENGLISH;
 /** Codes whose text comes from the server. Its English is shown unless there is a string for the code. */
 type CodeName = `reason.${AskReason}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
 
-export type Strings = Partial<Record<StringName | CodeName, string>>;
+export type Strings = Partial<Record<StringName | CodeName | ArtifactStringName, string>>;
+
+type Values = Record<string, string | number>;
 
 export interface Translate {
-  (name: StringName, values?: Record<string, string | number>): string;
-  code(name: CodeName, english: string): string;
+  (name: StringName, values?: Values): string;
+  code(name: CodeName | ArtifactStringName, english: string, values?: Values): string;
 }
 
 export function translator(strings: Strings = {}): Translate {
-  const code = (name: keyof Strings, english = '') => strings[name] ?? (ENGLISH as Strings)[name] ?? english;
-  const t = (name: StringName, values: Record<string, string | number> = {}) =>
-    code(name).replace(/\{(\w+)\}/g, (whole, key) => String(values[key] ?? whole));
-  return Object.assign(t, { code });
+  const code = (name: keyof Strings, english: string, values: Values = {}) =>
+    (strings[name] ?? (ENGLISH as Strings)[name] ?? english).replace(/\{(\w+)\}/g, (whole, key) =>
+      Object.hasOwn(values, key) ? String(values[key]) : whole,
+    );
+  return Object.assign((name: StringName, values?: Values) => code(name, '', values), { code });
 }

@@ -21,6 +21,8 @@ export interface TabState {
   unsent?: Unsent[];
   /** The field's text in a tab that version 0.1 last wrote to. */
   draft?: string;
+  /** The ids of the calls whose rows are unticked on a batch card. */
+  unticked?: string[];
   model?: string;
   open?: boolean;
 }
@@ -82,7 +84,7 @@ export class TabStorage {
   }
 
   forgetVisitor(): void {
-    this.write({ visitor: undefined, chatId: undefined, model: undefined });
+    this.write({ visitor: undefined, chatId: undefined, unticked: undefined, model: undefined });
     this.writeUnsent([]);
   }
 }

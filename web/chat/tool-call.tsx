@@ -1,4 +1,7 @@
+import type { ComponentChildren } from 'preact';
+import { type Outcome, outcomeOf } from '../../src/sdk/client/batches.ts';
 import type { ToolPart } from '../../src/sdk/client/index.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { asObject } from '../ui/json.ts';
@@ -6,11 +9,11 @@ import { Link } from '../ui/link.tsx';
 import { Value } from '../ui/value.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { Arguments, ToolSource } from './call-details.tsx';
-import { Collapsible } from './collapsible.tsx';
 import { useChatContext } from './context.ts';
 
 const ICONS = {
   running: 'spinner',
+  waiting: 'shield',
   ok: 'check',
   failed: 'failed',
   denied: 'denied',
@@ -18,46 +21,75 @@ const ICONS = {
   unknown: 'warning',
 } as const;
 
-/** A call that runs or has run, or whose card is closed. */
-export function ToolCall({ call }: { call: ToolPart }) {
+interface CallLineProps {
+  outcome: Outcome;
+  title: string;
+  call?: ToolPart;
+  children: ComponentChildren;
+}
+
+/** The line that stands for a folded call, or for a group of them. */
+export function CallLine({ outcome, title, call, children }: CallLineProps) {
   const { t } = useChatContext();
-  const { result, progress, source } = call;
-  const decision = call.decision ?? call.deciding;
-  const outcome = result?.status ?? (decision === 'deny' ? 'denied' : 'running');
-  const error = outcome === 'ok' ? undefined : asObject(result?.output).error;
-  const summary = (
+  return (
     <>
       <Icon name={ICONS[outcome]} />
       <span class="line">
         <span class="title">
-          <Verbatim text={call.title} />
-          {source?.kind === 'app' && (
+          <Verbatim text={title} />
+          {call?.source?.kind === 'app' && (
             <span class="muted">
               {' · '}
-              <Verbatim text={source.name} />
+              <Verbatim text={call.source.name} />
             </span>
           )}
         </span>
         <span class="outcome">
-          {decision && decision !== 'deny' && `${t(`decided.${decision}`)} · `}
-          {t(`outcome.${outcome}`)}
+          {children}
+          {call?.result?.cutFrom && ` · ${t('resultCut')}`}
         </span>
       </span>
     </>
+  );
+}
+
+/** What a call unfolds to. */
+export function CallFacts({ call: { source, toolName, input, result } }: { call: ToolPart }) {
+  const { t } = useChatContext();
+  const error = result?.status === 'ok' ? undefined : asObject(result?.output).error;
+  return (
+    <>
+      <ToolSource source={source} tool={toolName} />
+      <p class="label">{t('arguments')}</p>
+      <Arguments input={input} />
+      {result && <p class="label">{t('result')}</p>}
+      {result?.cutFrom && <Callout>{t('resultCutFrom', { length: result.cutFrom.toLocaleString() })}</Callout>}
+      {result && (
+        <div class="data">
+          <Value value={error ?? result.output} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** A call as one line, which unfolds. */
+export function ToolCall({ call }: { call: ToolPart }) {
+  const { t } = useChatContext();
+  const { result, progress } = call;
+  const decision = call.decision ?? call.deciding;
+  const outcome = outcomeOf(call);
+  const summary = (
+    <CallLine outcome={outcome} title={call.title} call={call}>
+      {decision && decision !== 'deny' && `${t(`decided.${decision}`)} · `}
+      {t(`outcome.${outcome}`)}
+    </CallLine>
   );
 
   return (
     <div class="call" data-outcome={outcome}>
       <Collapsible class="tool" summary={summary}>
-        <ToolSource source={source} tool={call.toolName} />
-        <p class="label">{t('arguments')}</p>
-        <Arguments input={call.input} />
-        {result && <p class="label">{t('result')}</p>}
-        {result && (
-          <div class="data">
-            <Value value={error ?? result.output} />
-          </div>
-        )}
+        <CallFacts call={call} />
       </Collapsible>
       {!result && progress && (
         <div class="progress muted">

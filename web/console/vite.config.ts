@@ -1,11 +1,11 @@
 import { defineConfig } from 'vite';
-import element from '../vite.config.ts';
+import { shared } from '../vite.config.ts';
 
 export default defineConfig({
-  ...element,
+  ...shared,
   root: import.meta.dirname,
   build: {
-    ...element.build,
+    ...shared.build,
     outDir: '../../dist/web',
     license: { fileName: 'console.licenses.md' },
     lib: { entry: 'main.tsx', formats: ['iife'], name: 'turnpikeConsole', fileName: () => 'console.js' },

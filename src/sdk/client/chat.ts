@@ -77,8 +77,12 @@ export class Chat {
   }
 
   /** Decides one card, or several in the same way. During a turn, the decision is sent once the turn has ended. */
-  decide(toolCallIds: string | readonly string[], decision: Decision): Promise<void> {
-    return this.#thread.decide([toolCallIds].flat().map((id) => [id, decision]));
+  decide(toolCallIds: string | readonly string[], decision: Decision): Promise<void>;
+  /** Decides several cards in one request, each in its own way. The keys are the calls' ids. */
+  decide(decisions: ReadonlyMap<string, Decision>): Promise<void>;
+  decide(cards: string | readonly string[] | ReadonlyMap<string, Decision>, decision?: Decision): Promise<void> {
+    if (cards instanceof Map) return this.#thread.decide([...cards]);
+    return this.#thread.decide([cards].flat().map((id) => [id, decision] as [string, Decision]));
   }
 
   /** Answers a call's `question`. Rejects with a `ClientError` if the answer does not fit, or comes too late. */

@@ -1,3 +1,4 @@
+import type { ArtifactContent } from '../../protocol/artifacts.ts';
 import type { Grant } from '../../protocol/grants.ts';
 import type { ChatDetail, ChatSummary } from '../../protocol/histories.ts';
 import { type Apps, apps } from './app-pages.ts';
@@ -10,12 +11,13 @@ import { type ClientOptions, type Config, Session, type Token } from './session.
 import type { ChatOptions } from './state.ts';
 
 export type { Decision } from '../../protocol/approvals.ts';
+export type { ArtifactContent, ArtifactView } from '../../protocol/artifacts.ts';
 export type { Field, QuestionView } from '../../protocol/questions.ts';
 export type { Inbox, InboxItem, Task } from '../../protocol/tasks.ts';
 export type { QuestionAnswer } from './chat.ts';
 export { ClientError, type ClientErrorCode } from './errors.ts';
 export type { AttachOptions } from './files.ts';
-export type { ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
+export type { ArtifactPart, ChatEvent, Message, Part, TextPart, ToolPart } from './messages.ts';
 export { askingIn, type FilePart, filesOf, hasWarning, isWaiting, textOf, toolsOf } from './messages.ts';
 export type { FrontendTool } from './page-tools.ts';
 export type { ChatState, Notice } from './state.ts';
@@ -28,6 +30,10 @@ export interface Client extends Scheduled {
   config(): Promise<Config>;
   /** Makes a document or an image ready for `chat.send`. Rejects with the cause if it cannot be read. */
   attach(file: File, options?: AttachOptions): Promise<FilePart>;
+  /** The content of an artifact, all of it untrusted. Rejects with `not_found` once newer ones have pushed it out. */
+  artifact(id: string): Promise<ArtifactContent>;
+  /** Turnpike's address. One that came with the token wins over the option. */
+  origin(): Promise<string>;
   /** What `<turnpike-app>` uses. */
   apps: Apps;
   histories: {
@@ -72,6 +78,8 @@ export function createClient(options: ClientOptions): Client {
     chat: (chatOptions = {}) => new Chat(session, chatOptions),
     attach: (file, attachOptions) => attach(session, file, attachOptions),
     config: () => session.config(),
+    artifact: (id) => session.json(`/sveda/artifacts/${encodeURIComponent(id)}`),
+    origin: () => session.origin(),
     apps: apps(session),
     histories: {
       list: () => list('/sveda/chat-histories', 'histories'),

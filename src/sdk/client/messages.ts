@@ -1,4 +1,5 @@
 import type { Decision } from '../../protocol/approvals.ts';
+import type { ArtifactView } from '../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../protocol/calls.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { FileView } from '../../protocol/files.ts';
@@ -35,7 +36,12 @@ export interface FilePart extends Omit<FileView, 'id'> {
   notice?: string;
 }
 
-export type Part = TextPart | ToolPart | FilePart;
+/** A table, chart or file that a script showed. `client.artifact(id)` gives its content. */
+export interface ArtifactPart extends ArtifactView {
+  type: 'artifact';
+}
+
+export type Part = TextPart | ToolPart | FilePart | ArtifactPart;
 
 export interface Message {
   id: string;
@@ -75,7 +81,7 @@ export function fromHistory(stored: readonly MessageView[], known: Messages): Me
     const results = new Map(parts.flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part]] : [])));
     const merged = parts.flatMap((part): Part | [] => {
       if (part.type === 'tool-call') return { ...part, type: 'tool', result: results.get(part.toolCallId) };
-      return part.type === 'tool-result' || part.type === 'artifact' ? [] : part;
+      return part.type === 'tool-result' ? [] : part;
     });
     const message = { id, role, parts: merged, status };
     const previous = byId.get(id);
@@ -86,6 +92,13 @@ export function fromHistory(stored: readonly MessageView[], known: Messages): Me
 function withAnswer(messages: Messages, change: (answer: Message) => Partial<Message>): Messages {
   const answer = messages.at(-1);
   return answer?.role === 'assistant' ? messages.with(-1, { ...answer, ...change(answer) }) : messages;
+}
+
+/** Adds a part to the message that holds a call, or else to the latest. A script can go on in a later turn. */
+function withPart(messages: Messages, part: Part, callId?: string): Messages {
+  const index = messages.findLastIndex((message) => toolsOf(message).some((call) => call.toolCallId === callId));
+  const answer = messages.at(index);
+  return answer?.role === 'assistant' ? messages.with(index, { ...answer, parts: [...answer.parts, part] }) : messages;
 }
 
 /** Returns `messages` itself if there is no such call. */
@@ -120,7 +133,14 @@ export function applyEvent(messages: Messages, event: ChatEvent): Messages {
     case 'tool.call': {
       const call: ToolPart = { ...event, type: 'tool' };
       const updated = withCall(messages, call.toolCallId, ({ result }) => ({ ...call, result }));
-      return updated !== messages ? updated : withAnswer(messages, ({ parts }) => ({ parts: [...parts, call] }));
+      return updated !== messages ? updated : withPart(messages, call, call.parentCallId);
+    }
+    case 'artifact': {
+      // A rejoined turn repeats an artifact that the history has.
+      const known = messages.some(({ parts }) =>
+        parts.some((part) => part.type === 'artifact' && part.id === event.id),
+      );
+      return known ? messages : withPart(messages, event, event.toolCallId);
     }
     case 'tool.progress':
       return withCall(messages, event.toolCallId, (call) => ({ ...call, progress: event }));

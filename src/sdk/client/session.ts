@@ -78,6 +78,10 @@ export class Session {
     return (await this.#currentCredential()).config;
   }
 
+  async origin(): Promise<string> {
+    return (await this.#currentCredential()).origin;
+  }
+
   /** Takes the given token, or else asks `getToken`. */
   async renew(token?: Token): Promise<Config> {
     this.#providedToken = token;

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { z } from 'zod';
@@ -43,16 +44,17 @@ function embedPage(root: string, attributes: z.output<typeof pageQuery>): string
 </html>`;
 }
 
-async function readScript(entry: string) {
-  const plain = await readFile(createRequire(import.meta.url).resolve(entry));
+async function readScript(file: string) {
+  const folder = dirname(createRequire(import.meta.url).resolve('turnpike/element'));
+  const plain = await readFile(join(folder, file));
   return { plain, gzipped: await promisify(gzip)(plain, { level: 9 }), etag: `W/"${sha256(plain)}"` };
 }
 
-function serveScript(app: App, path: string, entry: string): void {
+function serveScript(app: App, file: string): void {
   let script: Awaited<ReturnType<typeof readScript>> | undefined;
 
-  app.get(path, async ({ headers }, reply) => {
-    script ??= await readScript(entry);
+  app.get(`/${file}`, async ({ headers }, reply) => {
+    script ??= await readScript(file);
     reply.type('text/javascript; charset=utf-8').headers({
       etag: script.etag,
       vary: 'accept-encoding',
@@ -68,8 +70,7 @@ function serveScript(app: App, path: string, entry: string): void {
 
 /** The elements' scripts, and a page that holds the chat for an iframe. */
 export async function webRoutes(app: App, { visitors }: Runtime): Promise<void> {
-  serveScript(app, '/turnpike-chat.js', 'turnpike/element');
-  serveScript(app, '/turnpike-app.js', 'turnpike/app-element');
+  for (const name of ['chat', 'artifacts', 'batch', 'app']) serveScript(app, `turnpike-${name}.js`);
 
   app.get('/sveda/embed', { schema: { querystring: pageQuery } }, async ({ query, url }, reply) => {
     if (!query.token) throw new TurnpikeError('malformed_request', 'Add ?token= with an embed token to the address.');

@@ -16,6 +16,7 @@ const CHAT = '/sveda/chat-histories/:chatId';
 
 const PUBLIC = [
   ...['OPTIONS *', 'GET /sveda/health', 'GET /sveda/ready', 'GET /turnpike-chat.js', 'GET /turnpike-app.js'],
+  ...['GET /turnpike-artifacts.js', 'GET /turnpike-batch.js'],
   ...['GET /api/v1/openapi.json', 'GET /api/v1/oauth/jwks', 'GET /.well-known/oauth-authorization-server'],
   ...['GET /console', 'GET /console/console.js', 'DELETE /console/session', 'GET /apps/authorize'],
 ];
