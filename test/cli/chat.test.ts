@@ -343,3 +343,65 @@ describe('finding the server', () => {
     expect(ended).toEqual({ code: 1, output: expect.stringMatching(`^turnpike: .*${message}`) });
   });
 });
+
+describe('many calls', () => {
+  const refunds = (count) =>
+    Array.from({ length: count }, (_, at) => ({ name: 'refund_order', input: { order: at + 1 } }));
+  const inOneStep =
+    (calls) =>
+    ({ results }) =>
+      results.length > 0 ? 'Done.' : { calls };
+  const ordersOf = ({ server }) => server.calls.map(({ input }) => input.order).sort((a, b) => a - b);
+
+  it('share a card whose rows can be skipped, and end in counts', async () => {
+    const code = `await Promise.allSettled([1, 2, 3, 4, 5, 6].map((order) => tools.refund_order({ order, note: 'a  b\\x1b' })));
+      show.table([{ order: 1 }], { title: 'Refunds' });`;
+    const run = ({ order }) => (order === 6 ? Promise.reject(new Error('Too late.')) : 'Refunded');
+    const chat = await startChat({
+      hostTools: [{ ...refundOrder, run }],
+      scripts: true,
+      respond: inOneStep([{ name: 'run_script', input: { code } }]),
+    });
+    const { output } = await chat.pipe('Go\nskip 1 3-4\nall');
+    expect(output).toContain('┏ Approval needed for 6 calls\n┃ #  order  note\n┃ 1  1      "a  b\\u001b"\n');
+    expect(output).toContain('[all] Approve 3, reject 3');
+    expect(output).toContain('✗ Failed: Refund an order {"order":6,');
+    expect(output).toContain('= 6 calls: 1 failed, 2 done, 3 rejected\n');
+    expect(output).toContain('▤ Refunds: a table');
+    expect(output).not.toContain('Done: Refund');
+    expect(ordersOf(chat)).toEqual([2, 5, 6]);
+  });
+
+  it.each([
+    ['y\nn\nn\nn', 2, []],
+    ['skip 5\nall', 2, []],
+    ['none', 0, []],
+    ['each\nn\ny\nn\ny', 0, [2, 4]],
+    ['skip 1\nchat', 0, [2, 3, 4]],
+  ])('take %j', async (answers, exitCode, orders) => {
+    const chat = await startChat({ respond: inOneStep(refunds(4)) });
+    const { code } = await chat.pipe(`Go\n${answers}`);
+    expect([code, ordersOf(chat)]).toEqual([exitCode, orders]);
+  });
+
+  it('of one step are counted too', async () => {
+    const chat = await startChat({ respond: inOneStep(refunds(4)) });
+    expect((await chat.pipe('Go\nskip 1\nall')).output).toMatch(/= 4 calls: 3 done, 1 rejected\n│ Done\./);
+  });
+
+  it('take a second word if they have a warning', async () => {
+    const chat = await startChat({
+      respond: (request) => (request.lastUserText.startsWith('Go') ? inOneStep(refunds(4)) : obey)(request),
+    });
+    const first = await chat.pipe(`get_order {"order":9}\nrefund_order {"order":9}\nalways\nGo\nall\nall`);
+    expect(first.output).toContain('There is a warning on 4 of these 4.');
+    expect([first.code, ordersOf(chat)]).toEqual([2, [9, 9]]);
+    await chat.pipe('all\nanyway', '--resume');
+    expect(ordersOf(chat)).toEqual([1, 2, 3, 4, 9, 9]);
+  });
+
+  it('say when a result was cut', async () => {
+    const chat = await startChat({ hostTools: [{ ...getOrder, run: () => 'x'.repeat(200_000) }] });
+    expect((await chat.pipe('get_order {"order":7}')).output).toContain('the start of 200000 characters');
+  });
+});

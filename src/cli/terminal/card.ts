@@ -34,22 +34,29 @@ export function showCard(screen: Screen, card: ToolPart): void {
   // The arguments can be long, so the tool and source come after them, next to the prompt.
   screen.line(`┃ Arguments  ${firstLine}`);
   for (const line of moreLines) screen.line(`┃            ${line}`);
+  showFacts(screen, card);
+  screen.line(`┗ ${choicesOf(card)}`, 'yellow');
+}
+
+/** The lines of a card that name its tool and say why it asks. */
+export function showFacts(screen: Screen, card: ToolPart): void {
   screen.line(`┃ Tool       ${card.title === card.toolName ? card.title : `${card.title} (${card.toolName})`}`, 'bold');
   screen.line(`┃ Source     ${sourceOf(card)}`);
   for (const line of card.details ?? []) screen.line(`┃ Details    ${oneLine(line, DETAIL_CHARS)}`);
   if (hasWarning(card)) screen.line(`┃ Warning    ${card.explanation}`, 'red');
   else screen.line(`┃ Why        ${card.explanation}`);
-  screen.line(`┗ ${choicesOf(card)}`, 'yellow');
 }
+
+export const choiceLabel = (choice: Decision): string => `[${CHOICES[choice].words[0]}] ${CHOICES[choice].label}`;
 
 /** A card with a warning leads with Reject. */
 export function choicesOf(card: ToolPart): string {
   const { choices = [] } = card;
   const ordered = hasWarning(card) ? new Set<Decision>(['deny', ...choices]) : choices;
-  return [...ordered].map((choice) => `[${CHOICES[choice].words[0]}] ${CHOICES[choice].label}`).join('   ');
+  return [...ordered].map(choiceLabel).join('   ');
 }
 
 /** Undefined unless the answer names a choice that this card offers. */
-export function readChoice({ choices = [] }: ToolPart, answer: string): Decision | undefined {
+export function readChoice({ choices = [] }: Pick<ToolPart, 'choices'>, answer: string): Decision | undefined {
   return choices.find((choice) => CHOICES[choice].words.includes(answer.trim().toLowerCase()));
 }

@@ -1,4 +1,6 @@
+import { BATCH_SIZE } from '../../sdk/client/batches.ts';
 import { type Chat, type Client, ClientError, isWaiting, type ToolPart, toolsOf } from '../../sdk/client/index.ts';
+import { BatchCard } from './batch.ts';
 import { choicesOf, readChoice, showCard } from './card.ts';
 import { Input } from './input.ts';
 import { Printer } from './printer.ts';
@@ -24,6 +26,8 @@ export class Conversation {
   readonly #questions: Questions;
   #exitCode = EXIT.done;
   #stopping = false;
+  /** The calls of a batch card that the visitor chose to decide one by one. */
+  #oneByOne = new Set<string>();
 
   constructor(client: Client, chat: Chat, screen: Screen) {
     this.#client = client;
@@ -50,8 +54,11 @@ export class Conversation {
       const { error, messages } = this.#chat.state;
       // Stop a script at its first error, because its later lines depend on the earlier ones.
       if (error && !this.#input.interactive) this.#abort(EXIT.failed);
-      const card = toolsOf(messages.at(-1)).find(isWaiting);
-      more = await (card ? this.#decide(card) : this.#readAndRun());
+      const waiting = toolsOf(messages.at(-1)).filter(isWaiting);
+      const [card] = waiting;
+      if (!card) more = await this.#readAndRun();
+      else if (waiting.length < BATCH_SIZE || this.#oneByOne.has(card.toolCallId)) more = await this.#decide(card);
+      else more = await this.#decideBatch(waiting);
     }
     this.#input.close();
     return this.#exitCode;
@@ -105,6 +112,18 @@ export class Conversation {
       // Stop a script here. Its next line could be a "y" that was meant for another card.
       if (!this.#input.interactive) break;
     }
+    return this.#leaveWaiting();
+  }
+
+  async #decideBatch(calls: ToolPart[]): Promise<boolean> {
+    const answer = await new BatchCard(this.#screen, this.#input, calls).ask();
+    if (!answer) return this.#leaveWaiting();
+    if (answer === 'each') this.#oneByOne = new Set(calls.map((call) => call.toolCallId));
+    else await this.#chat.decide(answer);
+    return true;
+  }
+
+  #leaveWaiting(): false {
     this.#screen.line('The card is still waiting.', 'yellow');
     this.#exitCode ||= EXIT.cardWaits;
     return false;

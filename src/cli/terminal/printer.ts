@@ -1,4 +1,5 @@
-import type { ChatState, Message, ToolPart } from '../../sdk/client/index.ts';
+import { BATCH_SIZE, byOutcome, type Outcome } from '../../sdk/client/batches.ts';
+import { type ChatState, type Message, type ToolPart, toolsOf } from '../../sdk/client/index.ts';
 import { isObject } from '../../util/json.ts';
 import { cut, oneLine } from '../../util/text.ts';
 import { sourceOf } from './card.ts';
@@ -22,6 +23,36 @@ const ENDINGS: Partial<Record<NonNullable<Message['status']>, string>> = {
   length: 'The answer was cut off at its length limit.',
   max_steps: 'The turn reached its limit of steps. /retry continues it.',
 };
+
+const COUNTED: Record<Outcome, string> = {
+  ok: 'done',
+  failed: 'failed',
+  unknown: 'unknown',
+  denied: 'rejected',
+  not_run: 'not run',
+  running: 'to go',
+  waiting: 'waiting',
+};
+
+function preview(input: ToolPart['input']): string {
+  const text = JSON.stringify(input);
+  return text.length > PREVIEW_CHARS ? `${cut(text, PREVIEW_CHARS)}…` : text;
+}
+
+const batchKey = ({ parentCallId, reason }: ToolPart) => parentCallId ?? (reason && 'cards');
+
+/** The calls that are counted and not listed: each script's, by its id, and those of a batch card. */
+function batchesOf(message: Message): Map<string | undefined, ToolPart[]> {
+  const batches = new Map<string | undefined, ToolPart[]>();
+  for (const call of toolsOf(message)) {
+    const key = batchKey(call);
+    if (key && !batches.get(key)?.push(call)) batches.set(key, [call]);
+  }
+  if ((batches.get('cards')?.length ?? 0) < BATCH_SIZE) batches.delete('cards');
+  return batches;
+}
+
+const needsOwnLine = ({ result }: ToolPart) => result?.status === 'failed' || result?.status === 'unknown';
 
 /** Prints what is new in each state of a chat. After a reconnection, a state repeats what was already printed. */
 export class Printer {
@@ -55,11 +86,22 @@ export class Printer {
     for (const line of lines) this.#screen.line(`> ${line}`, 'bold');
   }
 
-  #printAnswer({ id, parts, status }: Message): void {
+  #printAnswer(message: Message): void {
+    const { id, parts, status } = message;
+    const batches = batchesOf(message);
     let offset = 0;
     for (const part of parts) {
-      if (part.type === 'tool') this.#printCall(part);
-      else if (part.type === 'text') {
+      if (part.type === 'tool') {
+        const batch = batches.get(batchKey(part));
+        const calls = batches.get(part.toolCallId);
+        // A script's counts belong above its result.
+        if (calls && part.result) this.#printCounts(calls);
+        if (!batch || needsOwnLine(part)) this.#printCall(part, Boolean(batch));
+        if (batch?.at(-1) === part) this.#printCounts(batch);
+      } else if (part.type === 'artifact') {
+        if (this.#isFirstTime(part.id))
+          this.#screen.line(`▤ ${part.title}: a ${part.kind}, which the browser shows`, 'dim');
+      } else if (part.type === 'text') {
         const fresh = part.text.slice(Math.max(0, (this.#printedChars.get(id) ?? 0) - offset));
         // Hold back the first half of a surrogate pair until the second arrives.
         const whole = status === 'streaming' && part === parts.at(-1) ? fresh.replace(/[\ud800-\udbff]$/, '') : fresh;
@@ -73,12 +115,23 @@ export class Printer {
     if (ending && this.#isFirstTime(`${id} ${status}`)) this.#screen.line(ending, 'yellow');
   }
 
-  #printCall(call: ToolPart): void {
+  #printCounts(calls: ToolPart[]): void {
+    const outcomes = byOutcome(calls);
+    const counts = outcomes.map(([outcome, { length }]) => `${length} ${COUNTED[outcome]}`).join(', ');
+    const running = outcomes.some(([outcome]) => outcome === 'running');
+    if (!calls.some((call) => call.result) || (running && Date.now() - this.#progressAt < PROGRESS_EVERY_MS)) return;
+    if (!this.#isFirstTime(`${calls[0]?.toolCallId} ${counts}`)) return;
+    this.#progressAt = Date.now();
+    this.#screen.line(
+      `${running ? '…' : '='} ${calls.length} ${calls.length === 1 ? 'call' : 'calls'}: ${counts}`,
+      running ? 'dim' : 'bold',
+    );
+  }
+
+  #printCall(call: ToolPart, isInBatch: boolean): void {
     const { toolCallId, title, input, choices, progress, result } = call;
-    if (this.#isFirstTime(toolCallId) && !choices) {
-      const text = JSON.stringify(input);
-      const preview = text.length > PREVIEW_CHARS ? `${cut(text, PREVIEW_CHARS)}…` : text;
-      this.#screen.line(`→ ${title} (${sourceOf(call)}) ${preview}`, 'dim');
+    if (this.#isFirstTime(toolCallId) && !choices && !isInBatch) {
+      this.#screen.line(`→ ${title} (${sourceOf(call)}) ${preview(input)}`, 'dim');
     }
     if (progress && !result && this.#isNew(progress) && Date.now() - this.#progressAt >= PROGRESS_EVERY_MS) {
       this.#progressAt = Date.now();
@@ -88,7 +141,9 @@ export class Printer {
     if (!result || !this.#isFirstTime(`${toolCallId} result`)) return;
     const [mark, words, style] = OUTCOMES[result.status];
     const why = result.status !== 'ok' && result.status !== 'denied' && isObject(result.output) && result.output.error;
-    this.#screen.line(`${mark} ${words}: ${title}`, style);
+    this.#screen.line(`${mark} ${words}: ${title}${isInBatch ? ` ${preview(input)}` : ''}`, style);
+    if (result.cutFrom)
+      this.#screen.line(`    Cut short: the assistant was given the start of ${result.cutFrom} characters.`, 'dim');
     if (why) this.#screen.line(`    ${oneLine(String(why), ERROR_CHARS)}`, style);
     for (const { label, url } of result.renderData?.links ?? []) this.#screen.line(`    ${label}: ${url}`, 'dim');
   }
