@@ -5,6 +5,8 @@
 import { z } from 'zod';
 import type { Json } from '../../util/json.ts';
 
+export const CHUNK_CHARS = 128 * 1024;
+
 /** Arguments are JSON text, fixed at the moment of the request. */
 export const requestsSchema = z.array(
   z.object({
@@ -80,29 +82,52 @@ script(
   seededMath,
 ).then((value) => { ending ??= { value: json(value) }; }).catch(fail);
 
+// The library's own copying of a string is several times slower than this loop.
+function send(message) {
+  const text = JSON.stringify(message);
+  for (let from = 0; from < text.length; from += ${CHUNK_CHARS}) {
+    const length = Math.min(${CHUNK_CHARS}, text.length - from), chunk = new Uint16Array(length);
+    for (let at = 0; at < length; at++) chunk[at] = text.charCodeAt(from + at);
+    bridge.write(chunk);
+  }
+}
+
+function exchange() {
+  send(queue.splice(0));
+  if (!bridge.exchange()) return false;
+  const chunks = [];
+  for (let chunk; chunk = bridge.read(); ) chunks.push(chunk);
+  const text = chunks.splice(0).join('');
+  let from = text.indexOf('\n') + 1;
+  for (const { id, kind, status, chars } of JSON.parse(text.slice(0, from))) {
+    const { resolve, reject, error } = pending.get(id), body = text.slice(from, from += chars);
+    pending.delete(id);
+    if (kind === 'error') reject(Object.assign(error, { message: body, status }));
+    else resolve(kind === 'json' ? JSON.parse(body) : body);
+  }
+  return true;
+}
+
+const end = (fields) => send({ logs: logs.slice(0, setting.maxLogChars), ...fields });
+
 for (;;) {
   await host.idle();
   if (ending && ('error' in ending || pending.size === 0)) break;
   if (pending.size === 0) { fail(new Error('The script waits for a promise that nothing will settle.')); break; }
-  const replies = await host.exchange(queue.splice(0));
-  if (!replies) return { logs };
-  for (const { id, json, text, error: message, status } of replies) {
-    const { resolve, reject, error } = pending.get(id);
-    pending.delete(id);
-    if (message === undefined) resolve(text ?? JSON.parse(json));
-    else reject(Object.assign(error, { message, status }));
-  }
+  if (!exchange()) return end({});
 }
-logs = logs.slice(0, setting.maxLogChars);
-if (!('error' in ending)) return { logs, value: ending.value };
+if (!('error' in ending)) return end(ending);
 const { error } = ending, line = lineOf(error);
 const message = (error instanceof Error ? String(error) : 'It threw ' + json(error)).slice(0, setting.maxLogChars);
-return { logs, error: { message, line: line >= 1 && line <= setting.lines ? line : undefined } };
+return end({ error: { message, line: line >= 1 && line <= setting.lines ? line : undefined } });
 `;
+
+/** The sandbox's own `console` writes to the server's output, until a text has passed its limit. This one does. */
+const SILENCE = "console.log('silence');";
 
 /** The script comes first and on the first line, so that an error's line is the script's own. */
 export function programFor(code: string, setting: Setting): string {
   const parameters = 'tools, load, loadRows, loadText, show, console, Date, Math';
   const given: Json = { ...setting, lines: code.split('\n').length };
-  return `const top = new Error(), script = async (${parameters}) => {{${code}\n}};\nconst setting = ${JSON.stringify(given)};${RUNTIME}`;
+  return `${SILENCE} const top = new Error(), script = async (${parameters}) => {{${code}\n}};\nconst setting = ${JSON.stringify(given)};${RUNTIME}`;
 }

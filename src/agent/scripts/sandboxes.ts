@@ -1,9 +1,20 @@
+import { z } from 'zod';
 import type { ScriptLimits } from '../../infra/limits.ts';
 import { untilAborted } from '../../util/abort.ts';
 import { Slots } from '../../util/slots.ts';
-import { endingSchema, requestsSchema, type ScriptEnding, type ScriptReply, type ScriptRequest } from './program.ts';
+import { chunksOf, Inbound } from './bridge.ts';
+import {
+  CHUNK_CHARS,
+  endingSchema,
+  requestsSchema,
+  type ScriptEnding,
+  type ScriptReply,
+  type ScriptRequest,
+} from './program.ts';
 
-const MB = 1024 * 1024;
+/** For a chunk with every character escaped. */
+const BRIDGE_BYTES = 8 * CHUNK_CHARS;
+const chunkSchema = z.instanceof(Uint16Array);
 
 /** Ends a script, and tells the model what to change. */
 export class ScriptError extends Error {}
@@ -79,31 +90,51 @@ export class Sandboxes {
     const watch = new ComputeWatch(computeMs, () => abort.abort(tooSlow));
     let round: Promise<unknown> | undefined;
 
-    const host = {
-      idle() {},
-      exchange(requests: unknown) {
-        const replies = watch.paused(async () => exchange(requestsSchema.parse(requests)));
-        // The library hides a host function's error from its caller.
-        round = replies.catch((error) => abort.abort(error));
-        return replies;
+    const inbound = new Inbound(dataBytes);
+    let outbound = chunksOf([]);
+    const maxBridgeRequests = 10 * this.#limits.calls + 10_000;
+    // The length is checked first, since each bad item would make an error of its own.
+    const roundSchema = z
+      .array(z.any())
+      .max(this.#limits.calls + 1_000)
+      .pipe(requestsSchema);
+
+    // These block the sandbox. The library would keep all that passes through an asynchronous function until the end.
+    const bridge = {
+      write(chunk: unknown) {
+        if (!inbound.add(chunkSchema.parse(chunk))) {
+          abort.abort(new ScriptError('The script sent too much data at once. Show, send or return less.'));
+        }
       },
+      exchange() {
+        const requests = roundSchema.parse(inbound.take());
+        const answering = watch.paused(async () => {
+          const replies = await exchange(requests);
+          outbound = chunksOf(replies ?? []);
+          return replies !== undefined;
+        });
+        // The library hides a host function's error from its caller.
+        round = answering.catch((error) => abort.abort(error));
+        return round;
+      },
+      read: () => outbound.next().value,
     };
     const limits = {
       timeoutMs: runMs + computeMs,
       memoryLimitBytes: memoryBytes,
-      maxResultBytes: dataBytes,
-      maxHostFunctionArgumentsBytes: dataBytes,
-      // Escapes can double a reply's JSON.
-      maxHostFunctionOutputBytes: 2 * dataBytes + MB,
-      maxBridgeRequests: 10 * this.#limits.calls + 1000,
+      maxResultBytes: BRIDGE_BYTES,
+      maxHostFunctionArgumentsBytes: BRIDGE_BYTES,
+      maxHostFunctionOutputBytes: BRIDGE_BYTES,
+      maxBridgeRequests,
+      maxContinuationBytes: BRIDGE_BYTES + 100 * maxBridgeRequests,
       maxInFlightBridgeRequests: 1,
-      // The sandbox's own `console` writes to the server's output.
       maxConsoleOutputBytes: 1,
     };
     const abortSignal = AbortSignal.any([stopped, abort.signal]);
     try {
-      const result = await createRunner({ limits }).run({ source, hostFunctions: { host }, abortSignal });
-      return endingSchema.parse(result.status === 'completed' && result.value);
+      const runner = createRunner({ limits, syncHostFunctions: { bridge } });
+      await runner.run({ source, hostFunctions: { host: { idle() {} } }, abortSignal });
+      return endingSchema.parse(inbound.take());
     } catch (error) {
       // A write that has been sent is awaited, however the script ends.
       await round;

@@ -1,0 +1,48 @@
+// Text crosses to and from a sandbox in chunks. The library copies a value character by character on the event loop,
+// so a large one would hold up every chat, and take many times its size in memory.
+import { cut } from '../../util/text.ts';
+import { CHUNK_CHARS, type ScriptReply } from './program.ts';
+
+/** Parsed, a small value takes twenty times the memory of its text, so values are counted as well as characters. */
+const MAX_VALUES = 1_000_000;
+
+/** Collects one message after another from a sandbox. */
+export class Inbound {
+  readonly #maxChars: number;
+  #text = '';
+  #values = 0;
+
+  constructor(maxChars: number) {
+    this.#maxChars = maxChars;
+  }
+
+  /** False once the message is too large. */
+  add(chunk: Uint16Array): boolean {
+    const text = Buffer.from(chunk.buffer).toString('utf16le');
+    this.#text += text;
+    this.#values += text.match(/[,[{]/g)?.length ?? 0;
+    return this.#text.length <= this.#maxChars && this.#values <= MAX_VALUES;
+  }
+
+  take(): unknown {
+    const text = this.#text;
+    [this.#text, this.#values] = ['', 0];
+    return JSON.parse(text);
+  }
+}
+
+/** A line of JSON that describes the replies, and then their bodies, which so need no second round of escapes. */
+export function* chunksOf(replies: readonly ScriptReply[]): Generator<string, undefined> {
+  const bodies = replies.map((reply) => ('json' in reply ? reply.json : 'text' in reply ? reply.text : reply.error));
+  const heads = replies.map((reply, index) => ({
+    id: reply.id,
+    kind: 'json' in reply ? 'json' : 'text' in reply ? 'text' : 'error',
+    status: 'status' in reply ? reply.status : undefined,
+    chars: bodies[index]?.length,
+  }));
+  for (let rest = `${JSON.stringify(heads)}\n${bodies.join('')}`; rest; ) {
+    const text = cut(rest, CHUNK_CHARS);
+    rest = rest.slice(text.length);
+    yield text;
+  }
+}
