@@ -167,12 +167,14 @@ describeInBrowser("a script's calls", () => {
   it('get cards of their own when they are few, also in a later turn', async () => {
     const { say, cards, button, shows, outcomes } = await openChat({
       scripts: true,
-      respond: runsScript('for (const order of [1, 2]) await tools.refund_order({ order });'),
+      respond: runsScript(
+        'await tools.get_order({ order: 1 }); for (const order of [1, 2]) await tools.refund_order({ order });',
+      ),
     });
     await say('Refund both');
     for (const order of [1, 2]) await button('Approve', cards.filter({ hasText: `order${order}` })).click();
     await shows('Done.');
-    expect(await outcomes()).toEqual(['2 done']);
+    expect(await outcomes()).toEqual(['2 done · 1 other']);
   });
 });
 

@@ -59,7 +59,7 @@ export function draw(container: HTMLElement, { type, labels: whole, series }: Pl
     scaleMinSpace: 40,
     labelTransform: (value: unknown) => compact.format(Number(value)),
   };
-  const lengthPx = widthPx - valueAxis.offset - 20;
+  const lengthPx = widthPx - valueAxis.offset - 30;
   // Names that do not fit side by side go down the side, where each has a line, as long as there are few.
   const horizontalBars = type === 'bar' && labelPx * labels.length > lengthPx && labels.length * series.length <= 14;
   const every = horizontalBars ? 1 : Math.ceil((labelPx * labels.length) / lengthPx);
@@ -80,6 +80,7 @@ export function draw(container: HTMLElement, { type, labels: whole, series }: Pl
         })
       : barChart(container, data, {
           horizontalBars,
+          chartPadding: { top: 10, right: 20, bottom: 5, left: 10 },
           reverseData: horizontalBars,
           seriesBarDistance: barPx,
           axisX: horizontalBars ? { ...valueAxis, offset: 24 } : labelAxis,

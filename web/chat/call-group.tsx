@@ -26,7 +26,14 @@ export function CallGroup({ script, calls }: { script?: ToolPart; calls: ToolPar
   const own = script && (script.result?.status ?? 'running');
   const outcome =
     (['running', 'waiting'] as const).find(count) ?? (own === 'ok' || !own ? outcomes[0]?.[0] : own) ?? 'ok';
-  const counts = outcomes.map(([name, { length }]) => t(`count.${name}`, { count: length }));
+  // Beside calls that had a card, the reads are counted apart, so that "done" matches what was approved.
+  const others = calls.some((call) => call.reason)
+    ? calls.filter((call) => !call.reason && call.result?.status === 'ok')
+    : [];
+  const counts = byOutcome(calls.filter((call) => !others.includes(call))).map(([name, { length }]) =>
+    t(`count.${name}`, { count: length }),
+  );
+  if (others[0]) counts.push(t('count.other', { count: others.length }));
   if (script?.result && own !== 'ok') counts.unshift(t(`outcome.${script.result.status}`));
 
   return (

@@ -96,6 +96,7 @@ const ENGLISH = {
   'count.denied': '{count} rejected',
   'count.not_run': '{count} not run',
   'count.unknown': '{count} unknown',
+  'count.other': '{count} other',
   unknownCalls: '{count} of these may or may not have gone through. Check before you ask for it again.',
   artifactGone: 'This is no longer kept. Ask for it again.',
   artifactFailed: 'This could not be loaded.',
