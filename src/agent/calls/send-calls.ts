@@ -89,6 +89,8 @@ async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<b
   if (decision === 'always_allow') await scope.giveGrant(tool, source, 'always');
   if (decision === 'approve_for_task') await scope.unattended?.allowForTask?.(tool.name);
 
+  // A retry that writes has replaced the old answer, which later saves then need not carry.
+  if (!call.current.readOnly) chat.memory.replaced = undefined;
   // The decision is stored with the intent, so a card is either still waiting or on record as sent.
   const undo = call.send(source.call ? 'sent' : 'in_page', decision);
   try {
