@@ -97,6 +97,7 @@ describe('a script', () => {
     ['await new Promise(() => {})', /nothing will settle/],
     ['throw { code: 7 }', /It threw \{"code":7\}/],
     ['return fetch', /fetch/],
+    ['show.table(Array.from({ length: 5001 }, (_, at) => ({ [at % 200]: 1 })))', /at most 1000000 cells/],
     ['show.chart({ type: "bar", rows: [{ a: "x" }], x: "a", y: "b" })', /show.chart: y: "b" must hold numbers/],
   ])('tells the model what to change in %j', async (code, message) => {
     const { outputOf } = await stage();

@@ -84,6 +84,15 @@ describe('an upload that no message has named', () => {
     }
   });
 
+  it("gives way once all of its tenant's visitors have too many", async () => {
+    const { turnpike, stored } = await start({ keptBytes: 1000 });
+    const files = [...'abc'].map((letter) => ['a.txt', letter.repeat(989)]);
+    for (let at = 0; at < 21; at++) {
+      await upload(turnpike, await turnpike.visitor({ visitor_id: `v${at}` }), files, { query: '?keep=true' });
+    }
+    expect(await stored()).toBe(60);
+  });
+
   it('gives way to newer ones, and is deleted after a day', async () => {
     const { turnpike, send, attach, stored } = await start({ keptBytes: 1000 });
     const files = [];

@@ -90,7 +90,7 @@ describe.each([
     it('holds what was built from the source, and no more', () => {
       const asWritten = /^(package\.json|README\.md|LICENSE|demo\/public\/.*|node_modules\/.*)$/;
       const bundled = /^dist\/(web|command)\/[\w.-]+\.(js|md)$/;
-      const sourceOf = (path) => /^dist\/(?!.*\.test\.)(.*?)\.(js|d\.ts)$/.exec(path)?.[1].concat('.ts') ?? 'none';
+      const sourceOf = (path) => /^dist\/(?!.*\.test\.)(.*)/.exec(path)?.[1].replace(/\.(js|d\.ts)$/, '.ts') ?? 'none';
       const isNeeded = (path) =>
         asWritten.test(path) || bundled.test(path) || existsSync(join(CHECKOUT, sourceOf(path)));
       expect(filesIn(join(project, 'node_modules/turnpike')).filter((path) => !isNeeded(path))).toEqual([]);
@@ -109,7 +109,7 @@ describe.each([
       it("type-checks a browser project without Node's types or the server's", async () => {
         const loaded = await run(project, node, [TSC, '--project', 'tsconfig.browser.json', '--listFiles']);
         const forBrowsers =
-          /\/(browser\.ts$|typescript\/lib\/|zod\/|dist\/(web\/|src\/(sdk\/client\/|wire\/|\w+\.d\.ts)))/;
+          /\/(browser\.ts$|typescript\/lib\/|zod\/|dist\/(web\/|src\/(sdk\/client\/|protocol\/|util\/)))/;
         expect(loaded).toContain('dist/src/protocol/events.d.ts');
         expect(loaded.split('\n').filter((path) => !forBrowsers.test(path))).toEqual([]);
       });
@@ -121,7 +121,8 @@ describe.each([
           logLevel: 'error',
           build: { write: false, lib: { entry: 'browser.ts', formats: ['es'] } },
         });
-        const forBrowsers = /\/(browser\.ts$|eventsource-parser\/|dist\/(web\/|src\/(sdk\/client\/|wire\/|\w+\.js)))/;
+        const forBrowsers =
+          /\/(browser\.ts$|eventsource-parser\/|dist\/(web\/|src\/(sdk\/client\/|protocol\/|util\/)))/;
         const modules = output[0].moduleIds.filter((id) => !id.startsWith('\0'));
         expect(modules).toContainEqual(expect.stringContaining('turnpike-chat.js'));
         expect(modules.filter((id) => !forBrowsers.test(id))).toEqual([]);

@@ -16,6 +16,8 @@ const CHUNK_BYTES = 256 * 1024;
 /** A visitor's unsent uploads may number this many, and take this many times `keptBytes`. The oldest go first. */
 const MAX_UPLOADS = 50;
 const UPLOAD_ALLOWANCE = 3;
+/** A tenant's may be this many visitors' worth, since a new visitor costs an outsider nothing. */
+const TENANT_VISITORS = 20;
 
 const documentsOf = (db: Db, { tenantId, id }: VisitorRef) =>
   db.selectFrom('documents').where('tenant_id', '=', tenantId).where('visitor_id', '=', id);
@@ -97,17 +99,23 @@ export async function saveUpload(db: Db, visitor: VisitorRef, reading: Reading, 
   const { id, content, parts } = reading;
   const body = JSON.stringify(content);
   const bytes = [...parts.values()].reduce((sum, { length }) => sum + length, Buffer.byteLength(body));
-  const earlier = await documentsOf(db, visitor)
-    .select(['key', 'bytes'])
-    .where('chat_key', 'is', null)
-    .orderBy('key', 'desc')
-    .execute();
-  let total = bytes;
-  const excess = earlier.filter((upload, index) => {
-    total += upload.bytes;
-    return index + 1 >= MAX_UPLOADS || total > UPLOAD_ALLOWANCE * keptBytes;
-  });
-  await deleteUploads(db, excess);
+  const ofTenant = db.selectFrom('documents').where('tenant_id', '=', visitor.tenantId);
+  for (const [documents, visitors] of [
+    [documentsOf(db, visitor), 1],
+    [ofTenant, TENANT_VISITORS],
+  ] as const) {
+    const earlier = await documents
+      .select(['key', 'bytes'])
+      .where('chat_key', 'is', null)
+      .orderBy('key', 'desc')
+      .execute();
+    let total = bytes;
+    const excess = earlier.filter((upload, index) => {
+      total += upload.bytes;
+      return index + 1 >= visitors * MAX_UPLOADS || total > visitors * UPLOAD_ALLOWANCE * keptBytes;
+    });
+    await deleteUploads(db, excess);
+  }
   await insertDocument(db, visitor, { id, body, bytes }, parts);
 }
 

@@ -7,6 +7,8 @@ import { parseOrRefuse } from '../../util/validation.ts';
 const TITLE_CHARS = 120;
 const MAX_TABLE_ROWS = 50_000;
 const MAX_COLUMNS = 200;
+/** Rows with different columns would otherwise fill out to 200 times their size. */
+const MAX_CELLS = 1_000_000;
 const MAX_CHART_ROWS = 1_000;
 const MAX_SERIES = 12;
 
@@ -31,6 +33,7 @@ const tableSchema = z
     return { title, rows, columns: [...columns] };
   })
   .refine(({ columns }) => columns.length <= MAX_COLUMNS, `a table has at most ${MAX_COLUMNS} columns`)
+  .refine(({ rows, columns }) => rows.length * columns.length <= MAX_CELLS, `a table has at most ${MAX_CELLS} cells`)
   .transform(
     ({ title, rows, columns }): ArtifactContent => ({
       kind: 'table',

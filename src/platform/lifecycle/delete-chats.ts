@@ -15,13 +15,19 @@ export async function deleteChats(store: Store, chats: readonly { key: string }[
     const keys = chats.slice(start, start + CHATS_AT_ONCE).map(({ key }) => key);
     const documents = await store.transaction(
       async (db) => {
-        // A chat that may stay keeps its documents until it is deleted.
-        const detached = idleSince === undefined ? await detachDocuments(db, keys) : [];
-        let due = db.deleteFrom('chats').where('key', 'in', keys);
+        // The update locks the chats, so that none is taken up again once its documents are detached.
+        let due = db
+          .updateTable('chats')
+          .set('held_until', (row) => row.ref('held_until'))
+          .where('key', 'in', keys);
         if (idleSince !== undefined)
           due = due.where('updated_at', '<', idleSince).where('held_until', '<=', Date.now());
-        // Their images and documents go with them, by a foreign key.
         const gone = await due.returning(['key', 'tenant_id']).execute();
+        if (gone.length === 0) return [];
+        const goneKeys = gone.map(({ key }) => key);
+        const detached = await detachDocuments(db, goneKeys);
+        // Their images go with them, by a foreign key.
+        await db.deleteFrom('chats').where('key', 'in', goneKeys).execute();
         for (const { key, tenant_id } of gone) {
           await db.deleteFrom('entries').where('chat_key', '=', key).execute();
           await db.deleteFrom('relayed').where('chat_key', '=', key).execute();

@@ -22,6 +22,8 @@ const EVERYWHERE = `
   }`;
 
 const ON_PAGE = {
+  'docs/mcp.md': 'declare const server: any, inputSchema: any, getStock: any, review: string;',
+  'docs/scripts.md': 'declare const show: any;',
   'docs/files.md': `declare const chat: import('turnpike/client').Chat;`,
   'docs/front-ends.md': `
     import { HttpAgent } from '@ag-ui/client';

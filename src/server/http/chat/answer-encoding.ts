@@ -1,4 +1,5 @@
 import type { LiveTurn } from '../../../agent/turn/live-turn.ts';
+import type { ArtifactView } from '../../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../../protocol/calls.ts';
 import type { FinishReason, TokenUsage, TurnEvent } from '../../../protocol/events.ts';
 import type { MessageView } from '../../../protocol/histories.ts';
@@ -13,7 +14,7 @@ export interface Block {
 }
 
 /** What is worth telling, and is no part of the answer. */
-type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call' | 'artifact';
+type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call';
 
 export interface Ending {
   status: NonNullable<MessageView['status']>;
@@ -38,6 +39,7 @@ export interface Vocabulary extends Pick<Encoding, 'headers' | 'start'> {
   wasHanded(toolCallId: string): boolean;
   /** Undefined if the client has no place for the result. */
   result(result: ResultView, call: CallView | undefined): string | undefined;
+  artifact(artifact: ArtifactView): string;
   aside(name: Aside, data: object): string;
   finish(ending: Ending): string;
 }
@@ -126,7 +128,7 @@ export function answerEncoding(turn: LiveTurn, words: Vocabulary, earlier: reado
       case 'question.closed':
         return '';
       case 'artifact':
-        return words.aside('artifact', withoutType(event));
+        return words.artifact(withoutType(event));
       case 'notice':
         return words.aside('notice', withoutType(event));
       case 'chat.title':

@@ -7,6 +7,7 @@ import type { LiveTurn } from '../../../agent/turn/live-turn.ts';
 import { prepared } from '../../../infra/store/prepared.ts';
 import type { Store } from '../../../infra/store/store.ts';
 import type { Visitor } from '../../../platform/identity/visitor.ts';
+import type { ArtifactView } from '../../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../../protocol/calls.ts';
 import type { MessageView } from '../../../protocol/histories.ts';
 import { type VisitorRef, visitorKey } from '../../../protocol/visitor.ts';
@@ -31,10 +32,11 @@ export interface ShownCall {
   result?: ResultView;
 }
 
-/** What the model said, and the calls that it then made. */
+/** What the model said, the calls that it then made, and what its scripts showed. */
 export interface ShownStep {
   texts: { type: 'text' | 'reasoning'; text: string }[];
   calls: ShownCall[];
+  artifacts: ArtifactView[];
 }
 
 export interface StoredChat {
@@ -90,12 +92,17 @@ export function stepsOf({ parts }: MessageView): ShownStep[] {
   const steps: ShownStep[] = [];
   let step: ShownStep | undefined;
   for (const [index, part] of parts.entries()) {
-    if (part.type === 'tool-result' || part.type === 'file' || part.type === 'artifact') continue;
+    if (part.type === 'tool-result' || part.type === 'file') continue;
+    if (part.type === 'artifact') {
+      const { type, ...artifact } = part;
+      step?.artifacts.push(artifact);
+      continue;
+    }
     // A script has no result while its calls wait, and `useChat` sends no decision from a step that has such a call.
     const startsScript =
       part.type === 'tool-call' && part.parentCallId !== step?.calls.at(-1)?.call.parentCallId && part.parentCallId;
     if (!step || startsScript || (part.type !== 'tool-call' && step.calls.length > 0)) {
-      step = { texts: [], calls: [] };
+      step = { texts: [], calls: [], artifacts: [] };
       steps.push(step);
     }
     if (part.type === 'tool-call') {

@@ -86,10 +86,11 @@ export function agUiEncoding(
   }
 
   function retell(message: MessageView): string[] {
-    return stepsOf(message).flatMap(({ texts, calls }, index) => {
+    return stepsOf(message).flatMap(({ texts, calls, artifacts }, index) => {
       messageId = `${message.id}-${index + 1}`;
       const said = texts.map(({ type, text }) => (type === 'text' ? whole(textBlock(messageId), text) : ''));
-      return [...said, ...calls.map((shown) => (shown.result && result(shown.result, shown.call)) ?? '')];
+      const called = calls.map((shown) => (shown.result && result(shown.result, shown.call)) ?? '');
+      return [...said, ...called, ...artifacts.map(words.artifact)];
     });
   }
 
@@ -119,6 +120,8 @@ export function agUiEncoding(
     handOver: announce,
     wasHanded: (toolCallId) => known.has(toolCallId),
     result,
+    artifact: (content) =>
+      frames({ type: 'ACTIVITY_SNAPSHOT', messageId: content.id, activityType: 'artifact', content }),
     aside(name, value) {
       if (name !== 'progress' || !('toolCallId' in value)) return frames({ type: 'CUSTOM', name, value });
       return frames({

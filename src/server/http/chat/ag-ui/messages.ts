@@ -3,8 +3,8 @@ import type { CallView, ResultView } from '../../../../protocol/calls.ts';
 import type { MessagePart } from '../../../../protocol/histories.ts';
 import { afterReload, errorOf, type ShownCall, type ShownStep, type StoredChat, stepsOf } from '../stored-chat.ts';
 
-export function callMetadata({ title, source, target }: CallView): object {
-  return { title, source, target };
+export function callMetadata({ title, source, target, parentCallId }: CallView): object {
+  return { title, source, target, parentCallId };
 }
 
 export function resultFields({ toolCallId, status, output }: ResultView) {
@@ -37,7 +37,7 @@ function toolCall({ call }: ShownCall): object {
   return { id, type: 'function', function: { name, arguments: JSON.stringify(input) }, metadata: callMetadata(call) };
 }
 
-function stepMessages(id: string, { texts, calls }: ShownStep, running: boolean): object[] {
+function stepMessages(id: string, { texts, calls, artifacts }: ShownStep, running: boolean): object[] {
   const joined = (wanted: string) => texts.map(({ type, text }) => (type === wanted ? text : '')).join('');
   const reasoning = joined('reasoning');
   const shown = calls
@@ -49,6 +49,7 @@ function stepMessages(id: string, { texts, calls }: ShownStep, running: boolean)
     ...shown.flatMap(({ result }) =>
       result ? { id: resultId(result.toolCallId), ...resultFields(result), error: errorOf(result) } : [],
     ),
+    ...artifacts.map((content) => ({ id: content.id, role: 'activity', activityType: 'artifact', content })),
   ];
 }
 

@@ -1,3 +1,4 @@
+import type { ArtifactView } from '../../../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../../../protocol/calls.ts';
 import type { MessagePart, MessageView } from '../../../../protocol/histories.ts';
 import { type Json, MAX_JSON_DEPTH, nestsDeeperThan } from '../../../../util/json.ts';
@@ -17,9 +18,12 @@ export function carried(value: Json): Json {
 }
 
 /** `providerExecuted` keeps a call from `onToolCall`, and from the helper that sends frontend results. */
-export function callFields({ toolCallId, title, input, source, target }: CallView) {
-  return { toolCallId, title, input: carried(input), toolMetadata: { source, target }, providerExecuted: true };
+export function callFields({ toolCallId, title, input, source, target, parentCallId }: CallView) {
+  const toolMetadata = { source, target, parentCallId };
+  return { toolCallId, title, input: carried(input), toolMetadata, providerExecuted: true };
 }
+
+export const artifactPart = (data: ArtifactView): object => ({ type: 'data-artifact', id: data.id, data });
 
 export function descriptorOf({
   source,
@@ -59,10 +63,11 @@ function toolPart(shown: ShownCall): object {
 }
 
 function answerParts(message: MessageView, running: boolean): object[] {
-  return stepsOf(message).flatMap(({ texts, calls }) => [
+  return stepsOf(message).flatMap(({ texts, calls, artifacts }) => [
     { type: 'step-start' },
     ...texts.map((text) => ({ ...text, state: 'done' })),
     ...calls.map((shown) => toolPart(afterReload(shown, running))),
+    ...artifacts.map(artifactPart),
   ]);
 }
 
