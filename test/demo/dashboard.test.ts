@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { partsOf } from '../browser/page.ts';
 import { accessibilityViolations, describeInBrowser, openPage } from '../support/browser.ts';
-import { openDemo, spawnDemo } from './support.ts';
+import { openDemo, spawnDemo, waitingIn } from './support.ts';
 
 /** These walk through several turns on a busy machine. */
 const LONG = { timeout: 90_000 };
@@ -55,6 +55,49 @@ describeInBrowser("the demo's dashboard", () => {
       expect([problems, requests.filter((url) => !url.startsWith(demo.url))]).toEqual([[], []]);
     },
   );
+
+  it(
+    'ships a batch on one message and one click, with the server killed in between, each order once',
+    LONG,
+    async () => {
+      const first = await spawnDemo();
+      const waiting = await waitingIn(first);
+      const { page, log, problems, press, button, shows, cards, part } = await openDashboard(first);
+      await press('Ship every order that is waiting');
+      await button('Approve 36').waitFor();
+      expect(await cards.count()).toBe(1);
+
+      const demo = await first.restart();
+      expect(demo.ledger()).toEqual([]);
+      await press('Approve 36');
+      await shows('I shipped 36 orders.');
+      await part('Activity')
+        .getByText(`Shipped order #${waiting.at(-1)}`)
+        .waitFor();
+      // The shop would have refused a second call for an order.
+      expect(await log.innerText()).not.toMatch(/failed|refused/i);
+
+      demo.forgetShipments();
+      await page.reload();
+      await shows('I shipped 36 orders.');
+      expect(demo.ledger()).toEqual(waiting.map((order) => `Shipped order #${order}`));
+      expect([await cards.count(), problems]).toEqual([0, []]);
+    },
+  );
+
+  it('charts refunds and lists orders, with no axe violation', LONG, async () => {
+    const { page, log, problems, press, say, shows } = await openDashboard(await openDemo());
+    await press('Chart refunds by month');
+    await shows('The highest was');
+    await log
+      .getByRole('img', { name: /Refunds by month/ })
+      .getByText(/^Jun /)
+      .waitFor();
+    await say('Which orders still need shipping?');
+    await shows('I found 36 orders');
+    await log.getByRole('cell', { name: 'Juniper Diner' }).waitFor();
+    expect([await accessibilityViolations(page), problems]).toEqual([[], []]);
+  });
 
   it('changes as the assistant works, and keeps shops and roles apart', LONG, async () => {
     const { page, problems, press, say, shows, part, cards } = await openDashboard(await openDemo());

@@ -64,11 +64,13 @@ describe("the demo's scripts", { timeout: 60_000 }, () => {
     expect(demo.ledger()).toEqual([]);
     const turns = await Promise.all([decideAll(owner, cards), decideAll(owner, cards)]);
     expect(turns.map(({ text }) => text).join()).toContain('I shipped **36 orders**.');
+    expect(turns.map(({ raw }) => raw).join()).not.toContain('already shipped');
+    expect((await owner.say(SHIP_ALL, { chatId: 'another' })).text).toContain('No order is waiting');
 
     await demo.restart();
+    demo.forgetShipments();
     await decideAll(owner, cards);
     expect(demo.ledger()).toEqual(waiting.map((order) => `Shipped order #${order}`));
-    expect((await owner.say(SHIP_ALL)).text).toContain('No order is waiting');
   });
 
   it('take near wordings, and leave the orders that were rejected', async () => {

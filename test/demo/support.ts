@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { sampleShops } from '../../demo/shop/samples.ts';
@@ -61,6 +61,13 @@ function demoIn(cwd, output) {
     host: api.host,
     signIn: async (user = {}) => api.withToken((await request('POST', url.pathname, user)).body.token),
     dashboard: async (shop = 'ember') => (await request('GET', `/api/dashboard?shop=${shop}`)).body,
+    /** The shop refuses to ship an order twice, which would hide a repeated call. After this it would ship again. */
+    forgetShipments() {
+      const shops = JSON.parse(read('shops.json'));
+      for (const order of shops.ember.orders) order.shipped = false;
+      for (const product of shops.ember.products) product.units += 1_000;
+      writeFileSync(join(cwd, '.turnpike-demo/shops.json'), JSON.stringify(shops));
+    },
     /** What has changed since the first start. */
     ledger: (shop = 'ember') =>
       JSON.parse(read('shops.json'))

@@ -93,16 +93,16 @@ export const listOrders: Rule = {
       named && `${JSON.stringify(customers.map(({ name }) => name))}.includes(order.customer)`,
     ];
     const which = status ? ` ${STATUS_WORDS[status]}` : '';
+    const more =
+      status === 'refunded' ? ', Refunded: order.refunded' : status ? '' : `, Status: order.status.replace('_', ' ')`;
     // A year of orders is more than a model is given to read, so the table goes from the script to the screen.
     const { found } = yield* runScript<{ found: number }>(
       'list the orders',
       `
 const { orders } = await tools.list_orders();
-const words = ${JSON.stringify(STATUS_WORDS)};
 const rows = orders
   .filter((order) => ${conditions.filter(Boolean).join(' && ') || 'true'})
-  .map(({ order, customer, status, total, refunded }) =>
-    ({ Order: '#' + order, Customer: customer, Status: words[status], 'Total ($)': total, 'Refunded ($)': refunded }));
+  .map((order) => ({ Order: order.order, Customer: order.customer, Total: order.total${more} }));
 if (rows.length > 0) show.table(rows, { title: 'Orders${which}' });
 return { found: rows.length };`,
     );
