@@ -1,10 +1,15 @@
-// Text crosses to and from a sandbox in chunks. The library copies a value character by character on the event loop,
-// so a large one would hold up every chat, and take many times its size in memory.
+// Text crosses to and from a sandbox in chunks. The library copies a value character by character, and a large one
+// would take many times its size in memory.
+import type { z } from 'zod';
+import { parseJson } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
 import { CHUNK_CHARS, type ScriptReply } from './program.ts';
 
 /** Parsed, a small value takes twenty times the memory of its text, so values are counted as well as characters. */
 const MAX_VALUES = 1_000_000;
+
+/** Ends a script, and tells the model what to change. */
+export class ScriptError extends Error {}
 
 /** Collects one message after another from a sandbox. */
 export class Inbound {
@@ -16,18 +21,20 @@ export class Inbound {
     this.#maxChars = maxChars;
   }
 
-  /** False once the message is too large. */
-  add(chunk: Uint16Array): boolean {
+  add(chunk: Uint16Array): void {
     const text = Buffer.from(chunk.buffer).toString('utf16le');
     this.#text += text;
     this.#values += text.match(/[,[{]/g)?.length ?? 0;
-    return this.#text.length <= this.#maxChars && this.#values <= MAX_VALUES;
+    if (this.#text.length > this.#maxChars || this.#values > MAX_VALUES) {
+      throw new ScriptError('The script sent too much data at once. Show, send or return less.');
+    }
   }
 
-  take(): unknown {
-    const text = this.#text;
+  take<Message>(schema: z.ZodType<Message>): Message {
+    const { success, data } = schema.safeParse(parseJson(this.#text));
     [this.#text, this.#values] = ['', 0];
-    return JSON.parse(text);
+    if (!success) throw new ScriptError('The script used a name that belongs to its sandbox.');
+    return data;
   }
 }
 

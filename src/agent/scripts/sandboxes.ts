@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ScriptLimits } from '../../infra/limits.ts';
 import { untilAborted } from '../../util/abort.ts';
 import { Slots } from '../../util/slots.ts';
-import { chunksOf, Inbound } from './bridge.ts';
+import { chunksOf, Inbound, ScriptError } from './bridge.ts';
 import {
   CHUNK_CHARS,
   endingSchema,
@@ -11,13 +11,12 @@ import {
   type ScriptReply,
   type ScriptRequest,
 } from './program.ts';
+import { type Bridge, type Failure, runInThread } from './thread.ts';
 
 /** For a chunk with every character escaped. */
 const BRIDGE_BYTES = 8 * CHUNK_CHARS;
-const chunkSchema = z.instanceof(Uint16Array);
 
-/** Ends a script, and tells the model what to change. */
-export class ScriptError extends Error {}
+export { ScriptError };
 
 /** Answers one round of a script's requests. Undefined pauses the script. */
 type Exchange = (requests: ScriptRequest[]) => Promise<ScriptReply[] | undefined>;
@@ -77,10 +76,7 @@ export class Sandboxes {
   }
 
   async #execute(source: string, exchange: Exchange, stopped: AbortSignal): Promise<ScriptEnding> {
-    const { computeMs, runMs, memoryBytes, dataBytes, sandboxes } = this.#limits;
-    const { createRunner, setMaxWorkers } = await import('run');
-    // The library's limit is for the whole process, and it refuses where ours makes a script wait.
-    setMaxWorkers(Math.max(64, 2 * sandboxes));
+    const { computeMs, runMs, memoryBytes, dataBytes } = this.#limits;
     const abort = new AbortController();
     const tooSlow = new ScriptError(
       'The script computed for too long. Look for an endless loop, or do less in one script.',
@@ -88,7 +84,6 @@ export class Sandboxes {
     const tooLong = new ScriptError(`The script ran for over ${runMs / 1000} s. Do less in one script.`);
     const deadline = setTimeout(() => abort.abort(tooLong), runMs);
     const watch = new ComputeWatch(computeMs, () => abort.abort(tooSlow));
-    let round: Promise<unknown> | undefined;
 
     const inbound = new Inbound(dataBytes);
     let outbound = chunksOf([]);
@@ -99,24 +94,14 @@ export class Sandboxes {
       .max(this.#limits.calls + 1_000)
       .pipe(requestsSchema);
 
-    // These block the sandbox. The library would keep all that passes through an asynchronous function until the end.
-    const bridge = {
-      write(chunk: unknown) {
-        if (!inbound.add(chunkSchema.parse(chunk))) {
-          abort.abort(new ScriptError('The script sent too much data at once. Show, send or return less.'));
-        }
-      },
-      exchange() {
-        const requests = roundSchema.parse(inbound.take());
-        const answering = watch.paused(async () => {
-          const replies = await exchange(requests);
+    const bridge: Bridge = {
+      write: (chunk) => inbound.add(chunk),
+      exchange: () =>
+        watch.paused(async () => {
+          const replies = await exchange(inbound.take(roundSchema));
           outbound = chunksOf(replies ?? []);
           return replies !== undefined;
-        });
-        // The library hides a host function's error from its caller.
-        round = answering.catch((error) => abort.abort(error));
-        return round;
-      },
+        }),
       read: () => outbound.next().value,
     };
     const limits = {
@@ -132,14 +117,11 @@ export class Sandboxes {
     };
     const abortSignal = AbortSignal.any([stopped, abort.signal]);
     try {
-      const runner = createRunner({ limits, syncHostFunctions: { bridge } });
-      await runner.run({ source, hostFunctions: { host: { idle() {} } }, abortSignal });
-      return endingSchema.parse(inbound.take());
+      const failure = await runInThread({ source, limits }, bridge, abortSignal);
+      if (failure) throw failure.code === 'RUN_TIMEOUT' ? tooSlow : explained(failure);
+      return inbound.take(endingSchema);
     } catch (error) {
-      // A write that has been sent is awaited, however the script ends.
-      await round;
-      if (abortSignal.aborted) throw abortSignal.reason;
-      throw (error as { code?: string }).code === 'RUN_TIMEOUT' ? tooSlow : explained(error as Error);
+      throw abortSignal.aborted ? abortSignal.reason : error;
     } finally {
       clearTimeout(deadline);
       watch.stop();
@@ -147,7 +129,7 @@ export class Sandboxes {
   }
 }
 
-function explained({ name, message, stack = '' }: Error): ScriptError {
+function explained({ name, message, stack = '' }: Failure): ScriptError {
   const line = name === 'SyntaxError' && /run\.js:(\d+)/.exec(stack)?.[1];
   return new ScriptError(`${name}: ${message}${line ? ` (line ${line})` : ''}`);
 }
