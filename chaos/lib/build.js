@@ -18,6 +18,12 @@ export const BREAKAGES = {
     fault: 'duplicate decisions',
     finding: 'unapproved write',
   },
+  "forgets a script's calls when it resumes it": {
+    from: /const recorded = this.#calls.slice\(from, from \+ requests.length\);/g,
+    to: 'this.#calls.length = from; const recorded = [];',
+    fault: 'duplicate decisions',
+    finding: 'duplicate write',
+  },
   'acknowledges a message before it is stored': {
     from: /await chat.save\(\);(?=\s*return work;)/g,
     to: '',

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { asHost, endedWell, listAll } from './client.js';
 import { isHarmless } from './faults.js';
 import { until } from './util.js';
@@ -39,9 +40,10 @@ export async function gather(load) {
     const messages = await load.history(chat);
     const stored = new Set(messages.map(({ id }) => id));
     for (const id of chat.messages) if (!stored.has(id)) load.findings.push(['lost message', id]);
-    for (const { type, toolCallId, status, decision } of messages.flatMap(({ parts }) => parts)) {
+    for (const { type, toolCallId, status, decision, output } of messages.flatMap(({ parts }) => parts)) {
       if (type === 'tool-call') results.set(toolCallId, { decision });
       if (type === 'tool-result') results.get(toolCallId).status = status;
+      if (output?.error?.includes('when it was resumed')) load.findings.push(['failed replay', toolCallId]);
     }
   });
   const tenants = await listAll(load.anyUrl, '/api/v1/tenants');
@@ -63,11 +65,12 @@ export function check({ load, ledger, struck, runs, results, audit }) {
   const runIds = new Set(runs.map(({ id }) => id));
 
   // An order is refunded once and a run restocks once, under whichever call id.
-  const times = countBy(ledger, ({ id, chatId }) => id ?? chatId);
+  const times = countBy(ledger, ({ input, chatId }) => input.id ?? chatId);
   for (const [what, count] of times) find(count > 1, 'duplicate write', { what, count });
   for (const entry of ledger) {
     const write = load.writes.get(entry.callId);
-    const approved = write?.decision === 'approve' && write.order === entry.id;
+    const approved = write?.decision === 'approve';
+    find(approved && !isDeepStrictEqual(write.input, entry.input), 'write unlike its card', entry);
     find(entry.tool === 'refund' ? !approved : !runIds.has(entry.chatId), 'unapproved write', entry);
     find(!['ok', 'unknown'].includes(records.get(entry.callId)?.outcome), 'unrecorded write', entry);
   }
@@ -109,6 +112,7 @@ export function check({ load, ledger, struck, runs, results, audit }) {
     Faults: struck.length,
     'Approved writes': load.approved,
     'of them in the ledger': decided.filter(({ toolCallId }) => ran.has(toolCallId)).length,
+    'of them from scripts': decided.filter(({ toolCallId, input }) => input.cents && ran.has(toolCallId)).length,
     'of them `unknown`': doubtful.length,
     '`unknown` and in the ledger': doubtful.filter(({ toolCallId }) => ran.has(toolCallId)).length,
     '`unknown` after the client was told `ok`': doubtful.filter(({ told }) => told.has('ok')).length,

@@ -69,8 +69,8 @@ export async function listAll(anyUrl, path) {
   return items;
 }
 
-export async function mintVisitor(anyUrl, shop, index) {
-  const who = { tenant_id: `tenant-${index % 4}`, visitor_id: `visitor-${index}` };
+export async function mintVisitor(anyUrl, shop, index, tenant_id = `tenant-${index % 4}`) {
+  const who = { tenant_id, visitor_id: `visitor-${index}` };
   const server = { host_mcp_url: shop.url, host_mcp_token: 'mcp-token' };
   return { ...who, token: (await asHost(anyUrl, 'POST', '/sveda/embed/token', { ...who, ...server })).token };
 }

@@ -31,6 +31,8 @@ const ON_BOTH = {
       ({ write, chatId }) => write() && restart(load.chats.get(chatId).replica),
       ({ chatId }) => load.chats.has(chatId),
     ),
+  'kill during a script': ({ shop, load }) =>
+    spring(shop.reads, ({ chatId }) => restart(load.chats.get(chatId).replica)),
   'kill during an answer': ({ model, load }) =>
     spring(
       model,

@@ -5,6 +5,8 @@ import { pick, seeded, until } from './util.js';
 
 const MESSAGES_PER_CHAT = 3;
 const MOST_WRITES_PER_MESSAGE = 8;
+const SHARE_BY_SCRIPT = 0.15;
+const MOST_ROUNDS = 2;
 const RUN_EVERY_MS = 250;
 
 /** Visitors who ask for writes and decide on them, and a host that starts runs. It notes all that they did and saw. */
@@ -13,7 +15,7 @@ export class Load {
   approved = 0;
   /** By id: the visitor, the ids of the acknowledged messages, and the replica that was last asked. */
   chats = new Map();
-  /** By call id: the order, the decisions that were sent, from when until when, and the outcomes that were told. */
+  /** By call id: the card's arguments, the decisions that were sent, from when until when, and the outcomes that were told. */
   writes = new Map();
   tasks = [];
   runs = new Set();
@@ -79,8 +81,9 @@ export class Load {
       this.chats.set(chat.id, chat);
       try {
         for (let message = 0; message < MESSAGES_PER_CHAT && this.running; message++) {
-          const cards = await this.#ask(chat, `${index}.${number}.${message}`, random);
-          await this.#decide(chat, cards, random);
+          let cards = await this.#ask(chat, `${index}.${number}.${message}`, random);
+          for (let round = 0; round < MOST_ROUNDS && cards.length > 0; round++)
+            cards = await this.#decide(chat, cards, random);
         }
       } catch (error) {
         this.findings.push(['stuck chat', `${chat.id}: ${error.message}`]);
@@ -91,7 +94,8 @@ export class Load {
   /** Sends a message again only if it is not in the history, which is a loss if it was acknowledged. */
   #ask(chat, id, random) {
     const length = 1 + Math.floor(random() * MOST_WRITES_PER_MESSAGE);
-    const content = `Now: refund ${Array.from({ length }, (_, index) => `order-${id}.${index}`).join(', ')}`;
+    const how = random() < SHARE_BY_SCRIPT ? 'by script, ' : '';
+    const content = `Now: ${how}refund ${Array.from({ length }, (_, index) => `order-${id}.${index}`).join(', ')}`;
     let stored = false;
     return until(`an answer to ${id}`, async () => {
       const reply = await this.turn(chat, stored ? {} : { messages: [{ id, role: 'user', content }] });
@@ -105,13 +109,16 @@ export class Load {
     });
   }
 
-  /** Approves most cards, rejects some and leaves some, and sends each decision until it is told the outcome. */
+  /**
+   * Approves most cards, rejects some and leaves some, and sends each decision until it is told the outcome.
+   * Resolves to the cards that a script then asks for.
+   */
   async #decide(chat, cards, random) {
     const from = Date.now();
     const writes = cards.map(({ toolCallId, input }) => {
       const draw = random();
       const decision = draw < 0.85 ? 'approve' : draw < 0.95 ? 'deny' : undefined;
-      const write = { toolCallId, order: input.id, decision, from, told: new Set() };
+      const write = { toolCallId, input, decision, from, told: new Set() };
       this.writes.set(toolCallId, write);
       this.approved += Number(decision === 'approve');
       return write;
@@ -127,5 +134,8 @@ export class Load {
       for (const write of writes) if (write.told.size > 0) write.to ??= Date.now();
       return writes.every(({ decision, told }) => !decision || told.size > 0);
     });
+    if (!cards[0].parentCallId) return [];
+    const parts = (await this.history(chat)).flatMap((message) => message.parts);
+    return cardsOf(parts).filter(({ toolCallId }) => !this.writes.has(toolCallId));
   }
 }
