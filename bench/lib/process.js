@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -9,11 +9,12 @@ import { NO_TELEMETRY } from './machine.js';
 const STOP_MS = 3000;
 
 /**
- * Starts a Node program on the targets' core, in an empty folder and with no environment but `env`.
+ * Starts a Node program on the targets' core, with no environment but `env`, in a folder with only its `settings`.
  * Resolves once it has printed the `url` at which it listens, in a line of JSON.
  */
-export async function startProcess(args, env = {}) {
+export async function startProcess(args, env = {}, settings = undefined) {
   const cwd = await mkdtemp(join(tmpdir(), 'turnpike-bench-'));
+  if (settings) await writeFile(join(cwd, 'turnpike.yaml'), JSON.stringify(settings));
   const node = [process.execPath, '--import', import.meta.resolve('./probe.js')];
   const child = spawn('taskset', ['-c', process.env.BENCH_TARGET_CORE, ...node, ...args], {
     cwd,

@@ -1,10 +1,11 @@
 import { ok } from 'node:assert';
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { OWNER } from '../lib/deployment.js';
 import { fetchEvents, fetchJson } from '../lib/http.js';
 import { figure, median, table } from '../lib/report.js';
 import { startMocks, withStage } from '../lib/stage.js';
+import { upload } from '../lib/upload.js';
+import { watched } from '../lib/watched.js';
 import { questionAbout } from '../mocks/model.js';
 import { pdfOf, scanOf } from '../mocks/pdf.js';
 import { workbookOf } from '../mocks/workbook.js';
@@ -12,7 +13,6 @@ import { start } from '../targets/turnpike.js';
 
 export const title = 'Large files, and the same at a tenth of the size';
 
-const PROBE_MS = 2;
 const COLUMNS = ['Order', 'Customer', 'Town', 'Item', 'Count', 'Price', 'Tax', 'Status'];
 const order = (_, n) => [n, `Customer ${n % 977}`, `Town ${n % 89}`, 'Linen shirt', n % 7, n / 4, 0.2, 'Paid'];
 const PAGE = Array(50).fill('One order of linen shirts, in blue and in white, to be sent by the end of the week.');
@@ -22,35 +22,6 @@ const FILES = [
   ['A PDF', 'pages', 200, (pages) => pdfOf(Array(pages).fill(PAGE))],
   ['A scan', 'pages', 20, scanOf],
 ];
-
-/** Times `work`, and the longest that another request waited meanwhile, which bounds the event loop's longest stall. */
-async function watched({ url }, work) {
-  let [isDone, stallMs] = [false, 0];
-  async function probe() {
-    for (; !isDone; await sleep(PROBE_MS)) {
-      const askedAt = performance.now();
-      await fetchJson(`${url}/sveda/health`, { method: 'GET' });
-      stallMs = Math.max(stallMs, performance.now() - askedAt);
-    }
-  }
-  const [probing, startedAt] = [probe(), performance.now()];
-  const result = await work().finally(() => {
-    isDone = true;
-  });
-  const ms = performance.now() - startedAt;
-  await probing;
-  return { result, ms, stallMs };
-}
-
-async function upload({ url }, token, file) {
-  const body = new FormData();
-  body.append('files[]', new Blob([file]), 'file');
-  const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body };
-  const [item] = (await (await fetch(`${url}/sveda/documents/extract?keep=true`, request)).json()).items;
-  // A cut to fit the prompt is expected. Any other gap would mean that less than the whole file was read.
-  ok(item.ok && !/read|found|kept/.test(item.notice ?? ''), item.error ?? item.notice);
-  return item.id;
-}
 
 async function measure(turnpike, file) {
   const [token, chatId] = [await turnpike.mint(OWNER, { visitor_id: randomUUID() }), randomUUID()];

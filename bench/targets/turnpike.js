@@ -20,15 +20,19 @@ const nativeTextTo = (onText) => (event) => {
 };
 
 /** The real command, told only its port, its key and its model. Every turn is a new chat, stored and audited. */
-export async function start({ model, shop }, env = {}) {
+export async function start({ model, shop }, env = {}, settings = undefined) {
   const hostKey = env.TURNPIKE_HOST_API_KEY ?? randomBytes(32).toString('hex');
-  const server = await startProcess([COMMAND, 'serve'], {
-    TURNPIKE_PORT: '0',
-    TURNPIKE_HOST_API_KEY: hostKey,
-    TURNPIKE_MODELS: `${model.provider}/${model.name}`,
-    ...MODEL_SETTINGS[model.provider](model.url),
-    ...env,
-  });
+  const server = await startProcess(
+    [COMMAND, 'serve'],
+    {
+      TURNPIKE_PORT: '0',
+      TURNPIKE_HOST_API_KEY: hostKey,
+      TURNPIKE_MODELS: `${model.provider}/${model.name}`,
+      ...MODEL_SETTINGS[model.provider](model.url),
+      ...env,
+    },
+    settings,
+  );
   const asHost = (method, path, body) => fetchJson(server.url + path, { method, token: hostKey, body });
   const stream = (token, body, onEvent) => fetchEvents(`${server.url}/sveda/stream`, { token, body }, onEvent);
   const senderFor = (token, more) => (content, onText) =>
