@@ -7,11 +7,11 @@ import { listen } from '../../bench/lib/http.js';
 import { startModel } from '../support/model.ts';
 import { spawnTurnpike, temporaryFolder } from '../support/turnpike.ts';
 
-async function startSmall(respond) {
+async function startSmall(respond, heapMb = 512) {
   const cwd = temporaryFolder();
   // Replies wait their turn within the call's timeout, which a busy machine could pass.
   writeFileSync(join(cwd, 'turnpike.yaml'), 'limits: { host: { callTimeoutMs: 120000 } }');
-  return spawnTurnpike({ ...(await startModel(respond)).env, NODE_OPTIONS: '--max-old-space-size=512' }, cwd);
+  return spawnTurnpike({ ...(await startModel(respond)).env, NODE_OPTIONS: `--max-old-space-size=${heapMb}` }, cwd);
 }
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -50,7 +50,7 @@ function dumping(steps) {
   };
 }
 
-describe('with a heap of 512 MB', { timeout: 120_000 }, () => {
+describe('with a small heap', { timeout: 120_000 }, () => {
   it.each([
     ['results', textResult(LARGE), 'ok'],
     [
@@ -59,7 +59,7 @@ describe('with a heap of 512 MB', { timeout: 120_000 }, () => {
       'failed',
     ],
   ])('a turn takes 96 %s of 4 MB', async (_, result, status) => {
-    const turnpike = await startSmall(dumping(3));
+    const turnpike = await startSmall(dumping(3), 320);
     const visitor = await turnpike.visitor({ server: await startDumper(result) });
     const { results } = await visitor.say('Dump');
     expect(results.map((each) => each.status)).toEqual(times(96, () => status));

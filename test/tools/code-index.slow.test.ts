@@ -10,6 +10,7 @@ import { COMMAND, spawnTurnpike, startTurnpike, temporaryFolder } from '../suppo
 const SETTINGS = `
 dataDir: data
 chatTasks: false
+scripts: false
 policies:
   developer: { code: true }
   clerk: { mcp: { allow: ['*'] } }

@@ -123,10 +123,11 @@ async function callSource(
   const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
   meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
   if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
-  const result =
-    outcome.kind === 'ok'
-      ? await scope.keepResult(id, outcome.value, maxChars)
-      : failureOf(call.current, outcome, maxChars);
+  const keeping =
+    outcome.kind === 'ok' ? scope.keepResult(id, outcome.value, maxChars) : failureOf(call.current, outcome, maxChars);
+  // Frees a large value while its bytes wait for the database.
+  if (outcome.kind === 'ok') outcome.value = null;
+  const result = await keeping;
   if (outcome.kind === 'ok' && result.status === 'ok' && !parentCallId && (outcome.images || outcome.files)) {
     result.attachments = await scope.keepMedia(outcome, source.resultChars).catch(() => undefined);
   }

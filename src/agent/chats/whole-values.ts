@@ -5,20 +5,32 @@ import { FILE_IDS, insertDocument, readPart } from './documents.ts';
 
 const PART = 'json';
 
-/** Stores JSON under a call's or an artifact's id. The chat's oldest such values make room. False if it is too large. */
-export async function keepWholeValue(
-  db: Db,
-  visitor: VisitorRef,
-  { chatKey, id, json, keptBytes }: { chatKey: string; id: string; json: string; keptBytes: number },
-): Promise<boolean> {
-  const value = Buffer.from(json);
-  if (value.length > keptBytes) return false;
-  await insertDocument(
-    db,
-    visitor,
-    { id, chat_key: chatKey, body: '{}', bytes: value.length },
-    new Map([[PART, value]]),
-  );
+/** Servers can send faster than the database writes, so the process's values that wait for it are bounded. */
+const MAX_UNWRITTEN_BYTES = 256 * 1024 * 1024;
+let unwrittenBytes = 0;
+
+interface WholeValue {
+  chatKey: string;
+  id: string;
+  json: Buffer;
+  keptBytes: number;
+}
+
+/** Stores JSON under a call's or an artifact's id. The chat's oldest such values make room. False if there is none. */
+export async function keepWholeValue(db: Db, visitor: VisitorRef, value: WholeValue): Promise<boolean> {
+  const { length } = value.json;
+  if (length > value.keptBytes || unwrittenBytes + length > MAX_UNWRITTEN_BYTES) return false;
+  unwrittenBytes += length;
+  try {
+    await store(db, visitor, value);
+    return true;
+  } finally {
+    unwrittenBytes -= length;
+  }
+}
+
+async function store(db: Db, visitor: VisitorRef, { chatKey, id, json, keptBytes }: WholeValue): Promise<void> {
+  await insertDocument(db, visitor, { id, chat_key: chatKey, body: '{}', bytes: json.length }, new Map([[PART, json]]));
   const kept = db.selectFrom('documents').where('chat_key', '=', chatKey).where('id', 'not like', FILE_IDS);
   const { total } = await kept.select(({ fn }) => fn.sum('bytes').as('total')).executeTakeFirstOrThrow();
   let excess = Number(total) - keptBytes;
@@ -29,7 +41,6 @@ export async function keepWholeValue(
     await db.deleteFrom('documents').where('key', '=', key).execute();
     excess -= bytes;
   }
-  return true;
 }
 
 export const readWholeValue = (db: Db, chatKey: string, id: string): Promise<Buffer | undefined> =>

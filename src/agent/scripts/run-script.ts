@@ -136,7 +136,7 @@ class ScriptRun {
       const value = {
         chatKey: chat.key,
         id: artifact.id,
-        json: JSON.stringify(content),
+        json: Buffer.from(JSON.stringify(content)),
         keptBytes: limits.scripts.keptBytes,
       };
       if (!(await keepWholeValue(db, visitor, value))) throw new ScriptError(`The ${kind} is too large to show.`);

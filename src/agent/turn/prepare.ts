@@ -50,13 +50,16 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   const files = request.message?.attachments;
   const destination = { ...limits.files, chatKey: chat.key, visitor, contextTokens: models[0].contextTokens };
   const attachments = files && (await keepAttachments(store.db, files, destination, emit));
-  async function keepResult(id: string, whole: Json, maxChars: number): Promise<CallResult> {
+  // Not `async`: a waiting function holds its arguments, and many whole values would fill the heap.
+  function keepResult(id: string, whole: Json, maxChars: number): Promise<CallResult> {
     const result = okResult(whole, maxChars);
-    if (!settings.scripts || result.status !== 'ok' || !result.cutFrom) return result;
-    const value = { chatKey: chat.key, id, json: JSON.stringify(whole), keptBytes: limits.scripts.keptBytes };
+    if (!settings.scripts || result.status !== 'ok' || !result.cutFrom) return Promise.resolve(result);
+    const json = Buffer.from(JSON.stringify(whole));
     const shape = shapeOfValue(whole);
     // The call has run, so a failure to store the rest must not lose its start.
-    return (await keepWholeValue(store.db, visitor, value).catch(() => false)) ? { ...result, shape } : result;
+    return keepWholeValue(store.db, visitor, { chatKey: chat.key, id, json, keptBytes: limits.scripts.keptBytes })
+      .catch(() => false)
+      .then((kept) => (kept ? { ...result, shape } : result));
   }
   const work = await admit({
     keepResult,
