@@ -11,7 +11,7 @@ import { databaseFor } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
 import { gate, getOrder, refundOrder, startShop } from '../support/shop.ts';
-import { temporaryFolder } from '../support/turnpike.ts';
+import { HOST_KEY, temporaryFolder } from '../support/turnpike.ts';
 
 const archive = (description, preview) => ({ name: 'archive', description, preview, run: () => 'archived' });
 const storedCalls = async (visitor) =>
@@ -46,7 +46,7 @@ describe('a call that no model asked for', () => {
   async function start(tools) {
     const [model, server] = await Promise.all([startModel(() => 'Hello.'), startMcpServer({ tools })]);
     const dataDir = temporaryFolder();
-    const options = { ...(await databaseFor(dataDir)), dataDir, models: [model.setting] };
+    const options = { ...(await databaseFor(dataDir)), dataDir, hostApiKey: HOST_KEY, models: [model.setting] };
     const runtime = await createRuntime(resolveSettings(options, {}), { env: {}, log: pino({ level: 'silent' }) });
     onTestFinished(() => runtime.drain().then(runtime.close));
     const hostServer = { url: server.url, token: 'mcp-token' };

@@ -68,7 +68,9 @@ describe.skipIf(process.platform !== 'linux').each(OUTAGES)('while %s', { timeou
   it('a write whose intent cannot be recorded is not sent', async () => {
     const thinking = gate();
     const { server, visitor, during } = await serveShop({
-      respond: (request) => thinking.opened.then(() => obey(request)),
+      // If the step was lost, the model gets both messages as one, and must not ask for the refund anew.
+      respond: (request) =>
+        request.lastUserText.includes('Hi') ? 'Hello.' : thinking.opened.then(() => obey(request)),
       settings: { rules: [{ source: 'host', action: 'run' }] },
     });
     const stream = await visitor.open({ prompt: REFUND });
