@@ -1,14 +1,15 @@
 import type { Limits } from '../infra/limits.ts';
 import { factsOf, failedStream, ProviderError, silentReply } from './failure.ts';
 import { hasContent } from './history.ts';
-import { type DeltaSink, type Model, ModelError, type ModelRequest, type Usage } from './model.ts';
+import { type DeltaSink, type Model, ModelError, type ModelRequest } from './model.ts';
+import { type Spending, spendingOf } from './prices.ts';
 import { type ReadReply, TemplateLeaks } from './template-leaks.ts';
 import { estimateUsage, tokensOf } from './usage.ts';
 
 export interface AttemptOptions {
   onDelta: DeltaSink;
   /** Is told what each failed or stopped reply cost, since providers bill those too. */
-  onFailedReply?(usage: Usage): void;
+  onFailedReply?(spending: Spending): void;
   limits: Pick<Limits, 'modelFirstOutputMs' | 'modelSilenceMs'>;
 }
 
@@ -37,8 +38,10 @@ export function attempt(model: Model, request: ModelRequest, options: AttemptOpt
     const abandon = (cause: unknown) => {
       end();
       const reported = cause instanceof ProviderError ? cause.usage : undefined;
-      if (reported && tokensOf(reported) > 0) onFailedReply?.(reported);
-      else if (outputChars > 0 || !factsOf(cause).unbilled) onFailedReply?.(estimateUsage(request, outputChars));
+      if (reported && tokensOf(reported) > 0) onFailedReply?.(spendingOf(model, reported));
+      else if (outputChars > 0 || !factsOf(cause).unbilled) {
+        onFailedReply?.(spendingOf(model, estimateUsage(request, outputChars)));
+      }
       controller.abort(cause);
     };
     const fail = (cause: unknown) => {

@@ -6,6 +6,7 @@ import { compatibleStream } from './compatible/adapter.ts';
 import { contextWindowOf } from './context-window.ts';
 import { resolveEndpoint } from './endpoint.ts';
 import type { Model } from './model.ts';
+import { costAt, listedCost } from './prices.ts';
 import { type NamedModel, standardProviderName } from './provider-name.ts';
 import { type Connection, sdkStream } from './sdk/adapter.ts';
 import { fetchThrough } from './sdk/fetch.ts';
@@ -26,6 +27,8 @@ interface Dependencies {
 interface Adapter extends Pick<Model, 'id' | 'protocol' | 'stream'> {
   name: string;
   provider: string;
+  /** Of a compatible API, whose address tells whose prices apply. */
+  baseUrl?: URL;
   /** Whether the model reasons, as far as its name tells. */
   reasons: boolean;
 }
@@ -47,7 +50,8 @@ export async function createModel(setting: ParsedModelSetting, dependencies: Dep
   if (provider === 'compatible') {
     const stream = compatibleStream({ id, setting, endpoint, dispatcher, log });
     const servedBy = standardProviderName(endpoint.baseUrl.hostname) ?? 'openai';
-    return toModel(setting, { id, name, provider: servedBy, protocol: 'openai', reasons: true, stream });
+    const { baseUrl } = endpoint;
+    return toModel(setting, { id, name, baseUrl, provider: servedBy, protocol: 'openai', reasons: true, stream });
   }
 
   const { secrets } = endpoint;
@@ -76,7 +80,9 @@ function fromSdk(traits: ModelTraits, connection: Connection, { provider: source
   });
 }
 
-function toModel(traits: ModelTraits, { id, name, provider, protocol, reasons, stream }: Adapter): NamedModel {
+function toModel(traits: ModelTraits, adapter: Adapter): NamedModel {
+  const { id, name, provider, baseUrl, protocol, reasons, stream } = adapter;
+  const { price, baseModel = name } = traits;
   return {
     id,
     label: traits.label ?? name,
@@ -86,7 +92,8 @@ function toModel(traits: ModelTraits, { id, name, provider, protocol, reasons, s
     supportsThinking: traits.thinking ?? reasons,
     takesImages: traits.images,
     dropsCallsWithoutTools: protocol === 'bedrock',
-    contextTokens: traits.contextTokens ?? contextWindowOf(provider, traits.baseModel ?? name),
+    contextTokens: traits.contextTokens ?? contextWindowOf(provider, baseModel),
+    costOf: price ? (usage) => costAt(price, usage) : listedCost(baseUrl ?? provider, baseModel),
     stream: traits.thinking === false ? (request, onDelta) => stream({ ...request, thinking: false }, onDelta) : stream,
   };
 }

@@ -73,6 +73,8 @@ export interface Usage {
   /** All output, reasoning included. */
   completionTokens: number;
   cachedTokens: number;
+  /** The part of the input that the provider wrote to its cache, for which some charge more. */
+  cacheWriteTokens?: number;
 }
 
 export interface ModelReply {
@@ -97,6 +99,8 @@ export interface Model {
   /** Its provider silently drops past calls from a request that offers no tools, so they are sent as text. */
   readonly dropsCallsWithoutTools?: boolean;
   readonly contextTokens: number;
+  /** What a request with this usage costs, in dollars. Null, or no such method, if the price is unknown. */
+  costOf?(usage: Usage): number | null;
   /** One step. Rejects with a `ModelError`, or with the signal's reason once that aborts. */
   stream(request: ModelRequest, onDelta: DeltaSink): Promise<ModelReply>;
 }

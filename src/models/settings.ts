@@ -35,6 +35,8 @@ const sdkModel = z.custom<SdkModel>(
 
 const nonBlank = z.string().trim().min(1);
 
+const dollars = z.number('Expected dollars for a million tokens, as a number such as 2.5.').min(0).max(1e6);
+
 const traits = z.strictObject({
   label: nonBlank.optional(),
   aliases: z.array(nonBlank).default([]),
@@ -42,6 +44,10 @@ const traits = z.strictObject({
   baseModel: nonBlank.optional(),
   contextTokens: z.int().positive().optional(),
   maxOutputTokens: z.int().positive().optional(),
+  /** For a million tokens. It replaces the public price. */
+  price: z
+    .strictObject({ input: dollars, cachedInput: dollars.optional(), cacheWrite: dollars.optional(), output: dollars })
+    .optional(),
   /** Whether the model reasons. By default its name decides. */
   thinking: z.boolean().optional(),
   /** False for a text-only model. This avoids a request with images that it would refuse. */

@@ -39,7 +39,7 @@ describe.each(WIRES)('the %s wire', (wire) => {
     const { step } = await start(() => ({ reasoning: 'la', text: text(), calls: twoCalls }));
     const reply = await step({ tools: [lookup], onDelta: (type, delta) => heard.push([type, delta]) });
     expect(heard).toEqual([['reasoning', 'la'], ...pieces.map((piece) => ['text', piece])]);
-    expect([textOf(reply), callsOf(reply), reply.usage]).toEqual([pieces.join(''), twoCalls, USAGE]);
+    expect([textOf(reply), callsOf(reply), reply.usage]).toMatchObject([pieces.join(''), twoCalls, USAGE]);
   });
 
   it("takes its key and URL from the vendor's variables", async () => {

@@ -1,13 +1,14 @@
 import { runStep, type StepOptions } from './failover.ts';
-import type { Model, Usage } from './model.ts';
+import type { Model } from './model.ts';
+import { type Spending, spendingOf } from './prices.ts';
 
 /** Generates text in the background, with no tools and no streaming. Rejects as `runStep` does. */
 export async function writeText(
   models: readonly Model[],
   { instructions, text, signal }: { instructions: string; text: string; signal: AbortSignal },
   options: Pick<StepOptions, 'limits' | 'log' | 'onFailedReply'>,
-): Promise<{ text: string; usage: Usage }> {
-  const { parts, usage } = await runStep(
+): Promise<{ text: string; usage: Spending }> {
+  const { parts, usage, model } = await runStep(
     models,
     {
       instructions,
@@ -19,5 +20,8 @@ export async function writeText(
     },
     { onDelta() {}, onSwitch() {}, ...options },
   );
-  return { text: parts.map((part) => (part.type === 'text' ? part.text : '')).join(''), usage };
+  return {
+    text: parts.map((part) => (part.type === 'text' ? part.text : '')).join(''),
+    usage: spendingOf(model, usage),
+  };
 }

@@ -1,4 +1,5 @@
 import { type DeltaSink, ModelError } from '../../models/model.ts';
+import { spendingOf } from '../../models/prices.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Catalog } from '../../tools/catalog.ts';
@@ -41,7 +42,8 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
   chat.touch(step);
   if (hasUnmadeCall) emit({ type: 'notice', code: 'call_not_made', message: CALL_NOT_MADE });
 
-  spend(turn, usage);
+  const spending = spendingOf(model, usage);
+  spend(turn, spending);
   tally.model = model;
   tally.steps += 1;
   return { step, usedTokens: tokensOf(usage) };

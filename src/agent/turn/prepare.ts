@@ -108,7 +108,15 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
       return keepAttachments(store.db, read, { ...destination, chars: maxChars }, emit);
     },
     thinking: request.thinking ?? true,
-    tally: { started: false, answerChars: 0, steps: 0, promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
+    tally: {
+      started: false,
+      answerChars: 0,
+      steps: 0,
+      promptTokens: 0,
+      completionTokens: 0,
+      cachedTokens: 0,
+      costUsd: null,
+    },
     readAccessState: (concerned) => readAccessState(store.db, visitor, chat.key, concerned),
     giveGrant: (tool, source, scope) =>
       giveGrant(store, visitor, { tool, source, chat: scope === 'chat' ? chat : undefined }),

@@ -1,5 +1,6 @@
 import type { Store } from '../../infra/store/store.ts';
-import type { Model, Usage } from '../../models/model.ts';
+import type { Model } from '../../models/model.ts';
+import type { Spending } from '../../models/prices.ts';
 import { writeText } from '../../models/write-text.ts';
 import { cut, oneLine } from '../../util/text.ts';
 import { renameChat } from '../chats/histories.ts';
@@ -24,7 +25,7 @@ export async function writeTitle(
     text: cut(firstText, 2000),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
-  const count = (usage: Usage) => meter.tokensSpent(visitor, usage);
+  const count = (usage: Spending) => meter.tokensSpent(visitor, usage);
   const { text: written, usage } = await writeText([model], request, { limits, log, onFailedReply: count });
   count(usage);
   const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');

@@ -1,5 +1,6 @@
 import type { Log } from '../../infra/log.ts';
 import type { Model, Usage } from '../../models/model.ts';
+import { addCosts, type Spending } from '../../models/prices.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { Allowance } from '../../platform/usage/budgets.ts';
 import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
@@ -31,6 +32,8 @@ interface TurnProgress extends Usage {
   started: boolean;
   answerChars: number;
   steps: number;
+  /** Null until a model with a known price has been asked. */
+  costUsd: number | null;
   /** The model that answered last. Later steps begin with it. */
   model?: Model;
   /** The bytes of chat that a request may hold, once a provider has reported an overflow. */
@@ -40,10 +43,11 @@ interface TurnProgress extends Usage {
   waitedMs?: number;
 }
 
-export function spend({ chat, tally, visitor, meter }: Turn, usage: Usage): void {
+export function spend({ chat, tally, visitor, meter }: Turn, usage: Spending): void {
   meter.tokensSpent(visitor, usage);
   chat.spend(tokensOf(usage));
   tally.promptTokens += usage.promptTokens;
   tally.completionTokens += usage.completionTokens;
   tally.cachedTokens += usage.cachedTokens;
+  tally.costUsd = addCosts(tally.costUsd, usage.costUsd);
 }

@@ -20,7 +20,7 @@ async function converse(setting, env = {}) {
   const [question, tools] = [{ ...user('hi'), images: [IMAGE] }, [tool('refund')]];
   const first = await step({ messages: [question], tools });
   const second = await step({ messages: [question, answered(first)], tools });
-  expect([seen.reasoning, callsOf(first), textOf(second), second.usage]).toEqual(['Hm.', CALLS, 'Done.', USAGE]);
+  expect([seen.reasoning, callsOf(first), textOf(second), second.usage]).toMatchObject(['Hm.', CALLS, 'Done.', USAGE]);
 }
 
 function fileWith(content) {

@@ -135,9 +135,11 @@ export class BlockReader {
 function readUsage(usage: Finish['usage']): Usage {
   const { inputTokens: input, outputTokens: output } = usage;
   const cached = 'cachedInputTokens' in usage ? usage.cachedInputTokens : undefined;
+  const cacheWriteTokens = typeof input === 'object' ? tokenCount(input.cacheWrite) : 0;
   return {
     promptTokens: tokenCount(typeof input === 'object' ? input.total : input),
     completionTokens: tokenCount(typeof output === 'object' ? output.total : output),
     cachedTokens: tokenCount(typeof input === 'object' ? input.cacheRead : cached),
+    ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
   };
 }

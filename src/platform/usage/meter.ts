@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { type Model, ModelError, type Usage } from '../../models/model.ts';
+import type { Spending } from '../../models/prices.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import type { Source } from '../../tools/source.ts';
@@ -30,7 +31,7 @@ export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [Visit
   }
 
   /** Told after every request to a model, so that turns which run side by side see each other's spending. */
-  tokensSpent(visitor: VisitorRef, usage: Usage): void {
+  tokensSpent(visitor: VisitorRef, usage: Spending): void {
     this.emit('spent', visitor, usage, 0);
   }
 
