@@ -1,3 +1,12 @@
+export type {
+  HookCall,
+  HookContext,
+  HookPrompt,
+  HookResult,
+  Hooks,
+  HookTurn,
+  HookVerdict,
+} from './agent/hooks/types.ts';
 export type { Model } from './models/model.ts';
 export type { MintReply, MintRequest } from './platform/identity/mint-request.ts';
 export { createTurnpike, type Turnpike, type TurnpikeOptions } from './server/turnpike.ts';

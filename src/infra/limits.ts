@@ -144,6 +144,7 @@ export const limitsSchema = z.strictObject({
   approvalLifetimeMs: limit(24 * HOUR_MS),
   /** The total wait for all the questions that a server asks during one call. */
   questionWaitMs: limit(10 * 60_000),
+  hookTimeoutMs: limit(10_000),
   leaseMs: limit(15_000),
   keepAliveMs: limit(15_000),
   stalledReaderMs: limit(60_000),

@@ -15,6 +15,8 @@ export interface StepOptions extends AttemptOptions {
   onSwitch(from: Model, to: Model): void;
   onImagesLeftOut?(notice: string): void;
   patience?: Patience;
+  /** Sees the request once, before any model does, and gives the one to send. */
+  prepare?(request: ModelRequest): Promise<ModelRequest>;
   /** The request's last message is not the user's: it holds the files of a tool's result. */
   endsInResultFiles?: boolean;
   log: Log;
@@ -27,11 +29,8 @@ export type StepReply = ReadReply & { model: Model };
  * failure is final: two answers are never joined.
  * Rejects with a `ModelError`, with the signal's reason, or with whatever `onDelta` throws.
  */
-export async function runStep(
-  models: readonly Model[],
-  request: ModelRequest,
-  options: StepOptions,
-): Promise<StepReply> {
+export async function runStep(models: readonly Model[], given: ModelRequest, options: StepOptions): Promise<StepReply> {
+  const request = options.prepare ? await options.prepare(given) : given;
   const retries = new Retries(request.signal, options.patience);
   const errors = new Map<Model, ModelError>();
   let previous = models[0];

@@ -6,7 +6,7 @@ import { type Spending, spendingOf } from './prices.ts';
 export async function writeText(
   models: readonly Model[],
   { instructions, text, signal }: { instructions: string; text: string; signal: AbortSignal },
-  options: Pick<StepOptions, 'limits' | 'log' | 'onFailedReply'>,
+  options: Pick<StepOptions, 'limits' | 'log' | 'onFailedReply' | 'prepare'>,
 ): Promise<{ text: string; usage: Spending }> {
   const { parts, usage, model } = await runStep(
     models,

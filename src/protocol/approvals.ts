@@ -6,6 +6,7 @@ export const ASK_REASONS = {
   app_tool: 'This tool belongs to a third-party app, which will receive these arguments.',
   confirmation_required: 'This tool asks for confirmation every time.',
   operator_rule: 'This tool is set to ask every time.',
+  hook: 'This call needs your approval.',
   tool_changed: 'This tool has changed since you last saw it.',
   unknown_outcome: 'An earlier call to this tool may or may not have gone through, so this one could repeat it.',
   cross_app_write: "An app's answer in this chat may have led the assistant to make this change.",

@@ -192,7 +192,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     close,
     replicas,
     async drain() {
-      await Promise.all([scheduler.close(), turns.running.close()]);
+      await Promise.all([scheduler.close(), turns.close()]);
       await replicas.close();
     },
     listensOn: (port) => address.listensOn(port),

@@ -33,6 +33,7 @@ export const ERROR_STATUS = {
   budget_exceeded: 429,
   invalid_setting: 500,
   internal_error: 500,
+  hook_failed: 500,
   run_interrupted: 500,
   authority_unavailable: 502,
   step_failed: 502,

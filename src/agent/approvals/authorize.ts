@@ -9,9 +9,9 @@ import { isFirstParty } from './trust.ts';
 
 export type Authorization =
   | { kind: 'run'; reason: RunReason }
-  /** `untrusted` is the text that makes it ask, or that would even with Always allow. */
-  | { kind: 'ask'; reason: AskReason; choices: Decision[]; untrusted?: readonly UntrustedText[] }
-  | { kind: 'refuse'; reason: RefusalReason };
+  /** `untrusted` is the text that makes it ask, or that would even with Always allow. `note` is a hook's own words. */
+  | { kind: 'ask'; reason: AskReason; choices: Decision[]; untrusted?: readonly UntrustedText[]; note?: string }
+  | { kind: 'refuse'; reason: RefusalReason; note?: string };
 
 /** A grant is `stale` when the tool's definition or address has changed since it was given. */
 export type GrantState = 'valid' | 'stale' | undefined;

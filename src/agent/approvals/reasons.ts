@@ -10,6 +10,8 @@ export const REFUSAL_REASONS = {
   outside_policy: 'This tool is not available to this user.',
   not_on_channel: 'This tool is not available without a user at the screen.',
   needs_approval: 'This tool needs approval, and no user is at the screen to give it.',
+  hook_refused: 'The product refused it.',
+  hook_failed: 'A check that must come first has failed.',
 } as const;
 
 export type RefusalReason = keyof typeof REFUSAL_REASONS;

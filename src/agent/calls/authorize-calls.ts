@@ -46,8 +46,7 @@ export async function authorizeCalls(
     afterUntrustedText: taint.read.length > 0 || undefined,
   };
   let isRepeat: ReturnType<typeof repeatDetector> | undefined;
-  const allowed: ResolvedCall[] = [];
-  const cards: Promise<void>[] = [];
+  let decided: (readonly [ResolvedCall, Authorization])[] = [];
   for (const [index, call] of calls.entries()) {
     const entry = catalog.find(call.current.name);
     const obstacle = obstacleTo(call.current, entry, index, limits.callsPerStep);
@@ -66,12 +65,25 @@ export async function authorizeCalls(
       resolved.repeated = !call.current.readOnly && isRepeat?.(call.current);
       if (resolved.repeated) authorization = authorizationOf(scope, resolved, access);
     }
+    decided.push([resolved, authorization]);
+  }
+  if (scope.hooks) {
+    decided = await Promise.all(
+      decided.map(async ([call, first]) => [call, await withHook(scope, call, first)] as const),
+    );
+    scope.signal.throwIfAborted();
+  }
+
+  const allowed: ResolvedCall[] = [];
+  const cards: Promise<void>[] = [];
+  for (const [resolved, authorization] of decided) {
+    const { call, source } = resolved;
     if (authorization.kind === 'refuse') refuse(call, authorization);
     else if (authorization.kind === 'ask') cards.push(openCard(scope, resolved, authorization));
     else {
       call.allow(authorization.reason);
-      if (entry.source.call) allowed.push(resolved);
-      else if (entry.source.traits.runsScripts) call.pause(Date.now() + limits.approvalLifetimeMs);
+      if (source.call) allowed.push(resolved);
+      else if (source.traits.runsScripts) call.pause(Date.now() + limits.approvalLifetimeMs);
       else call.send('in_page');
     }
   }
@@ -81,6 +93,15 @@ export async function authorizeCalls(
   const open = calls.map(({ current }) => current).filter(({ state }) => state === 'waiting' || state === 'in_page');
   if (open.length > 0) await chat.save({ durable: open.some((call) => call.state === 'in_page' && !call.readOnly) });
   return allowed;
+}
+
+/** Lets the host's hook make a decision stricter. It is shown a script's calls, and not the script. */
+export async function withHook(
+  { hooks }: CallScope,
+  { call, source }: ResolvedCall,
+  authorization: Authorization,
+): Promise<Authorization> {
+  return hooks && !source.traits.runsScripts ? hooks.beforeTool(call.current, authorization) : authorization;
 }
 
 function obstacleTo(
@@ -119,8 +140,11 @@ function acceptArguments({ call, tool }: ResolvedCall): boolean {
 
 export function refuse(
   call: TrackedCall,
-  { reason }: Authorization & { kind: 'refuse' },
+  { reason, note }: Authorization & { kind: 'refuse' },
   decision?: Call['decision'],
 ): void {
-  call.settle(notRun(REFUSAL_REASONS[reason]), { clearance: reason, decision });
+  call.settle(notRun(note ? `${REFUSAL_REASONS[reason]} ${note}` : REFUSAL_REASONS[reason]), {
+    clearance: reason,
+    decision,
+  });
 }

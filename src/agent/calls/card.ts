@@ -17,7 +17,7 @@ const labelsOf = (texts: readonly UntrustedText[]) =>
 export async function openCard(
   scope: CallScope,
   { call, tool, source, catalog }: ResolvedCall,
-  { reason, choices, untrusted = [] }: Omit<Authorization & { kind: 'ask' }, 'kind'>,
+  { reason, choices, untrusted = [], note }: Omit<Authorization & { kind: 'ask' }, 'kind'>,
 ): Promise<void> {
   const { visitor, limits, signal, meter } = scope;
   let preview: Preview | undefined;
@@ -36,7 +36,8 @@ export async function openCard(
   const labels = labelsOf(untrusted);
   const expiresAt = Date.now() + limits.approvalLifetimeMs;
   const card = { reason, choices, binding: bindingOf(tool, source), epoch: visitor.epoch, expiresAt };
-  call.ask(labels.length > 0 ? { ...card, untrustedText: labels } : card, preview?.details);
+  const details = note ? [note, ...(preview?.details ?? [])] : preview?.details;
+  call.ask(labels.length > 0 ? { ...card, untrustedText: labels } : card, details);
   if (reason !== 'untrusted_text') return;
   for (const name of new Set(untrusted.flatMap(({ unmarked }) => unmarked ?? []))) meter.unmarkedToolCausedCard(name);
 }

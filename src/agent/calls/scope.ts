@@ -14,6 +14,7 @@ import type { Rule } from '../approvals/rules.ts';
 import type { Taint } from '../approvals/taint.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
 import type { Transcript } from '../chats/transcript.ts';
+import type { TurnHooks } from '../hooks/turn-hooks.ts';
 import type { TrackedCall } from './call.ts';
 import type { CallResult } from './result.ts';
 
@@ -44,6 +45,8 @@ export interface CallScope {
   readonly meter: Meter;
   readonly signal: AbortSignal;
   readonly emit: Emit;
+  /** Absent unless the host gave any. */
+  readonly hooks?: TurnHooks;
   /** Takes the reply to each open question of a server's, by the question's id. Absent where nobody could answer. */
   readonly openQuestions?: Map<string, (reply: Reply) => void>;
   /** Makes a result of a whole value. What is past `maxChars` is stored apart, for scripts to load. */

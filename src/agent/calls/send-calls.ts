@@ -3,7 +3,7 @@ import type { Progress } from '../../protocol/sources.ts';
 import type { CallOutcome, Source } from '../../tools/source.ts';
 import { cut, oneLine } from '../../util/text.ts';
 import { untrustedResult } from '../approvals/trust.ts';
-import { authorizationOf, refuse } from './authorize-calls.ts';
+import { authorizationOf, refuse, withHook } from './authorize-calls.ts';
 import type { Call, TrackedCall } from './call.ts';
 import { openCard } from './card.ts';
 import { Elicitor } from './elicitor.ts';
@@ -75,7 +75,9 @@ async function send(scope: CallScope, outgoing: OutgoingCall, share: number): Pr
 async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<boolean> {
   const { chat } = scope;
   const { call, tool, source, decision } = outgoing;
-  const authorization = authorizationOf(scope, outgoing, await scope.readAccessState([source]));
+  let authorization = authorizationOf(scope, outgoing, await scope.readAccessState([source]));
+  // A card may have waited for hours. A call that the page has already run is past refusing.
+  if (decision && !outgoing.pageResult) authorization = await withHook(scope, outgoing, authorization);
   if (scope.signal.aborted) return false;
 
   if (authorization.kind === 'refuse' || (authorization.kind === 'ask' && !decision)) {
@@ -113,7 +115,7 @@ async function callSource(
   const { id, input, readOnly, parentCallId } = call.current;
   const elicitor = new Elicitor(scope, resolved);
   const sentAt = Date.now();
-  const outcome = await run(tool, input, {
+  let outcome = await run(tool, input, {
     callId: id,
     signal: readOnly ? signal : undefined,
     onProgress: progressReporter(scope, call),
@@ -123,6 +125,7 @@ async function callSource(
   const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
   meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
   if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
+  if (scope.hooks) outcome = await scope.hooks.afterTool(call.current, outcome);
   const keeping =
     outcome.kind === 'ok' ? scope.keepResult(id, outcome.value, maxChars) : failureOf(call.current, outcome, maxChars);
   // Frees a large value while its bytes wait for the database.
@@ -135,7 +138,7 @@ async function callSource(
   call.settle(result, { durationMs, stuck, resultText: untrustedResult(rules, tool, source, outcome.mark) });
 }
 
-function failureOf(call: Call, outcome: Exclude<CallOutcome, { kind: 'ok' }>, maxChars: number): CallResult {
+export function failureOf(call: Call, outcome: Exclude<CallOutcome, { kind: 'ok' }>, maxChars: number): CallResult {
   const error = cut(outcome.error, maxChars);
   return outcome.kind === 'lost' ? lostResult(call, error) : { status: 'failed', error };
 }

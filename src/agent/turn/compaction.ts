@@ -58,6 +58,7 @@ async function summarise(turn: Turn, entries: readonly Entry[], room: number): P
     const { text, usage } = await writeText(models, request, {
       limits,
       log,
+      prepare: turn.hooks?.beforeModel,
       onFailedReply: (lost) => spend(turn, lost),
     });
     spend(turn, usage);

@@ -1,14 +1,14 @@
 import type { Limits } from '../../infra/limits.ts';
-import type { Source } from '../../tools/source.ts';
-import { isObject } from '../../util/json.ts';
-import { cut } from '../../util/text.ts';
+import type { CallOutcome, Source } from '../../tools/source.ts';
+import { isObject, type Json } from '../../util/json.ts';
 import type { Call, TrackedCall } from '../calls/call.ts';
-import { type CallResult, DENIED, lostResult } from '../calls/result.ts';
+import { type CallResult, DENIED } from '../calls/result.ts';
 import type { CallScope } from '../calls/scope.ts';
+import { failureOf } from '../calls/send-calls.ts';
 import type { TurnRequest } from './request.ts';
 
 /** A request that may bring the results of calls which the browser ran. */
-export interface PageReport extends Pick<CallScope, 'keepResult'> {
+export interface PageReport extends Pick<CallScope, 'keepResult' | 'hooks'> {
   request: TurnRequest;
   sources: readonly Source[];
   limits: Limits;
@@ -28,7 +28,7 @@ export async function takePageResults(report: PageReport, calls: readonly Tracke
 
 /** A browser can answer only for the tools that it runs, and for an app's page only once the call was handed over. */
 export async function pageResultOf(
-  { request, sources, limits, keepResult }: PageReport,
+  { request, sources, limits, keepResult, hooks }: PageReport,
   call: Call,
 ): Promise<CallResult | undefined> {
   const { id, pageTool, browserDecides } = call.source ?? {};
@@ -36,11 +36,21 @@ export async function pageResultOf(
   if (output === undefined) return undefined;
   if (pageTool) for (const source of sources) if (source.id === id) source.onPageResult?.(pageTool, output);
   const { resultChars } = pageTool ? limits.apps : limits.host;
-  if (!isObject(output)) return keepResult(call.id, output, resultChars);
-  if (browserDecides && output.denied === true) return DENIED;
-  if (typeof output.error === 'string' && (output.success === false || Object.keys(output).length === 1)) {
-    const error = cut(output.error, resultChars);
-    return output.outcome === 'unknown' ? lostResult(call, error) : { status: 'failed', error };
+  if (browserDecides && isObject(output) && output.denied === true) return DENIED;
+  const reported = outcomeOf(output);
+  const outcome = (await hooks?.afterTool(call, reported)) ?? reported;
+  return outcome.kind === 'ok'
+    ? keepResult(call.id, outcome.value, resultChars)
+    : failureOf(call, outcome, resultChars);
+}
+
+function outcomeOf(output: Json): CallOutcome {
+  if (
+    isObject(output) &&
+    typeof output.error === 'string' &&
+    (output.success === false || Object.keys(output).length === 1)
+  ) {
+    return { kind: output.outcome === 'unknown' ? 'lost' : 'failed', error: output.error };
   }
-  return keepResult(call.id, output, resultChars);
+  return { kind: 'ok', value: output };
 }

@@ -10,6 +10,7 @@ import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
 import { closeLapsedCards } from '../chats/open-calls.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import { keepWholeValue } from '../chats/whole-values.ts';
+import { TurnHooks } from '../hooks/turn-hooks.ts';
 import { admit, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
@@ -61,7 +62,11 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
       .catch(() => false)
       .then((kept) => (kept ? { ...result, shape } : result));
   }
+  const hooks =
+    settings.hooks &&
+    new TurnHooks(settings.hooks, { visitor, chatId: chat.id, channel, signal, log, timeoutMs: limits.hookTimeoutMs });
   const work = await admit({
+    hooks,
     keepResult,
     chat,
     request,
@@ -87,6 +92,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     meter,
     signal,
     emit,
+    hooks,
     models,
     allowance,
     channel,

@@ -59,6 +59,7 @@ export class ChatSender {
       models,
       { ...this.#fixed, messages: this.#messages(view) },
       {
+        prepare: turn.hooks?.beforeModel,
         onDelta: this.#onDelta,
         onSwitch: (from, to) => {
           const message = `${from.label} could not answer, so ${to.label} takes over.`;

@@ -16,7 +16,7 @@ const INSTRUCTIONS =
 export async function writeTitle(
   store: Store,
   model: Model,
-  { visitor, chat, limits, meter, log }: Turn,
+  { visitor, chat, limits, meter, log, hooks }: Turn,
   firstText: string,
 ): Promise<void> {
   const ifStill = chat.title;
@@ -26,7 +26,12 @@ export async function writeTitle(
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   const count = (usage: Spending) => meter.tokensSpent(visitor, usage);
-  const { text: written, usage } = await writeText([model], request, { limits, log, onFailedReply: count });
+  const { text: written, usage } = await writeText([model], request, {
+    limits,
+    log,
+    prepare: hooks?.beforeModel,
+    onFailedReply: count,
+  });
   count(usage);
   const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
   if (title) await renameChat(store, visitor, chat.id, { title, ifStill });

@@ -1,7 +1,9 @@
 import { chooseModels } from '../../models/choose.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
+import type { HookTurn } from '../hooks/types.ts';
 import { unknownApproval, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { runTurn } from './loop.ts';
@@ -9,6 +11,7 @@ import { prepareTurn } from './prepare.ts';
 import type { TurnRequest } from './request.ts';
 import { RunningTurns } from './running-turns.ts';
 import type { TurnServices } from './services.ts';
+import { summarize } from './summary.ts';
 import { firstTextOf, takeChat } from './take-chat.ts';
 import { writeTitle } from './titles.ts';
 import type { Turn } from './turn.ts';
@@ -17,6 +20,7 @@ import type { Turn } from './turn.ts';
 export class Turns {
   readonly running: RunningTurns;
   readonly #services: TurnServices;
+  readonly #afterTurnHooks = new Set<Promise<void>>();
 
   constructor(services: TurnServices) {
     this.#services = services;
@@ -54,6 +58,12 @@ export class Turns {
     }
   }
 
+  /** Lets running turns end, and then the hooks that follow them. */
+  async close(): Promise<void> {
+    await this.running.close();
+    await Promise.all(this.#afterTurnHooks);
+  }
+
   async #run(live: LiveTurn, turn: Turn, work: Work, request: TurnRequest): Promise<void> {
     const { store, titleModel, log } = this.#services;
     const { chat, visitor, tally, messageId, channel } = turn;
@@ -73,5 +83,18 @@ export class Turns {
     turn.meter.turnEnded(visitor, channel, failure?.code ?? 'ok', ms, tally);
     const about = { tenant: visitor.tenantId, messageId, channel, model: model?.id };
     log.info({ ...about, finishReason, steps, promptTokens, completionTokens, ms }, 'turn');
+    const hook = turn.hooks?.afterTurn(() => describeTurn(turn, live.events));
+    if (!hook) return;
+    this.#afterTurnHooks.add(hook);
+    await hook;
+    this.#afterTurnHooks.delete(hook);
   }
+}
+
+function describeTurn({ messageId, tally }: Turn, events: readonly TurnEvent[]): HookTurn {
+  const { text, finishReason, error } = summarize(events);
+  const { promptTokens, completionTokens, cachedTokens, model } = tally;
+  const calls = events.filter((event) => event.type === 'tool.result').map(({ type, ...result }) => result);
+  const usage = { promptTokens, completionTokens, cachedTokens };
+  return { messageId, text, finishReason, error, model: model?.id, usage, calls };
 }

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { ruleSchema } from '../../agent/approvals/rules.ts';
+import { hooksSchema } from '../../agent/hooks/settings.ts';
 import { limitsSchema } from '../../infra/limits.ts';
 import { modelSettingSchema } from '../../models/settings.ts';
 import { EMBED_TOKEN_PREFIX } from '../../platform/identity/embed-token.ts';
@@ -100,6 +101,7 @@ export const settingsSchema = z
     rules: z.array(ruleSchema).default([]),
     servers: serversSchema.default([]),
     tools: z.array(toolSchema).default([]),
+    hooks: hooksSchema.optional(),
     oauth: oauthSettingsSchema.prefault({}),
     retention: retentionSchema.prefault({}),
     limits: limitsSchema.prefault({}),
