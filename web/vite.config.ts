@@ -1,4 +1,5 @@
 import { defineConfig, type EnvironmentOptions, type Plugin } from 'vite';
+import { ON_DEMAND_FILES } from '../src/protocol/element-files.ts';
 
 /**
  * The element uses only marked's lexer. The module ends by building its HTML renderer into the `marked` function,
@@ -38,7 +39,7 @@ export const shared = defineConfig({
   build: { outDir: '../dist/web', emptyOutDir: false, target: ['chrome123', 'firefox124', 'safari17.5'] },
 });
 
-const ON_DEMAND = /\/(artifacts|batch)\/main\.tsx$/;
+const ON_DEMAND = new RegExp(`/(${ON_DEMAND_FILES.join('|')})/main\\.tsx$`);
 
 /** A file that the chat element imports on first use. */
 const onDemand = (name: string): EnvironmentOptions => ({
@@ -70,5 +71,5 @@ const chat: EnvironmentOptions = {
 export default defineConfig({
   ...shared,
   builder: {},
-  environments: { client: chat, artifacts: onDemand('artifacts'), batch: onDemand('batch') },
+  environments: { client: chat, ...Object.fromEntries(ON_DEMAND_FILES.map((name) => [name, onDemand(name)])) },
 });

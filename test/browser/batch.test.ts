@@ -89,12 +89,14 @@ describeInBrowser('one card for many calls', () => {
     await inspect(page, 'batch-listed');
   });
 
-  it('gives each call its own card if its code cannot be loaded', async () => {
+  it('says so if its code cannot be loaded, and tries again', async () => {
     const { say, cards, button, relay } = await openChat();
-    relay.intercept = (request, response) => request.url.includes('turnpike-batch') && offline(request, response);
+    relay.intercept = (request, response) => request.url.includes('turnpike-cards') && offline(request, response);
     await say(calls('refund_order', 4));
-    await button('Approve all').waitFor();
-    await expect.poll(() => cards.count()).toBe(4);
+    await button('Try again').waitFor();
+    relay.intercept = undefined;
+    await button('Try again').click();
+    await expect.poll(() => button('Approve 4', cards).count()).toBe(1);
   });
 });
 

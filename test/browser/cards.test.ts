@@ -131,6 +131,7 @@ describeInBrowser('an approval card', () => {
     await button('Answer again').waitFor();
     await say(refunds(2));
     await expect.poll(outcomes).toEqual(['Always allowed · Done', 'Done']);
+    await button('More').click();
     await button('Permissions').click();
     await button('Revoke: Refund an order').click();
     await page.getByText('will be listed here').waitFor();

@@ -125,6 +125,7 @@ describeInBrowser('every state', () => {
     await page.getByRole('button', { name: 'Rename' }).click();
     await check('rename');
     await button('Back to the chat').click();
+    await button('More').click();
     await button('Permissions').click();
     await page.getByRole('button', { name: 'Revoke' }).waitFor();
     await check('permissions');

@@ -3,11 +3,10 @@ import type { ArtifactView } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useChatContext } from './context.ts';
-import { loadArtifacts } from './on-demand.ts';
 
 /** A table, chart or file. Its code and its content are fetched when it first comes into view. */
 export function Artifact({ artifact: { id, kind, title } }: { artifact: ArtifactView }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t, loaders } = useChatContext();
   const box = useRef<HTMLDivElement>(null);
   const [failure, setFailure] = useState<{ code?: string }>();
   const [attempt, setAttempt] = useState(0);
@@ -20,7 +19,7 @@ export function Artifact({ artifact: { id, kind, title } }: { artifact: Artifact
       if (!entries.some((entry) => entry.isIntersecting)) return;
       observer.disconnect();
       try {
-        const [code, content] = await Promise.all([client.origin().then(loadArtifacts), client.artifact(id)]);
+        const [code, content] = await Promise.all([loaders.artifacts.load(client), client.artifact(id)]);
         code.show(container, content, t, removed.signal);
         setFailure(undefined);
       } catch (error) {

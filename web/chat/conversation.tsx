@@ -3,12 +3,13 @@ import { type ChatState, isWaiting, type Message, textOf, toolsOf } from '../../
 import { Button, Callout, IconButton } from '../ui/controls.tsx';
 import { Deferred } from '../ui/deferred.tsx';
 import { Icon } from '../ui/icon.tsx';
-import { Markdown } from '../ui/markdown.tsx';
 import { isBusy } from './assistant.ts';
 import { useAutoScroll } from './auto-scroll.ts';
 import { useChatContext } from './context.ts';
 import { focusComposer } from './focus.ts';
+import { Markdown } from './markdown.tsx';
 import { type MessagePosition, MessageView } from './message.tsx';
+import { useCode } from './on-demand.tsx';
 
 /** The layout cost of a message part, in characters. An answer's Markdown counts its own cost. */
 const PART_CHARS = 150;
@@ -64,7 +65,8 @@ function needsSpinner({ status, messages }: ChatState): boolean {
 }
 
 export function Conversation({ suggestions }: { suggestions: readonly string[] }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t, loaders } = useChatContext();
+  useCode(loaders.markdown);
   const { state } = assistant.chat;
   const { messages, sending, status, notices } = state;
   const queued = sending.filter(({ id }) => !messages.some((message) => message.id === id));

@@ -10,7 +10,6 @@ import files from './files.css?inline';
 import frame from './frame.css?inline';
 import { Frame } from './frame.tsx';
 import { defaultOrigin, fetchSessionToken } from './host-page.ts';
-import inbox from './inbox.css?inline';
 import { TabStorage } from './tab-storage.ts';
 
 const ATTRIBUTES = ['origin', 'token', 'session', 'mode', 'theme', 'heading'] as const;
@@ -20,7 +19,7 @@ const PROPERTIES = ['getToken', 'context', 'tools', 'webMcp', 'strings', 'sugges
 const announceClient = () => document.dispatchEvent(new Event('turnpike-client-change'));
 
 export function defineChatElement(): void {
-  const sheet = styleSheet(frame, conversation, calls, files, inbox);
+  const sheet = styleSheet(frame, conversation, calls, files);
 
   class TurnpikeChat extends HTMLElement implements TurnpikeChatElement {
     static observedAttributes = [...ATTRIBUTES, 'open'];

@@ -9,13 +9,13 @@ import { Composer } from './composer.tsx';
 import { ChatContext } from './context.ts';
 import { Conversation } from './conversation.tsx';
 import { useDropZone } from './files.tsx';
-import { Histories } from './histories.tsx';
-import { Inbox, useUnread } from './inbox.tsx';
-import { Permissions } from './permissions.tsx';
+import { loaders } from './loaders.ts';
+import { Menu, type PanelName } from './menu.tsx';
+import { OnDemand } from './on-demand.tsx';
 import { translator } from './strings.ts';
-import { Tasks } from './tasks.tsx';
+import { useUnread } from './unread.ts';
 
-type View = 'chat' | 'history' | 'permissions' | 'inbox' | 'tasks';
+type View = 'chat' | PanelName;
 
 interface FrameProps {
   element: TurnpikeChatElement;
@@ -31,7 +31,7 @@ function stopTypingPropagation(event: KeyboardEvent): void {
 /** The launcher and the panel with its header. */
 export function Frame({ element, assistant, inline }: FrameProps) {
   const { strings, suggestions = [], open } = element;
-  const shared = useMemo(() => ({ assistant, t: translator(strings) }), [assistant, JSON.stringify(strings)]);
+  const shared = useMemo(() => ({ assistant, t: translator(strings), loaders }), [assistant, JSON.stringify(strings)]);
   const { t } = shared;
   const [view, setView] = useState<View>('chat');
   const unread = useUnread(assistant, view === 'inbox' && (inline || open));
@@ -112,7 +112,7 @@ export function Frame({ element, assistant, inline }: FrameProps) {
                     )}
                   </span>
                   <IconButton icon="history" label={t('history')} onClick={() => show('history')} />
-                  <IconButton icon="shield" label={t('permissions')} onClick={() => show('permissions')} />
+                  <Menu onPick={show} />
                 </>
               )}
               {view === 'inbox' && (
@@ -122,10 +122,9 @@ export function Frame({ element, assistant, inline }: FrameProps) {
               )}
               {!inline && <IconButton icon="close" label={t('close')} onClick={() => setOpen(false)} />}
             </div>
-            {view === 'history' && <Histories onOpen={openChat} />}
-            {view === 'inbox' && <Inbox onOpen={openChat} />}
-            {view === 'tasks' && <Tasks />}
-            {view === 'permissions' && <Permissions />}
+            {view !== 'chat' && (
+              <OnDemand key={view} class="view" loader={loaders.panels} view={view} props={{ onOpen: openChat }} />
+            )}
             {view === 'chat' && <Conversation key={assistant.chat.state.chatId} suggestions={suggestions} />}
             {view === 'chat' && <Composer />}
           </section>

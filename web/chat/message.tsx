@@ -5,16 +5,16 @@ import { isWaiting, type Message, textOf, toolsOf } from '../../src/sdk/client/i
 import { Collapsible } from '../ui/collapsible.tsx';
 import { Button, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
-import { Markdown } from '../ui/markdown.tsx';
 import { Artifact } from './artifact.tsx';
-import { Batch } from './batch.tsx';
 import { blocksOf, type CardLayout } from './blocks.ts';
 import { CallGroup } from './call-group.tsx';
 import { Card, DecideAll } from './card.tsx';
 import { useChatContext } from './context.ts';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
-import { QuestionCard } from './question.tsx';
+import { loaders } from './loaders.ts';
+import { Markdown } from './markdown.tsx';
+import { OnDemand } from './on-demand.tsx';
 import { ToolCall } from './tool-call.tsx';
 
 /** `live` is the answer being streamed, and `last` is the final message of an idle chat. */
@@ -61,12 +61,9 @@ export function MessageView({ message, position }: { message: Message; position:
   const { role, parts } = message;
   const sent = assistant.sentFiles.get(message.id);
   const waiting = toolsOf(message).filter(isWaiting);
-  // If the batch card's code cannot be loaded, each call gets its own card.
-  const [canBatch, setCanBatch] = useState(true);
   let cards: CardLayout = 'each';
   // Unticked rows stay on a batch card when few are left, since their own cards would not show that.
-  if (canBatch && (waiting.length >= BATCH_SIZE || waiting.some((call) => assistant.unticked.has(call.toolCallId))))
-    cards = 'batch';
+  if (waiting.length >= BATCH_SIZE || waiting.some((call) => assistant.unticked.has(call.toolCallId))) cards = 'batch';
   // After a reload, an approved call looks as if it waits until it is sent. Its card's Reject would come too late.
   if (position === 'live' && toolsOf(message).filter((call) => call.reason).length >= BATCH_SIZE) cards = 'none';
   return (
@@ -78,7 +75,15 @@ export function MessageView({ message, position }: { message: Message; position:
         if (part.type === 'artifact') return <Artifact key={part.id} artifact={part} />;
         if (part.type === 'tool') {
           const { question } = part;
-          if (question) return <QuestionCard key={question.questionId} call={part} question={question} />;
+          if (question)
+            return (
+              <OnDemand
+                key={question.questionId}
+                loader={loaders.cards}
+                view="question"
+                props={{ call: part, question }}
+              />
+            );
           return isWaiting(part) && cards === 'each' ? (
             <Card key={key} call={part} waiting={waiting} />
           ) : (
@@ -103,7 +108,7 @@ export function MessageView({ message, position }: { message: Message; position:
           </Collapsible>
         );
       })}
-      {cards === 'batch' && <Batch calls={waiting} onFailure={() => setCanBatch(false)} />}
+      {cards === 'batch' && <OnDemand loader={loaders.cards} view="batch" props={{ calls: waiting }} />}
       {cards === 'each' && waiting.length > 1 && <DecideAll calls={waiting} />}
       <Ending message={message} isLast={position === 'last'} />
     </>

@@ -1,6 +1,8 @@
 import type { AskReason } from '../../src/protocol/approvals.ts';
 import type { ClientErrorCode, Notice } from '../../src/sdk/client/index.ts';
 import type { ArtifactStringName } from '../artifacts/strings.ts';
+import type { CardStringName } from '../cards/strings.ts';
+import type { PanelStringName } from '../panels/strings.ts';
 
 const ENGLISH = {
   heading: 'Assistant',
@@ -18,11 +20,14 @@ const ENGLISH = {
   retry: 'Try again',
   continue: 'Continue',
   regenerate: 'Answer again',
+  cancel: 'Cancel',
+  showMore: 'Show more',
   copy: 'Copy',
   copied: 'Copied',
   model: 'Model',
   latest: 'Go to the latest message',
   loading: 'Loading…',
+  loadFailed: 'This could not be loaded. Check your connection.',
   working: 'Working…',
   thinking: 'Thinking…',
   reasoning: 'Reasoning',
@@ -102,55 +107,13 @@ const ENGLISH = {
   artifactFailed: 'This could not be loaded.',
 
   question: 'Question',
-  questionAdvice: 'Your answer goes to whoever is named above. Never enter a password here.',
-  optional: '(optional)',
-  sendAnswer: 'Send answer',
-  decline: 'Decline',
-  openLink: 'Open {host}',
-  linkDone: 'I have finished',
 
+  more: 'More',
   history: 'History',
-  noHistory: 'Your chats will be listed here.',
-  untitled: 'Untitled chat',
-  rename: 'Rename',
-  chatTitle: 'Title',
-  save: 'Save',
-  cancel: 'Cancel',
-  delete: 'Delete',
-  confirmDelete: 'Delete for good?',
-  showMore: 'Show more',
-
   inbox: 'Inbox',
   inboxUnread: 'Inbox, {count} unread',
-  noRuns: 'The results of your scheduled tasks will wait here.',
-  new: 'New',
-  'run.queued': 'Queued',
-  'run.running': 'Running',
-  'run.completed': 'Done',
-  'run.incomplete': 'Incomplete',
-  'run.needs_approval': 'Approval needed',
-  'run.failed': 'Failed',
-  runMissing: 'This ran without {source}.',
-  runPausedTask: 'The task was paused.',
-  runWaitsFor: 'Waiting for your decision: {tools}',
-  runFailedCalls: 'Refused or failed: {tools}',
-  runWithheld: 'Not available while you are away: {tools}',
-  review: 'Review',
-  continueInChat: 'Continue in chat',
-
   tasks: 'Scheduled tasks',
-  noTasks: 'Tasks that run on a schedule will be listed here.',
-  nextRun: 'Next run: {time}',
-  pause: 'Pause',
-  resume: 'Resume',
-
   permissions: 'Permissions',
-  permissionsIntro: 'These tools run without asking first.',
-  noPermissions: 'Tools that you allow to run without asking will be listed here.',
-  revoke: 'Revoke',
-  'scope.chat': 'In one chat',
-  'scope.visitor': 'Always, for you',
-  'scope.installation': 'Always, for everyone',
 
   'error.unauthorized': 'Your session has expired. Reload the page or sign in again.',
   'error.connection_lost': 'The assistant cannot be reached. Check your connection.',
@@ -162,12 +125,14 @@ type StringName = keyof typeof ENGLISH;
 /** Codes whose text comes from the server. Its English is shown unless there is a string for the code. */
 type CodeName = `reason.${AskReason}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
 
-export type Strings = Partial<Record<StringName | CodeName | ArtifactStringName, string>>;
+export type Strings = Partial<
+  Record<StringName | CodeName | ArtifactStringName | CardStringName | PanelStringName, string>
+>;
 
-type Values = Record<string, string | number>;
+export type Values = Record<string, string | number>;
 
-export interface Translate {
-  (name: StringName, values?: Values): string;
+export interface Translate<Name extends string = never> {
+  (name: StringName | Name, values?: Values): string;
   code(name: CodeName | ArtifactStringName, english: string, values?: Values): string;
 }
 

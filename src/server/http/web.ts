@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { z } from 'zod';
+import { ON_DEMAND_FILES } from '../../protocol/element-files.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import type { Runtime } from '../runtime.ts';
@@ -70,7 +71,7 @@ function serveScript(app: App, file: string): void {
 
 /** The elements' scripts, and a page that holds the chat for an iframe. */
 export async function webRoutes(app: App, { visitors }: Runtime): Promise<void> {
-  for (const name of ['chat', 'artifacts', 'batch', 'app']) serveScript(app, `turnpike-${name}.js`);
+  for (const name of ['chat', 'app', ...ON_DEMAND_FILES]) serveScript(app, `turnpike-${name}.js`);
 
   app.get('/sveda/embed', { schema: { querystring: pageQuery } }, async ({ query, url }, reply) => {
     if (!query.token) throw new TurnpikeError('malformed_request', 'Add ?token= with an embed token to the address.');

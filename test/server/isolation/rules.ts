@@ -1,3 +1,5 @@
+import { ON_DEMAND_FILES } from '../../../src/protocol/element-files.ts';
+
 /**
  * Who may use each route. `admits` names the credentials that get past its door. Of those, all but `owners` are
  * strangers to the objects in its path and get `hidden`, which by default is 404. `body` is one that is valid, and
@@ -16,7 +18,7 @@ const CHAT = '/sveda/chat-histories/:chatId';
 
 const PUBLIC = [
   ...['OPTIONS *', 'GET /sveda/health', 'GET /sveda/ready', 'GET /turnpike-chat.js', 'GET /turnpike-app.js'],
-  ...['GET /turnpike-artifacts.js', 'GET /turnpike-batch.js'],
+  ...ON_DEMAND_FILES.map((name) => `GET /turnpike-${name}.js`),
   ...['GET /api/v1/openapi.json', 'GET /api/v1/oauth/jwks', 'GET /.well-known/oauth-authorization-server'],
   ...['GET /console', 'GET /console/console.js', 'DELETE /console/session', 'GET /apps/authorize'],
 ];

@@ -1,15 +1,15 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Task } from '../../src/sdk/client/index.ts';
+import { focusList } from '../chat/focus.ts';
 import { Button, IconButton } from '../ui/controls.tsx';
-import { useChatContext } from './context.ts';
+import { usePanelContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
-import { focusList } from './focus.ts';
 import { type Change, List } from './list.tsx';
 
 const LISTED_TASKS = 500;
 
 function Row({ task, change }: { task: Task; change: Change }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = usePanelContext();
   const { tasks } = assistant.client;
   const { id, prompt, paused_because, next_run_at } = task;
   const [deleting, setDeleting] = useState<boolean>();
@@ -53,7 +53,7 @@ function Row({ task, change }: { task: Task; change: Change }) {
 }
 
 export function Tasks() {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = usePanelContext();
   return (
     <List
       icon="history"

@@ -1,15 +1,15 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChatSummary } from '../../src/sdk/client/index.ts';
+import { focusList } from '../chat/focus.ts';
 import { Button, IconButton, isComposing } from '../ui/controls.tsx';
-import { useChatContext } from './context.ts';
+import { usePanelContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
-import { focusList } from './focus.ts';
 import { type Change, List } from './list.tsx';
 
 type OnOpen = (chatId: string) => void;
 
 function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change; onOpen: OnOpen }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = usePanelContext();
   const { client, chat } = assistant;
   const { chatId, updatedAt } = summary;
   const title = summary.title || t('untitled');
@@ -79,7 +79,7 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
 }
 
 export function Histories({ onOpen }: { onOpen: OnOpen }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = usePanelContext();
   return (
     <List
       icon="history"

@@ -1,16 +1,16 @@
 import { useId, useState } from 'preact/hooks';
 import type { ClientError, Field, QuestionAnswer, QuestionView, ToolPart } from '../../src/sdk/client/index.ts';
+import { ToolSource } from '../chat/call-details.tsx';
+import { focusNextCard } from '../chat/focus.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Link } from '../ui/link.tsx';
-import { ToolSource } from './call-details.tsx';
-import { useChatContext } from './context.ts';
-import { focusNextCard } from './focus.ts';
+import { useCardContext } from './context.ts';
 import { FieldInput, readField } from './question-field.tsx';
 
 /** A server's question. Turnpike supplies the heading and source; the rest is the server's, shown as plain text. */
 export function QuestionCard({ call, question }: { call: ToolPart; question: QuestionView }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = useCardContext();
   const id = useId();
   const [sending, setSending] = useState(false);
   const [problem, setProblem] = useState('');

@@ -2,11 +2,11 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { asClientError } from '../../src/sdk/client/errors.ts';
 import type { ClientError } from '../../src/sdk/client/index.ts';
+import { focusList } from '../chat/focus.ts';
+import { Problem } from '../chat/problem.tsx';
 import { Button } from '../ui/controls.tsx';
 import { Icon, type IconName } from '../ui/icon.tsx';
-import { useChatContext } from './context.ts';
-import { focusList } from './focus.ts';
-import { Problem } from './problem.tsx';
+import { usePanelContext } from './context.ts';
 
 const PAGE_ROWS = 40;
 
@@ -23,7 +23,7 @@ interface ListProps<Item> {
 
 /** A list loaded from the server, with its loading, empty and error states. */
 export function List<Item>({ icon, intro, empty, load, row }: ListProps<Item>) {
-  const { t } = useChatContext();
+  const { t } = usePanelContext();
   const [items, setItems] = useState<Item[]>();
   const [error, setError] = useState<ClientError>();
   const [shown, setShown] = useState(PAGE_ROWS);

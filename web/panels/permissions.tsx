@@ -1,12 +1,12 @@
+import { ToolSource } from '../chat/call-details.tsx';
+import { focusList } from '../chat/focus.ts';
 import { Button } from '../ui/controls.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { ToolSource } from './call-details.tsx';
-import { useChatContext } from './context.ts';
-import { focusList } from './focus.ts';
+import { usePanelContext } from './context.ts';
 import { List } from './list.tsx';
 
 export function Permissions() {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = usePanelContext();
   const { grants } = assistant.client;
   return (
     <List

@@ -10,7 +10,7 @@ import { focusNextCard } from '../chat/focus.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { BatchTable } from './table.tsx';
+import { BatchTable } from './batch-table.tsx';
 
 /**
  * One card for many calls, with a table for each tool. A decision covers the rows on screen and rejects the unticked

@@ -1,7 +1,7 @@
 import { useId } from 'preact/hooks';
 import type { Field } from '../../src/sdk/client/index.ts';
 import { defaultSelectedProp } from '../ui/controls.tsx';
-import { useChatContext } from './context.ts';
+import { useCardContext } from './context.ts';
 
 const INPUT_TYPES = { email: 'email', uri: 'url', date: 'date', 'date-time': 'datetime-local' };
 
@@ -24,7 +24,7 @@ function localTime(text: string): string {
 
 /** `name` is generated, because a server-chosen name could trigger autofill or shadow a property of the form. */
 export function FieldInput({ field, name }: { field: Field; name: string }) {
-  const { t } = useChatContext();
+  const { t } = useCardContext();
   const id = useId();
   const { type, title, description, format, options, required, min, max, default: preset } = field;
   const described = { name, 'aria-describedby': description && id };

@@ -1,42 +1,19 @@
-import { useEffect, useId, useState } from 'preact/hooks';
+import { useId } from 'preact/hooks';
 import { hasWarning, type InboxItem } from '../../src/sdk/client/index.ts';
+import { Artifact } from '../chat/artifact.tsx';
+import { titlesOf } from '../chat/call-group.tsx';
+import { CardReason } from '../chat/card-reason.tsx';
+import { Markdown } from '../chat/markdown.tsx';
 import { Button, Callout } from '../ui/controls.tsx';
-import { Markdown } from '../ui/markdown.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { Artifact } from './artifact.tsx';
-import type { Assistant } from './assistant.ts';
-import { titlesOf } from './call-group.tsx';
-import { CardReason } from './card-reason.tsx';
-import { useChatContext } from './context.ts';
+import { usePanelContext } from './context.ts';
 import { dateAndTime } from './dates.ts';
 import { List } from './list.tsx';
 
-const POLL_MS = 30_000;
 const LISTED_RUNS = 200;
 const NAMED_TOOLS = 5;
 
 type OnOpen = (chatId: string) => void;
-
-/** The number of unread runs. It is 0 while the visitor is `reading` the inbox. */
-export function useUnread({ client, config }: Assistant, reading: boolean): number {
-  const [unread, setUnread] = useState(0);
-  useEffect(() => {
-    if (!config || reading) return setUnread(0);
-    let wanted = true;
-    async function count() {
-      // A failed count shows no error, since the next poll tries again.
-      const inbox = await client.inbox.list({ limit: 1 }).catch(() => undefined);
-      if (inbox && wanted) setUnread(inbox.unread);
-    }
-    void count();
-    const poll = setInterval(() => document.hidden || count(), POLL_MS);
-    return () => {
-      wanted = false;
-      clearInterval(poll);
-    };
-  }, [config, reading]);
-  return unread;
-}
 
 function toolNames(calls: { tool: string }[]): string {
   const tools = [...new Set(calls.map(({ tool }) => tool))];
@@ -44,7 +21,7 @@ function toolNames(calls: { tool: string }[]): string {
 }
 
 function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
-  const { t } = useChatContext();
+  const { t } = usePanelContext();
   const id = useId();
   const { missing, error, withheld, failed_calls, paused_task } = run;
   const outcome = run.status === 'completed' && !run.whole ? 'incomplete' : run.status;
@@ -95,7 +72,7 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
 }
 
 export function Inbox({ onOpen }: { onOpen: OnOpen }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = usePanelContext();
   const { inbox } = assistant.client;
   async function load() {
     const { data, next_cursor, unread } = await inbox.list({ limit: LISTED_RUNS });

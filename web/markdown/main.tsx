@@ -1,0 +1,3 @@
+import { Lexer, type Token } from 'marked';
+
+export const lex = (source: string): Token[] => Lexer.lex(source, { gfm: true, breaks: true });
