@@ -14,6 +14,7 @@ export const chatCommand = new Command('chat')
   .option('--policy <name>', "one of the server's policies")
   .option('--mcp-url <url>', "the host's MCP server, to attach")
   .addOption(new Option('--mcp-token <token>', 'the token for that server').env('TURNPIKE_MCP_TOKEN'))
+  .addOption(new Option('--api-token <token>', "the visitor's token for the host's APIs").env('TURNPIKE_API_TOKEN'))
   .action(async (url: string | undefined, options: TerminalOptions) => {
     const { chatInTerminal } = await import('./terminal/index.ts');
     process.exitCode = await chatInTerminal({ ...options, url });

@@ -21,14 +21,15 @@ export interface Destination {
   policy?: string;
   mcpUrl?: string;
   mcpToken?: string;
+  apiToken?: string;
 }
 
 const refuse = (message: string) => new TurnpikeError('invalid_setting', message);
 
 /** Finds the server and a token for it: the token given, else a running demo's, else one minted with the host key. */
 export async function connect(destination: Destination, env: Env): Promise<ClientOptions> {
-  const { url, token, tenant, role, visitor, policy, mcpUrl, mcpToken } = destination;
-  const serverOnlyOption = visitor ?? policy ?? mcpUrl;
+  const { url, token, tenant, role, visitor, policy, mcpUrl, mcpToken, apiToken } = destination;
+  const serverOnlyOption = visitor ?? policy ?? mcpUrl ?? apiToken;
   if (token) {
     if (tenant ?? role ?? serverOnlyOption)
       throw refuse('A token already says who the visitor is. Give it no other identity.');
@@ -56,6 +57,7 @@ export async function connect(destination: Destination, env: Env): Promise<Clien
     visitor_id: visitor ?? 'terminal',
     role,
     policy,
+    host_api_token: apiToken,
     ...(mcpUrl && { host_mcp_url: mcpUrl, host_mcp_token: mcpToken }),
   };
   const headers = { authorization: `Bearer ${parseOrRefuse(bearerTokenSchema, key, 'invalid_setting', () => 'key')}` };

@@ -1,5 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import { TurnpikeError } from '../../util/errors.ts';
+import { addApiTokens } from './migrations/api-tokens.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
 import { createConsole } from './migrations/console.ts';
@@ -30,6 +31,7 @@ const MIGRATIONS = [
   indexOpenCalls,
   createContinuity,
   createDocuments,
+  addApiTokens,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

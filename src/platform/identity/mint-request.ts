@@ -25,6 +25,7 @@ export const mintRequestSchema = z
     ),
     host_mcp_url: orAbsent(httpUrlSchema),
     host_mcp_token: orAbsent(bearerTokenSchema),
+    host_api_token: orAbsent(bearerTokenSchema),
     policy: orAbsent(z.string().trim().max(64)),
     grants: policySchema
       .refine(
@@ -46,6 +47,8 @@ export interface MintRequest {
   role?: 'owner' | 'staff';
   host_mcp_url?: string;
   host_mcp_token?: string;
+  /** The user's own token for the APIs in the `apis` setting. Without it, they are offered no operation. */
+  host_api_token?: string;
   policy?: string;
   grants?: z.output<typeof policySchema>;
   timezone?: string;

@@ -16,6 +16,7 @@ export interface Visitor extends VisitorRef {
   /** The tenant's own instructions for the assistant. */
   readonly instructions?: string;
   readonly hostServer?: { url: string; token: string } | 'expired';
+  readonly hostApi?: { token: string } | 'expired';
   /** In the console's playground: the client id of the one app whose tools they may use. */
   readonly onlyApp?: string;
   /** In the playground too: what is left of the developer's tokens for today. */

@@ -31,7 +31,8 @@ const selectVisitor = prepared((db, visitor: VisitorRef) =>
     .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
     .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
     .select(['epoch', 'generation'])
-    .select(['claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended']),
+    .select(['claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
+    .select(['api_token', 'api_token_expires_at']),
 );
 
 type Stored = Awaited<ReturnType<typeof selectVisitor>>['rows'][number];
@@ -49,7 +50,12 @@ export class Visitors {
 
   async mint(body: unknown): Promise<MintReply> {
     const { store, keyring, policies, tokenLifetimeSeconds } = this.#deps;
-    const { host_mcp_url: url, host_mcp_token: token, ...request } = parseOrRefuse(mintRequestSchema, body);
+    const {
+      host_mcp_url: url,
+      host_mcp_token: token,
+      host_api_token: apiToken,
+      ...request
+    } = parseOrRefuse(mintRequestSchema, body);
     if (request.policy !== undefined && !policies.has(request.policy)) {
       throw new TurnpikeError('invalid_request', `policy: no policy is named ${JSON.stringify(request.policy)}`);
     }
@@ -63,13 +69,15 @@ export class Visitors {
     const now = Date.now();
     const expiresAt = now + tokenLifetimeSeconds * 1000;
     const latest = { claims: JSON.stringify(claims), minted_at: now };
-    const attached = url && {
-      host_server: keyring.seal(JSON.stringify({ url, token }), visitorKey(visitor)),
-      host_server_expires_at: expiresAt,
+    const seal = (credentials: object) => keyring.seal(JSON.stringify(credentials), visitorKey(visitor));
+    const attached = {
+      ...(url && { host_server: seal({ url, token }), host_server_expires_at: expiresAt }),
+      ...(apiToken && { api_token: seal({ token: apiToken }), api_token_expires_at: expiresAt }),
     };
-    // A mint without a server leaves the stored one in place for as long as that lasts.
+    // A mint without a credential leaves the stored one in place for as long as that lasts.
     const kept = {
       host_server: sql<string>`case when visitors.host_server_expires_at > ${now} then visitors.host_server end`,
+      api_token: sql<string>`case when visitors.api_token_expires_at > ${now} then visitors.api_token end`,
     };
     await ensureTenant(store.db, visitor.tenantId);
     const revocationState = await store.db
@@ -82,7 +90,7 @@ export class Visitors {
         ...latest,
         ...attached,
       })
-      .onConflict((conflict) => conflict.columns(['tenant_id', 'id']).doUpdateSet({ ...latest, ...(attached || kept) }))
+      .onConflict((conflict) => conflict.columns(['tenant_id', 'id']).doUpdateSet({ ...latest, ...kept, ...attached }))
       .returning(['epoch', 'generation'])
       .executeTakeFirstOrThrow();
     return {
@@ -118,8 +126,12 @@ export class Visitors {
       : latest;
     const claims = { ...stated, tenant_id: ref.tenantId, visitor_id: ref.id };
     const visitor = this.#visitor({ ...claims, role: claims.role ?? 'staff', grants: claims.grants ?? undefined }, row);
-    const { host_mcp_url: url, host_mcp_token: token } = confirmed ?? {};
-    return { visitor: url && token ? { ...visitor, hostServer: { url, token } } : visitor, mintedAt: row.minted_at };
+    const { host_mcp_url: url, host_mcp_token: token, host_api_token: apiToken } = confirmed ?? {};
+    const renewed = {
+      ...(url && token && { hostServer: { url, token } }),
+      ...(apiToken && { hostApi: { token: apiToken } }),
+    };
+    return { visitor: { ...visitor, ...renewed }, mintedAt: row.minted_at };
   }
 
   #payloadOf(token: string): TokenPayload | undefined {
@@ -152,7 +164,8 @@ export class Visitors {
       timezone: claims.timezone,
       locale: claims.locale,
       instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),
-      hostServer: this.#hostServer(ref, row.host_server, row.host_server_expires_at),
+      hostServer: this.#credentials(ref, row.host_server, row.host_server_expires_at),
+      hostApi: this.#credentials(ref, row.api_token, row.api_token_expires_at),
     };
   }
 
@@ -163,7 +176,7 @@ export class Visitors {
     return policy;
   }
 
-  #hostServer(visitor: VisitorRef, sealed: string | null, expiresAt: number | null): Visitor['hostServer'] {
+  #credentials<T>(visitor: VisitorRef, sealed: string | null, expiresAt: number | null): T | 'expired' | undefined {
     if (sealed === null) return undefined;
     const opened = (expiresAt ?? 0) > Date.now() && this.#open(sealed, visitorKey(visitor));
     return opened ? JSON.parse(opened) : 'expired';

@@ -10,7 +10,13 @@ import { pauseTasks } from '../tasks/pause.ts';
  * in again.
  */
 export function revokeVisitor(store: Store, { tenantId, id }: VisitorRef): Promise<void> {
-  const withoutAuthority = { claims: 'null', host_server: null, host_server_expires_at: null };
+  const withoutAuthority = {
+    claims: 'null',
+    host_server: null,
+    host_server_expires_at: null,
+    api_token: null,
+    api_token_expires_at: null,
+  };
   return durably(store, async (db) => {
     await db
       .insertInto('visitors')

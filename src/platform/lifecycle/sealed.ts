@@ -33,9 +33,9 @@ const IRREPLACEABLE = [
   sealedIn('apps', ['client_id'], 'webhook_secret', (app) => app.client_id),
   sealedIn('signing_keys', ['kid'], 'private_jwk', (key) => key.kid),
 ];
-/** A host server's credentials last as long as an embed token, and the next mint replaces them. */
-const HOST_SERVERS = sealedIn('visitors', ['tenant_id', 'id'], 'host_server', ({ tenant_id, id }) =>
-  visitorKey({ tenantId: tenant_id, id }),
+/** Credentials for the host last as long as an embed token, and the next mint replaces them. */
+const HOST_CREDENTIALS = (['host_server', 'api_token'] as const).map((column) =>
+  sealedIn('visitors', ['tenant_id', 'id'], column, ({ tenant_id, id }) => visitorKey({ tenantId: tenant_id, id })),
 );
 
 /** Stops the start if a stored credential would be unusable, as when an old secret is dropped too early. */
@@ -55,7 +55,7 @@ export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void
 /** Encrypts anew whatever only the other secret opens, and counts it. */
 export async function reseal(store: Store, keyring: Keyring): Promise<number> {
   let count = 0;
-  for (const read of [HOST_SERVERS, ...IRREPLACEABLE]) {
+  for (const read of [...HOST_CREDENTIALS, ...IRREPLACEABLE]) {
     for await (const values of read(store.db)) {
       const due = values.flatMap((sealed) => {
         const next = keyring.reseal(sealed.value, sealed.owner);

@@ -35,7 +35,7 @@ const VARIABLES = new Map<string, keyof Options>([
 ]);
 
 const PREFIX = /^\s*TURNPIKE_/i;
-const READ_ELSEWHERE = /^TURNPIKE_(COMPATIBLE_(API_KEY|BASE_URL)|(MCP_)?TOKEN|URL|ISSUER|CLIENT_ID|APP_ENV)$/;
+const READ_ELSEWHERE = /^TURNPIKE_(COMPATIBLE_(API_KEY|BASE_URL)|(MCP_|API_)?TOKEN|URL|ISSUER|CLIENT_ID|APP_ENV)$/;
 /** Kubernetes sets these in every pod, for each service whose name starts with "turnpike". */
 const SERVICE_LINK = /_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP)/;
 

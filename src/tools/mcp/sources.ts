@@ -27,19 +27,20 @@ export const HOST_TRAITS: SourceTraits = {
   joinsTraces: true,
 };
 
+/** Stands in for a source of the host's once the visitor's token for it has expired. */
+export function expiredSource(source: Pick<Source, 'id' | 'ruleName' | 'traits' | 'name'>, channel: Channel): Source {
+  const remedy = channel === 'chat' ? 'Reload to renew it.' : 'It is renewed when the user opens the assistant.';
+  const error = new SourceError('source_unauthorized', `The authorization for ${source.name} has expired. ${remedy}`);
+  return { ...source, address: '', resultChars: 0, list: () => Promise.reject(error) };
+}
+
 /** The MCP server that the host attached when it minted the visitor's token. */
 export function hostServerProvider(mcp: McpClient, { hostName, limits }: Settings): SourceProvider {
   const host = { id: 'host', ruleName: 'host', traits: HOST_TRAITS, name: hostName };
 
-  function expired(channel: Channel): Source {
-    const remedy = channel === 'chat' ? 'Reload to renew it.' : 'It is renewed when the user opens the assistant.';
-    const error = new SourceError('source_unauthorized', `The authorization for ${hostName} has expired. ${remedy}`);
-    return { ...host, address: '', resultChars: limits.host.resultChars, list: () => Promise.reject(error) };
-  }
-
   return (visitor, { chatId, channel, pageContext, onNotice }) => {
     if (!visitor.hostServer) return [];
-    if (visitor.hostServer === 'expired') return [expired(channel)];
+    if (visitor.hostServer === 'expired') return [expiredSource(host, channel)];
     const { url, token } = visitor.hostServer;
     return [
       mcp.source({
