@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type ErrorCode, TurnpikeError } from './errors.ts';
+import { plainIssue } from './plain-issues.ts';
 import { cut } from './text.ts';
 
 /**
@@ -25,7 +26,7 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   value: unknown,
   code: ErrorCode = 'invalid_request',
   nameOf: (path: PropertyKey[]) => string = z.core.toDotPath,
-  explain?: z.core.$ZodErrorMap,
+  explain: z.core.$ZodErrorMap = plainIssue,
 ): z.output<Schema> {
   const parsed = schema.safeParse(value, UNTIL_FIRST_FAULT);
   if (parsed.success) return parsed.data;

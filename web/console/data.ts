@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { api } from './api.ts';
+import { api, current } from './api.ts';
 
 export interface Loading<Value> {
   value?: Value;
@@ -34,6 +34,22 @@ export function useData<Value>(route: string): Loading<Value> {
     reload: () => setReloads((last) => last + 1),
     update: (change) => setState((last) => ({ ...last, value: last.value && change(last.value) })),
   };
+}
+
+/** Like `useData`, and fetches again every so often while the page is in view, and when it comes back into view. */
+export function useLiveData<Value>(route: string, everyMs = 15_000): Loading<Value> {
+  const data = useData<Value>(route);
+  useEffect(() => {
+    if (data.busy) return;
+    const refresh = () => !document.hidden && !current.expired && data.reload();
+    const timer = setInterval(refresh, everyMs);
+    document.addEventListener('visibilitychange', refresh);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener('visibilitychange', refresh);
+    };
+  }, [data.busy, everyMs]);
+  return data;
 }
 
 /** Changes the record at `route` if it still has the `expected` values, and shows the result. */

@@ -4,6 +4,13 @@ export const NONE = '–';
 
 export const count = (value: number): string => (value < 10_000 ? value.toLocaleString() : compact.format(value));
 
+/** Cents, or two significant digits of an amount below ten cents. An unknown cost is not shown as zero. */
+export function dollars(usd: number | null | undefined): string {
+  if (usd == null) return NONE;
+  const digits = usd > 0 && usd < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  return usd.toLocaleString(undefined, { style: 'currency', currency: 'USD', ...digits });
+}
+
 export function duration(ms: number | null | undefined): string {
   if (ms == null) return NONE;
   return ms < 1000 ? `${Math.round(ms)} ms` : `${compact.format(ms / 1000)} s`;

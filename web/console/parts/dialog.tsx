@@ -1,6 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button, IconButton } from '../../ui/controls.tsx';
+import { current } from '../api.ts';
+import { editedNames } from './draft.ts';
 import { Form } from './form.tsx';
 
 interface DialogProps {
@@ -18,8 +20,13 @@ export function Dialog({ label, look = 'plain', title, onClose, children }: Dial
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const close = () => dialog.current?.close();
-  useLayoutEffect(() => dialog.current?.showModal(), [open]);
+  useLayoutEffect(() => {
+    if (!current.expired) dialog.current?.showModal();
+  }, [open, current.expired]);
   function closed() {
+    // The end of a session closes it. If something was typed, it opens again after signing in.
+    const form = dialog.current?.querySelector('form');
+    if (current.expired && form && editedNames(form).length > 0) return;
     setOpen(false);
     onClose?.();
   }

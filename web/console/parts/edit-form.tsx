@@ -1,9 +1,10 @@
 import type { ComponentChildren } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button } from '../../ui/controls.tsx';
 import { Verbatim } from '../../ui/verbatim.tsx';
 import { ConflictError } from '../api.ts';
 import { humanize } from '../format.ts';
+import { draftKey, editedNames, keepDraft, restoreDraft } from './draft.ts';
 import { DefinitionList } from './facts.tsx';
 import { Form } from './form.tsx';
 
@@ -33,22 +34,45 @@ export function StoredValue({ value }: { value: unknown }) {
   ));
 }
 
-function editedNames(form: HTMLFormElement): string[] {
-  return Array.from(form.querySelectorAll<HTMLInputElement>('input, textarea'))
-    .filter((field) => field.value !== field.defaultValue || field.checked !== field.defaultChecked)
-    .map(({ name }) => name);
-}
-
 const labelOf = (form: HTMLFormElement, name: string): string =>
   (form.elements.namedItem(name) as HTMLInputElement | null)?.labels?.[0]?.textContent ?? humanize(name);
 
 const contentOf = (form: HTMLFormElement) => JSON.stringify(Array.from(new FormData(form)));
 
-/** A form for a stored record. It sends only the edited fields, and replaces nobody's change unless told to. */
+/**
+ * A form for a stored record. It sends only the edited fields, and replaces nobody's change unless told to.
+ * Edits that are not saved are there when the form is opened again.
+ */
 export function EditForm({ stored, read = (fields) => fields, save, children }: EditFormProps) {
   /** The record as it was shown when the typing began. The page may have loaded a newer one since. */
   const base = useRef<Values | undefined>(undefined);
   const [theirs, setTheirs] = useState<{ name: string; label: string; value: unknown }[]>([]);
+  const element = useRef<HTMLFormElement>(null);
+  const key = useRef('');
+  const [unsaved, setUnsaved] = useState(false);
+  const noteEdits = (form: HTMLFormElement) => setUnsaved(keepDraft(key.current, form, base.current ?? {}));
+
+  useLayoutEffect(() => {
+    const form = element.current as HTMLFormElement;
+    key.current = draftKey(form, stored);
+    const draft = restoreDraft(key.current, form);
+    if (!draft) return;
+    // The fields that were not edited now show the record as it is today.
+    base.current = {
+      ...stored,
+      ...Object.fromEntries(Object.keys(draft.typed).map((name) => [name, draft.base[name]])),
+    };
+    noteEdits(form);
+  }, []);
+
+  function discard() {
+    const form = element.current as HTMLFormElement;
+    base.current = undefined;
+    setTheirs([]);
+    form.reset();
+    noteEdits(form);
+    form.querySelector<HTMLElement>('[type=submit]')?.focus();
+  }
 
   async function submit(fields: Record<string, string>, data: FormData, { target, submitter }: SubmitEvent) {
     const form = target as HTMLFormElement;
@@ -69,21 +93,32 @@ export function EditForm({ stored, read = (fields) => fields, save, children }: 
     const typedOn = contentOf(form) !== sent;
     base.current = typedOn ? { ...base.current, ...pick(values) } : undefined;
     if (!typedOn) form.reset();
+    noteEdits(form);
   }
 
   const inConflict = theirs.length > 0;
   return (
     <Form
+      element={element}
+      status={unsaved ? 'You have changes to save' : undefined}
       onSubmit={submit}
-      onEdit={() => {
+      onEdit={(form) => {
         base.current ??= { ...stored };
+        noteEdits(form);
       }}
       extraActions={
-        inConflict && (
-          <Button type="submit" data-replace>
-            Save mine instead
-          </Button>
-        )
+        <>
+          {inConflict && (
+            <Button type="submit" data-replace>
+              Save mine instead
+            </Button>
+          )}
+          {unsaved && (
+            <Button look="quiet" onClick={discard}>
+              Discard
+            </Button>
+          )}
+        </>
       }
     >
       {children}

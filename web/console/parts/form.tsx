@@ -1,4 +1,4 @@
-import type { ComponentChildren, ComponentProps } from 'preact';
+import type { ComponentChildren, ComponentProps, Ref } from 'preact';
 import { useId } from 'preact/hooks';
 import { Button, Callout, defaultSelectedProp } from '../../ui/controls.tsx';
 import { useAction } from '../data.ts';
@@ -8,9 +8,12 @@ interface FormProps {
   look?: 'primary' | 'danger';
   /** The status shown after a successful submit. */
   done?: string;
+  /** The status shown until then. */
+  status?: string;
+  element?: Ref<HTMLFormElement>;
   extraActions?: ComponentChildren;
   onSubmit(fields: Record<string, string>, data: FormData, event: SubmitEvent): unknown;
-  onEdit?(): void;
+  onEdit?(form: HTMLFormElement): void;
   children?: ComponentChildren;
 }
 
@@ -29,6 +32,8 @@ export function Form({
   submit = 'Save',
   look = 'primary',
   done = 'Saved',
+  status,
+  element,
   extraActions,
   onSubmit,
   onEdit,
@@ -46,11 +51,13 @@ export function Form({
   }
   return (
     <form
+      ref={element}
       class="form"
-      onInput={() => {
+      onInput={({ currentTarget }) => {
         action.clear();
-        onEdit?.();
+        onEdit?.(currentTarget);
       }}
+      onReset={action.clear}
       onSubmit={(event) => {
         const form = event.currentTarget;
         event.preventDefault();
@@ -65,14 +72,17 @@ export function Form({
         </Button>
         {extraActions}
         <span class="muted" role="status">
-          {action.done && done}
+          {status ?? (action.done && done)}
         </span>
       </div>
     </form>
   );
 }
 
-type FieldProps = Pick<ComponentProps<'input'>, 'required' | 'readOnly' | 'placeholder' | 'maxLength' | 'min'> & {
+type FieldProps = Pick<
+  ComponentProps<'input'>,
+  'required' | 'readOnly' | 'placeholder' | 'maxLength' | 'min' | 'step'
+> & {
   label: string;
   name: string;
   hint?: string;
