@@ -118,8 +118,11 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
     tool: SEARCH_TOOL,
     source: searchSource({ listings, searchable, memory, embeddings, limits: limits.host }),
   });
+  // A large connector must not push the product's own few tools behind search.
+  const own = pooled.filter(({ name }) => !byName.get(name)?.source.traits.thirdParty);
+  const ownFit = withinBudget(own, limits.host).length === own.length;
   const always = withinBudget(
-    pooled.filter((tool) => tool.alwaysLoaded),
+    own.filter((tool) => ownFit || tool.alwaysLoaded),
     limits.host,
   );
   return {

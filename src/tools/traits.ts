@@ -25,6 +25,10 @@ export interface SourceTraits {
   readonly results: 'trusted' | 'unvetted' | 'third_party';
   /** An outsider runs it, so its names, `_meta` and instructions are not believed. */
   readonly thirdParty?: boolean;
+  /** A third party that passes on what others wrote or drew: its results hold back its own tools, and may hold images. */
+  readonly relaysContent?: boolean;
+  /** Nobody has reviewed its tools' definitions, so they are third-party text. */
+  readonly unreviewed?: boolean;
   /** It only leads to other tools, which are authorized themselves. No policy or rule needs to name it. */
   readonly needsNoPermission?: boolean;
   /** Its tool is a script, which the turn runs itself, and which can wait for the cards of its own calls. */

@@ -5,8 +5,8 @@ import { matches, patternSchema } from '../../util/patterns.ts';
 export const ruleSchema = z
   .strictObject({
     source: patternSchema.regex(
-      /^(\*|host|page|builtin|files|(server|app):[a-z0-9_*]+)$/,
-      'must be host, page, builtin, files, server:<slug>, app:<slug> or *',
+      /^(\*|host|page|builtin|files|custom|(server|app|connector):[a-z0-9_*]+)$/,
+      'must be host, page, builtin, files, server:<slug>, app:<slug>, connector:<slug>, custom or *',
     ),
     tool: patternSchema.default('*'),
     action: z.enum(['ask', 'run', 'hide']).optional(),

@@ -14,7 +14,7 @@ export function untrustedResult(
   source: Origin,
   resultMark?: ResultMark,
 ): UntrustedText | null {
-  const { results, thirdParty, browserDecides } = source.traits;
+  const { results, thirdParty, relaysContent, browserDecides } = source.traits;
   // A third party can mark its results as untrusted, but not as trusted.
   const ownMark = [resultMark, tool.resultMark].find(
     (mark) => mark === 'untrusted' || (mark && results !== 'third_party'),
@@ -23,9 +23,16 @@ export function untrustedResult(
   const text = { label: `${tool.title} (${source.name})`, source: source.id, tool: tool.name };
   if (marks.includes('untrusted')) return { ...text, level: 'third_party' };
   if (marks.includes('trusted') || results === 'trusted') return null;
-  if (thirdParty) return { ...text, level: results, spares: tool.openWorld ? undefined : 'source' };
+  if (thirdParty) return { ...text, level: results, spares: tool.openWorld || relaysContent ? undefined : 'source' };
   // A browser could send any number of names.
   return { ...text, level: results, unmarked: `${source.ruleName} ${browserDecides ? '*' : tool.originalName}` };
+}
+
+/** What the model reads in the definitions of a source's tools, if nobody has reviewed them. */
+export function untrustedDefinitions({ id, name, traits }: Origin): UntrustedText[] {
+  return traits.unreviewed
+    ? [{ level: 'third_party', label: `the descriptions of the tools of ${name}`, source: id }]
+    : [];
 }
 
 /** Whether a source may learn other sources' data, and give the model instructions. */

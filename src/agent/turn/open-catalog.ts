@@ -1,5 +1,6 @@
 import { buildCatalog, type Catalog, listSources } from '../../tools/catalog.ts';
-import { isFirstParty } from '../approvals/trust.ts';
+import { withText } from '../approvals/taint.ts';
+import { isFirstParty, untrustedDefinitions } from '../approvals/trust.ts';
 import { authorizationOf } from '../calls/authorize-calls.ts';
 import type { Turn } from './turn.ts';
 
@@ -23,6 +24,10 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
     embeddings: turn.embeddings,
     limits,
   });
+
+  chat.memory.taint = results
+    .flatMap((result) => ('listing' in result ? untrustedDefinitions(result.source) : []))
+    .reduce(withText, chat.memory.taint);
 
   for (const { source, error } of catalog.failures) {
     emit({ type: 'notice', code: error.code, message: error.message });

@@ -31,7 +31,8 @@ export async function readResult(
     const error = reason || 'The tool reported a failure and gave no reason.';
     return { kind: tool.mode !== 'read' && leavesOutcomeOpen(error, _meta) ? 'lost' : 'failed', error };
   }
-  const { blocks, ...media } = context.server.traits.thirdParty ? { blocks: given } : await takeMedia(given, secrets);
+  const { thirdParty, relaysContent } = context.server.traits;
+  const { blocks, ...media } = thirdParty && !relaysContent ? { blocks: given } : await takeMedia(given, secrets);
   // Some SDKs always send `structuredContent`, empty if the tool gave only text.
   const isPlaceholder = typeof data === 'object' && blocks.length > 0 && Object.keys(data).length === 0;
   const omitted = [...new Set(blocks.flatMap((block) => mediaIn(block)?.kind ?? []))];

@@ -45,11 +45,12 @@ export async function send(operation: Operation, request: HttpRequest, answer: R
   return exchange;
 }
 
-/** Sends a request once, with the credentials and the turn's headers added. */
+/** Sends a request with the credentials and the turn's headers added. Only a refusal of those can make it go again. */
 export async function sendOnce(
   operation: Operation,
   request: HttpRequest,
   pageContext?: string,
+  isRetry = false,
 ): Promise<HttpExchange> {
   const { context, call, secrets } = operation;
   const { server } = context;
@@ -74,5 +75,17 @@ export async function sendOnce(
   if (pageContext) headers['x-sveda-page-context'] = pageContext;
   if (called) headers['idempotency-key'] = encodeHeaderValue(called.callId);
   if (called?.traceparent) headers.traceparent = called.traceparent;
-  return HttpExchange.send(operation, { ...request, headers });
+  const exchange = await HttpExchange.send(operation, { ...request, headers });
+  const { status, response } = exchange;
+  const { onRefused } = server;
+  if (!onRefused || (status !== 401 && status !== 403)) return exchange;
+
+  // The call did not run, however the wait below ends.
+  if (called) operation.unrefusedSends--;
+  const challenge = response.headers['www-authenticate']?.toString();
+  const isRenewed = await operation.wait(() => onRefused({ status, challenge, sent: headers, isRetry }));
+  if (isRenewed && !isRetry) return sendOnce(operation, request, pageContext, true);
+  // The caller judges this reply for itself.
+  if (called) operation.unrefusedSends++;
+  return exchange;
 }

@@ -3,6 +3,15 @@ import type { SourceLimits } from '../../infra/limits.ts';
 import type { JsonObject } from '../../util/json.ts';
 import type { Listing, Source } from '../source.ts';
 
+interface Refusal {
+  status: number;
+  /** The `WWW-Authenticate` header. */
+  challenge?: string;
+  /** The request's headers. */
+  sent: Record<string, string>;
+  isRetry: boolean;
+}
+
 /** One remote MCP server, as one visitor reaches it in one turn. */
 export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' | 'name'> {
   url: string;
@@ -18,6 +27,8 @@ export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' 
   unattended?: boolean;
   /** Credentials for one HTTP request, made as it is sent. `call` is set on `tools/call`. If it throws, nothing is sent. */
   headers(call?: { name: string; input: JsonObject }): Record<string, string> | Promise<Record<string, string>>;
+  /** Told of a 401 or a 403. True sends the request once more. It may throw a `Failure` that says what to do. */
+  onRefused?(refusal: Refusal): Promise<boolean>;
   chatId?: string;
   /** ASCII-only JSON. */
   pageContext?: string;
