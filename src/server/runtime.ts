@@ -38,7 +38,7 @@ import { createMcpClient, type McpClient } from '../tools/mcp/index.ts';
 import { configuredServerProvider, hostServerProvider } from '../tools/mcp/sources.ts';
 import { pageProvider } from '../tools/page/source.ts';
 import { EmbeddingIndex } from '../tools/search/embedding-index.ts';
-import { combineProviders } from '../tools/sources.ts';
+import { combineProviders, type SourceProvider } from '../tools/sources.ts';
 import type { Settings } from './config/settings.ts';
 import { PublicUrl } from './replicas/public-url.ts';
 import { Replicas } from './replicas/replicas.ts';
@@ -132,7 +132,12 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     await store.close();
     await tracing?.close();
   }
+  let apiProvider: SourceProvider = () => [];
   try {
+    if (settings.apis.length > 0) {
+      const { openApis } = await import('../tools/openapi/source.ts');
+      apiProvider = await openApis(settings.apis, { egress, limits: limits.host, log });
+    }
     await requireRightSecret(store.db, keyring);
     await checkContinuity({ store, settings, log });
     await address.open();
@@ -149,6 +154,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     ...(settings.scripts ? [scriptProvider(limits.host)] : []),
     code.provider,
     hostServerProvider(mcp, settings),
+    apiProvider,
     configuredServerProvider(mcp, settings),
     appProvider({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
     pageProvider(limits.host, async (tenantId) => (await usableApps(store.db, tenantId)).map(({ slug }) => slug)),

@@ -11,6 +11,7 @@ import { instructionsSchema } from '../../platform/identity/tenants.ts';
 import { retentionSchema } from '../../platform/lifecycle/settings.ts';
 import { oauthSettingsSchema } from '../../platform/oauth/settings.ts';
 import { policySchema } from '../../tools/capabilities.ts';
+import { apisSchema } from '../../tools/openapi/settings.ts';
 import { embeddingSettingSchema } from '../../tools/search/settings.ts';
 import { matches } from '../../util/patterns.ts';
 import { found, httpUrlSchema, secretSchema } from '../../util/validation.ts';
@@ -99,6 +100,7 @@ export const settingsSchema = z
 
     policies: z.record(z.string().regex(/^[\w-]{1,64}$/), policySchema).default({}),
     rules: z.array(ruleSchema).default([]),
+    apis: apisSchema.default([]),
     servers: serversSchema.default([]),
     tools: z.array(toolSchema).default([]),
     hooks: hooksSchema.optional(),

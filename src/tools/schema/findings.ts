@@ -7,6 +7,7 @@ type DropReason =
   | 'name_duplicate'
   | 'too_many_tools'
   | 'task_required'
+  | 'operation_unusable'
   | 'header_invalid'
   | 'schema_invalid'
   | 'schema_not_object'
