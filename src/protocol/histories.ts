@@ -9,6 +9,8 @@ export type MessagePart =
   | ({ type: 'tool-call' } & CallView)
   | ({ type: 'tool-result' } & ResultView);
 
+export type Rating = 'up' | 'down';
+
 export interface MessageView {
   id: string;
   role: 'user' | 'assistant';
@@ -17,6 +19,8 @@ export interface MessageView {
   parts: MessagePart[];
   /** How an answer ended. */
   status?: 'streaming' | 'complete' | 'length' | 'max_steps' | 'stopped' | 'interrupted';
+  /** What the visitor said of an answer. */
+  feedback?: { rating: Rating; comment: string | null };
 }
 
 export interface ChatFacts {

@@ -72,6 +72,9 @@ export async function addVisitor(turnpike, app, tenant_id, visitor_id) {
     { type: 'text', text: `I am ${visitor_id}, Zoë’s 友 🙂` },
   ];
   await visitor.turn({ messages: [{ role: 'user', parts }] });
+  const messageId = (await visitor.history()).messages.at(-1).id;
+  const feedback = { chatId: 'chat', messageId, rating: 'down', comment: `No use to ${visitor_id}` };
+  await visitor.request('POST', '/sveda/feedback', feedback);
   for (const [tool, decision, chatId] of [
     ['refund_order {"order":1}', 'approve_for_chat', 'chat'],
     ['stock__check_stock {}', 'always_allow', 'stock'],

@@ -46,7 +46,8 @@ export const auditRecordSchema = z.object({
 export type AuditQuery = z.output<typeof auditQuerySchema>;
 export type AuditRecord = z.output<typeof auditRecordSchema>;
 
-function toRecord({ call_id, body, outcome, created_at, updated_at, ...who }: Tables['audit']): AuditRecord {
+function toRecord(row: Tables['audit']): AuditRecord {
+  const { call_id, chat_key, tool, body, outcome, created_at, updated_at, ...who } = row;
   const { expiresAt, ...facts } = JSON.parse(body);
   return {
     id: call_id,

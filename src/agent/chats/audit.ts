@@ -4,19 +4,25 @@ import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Call } from '../calls/call.ts';
 
+export const outcomeOf = (call: Call) =>
+  call.state === 'done' ? call.result.status : call.state === 'paused' ? 'waiting' : call.state;
+
 /** The record of one call. It is written with the chat, outlives it, and holds no result. */
 export function auditRow(
   { visitor, chatId, channel }: { visitor: Visitor; chatId: string; channel: string },
+  chatKey: string,
   call: Call,
   now: number,
 ): Tables['audit'] {
   const { source, card } = call;
-  const outcome = call.result?.status ?? (call.state === 'paused' ? 'waiting' : call.state);
+  const outcome = outcomeOf(call);
   return {
     tenant_id: visitor.tenantId,
     call_id: call.id,
     visitor_id: visitor.id,
     chat_id: chatId,
+    chat_key: chatKey,
+    tool: source ? call.name : null,
     client_id: source?.clientId ?? null,
     outcome,
     body: JSON.stringify({

@@ -6,9 +6,12 @@ import type { VisitorRef } from '../../protocol/visitor.ts';
 import { newId } from '../../util/ids.ts';
 import { cut } from '../../util/text.ts';
 import { rfc3339 } from '../../util/time.ts';
-import { parseOrRefuse } from '../../util/validation.ts';
+import { identifier, orAbsent, parseOrRefuse } from '../../util/validation.ts';
 
 const EXCERPT_CHARS = 4000;
+
+/** A report is worth keeping even if what it points at is no id. */
+const reference = orAbsent(identifier(512)).catch(undefined);
 
 const filedSchema = z.object({
   reason: z.string().trim().min(1).max(80),
@@ -16,11 +19,15 @@ const filedSchema = z.object({
     .string()
     .nullish()
     .transform((text) => cut(text ?? '', EXCERPT_CHARS)),
+  chatId: reference,
+  messageId: reference,
 });
 
 export const contentReportSchema = z.object({
   id: z.string(),
   visitor_id: z.string(),
+  chat_id: z.string().nullable(),
+  message_id: z.string().nullable(),
   reason: z.string(),
   excerpt: z.string(),
   created_at: z.iso.datetime(),
@@ -29,7 +36,8 @@ export const contentReportSchema = z.object({
 export type ContentReport = z.output<typeof contentReportSchema>;
 
 export async function fileContentReport(store: Store, visitor: VisitorRef, report: unknown): Promise<void> {
-  const body = JSON.stringify(parseOrRefuse(filedSchema, report, 'invalid_report'));
+  const { chatId, messageId, ...said } = parseOrRefuse(filedSchema, report, 'invalid_report');
+  const body = JSON.stringify({ chat_id: chatId, message_id: messageId, ...said });
   await store.db
     .insertInto('content_reports')
     .values({ id: newId('report'), tenant_id: visitor.tenantId, visitor_id: visitor.id, body, created_at: Date.now() })
@@ -42,6 +50,8 @@ export function listContentReports(store: Store, tenantId: string, page: PageQue
   return readPage(query, 'id', page, ({ id, visitor_id, body, created_at }) => ({
     id,
     visitor_id,
+    chat_id: null,
+    message_id: null,
     ...JSON.parse(body),
     created_at: rfc3339(created_at),
   }));

@@ -39,6 +39,8 @@ const createOrTake = prepared((db, claim: Claim & Pick<Tables['chats'], 'key' | 
       title: claim.title,
       preview: claim.preview,
       tokens_used: 0,
+      cost_usd: 0,
+      failed: 0,
       version: 0,
       memory: NEW_MEMORY,
       created_at: claim.now,

@@ -7,9 +7,10 @@ import { TurnpikeError } from '../../util/errors.ts';
 import type { Call } from '../calls/call.ts';
 import { auditRow } from './audit.ts';
 import { findEntries, readAroundEdit } from './earlier.ts';
+import { type NoticeEvent, rewindNotices, withNotice } from './notices.ts';
 import { releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
 import { memoryJson, upgradeTaint } from './stored.ts';
-import { type ChatMemory, callsOf, type Entry, type Transcript } from './transcript.ts';
+import { type ChatMemory, callsOf, type Entry, hasFailure, type Transcript } from './transcript.ts';
 
 const RELEASE_ATTEMPTS = 60;
 const RELEASE_ATTEMPTS_PER_LEASE = 15;
@@ -48,6 +49,8 @@ export class LeasedChat implements Transcript {
   readonly #audited = new Map<string, string>();
   #rewound = false;
   #unsavedTokens = 0;
+  #unsavedCostUsd = 0;
+  #hasUnknownCost = false;
   #saving: Promise<unknown> = Promise.resolve();
 
   constructor(lease: ChatLease, row: ChatRow, memory: ChatMemory, window: Entry[]) {
@@ -79,6 +82,7 @@ export class LeasedChat implements Transcript {
 
   /** Drops everything from `entries[index]` on. */
   rewind(index: number): void {
+    rewindNotices(this.memory.notices, this.offset + index + Number(this.entries[index]?.kind === 'user'));
     this.entries.length = index;
     if (this.offset + index < this.memory.windowStart) {
       this.memory.windowStart = this.offset;
@@ -92,8 +96,15 @@ export class LeasedChat implements Transcript {
     for (const entry of entries) this.append(entry);
   }
 
-  spend(tokens: number): void {
+  /** Once one cost is unknown, so is the chat's. */
+  spend(tokens: number, costUsd: number | null): void {
     this.#unsavedTokens += tokens;
+    this.#unsavedCostUsd += costUsd ?? 0;
+    this.#hasUnknownCost ||= costUsd === null;
+  }
+
+  recordNotice(event: NoticeEvent): void {
+    this.memory.notices = withNotice(this.memory.notices ?? [], event, this.offset + this.entries.length);
   }
 
   /** Only the window is read at first, so that a turn costs the same however long the chat has grown. */
@@ -157,7 +168,7 @@ export class LeasedChat implements Transcript {
     const entries = this.#entryRows(touched);
     const audit = [...touched]
       .flatMap(callsOf)
-      .map((call) => auditRow(this.#lease, call, now))
+      .map((call) => auditRow(this.#lease, this.key, call, now))
       .filter((row) => this.#audited.get(row.call_id) !== row.body);
     const changed = touched.size > 0;
     const update = {
@@ -168,6 +179,8 @@ export class LeasedChat implements Transcript {
       memory: memoryJson({ ...this.memory, taintCovers: length }),
       versions: Number(changed),
       tokens: changed ? tokens : 0,
+      costUsd: this.#hasUnknownCost ? null : this.#unsavedCostUsd,
+      failed: Number([...touched].some(hasFailure) || !!this.memory.notices?.some(({ type }) => type === 'error')),
       updatedAt: changed ? now : null,
     };
     this.#touched.clear();
@@ -189,6 +202,7 @@ export class LeasedChat implements Transcript {
     }
     if (rewound) this.#rewound = false;
     this.#unsavedTokens -= update.tokens;
+    this.#unsavedCostUsd -= update.costUsd ?? 0;
     for (const row of audit) this.#audited.set(row.call_id, row.body);
   }
 

@@ -1,4 +1,5 @@
 import type { Db } from '../../infra/store/store.ts';
+import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { ChatFacts, MessageView } from '../../protocol/histories.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
@@ -20,6 +21,7 @@ export interface HistoryQuery {
 
 /** A stored chat. Its lists are read from the database as they are iterated. */
 export interface History {
+  row: Tables['chats'];
   facts: ChatFacts;
   running: boolean;
   /** Set if there are earlier messages. */
@@ -29,6 +31,7 @@ export interface History {
   /** The messages, as `format` shows them. It is given whole exchanges. */
   messages<Shown>(format: (messages: MessageView[]) => Shown[]): AsyncIterable<Shown>;
   conversation(): AsyncIterable<object>;
+  entries(): AsyncIterable<Entry>;
 }
 
 /** Shows what the next turn will record, without taking the chat. A reader who is only named is the host. */
@@ -73,6 +76,7 @@ export async function openHistory(
     for (const piece of pieces) yield* view(await readPiece(db, key, piece));
   }
   return {
+    row,
     facts: factsOf(row),
     running,
     nextCursor: from > 0 ? String(from) : undefined,
@@ -84,6 +88,10 @@ export async function openHistory(
     async *conversation() {
       yield* earlier(viewConversation);
       yield* viewConversation(entries);
+    },
+    async *entries() {
+      yield* earlier((piece) => piece);
+      yield* entries;
     },
   };
 }

@@ -37,6 +37,10 @@ interface ChatUpdate {
   /** Added to the stored count, as is `tokens`. */
   versions: number;
   tokens: number;
+  /** Added too. Null makes the sum null for good. */
+  costUsd: number | null;
+  /** 1 marks the chat as failed, and 0 leaves it as it is. */
+  failed: number;
   /** Null leaves it as it is. */
   updatedAt: number | null;
 }
@@ -50,6 +54,8 @@ const leasedChatUpdate = (db: Db, update: ChatUpdate) =>
       memory: update.memory,
       version: chat('version', '+', update.versions),
       tokens_used: chat('tokens_used', '+', update.tokens),
+      cost_usd: sql`cost_usd + ${update.costUsd}`,
+      failed: sql`failed | ${update.failed}`,
       updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
     }))
     .where('key', '=', update.key)

@@ -1,6 +1,8 @@
 import type { Attachment } from '../../files/attachment.ts';
+import type { Usage } from '../../models/model.ts';
 import type { MessageView } from '../../protocol/histories.ts';
 import type { Call, CallEntry, CallMemory } from '../calls/call.ts';
+import type { StoredNotice } from './notices.ts';
 
 export interface UserEntry {
   kind: 'user';
@@ -15,6 +17,17 @@ export interface UserEntry {
   missing?: string[];
   /** The provider refused a request that ended with this exchange. Once `left_out`, the model is no longer shown it. */
   refusal?: 'suspected' | 'left_out';
+  record?: { at: number };
+}
+
+/** What the operator reads of a step. It is no part of what the model is sent. */
+export interface StepRecord extends Partial<Usage> {
+  at: number;
+  firstTokenMs?: number;
+  durationMs?: number;
+  costUsd?: number | null;
+  /** The system prompt, kept only when it differs from the step before. */
+  instructions?: string;
 }
 
 /** One answer of the model. Each call holds its own result, so the two cannot be parted. */
@@ -26,6 +39,7 @@ export interface Step extends CallEntry {
   status: NonNullable<MessageView['status']>;
   /** The visitor turned reasoning off. Any that came is kept for the model alone. */
   hidesReasoning?: boolean;
+  record?: StepRecord;
 }
 
 /** Calls that no model asked for itself. The visitor sees them, and the model does not. */
@@ -56,6 +70,7 @@ export interface ChatMemory extends CallMemory {
   wasRefused?: boolean;
   /** The id of a model that takes this chat only with its past calls written as text. */
   callsAsTextFor?: string;
+  notices?: StoredNotice[];
 }
 
 export interface Transcript {
@@ -91,6 +106,18 @@ export function textOf(step: Step | DirectCalls, type: 'text' | 'reasoning' = 't
   return visibleParts(step)
     .map((part) => (part.type === type ? part.text : ''))
     .join('');
+}
+
+/** The system prompt of the latest step that recorded one. */
+export function instructionsOf(entries: readonly Entry[]): string | undefined {
+  const step = entries.findLast((entry): entry is Step => entry.kind === 'step' && !!entry.record?.instructions);
+  return step?.record?.instructions;
+}
+
+/** Whether an answer was interrupted or hit a limit, or a call failed or was lost. */
+export function hasFailure(entry: Entry): boolean {
+  if (entry.kind === 'step' && ['interrupted', 'length', 'max_steps'].includes(entry.status)) return true;
+  return callsOf(entry).some(({ result }) => result?.status === 'failed' || result?.status === 'unknown');
 }
 
 export function pageContextOf(entries: readonly Entry[]): string {

@@ -108,6 +108,7 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
     id: message.id ?? newId('msg'),
     text: message.text,
     attachments,
+    record: { at: Date.now() },
     setting:
       describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
       (request.unattended ? UNATTENDED_NOTE : ''),

@@ -4,7 +4,8 @@ import { tokensOf } from '../../models/usage.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { newCall } from '../calls/call.ts';
-import type { Step } from '../chats/transcript.ts';
+import { instructionsOf, type Step, type StepRecord } from '../chats/transcript.ts';
+import { systemPrompt } from './prompt.ts';
 import { requestReply } from './request-reply.ts';
 import { spend, type Turn } from './turn.ts';
 
@@ -13,11 +14,15 @@ const CALL_NOT_MADE = 'The answer holds a tool call written as text. That call w
 /** One step: streams the model's answer into the chat. What it said stays there, marked, if it is cut short. */
 export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: Step; usedTokens: number }> {
   const { chat, tally, limits, emit } = turn;
-  const step: Step = { kind: 'step', messageId: turn.messageId, status: 'streaming', parts: [] };
+  const record: StepRecord = { at: Date.now() };
+  const step: Step = { kind: 'step', messageId: turn.messageId, status: 'streaming', parts: [], record };
   if (!turn.thinking) step.hidesReasoning = true;
   const begin = () => {
     if (!tally.started) emit({ type: 'message.start' });
     tally.started = true;
+    record.firstTokenMs ??= Date.now() - record.at;
+    const instructions = systemPrompt(turn.instructions, catalog.instructions);
+    if (instructions !== instructionsOf(chat.entries)) record.instructions = instructions;
     chat.append(step);
   };
 
@@ -44,6 +49,7 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
 
   const spending = spendingOf(model, usage);
   spend(turn, spending);
+  Object.assign(record, usage, { costUsd: spending.costUsd, durationMs: Date.now() - record.at });
   tally.model = model;
   tally.steps += 1;
   return { step, usedTokens: tokensOf(usage) };

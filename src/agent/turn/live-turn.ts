@@ -22,6 +22,7 @@ export class LiveTurn {
   /** Rises from turn to turn of a chat, which tells their events apart. */
   ordinal = 0;
   ended = false;
+  onNotice?: (event: TurnEvent & { type: 'notice' }) => void;
   /** Resolves once the chat is stored and free. */
   readonly finished: Promise<void>;
   readonly #abort = new AbortController();
@@ -57,12 +58,14 @@ export class LiveTurn {
 
   readonly emit: Emit = (event) => {
     if (event.type === 'tool.progress' && ++this.#progressEvents > MAX_PROGRESS_EVENTS) return;
+    if (event.type === 'notice') this.onNotice?.(event);
     this.events.push(event);
     this.#wake();
   };
 
   end(): void {
     this.ended = true;
+    this.onNotice = undefined;
     this.#wake();
     this.#resolveFinished();
     this.#releaseIfUnused();

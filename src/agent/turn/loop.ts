@@ -79,6 +79,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
     closeEarly(turn, failure === STOPPED);
   }
   concludeRetry(chat);
+  if (failure !== undefined && failure !== STOPPED) chat.recordNotice(errorEvent(failure));
   await chat.save({ release: true }).catch((error) => {
     failure = error;
     void chat.releaseLater(error);
@@ -87,7 +88,8 @@ export async function runTurn(turn: Turn, work: Work): Promise<FinishReason> {
   const stopped = failure === STOPPED;
   if (failure !== undefined && !stopped) {
     finishReason = 'error';
-    emit(errorEvent(turn, failure));
+    if (isUnexpected(failure)) turn.log.error({ err: failure, messageId: turn.messageId }, 'a turn failed');
+    emit(errorEvent(failure));
     emit(contextUsage(turn, 0));
   }
   if (tally.started || finishReason !== 'error') {
@@ -122,13 +124,14 @@ function closeEarly(turn: Turn, stopped: boolean): void {
   for (const call of closed) if (call.clearance) emitResult(turn, call);
 }
 
-function errorEvent({ log, messageId }: Turn, failure: unknown): TurnEvent {
+const isUnexpected = (failure: unknown) =>
+  !(failure instanceof ModelError || (failure instanceof TurnpikeError && ERROR_STATUS[failure.code] < 500));
+
+function errorEvent(failure: unknown): TurnEvent & { type: 'error' } {
   if (failure instanceof ModelError) {
     const code = failure.code === 'context_overflow' ? 'llm_error' : failure.code;
     return { type: 'error', code, message: failure.message };
   }
-  const refused = failure instanceof TurnpikeError && ERROR_STATUS[failure.code] < 500;
-  if (!refused) log.error({ err: failure, messageId }, 'a turn failed');
   if (failure instanceof TurnpikeError) return { type: 'error', code: failure.code, message: failure.message };
   return { type: 'error', code: 'internal_error', message: 'Something went wrong. Try again.' };
 }

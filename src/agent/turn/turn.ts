@@ -45,7 +45,7 @@ interface TurnProgress extends Usage {
 
 export function spend({ chat, tally, visitor, meter }: Turn, usage: Spending): void {
   meter.tokensSpent(visitor, usage);
-  chat.spend(tokensOf(usage));
+  chat.spend(tokensOf(usage), usage.costUsd);
   tally.promptTokens += usage.promptTokens;
   tally.completionTokens += usage.completionTokens;
   tally.cachedTokens += usage.cachedTokens;

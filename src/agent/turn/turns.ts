@@ -43,6 +43,7 @@ export class Turns {
     try {
       chat = await takeChat(this.#services, live, visitor, request);
       if (chat) {
+        live.onNotice = chat.recordNotice.bind(chat);
         const { turn, work } = await prepareTurn(this.#services, { live, chat, visitor, request, models, allowance });
         void this.#run(live, this.#services.tracing?.watchTurn(turn, live, request) ?? turn, work, request);
         return live;

@@ -17,7 +17,9 @@ const screenBytes = (entry: Entry) =>
 /** Each entry's size in bytes. Sizes are cached, except that of the last entry, which can still grow. */
 function sizesOf(window: readonly Entry[]): number[] {
   return window.map((entry, index) => {
-    const bytes = sizes.get(entry) ?? (entry.kind === 'calls' ? 0 : jsonBytes(entry) - screenBytes(entry));
+    const bytes =
+      sizes.get(entry) ??
+      (entry.kind === 'calls' ? 0 : jsonBytes({ ...entry, record: undefined }) - screenBytes(entry));
     if (index < window.length - 1) sizes.set(entry, bytes);
     return bytes;
   });

@@ -5,6 +5,7 @@ import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
 import { createConsole } from './migrations/console.ts';
 import { createContinuity } from './migrations/continuity.ts';
+import { createConversations } from './migrations/conversations.ts';
 import { prepareErasure } from './migrations/data.ts';
 import { createDocuments } from './migrations/documents.ts';
 import { createImages } from './migrations/files.ts';
@@ -32,6 +33,7 @@ const MIGRATIONS = [
   createContinuity,
   createDocuments,
   addApiTokens,
+  createConversations,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

@@ -2,6 +2,7 @@ import type { Channel } from '../../tools/traits.ts';
 import type { AppTables } from './migrations/apps.ts';
 import type { ConsoleTables } from './migrations/console.ts';
 import type { ContinuityTables } from './migrations/continuity.ts';
+import type { ConversationTables } from './migrations/conversations.ts';
 import type { DocumentTables } from './migrations/documents.ts';
 import type { FileTables } from './migrations/files.ts';
 import type { OAuthTables } from './migrations/oauth.ts';
@@ -15,6 +16,7 @@ export interface Tables
   extends AppTables,
     ConsoleTables,
     ContinuityTables,
+    ConversationTables,
     DocumentTables,
     FileTables,
     OAuthTables,
@@ -50,6 +52,9 @@ export interface Tables
     title: string;
     preview: string;
     tokens_used: number;
+    /** Null if any model's price was unknown. */
+    cost_usd: number | null;
+    failed: number;
     version: number;
     /** A chat that began without a screen stays out of the list until its visitor writes in it. */
     channel: Channel;
@@ -79,6 +84,9 @@ export interface Tables
     tenant_id: string;
     visitor_id: string;
     chat_id: string;
+    /** Null in rows from before these two were kept. `tool` is also null if no source had it. */
+    chat_key: string | null;
+    tool: string | null;
     /** The app that the call was for, if any. */
     client_id: string | null;
     outcome: string;

@@ -2,6 +2,7 @@ import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { rfc3339 } from '../../util/time.ts';
+import { toFeedback } from '../conversations/feedback.ts';
 import { authorizationsOf } from './authorizations.ts';
 import { findOwned, OWNED_TABLES, type OwnedTable, type Subject } from './owners.ts';
 import { type Column, scan, type Table } from './scan.ts';
@@ -22,7 +23,7 @@ const VIEWS = {
   budgets: { type: 'budget', plain: ['tenant_tokens', 'visitor_tokens'] },
   installations: { type: 'installation', plain: ['id', 'client_id', 'env'], json: ['scopes'], times: ['created_at'] },
   visitors: { type: 'visitor', plain: ['id'], json: ['claims'], times: ['minted_at'] },
-  chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used'], times: CHANGED },
+  chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used', 'cost_usd'], times: CHANGED },
   documents: { type: 'document', plain: ['key', 'id', 'visitor_id'], json: ['body'] },
   grants: { type: 'grant', plain: ['id', 'given_by', 'tool'], json: ['label'], times: ['created_at'] },
   audit: {
@@ -57,7 +58,14 @@ const VIEWS = {
 
 /** One line of an export. */
 export interface ExportRecord {
-  type: NonNullable<(typeof VIEWS)[OwnedTable]>['type'] | 'entry' | 'image' | 'document_part' | 'authorization' | 'end';
+  type:
+    | NonNullable<(typeof VIEWS)[OwnedTable]>['type']
+    | 'entry'
+    | 'feedback'
+    | 'image'
+    | 'document_part'
+    | 'authorization'
+    | 'end';
   data: JsonObject;
 }
 
@@ -74,6 +82,9 @@ async function* contentsOf(db: Db, { key, id, visitor_id }: Tables['chats']): As
   const [where, chat] = [{ chat_key: key }, { visitor_id, chat_id: id }];
   for await (const rows of scan(db, 'entries', { key: ['seq'], where })) {
     yield rows.map(({ seq, body }) => ({ type: 'entry', data: { ...chat, seq, body: JSON.parse(body) } }));
+  }
+  for await (const rows of scan(db, 'ratings', { key: ['message_id'], where })) {
+    yield rows.map((row) => ({ type: 'feedback', data: { ...chat, ...toFeedback(row) } }));
   }
   for await (const rows of scan(db, 'images', { key: ['id'], where })) {
     yield rows.map(({ id, data }) => ({ type: 'image', data: { ...chat, id, base64: data } }));

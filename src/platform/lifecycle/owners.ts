@@ -69,6 +69,7 @@ const RULES = {
   }),
 
   entries: { goesWith: 'chats' },
+  ratings: { goesWith: 'chats' },
   images: { goesWith: 'chats' },
   document_parts: { goesWith: 'documents' },
   relayed: { goesWith: 'chats' },

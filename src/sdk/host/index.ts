@@ -20,6 +20,7 @@ import type { Undelivered } from '../../platform/outbox/undelivered.ts';
 import type { HostEvent, PostedEvent } from '../../platform/webhooks/events.ts';
 import type { Grant } from '../../protocol/grants.ts';
 import { api, connect, type Guarded, type HostClientOptions, type Send, segment } from './connection.ts';
+import { conversationsClient } from './conversations.ts';
 import { dataClient, LONG_JOB_MS } from './data.ts';
 import { type ListOptions, list } from './list.ts';
 import { oauthClient } from './oauth.ts';
@@ -27,6 +28,13 @@ import { type SignedRequest, verifySigned } from './signed.ts';
 import { tasksClient } from './tasks.ts';
 import { activityClient, usageClient } from './usage.ts';
 
+export type { FeedbackEvent } from '../../platform/conversations/feedback.ts';
+export type {
+  Conversation,
+  ConversationSummary,
+  TimelineCall,
+  TimelineItem,
+} from '../../platform/conversations/views.ts';
 export type { ExportRecord } from '../../platform/lifecycle/export.ts';
 export type { AuthorityReply, AuthorityRequest } from '../../platform/tasks/authority.ts';
 export type { RunEvent } from '../../platform/tasks/finish.ts';
@@ -122,6 +130,7 @@ function tenantClient(send: Send, tenantId: string) {
   const tenant = api`/tenants/${tenantId}`;
   const within = (collection: string, id: string) => `${tenant}/${collection}/${segment(id)}`;
   return {
+    ...conversationsClient(send, tenant),
     ...tasksClient(send, tenant),
     ...usageClient(send, tenant),
     ...dataClient(send, tenant, tenantId),

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { FeedbackEvent } from '../../platform/conversations/feedback.ts';
 import { sameSecret } from '../../platform/identity/keyring.ts';
 import { hostSignature } from '../../platform/outbox/host-signature.ts';
 import type { AuthorityRequest } from '../../platform/tasks/authority.ts';
@@ -7,7 +8,7 @@ import { HostError } from './connection.ts';
 
 const TOLERANCE_SECONDS = 300;
 
-export type SignedRequest = RunEvent | AuthorityRequest;
+export type SignedRequest = RunEvent | FeedbackEvent | AuthorityRequest;
 
 /** Checks that a webhook or an authority callback is Turnpike's and recent, and parses it. Otherwise it throws. */
 export function verifySigned(

@@ -88,13 +88,15 @@ export const settingsSchema = z
     instructions: instructionsSchema.default('You are the assistant inside a product. Be accurate and brief.'),
     /** What cards and notices call the host's MCP server. */
     hostName: z.string().trim().min(1).max(64).default('This product'),
-    /** Where the host is told of its scheduled runs. */
+    /** Where the host is told of its scheduled runs, and of feedback. */
     hostWebhookUrl: signedEndpoint.optional(),
     /** Where the host is asked, before each run and workflow step, what its visitor may do now. */
     hostAuthorityUrl: signedEndpoint.optional(),
     /** Whether visitors can schedule tasks in chat. */
     chatTasks: z.boolean().default(true),
     scripts: z.boolean().default(true),
+    /** Whether the host key and the console can list and read chats. */
+    readConversations: z.boolean().default(true),
     welcomeMessage: z.string().default(''),
     appearance: z.record(z.string(), z.json()).default({}),
 

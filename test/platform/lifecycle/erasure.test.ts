@@ -157,7 +157,7 @@ describe('an export', () => {
 
     const typesIn = (records) => [...new Set(records.map(({ type }) => type))].sort();
     const personal =
-      'authorization call chat content_report document document_part entry grant image run task usage visitor webhook';
+      'authorization call chat content_report document document_part entry feedback grant image run task usage visitor webhook';
     expect(typesIn(own)).toEqual(personal.split(' '));
     expect(typesIn(whole)).toEqual([...personal.split(' '), 'budget', 'installation', 'tenant'].sort());
     const first = (type) => own.find((record) => record.type === type).data;

@@ -50,7 +50,7 @@ describe('retention', () => {
     expect(tablesWith(rows, 'I am ada')).toEqual([]);
     const ofBo = tablesWith(rows, '"bo"');
     expect(ofBo).toEqual(expect.arrayContaining(['chats', 'audit', 'task_runs', 'content_reports', 'usage']));
-    expect([rows.images.length, rows.outbox.length, rows.grants.length]).toEqual([1, 2, 2]);
+    expect([rows.images.length, rows.outbox.length, rows.grants.length]).toEqual([1, 3, 2]);
   }, 90_000);
 
   it('refuses zero days, which could mean either always or never', async () => {

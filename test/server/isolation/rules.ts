@@ -13,6 +13,7 @@ const rulesFor = (shared, routes, prefix = '') =>
 
 const TENANT = '/api/v1/tenants/:tenant';
 const TASK = `${TENANT}/tasks/:id`;
+const CONVERSATION = `${TENANT}/visitors/:visitor_id/chats/:chat_id`;
 const APP = '/api/v1/apps/:client_id';
 const CHAT = '/sveda/chat-histories/:chatId';
 
@@ -42,6 +43,7 @@ const PLATFORM = [
   [`DELETE ${TENANT}/installations/:client_id`, { hidden: 204 }],
   ...['GET /api/v1/tenants', `GET ${TENANT}`, `PATCH ${TENANT}`, `POST ${TENANT}/visitors/:visitor_id/revoke`],
   ...[`GET ${TENANT}/grants`, `DELETE ${TENANT}/grants/:id`, `GET ${TENANT}/audit`, `GET ${TENANT}/content-reports`],
+  ...[`GET ${TENANT}/chats`, `GET ${CONVERSATION}`, `GET ${CONVERSATION}/results/:id`],
   ...[`POST ${TENANT}/tasks`, `GET ${TENANT}/tasks`, `GET ${TASK}`, `PATCH ${TASK}`, `DELETE ${TASK}`],
   ...[`POST ${TASK}/runs`, `GET ${TASK}/runs`, `GET ${TASK}/runs/:run`, `GET ${TASK}/runs/:run/transcript`],
   ...[`POST ${TENANT}/workflow-steps`, `POST ${TENANT}/events`, 'GET /api/v1/activity', 'GET /api/v1/health'],
@@ -56,7 +58,8 @@ const PLATFORM = [
   'DELETE /api/v1/developers/:developer_id/console-sessions',
 ];
 
-const SEARCHES = ['apps', 'tenants', 'audit', 'audit.csv'].map((what) => `GET /api/v1/search/${what}`);
+const SEARCHES = ['apps', 'tenants', 'audit', 'audit.csv', 'chats'].map((what) => `GET /api/v1/search/${what}`);
+const READ_CHAT = ['GET /api/v1/search/chat', { query: { tenant_id: 'north', visitor_id: 'ada', chat_id: 'chat' } }];
 
 const said = { id: 'message', role: 'user', content: 'Hi', parts: [{ type: 'text', text: 'Hi' }] };
 
@@ -69,6 +72,7 @@ const CHAT_API = [
   ...['GET /sveda/grants', 'DELETE /sveda/grants/:id', 'GET /sveda/inbox', 'POST /sveda/inbox/read'],
   ...['GET /sveda/tasks', ['PATCH /sveda/tasks/:id', { body: { paused: true } }], 'DELETE /sveda/tasks/:id'],
   ['POST /sveda/content-reports', { body: { reason: 'spam' } }],
+  ['POST /sveda/feedback', { body: (_, { messageId }) => ({ chatId: 'chat', messageId, rating: 'up' }), hidden: 404 }],
   'GET /sveda/apps',
   ['POST /sveda/apps/:client_id/session-token', { owners: ['visitor', 'colleague', "developer's playground"] }],
   ['GET /sveda/stream/:chatId', { hidden: 204 }],
@@ -93,7 +97,7 @@ const asClient =
 export const RULES = new Map([
   ...rulesFor({ isPublic: true }, PUBLIC),
   ...rulesFor({ admits: ['host key'] }, [...PLATFORM, 'POST /sveda/embed/token']),
-  ...rulesFor({ admits: ['operator'] }, [...PLATFORM, ...WORKBENCH, ...SEARCHES], '/console/operator'),
+  ...rulesFor({ admits: ['operator'] }, [...PLATFORM, ...WORKBENCH, ...SEARCHES, READ_CHAT], '/console/operator'),
   ...rulesFor({ admits: DEVELOPERS, owners: ['developer'] }, [...APPS, ...WORKBENCH], '/console/developer'),
   ...rulesFor({ admits: VISITORS, owners: ['visitor'] }, CHAT_API),
   ...rulesFor({ admits: DEVELOPERS.map((who) => `${who}'s playground`), owners: [] }, CHAT_API, '/console/playground'),

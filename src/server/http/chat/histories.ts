@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deleteChat, forgetChatGrants, listChats, noSuchChat, renameChat } from '../../../agent/chats/histories.ts';
 import { readArtifact } from '../../../agent/chats/whole-values.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
+import { feedbackByMessage } from '../../../platform/conversations/feedback.ts';
 import { notFound } from '../../../util/errors.ts';
 import { oneLine } from '../../../util/text.ts';
 import { identifier } from '../../../util/validation.ts';
@@ -31,11 +32,12 @@ export function historyRoutes(app: App, { store }: Runtime): void {
     const history = await historyFor(reply, store, visitor, params.chatId, query);
     if (!history) throw noSuchChat();
     const { facts, running, nextCursor } = history;
+    const feedback = await feedbackByMessage(store.db, visitor, params.chatId);
     return streamJson(reply, {
       history: {
         ...facts,
         running,
-        messages: history.messages((all) => all),
+        messages: history.messages((all) => all.map((message) => ({ ...message, feedback: feedback.get(message.id) }))),
         conversationHistory: history.conversation(),
       },
       next_cursor: nextCursor,

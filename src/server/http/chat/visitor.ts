@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { listGrants, revokeGrant } from '../../../agent/approvals/grants.ts';
 import { fileContentReport } from '../../../agent/chats/content-reports.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
+import { feedbackRequestSchema, giveFeedback } from '../../../platform/conversations/feedback.ts';
 import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
 
 /** What a visitor can read and do outside any one chat. */
-export function visitorRoutes(app: App, { store, models, settings }: Runtime): void {
+export function visitorRoutes(app: App, runtime: Runtime): void {
+  const { store, models, settings } = runtime;
   app.get('/sveda/embed/config', async ({ visitor }) => ({
     default_model: models[0].id,
     model: models[0].id,
@@ -32,6 +34,10 @@ export function visitorRoutes(app: App, { store, models, settings }: Runtime): v
 
   app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, (request, reply) =>
     noContentAfter(reply, revokeGrant(store, request.visitor, request.params.id)),
+  );
+
+  app.post('/sveda/feedback', { schema: { body: feedbackRequestSchema } }, ({ visitor, body }, reply) =>
+    noContentAfter(reply, giveFeedback(runtime, visitor, body)),
   );
 
   app.post('/sveda/content-reports', async ({ visitor, body }, reply) => {

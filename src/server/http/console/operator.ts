@@ -4,6 +4,7 @@ import { auditCsv } from '../../../platform/console/csv.ts';
 import { appSearchSchema, searchApps, searchTenants, tenantSearchSchema } from '../../../platform/console/search.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
+import { conversationSearchRoutes } from '../platform/conversations.ts';
 import { platformRoutes } from '../platform/index.ts';
 import { workbenchRoutes } from './workbench.ts';
 
@@ -14,6 +15,7 @@ export function operatorRoutes(app: App, runtime: Runtime): void {
   const { store } = runtime;
   platformRoutes(app, runtime);
   workbenchRoutes(app, runtime);
+  conversationSearchRoutes(app, runtime);
 
   app.get('/api/v1/search/apps', { schema: { querystring: appSearchSchema } }, ({ query }) =>
     searchApps(store.db, query),

@@ -8,6 +8,7 @@ import { type App, operation } from '../app.ts';
 import { consoleAccessRoutes } from '../console/links.ts';
 import { hostOAuthRoutes } from '../oauth/index.ts';
 import { appRoutes } from './apps.ts';
+import { conversationRoutes } from './conversations.ts';
 import { dataRoutes } from './data.ts';
 import { deploymentRoutes } from './deployment.ts';
 import { installationRoutes } from './installations.ts';
@@ -60,6 +61,7 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   appRoutes(app, runtime);
   installationRoutes(app, runtime);
   tenantRoutes(app, runtime);
+  conversationRoutes(app, runtime);
   taskRoutes(app, runtime);
   usageRoutes(app, runtime);
   dataRoutes(app, runtime);

@@ -1,0 +1,22 @@
+import { type Query, withQuery } from '../api.ts';
+
+/** A time as the filters hold it: a local date, and a local time to the minute. */
+function momentOf(name: 'since' | 'until', unixMs: number | undefined): Query {
+  if (unixMs === undefined) return {};
+  const local = new Date(unixMs - new Date(unixMs).getTimezoneOffset() * 60_000).toISOString();
+  return { [name]: local.slice(0, 10), [`${name}_time`]: local.slice(11, 16) };
+}
+
+/** The list with these filters. `from` and `to` are Unix milliseconds. */
+export const conversationsHref = ({ from, to, ...filters }: Query & { from?: number; to?: number } = {}): string =>
+  withQuery('#/conversations', { ...filters, ...momentOf('since', from), ...momentOf('until', to) });
+
+export interface ChatRef {
+  tenant_id: string;
+  visitor_id: string;
+  chat_id: string;
+}
+
+/** One conversation, opened at a call if one is named. */
+export const conversationHref = ({ tenant_id, visitor_id, chat_id }: ChatRef, call_id?: string): string =>
+  withQuery('#/conversations/one', { tenant_id, visitor_id, chat_id, call_id });
