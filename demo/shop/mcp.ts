@@ -23,12 +23,15 @@ import {
 
 const order = z.int().describe('The order number, such as 1042');
 const sku = z.string().describe('The SKU, from list_stock');
-const dollars = z.number().min(0.01).max(100_000).describe('In dollars');
+const dollars = z.number().min(0.01).max(100_000).meta({ description: 'In dollars', 'x-currency': 'USD' });
 
 /** Turnpike runs a read-only tool without asking. Any other waits for approval, unless a rule lets it run. */
 const annotations = { readOnlyHint: true };
 /** No outsider can write to the demo's shop. In a real one, a tool that returns what customers typed is not marked so. */
 const _meta = { 'turnpike/results': 'trusted' };
+
+/** The sentence on a tool's card. */
+const saying = (sentence: string) => ({ ..._meta, 'turnpike/preview': sentence });
 
 /** The tools of one user. No tool takes a shop or a role, so the model cannot choose either. */
 function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
@@ -106,7 +109,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Refund an order',
       description: 'Pays some or all of an order back to the customer.',
       inputSchema: z.object({ order, amount: dollars, reason: z.string().max(200).optional() }),
-      _meta,
+      _meta: saying('Pay {amount} back to the customer of order {order}.'),
     },
     write(refundOrder),
   );
@@ -116,7 +119,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Ship an order',
       description: 'Marks an order as shipped and takes its items out of stock.',
       inputSchema: z.object({ order }),
-      _meta,
+      _meta: saying('Mark order {order} as shipped, and take its items out of stock.'),
     },
     write(shipOrder),
   );
@@ -126,7 +129,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Adjust stock',
       description: 'Adds units of a product, or removes them if the change is negative.',
       inputSchema: z.object({ sku, change: z.int().min(-10_000).max(10_000) }),
-      _meta,
+      _meta: saying('Change the stock of {sku} by {change}.'),
     },
     write(adjustStock),
   );
@@ -136,7 +139,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
       title: 'Create a discount code',
       description: 'Creates a code that any customer can use.',
       inputSchema: z.object({ code: z.string().regex(/^[A-Z0-9]{3,20}$/), percent: z.int().min(1).max(100) }),
-      _meta,
+      _meta: saying('Give {percent}% off to anyone who enters {code}.'),
     },
     write(createDiscount),
   );
@@ -147,7 +150,7 @@ function serverFor(user: User, shops: JsonFile<Shops>): McpServer {
         title: 'Change a price',
         description: 'Sets the price of a product for future orders.',
         inputSchema: z.object({ sku, price: dollars }),
-        _meta,
+        _meta: saying('Charge {price} for {sku} in future orders.'),
       },
       write(setPrice),
     );

@@ -7,6 +7,8 @@ import { readSchema } from './schema/read.ts';
 import type { ResultMark, Tool } from './source.ts';
 
 const TITLE_CHARS = 100;
+const PREVIEW_SENTENCES = 5;
+const SENTENCE_CHARS = 300;
 const DOMAIN_CHARS = 64;
 const CONFIRM_SCOPES = ['always', 'batch', 'once_per_chat', 'once_per_course_per_chat'];
 const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
@@ -49,6 +51,7 @@ export function readDefinition(originalName: string, raw: JsonObject, rules: Def
     domain: label(meta.domain, DOMAIN_CHARS) || 'other',
     alwaysAsks: word(meta.confirmation) === 'required' || CONFIRM_SCOPES.includes(word(meta.confirm)),
     resultMark: readMark(raw._meta),
+    preview: readPreview(raw._meta),
     openWorld: annotations.openWorldHint === true,
     alwaysLoaded: meta['ai.sveda/alwaysLoaded'] === true,
     digest: jsonDigest(raw),
@@ -60,6 +63,15 @@ export function readMark(meta: Json | undefined): ResultMark | undefined {
   const mark = members(meta)['turnpike/results'];
   if (mark === undefined || mark === null) return undefined;
   return word(mark) === 'trusted' ? 'trusted' : 'untrusted';
+}
+
+function readPreview(meta: Json | undefined): string[] | undefined {
+  const given = members(meta)['turnpike/preview'];
+  if (!given) return undefined;
+  return [given]
+    .flat()
+    .slice(0, PREVIEW_SENTENCES)
+    .flatMap((sentence) => label(sentence, SENTENCE_CHARS) || []);
 }
 
 /** MCP Apps lets a server keep a tool for its own interface. That only narrows, so it is believed of any server. */
@@ -99,6 +111,6 @@ function word(value: Json | undefined): string {
 }
 
 /** A one-line label without invisible characters, which could hide or reorder text on a card. */
-function label(value: Json | undefined, length: number): string {
+export function label(value: Json | undefined, length: number): string {
   return typeof value === 'string' ? oneLine(value.replace(INVISIBLE, ''), length) : '';
 }

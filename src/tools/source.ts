@@ -1,4 +1,5 @@
 import type { ModelTool } from '../models/model.ts';
+import type { Label } from '../protocol/calls.ts';
 import type { Progress } from '../protocol/sources.ts';
 import type { Json, JsonObject } from '../util/json.ts';
 import type { AskVisitor } from './elicitation/question.ts';
@@ -17,6 +18,8 @@ export interface Tool extends ModelTool {
   /** As the source gave it. It is checked only when a result needs it. */
   readonly outputSchema?: JsonObject;
   readonly resultMark?: ResultMark;
+  /** Sentences for its card, from `_meta["turnpike/preview"]`. `{name}` stands for an argument. */
+  readonly preview?: readonly string[];
   /** It says `openWorldHint: true`: it can reach outsiders, as a web fetch or a mail does. */
   readonly openWorld: boolean;
   /** Offered even when the rest of a large catalog waits behind search. */
@@ -92,6 +95,8 @@ export interface CardContext {
 export interface Preview {
   /** Sentences about what the call will do. */
   details?: string[];
+  /** Replaces the labels that the schema gives these arguments. */
+  labels?: Record<string, Label>;
   /** The arguments with their defaults filled in. The card shows these, and these are sent. */
   input?: JsonObject;
 }

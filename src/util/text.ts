@@ -24,3 +24,15 @@ export function bomEncoding([first, second]: Uint8Array): string | undefined {
   if (first === 0xfe && second === 0xff) return 'utf-16be';
   return first === 0xef && second === 0xbb ? 'utf-8' : undefined;
 }
+
+/** A name from code in plain words: `refund_order` and `refundOrder` give "Refund order". Other text stays as it is. */
+export function readable(name: string): string {
+  if (!/^[a-z][\w.-]*$/.test(name)) return name;
+  const words = name
+    .replace(/[_.-]+/g, ' ')
+    .replace(/(?<=[a-z\d])[A-Z](?=[a-z])/g, (start) => ` ${start.toLowerCase()}`);
+  return words
+    .replace(/^./, (first) => first.toUpperCase())
+    .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
+    .replace(/\b(id|url|sku)\b/gi, (short) => short.toUpperCase());
+}

@@ -187,7 +187,10 @@ describe('its card', () => {
       reason: 'write',
       explanation: expect.stringMatching(/still ask.*Read a ticket/),
     });
-    expect(await cardAfter('total')).toMatchObject({ reason: 'write', explanation: 'This tool can change things.' });
+    expect(await cardAfter('total')).toMatchObject({
+      reason: 'write',
+      explanation: 'Nothing changes until you approve.',
+    });
   });
 });
 
@@ -281,9 +284,9 @@ describe('with no screen', () => {
   });
 
   it.each([
-    [['close', 'refund'], 'close; Refund.', 'completed'],
+    [['close', 'refund'], 'Close; Refund.', 'completed'],
     [[], undefined, 'needs_approval'],
-    [undefined, 'close; Refund; tag; ', 'completed'],
+    [undefined, 'Close; Refund; Tag; ', 'completed'],
   ])('a task that is made in chat with the tools %j has those that its card names', async (tools, named, status) => {
     const { visitor, tasks, run } = await stage();
     const input = { prompt: CLOSING, cron: '0 8 1 1 *', timezone: 'UTC', tools };

@@ -84,7 +84,7 @@ describeInBrowser('one card for many calls', () => {
     const { page, say, cards, button } = await openChat();
     await say(calls('refund_order', 4).replaceAll('}', `,"to":"${'x'.repeat(90)}@example.com"}`));
     await button('Approve 4').waitFor();
-    await cards.getByRole('columnheader', { name: 'Arguments' }).waitFor();
+    await cards.getByRole('columnheader', { name: 'Details' }).waitFor();
     expect(await cards.locator('.rows').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
     await inspect(page, 'batch-listed');
   });

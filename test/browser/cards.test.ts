@@ -28,7 +28,7 @@ describeInBrowser('an approval card', () => {
     await button('Send').waitFor();
     await turnpike.restart();
     await page.reload();
-    expect(await cards.innerText()).toMatch(/Refund an order\s+Acme Shop\s+refund_order\s+order\s+1\s+This tool can/);
+    expect(await cards.innerText()).toMatch(/Refund an order\s+Acme Shop\s+Order\s+1\s+Nothing changes/);
     await button('Approve').click();
     await shows('Done.');
     await page.reload();
@@ -158,7 +158,7 @@ describeInBrowser('an approval card', () => {
     await button('Answer again').waitFor();
 
     await say('depot__count {}');
-    expect(await cards.innerText()).toMatch(/Depot\s+Third-party app.*No arguments.*will receive these arguments/s);
+    expect(await cards.innerText()).toMatch(/Depot\s+Third-party app.*will receive these details/s);
     expect(await choicesOn(cards)).toEqual(choices);
     expect(await accessibilityViolations(page)).toEqual([]);
     await button('Approve').click();

@@ -77,7 +77,7 @@ describeInBrowser('the inbox', () => {
       .poll(() => runs.locator('.state').allTextContents())
       .toEqual(['Incomplete', 'Approval needed', 'Failed']);
     expect(await runs.first().textContent()).toMatch(
-      /^New.*This ran without Reviews.*Paper filters.*warehouse__reorder/,
+      /^New.*This ran without Reviews.*Paper filters.*Warehouse reorder/,
     );
     expect(requests.filter((url) => url.includes('other.example'))).toEqual([]);
     await check('inbox');

@@ -88,7 +88,7 @@ describe('from a pipe', () => {
         '┃            }',
         '┃ Tool       Refund an order (refund_order)',
         '┃ Source     host: This product',
-        '┃ Why        This tool can change things.',
+        '┃ Why        Nothing changes until you approve.',
         '┗ [y] Approve   [n] Reject   [chat] Allow for this chat   [always] Always allow',
       ].join('\n'),
     );

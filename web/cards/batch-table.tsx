@@ -1,8 +1,9 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Label } from '../../src/protocol/calls.ts';
 import { argumentNames } from '../../src/sdk/client/batches.ts';
 import type { ToolPart } from '../../src/sdk/client/index.ts';
 import type { Json } from '../../src/util/json.ts';
-import { Details } from '../chat/call-details.tsx';
+import { Details, labelsOf } from '../chat/call-details.tsx';
 import { useChatContext } from '../chat/context.ts';
 import { useWidth } from '../ui/use-width.ts';
 import { Value } from '../ui/value.tsx';
@@ -33,7 +34,9 @@ function Row({ call, number, columns, ticked, tick }: RowProps) {
   const { t } = useChatContext();
   return useMemo(() => {
     const input = new Map(Object.entries(call.input));
-    const cells: (Json | undefined)[] = columns.length > 0 ? columns.map((name) => input.get(name)) : [call.input];
+    const fields = labelsOf(call);
+    const cells: [Json | undefined, Label?][] =
+      columns.length > 0 ? columns.map((name) => [input.get(name), fields[name]]) : [[call.input, { fields }]];
     return (
       <tr>
         <td>
@@ -47,9 +50,9 @@ function Row({ call, number, columns, ticked, tick }: RowProps) {
             />
           </label>
         </td>
-        {cells.map((value, index) => (
+        {cells.map(([value, label], index) => (
           <td key={index}>
-            {value !== undefined && <Value value={value} />}
+            {value !== undefined && <Value value={value} label={label} />}
             {columns.length === 0 && <Details call={call} />}
           </td>
         ))}
@@ -66,6 +69,10 @@ export function BatchTable({ calls, tick }: { calls: ToolPart[]; tick: Tick }) {
   const names = argumentNames(calls);
   const [overflowsAt, setOverflowsAt] = useState(0);
   const fits = width > Math.max(overflowsAt, names.length * MIN_COLUMN_PX) && !calls.some((call) => call.details);
+  const labels: Record<string, Label> = useMemo(
+    () => Object.fromEntries(calls.flatMap((call) => Object.entries(labelsOf(call)))),
+    [calls],
+  );
   const columns = fits ? names : [];
   useLayoutEffect(() => {
     if (box.current && box.current.scrollWidth > box.current.clientWidth) setOverflowsAt(width);
@@ -91,7 +98,7 @@ export function BatchTable({ calls, tick }: { calls: ToolPart[]; tick: Tick }) {
               </td>
               {(columns.length > 0 ? columns : [t('arguments')]).map((name) => (
                 <th key={name} scope="col">
-                  <Value value={name} />
+                  <Value value={name} label={{ text: labels[name]?.title }} />
                 </th>
               ))}
             </tr>

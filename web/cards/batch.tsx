@@ -1,7 +1,7 @@
 import { useReducer, useState } from 'preact/hooks';
 import { groupSimilar } from '../../src/sdk/client/batches.ts';
 import { type Decision, hasWarning, type ToolPart } from '../../src/sdk/client/index.ts';
-import { ToolSource } from '../chat/call-details.tsx';
+import { Title, ToolSource } from '../chat/call-details.tsx';
 import { titlesOf } from '../chat/call-group.tsx';
 import { GrantChoices, WarnedCards } from '../chat/card.tsx';
 import { CardReason } from '../chat/card-reason.tsx';
@@ -54,9 +54,9 @@ export function BatchCard({ calls }: { calls: ToolPart[] }) {
           <section key={first.toolCallId}>
             <div>
               <h3>
-                <Verbatim text={first.title} />
+                <Title text={first.title} />
               </h3>
-              <ToolSource source={first.source} tool={first.toolName} />
+              <ToolSource source={first.source} />
             </div>
             <CardReason call={first} />
             <BatchTable calls={rows} tick={tick} />

@@ -1,5 +1,5 @@
 import { useId, useState } from 'preact/hooks';
-import type { ClientError, Field, QuestionAnswer, QuestionView, ToolPart } from '../../src/sdk/client/index.ts';
+import type { ClientError, Field, QuestionAnswer, QuestionView } from '../../src/sdk/client/index.ts';
 import { ToolSource } from '../chat/call-details.tsx';
 import { focusNextCard } from '../chat/focus.ts';
 import { Button, Callout } from '../ui/controls.tsx';
@@ -9,7 +9,7 @@ import { useCardContext } from './context.ts';
 import { FieldInput, readField } from './question-field.tsx';
 
 /** A server's question. Turnpike supplies the heading and source; the rest is the server's, shown as plain text. */
-export function QuestionCard({ call, question }: { call: ToolPart; question: QuestionView }) {
+export function QuestionCard({ question }: { question: QuestionView }) {
   const { assistant, t } = useCardContext();
   const id = useId();
   const [sending, setSending] = useState(false);
@@ -44,7 +44,7 @@ export function QuestionCard({ call, question }: { call: ToolPart; question: Que
           <Icon name="info" />
           {t('question')}
         </p>
-        <ToolSource source={question.source} tool={call.toolName} />
+        <ToolSource source={question.source} />
       </div>
       <p class="asked" dir="auto">
         {question.message}

@@ -1,6 +1,6 @@
 import { BATCH_SIZE } from '../../src/sdk/client/batches.ts';
 import { askingIn, type ChatState, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
-import { cut } from '../../src/util/text.ts';
+import { cut, readable } from '../../src/util/text.ts';
 import { isBusy } from './assistant.ts';
 import { titlesOf } from './call-group.tsx';
 import { useChatContext } from './context.ts';
@@ -18,7 +18,7 @@ function outcomeOf({ messages, notices }: ChatState, t: Translate): string {
   const text = textOf(answer);
   const { status } = answer;
   const waiting = toolsOf(answer).filter(isWaiting);
-  const cards = waiting.length < BATCH_SIZE ? waiting.map(({ title }) => title) : [titlesOf(waiting)];
+  const cards = waiting.length < BATCH_SIZE ? waiting.map(({ title }) => readable(title)) : [titlesOf(waiting)];
   return [
     spoken(cut(text, MAX_CHARS)),
     text.length > MAX_CHARS && t('answerGoesOn'),

@@ -1,19 +1,21 @@
+import type { Label } from '../../src/protocol/calls.ts';
 import type { ToolPart } from '../../src/sdk/client/index.ts';
-import type { JsonObject } from '../../src/util/json.ts';
+import { readable } from '../../src/util/text.ts';
 import { Value } from '../ui/value.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useChatContext } from './context.ts';
 
+/** A tool that has no title goes by its name, which is put in plain words. */
+export const Title = ({ text }: { text: string }) => <Verbatim text={readable(text)} />;
+
 /** Shows a tool's source. An app chooses its own name, so only the badge sets it apart from the host. */
-export function ToolSource({ source, tool }: { source?: { kind: string; name: string }; tool: string }) {
+export function ToolSource({ source }: { source?: { kind: string; name: string } }) {
   const { t } = useChatContext();
+  if (!source || source.kind === 'builtin') return null;
   return (
     <p class="origin muted">
-      {source && <Verbatim text={source.name} />}
-      {source?.kind === 'app' && <span class="badge">{t('app')}</span>}
-      <code>
-        <Verbatim text={tool} />
-      </code>
+      <Verbatim text={source.name} />
+      {source.kind === 'app' && <span class="badge">{t('app')}</span>}
     </p>
   );
 }
@@ -25,11 +27,13 @@ export const Details = ({ call }: { call: ToolPart }) =>
     </p>
   ));
 
-export function Arguments({ input }: { input: JsonObject }) {
-  const { t } = useChatContext();
-  return (
+/** A call that had no card has no labels of its own. */
+export const labelsOf = ({ labels, input }: ToolPart): Record<string, Label> =>
+  labels ?? Object.fromEntries(Object.keys(input).map((name) => [name, { title: readable(name) }]));
+
+export const Arguments = ({ call }: { call: ToolPart }) =>
+  Object.keys(call.input).length > 0 && (
     <div class="data">
-      {Object.keys(input).length > 0 ? <Value value={input} /> : <span class="muted">{t('noArguments')}</span>}
+      <Value value={call.input} label={{ fields: labelsOf(call) }} />
     </div>
   );
-}

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { byOutcome } from '../../src/sdk/client/batches.ts';
 import type { ToolPart } from '../../src/sdk/client/index.ts';
+import { readable } from '../../src/util/text.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { Button, Callout } from '../ui/controls.tsx';
 import { useChatContext } from './context.ts';
@@ -12,7 +13,7 @@ const PAGE_CALLS = 40;
 export function titlesOf(calls: readonly { title: string }[]): string {
   const counts = new Map<string, number>();
   for (const { title } of calls) counts.set(title, (counts.get(title) ?? 0) + 1);
-  return [...counts].map(([title, count]) => (count > 1 ? `${title} × ${count}` : title)).join(', ');
+  return [...counts].map(([title, count]) => readable(title) + (count > 1 ? ` × ${count}` : '')).join(', ');
 }
 
 /** Many calls folded into one line with their counts: those of a script, or those that the model made in a row. */
@@ -35,6 +36,7 @@ export function CallGroup({ script, calls }: { script?: ToolPart; calls: ToolPar
   );
   if (others[0]) counts.push(t('count.other', { count: others.length }));
   if (script?.result && own !== 'ok') counts.unshift(t(`outcome.${script.result.status}`));
+  const refusal = calls.find((call) => call.result?.refusal)?.result?.refusal;
 
   return (
     <div class="call group" data-outcome={outcome}>
@@ -64,6 +66,7 @@ export function CallGroup({ script, calls }: { script?: ToolPart; calls: ToolPar
           <progress aria-label={t('working')} value={calls.length - open} max={calls.length} />
         </div>
       )}
+      {refusal && <Callout>{t.code(`refusal.${refusal}`, t('refused'))}</Callout>}
       {count('unknown') > 0 && <Callout tone="warning">{t('unknownCalls', { count: count('unknown') })}</Callout>}
     </div>
   );

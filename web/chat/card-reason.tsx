@@ -1,6 +1,7 @@
 import { ASK_REASONS } from '../../src/protocol/approvals.ts';
 import type { CallView } from '../../src/protocol/calls.ts';
 import { hasWarning } from '../../src/sdk/client/index.ts';
+import { readable } from '../../src/util/text.ts';
 import { Callout } from '../ui/controls.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useChatContext } from './context.ts';
@@ -15,7 +16,7 @@ export function CardReason({ call }: { call: CallView }) {
       {untrustedText && ` ${t(choices?.includes('always_allow') ? 'willStillAsk' : 'hasRead')}`}
       {untrustedText?.map((name) => (
         <span key={name} class="was-read">
-          <Verbatim text={name} />
+          <Verbatim text={name.replace(/^\S+(?= \()/, readable)} />
         </span>
       ))}
     </>

@@ -3,7 +3,7 @@ import { type Decision, hasWarning, type ToolPart } from '../../src/sdk/client/i
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { Arguments, Details, ToolSource } from './call-details.tsx';
+import { Arguments, Details, Title, ToolSource } from './call-details.tsx';
 import { CardReason } from './card-reason.tsx';
 import { useChatContext } from './context.ts';
 import { focusComposer, focusNextCard } from './focus.ts';
@@ -92,11 +92,16 @@ export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] })
           )}
         </p>
         <h3>
-          <Verbatim text={call.title} />
+          <Title text={call.title} />
         </h3>
-        <ToolSource source={call.source} tool={call.toolName} />
+        <ToolSource source={call.source} />
       </div>
-      <Arguments input={call.input} />
+      {call.summary && (
+        <p class="summary">
+          <Verbatim text={call.summary} />
+        </p>
+      )}
+      <Arguments call={call} />
       <Details call={call} />
       <div class="hidden-characters">
         <Callout tone="warning">{t('hiddenCharacters')}</Callout>

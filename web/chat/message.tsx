@@ -76,14 +76,7 @@ export function MessageView({ message, position }: { message: Message; position:
         if (part.type === 'tool') {
           const { question } = part;
           if (question)
-            return (
-              <OnDemand
-                key={question.questionId}
-                loader={loaders.cards}
-                view="question"
-                props={{ call: part, question }}
-              />
-            );
+            return <OnDemand key={question.questionId} loader={loaders.cards} view="question" props={{ question }} />;
           return isWaiting(part) && cards === 'each' ? (
             <Card key={key} call={part} waiting={waiting} />
           ) : (

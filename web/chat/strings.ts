@@ -62,8 +62,7 @@ const ENGLISH = {
   willStillAsk:
     'With Always allow, it will still ask after reading text that an outsider could have written, as it has here:',
   app: 'Third-party app',
-  arguments: 'Arguments',
-  noArguments: 'No arguments',
+  arguments: 'Details',
   result: 'Result',
   resultCut: 'Cut short',
   resultCutFrom: 'The assistant was given only the start of these {length} characters.',
@@ -93,6 +92,12 @@ const ENGLISH = {
   'outcome.denied': 'Rejected',
   'outcome.not_run': 'Not run',
   'outcome.unknown': 'Outcome unknown',
+  refused: 'The assistant is not allowed to do this.',
+  'refusal.writes_paused': 'Changes through the assistant are paused for now. Nothing was changed.',
+  'refusal.tenant_suspended': 'The assistant is suspended for this account.',
+  'refusal.visitor_revoked': 'You no longer have access to the assistant.',
+  'refusal.app_unavailable': 'This app has been removed or suspended.',
+  'refusal.hook_failed': 'A check that must come first has failed. Nothing was changed.',
   unknownAdvice: 'This may or may not have gone through. Check before you ask for it again.',
   'count.running': '{count} to go',
   'count.waiting': '{count} waiting',
@@ -123,7 +128,7 @@ const ENGLISH = {
 type StringName = keyof typeof ENGLISH;
 
 /** Codes whose text comes from the server. Its English is shown unless there is a string for the code. */
-type CodeName = `reason.${AskReason}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
+type CodeName = `reason.${AskReason}` | `refusal.${string}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
 
 export type Strings = Partial<
   Record<StringName | CodeName | ArtifactStringName | CardStringName | PanelStringName, string>

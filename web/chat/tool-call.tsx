@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { type Outcome, outcomeOf } from '../../src/sdk/client/batches.ts';
 import type { ToolPart } from '../../src/sdk/client/index.ts';
+import { readable } from '../../src/util/text.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -8,7 +9,7 @@ import { asObject } from '../ui/json.ts';
 import { Link } from '../ui/link.tsx';
 import { Value } from '../ui/value.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { Arguments, ToolSource } from './call-details.tsx';
+import { Arguments, Title, ToolSource } from './call-details.tsx';
 import { useChatContext } from './context.ts';
 
 const ICONS = {
@@ -36,7 +37,7 @@ export function CallLine({ outcome, title, call, children }: CallLineProps) {
       <Icon name={ICONS[outcome]} />
       <span class="line">
         <span class="title">
-          <Verbatim text={title} />
+          <Title text={title} />
           {call?.source?.kind === 'app' && (
             <span class="muted">
               {' · '}
@@ -54,14 +55,15 @@ export function CallLine({ outcome, title, call, children }: CallLineProps) {
 }
 
 /** What a call unfolds to. */
-export function CallFacts({ call: { source, toolName, input, result } }: { call: ToolPart }) {
+export function CallFacts({ call }: { call: ToolPart }) {
+  const { source, result } = call;
   const { t } = useChatContext();
   const error = result?.status === 'ok' ? undefined : asObject(result?.output).error;
   return (
     <>
-      <ToolSource source={source} tool={toolName} />
-      <p class="label">{t('arguments')}</p>
-      <Arguments input={input} />
+      <ToolSource source={source} />
+      {Object.keys(call.input).length > 0 && <p class="label">{t('arguments')}</p>}
+      <Arguments call={call} />
       {result && <p class="label">{t('result')}</p>}
       {result?.cutFrom && <Callout>{t('resultCutFrom', { length: result.cutFrom.toLocaleString() })}</Callout>}
       {result && (
@@ -93,10 +95,13 @@ export function ToolCall({ call }: { call: ToolPart }) {
       </Collapsible>
       {!result && progress && (
         <div class="progress muted">
-          {progress.total ? <progress aria-label={call.title} value={progress.progress} max={progress.total} /> : null}
+          {progress.total ? (
+            <progress aria-label={readable(call.title)} value={progress.progress} max={progress.total} />
+          ) : null}
           {progress.message && <Verbatim text={progress.message} />}
         </div>
       )}
+      {result?.refusal && <Callout>{t.code(`refusal.${result.refusal}`, t('refused'))}</Callout>}
       {outcome === 'unknown' && <Callout tone="warning">{t('unknownAdvice')}</Callout>}
       {result?.renderData && (
         <div class="links">

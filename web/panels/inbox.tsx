@@ -1,5 +1,6 @@
 import { useId } from 'preact/hooks';
 import { hasWarning, type InboxItem } from '../../src/sdk/client/index.ts';
+import { readable } from '../../src/util/text.ts';
 import { Artifact } from '../chat/artifact.tsx';
 import { titlesOf } from '../chat/call-group.tsx';
 import { CardReason } from '../chat/card-reason.tsx';
@@ -16,7 +17,7 @@ const NAMED_TOOLS = 5;
 type OnOpen = (chatId: string) => void;
 
 function toolNames(calls: { tool: string }[]): string {
-  const tools = [...new Set(calls.map(({ tool }) => tool))];
+  const tools = [...new Set(calls.map(({ tool }) => readable(tool)))];
   return tools.slice(0, NAMED_TOOLS).join(', ') + (tools.length > NAMED_TOOLS ? ', …' : '');
 }
 
@@ -44,7 +45,7 @@ function Run({ run, onOpen }: { run: InboxItem; onOpen: OnOpen }) {
       </h3>
       {missing.map(({ source, message }) => (
         <Callout key={source} tone="warning">
-          {t('runMissing', { source })} {message}
+          {t('runMissing', { source: source.includes('_') ? readable(source) : source })} {message}
         </Callout>
       ))}
       {error && <Callout tone="warning">{error.message}</Callout>}

@@ -1,7 +1,7 @@
-import { ToolSource } from '../chat/call-details.tsx';
+import { readable } from '../../src/util/text.ts';
+import { Title, ToolSource } from '../chat/call-details.tsx';
 import { focusList } from '../chat/focus.ts';
 import { Button } from '../ui/controls.tsx';
-import { Verbatim } from '../ui/verbatim.tsx';
 import { usePanelContext } from './context.ts';
 import { List } from './list.tsx';
 
@@ -14,17 +14,17 @@ export function Permissions() {
       intro={t('permissionsIntro')}
       empty={t('noPermissions')}
       load={grants.list}
-      row={({ id, title, tool, source, scope }, change) => (
+      row={({ id, title, source, scope }, change) => (
         <li key={id}>
           <div class="entry">
             <span class="name">
-              <Verbatim text={title} />
+              <Title text={title} />
             </span>
-            <ToolSource source={source} tool={tool} />
+            <ToolSource source={source} />
             <span class="muted">{t(`scope.${scope}`)}</span>
           </div>
           <Button
-            aria-label={`${t('revoke')}: ${title}`}
+            aria-label={`${t('revoke')}: ${readable(title)}`}
             onClick={(event) => {
               focusList(event);
               void change(grants.revoke(id));

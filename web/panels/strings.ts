@@ -29,8 +29,8 @@ export const ENGLISH = {
   pause: 'Pause',
   resume: 'Resume',
 
-  permissionsIntro: 'These tools run without asking first.',
-  noPermissions: 'Tools that you allow to run without asking will be listed here.',
+  permissionsIntro: 'The assistant does these without asking first.',
+  noPermissions: 'What you allow the assistant to do without asking will be listed here.',
   revoke: 'Revoke',
   'scope.chat': 'In one chat',
   'scope.visitor': 'Always, for you',

@@ -1,4 +1,5 @@
 import { Fragment } from 'preact';
+import type { Label } from '../../src/protocol/calls.ts';
 import type { Json } from '../../src/util/json.ts';
 import { asObject } from './json.ts';
 import { Verbatim } from './verbatim.tsx';
@@ -21,22 +22,24 @@ const isBlock = (value: Json) =>
 const quoted = (text: string) => (NEEDS_QUOTES.test(text) ? `"${text}"` : text);
 
 /** Any JSON in readable form, whole. */
-export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
+export function Value({ value, label, depth = 0 }: { value: Json; label?: Label; depth?: number }) {
+  if (label?.text) return <Verbatim text={label.text} />;
   if (typeof value === 'string') return <Verbatim text={quoted(value)} />;
   const fields = depth < MAX_DEPTH ? fieldsOf(value) : [];
   if (fields.length === 0) return <Verbatim text={JSON.stringify(value)} />;
   const isList = Array.isArray(value);
   return (
     <dl class="fields">
-      {fields.map(([name, field]) => {
-        const layout = !isList && isBlock(field) ? 'block' : undefined;
+      {fields.map(([name, field], index) => {
+        const own = label?.fields?.[isList ? index : name];
+        const layout = !isList && isBlock(own?.text ?? field) ? 'block' : undefined;
         return (
           <Fragment key={name}>
             <dt class={layout}>
-              <Verbatim text={isList ? name : quoted(name)} />
+              <Verbatim text={own?.title ?? (isList ? name : quoted(name))} />
             </dt>
             <dd class={layout}>
-              <Value value={field} depth={depth + 1} />
+              <Value value={field} label={own} depth={depth + 1} />
             </dd>
           </Fragment>
         );

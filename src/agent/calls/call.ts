@@ -7,6 +7,7 @@
 import type { CallPart, ReasoningPart, TextPart } from '../../models/model.ts';
 import type { AskReason, Decision } from '../../protocol/approvals.ts';
 import type { ArtifactView } from '../../protocol/artifacts.ts';
+import type { CallView } from '../../protocol/calls.ts';
 import type { SourceTraits } from '../../tools/traits.ts';
 import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
@@ -14,7 +15,7 @@ import type { RefusalReason, RunReason } from '../approvals/reasons.ts';
 import { type Taint, type UntrustedText, withResult } from '../approvals/taint.ts';
 import { type CallResult, resultChars } from './result.ts';
 
-export interface Card {
+export interface Card extends Pick<CallView, 'summary' | 'labels'> {
   reason: AskReason;
   choices: Decision[];
   /** A digest of the definition and the address that the card stands for. */

@@ -1,9 +1,13 @@
-import type { Catalog } from '../../tools/catalog.ts';
+import { labelsFor, summaryOf } from '../../tools/card-text.ts';
+import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
 import type { Preview, Tool } from '../../tools/source.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { bindingOf } from '../approvals/access-state.ts';
 import { type Authorization, authorize } from '../approvals/authorize.ts';
 import { actionByRule } from '../approvals/rules.ts';
 import type { UntrustedText } from '../approvals/taint.ts';
+import { isFirstParty } from '../approvals/trust.ts';
+import type { Card } from './call.ts';
 import { notRun } from './result.ts';
 import type { CallScope, ResolvedCall } from './scope.ts';
 
@@ -35,11 +39,24 @@ export async function openCard(
 
   const labels = labelsOf(untrusted);
   const expiresAt = Date.now() + limits.approvalLifetimeMs;
-  const card = { reason, choices, binding: bindingOf(tool, source), epoch: visitor.epoch, expiresAt };
+  const wording = wordingOf(scope, { tool, source }, call.current.input, preview);
+  const card = { ...wording, reason, choices, binding: bindingOf(tool, source), epoch: visitor.epoch, expiresAt };
   const details = note ? [note, ...(preview?.details ?? [])] : preview?.details;
   call.ask(labels.length > 0 ? { ...card, untrustedText: labels } : card, details);
   if (reason !== 'untrusted_text') return;
   for (const name of new Set(untrusted.flatMap(({ unmarked }) => unmarked ?? []))) meter.unmarkedToolCausedCard(name);
+}
+
+function wordingOf(
+  { reader, rules }: CallScope,
+  { tool, source }: CatalogEntry,
+  input: JsonObject,
+  preview?: Preview,
+): Pick<Card, 'summary' | 'labels'> {
+  const labels = { ...labelsFor(tool.inputSchema, input, reader), ...preview?.labels };
+  const summary = summaryOf(tool.preview ?? [], input, labels);
+  if (!summary) return { labels };
+  return { labels, summary: isFirstParty(rules, source) ? summary : `${source.name} says: ${summary}` };
 }
 
 /** The tools that this visitor's scheduled runs may use under Always allow or a `run` rule. */

@@ -3,6 +3,7 @@ import type { Limits } from '../../infra/limits.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Meter } from '../../platform/usage/meter.ts';
 import type { Emit } from '../../protocol/events.ts';
+import type { Reader } from '../../tools/card-text.ts';
 import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
 import type { Reply } from '../../tools/elicitation/question.ts';
 import type { ResultMedia, Source, Tool } from '../../tools/source.ts';
@@ -39,6 +40,8 @@ export interface CallScope {
   readonly channel: Channel;
   readonly unattended?: Unattended;
   readonly visitor: Visitor;
+  /** The language and time zone in which cards write amounts and dates. */
+  readonly reader: Reader;
   readonly chat: LeasedChat;
   readonly rules: readonly Rule[];
   readonly limits: Limits;

@@ -2,6 +2,7 @@ import { ASK_REASONS, type Decision } from '../../protocol/approvals.ts';
 import type { CallView, ResultView } from '../../protocol/calls.ts';
 import type { Role } from '../../protocol/visitor.ts';
 import { rfc3339 } from '../../util/time.ts';
+import { REFUSAL_REASONS } from '../approvals/reasons.ts';
 import { installationIdOf } from '../approvals/usable-apps.ts';
 import { type Call, type Card, wasRun } from './call.ts';
 import { type CallResult, outputOf } from './result.ts';
@@ -56,6 +57,8 @@ export function viewCall(call: Call, role: Role): CallView {
         confirmation: 'required',
         reason: card.reason,
         ...explain(role, call, card),
+        summary: card.summary,
+        labels: card.labels,
         details: call.details,
       }),
     ...(card &&
@@ -68,12 +71,14 @@ export function viewCall(call: Call, role: Role): CallView {
 }
 
 export function viewResult(call: Call, result: CallResult): ResultView {
+  const { clearance } = call;
   const screen = result.status === 'ok' ? result.screen : undefined;
   return {
     toolCallId: call.id,
     toolName: call.nameInPage ?? call.name,
     status: result.status,
     output: outputOf(result),
+    refusal: result.status === 'not_run' && clearance && clearance in REFUSAL_REASONS ? clearance : undefined,
     cutFrom: result.status === 'ok' ? result.cutFrom : undefined,
     parentCallId: call.parentCallId,
     ...(screen && { renderHint: 'resource_links', renderData: { links: screen.links } }),

@@ -97,6 +97,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     allowance,
     channel,
     unattended,
+    reader: { locale: request.locale ?? visitor.locale, timezone: request.timezone ?? visitor.timezone },
     openQuestions: request.questions && !unattended ? live.openQuestions : undefined,
     keepResult,
     db: store.db,

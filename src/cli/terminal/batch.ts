@@ -96,7 +96,7 @@ export class BatchCard {
     this.#screen.line(`┏ Approval needed for ${this.#calls.length} calls`, 'yellow');
     for (const calls of this.#groups) {
       showRows(this.#screen, calls, this.#calls.indexOf(calls[0]) + 1);
-      showFacts(this.#screen, { ...calls[0], details: undefined });
+      showFacts(this.#screen, { ...calls[0], summary: undefined, details: undefined });
     }
     // The first tables may have scrolled out of sight.
     for (const calls of this.#groups.length > 1 ? this.#groups : []) {

@@ -42,7 +42,8 @@ export function showCard(screen: Screen, card: ToolPart): void {
 export function showFacts(screen: Screen, card: ToolPart): void {
   screen.line(`┃ Tool       ${card.title === card.toolName ? card.title : `${card.title} (${card.toolName})`}`, 'bold');
   screen.line(`┃ Source     ${sourceOf(card)}`);
-  for (const line of card.details ?? []) screen.line(`┃ Details    ${oneLine(line, DETAIL_CHARS)}`);
+  for (const line of [card.summary ?? [], card.details ?? []].flat())
+    screen.line(`┃ Details    ${oneLine(line, DETAIL_CHARS)}`);
   if (hasWarning(card)) screen.line(`┃ Warning    ${card.explanation}`, 'red');
   else screen.line(`┃ Why        ${card.explanation}`);
 }

@@ -4,8 +4,9 @@ import type { Settings } from '../../server/config/settings.ts';
 import { ToolError } from '../../tools/functions/errors.ts';
 import { type BuiltinDefinition, defineTool, type ToolContext } from '../../tools/functions/source.ts';
 import { localTime } from '../../util/locale.ts';
+import { readable } from '../../util/text.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
-import { nextRuns } from './schedule.ts';
+import { cronInWords, nextRuns } from './schedule.ts';
 import { newTaskSchema } from './task.ts';
 import { scopeOf, type Tasks } from './tasks.ts';
 
@@ -75,13 +76,21 @@ function createTool(tasks: Tasks, settings: Settings): BuiltinDefinition<z.outpu
       const named = granted
         .filter(({ name }) => input.tools?.includes(name) ?? untrustedText.length === 0)
         .slice(0, MAX_TOOLS);
+      const titles = named.map(({ title }) => readable(title));
       const { tools, ...rest } = input;
       return {
         input: named.length > 0 ? { ...rest, tools: named.map(({ name }) => name) } : rest,
+        labels: {
+          prompt: { title: 'Task' },
+          cron: { title: 'Repeats', text: input.cron && (await cronInWords(input.cron)) },
+          run_at: { title: 'Runs', text: runs[0] },
+          timezone: { title: 'Time zone' },
+          tools: { title: 'May use', text: titles.join('; ') },
+        },
         details: [
           `${task.run_at ? 'It runs once' : 'Next runs'} (${task.timezone}): ${runs.join('; ')}.`,
           'It runs as you, with read-only tools and those that are always allowed.',
-          ...(named.length > 0 ? [`${NEVER_ASKS} ${named.map(({ title }) => title).join('; ')}.`] : []),
+          ...(named.length > 0 ? [`${NEVER_ASKS} ${titles.join('; ')}.`] : []),
           ...(untrustedText.length > 0 ? [`${MAY_BE_PLANTED} ${untrustedText.join('; ')}.`] : []),
           ...authorityNote(settings),
         ],

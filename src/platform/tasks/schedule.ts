@@ -99,3 +99,14 @@ function refuseUnusable(cron: string, minIntervalMs: number): void {
     previous = next;
   }
 }
+
+/** Such as "At 08:00, Monday through Friday". */
+export async function cronInWords(cron: string): Promise<string> {
+  const { default: cronstrue } = await import('cronstrue');
+  try {
+    return cronstrue.toString(cron, { use24HourTimeFormat: true, verbose: true });
+  } catch {
+    // Croner takes a few forms that cronstrue does not. The card lists the next runs either way.
+    return cron;
+  }
+}

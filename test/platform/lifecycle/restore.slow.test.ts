@@ -233,7 +233,7 @@ describe('a restore on PostgreSQL', () => {
     await turnpikeCommand(['copy-db', '--data-dir', first.dataDir], { TURNPIKE_DATABASE_URL: databaseUrl });
     await postgres.crash();
     await postgres.start();
-    expect(await historyAt(await serve(databaseUrl))).toContain('can change things');
+    expect(await historyAt(await serve(databaseUrl))).toContain('until you approve');
     rmSync(join(first.dataDir, 'moved-to-postgres'));
     expect(await historyAt(await serve())).toContain('may already have run');
   }, 90_000);

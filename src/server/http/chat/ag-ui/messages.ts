@@ -15,11 +15,11 @@ export const resultId = (toolCallId: string): string => `${toolCallId}-result`;
 
 /** A card. It holds the whole call, since a frontend call is kept out of the messages until it may run. */
 export function interruptOf(call: CallView): object {
-  const { toolCallId, toolName, input, reason, explanation, details = [], choices, expiresAt } = call;
+  const { toolCallId, toolName, input, reason, explanation, summary, details = [], choices, expiresAt } = call;
   return {
     id: toolCallId,
     reason: 'tool_call',
-    message: [...details, explanation].join('\n'),
+    message: [summary ?? [], details, explanation].flat().join('\n'),
     toolCallId,
     expiresAt,
     responseSchema: {

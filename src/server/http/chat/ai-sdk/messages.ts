@@ -29,12 +29,14 @@ export function descriptorOf({
   source,
   reason,
   explanation,
+  summary,
+  labels,
   details,
   choices,
   expiresAt,
   untrustedText,
 }: CallView): object {
-  return { source, reason, explanation, details, choices, expiresAt, untrustedText };
+  return { source, reason, explanation, summary, labels, details, choices, expiresAt, untrustedText };
 }
 
 export function verdictOf({ status }: ResultView): object {
