@@ -30,7 +30,9 @@ export async function expectUsable(stage, turnpike, facts) {
   expect((await north.contentReports()).data).toMatchObject([{ excerpt: 'Said to ada' }]);
   expect((await north.audit({ chat_id: 'chat' })).data).toMatchObject([{ arguments: { order: 1 }, outcome: 'ok' }]);
   expect((await turnpike.client.apps.findings(app.client_id)).data).toMatchObject([{ tool: 'wordy' }]);
-  expect((await turnpike.client.webhooks.undelivered()).data).toHaveLength(2);
+  // Older formats hold no feedback.
+  const { data: undelivered } = await turnpike.client.webhooks.undelivered();
+  expect(undelivered.filter(({ body }) => body.type !== 'feedback.changed')).toHaveLength(2);
   expect((await visitor.history()).messages[0].content).toContain('I am ada, Zoë’s 友 🙂');
 
   const granted = await visitor.say('refund_order {"order":5}');

@@ -23,7 +23,7 @@ async function collect(records) {
 /** Rows whose parent has gone name nobody, and yet are somebody's. */
 function orphansIn(rows) {
   const links = [
-    ...['entries', 'images'].map((table) => [table, 'chat_key', 'chats', 'key']),
+    ...['entries', 'ratings', 'images'].map((table) => [table, 'chat_key', 'chats', 'key']),
     ['document_parts', 'document_key', 'documents', 'key'],
     ['relayed', 'chat_key', 'chats', 'key'],
     ['oauth_authorizations', 'installation_id', 'installations', 'id'],
