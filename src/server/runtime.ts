@@ -32,6 +32,7 @@ import { Budgets } from '../platform/usage/budgets.ts';
 import { Ledger } from '../platform/usage/ledger.ts';
 import { Meter } from '../platform/usage/meter.ts';
 import { appWebhookSigner } from '../platform/webhooks/app-signer.ts';
+import { DeliveryLog } from '../platform/webhooks/deliveries.ts';
 import { createCodeTools } from '../tools/code-index/source.ts';
 import { functionProvider } from '../tools/functions/source.ts';
 import { createMcpClient, type McpClient } from '../tools/mcp/index.ts';
@@ -57,8 +58,10 @@ export interface Runtime {
   readonly keys: SigningKeys;
   readonly apps: Registry;
   readonly outbox: Outbox;
+  readonly deliveries: DeliveryLog;
   readonly visitors: Visitors;
   readonly turns: Turns;
+  readonly sourcesFor: SourceProvider;
   /** Starts the turn that a visitor's request asks for. In a parked run's chat, that is the rest of the run. */
   readonly startChatTurn: Turns['start'];
   readonly reader: DocumentReader;
@@ -112,9 +115,10 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const serverSlugs = settings.servers.map(({ slug }) => slug);
   const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
   const findings = new Findings(store, log);
+  const deliveries = new DeliveryLog(store, log);
   const signers = {
     [HOST]: hostWebhookSigner(settings.hostWebhookUrl, hostApiKey),
-    [APP]: appWebhookSigner(store, keyring),
+    [APP]: appWebhookSigner(store, keyring, deliveries),
   };
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, signers });
   const ledger = new Ledger(store, meter, log);
@@ -129,6 +133,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     await mcp.close();
     await egress.close();
     await findings.written();
+    await deliveries.written();
     await store.close();
     await tracing?.close();
   }
@@ -190,6 +195,8 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     keyring,
     keys,
     apps,
+    deliveries,
+    sourcesFor,
     tasks,
     scheduler,
     authority,

@@ -74,14 +74,17 @@ export interface ResultMedia {
   files?: (Media & { name: string })[];
 }
 
+/** Why a call failed, such as "answered HTTP 500". Unlike its error, it quotes nothing, so it holds no customer's data. */
+type Cause = string;
+
 export type CallOutcome = {
   mark?: ResultMark;
 } /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. `mismatch` says how it departs from `outputSchema`. */ & (
   | ({ kind: 'ok'; value: Json; omitted?: string[]; mismatch?: string } & ResultMedia)
   /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
-  | { kind: 'failed'; error: string; unserved?: boolean }
+  | { kind: 'failed'; error: string; cause?: Cause; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */
-  | { kind: 'lost'; error: string }
+  | { kind: 'lost'; error: string; cause?: Cause }
 );
 
 export interface CardContext {
@@ -138,8 +141,8 @@ export class SourceError extends Error {
   override readonly name = 'SourceError';
   readonly code: 'source_unavailable' | 'source_unauthorized';
 
-  constructor(code: SourceError['code'], message: string) {
-    super(message);
+  constructor(code: SourceError['code'], message: string, options?: ErrorOptions) {
+    super(message, options);
     this.code = code;
   }
 }

@@ -4,7 +4,7 @@ import { isObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
 import type { Screen, Style } from '../terminal/screen.ts';
 
-const HEADINGS: Record<Check['area'], string> = { tools: 'Tools', tokens: 'Tokens', call: 'Call' };
+const HEADINGS = { tools: 'Tools', tokens: 'Tokens', call: 'Call' };
 const STYLES: Record<Level, Style> = { ok: 'green', untested: 'dim', warning: 'yellow', error: 'red' };
 const RESULT_PREVIEW_CHARS = 1_000;
 

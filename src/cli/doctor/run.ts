@@ -1,10 +1,9 @@
+import { pino } from 'pino';
 import { createEgress } from '../../infra/egress/index.ts';
 import { readVariable } from '../../infra/env.ts';
 import { limitsSchema } from '../../infra/limits.ts';
-import type { Log } from '../../infra/log.ts';
 import type { CallRequest } from '../../platform/apps/check/call.ts';
 import { checkApp } from '../../platform/apps/check/check.ts';
-import type { Report } from '../../platform/apps/check/report.ts';
 import type { AppIdentity } from '../../platform/apps/token.ts';
 import { settingsSchema } from '../../server/config/settings.ts';
 import { createMcpClient } from '../../tools/mcp/index.ts';
@@ -52,16 +51,15 @@ export async function runDoctor(givenUrl: string, options: DoctorOptions): Promi
 
   const limits = limitsSchema.parse({});
   const egress = createEgress({ devNetworks: ANY_NETWORK, env: process.env });
-  const { log, firstFailure } = failureLog();
-  const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
+  const mcp = createMcpClient({ egress, log: pino({ level: 'silent' }), cacheBytes: limits.catalogCacheBytes });
   try {
-    const report = await checkApp({ mcp, url, slug: slugify(options.name), identity, sign, limits: limits.apps }, call);
-    const advice = report.tools.length === 0 ? adviceOn(report, identity, firstFailure()) : [];
+    const server = { mcp, url, slug: slugify(options.name), limits: limits.apps };
+    const report = await checkApp({ ...server, identity, sign, tokenAdvice: tokenAdvice(identity) }, call);
     const screen = new Screen();
-    if (options.json) for (const line of printableJson({ ...report, advice })) screen.line(line);
+    if (options.json) for (const line of printableJson(report)) screen.line(line);
     else {
       printReport(screen, report);
-      for (const line of advice) screen.line(line);
+      for (const line of report.advice) screen.line(line);
     }
     return report.ok;
   } finally {
@@ -83,40 +81,11 @@ function readCall({ call: name, args }: DoctorOptions): CallRequest | undefined 
   return name === undefined ? undefined : { name, input };
 }
 
-interface Logged {
-  reason?: string;
-  status?: number;
-  said?: string;
-  redirectsTo?: string;
-}
-
-/** The MCP client gives the details of a failure only to its log, so the doctor reads them there. */
-function failureLog(): { log: Log; firstFailure(): Logged } {
-  let first: Logged | undefined;
-  const ignore = () => {};
-  const warn = (fields: unknown) => {
-    first ??= fields as Logged;
-  };
-  return { log: { debug: ignore, info: ignore, error: ignore, warn }, firstFailure: () => first ?? {} };
-}
-
-/** What to try when no list could be had. */
-function adviceOn({ checks }: Report, identity: AppIdentity, { reason, status = 0, said, redirectsTo }: Logged) {
-  const lines = said ? [`The server said: ${said}`] : [];
-  if (redirectsTo) return [`It redirects to ${redirectsTo}. Use that URL.`];
-  if (reason === 'unreachable') {
-    const demand = identity.env === 'production' ? ' In production that must be public, and https.' : '';
-    return [`Is the server running at this address?${demand}`];
-  }
-  if (status === 404 || status === 405) return [...lines, "Give the MCP endpoint's whole URL, often ending in /mcp."];
-  if (checks[0]?.code !== 'source_unauthorized' && status < 500) return lines;
-  return [
-    ...lines,
-    'The doctor signs with a key of its own. Start your server with these settings; its log may say what it refused.',
-    `  issuer       ${identity.issuer}  (--issuer)`,
-    `  keys         ${identity.issuer}${KEYS_PATH}`,
-    `  client id    ${identity.clientId}  (--client-id)`,
-    `  environment  ${identity.env}  (--env)`,
-    `  shop         ${identity.visitor.tenantId}  (--shop)`,
-  ];
-}
+const tokenAdvice = ({ issuer, clientId, env, visitor }: AppIdentity): string[] => [
+  'The doctor signs with a key of its own. Start your server with these settings:',
+  `  issuer       ${issuer}  (--issuer)`,
+  `  keys         ${issuer}${KEYS_PATH}`,
+  `  client id    ${clientId}  (--client-id)`,
+  `  environment  ${env}  (--env)`,
+  `  shop         ${visitor.tenantId}  (--shop)`,
+];

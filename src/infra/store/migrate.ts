@@ -15,6 +15,7 @@ import { createOutbox } from './migrations/outbox.ts';
 import { createReplicas } from './migrations/replicas.ts';
 import { createTasks } from './migrations/tasks.ts';
 import { createUsage } from './migrations/usage.ts';
+import { createWorkbench } from './migrations/workbench.ts';
 import type { Tables } from './tables.ts';
 
 /** Each is a list of statements. Append only: a database's format is the number of these that it has been through. */
@@ -32,6 +33,7 @@ const MIGRATIONS = [
   indexOpenCalls,
   createContinuity,
   createDocuments,
+  createWorkbench,
   addApiTokens,
   createConversations,
 ];

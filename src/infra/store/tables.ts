@@ -10,6 +10,7 @@ import type { OutboxTables } from './migrations/outbox.ts';
 import type { ReplicaTables } from './migrations/replicas.ts';
 import type { TaskTables } from './migrations/tasks.ts';
 import type { UsageTables } from './migrations/usage.ts';
+import type { WorkbenchTables } from './migrations/workbench.ts';
 
 /** Times are Unix milliseconds, flags are 0 or 1, and free text is stored as JSON, which has no NUL. */
 export interface Tables
@@ -23,6 +24,7 @@ export interface Tables
     OutboxTables,
     TaskTables,
     UsageTables,
+    WorkbenchTables,
     ReplicaTables {
   schema_version: { version: number };
   deployment: { id: 1; writes_paused: number };

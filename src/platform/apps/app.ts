@@ -25,7 +25,7 @@ function urlFault({ protocol, hostname }: URL, env: AppEnv): string | undefined 
   return verdict === 'allowed' ? undefined : `cannot be used, since ${REFUSALS[verdict]}. ${hint}`;
 }
 
-function urlsSchema(env: AppEnv) {
+export function urlsSchema(env: AppEnv) {
   const url = orAbsent(appUrlSchema((url) => urlFault(url, env)));
   return z.strictObject({ mcp_url: url, webhook_url: url, app_url: url });
 }
@@ -61,11 +61,20 @@ export const newAppSchema = z.strictObject({
   ...sharedFields,
 });
 
+export const reviewNoteSchema = orAbsent(
+  z
+    .string()
+    .trim()
+    .max(2000)
+    .regex(/^[^\0\p{Cs}]*$/u, 'must be valid Unicode without NUL'),
+);
+
 const statusSchema = z.enum(['draft', 'in_review', 'published', 'suspended']);
 
 export const appChangesSchema = z.strictObject({
   name: nameSchema.optional(),
   status: statusSchema.optional().describe('A suspended app is sent nothing. Its installations and grants stay.'),
+  status_reason: reviewNoteSchema.describe('With `status`: why, for its developer.'),
   production: urlsSchema('production').nullish().describe('Changes the URLs that it names. Null removes one, or all.'),
   development: urlsSchema('development').nullish().describe('As `production`.'),
   if_updated_at: z.iso.datetime().optional().describe('Changes nothing unless this is still its `updated_at`.'),
@@ -80,6 +89,8 @@ export const appSchema = z.object({
   name: z.string(),
   slug: z.string(),
   status: statusSchema,
+  status_reason: z.string().nullable(),
+  review_summary: z.string().nullable().describe('What its developer wrote for the reviewer.'),
   production: urlsViewSchema,
   development: urlsViewSchema,
   ...listingSchema.shape,
@@ -110,6 +121,8 @@ export function toApp(row: Tables['apps']): RegisteredApp {
     name: row.name,
     slug: row.slug,
     status: row.status as RegisteredApp['status'],
+    status_reason: row.status_reason,
+    review_summary: row.review_summary,
     production: JSON.parse(row.production),
     development: JSON.parse(row.development),
     ...JSON.parse(row.listing),

@@ -5,6 +5,7 @@ import { lengthBeforeCut } from '../../protocol/page-cut.ts';
 import type { CallOutcome, Tool, ToolChange } from '../../tools/source.ts';
 import { isObject, type Json } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
+import { IN_PAGE } from './findings.ts';
 
 export function crowdedOut(tools: readonly Tool[], limits: SourceLimits): ToolChange[] {
   const message =
@@ -16,8 +17,8 @@ export function crowdedOut(tools: readonly Tool[], limits: SourceLimits): ToolCh
 export function changesTo(outcome: CallOutcome, { originalName: tool }: Tool, limits: SourceLimits): ToolChange[] {
   if (outcome.kind === 'lost') {
     const message =
-      `A call got no usable answer. Answer within ${limits.callTimeoutMs / 1000} s and ${limits.callBytes} bytes, ` +
-      'and report a failure as a result with isError.';
+      `A call's outcome is unknown, because the server ${outcome.cause ?? 'gave an error that leaves it open'}. ` +
+      'Answer every call, and report a failure that changed nothing as a result with isError.';
     return [{ tool, action: 'dropped', reason: 'call_lost', message }];
   }
   const changes = ((outcome.kind === 'ok' && outcome.omitted) || []).map((kind): ToolChange => {
@@ -51,12 +52,11 @@ export function changesToPageResult(
   return length > resultChars ? [{ tool, action: 'changed', reason: 'result_cut', message }] : [];
 }
 
-/** Any visitor can forge a page's findings. Only one is kept for each reason, so they cannot crowd out the server's. */
 export function asPageFindings(changes: readonly ToolChange[]): ToolChange[] {
   return changes.map(({ tool, action, reason, message }) => ({
-    tool: '',
+    tool: oneLine(tool, 64),
     action,
-    reason: `page_${reason}`,
-    message: `In the page, ${JSON.stringify(oneLine(tool, 64))}: ${message}`,
+    reason: `${IN_PAGE}${reason}`,
+    message: `In the page: ${message}`,
   }));
 }

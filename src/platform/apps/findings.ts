@@ -13,6 +13,9 @@ const KEPT_PER_APP = 500;
 /** The same finding from 20,000 tenants is written once in this time. */
 const REWRITE_MS = 60_000;
 
+/** Starts the reason of a finding about the app's page. */
+export const IN_PAGE = 'page_';
+
 export const findingSchema = z.object({
   env: envSchema,
   tool: z.string().describe("The app's own name for the tool. Empty if the finding is about the whole list."),
@@ -39,7 +42,9 @@ export class Findings {
   /** Writes in the background, so that no turn waits for it or fails with it. */
   record({ clientId, env }: { clientId: string; env: AppEnv }, changes: readonly ToolChange[]): void {
     const rows = changes.flatMap((change): Tables['app_findings'][] => {
-      const id = sha256(JSON.stringify([clientId, env, change.tool, change.reason]));
+      // Any visitor can forge a page's findings. One is kept for each reason, so they cannot crowd out the server's.
+      const subject = change.reason.startsWith(IN_PAGE) ? '' : change.tool;
+      const id = sha256(JSON.stringify([clientId, env, subject, change.reason]));
       if (this.#recent.has(id)) return [];
       this.#recent.set(id, true);
       return [{ id, client_id: clientId, body: JSON.stringify({ env, ...change }), seen_at: Date.now() }];

@@ -19,10 +19,17 @@ export const listingFields = {
   description: orAbsent(z.string().trim().max(4000)),
   icon: orAbsent(iconSchema),
   category: orAbsent(lineSchema(40)),
+  developer_name: orAbsent(lineSchema(64)),
 };
 
 export const listingSchema = z
-  .object({ tagline: z.string(), description: z.string(), icon: z.string(), category: z.string() })
+  .object({
+    tagline: z.string(),
+    description: z.string(),
+    icon: z.string(),
+    category: z.string(),
+    developer_name: z.string(),
+  })
   .partial();
 
 export type AppListing = z.output<typeof listingSchema>;

@@ -60,6 +60,8 @@ export class Registry {
       name: app.name,
       developer_id: null,
       test_tenant_id: null,
+      review_summary: null,
+      status_reason: null,
       created_at: now,
       updated_at: now,
       status: status ?? (app.developer_id ? 'draft' : 'published'),
@@ -87,7 +89,20 @@ export class Registry {
         throw new TurnpikeError('app_changed', 'The app has changed since you read it. Load it and review it again.');
       }
       requireUnchanged(toApp(row), if_unchanged, changes);
-      return this.#columns(changes, row);
+      const columns = this.#columns(changes, row);
+      requireReviewable(row, { ...row, ...columns });
+      return columns;
+    });
+  }
+
+  /** A developer submits or withdraws an app. Neither can undo what the operator has decided. */
+  setInReview(clientId: string, inReview: boolean, summary?: string): Promise<RegisteredApp> {
+    return this.#change(clientId, (row) => {
+      if (!isUndecided(row)) throw new TurnpikeError('forbidden', 'The operator has already decided on this app.');
+      if (!inReview) return { status: 'draft' };
+      const submitted = { status: 'in_review', status_reason: null, review_summary: summary ?? null };
+      requireReviewable(row, { ...row, ...submitted });
+      return submitted;
     });
   }
 
@@ -112,20 +127,33 @@ export class Registry {
     while (await this.#deps.store.transaction((db) => uninstallSome(db, clientId))) await otherWork();
     await this.#change(clientId, async (_row, db) => {
       await removeInstallations(db, { client_id: clientId });
-      await db.deleteFrom('app_findings').where('client_id', '=', clientId).execute();
+      for (const table of ['app_findings', 'app_deliveries'] as const) {
+        await db.deleteFrom(table).where('client_id', '=', clientId).execute();
+      }
       return { status: 'deleted', secret_hash: '', replaced_secret_hash: null, webhook_secret: '', ...BLANK };
     });
   }
 
   #columns(changes: AppChanges, stored: typeof BLANK) {
-    const { name, status, developer_id, test_tenant_id, production, development, redirect_uris, scopes, ...listing } =
-      changes;
+    const {
+      name,
+      status,
+      status_reason,
+      developer_id,
+      test_tenant_id,
+      production,
+      development,
+      redirect_uris,
+      scopes,
+      ...listing
+    } = changes;
     requireKnownScopes(scopes ?? [], this.#deps.scopes);
+    if (status_reason && !status) throw new TurnpikeError('invalid_request', 'status_reason: send it with status');
     const merged = (json: string, fields: object | null | undefined) =>
       JSON.stringify(fields === null ? {} : { ...JSON.parse(json), ...fields });
     return {
       ...(name && { name }),
-      ...(status && { status }),
+      ...(status && { status, status_reason: status_reason ?? null }),
       ...(developer_id !== undefined && { developer_id }),
       ...(test_tenant_id !== undefined && { test_tenant_id }),
       production: merged(stored.production, production),
@@ -168,6 +196,18 @@ export class Registry {
       return toApp(await update.set(changes).executeTakeFirstOrThrow());
     });
   }
+}
+
+const isUndecided = ({ status }: Tables['apps']) => status === 'draft' || status === 'in_review';
+
+/** Customers could install a developer's app that has no production URL, and would get nothing from it. */
+function requireReviewable(before: Tables['apps'], after: Tables['apps']): void {
+  const advances = after.status !== before.status && (after.status === 'in_review' || after.status === 'published');
+  if (!advances || after.developer_id === null || Object.keys(toApp(after).production).length > 0) return;
+  throw new TurnpikeError(
+    'invalid_request',
+    'The app has no production URL, so it would do nothing for customers. Save one first.',
+  );
 }
 
 /** Removes one batch of an app's installations. True if more are left. */

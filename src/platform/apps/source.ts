@@ -105,8 +105,9 @@ function appSource(deps: Dependencies, visitor: Visitor, app: UsableApp, url: st
   return {
     ...remote,
     clientId: app.clientId,
+    // In the playground the developer is changing the server, so no list or failure is remembered.
     list: (options) =>
-      remote.list(options).catch((error) => {
+      remote.list(visitor.onlyApp ? { ...options, fresh: true } : options).catch((error) => {
         if (error instanceof SourceError) {
           record([{ tool: '', action: 'dropped', reason: error.code, message: error.message }]);
         }

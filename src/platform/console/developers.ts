@@ -1,4 +1,4 @@
-import { durably, type Store } from '../../infra/store/store.ts';
+import type { Store } from '../../infra/store/store.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import type { AppChanges, RegisteredApp } from '../apps/app.ts';
 import type { Registry } from '../apps/registry.ts';
@@ -11,6 +11,7 @@ const EDITABLE = new Set([
   'description',
   'icon',
   'category',
+  'developer_name',
   'production',
   'development',
   'redirect_uris',
@@ -31,12 +32,12 @@ export function requireEditable(fields: object): void {
   if (locked) throw new TurnpikeError('forbidden', `${locked}: only the operator can set this.`);
 }
 
-/** After review, a developer may not change an app's name or add URLs or scopes. Removing them is allowed. */
+/** After review, a developer may not change an app's name or their own, or add URLs or scopes. Removing them is allowed. */
 export function requireAsReviewed(changes: AppChanges, app: RegisteredApp): void {
   if (app.status === 'draft') return;
   const isNew = (value: string | undefined, ...reviewed: unknown[]) => value !== undefined && !reviewed.includes(value);
   const [field] = [
-    ...(isNew(changes.name, app.name) ? ['name'] : []),
+    ...(['name', 'developer_name'] as const).filter((name) => isNew(changes[name], app[name])),
     ...(['mcp_url', 'webhook_url', 'app_url'] as const)
       .filter((url) => isNew(changes.production?.[url], app.production[url]))
       .map((url) => `production.${url}`),
@@ -68,18 +69,4 @@ export async function requireRoomForApp({ db }: Store, developerId: string, limi
 
 export function requireNotSuspended({ status }: RegisteredApp): void {
   if (status === 'suspended') throw new TurnpikeError('forbidden', 'The app is suspended, so it is sent nothing.');
-}
-
-/** One statement, so that it cannot undo what the operator decides at the same moment. */
-export async function setInReview(store: Store, clientId: string, inReview: boolean): Promise<void> {
-  const alreadyDecided = () => new TurnpikeError('forbidden', 'The operator has already decided on this app.');
-  await durably(store, (db) =>
-    db
-      .updateTable('apps')
-      .set({ status: inReview ? 'in_review' : 'draft', updated_at: Date.now() })
-      .where('client_id', '=', clientId)
-      .where('status', 'in', ['draft', 'in_review'])
-      .returning('status')
-      .executeTakeFirstOrThrow(alreadyDecided),
-  );
 }

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { Runtime } from '../../server/runtime.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { DAY_MS, startOf } from '../../util/time.ts';
+import type { RegisteredApp } from '../apps/app.ts';
 import type { Visitor } from '../identity/visitor.ts';
 import { appFor, requireNotSuspended } from './developers.ts';
 import type { ConsoleSessions, Session } from './sessions.ts';
@@ -25,11 +26,14 @@ export async function enterPlayground(
     throw new TurnpikeError('unauthorized', 'The playground token is missing or not valid.');
   }
   const session = await sessions.session(sessionHash);
-  const app = await appFor(session, runtime.apps, clientId);
+  return { session, visitor: await playgroundVisitor(runtime, session, await appFor(session, runtime.apps, clientId)) };
+}
+
+export async function playgroundVisitor({ visitors }: Runtime, session: Session, app: RegisteredApp): Promise<Visitor> {
   requireNotSuspended(app);
   const tester = testerOf(session, app);
-  const { visitor } = await runtime.visitors.withoutToken(tester, { tenant_id: tester.tenantId, role: tester.role });
-  return { session, visitor: { ...visitor, onlyApp: clientId } };
+  const { visitor } = await visitors.withoutToken(tester, { tenant_id: tester.tenantId, role: tester.role });
+  return { ...visitor, onlyApp: app.client_id };
 }
 
 /** The operator pays for the model, so a developer has a daily limit of turns over all their sessions and apps. */

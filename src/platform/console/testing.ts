@@ -1,16 +1,12 @@
+import { createHash, randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
-import type { AppEnv } from '../../protocol/apps.ts';
 import type { Runtime } from '../../server/runtime.ts';
-import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import type { RegisteredApp } from '../apps/app.ts';
-import { checkApp } from '../apps/check/check.ts';
-import type { Report } from '../apps/check/report.ts';
 import { addInstallation, listInstallations } from '../apps/installations.ts';
-import { requireNotSuspended } from './developers.ts';
 import type { Session } from './sessions.ts';
-import type { TestSetup } from './views.ts';
+import type { InstallLink, TestSetup } from './views.ts';
 
 /** An app for which the host has named no test tenant gets an empty one of its own. */
 export const testInstallationKey = ({ client_id, test_tenant_id }: RegisteredApp) => ({
@@ -41,20 +37,19 @@ export async function installForTests(store: Store, app: RegisteredApp): Promise
   });
 }
 
-/** The doctor's check, with this deployment's own key and egress rules. Its tokens name only the test tenant. */
-export async function checkLive(runtime: Runtime, session: Session, app: RegisteredApp, env: AppEnv): Promise<Report> {
-  const { store, mcp, keys, settings, publicUrl } = runtime;
-  requireNotSuspended(app);
-  const url = app[env].mcp_url;
-  if (!url) throw new TurnpikeError('invalid_request', `The app has no MCP URL for ${env}. Save one first.`);
-  const installationId = (await readTestSetup(store.db, app)).installation?.id ?? 'inst_none';
-  const identity = { issuer: publicUrl(), clientId: app.client_id, installationId, env };
-  return checkApp({
-    mcp,
-    url,
-    slug: app.slug,
-    limits: settings.limits.apps,
-    identity: { ...identity, visitor: testerOf(session, app) },
-    sign: (claims) => keys.sign(claims),
-  });
+/** The link that the app's own server would make. A PKCE verifier is good for one installation, so each link is new. */
+export function installLink({ settings, publicUrl }: Runtime, app: RegisteredApp): InstallLink {
+  const [redirect_uri] = app.redirect_uris;
+  if (!settings.oauth.signInUrl) return { missing: 'sign_in' };
+  if (!redirect_uri) return { missing: 'redirect_uri' };
+  const code_verifier = randomBytes(32).toString('base64url');
+  const code_challenge = createHash('sha256').update(code_verifier).digest('base64url');
+  const query = {
+    client_id: app.client_id,
+    redirect_uri,
+    response_type: 'code',
+    code_challenge,
+    code_challenge_method: 'S256',
+  };
+  return { url: `${publicUrl()}/apps/authorize?${new URLSearchParams(query)}`, code_verifier };
 }

@@ -78,6 +78,7 @@ const RULES = {
 
   apps: { unowned: "A developer's. Erasure clears `test_tenant_id`." },
   app_findings: { unowned: 'They name no tenant, argument or result.' },
+  app_deliveries: { unowned: 'They name no tenant or record.' },
   playground_use: { unowned: "A developer's." },
   activity: { unowned: 'Sums over all tenants.' },
   rate_counts: { unowned: 'Counts under a hash, swept within two minutes.' },

@@ -17,8 +17,10 @@ const BACKOFF = 3;
 
 export type Message = Pick<Tables['outbox'], 'id' | 'tenant_id' | 'recipient' | 'body'>;
 
+type SignedAddress = Address & { onAttempt?(failure?: string): void };
+
 /** Addresses and signs a message anew for each attempt. `undefined` drops one that nobody may receive any more. */
-export type WebhookSigner = (message: Message) => Address | undefined | Promise<Address | undefined>;
+export type WebhookSigner = (message: Message) => SignedAddress | undefined | Promise<SignedAddress | undefined>;
 
 /** Stores a message along with the change that it reports, so that neither can exist without the other. */
 export async function enqueue(db: Db, message: Omit<Message, 'id'>): Promise<void> {
@@ -142,7 +144,10 @@ export class Outbox {
     try {
       const [kind = ''] = message.recipient.split(':');
       const address = await signers[kind]?.(message);
-      return address && (await postJson(egress, address, message.body, attempt.signal)).failure;
+      if (!address) return undefined;
+      const { failure } = await postJson(egress, address, message.body, attempt.signal);
+      address.onAttempt?.(failure);
+      return failure;
     } catch (err) {
       log.error({ err, id: message.id }, 'a webhook could not be addressed');
       return 'could not be addressed';

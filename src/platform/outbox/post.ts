@@ -35,8 +35,12 @@ export async function postJson(
     const text = await readStart(reply.body, REPLY_BYTES);
     return { status, text, failure: status < 300 ? undefined : `answered HTTP ${status}` };
   } catch (error) {
-    if (error instanceof EgressError) return { status: 0, failure: `may not be contacted, since ${error.message}` };
-    const { code, name } = error as NodeJS.ErrnoException;
-    return { status: 0, failure: signal.aborted ? 'did not answer in time' : `could not be reached (${code ?? name})` };
+    return { status: 0, failure: whyUnanswered(error, signal) };
   }
+}
+
+export function whyUnanswered(error: unknown, signal: AbortSignal): string {
+  if (error instanceof EgressError) return `may not be contacted, since ${error.message}`;
+  const { code, name } = error as NodeJS.ErrnoException;
+  return signal.aborted ? 'did not answer in time' : `could not be reached (${code ?? name})`;
 }

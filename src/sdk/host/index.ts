@@ -115,7 +115,10 @@ function appsClient(send: Send) {
       clientId: string,
       changes: AppFields &
         Guarded &
-        Partial<Pick<RegisteredApp, 'name' | 'status'>> & { production?: UrlChanges; development?: UrlChanges },
+        Partial<Pick<RegisteredApp, 'name' | 'status' | 'status_reason'>> & {
+          production?: UrlChanges;
+          development?: UrlChanges;
+        },
     ) => send<RegisteredApp>('PATCH', api`/apps/${clientId}`, changes),
     delete: (clientId: string) => send('DELETE', api`/apps/${clientId}`),
     renewSecret: (clientId: string) => send<AppWithSecret>('POST', api`/apps/${clientId}/secret`),

@@ -32,9 +32,11 @@ export class Failure extends Error {
   readonly rpc?: RpcError;
   /** The start of the reply. Never shown or logged. */
   readonly body?: string;
-  /** Where a redirect pointed. For the operator only. */
+  /** Where a redirect pointed. For the operator and the server's developer only. */
   readonly location?: string;
   readonly retryAfterMs?: number;
+  /** The message of `rpc`, with our secrets taken out. For whoever runs the server. */
+  said?: string;
 
   constructor(code: FailureCode, message: string, details: FailureDetails = {}) {
     super(message);

@@ -51,8 +51,8 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
       return await sessions.run(operation, (session) => fetchListing(session, operation));
     } catch (error) {
       const failure = asFailure(error);
-      const said = failure.rpc && oneLine(operation.secrets.scrub(failure.rpc.message), 200);
-      log.warn({ ...logFields(context, failure), said }, 'tools could not be listed');
+      failure.said = failure.rpc && oneLine(operation.secrets.scrub(failure.rpc.message), 200);
+      log.warn({ ...logFields(context, failure), said: failure.said }, 'tools could not be listed');
       throw failure;
     } finally {
       operation.finish();
@@ -95,9 +95,11 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
       const fields = { ...logFields(context, failure), tool: tool.name, callId: call.callId, outcome: kind };
       if (code !== 'stopped') log.warn(fields, 'a call failed');
       const serverText = rpc?.message && sanitizeText(rpc.message, operation.secrets);
-      if (serverText && rpc.hasRequestId && code !== 'unauthorized') return { kind, error: serverText };
-      const text = `${name} ${failure.message}${serverText ? `: ${serverText}` : '.'}`;
-      return kind === 'lost' || code === 'question' ? { kind, error: text } : { kind, error: text, unserved: true };
+      const cause = failure.message;
+      if (serverText && rpc.hasRequestId && code !== 'unauthorized') return { kind, error: serverText, cause };
+      const text = `${name} ${cause}${serverText ? `: ${serverText}` : '.'}`;
+      if (kind === 'lost' || code === 'question') return { kind, error: text, cause };
+      return { kind, error: text, cause, unserved: true };
     } finally {
       operation.finish();
     }

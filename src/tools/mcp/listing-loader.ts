@@ -77,7 +77,8 @@ export function listingLoader(list: (context: ServerContext) => Promise<FetchedL
 
   function failed(context: ServerContext, reason: unknown): SourceError {
     const { url, name, limits } = context.server;
-    const { code, message, retryAfterMs } = asFailure(reason);
+    const cause = asFailure(reason);
+    const { code, message, retryAfterMs } = cause;
     // The model trusts this text, so it must hold none of the server's words.
     const text = `${name} ${message}.`;
     if (code === 'timeout') {
@@ -86,8 +87,8 @@ export function listingLoader(list: (context: ServerContext) => Promise<FetchedL
       timedOutScopes.set(url, scopes, { ttl: limits.skipMs });
     } else if (code !== 'no_credentials') timedOutScopes.delete(url);
     // A failure of credentials starts no backoff, since the next turn may bring a good token.
-    if (code === 'unauthorized') return new SourceError('source_unauthorized', text);
-    const error = new SourceError('source_unavailable', text);
+    if (code === 'unauthorized') return new SourceError('source_unauthorized', text, { cause });
+    const error = new SourceError('source_unavailable', text, { cause });
     const backoffMs = Math.min(retryAfterMs ?? limits.skipMs, MAX_BACKOFF_FACTOR * limits.skipMs);
     if (code !== 'no_credentials') context.state().backoff = { until: steadyNow() + backoffMs, error };
     return error;

@@ -33,6 +33,9 @@ const APPS = [
 const WORKBENCH = [
   ...[[`POST ${APP}/check`, { body: { env: 'development' } }], `GET ${APP}/calls`, `POST ${APP}/playground-token`],
   ...[`GET ${APP}/test-installation`, `PUT ${APP}/test-installation`, `DELETE ${APP}/test-installation`],
+  ...[`GET ${APP}/deliveries`, `GET ${APP}/install-link`, `GET ${APP}/tools`],
+  [`POST ${APP}/test-event`, { body: { env: 'development' } }],
+  [`POST ${APP}/calls`, { body: { name: 'none', input: {} } }],
   [`PUT ${APP}/review`, { body: { in_review: true } }],
 ];
 

@@ -1,6 +1,5 @@
 import type { ComponentChildren } from 'preact';
 import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
-import { Callout } from '../../ui/controls.tsx';
 import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, isOperator, path } from '../api.ts';
 import { useData } from '../data.ts';
@@ -11,19 +10,25 @@ import { Loaded, Page, Tabs } from '../parts/page.tsx';
 import { Access } from './access.tsx';
 import { Calls } from './calls.tsx';
 import { Environment } from './environment.tsx';
+import { useLiveChange } from './live-change.tsx';
 import { Playground } from './playground.tsx';
 import { Profile } from './profile.tsx';
+import { ReviewState } from './review.tsx';
+import { Setup } from './setup.tsx';
 import { StatusActions } from './status.tsx';
 import type { AppTabProps } from './tab-props.ts';
+import { Webhooks } from './webhooks.tsx';
 
 /** A tab with a form stays mounted while hidden, so that nothing typed is lost. */
 const TABS: Record<string, { render(open: AppTabProps): ComponentChildren; keepMounted?: true }> = {
+  setup: { render: (open) => <Setup {...open} /> },
   profile: { render: (open) => <Profile {...open} />, keepMounted: true },
   development: { render: (open) => <Environment {...open} env="development" />, keepMounted: true },
   production: { render: (open) => <Environment {...open} env="production" />, keepMounted: true },
   access: { render: (open) => <Access {...open} />, keepMounted: true },
   playground: { render: (open) => <Playground {...open} /> },
   calls: { render: (open) => <Calls {...open} /> },
+  webhooks: { render: (open) => <Webhooks {...open} /> },
   installations: { render: ({ route }) => <AppInstallations route={route} /> },
 };
 
@@ -40,8 +45,10 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
   const route = path`/apps/${id}`;
   const data = useData<RegisteredApp>(route);
   const names = Object.keys(TABS).filter((name) => isOperator() || name !== 'installations');
-  const shown = names.includes(tab) ? tab : 'profile';
+  const shown = names.includes(tab) ? tab : isOperator() ? 'profile' : 'setup';
+  const liveChange = useLiveChange();
   async function save(changes: Values, expected: Values) {
+    if (data.value) await liveChange.confirm(data.value, changes);
     const saved = await api<RegisteredApp>('PATCH', route, { ...changes, if_unchanged: expected });
     // Publish covers what this page shows, so a save must not bring in other people's changes unnoticed.
     data.update((app) => withSaved(app, saved, changes));
@@ -58,7 +65,8 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
       <Loaded data={data}>
         {(app) => (
           <>
-            {app.status === 'suspended' && <Callout tone="warning">This app is suspended. It is sent nothing.</Callout>}
+            <ReviewState app={app} route={route} />
+            {liveChange.dialog}
             <Tabs label="App" base={route} names={names} shown={shown} />
             {Object.entries(TABS).map(([name, { render, keepMounted }]) => (
               <div key={name} class="stack" hidden={name !== shown}>

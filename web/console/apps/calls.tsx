@@ -46,7 +46,7 @@ export function Calls({ route }: AppTabProps) {
           route={`${route}/findings`}
           empty="Nothing has been dropped or changed."
           columns={() => [
-            ['Tool', ({ tool }) => (tool ? <Code text={tool} /> : 'The whole list')],
+            ['Tool', ({ tool }) => (tool ? <Code text={tool} /> : 'Every tool')],
             ['Result', ({ action }) => <Status of={action} />],
             ['Why', ({ message }) => <Verbatim text={message} />, 'wide'],
             ['URL', ({ env }) => humanize(env)],

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Check, Level, OfferedTool, Report } from '../../../src/platform/apps/check/report.ts';
+import type { Check, Level, Report } from '../../../src/platform/apps/check/report.ts';
 import type { AppEnv } from '../../../src/protocol/apps.ts';
 import { Button, Callout } from '../../ui/controls.tsx';
 import { Icon, type IconName } from '../../ui/icon.tsx';
@@ -7,7 +7,9 @@ import { Verbatim } from '../../ui/verbatim.tsx';
 import { api } from '../api.ts';
 import { useAction } from '../data.ts';
 import { Code, statusLabel } from '../parts/facts.tsx';
+import { markInvalidFields } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
+import { Tool } from './tool.tsx';
 
 /** The worst first. */
 const ICONS: Record<Level, IconName> = { error: 'failed', warning: 'warning', untested: 'info', ok: 'check' };
@@ -29,50 +31,39 @@ function Checks({ checks }: { checks: Check[] }) {
   );
 }
 
-function Tool({ tool: { name, description, input_schema, read_only } }: { tool: OfferedTool }) {
+export function Advice({ lines }: { lines: string[] }) {
   return (
-    <details class="tool">
-      <summary>
-        <Icon name="chevron" />
-        <span>
-          <span class="row">
-            <Code text={name} />
-            <span class="badge">{read_only ? 'Read-only' : 'Write'}</span>
-          </span>
-          <span class="muted">
-            <Verbatim text={description} />
-          </span>
-        </span>
-      </summary>
-      <pre>
-        <Verbatim text={JSON.stringify(input_schema, null, 2)} />
-      </pre>
-    </details>
+    lines.length > 0 && (
+      <Callout>
+        <Verbatim text={lines.join(' ')} />
+      </Callout>
+    )
   );
 }
 
 function verdictOf({ ok, checks }: Report): string {
   const errors = checks.filter(({ level }) => level === 'error').length;
-  return ok ? 'The server is ready' : `${errors} ${errors === 1 ? 'problem' : 'problems'} to fix`;
+  return ok ? 'The app is ready' : `${errors} ${errors === 1 ? 'problem' : 'problems'} to fix`;
 }
 
-export function LiveCheck({ route, env, ready }: { route: string; env: AppEnv; ready: boolean }) {
+/** Checks the URLs as they stand in `form`, saved or not. */
+export function LiveCheck({ route, env, form }: { route: string; env: AppEnv; form(): HTMLFormElement }) {
   const [report, setReport] = useState<Report>();
   const { run, busy, error } = useAction();
   async function check() {
     setReport(undefined);
-    setReport(await api<Report>('POST', `${route}/check`, { env }));
+    const urls = Object.fromEntries(new FormData(form()));
+    const checked = api<Report>('POST', `${route}/check`, { env, urls }).catch(({ message }: Error) => {
+      throw new Error(markInvalidFields(form(), message));
+    });
+    setReport(await checked);
   }
   return (
     <Section
       title="Live check"
-      about={
-        ready
-          ? 'Lists your tools as a turn would, then tries bad tokens. It calls no tool.'
-          : 'Save an MCP URL to see its tools as the model will.'
-      }
+      about="Tries the URLs above, saved or not. It lists your tools, tries bad tokens, loads your page and sends a test event. It calls no tool."
       actions={
-        <Button aria-disabled={busy || !ready} onClick={() => ready && run(check)}>
+        <Button aria-disabled={busy} onClick={() => run(check)}>
           {busy && <Icon name="spinner" />}
           Run check
         </Button>
@@ -87,6 +78,7 @@ export function LiveCheck({ route, env, ready }: { route: string; env: AppEnv; r
           <div>
             <h3>{verdictOf(report)}</h3>
             <Checks checks={report.checks} />
+            <Advice lines={report.advice} />
           </div>
           <div>
             <h3>What the model sees</h3>

@@ -1,3 +1,4 @@
+import { useRef } from 'preact/hooks';
 import type { AppEnv } from '../../../src/protocol/apps.ts';
 import { EditForm, type Values } from '../parts/edit-form.tsx';
 import { Field } from '../parts/form.tsx';
@@ -13,10 +14,11 @@ const ABOUT = {
 
 export function Environment({ app, route, save, env }: AppTabProps & { env: AppEnv }) {
   const { mcp_url, webhook_url, app_url } = app[env];
+  const tab = useRef<HTMLDivElement>(null);
   const saveUrls = (urls: Values, expected: Values) =>
     save({ [env]: urls }, Object.fromEntries(Object.entries(expected).map(([name, url]) => [`${env}.${name}`, url])));
   return (
-    <>
+    <div class="stack" ref={tab}>
       <Section title={env === 'production' ? 'Production URLs' : 'Development URLs'} about={ABOUT[env]}>
         <EditForm stored={app[env]} save={saveUrls}>
           {env === 'production' && <ReviewNote app={app} />}
@@ -33,7 +35,7 @@ export function Environment({ app, route, save, env }: AppTabProps & { env: AppE
           </div>
         </EditForm>
       </Section>
-      <LiveCheck key={mcp_url} route={route} env={env} ready={Boolean(mcp_url)} />
-    </>
+      <LiveCheck route={route} env={env} form={() => tab.current?.querySelector('form') as HTMLFormElement} />
+    </div>
   );
 }

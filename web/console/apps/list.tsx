@@ -43,7 +43,7 @@ function NewApp() {
       label="New app"
       look="primary"
       title={created ? 'Your app’s credentials' : 'New app'}
-      onClose={() => created && location.assign(path`#/apps/${created.client_id}/development`)}
+      onClose={() => created && location.assign(path`#/apps/${created.client_id}/setup`)}
     >
       {(close) =>
         created ? (

@@ -9,6 +9,8 @@ import { humanize } from '../format.ts';
 import { Confirm } from '../parts/dialog.tsx';
 import { Code, DefinitionList, Status } from '../parts/facts.tsx';
 import { Loaded, Section } from '../parts/page.tsx';
+import { useReloadOnFocus } from './reload-on-focus.ts';
+import { RunForms } from './run-form.tsx';
 import type { AppTabProps } from './tab-props.ts';
 
 function Chat({ app, route }: AppTabProps) {
@@ -47,6 +49,7 @@ function FramedPage({ clientId, url }: { clientId: string; url: string }) {
 export function Playground(open: AppTabProps) {
   const route = `${open.route}/test-installation`;
   const data = useData<TestSetup>(route);
+  useReloadOnFocus(data);
   const { run, busy, error } = useAction();
   const env = data.value?.installation?.env;
   const pageUrl = env && open.app[env].app_url;
@@ -61,6 +64,7 @@ export function Playground(open: AppTabProps) {
         <div class="playground">
           {installation ? <Chat {...open} /> : <p class="empty chat">Install the app to chat with its tools.</p>}
           <div class="stack">
+            {installation && <RunForms key={JSON.stringify(installation)} route={open.route} />}
             {pageUrl && <FramedPage clientId={open.app.client_id} url={pageUrl} />}
             <Section title="Test installation" about="The playground is a real turn here, with this app’s tools alone.">
               <DefinitionList
@@ -68,7 +72,8 @@ export function Playground(open: AppTabProps) {
                   Status: <Status of={installation ? 'installed' : 'not_installed'} />,
                   Tenant: <Code text={tenant_id} />,
                   URLs: installation && humanize(installation.env),
-                  Scopes: installation && (installation.scopes.join(', ') || 'None until its owner consents'),
+                  Scopes:
+                    installation && (installation.scopes.join(', ') || 'None until its owner follows the install link'),
                 }}
               />
               {error && <Callout tone="danger">{error}</Callout>}

@@ -42,6 +42,13 @@ export function Profile(open: AppTabProps) {
             <Field label="Name" name="name" value={app.name} required readOnly={locked} hint={nameHint} />
             <Field label="Category" name="category" value={app.category} />
           </div>
+          <Field
+            label="Made by"
+            name="developer_name"
+            value={app.developer_name}
+            readOnly={locked}
+            hint="Your name, or your company’s."
+          />
           <Field label="Tagline" name="tagline" value={app.tagline} />
           <Field label="Description" name="description" value={app.description} rows={4} />
           <Field label="Icon" name="icon" value={app.icon} hint="An https:// URL, or a data: URL of up to 48 KB." />

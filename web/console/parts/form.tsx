@@ -18,7 +18,7 @@ interface FormProps {
 }
 
 /** The API names a wrong field by its key. This marks that field, and calls it by its label. */
-function markInvalidFields(form: HTMLFormElement, message: string): string {
+export function markInvalidFields(form: HTMLFormElement, message: string): string {
   return message.replace(/(?<=^|; )(?:\w+\.)?(\w+)(?:\[(\d+)\])?: /g, (whole, name, index, offset) => {
     const field = form.elements.namedItem(name);
     if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return whole;

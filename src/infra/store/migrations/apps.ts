@@ -14,6 +14,8 @@ export interface AppTables {
     webhook_secret: string;
     developer_id: string | null;
     test_tenant_id: string | null;
+    review_summary: string | null;
+    status_reason: string | null;
     /** These three are JSON. */
     listing: string;
     redirect_uris: string;

@@ -1,6 +1,7 @@
+import { adviceOn, mayBeTokenCheck } from '../../../tools/mcp/advice.ts';
 import type { Tool } from '../../../tools/source.ts';
 import { type CallRequest, checkCall } from './call.ts';
-import { type Check, checksOf, type OfferedTool, type Report } from './report.ts';
+import { type Check, checksOf, type OfferedTool, passes, type Report } from './report.ts';
 import { type CheckTarget, goodToken, tryListing } from './subject.ts';
 import { checkTokens } from './tokens.ts';
 import { checkListing, checkSecondListing } from './tools.ts';
@@ -11,7 +12,8 @@ export async function checkApp(subject: CheckTarget, call?: CallRequest): Promis
   const { listing, error, tookMs } = await tryListing(subject, goodToken(subject));
   if (error) {
     const tokenChecks = error.code === 'source_unauthorized' ? await checkTokens(subject, false) : [];
-    return reportOf([check('error', error.code, error.message), ...tokenChecks], []);
+    const advice = [...adviceOn(error), ...(mayBeTokenCheck(error) ? subject.tokenAdvice : [])];
+    return { ...reportOf([check('error', error.code, error.message), ...tokenChecks], []), advice };
   }
 
   const { offered, checks } = checkListing(listing, subject.limits);
@@ -25,9 +27,9 @@ export async function checkApp(subject: CheckTarget, call?: CallRequest): Promis
 }
 
 function reportOf(checks: Check[], offered: readonly Tool[]): Report {
-  return { ok: checks.every(({ level }) => level !== 'error'), checks, tools: offered.map(viewOf) };
+  return { ok: passes(checks), checks, tools: offered.map(viewOf), advice: [] };
 }
 
-function viewOf({ name, originalName, description, inputSchema, mode }: Tool): OfferedTool {
+export function viewOf({ name, originalName, description, inputSchema, mode }: Tool): OfferedTool {
   return { name, original_name: originalName, description, input_schema: inputSchema, read_only: mode === 'read' };
 }

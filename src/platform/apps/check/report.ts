@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../../util/json.ts';
 export type Level = 'ok' | 'untested' | 'warning' | 'error';
 
 export interface Check {
-  area: 'tools' | 'tokens' | 'call';
+  area: 'tools' | 'tokens' | 'call' | 'page' | 'webhook';
   level: Level;
   /** Stable, for programs. */
   code: string;
@@ -31,7 +31,11 @@ export interface Report {
   tools: OfferedTool[];
   /** What the model would be given, if a tool was called. */
   result?: Json;
+  /** What to try, if no list could be had. */
+  advice: string[];
 }
+
+export const passes = (checks: readonly Check[]): boolean => checks.every(({ level }) => level !== 'error');
 
 /** Past this share of a deadline, people notice the wait, and a busy day would miss it. */
 const SLOW_SHARE = 1 / 4;

@@ -15,6 +15,8 @@ export interface CheckTarget {
   /** The identity in the check's valid tokens. Its `env` decides which addresses the egress door allows. */
   identity: AppIdentity;
   sign(claims: JsonObject): Promise<string>;
+  /** Says which settings the server needs to accept these tokens. */
+  tokenAdvice: string[];
   limits: SourceLimits;
 }
 

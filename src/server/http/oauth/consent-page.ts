@@ -67,6 +67,7 @@ ${app.icon ? html`<img class="icon" alt="" src="${app.icon}">` : html`<div class
 ${app.tagline && html`<p class="muted" dir="auto">${app.tagline}</p>`}
 </header>
 <dl>
+${app.developer_name && html`<div><dt>Made by</dt><dd><bdi>${app.developer_name}</bdi></dd></div>`}
 <div><dt>Account</dt><dd><bdi>${tenantName}</bdi></dd></div>
 <div><dt>Signed in as</dt><dd><bdi>${visitor.name || visitor.id}</bdi></dd></div>
 </dl>
