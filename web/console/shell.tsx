@@ -4,6 +4,8 @@ import { Verbatim } from '../ui/verbatim.tsx';
 import { current, isOperator, resume, signOut } from './api.ts';
 import { AppPage } from './apps/app.tsx';
 import { Apps } from './apps/list.tsx';
+import { ConversationPage } from './conversations/conversation.tsx';
+import { Conversations } from './conversations/list.tsx';
 import { useAction } from './data.ts';
 import { humanize } from './format.ts';
 import { Audit } from './operator/audit.tsx';
@@ -17,6 +19,7 @@ import { Brand, SignIn } from './sign-in.tsx';
 /** The console's sections, each with the SVG path of its icon. */
 const AREAS = {
   overview: 'M5 20v-7M12 20V4M19 20V9',
+  conversations: 'M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4M8 9h8M8 12.5h5',
   apps: 'M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z',
   tenants: 'M3 20h18M5 20V4h10v16M15 10h4v10M9 8h2M9 12h2M9 16h2',
   audit: 'M6 3h9l4 4v14H6zM10 12h5M10 16h5',
@@ -26,6 +29,8 @@ const AREAS = {
 function View({ area, route: { parts, query } }: { area?: string; route: Route }) {
   const [named, id, tab, item] = parts;
   if (area === 'overview') return <Overview period={query.period} />;
+  if (area === 'conversations')
+    return id ? <ConversationPage key={JSON.stringify(query)} query={query} /> : <Conversations query={query} />;
   if (area === 'audit') return <Audit query={query} />;
   if (area === 'deployment') return <Deployment />;
   if (area === 'tenants')

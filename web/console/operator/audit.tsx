@@ -8,24 +8,18 @@ import { Dialog } from '../parts/dialog.tsx';
 import { Code, DefinitionList, Status, statusLabel, TenantLink, Time } from '../parts/facts.tsx';
 import { Filters, useFilters } from '../parts/filters.tsx';
 import { Field } from '../parts/form.tsx';
+import { Moment, spanOf } from '../parts/moment.tsx';
 import { Page } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
 
 const OUTCOMES = ['ok', 'failed', 'unknown', 'denied', 'not_run', 'waiting', 'sent', 'in_page'];
-
-/** A local date and time, in UTC. With no time, the day's start or its end. An invalid one is left for the server to refuse. */
-function instantOf(date: string | undefined, time: string | undefined, edge: '00:00' | '24:00'): string | undefined {
-  const local = date ? `${date}T${time || edge}` : time;
-  return local && (new Date(local).toJSON() ?? local);
-}
 
 const filterOf = (fields: Record<string, string>) => ({
   tenant_id: fields.tenant_id?.trim(),
   visitor_id: fields.visitor_id?.trim(),
   client_id: fields.client_id?.trim(),
   outcome: fields.outcome,
-  since: instantOf(fields.since, fields.since_time, '00:00'),
-  until: instantOf(fields.until, fields.until_time, '24:00'),
+  ...spanOf(fields),
 });
 
 const exportUrl = (fields: Record<string, string>) => urlOf(withQuery('/search/audit.csv', filterOf(fields)));
@@ -67,12 +61,6 @@ export function Audit({ query }: { query: Record<string, string> }) {
     if (fields) event.currentTarget.href = exportUrl(fields);
     else event.preventDefault();
   }
-  const moment = (label: string, name: string) => (
-    <div class="moment">
-      <Field label={label} name={name} type="date" value={query[name]} />
-      <Field label={`${label} time`} name={`${name}_time`} type="time" value={query[`${name}_time`]} />
-    </div>
-  );
   const options = OUTCOMES.map((code): [string, string] => [code, statusLabel(code)]);
   return (
     <Page
@@ -89,8 +77,8 @@ export function Audit({ query }: { query: Record<string, string> }) {
         <Field label="Visitor ID" name="visitor_id" value={visitor_id} />
         <Field label="App’s client ID" name="client_id" value={client_id} />
         <Field label="Outcome" name="outcome" value={outcome} options={[['', 'Any'], ...options]} />
-        {moment('From', 'since')}
-        {moment('Until', 'until')}
+        <Moment label="From" name="since" query={query} />
+        <Moment label="Until" name="until" query={query} />
       </Filters>
       {!filters.problem && (
         <List<AuditRecord>

@@ -49,7 +49,7 @@ export function Page({ title, about, actions, children, parent, tags }: Block & 
 }
 
 interface PageExtras {
-  parent?: 'apps' | 'tenants';
+  parent?: 'apps' | 'tenants' | 'conversations';
   tags?: ComponentChildren;
 }
 
