@@ -13,6 +13,7 @@ export const ASK_REASONS = {
   cross_app_data: "An app's answer in this chat may have led the assistant to send data from elsewhere to an app.",
   untrusted_text: 'The assistant has read text that an outsider could have written, which may have led it to do this.',
   repeated_call: 'The assistant has already done this very thing for this message, so this would repeat it.',
+  view_call: 'The view asks to make this call. The assistant did not ask for it.',
   restored: 'The assistant was restored from a backup, so this may already have been done.',
 } as const;
 

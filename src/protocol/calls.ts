@@ -55,6 +55,8 @@ export interface ResultView {
   /** The length of the whole result, if `output` is only its start. */
   cutFrom?: number;
   parentCallId?: string;
+  /** The server's own interface for this result. `GET /sveda/views/{id}` gives what it takes to show it. */
+  view?: { id: string; resourceUri: string };
   renderHint?: 'resource_links';
   renderData?: { links: JsonObject[] };
 }

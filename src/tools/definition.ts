@@ -10,6 +10,7 @@ const TITLE_CHARS = 100;
 const PREVIEW_SENTENCES = 5;
 const SENTENCE_CHARS = 300;
 const DOMAIN_CHARS = 64;
+const URI_CHARS = 2048;
 const CONFIRM_SCOPES = ['always', 'batch', 'once_per_chat', 'once_per_course_per_chat'];
 const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 
@@ -54,6 +55,8 @@ export function readDefinition(originalName: string, raw: JsonObject, rules: Def
     preview: readPreview(raw._meta),
     openWorld: annotations.openWorldHint === true,
     alwaysLoaded: meta['ai.sveda/alwaysLoaded'] === true,
+    ...readViewUri(members(raw._meta)),
+    ...(isHiddenFrom('app', raw) && { hiddenFromViews: true }),
     digest: jsonDigest(raw),
   };
 }
@@ -74,10 +77,16 @@ function readPreview(meta: Json | undefined): string[] | undefined {
     .flatMap((sentence) => label(sentence, SENTENCE_CHARS) || []);
 }
 
-/** MCP Apps lets a server keep a tool for its own interface. That only narrows, so it is believed of any server. */
-export function isHiddenFromModel(raw: unknown): boolean {
+/** MCP Apps lets a server keep a tool from the model or from its views. That only narrows, so it is believed of any server. */
+export function isHiddenFrom(caller: 'model' | 'app', raw: unknown): boolean {
   const { visibility } = members(members(isObject(raw) ? raw._meta : undefined).ui);
-  return visibility !== undefined && visibility !== null && ![visibility].flat().includes('model');
+  return visibility !== undefined && visibility !== null && ![visibility].flat().includes(caller);
+}
+
+/** The flat key is deprecated, but some servers send only that. */
+function readViewUri(meta: JsonObject): Pick<Tool, 'viewUri'> {
+  const uri = members(meta.ui).resourceUri ?? meta['ui/resourceUri'];
+  return typeof uri === 'string' && /^ui:\/\//i.test(uri) && uri.length <= URI_CHARS ? { viewUri: uri } : {};
 }
 
 /** A script is written before its results are seen, so the model is told their shape, if there is room. */

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { SourceLimits } from '../infra/limits.ts';
 import { isObject, MAX_JSON_DEPTH, sha256 } from '../util/json.ts';
 import { cut, oneLine } from '../util/text.ts';
-import { type Definition, isHiddenFromModel, readDefinition } from './definition.ts';
+import { type Definition, isHiddenFrom, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';
 import { type Note, quote, UnusableTool } from './schema/findings.ts';
 import { deserialize, serialize } from './schema/plain.ts';
@@ -41,13 +41,18 @@ export function buildListing(rawTools: readonly unknown[], rules: ListingRules, 
   if (known) return known;
 
   const changes = new Changes();
-  const definitions = readDefinitions(rawTools, texts, rules, changes);
+  const definitions = readDefinitions(rawTools, texts, rules, changes, (raw) => !isHiddenFrom('model', raw));
+  // These are read and named apart, so that they take neither a name nor room from the model's tools.
+  const isViewOnly = (raw: unknown) => isHiddenFrom('model', raw) && !isHiddenFrom('app', raw);
+  const viewOnlyTools = nameTools(readDefinitions(rawTools, texts, rules, changes, isViewOnly), rules, new Changes());
   const content = {
     tools: nameTools(definitions, rules, changes),
+    ...(viewOnlyTools.length > 0 && { viewOnlyTools }),
     ...(guidance && { instructions: readInstructions(guidance, changes.noteFor('')) }),
     changes: changes.list(),
   };
-  const digest = sha256(JSON.stringify([setting, content.tools.map((tool) => tool.digest), content.changes]));
+  const digests = [...content.tools, ...viewOnlyTools].map((tool) => tool.digest);
+  const digest = sha256(JSON.stringify([setting, digests, content.changes]));
   const listing = listings.get(digest) ?? { ...content, digest };
   const size = input.length + (1 + listing.changes.length) * MESSAGE_CHARS;
   listings.set(digest, listing, { size }).set(key, listing, { size });
@@ -59,6 +64,7 @@ function readDefinitions(
   texts: readonly (string | undefined)[],
   rules: ListingRules,
   changes: Changes,
+  isWanted: (raw: unknown) => boolean,
 ): Definition[] {
   const definitions: Definition[] = [];
   const seen = new Set<string>();
@@ -100,7 +106,7 @@ function readDefinitions(
   }
 
   for (const [index, raw] of rawTools.entries()) {
-    if (isHiddenFromModel(raw)) continue;
+    if (!isWanted(raw)) continue;
     const name = nameOf(raw);
     const outcome = read(name, texts[index]);
     if (outcome instanceof UnusableTool) changes.add(name, 'dropped', outcome.reason, outcome.message);

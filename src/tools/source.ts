@@ -24,6 +24,9 @@ export interface Tool extends ModelTool {
   readonly openWorld: boolean;
   /** Offered even when the rest of a large catalog waits behind search. */
   readonly alwaysLoaded: boolean;
+  /** The `ui://` address of the server's own interface for its results. */
+  readonly viewUri?: string;
+  readonly hiddenFromViews?: boolean;
   /** Digest of the whole definition as the source gave it, whatever the order of its keys. */
   readonly digest: string;
   /** Size of name, description and schema as JSON. */
@@ -41,6 +44,8 @@ export interface ToolChange {
 
 export interface Listing {
   readonly tools: readonly Tool[];
+  /** The tools that only the server's views may call. The model never learns of them. */
+  readonly viewOnlyTools?: readonly Tool[];
   readonly changes: readonly ToolChange[];
   /** Guidance for the model, from a trusted server. */
   readonly instructions?: string;
@@ -58,6 +63,8 @@ export interface CallContext {
   onProgress(progress: Progress): void;
   /** Without it, a server's questions are declined. */
   ask?: AskVisitor;
+  /** A view will be given the result. */
+  forView?: boolean;
 }
 
 /** What `_meta["turnpike/results"]` says of a tool's results, or of one result. */
@@ -79,13 +86,16 @@ type Cause = string;
 
 export type CallOutcome = {
   mark?: ResultMark;
-} /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. `mismatch` says how it departs from `outputSchema`. */ & (
-  | ({ kind: 'ok'; value: Json; omitted?: string[]; mismatch?: string } & ResultMedia)
+} /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. `mismatch` says how it departs from `outputSchema`. `view` is what a view is given, in MCP's shape. */ & (
+  | ({ kind: 'ok'; value: Json; omitted?: string[]; mismatch?: string; view?: JsonObject } & ResultMedia)
   /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
   | { kind: 'failed'; error: string; cause?: Cause; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */
   | { kind: 'lost'; error: string; cause?: Cause }
 );
+
+/** An item of an MCP resource, as its server sent it. */
+export type Resource = JsonObject;
 
 export interface CardContext {
   signal: AbortSignal;
@@ -126,6 +136,8 @@ export interface Source {
   list(options: { signal: AbortSignal; fresh?: boolean }): Promise<Listing>;
   /** Never rejects. Absent where the browser runs the tools. */
   call?(tool: Tool, input: JsonObject, context: CallContext): Promise<CallOutcome>;
+  /** Reads a resource for a view. Rejects with a `SourceError`. */
+  readResource?(uri: string): Promise<Resource[]>;
   /** Describes a call for its card. Rejects on a stop, or with a message for the model if the call could not succeed. */
   preview?(tool: Tool, input: JsonObject, context: CardContext): Promise<Preview>;
   /** Told of what a browser brought back from an app's page. */

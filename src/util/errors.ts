@@ -39,6 +39,7 @@ export const ERROR_STATUS = {
   run_interrupted: 500,
   authority_unavailable: 502,
   step_failed: 502,
+  view_unavailable: 502,
   store_unavailable: 503,
   shutting_down: 503,
   run_timeout: 504,

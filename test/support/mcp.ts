@@ -6,7 +6,11 @@ import { text } from 'node:stream/consumers';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { Server as ServerV1 } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CallToolRequestSchema,
+  ListToolsRequestSchema,
+  ReadResourceRequestSchema,
+} from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import { onTestFinished } from 'vitest';
@@ -25,6 +29,8 @@ interface TestTool {
   inputSchema?: object;
   annotations?: object;
   _meta?: object;
+  /** The resource item that holds the tool's view. */
+  page?: { uri: string };
   /** Returns a string, a JSON object or a whole `{ content }` result. A throw becomes an `isError` result. */
   run?(
     input: JsonObject,
@@ -87,7 +93,15 @@ export async function serve(handle: (exchange: Exchange) => unknown): Promise<Te
 const toolsFor = (tools: Tools, caller: Caller) => (typeof tools === 'function' ? tools(caller) : tools);
 
 function listTools(tools: Tools, caller: Caller) {
-  return { tools: toolsFor(tools, caller).map(({ run, ...tool }) => ({ inputSchema: { type: 'object' }, ...tool })) };
+  return {
+    tools: toolsFor(tools, caller).map(({ run, page, ...tool }) => ({ inputSchema: { type: 'object' }, ...tool })),
+  };
+}
+
+function readPage(tools: Tools, caller: Caller, params) {
+  const page = toolsFor(tools, caller).find((tool) => tool.page?.uri === params.uri)?.page;
+  if (!page) throw new Error('There is no such resource.');
+  return { contents: [page] };
 }
 
 async function callTool(tools: Tools, caller: Caller, params, signal: AbortSignal, notify) {
@@ -106,12 +120,14 @@ async function callTool(tools: Tools, caller: Caller, params, signal: AbortSigna
 }
 
 const SERVER_INFO = { name: 'test-server', version: '1.0.0' };
+const capabilities = { tools: {}, resources: {} };
 
 function onSdkV2(tools: Tools, instructions?: string) {
   const handler = toNodeHandler(
     createMcpHandler(({ requestInfo }) => {
       const caller = callerOf(Object.fromEntries(requestInfo.headers));
-      const server = new Server(SERVER_INFO, { capabilities: { tools: {} }, instructions });
+      const server = new Server(SERVER_INFO, { capabilities, instructions });
+      server.setRequestHandler('resources/read', ({ params }) => readPage(tools, caller, params));
       server.setRequestHandler('tools/list', () => listTools(tools, caller));
       server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>
         callTool(tools, caller, params, mcpReq.signal, mcpReq.notify),
@@ -126,7 +142,10 @@ function onSdkV2(tools: Tools, instructions?: string) {
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
 function serverV1(tools: Tools, instructions?: string) {
-  const server = new ServerV1(SERVER_INFO, { capabilities: { tools: {} }, instructions, jsonSchemaValidator });
+  const server = new ServerV1(SERVER_INFO, { capabilities, instructions, jsonSchemaValidator });
+  server.setRequestHandler(ReadResourceRequestSchema, ({ params }, extra) =>
+    readPage(tools, callerOf(extra.requestInfo.headers), params),
+  );
   server.setRequestHandler(ListToolsRequestSchema, (_, extra) => listTools(tools, callerOf(extra.requestInfo.headers)));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) =>
     callTool(tools, callerOf(extra.requestInfo.headers), params, extra.signal, extra.sendNotification),

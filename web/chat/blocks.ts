@@ -8,7 +8,7 @@ interface Group {
 }
 
 /** What a message is drawn from. `key` stays the same while the message grows. */
-type Block = (Part | Group) & { key: string | number };
+type Block = (Part | Group | { type: 'view'; id: string; call: ToolPart }) & { key: string | number };
 
 /** Where the calls that wait for approval go: on a card each, on one batch card, or among the other calls. */
 export type CardLayout = 'each' | 'batch' | 'none';
@@ -35,6 +35,8 @@ export function blocksOf(message: Message, cards: CardLayout): Block[] {
       blocks.push(group);
     } else if (last?.type === 'group' && !last.script) last.calls.push(part);
     else blocks.push({ type: 'group', key, calls: [part] });
+    const id = part.result?.view?.id;
+    if (id) blocks.push({ type: 'view', key: id, id, call: part });
   }
   return blocks.flatMap((block) =>
     block.type === 'group' && !block.script && block.calls.length < BATCH_SIZE

@@ -10,12 +10,13 @@ import { focusComposer, focusNextCard } from './focus.ts';
 
 const GRANTS = ['approve_for_chat', 'approve_for_task', 'always_allow'] as const;
 
-function useDecide(calls: ToolPart[], passFocus: (event: Event) => void) {
+function useDecide(calls: ToolPart[], passFocus: (event: Event) => void, onDecide?: (decision: Decision) => void) {
   const { chat } = useChatContext().assistant;
   return (decision: Decision) => (event: MouseEvent) => {
     // A decided card folds up, and the second click of a double click would land on the next one.
     if (event.detail > 1) return;
     passFocus(event);
+    if (onDecide) return onDecide(decision);
     void chat.decide(
       calls.map((call) => call.toolCallId),
       decision,
@@ -71,10 +72,17 @@ export function WarnedCards({ calls, decision, onConfirm }: WarnedCardsProps) {
   );
 }
 
-export function Card({ call, waiting }: { call: ToolPart; waiting: ToolPart[] }) {
+interface CardProps {
+  call: ToolPart;
+  waiting: ToolPart[];
+  /** Takes the decision in place of the chat. */
+  onDecide?(decision: Decision): void;
+}
+
+export function Card({ call, waiting, onDecide }: CardProps) {
   const { t } = useChatContext();
   const id = useId();
-  const decide = useDecide([call], focusNextCard);
+  const decide = useDecide([call], focusNextCard, onDecide);
 
   return (
     <div class="card" part="card" role="group" aria-labelledby={id} tabIndex={-1}>

@@ -7,4 +7,5 @@ export const loaders = {
   cards: loader('cards', () => import('../cards/main.tsx')),
   markdown: loader('markdown', () => import('../markdown/main.tsx')),
   panels: loader('panels', () => import('../panels/main.tsx')),
+  views: loader('views', () => import('../views/main.tsx')),
 };

@@ -72,6 +72,10 @@ export function MessageView({ message, position }: { message: Message; position:
       {blocksOf(message, cards).map((part) => {
         const { key } = part;
         if (part.type === 'group') return <CallGroup key={key} script={part.script} calls={part.calls} />;
+        if (part.type === 'view')
+          return (
+            <OnDemand key={key} loader={loaders.views} view="serverView" props={{ id: part.id, call: part.call }} />
+          );
         if (part.type === 'artifact') return <Artifact key={part.id} artifact={part} />;
         if (part.type === 'tool') {
           const { question } = part;

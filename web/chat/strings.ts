@@ -3,6 +3,7 @@ import type { ClientErrorCode, Notice } from '../../src/sdk/client/index.ts';
 import type { ArtifactStringName } from '../artifacts/strings.ts';
 import type { CardStringName } from '../cards/strings.ts';
 import type { PanelStringName } from '../panels/strings.ts';
+import type { ViewStringName } from '../views/strings.ts';
 
 const ENGLISH = {
   heading: 'Assistant',
@@ -131,7 +132,7 @@ type StringName = keyof typeof ENGLISH;
 type CodeName = `reason.${AskReason}` | `refusal.${string}` | `notice.${Notice['code']}` | `error.${ClientErrorCode}`;
 
 export type Strings = Partial<
-  Record<StringName | CodeName | ArtifactStringName | CardStringName | PanelStringName, string>
+  Record<StringName | CodeName | ArtifactStringName | CardStringName | ViewStringName | PanelStringName, string>
 >;
 
 export type Values = Record<string, string | number>;

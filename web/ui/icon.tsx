@@ -11,6 +11,7 @@ const PATHS = {
   copy: 'M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2M5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1',
   denied: `${RING}M6 6l12 12`,
   down: 'M12 5v14M6 13l6 6 6-6',
+  expand: 'M14 4h6v6M20 4l-6 6M10 20H4v-6M4 20l6-6',
   failed: `${RING}M9 9l6 6M15 9l-6 6`,
   file: 'M14 3H7a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8zM14 3v5h5',
   history: `${RING}M12 7v5l3 2`,

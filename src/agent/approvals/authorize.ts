@@ -36,6 +36,8 @@ export interface PolicyInput {
   namedByTask?: boolean;
   /** The run may have been made before a restore. */
   mayRepeat?: boolean;
+  /** A view asks for the call, and no model. */
+  fromView?: boolean;
 }
 
 type Origin = Pick<Source, 'id' | 'traits' | 'ruleName'>;
@@ -55,6 +57,7 @@ export function authorize(tool: Tool, source: Origin, input: PolicyInput): Autho
   const permission = permissionOf(tool, source, input, rule);
   // With no screen, a tool that has no permission of its own is withheld and not waited for.
   if (permission.kind === 'ask' && input.channel !== 'chat') return { kind: 'refuse', reason: 'needs_approval' };
+  if (input.fromView) return permissionOfView(tool, input, permission);
   const repeatRisk = repeatRiskOf(tool, input);
   if (repeatRisk) return { kind: 'ask', reason: repeatRisk, choices: ONCE };
 
@@ -66,6 +69,17 @@ export function authorize(tool: Tool, source: Origin, input: PolicyInput): Autho
   if (input.channel === 'workflow') return { kind: 'refuse', reason: 'needs_approval' };
   const choices = input.channel === 'scheduled' ? FOR_TASK : FOR_CHAT;
   return { kind: 'ask', reason: holdback.reason, choices, untrusted: holdback.by };
+}
+
+/**
+ * A view is an outsider's code, so only Allow for this chat spares its writes, and its reads that reach outsiders.
+ * It has read nothing of the chat, and one that polls repeats itself, so neither taint nor repeats count.
+ */
+function permissionOfView(tool: Tool, input: PolicyInput, permission: Authorization): Authorization {
+  if (input.hadUnknownOutcome) return { kind: 'ask', reason: 'unknown_outcome', choices: ONCE };
+  if (permission.kind === 'ask' && permission.choices === ONCE) return permission;
+  const isSpared = input.chatGrant === 'valid' || (tool.mode === 'read' && !tool.openWorld);
+  return permission.kind === 'run' && isSpared ? permission : { kind: 'ask', reason: 'view_call', choices: FOR_CHAT };
 }
 
 function repeatRiskOf(tool: Tool, input: PolicyInput): AskReason | undefined {

@@ -12,7 +12,7 @@ import type { CallScope, ResolvedCall } from './scope.ts';
 
 /** Without `access`, grants and blocks are left out of the decision. */
 export function authorizationOf(
-  { channel, visitor: { capabilities }, rules, chat, unattended }: CallScope,
+  { channel, visitor: { capabilities }, rules, chat, unattended, fromView }: CallScope,
   { tool, source, taint, repeated }: Omit<ResolvedCall, 'call' | 'catalog'>,
   access?: AccessState,
 ): Authorization {
@@ -22,6 +22,7 @@ export function authorizationOf(
     rules,
     taint,
     repeated,
+    fromView,
     hadUnknownOutcome: chat.memory.unknownOutcomeTools.includes(tool.name),
     mayRepeat: unattended?.mayRepeat || chat.memory.afterRestore,
     namedByTask: unattended?.namedTools.includes(tool.name),

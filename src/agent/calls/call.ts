@@ -53,6 +53,8 @@ interface Target extends CallPart {
   /** For a script's call: the script, and a digest of what it asked for, which a replay must ask for again. */
   parentCallId?: string;
   requestDigest?: string;
+  /** The view that asked for it. */
+  viewId?: string;
   /** For a script: its clock, what it has shown, and when the cards that it waits for expire. */
   startedAt?: number;
   artifacts?: Omit<ArtifactView, 'toolCallId'>[];
@@ -188,9 +190,9 @@ export class TrackedCall {
 
   /** Replaces a closed call with a new one, under a new id, for the same tool and arguments. */
   reissue(): void {
-    const { type, name, input, providerData, tainted, afterUntrustedText, parentCallId, requestDigest } =
+    const { type, name, input, providerData, tainted, afterUntrustedText, parentCallId, requestDigest, viewId } =
       this.#in('done');
-    const kept = { tainted, afterUntrustedText, parentCallId, requestDigest };
+    const kept = { tainted, afterUntrustedText, parentCallId, requestDigest, viewId };
     this.#become({ ...newCall({ type, name, input, providerData }), ...kept });
   }
 

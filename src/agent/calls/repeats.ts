@@ -32,6 +32,9 @@ export function repeatDetector(entries: readonly Entry[]): (write: Call) => bool
   };
 }
 
+/** Each result has a view of its own, however alike two are. */
+const forModel = (result: Call['result']) => ({ ...result, screen: undefined });
+
 /** Whether this read has now given the same result three times for this message. */
 export function isStuckRead(entries: readonly Entry[], read: Call, result: Call['result']): boolean {
   if (read.parentCallId) return false;
@@ -39,6 +42,6 @@ export function isStuckRead(entries: readonly Entry[], read: Call, result: Call[
     !call.parentCallId &&
     call.name === read.name &&
     isDeepStrictEqual(call.input, read.input) &&
-    isDeepStrictEqual(call.result, result);
+    isDeepStrictEqual(forModel(call.result), forModel(result));
   return callsForMessage(entries).filter(isSame).length >= IDENTICAL_READS - 1;
 }

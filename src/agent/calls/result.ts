@@ -1,10 +1,12 @@
 import type { Attachment } from '../../files/attachment.ts';
+import type { ViewRef } from '../../protocol/views.ts';
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
 
 /** What is only for the screen. The model never reads it. */
 export interface ScreenPart {
-  links: JsonObject[];
+  links?: JsonObject[];
+  view?: ViewRef;
 }
 
 /** A result as the chat stores it. The whole value of a long one is stored apart, so that a chat stays small. */

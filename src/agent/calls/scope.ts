@@ -3,12 +3,13 @@ import type { Limits } from '../../infra/limits.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Meter } from '../../platform/usage/meter.ts';
 import type { Emit } from '../../protocol/events.ts';
+import type { ViewRef } from '../../protocol/views.ts';
 import type { Reader } from '../../tools/card-text.ts';
 import type { Catalog, CatalogEntry } from '../../tools/catalog.ts';
 import type { Reply } from '../../tools/elicitation/question.ts';
 import type { ResultMedia, Source, Tool } from '../../tools/source.ts';
 import type { Channel } from '../../tools/traits.ts';
-import type { Json } from '../../util/json.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
 import type { AccessState } from '../approvals/access-state.ts';
 import type { RefusalReason } from '../approvals/reasons.ts';
 import type { Rule } from '../approvals/rules.ts';
@@ -39,6 +40,8 @@ export interface Unattended {
 export interface CallScope {
   readonly channel: Channel;
   readonly unattended?: Unattended;
+  /** A view asks for the calls, and no model. */
+  readonly fromView?: boolean;
   readonly visitor: Visitor;
   /** The language and time zone in which cards write amounts and dates. */
   readonly reader: Reader;
@@ -56,6 +59,8 @@ export interface CallScope {
   keepResult(callId: string, whole: Json, maxChars: number): Promise<CallResult>;
   /** Reads a result's images and documents, and stores them with the chat. */
   keepMedia(media: ResultMedia, maxChars: number): Promise<Attachment[]>;
+  /** Takes the part of a result that is for a view. Absent where views are off. */
+  keepView?(resolved: ResolvedCall, toolResult: JsonObject): Promise<ViewRef | undefined>;
   readAccessState(sources: readonly Source[]): Promise<AccessState>;
   giveGrant(tool: Tool, source: Source, scope: 'chat' | 'always'): Promise<void>;
 }

@@ -81,7 +81,8 @@ export function viewResult(call: Call, result: CallResult): ResultView {
     refusal: result.status === 'not_run' && clearance && clearance in REFUSAL_REASONS ? clearance : undefined,
     cutFrom: result.status === 'ok' ? result.cutFrom : undefined,
     parentCallId: call.parentCallId,
-    ...(screen && { renderHint: 'resource_links', renderData: { links: screen.links } }),
+    view: screen?.view,
+    ...(screen?.links && { renderHint: 'resource_links', renderData: { links: screen.links } }),
   };
 }
 

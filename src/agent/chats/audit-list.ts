@@ -34,6 +34,7 @@ export const auditRecordSchema = z.object({
   read_only: z.boolean(),
   arguments: z.record(z.string(), z.unknown()),
   parent_call_id: z.string().optional().describe('The script that made the call.'),
+  view_id: z.string().optional().describe('The view that made the call.'),
   asked_because: z.string().optional().describe('Why a card was shown.'),
   decision: z.enum(['approve', 'deny', 'approve_for_chat', 'always_allow', 'approve_for_task']).optional(),
   clearance: z.string().optional().describe('Why it ran, or was refused.'),

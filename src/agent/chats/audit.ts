@@ -34,6 +34,7 @@ export function auditRow(
       arguments: call.input,
       asked_because: card?.reason,
       parent_call_id: call.parentCallId,
+      view_id: call.viewId,
       expiresAt: card?.expiresAt ?? call.pausedUntil,
       decision: call.decision,
       clearance: call.clearance,

@@ -49,6 +49,15 @@ export function settleOpenCalls(chat: Transcript, resultOf: (call: Call) => Call
 export const waitsForVisitor = (chat: Transcript): boolean =>
   openCalls(chat).some(({ current }) => current.state === 'waiting' || current.state === 'in_page');
 
+/** What becomes of an open call once its turn has ended. Undefined if it goes on waiting. */
+export function abandonedResult(call: Call, now: number): CallResult | undefined {
+  if (call.state === 'new') return notRun('The turn ended before it was sent.');
+  if (call.state === 'sent') return lostResult(call, 'The turn was interrupted while this call was under way.');
+  if (call.state !== 'waiting' || call.card.expiresAt > now) return undefined;
+  const why = 'The request for approval expired.';
+  return call.card.reason === 'restored' ? lostResult(call, `${ASK_REASONS.restored} ${why}`) : notRun(why);
+}
+
 /** For a chat in which no turn runs: closes what a dead turn left open, and cards that have expired. */
 export function settleAbandoned(chat: Transcript, now: number): Call[] {
   const last = chat.entries.at(-1);
@@ -57,13 +66,8 @@ export function settleAbandoned(chat: Transcript, now: number): Call[] {
     chat.touch(last);
   }
   const settled = settleOpenCalls(chat, (call) => {
-    if (call.state === 'new') return notRun('The turn ended before it was sent.');
-    if (call.state === 'sent') return lostResult(call, 'The turn was interrupted while this call was under way.');
     if (call.state === 'paused') return waitsForVisitor(chat) ? undefined : lostResult(call, 'Nothing resumed it.');
-    const expired = call.state === 'waiting' && call.card.expiresAt <= now;
-    if (!expired) return undefined;
-    const why = 'The request for approval expired.';
-    return call.card.reason === 'restored' ? lostResult(call, `${ASK_REASONS.restored} ${why}`) : notRun(why);
+    return abandonedResult(call, now);
   });
   concludeRetry(chat);
   return settled;

@@ -8,7 +8,7 @@ import { factsOf, findChat } from './histories.ts';
 import { markUnanswered, viewConversation, viewMessages } from './history-view.ts';
 import { closeLapsedCards, settleAbandoned } from './open-calls.ts';
 import { planPieces, readPiece, startOfLast } from './pieces.ts';
-import { readEntries } from './rows.ts';
+import { isViewTurn, readEntries } from './rows.ts';
 import { parseMemory } from './stored.ts';
 import type { Entry, Transcript } from './transcript.ts';
 
@@ -46,7 +46,8 @@ export async function openHistory(
   if (!row) return undefined;
   const { key } = row;
   const now = Date.now();
-  const running = row.held_until > now;
+  const isAnswering = (chat: typeof row) => chat.held_until > now && !isViewTurn(chat.holder);
+  const running = isAnswering(row);
   const from = limit === undefined ? 0 : await startOfLast(db, key, limit, cursor);
   const pieces = await planPieces(db, key, from, cursor);
 
@@ -57,7 +58,7 @@ export async function openHistory(
   if (end && !running) {
     // A turn may have begun between the reads, and its open calls must not be shown as lost.
     const latest = await findChat(db, reader, chatId);
-    if (latest?.version !== row.version || latest.held_until > now) {
+    if (latest?.version !== row.version || isAnswering(latest)) {
       return openHistory(db, reader, chatId, claim, { limit });
     }
     const chat: Transcript = {

@@ -6,6 +6,11 @@ import type { VisitorRef } from '../../protocol/visitor.ts';
 import { parseEntry } from './stored.ts';
 import type { Entry } from './transcript.ts';
 
+/** Begins the id of a view's turn. It leases the chat like any other, but is no answer that a client could follow. */
+export const VIEW_TURN_PREFIX = 'viewturn';
+
+export const isViewTurn = (id: string | null): boolean => id?.startsWith(VIEW_TURN_PREFIX) ?? false;
+
 /** The filter of every query for a chat, so that no query can reach another visitor's. */
 export function ownedBy(visitor: VisitorRef, chatId?: string) {
   return (where: ExpressionBuilder<Tables, 'chats'>) =>

@@ -12,7 +12,8 @@ export function parseMemory(json: string): ChatMemory {
 
 export function memoryJson({ unknownOutcomeTools: doubted, taint, ...memory }: ChatMemory): string {
   const { apps, fetchedAfterApp: steered, ...untrusted } = taint;
-  return JSON.stringify({ ...memory, doubted, exposure: { apps, steered }, untrusted });
+  const viewCalls = memory.viewCalls?.filter((entry) => callsOf(entry).some(({ result }) => !result));
+  return JSON.stringify({ ...memory, viewCalls, doubted, exposure: { apps, steered }, untrusted });
 }
 
 /** Format 11 recorded only apps' results. Its other results count as unvetted, and so does what a summary stands for. */

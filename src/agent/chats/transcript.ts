@@ -13,6 +13,8 @@ export interface UserEntry {
   setting?: string;
   /** JSON of the page, kept only when it differs from the message before. Empty once there is none. */
   pageContext?: string;
+  /** What views had told the model since the message before. */
+  fromViews?: string[];
   /** What the model is told about the sources that could not be listed. */
   missing?: string[];
   /** The provider refused a request that ended with this exchange. Once `left_out`, the model is no longer shown it. */
@@ -62,6 +64,10 @@ export interface ChatMemory extends CallMemory {
   taintCovers?: number;
   /** During a retry: the entries from `position` on that it removed, until it has an answer of its own. */
   replaced?: { position: number; entries: Entry[]; byMessageId: string };
+  /** The open calls of views. */
+  viewCalls?: DirectCalls[];
+  /** What views have told the model, until the next message takes it along. */
+  viewContexts?: { viewId: string; source: { id: string; thirdParty?: boolean }; label: string; text: string }[];
   /** Tools found through search, oldest first. */
   found: string[];
   /** The latest message's answer was unfinished in a backup that was restored, so each of its writes asks. */

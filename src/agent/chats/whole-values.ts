@@ -14,6 +14,8 @@ interface WholeValue {
   id: string;
   json: Buffer;
   keptBytes: number;
+  /** JSON that can be read without the value. */
+  body?: string;
 }
 
 /** Stores JSON under a call's or an artifact's id. The chat's oldest such values make room. False if there is none. */
@@ -29,8 +31,12 @@ export async function keepWholeValue(db: Db, visitor: VisitorRef, value: WholeVa
   }
 }
 
-async function store(db: Db, visitor: VisitorRef, { chatKey, id, json, keptBytes }: WholeValue): Promise<void> {
-  await insertDocument(db, visitor, { id, chat_key: chatKey, body: '{}', bytes: json.length }, new Map([[PART, json]]));
+async function store(
+  db: Db,
+  visitor: VisitorRef,
+  { chatKey, id, json, keptBytes, body = '{}' }: WholeValue,
+): Promise<void> {
+  await insertDocument(db, visitor, { id, chat_key: chatKey, body, bytes: json.length }, new Map([[PART, json]]));
   const kept = db.selectFrom('documents').where('chat_key', '=', chatKey).where('id', 'not like', FILE_IDS);
   const { total } = await kept.select(({ fn }) => fn.sum('bytes').as('total')).executeTakeFirstOrThrow();
   let excess = Number(total) - keptBytes;

@@ -1,21 +1,21 @@
 import type { Attachment } from '../../files/attachment.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
-import type { Decision } from '../../protocol/approvals.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { localTime } from '../../util/locale.ts';
-import { cut } from '../../util/text.ts';
 import type { Rule } from '../approvals/rules.ts';
 import { withText } from '../approvals/taint.ts';
 import { untrustedInMessage, untrustedInTranscript } from '../approvals/trust.ts';
 import { type Call, newCall, wasRun } from '../calls/call.ts';
+import { offeredDecision, unknownApproval } from '../calls/decisions.ts';
 import { DENIED, lostResult, notRun } from '../calls/result.ts';
 import type { Approval } from '../calls/send-calls.ts';
-import { choicesFor } from '../calls/view.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
 import { openCalls, settleOpenCalls } from '../chats/open-calls.ts';
 import { isRetry } from '../chats/retry.ts';
 import { callsOf, type DirectCalls, type Entry, lastCallEntries, pageContextOf } from '../chats/transcript.ts';
+import { takeViewContexts } from '../views/model-context.ts';
+import type { ViewRequest } from '../views/view-turn.ts';
 import { type PageReport, pageResultOf, takePageResults } from './page-results.ts';
 import type { PlainMessage, TurnRequest } from './request.ts';
 
@@ -29,6 +29,7 @@ export interface Work {
   settled: Call[];
   approvals: Approval[];
   direct?: DirectCalls;
+  fromView?: ViewRequest;
   /** It is no retry, edit or decision. */
   isNewMessage?: boolean;
   /** Whether the model goes on, once no call is open. */
@@ -46,12 +47,11 @@ interface Admission extends PageReport {
   attachments?: Attachment[];
 }
 
-export const unknownApproval = (): TurnpikeError =>
-  new TurnpikeError('unknown_approval', 'This chat has no call with any of the ids in toolDecisions.');
-
 /** Checks a request against the stored chat and records it. If it is refused, it has changed nothing. */
 export async function admit(admission: Admission): Promise<Work> {
   const { chat, request } = admission;
+  const { view } = request;
+  if (view) return { settled: [], approvals: [], asksModel: false, fromView: { ...request, view } };
   if (request.decisions?.size) {
     const work = await admitDecisions(admission, request.decisions);
     await chat.save({ durable: work.settled.length > 0 });
@@ -98,6 +98,8 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
       byMessageId: messageId,
     };
   }
+  const replaced = chat.entries[stored];
+  const fromViews = (replaced?.kind === 'user' && replaced.fromViews) || takeViewContexts(chat.memory);
   if (stored >= 0) chat.rewind(stored);
   else chat.memory.afterRestore = undefined;
   const fileNames = [...(attachments ?? []).map(({ name }) => name), ...(message.pastedFiles ?? [])];
@@ -108,6 +110,7 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
     id: message.id ?? newId('msg'),
     text: message.text,
     attachments,
+    ...(fromViews.length > 0 && { fromViews }),
     record: { at: Date.now() },
     setting:
       describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
@@ -164,17 +167,6 @@ async function admitDecisions(admission: Admission, decisions: ReadonlyMap<strin
   // A decision on a card that is already closed only reports that call's result. The model is not asked.
   const asksModel = resume(chat, (entry) => callsOf(entry).some((call) => decisions.has(call.id)));
   return { settled: named().filter((call) => call.result), approvals, asksModel };
-}
-
-function offeredDecision(call: Call, requested: string, visitor: Visitor): Decision {
-  const choices = choicesFor(visitor.role, call);
-  const decision = choices.find((choice) => choice === requested);
-  if (decision) return decision;
-  throw new TurnpikeError(
-    'decision_not_offered',
-    `This card does not offer ${JSON.stringify(cut(requested, 40))}. Choose one of: ${choices.join(', ')}.`,
-    { details: { toolCallId: call.id, choices } },
-  );
 }
 
 /** Whether the model has yet to answer the latest entry. An interrupted answer is dropped, so that it is made again. */

@@ -15,7 +15,7 @@ const MAX_PROGRESS_EVENTS = 10_000;
  */
 export class LiveTurn {
   readonly chatId: string;
-  readonly messageId = newId('msg');
+  readonly messageId: string;
   readonly startedAt = Date.now();
   readonly events: TurnEvent[] = [];
   readonly openQuestions = new Map<string, (reply: Reply) => void>();
@@ -33,7 +33,8 @@ export class LiveTurn {
   #progressEvents = 0;
 
   /** `onUnused` is called when the turn has ended and its last reader has left. */
-  constructor(chatId: string, onUnused: () => void) {
+  constructor(chatId: string, onUnused: () => void, idPrefix = 'msg') {
+    this.messageId = newId(idPrefix);
     this.chatId = chatId;
     this.#onUnused = onUnused;
     // Every list and read under way listens for the stop.

@@ -11,6 +11,7 @@ import { openCalls, settleOpenCalls, waitsForVisitor } from '../chats/open-calls
 import { concludeRetry } from '../chats/retry.ts';
 import { callsOf, lastCallEntries, type Step } from '../chats/transcript.ts';
 import { readyScript, runScripts } from '../scripts/run-script.ts';
+import { runViewTurn } from '../views/view-turn.ts';
 import type { Work } from './admit.ts';
 import { askModel, contextUsage } from './ask-model.ts';
 import { openCatalog } from './open-catalog.ts';
@@ -20,9 +21,14 @@ import type { Turn } from './turn.ts';
 export const STOPPED = new Error('The turn was stopped.');
 
 /** The turn, on every channel: ask the model and make its calls, until it answers or a call has to wait. */
-async function converse(turn: Turn, { settled, approvals, direct, asksModel }: Work): Promise<FinishReason> {
+async function converse(turn: Turn, { settled, approvals, direct, fromView, asksModel }: Work): Promise<FinishReason> {
   const { chat, limits, signal, emit } = turn;
   const waits = () => openCalls(chat).length > 0;
+  // A view's failure is told to the view, and is not the chat's.
+  if (fromView)
+    return runViewTurn(turn, fromView)
+      .catch(fromView.view.onError)
+      .then(() => 'stop');
 
   for (const call of settled) emitResult(turn, call);
   const hasWork = approvals.length > 0 || direct || readyScript(turn);

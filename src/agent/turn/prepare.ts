@@ -11,6 +11,7 @@ import { closeLapsedCards } from '../chats/open-calls.ts';
 import { pageContextOf } from '../chats/transcript.ts';
 import { keepWholeValue } from '../chats/whole-values.ts';
 import { TurnHooks } from '../hooks/turn-hooks.ts';
+import { keepView } from '../views/stored-view.ts';
 import { admit, type Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
@@ -114,6 +115,10 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
       hasNewMedia = true;
       return keepAttachments(store.db, read, { ...destination, chars: maxChars }, emit);
     },
+    keepView: settings.views.enabled
+      ? (resolved, toolResult) =>
+          keepView(store.db, visitor, { chatKey: chat.key, keptBytes: limits.scripts.keptBytes }, resolved, toolResult)
+      : undefined,
     thinking: request.thinking ?? true,
     tally: {
       started: false,

@@ -54,11 +54,12 @@ function plainResultOf({ id, result }: Call): AnsweredCall['result'] {
 }
 
 function userMessage(entry: UserEntry, imageData: ImageData): ModelMessage {
-  const { text, setting, pageContext, missing = [], attachments = [] } = entry;
+  const { text, setting, pageContext, missing = [], fromViews = [], attachments = [] } = entry;
   const page = pageContext
     ? `The page that the user is on:\n${untrusted(pageContext)}`
     : 'The page is no longer known.';
-  const lines = [setting, pageContext !== undefined && page, ...missing].filter(Boolean);
+  const views = fromViews.map((said) => `An interactive view in this chat reports:\n${untrusted(said)}`);
+  const lines = [setting, pageContext !== undefined && page, ...missing, ...views].filter(Boolean);
   const texts = lines.length > 0 ? [text, `<setting>\n${lines.join('\n')}\n</setting>`] : [text];
   const files = attachments.map((file) => attachmentText(file, imageData, untrusted));
   const images = attachments.flatMap(imagesOf).flatMap((image) => imageData.get(image) ?? []);

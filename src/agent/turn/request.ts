@@ -1,9 +1,11 @@
 import type { NewAttachment } from '../../files/attachment.ts';
 import type { OpenPage } from '../../protocol/apps.ts';
+import type { ViewCall } from '../../protocol/views.ts';
 import type { PageTool } from '../../tools/sources.ts';
 import type { Channel } from '../../tools/traits.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
 import type { Unattended } from '../calls/scope.ts';
+import type { StoredView } from '../views/stored-view.ts';
 
 export interface PlainMessage {
   id?: string;
@@ -29,6 +31,8 @@ export interface TurnRequest {
   };
   /** In place of a message: calls to make with no model. A card for one of them is decided like any other. */
   calls?: { name: string; input: JsonObject }[];
+  /** The view that asks for the `calls`, whose card is decided, or which tells the model this `context`. */
+  view?: StoredView & { context?: string; onCall(call: ViewCall): void; onError(error: unknown): void };
   /** Earlier messages. They only seed a chat that is new. */
   earlier?: PlainMessage[];
   /** By call id, as the client spelt them; each is checked against its card. */

@@ -36,8 +36,8 @@ export class RunningTurns {
   }
 
   /** Waits until the chat is free, and with `interrupts` stops whatever runs in it. The caller must end the turn. */
-  async enter(visitor: VisitorRef, chatId: string, interrupts: boolean): Promise<LiveTurn> {
-    const turn = new LiveTurn(chatId, this.#takeSlot(visitor));
+  async enter(visitor: VisitorRef, chatId: string, interrupts: boolean, idPrefix?: string): Promise<LiveTurn> {
+    const turn = new LiveTurn(chatId, this.#takeSlot(visitor), idPrefix);
     for (let running = this.find(visitor, chatId); running; running = this.find(visitor, chatId)) {
       if (this.closing) break;
       if (interrupts) running.stop();

@@ -28,7 +28,8 @@ export async function takeChat(
 ): Promise<LeasedChat | undefined> {
   const { leaseMs } = settings.limits;
   const lease = { store, visitor, chatId: request.chatId, channel: request.channel, holder: live.messageId, leaseMs };
-  const firstText = request.message ? firstTextOf(request.message, request.earlier) : request.calls?.[0]?.name;
+  const firstCall = request.view ? undefined : request.calls?.[0]?.name;
+  const firstText = request.message ? firstTextOf(request.message, request.earlier) : firstCall;
   // A stopped turn still waits for the write that it has sent.
   const deadline = Date.now() + leaseMs + settings.limits.host.callTimeoutMs;
   let stopped: string | null | undefined;

@@ -2,9 +2,11 @@ import { chooseModels } from '../../models/choose.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { TurnpikeError } from '../../util/errors.ts';
+import { unknownApproval } from '../calls/decisions.ts';
 import type { LeasedChat } from '../chats/leased-chat.ts';
+import { VIEW_TURN_PREFIX } from '../chats/rows.ts';
 import type { HookTurn } from '../hooks/types.ts';
-import { unknownApproval, type Work } from './admit.ts';
+import type { Work } from './admit.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { runTurn } from './loop.ts';
 import { prepareTurn } from './prepare.ts';
@@ -38,7 +40,8 @@ export class Turns {
     const allowance = await this.#services.budgets.allowance(visitor);
     // A decision needs no model, so it is taken even then.
     if (request.message) await allowance.require(0);
-    const live = await this.running.enter(visitor, request.chatId, request.message !== undefined);
+    const idPrefix = request.view && VIEW_TURN_PREFIX;
+    const live = await this.running.enter(visitor, request.chatId, request.message !== undefined, idPrefix);
     let chat: LeasedChat | undefined;
     try {
       chat = await takeChat(this.#services, live, visitor, request);
@@ -78,6 +81,8 @@ export class Turns {
     const finishReason = await runTurn(turn, work);
     clearInterval(heartbeat);
     live.end();
+    // A view's calls are counted and audited, but are no answer.
+    if (request.view) return;
     const { steps, promptTokens, completionTokens, model } = tally;
     const ms = Date.now() - live.startedAt;
     const failure = finishReason === 'error' ? live.events.findLast((event) => event.type === 'error') : undefined;

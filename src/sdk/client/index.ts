@@ -9,6 +9,7 @@ import type { FilePart } from './messages.ts';
 import { type Scheduled, scheduled } from './scheduled.ts';
 import { type ClientOptions, type Config, Session, type Token } from './session.ts';
 import type { ChatOptions } from './state.ts';
+import { type Views, views } from './views.ts';
 
 export type { Decision } from '../../protocol/approvals.ts';
 export type { ArtifactContent, ArtifactView } from '../../protocol/artifacts.ts';
@@ -21,6 +22,8 @@ export type { ArtifactPart, ChatEvent, Message, Part, TextPart, ToolPart } from 
 export { askingIn, type FilePart, filesOf, hasWarning, isWaiting, textOf, toolsOf } from './messages.ts';
 export type { FrontendTool } from './page-tools.ts';
 export type { ChatState, Notice } from './state.ts';
+export { ViewBridge, type ViewHost } from './view-bridge.ts';
+export type { OpenView } from './views.ts';
 export type { Chat, ChatDetail, ChatOptions, ChatSummary, ClientOptions, Config, Grant, Token };
 
 /** The chat API for one visitor at a time. Apart from a chat's own methods, a failure rejects with a `ClientError`. */
@@ -36,6 +39,8 @@ export interface Client extends Scheduled {
   origin(): Promise<string>;
   /** What `<turnpike-app>` uses. */
   apps: Apps;
+  /** The interfaces that MCP servers have for their results. */
+  views: Views;
   histories: {
     list(): Promise<ChatSummary[]>;
     read(chatId: string): Promise<ChatDetail>;
@@ -81,6 +86,7 @@ export function createClient(options: ClientOptions): Client {
     artifact: (id) => session.json(`/sveda/artifacts/${encodeURIComponent(id)}`),
     origin: () => session.origin(),
     apps: apps(session),
+    views: views(session),
     histories: {
       list: () => list('/sveda/chat-histories', 'histories'),
       read: async (chatId) => (await session.json<{ history: ChatDetail }>(historyPath(chatId))).history,

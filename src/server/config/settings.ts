@@ -4,6 +4,7 @@ import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
 import { ruleSchema } from '../../agent/approvals/rules.ts';
 import { hooksSchema } from '../../agent/hooks/settings.ts';
+import { viewSettingsSchema } from '../../agent/views/domains.ts';
 import { limitsSchema } from '../../infra/limits.ts';
 import { modelSettingSchema } from '../../models/settings.ts';
 import { EMBED_TOKEN_PREFIX } from '../../platform/identity/embed-token.ts';
@@ -97,6 +98,7 @@ export const settingsSchema = z
     scripts: z.boolean().default(true),
     /** Whether the host key and the console can list and read chats. */
     readConversations: z.boolean().default(true),
+    views: viewSettingsSchema.prefault({}),
     welcomeMessage: z.string().default(''),
     appearance: z.record(z.string(), z.json()).default({}),
 

@@ -17,6 +17,7 @@ import { oauthRoutes } from './oauth/index.ts';
 import { describeApi, platformRoutes, publicPlatformRoutes } from './platform/index.ts';
 import { rateLimiter } from './rate-limit.ts';
 import { dropStalledReaders } from './readers.ts';
+import { viewFrameRoute } from './view-frame.ts';
 import { webRoutes } from './web.ts';
 
 const ALLOWED_HEADERS = [
@@ -83,6 +84,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
   publicPlatformRoutes(app, runtime);
   await oauthRoutes(app, runtime);
   await webRoutes(app, runtime);
+  viewFrameRoute(app);
   await consoleRoutes(app, runtime);
   await app.register(async (forHost: App) => {
     requireHost(forHost, runtime);

@@ -18,6 +18,7 @@ const PAGE_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "connect-src 'self'",
+  "frame-src 'self'",
   `style-src '${policyHash(PAGE_STYLE)}'`,
   "base-uri 'none'",
   "form-action 'none'",

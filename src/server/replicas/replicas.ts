@@ -1,4 +1,5 @@
 import { findChat } from '../../agent/chats/histories.ts';
+import { isViewTurn } from '../../agent/chats/rows.ts';
 import type { LiveTurn } from '../../agent/turn/live-turn.ts';
 import type { RunningTurns } from '../../agent/turn/running-turns.ts';
 import { readSignals, SIGNAL_LIFETIME_MS, sendSignal } from '../../agent/turn/signals.ts';
@@ -36,11 +37,12 @@ export class Replicas {
     this.#timer = setInterval(() => running.size > 0 && this.#poller.wake(), SIGNAL_POLL_MS).unref();
   }
 
-  /** The turn that runs in a chat, here or elsewhere. */
+  /** The answer that is under way in a chat, here or elsewhere. */
   async find(visitor: VisitorRef, chatId: string): Promise<LiveTurn | undefined> {
     const local = this.#running.find(visitor, chatId);
+    if (local && isViewTurn(local.messageId)) return undefined;
     const chat = local ? undefined : await findChat(this.#db, visitor, chatId);
-    if (!chat?.holder || chat.held_until <= Date.now()) return local;
+    if (!chat?.holder || chat.held_until <= Date.now() || isViewTurn(chat.holder)) return local;
     const { holder } = chat;
     return this.#remote.get(holder) ?? this.#connect(new RemoteTurn(this.#db, this.#keyring, { ...chat, holder }));
   }

@@ -64,7 +64,7 @@ export class ListingCache {
   }
 }
 
-function sizeOf({ tools, changes, instructions = '' }: Listing): number {
-  const toolBytes = tools.reduce((sum, tool) => sum + tool.bytes + ENTRY_BYTES, 0);
+function sizeOf({ tools, viewOnlyTools = [], changes, instructions = '' }: Listing): number {
+  const toolBytes = [...tools, ...viewOnlyTools].reduce((sum, tool) => sum + tool.bytes + ENTRY_BYTES, 0);
   return toolBytes + JSON.stringify(changes).length + instructions.length;
 }

@@ -6,7 +6,7 @@ import { oneLine } from '../../util/text.ts';
 import { readMark } from '../definition.ts';
 import { markLongIntegers } from '../schema/long-numbers.ts';
 import { findMismatch } from '../schema/output.ts';
-import type { CallOutcome, Source, Tool } from '../source.ts';
+import { type CallOutcome, type Resource, type Source, SourceError, type Tool } from '../source.ts';
 import { asFailure, type Failure, LINK_REQUIRED, RPC } from './failure.ts';
 import { callUntilComplete } from './input-required.ts';
 import { type FetchedListing, fetchListing } from './list.ts';
@@ -17,6 +17,7 @@ import { sanitizeText } from './sanitize.ts';
 import type { RemoteServer } from './server.ts';
 import { type ScopeState, ServerContext } from './server-context.ts';
 import { Sessions } from './sessions.ts';
+import { resourcesOf, viewPartOf } from './views.ts';
 
 export type { RemoteServer } from './server.ts';
 
@@ -81,6 +82,7 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
       const outcome = await readResult(result, tool, operation);
       if (outcome.kind === 'failed' && UNKNOWN_TOOL.test(outcome.error.slice(0, 300))) context.invalidateListings();
       if (outcome.kind === 'ok') Object.assign(outcome, checkOutput(context, tool, result));
+      if (outcome.kind === 'ok' && call.forView) outcome.view = viewPartOf(result, operation.secrets);
       const mark = readMark(result._meta);
       return mark ? { ...outcome, mark } : outcome;
     } catch (error) {
@@ -105,6 +107,21 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
     }
   }
 
+  async function readResource(context: ServerContext, uri: string): Promise<Resource[]> {
+    const { name, limits } = context.server;
+    const operation = new Operation(context, { timeoutMs: limits.callTimeoutMs, maxBytes: limits.callBytes });
+    try {
+      const result = await sessions.run(operation, (session) => session.request(operation, 'resources/read', { uri }));
+      return resourcesOf(result, operation.secrets);
+    } catch (error) {
+      const failure = asFailure(error);
+      log.warn(logFields(context, failure), 'a resource could not be read');
+      throw new SourceError('source_unavailable', `${name} ${failure.message}.`);
+    } finally {
+      operation.finish();
+    }
+  }
+
   return {
     source(server) {
       const context = new ServerContext(server, egress, stateOf);
@@ -116,6 +133,7 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
         address: server.url,
         resultChars: server.limits.resultChars,
         list: ({ signal, fresh }) => loadListing(context, signal, fresh),
+        readResource: (uri) => readResource(context, uri),
         call: (tool, input, callContext) =>
           call(context, { ...callContext, tool, input, arguments: markLongIntegers(input, tool.inputSchema) }),
       };

@@ -1,3 +1,4 @@
+import { VIEW_MIME_TYPE } from '../../protocol/views.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { steadyNow } from '../../util/time.ts';
 import { VERSION } from '../../util/version.ts';
@@ -16,11 +17,15 @@ const ABANDONED: Failure['code'][] = ['stopped', 'timeout', 'too_large', 'questi
 
 /**
  * Elicitation is declared even for a turn with no screen, since a session outlives the turn that opened it. Its modes
- * came with 2025-11-25, and older Java SDKs refuse a handshake that names them.
+ * came with 2025-11-25, and older Java SDKs refuse a handshake that names them, or any extension.
  */
-const capabilitiesIn = (version: string): JsonObject => ({
-  elicitation: version < '2025-11-25' ? {} : { form: {}, url: {} },
-});
+const capabilitiesIn = (version: string): JsonObject =>
+  version < '2025-11-25'
+    ? { elicitation: {} }
+    : {
+        elicitation: { form: {}, url: {} },
+        extensions: { 'io.modelcontextprotocol/ui': { mimeTypes: [VIEW_MIME_TYPE] } },
+      };
 
 /** A modern request carries what the handshake used to say. */
 const MODERN_META = {
@@ -86,7 +91,7 @@ export class Session {
   /** Resolves with the result, unchecked. Rejects with a `Failure`. */
   async request(
     operation: Operation,
-    method: 'server/discover' | 'tools/list' | 'tools/call',
+    method: 'server/discover' | 'tools/list' | 'tools/call' | 'resources/read',
     params: JsonObject,
   ): Promise<JsonObject> {
     const id = nextRequestId();
@@ -100,6 +105,7 @@ export class Session {
     const message = { jsonrpc: '2.0', id, method, params: modern || call ? { ...params, _meta } : params };
     const headers = this.headers();
     if (modern) headers['mcp-method'] = method;
+    if (modern && method === 'resources/read') headers['mcp-name'] = encodeHeaderValue(String(params.uri));
     if (modern && call) {
       headers['mcp-name'] = encodeHeaderValue(call.tool.originalName);
       Object.assign(headers, paramHeaders(call.tool.inputSchema, call.input));

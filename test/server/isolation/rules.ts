@@ -19,6 +19,7 @@ const CHAT = '/sveda/chat-histories/:chatId';
 
 const PUBLIC = [
   ...['OPTIONS *', 'GET /sveda/health', 'GET /sveda/ready', 'GET /turnpike-chat.js', 'GET /turnpike-app.js'],
+  'GET /sveda/view-frame',
   ...ON_DEMAND_FILES.map((name) => `GET /turnpike-${name}.js`),
   ...['GET /api/v1/openapi.json', 'GET /api/v1/oauth/jwks', 'GET /.well-known/oauth-authorization-server'],
   ...['GET /console', 'GET /console/console.js', 'DELETE /console/session', 'GET /apps/authorize'],
@@ -70,6 +71,11 @@ const said = { id: 'message', role: 'user', content: 'Hi', parts: [{ type: 'text
 const CHAT_API = [
   ...['GET /sveda/embed/config', 'GET /sveda/chat-histories', `GET ${CHAT}`, `DELETE ${CHAT}`],
   'GET /sveda/artifacts/:id',
+  'GET /sveda/views/:id',
+  ['POST /sveda/views/:id/calls', { body: { name: 'get_order', arguments: { order: 7 } } }],
+  ['POST /sveda/views/:id/decisions', { body: { toolCallId: 'call', decision: 'approve' } }],
+  ['POST /sveda/views/:id/resources', { body: { uri: 'ui://shop/board.html' } }],
+  ['POST /sveda/views/:id/context', { body: { text: 'Hi' } }],
   [`PATCH ${CHAT}`, { body: { title: 'Taken' } }],
   [`DELETE ${CHAT}/tool-approvals`, { hidden: 204 }],
   ...['GET /sveda/grants', 'DELETE /sveda/grants/:id', 'GET /sveda/inbox', 'POST /sveda/inbox/read'],

@@ -4,7 +4,9 @@ import { tasksOf } from '../../platform/tasks/support.ts';
 import { checkStock, reorder } from '../../support/apps.ts';
 import { startMcpServer } from '../../support/mcp.ts';
 import { startOAuth } from '../../support/oauth.ts';
+import { getOrder, refundOrder } from '../../support/shop.ts';
 import { HOST_KEY } from '../../support/turnpike.ts';
+import { boardOf } from '../../support/views.ts';
 
 const METRICS_TOKEN = 'the-metrics-token-0123456789abcdef';
 /** It is in the visitor's chat, task and report, and in the developer's app. */
@@ -32,6 +34,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
   const platform = await startWatched({
     metricsToken: METRICS_TOKEN,
     scripts: true,
+    hostTools: [getOrder, refundOrder, boardOf()],
     mint: { tenant_id: 'north', visitor_id: 'ada' },
     ...options,
     limits: { oauthRefusalsPerMinute: PLENTY, console: { signInsPerMinute: PLENTY } },
@@ -52,6 +55,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
   await visitor.request('POST', '/sveda/content-reports', { reason: PRIVATE });
   const showing = `run_script ${JSON.stringify({ code: `show.file('a.txt', '${PRIVATE}')` })}`;
   const [artifact] = (await visitor.say(showing)).all('artifact');
+  const [board] = (await visitor.say(`show_board {"note":"${PRIVATE}"}`)).results;
   const run = await tasksOf(turnpike, 'ada', 'north').runOnce(PRIVATE);
   const [grant] = (await visitor.request('GET', '/sveda/grants')).body.grants;
 
@@ -104,6 +108,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     run: run.id,
     grants: grant.id,
     artifacts: artifact?.id,
+    views: board.view?.id,
     webhooks: 'hook_none',
     questionId: 'question_none',
   };

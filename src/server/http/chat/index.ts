@@ -10,6 +10,7 @@ import { historyRoutes } from './histories.ts';
 import { turnStarter } from './request.ts';
 import { svedaRoutes } from './sveda/routes.ts';
 import { ownTaskRoutes } from './tasks.ts';
+import { viewRoutes } from './views.ts';
 import { visitorRoutes } from './visitor.ts';
 
 /** The same turn in three formats. Each has a reader for its requests and an encoding of the turn's events. */
@@ -19,6 +20,7 @@ export function turnRoutes(app: App, runtime: Runtime): void {
   const startTurn = turnStarter(runtime.startChatTurn, attacher(reader, runtime.store), toolQuota);
   documentRoutes(app, reader, runtime.store.db);
   svedaRoutes(app, runtime, startTurn);
+  viewRoutes(app, runtime);
   // A scope for each, since each reads its bodies in its own way.
   for (const routes of [aiSdkRoutes, agUiRoutes]) app.register(async (scope: App) => routes(scope, runtime, startTurn));
 }

@@ -7,8 +7,8 @@ export function callMetadata({ title, source, target, parentCallId }: CallView):
   return { title, source, target, parentCallId };
 }
 
-export function resultFields({ toolCallId, status, output }: ResultView) {
-  return { role: 'tool', toolCallId, content: valueText(output), metadata: { status } };
+export function resultFields({ toolCallId, status, output, view }: ResultView) {
+  return { role: 'tool', toolCallId, content: valueText(output), metadata: { status, view } };
 }
 
 export const resultId = (toolCallId: string): string => `${toolCallId}-result`;

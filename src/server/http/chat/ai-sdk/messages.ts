@@ -39,8 +39,8 @@ export function descriptorOf({
   return { source, reason, explanation, summary, labels, details, choices, expiresAt, untrustedText };
 }
 
-export function verdictOf({ status }: ResultView): object {
-  return { turnpike: { status } };
+export function verdictOf({ status, view }: ResultView): object {
+  return { turnpike: { status, view } };
 }
 
 function toolPart(shown: ShownCall): object {
