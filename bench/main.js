@@ -18,6 +18,7 @@ const USAGE = `Usage: npm run bench -- [scenario…] [--target name]… [--quick
   --postgres-bin <folder>  where initdb and postgres are
   --minutes <n>  how long the soak lasts
   --search-data <folder>  score tool search on its tools.json and queries.jsonl
+  --knowledge-data <folder>  score knowledge on its articles.json and questions.jsonl
   --injection-data <folder>  where AgentDojo's suites.json is
   --embedding-model <id>  score hybrid search too, with this model`;
 
@@ -38,6 +39,7 @@ function readArguments() {
         'postgres-bin': { type: 'string', default: '/usr/lib/postgresql/15/bin' },
         minutes: { type: 'string', default: '20' },
         'search-data': { type: 'string' },
+        'knowledge-data': { type: 'string' },
         'injection-data': { type: 'string' },
         'embedding-model': { type: 'string' },
       },

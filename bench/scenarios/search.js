@@ -7,6 +7,7 @@ import { limitsSchema } from '../../dist/src/infra/limits.js';
 import { buildCatalog } from '../../dist/src/tools/catalog.js';
 import { buildListing } from '../../dist/src/tools/listing.js';
 import { HOST_TRAITS } from '../../dist/src/tools/mcp/sources.js';
+import { Embedder } from '../../dist/src/tools/search/embedder.js';
 import { EmbeddingIndex } from '../../dist/src/tools/search/embedding-index.js';
 import { embeddingSettingSchema } from '../../dist/src/tools/search/settings.js';
 import { figure, median, table } from '../lib/report.js';
@@ -120,11 +121,13 @@ export const run = ({ quick, options }) =>
     const egress = createEgress({ devNetworks: [] });
     await keep({ stop: egress.close });
     const embeddingsOf = (setting) =>
-      new EmbeddingIndex(embeddingSettingSchema.parse({ ...setting, timeoutMs: 600_000 }), {
-        env: process.env,
-        dispatcher: egress.dispatcher('internal'),
-        log: { warn: ({ reason }) => console.error(reason) },
-      });
+      new EmbeddingIndex(
+        new Embedder('tool search', embeddingSettingSchema.parse({ ...setting, timeoutMs: 600_000 }), {
+          env: process.env,
+          dispatcher: egress.dispatcher('internal'),
+          log: { warn: ({ reason }) => console.error(reason) },
+        }),
+      );
     const { 'search-data': folder, 'embedding-model': id } = options;
     const data = folder && readData(folder);
     const count = quick ? 100 : 1000;

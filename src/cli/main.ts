@@ -8,6 +8,7 @@ import { copyDbCommand } from './copy-db.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor/command.ts';
 import { indexCommand } from './index-command.ts';
+import { knowledgeCommand } from './knowledge/command.ts';
 import { restoreCommand } from './restore.ts';
 import { serveCommand } from './serve.ts';
 import { printableProse } from './terminal/printable.ts';
@@ -19,6 +20,7 @@ const program = new Command('turnpike')
   .addCommand(demoCommand)
   .addCommand(serveCommand)
   .addCommand(indexCommand)
+  .addCommand(knowledgeCommand)
   .addCommand(chatCommand)
   .addCommand(doctorCommand)
   .addCommand(backupCommand)

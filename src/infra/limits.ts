@@ -152,6 +152,8 @@ export const limitsSchema = z.strictObject({
   modelFirstOutputMs: limit(60_000),
   modelSilenceMs: limit(120_000),
   catalogCacheBytes: limit(64 * MB),
+  /** For the indexes of tenants' own articles. The index of those for every tenant is always kept. */
+  knowledgeCacheBytes: limit(256 * MB),
   /** How long a new signing key is published before it signs. Apps commonly cache the key set for an hour. */
   keyLeadMs: limit(65 * 60_000),
   /** For PostgreSQL. The time is for a connection, a query, and a pause inside a transaction. */

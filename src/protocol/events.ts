@@ -1,6 +1,7 @@
 import type { ErrorCode } from '../util/errors.ts';
 import type { ArtifactView } from './artifacts.ts';
 import type { CallView, ResultView } from './calls.ts';
+import type { Citation } from './citations.ts';
 import type { QuestionOutcome, QuestionView } from './questions.ts';
 import type { Progress } from './sources.ts';
 
@@ -35,6 +36,7 @@ export interface TokenUsage {
  * 3. for each step, deltas, its `tool.call`s, `context.usage`, then progress, questions and results;
  * 4. `max_steps` or `error` if one applies, `message.end`, and last `chat.title`.
  * A script's calls and artifacts come between its `tool.call` and its `tool.result`, and so can also come before 2.
+ * A `citation` comes just before the `text.delta` that completes its first `[^ref]` in a message.
  * A `notice` can come anywhere. A `tool.call` comes again, with the same id, when its card opens late or when
  * an approved frontend call is handed to the page. A turn that fails before any output has no `message.end`.
  */
@@ -47,6 +49,7 @@ export type TurnEvent =
   | { type: 'question.closed'; questionId: string; toolCallId: string; outcome: QuestionOutcome; replyId?: string }
   | ({ type: 'tool.result' } & ResultView)
   | ({ type: 'artifact' } & ArtifactView)
+  | ({ type: 'citation' } & Citation)
   | { type: 'context.usage'; usedTokens: number; maxTokens: number; percent: number }
   | { type: 'notice'; code: NoticeCode; message: string }
   | { type: 'max_steps'; maxSteps: number; canContinue: true }

@@ -1,5 +1,6 @@
 import type { ArtifactView } from './artifacts.ts';
 import type { CallView, ResultView } from './calls.ts';
+import type { Citation } from './citations.ts';
 import type { FileView } from './files.ts';
 
 export type MessagePart =
@@ -17,6 +18,8 @@ export interface MessageView {
   content: string;
   reasoning?: string;
   parts: MessagePart[];
+  /** What the answer's text cites as `[^ref]`, in order. */
+  citations?: Citation[];
   /** How an answer ended. */
   status?: 'streaming' | 'complete' | 'length' | 'max_steps' | 'stopped' | 'interrupted';
   /** What the visitor said of an answer. */

@@ -35,9 +35,13 @@ import { appWebhookSigner } from '../platform/webhooks/app-signer.ts';
 import { DeliveryLog } from '../platform/webhooks/deliveries.ts';
 import { createCodeTools } from '../tools/code-index/source.ts';
 import { functionProvider } from '../tools/functions/source.ts';
+import { EVERY_TENANT } from '../tools/knowledge/article.ts';
+import { KnowledgeSearch } from '../tools/knowledge/search.ts';
+import { knowledgeProvider } from '../tools/knowledge/source.ts';
 import { createMcpClient, type McpClient } from '../tools/mcp/index.ts';
 import { configuredServerProvider, hostServerProvider } from '../tools/mcp/sources.ts';
 import { pageProvider } from '../tools/page/source.ts';
+import { Embedder } from '../tools/search/embedder.ts';
 import { EmbeddingIndex } from '../tools/search/embedding-index.ts';
 import { combineProviders, type SourceProvider } from '../tools/sources.ts';
 import type { Settings } from './config/settings.ts';
@@ -65,6 +69,7 @@ export interface Runtime {
   /** Starts the turn that a visitor's request asks for. In a parked run's chat, that is the rest of the run. */
   readonly startChatTurn: Turns['start'];
   readonly reader: DocumentReader;
+  readonly knowledge: KnowledgeSearch;
   readonly meter: Meter;
   readonly ledger: Ledger;
   readonly budgets: Budgets;
@@ -101,9 +106,11 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   }
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
-  const embeddings =
+  const embedderFor = (purpose: string) =>
     settings.embeddingModel &&
-    new EmbeddingIndex(settings.embeddingModel, { env, dispatcher: egress.dispatcher('internal'), log });
+    new Embedder(purpose, settings.embeddingModel, { env, dispatcher: egress.dispatcher('internal'), log });
+  const toolEmbedder = embedderFor('tool search');
+  const embeddings = toolEmbedder && new EmbeddingIndex(toolEmbedder);
   const code = createCodeTools(settings.dataDir, limits.host, log);
   const mcp = createMcpClient({ egress, log, cacheBytes: limits.catalogCacheBytes });
 
@@ -124,7 +131,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const ledger = new Ledger(store, meter, log);
   const budgets = new Budgets(store, ledger, limits.budgets);
   const retention = new Retention(store, settings.retention, log);
+  const knowledge = new KnowledgeSearch({ db: store.db, embedder: embedderFor('knowledge search'), limits, log });
   async function close(): Promise<void> {
+    await knowledge.close();
     await address.close();
     await retention.close();
     await ledger.close();
@@ -153,11 +162,14 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     throw error;
   }
 
+  knowledge.warm(EVERY_TENANT);
+
   const tasks = new Tasks(store, limits.tasks);
   const sourcesFor = combineProviders([
     functionProvider(settings.tools, settings.chatTasks ? taskTools(tasks, settings) : [], limits.host, log),
     ...(settings.scripts ? [scriptProvider(limits.host)] : []),
     code.provider,
+    knowledgeProvider(knowledge, limits.host, log),
     hostServerProvider(mcp, settings),
     apiProvider,
     configuredServerProvider(mcp, settings),
@@ -189,6 +201,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     meter,
     ledger,
     reader,
+    knowledge,
     budgets,
     models,
     mcp,

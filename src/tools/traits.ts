@@ -33,6 +33,8 @@ export interface SourceTraits {
   readonly needsNoPermission?: boolean;
   /** Its tool is a script, which the turn runs itself, and which can wait for the cards of its own calls. */
   readonly runsScripts?: boolean;
+  /** Its results hold `data.passages`, which the model may cite. */
+  readonly citable?: boolean;
   /** Its calls go over the network, and are counted in the metrics. */
   readonly remote?: boolean;
   /** It is sent the trace id, which would let any other party match up its calls. */

@@ -61,6 +61,7 @@ export async function addVisitor(turnpike, app, tenant_id, visitor_id) {
   const who = { tenant_id, visitor_id, role: 'owner' };
   const tenant = turnpike.client.tenant(tenant_id);
   await tenant.update({ name: `Shop ${tenant_id}`, instructions: `Serve ${tenant_id}.` });
+  await tenant.knowledge.put('hours', { title: 'Opening hours', text: `When ${tenant_id} is open.` });
   await tenant.setBudget({ visitor_tokens: 1_000_000 });
   await tenant.install(app.client_id, { env: 'development' });
   const visitor = await turnpike.visitor({ ...who, server: { url: URLS.host } });

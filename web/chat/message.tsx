@@ -9,6 +9,7 @@ import { Artifact } from './artifact.tsx';
 import { blocksOf, type CardLayout } from './blocks.ts';
 import { CallGroup } from './call-group.tsx';
 import { Card, DecideAll } from './card.tsx';
+import { Citations, withCitationLinks } from './citations.tsx';
 import { useChatContext } from './context.ts';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
@@ -96,7 +97,9 @@ export function MessageView({ message, position }: { message: Message; position:
           );
         }
         const streaming = position === 'live' && message.status === 'streaming' && key === parts.length - 1;
-        const text = <Markdown key={key} text={part.text} streaming={streaming} />;
+        const text = (
+          <Markdown key={key} text={withCitationLinks(part.text, message.citations, streaming)} streaming={streaming} />
+        );
         if (part.type === 'text') return text;
         const summary = [streaming && <Icon key="icon" name="spinner" />, t(streaming ? 'thinking' : 'reasoning')];
         return (
@@ -105,6 +108,7 @@ export function MessageView({ message, position }: { message: Message; position:
           </Collapsible>
         );
       })}
+      {message.citations && <Citations citations={message.citations} />}
       {cards === 'batch' && <OnDemand loader={loaders.cards} view="batch" props={{ calls: waiting }} />}
       {cards === 'each' && waiting.length > 1 && <DecideAll calls={waiting} />}
       <Ending message={message} isLast={position === 'last'} />

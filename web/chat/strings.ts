@@ -24,6 +24,7 @@ const ENGLISH = {
   cancel: 'Cancel',
   showMore: 'Show more',
   copy: 'Copy',
+  sources: 'Sources',
   copied: 'Copied',
   model: 'Model',
   latest: 'Go to the latest message',

@@ -3,6 +3,7 @@ import type { Progress } from '../../protocol/sources.ts';
 import type { CallOutcome, Source } from '../../tools/source.ts';
 import { cut, oneLine } from '../../util/text.ts';
 import { untrustedResult } from '../approvals/trust.ts';
+import { noteCitable } from '../chats/citations.ts';
 import { authorizationOf, refuse, withHook } from './authorize-calls.ts';
 import type { Call, TrackedCall } from './call.ts';
 import { openCard } from './card.ts';
@@ -126,6 +127,7 @@ async function callSource(
   meter.sourceUsed(source, unanswered ? 'call_unanswered' : 'ok', durationMs);
   if (unanswered) unattended?.missing.push({ source: source.name, message: 'A call to it got no answer.' });
   if (scope.hooks) outcome = await scope.hooks.afterTool(call.current, outcome);
+  if (outcome.kind === 'ok' && source.traits.citable) noteCitable(chat, outcome.value);
   const keeping =
     outcome.kind === 'ok' ? scope.keepResult(id, outcome.value, maxChars) : failureOf(call.current, outcome, maxChars);
   // Frees a large value while its bytes wait for the database.

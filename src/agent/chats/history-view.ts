@@ -1,4 +1,5 @@
 import { viewFile } from '../../files/attachment.ts';
+import { withCitations } from '../../protocol/citations.ts';
 import type { MessagePart, MessageView } from '../../protocol/histories.ts';
 import type { Role } from '../../protocol/visitor.ts';
 import type { CallEntry } from '../calls/call.ts';
@@ -36,6 +37,7 @@ export function viewMessages(entries: readonly Entry[], role: Role): MessageView
     const reasoning = textOf(entry, 'reasoning');
     if (reasoning) message.reasoning = (message.reasoning ?? '') + reasoning;
     message.content += textOf(entry);
+    if (entry.kind === 'step' && entry.citations) message.citations = withCitations(message.citations, entry.citations);
     message.parts.push(...partsOf(entry, role));
     message.status = entry.kind === 'step' ? entry.status : (message.status ?? 'complete');
   }

@@ -1,5 +1,6 @@
 import type { Attachment } from '../../files/attachment.ts';
 import type { Usage } from '../../models/model.ts';
+import type { Citation } from '../../protocol/citations.ts';
 import type { MessageView } from '../../protocol/histories.ts';
 import type { Call, CallEntry, CallMemory } from '../calls/call.ts';
 import type { StoredNotice } from './notices.ts';
@@ -41,6 +42,8 @@ export interface Step extends CallEntry {
   status: NonNullable<MessageView['status']>;
   /** The visitor turned reasoning off. Any that came is kept for the model alone. */
   hidesReasoning?: boolean;
+  /** The passages that this step was the first of its message to cite. */
+  citations?: Citation[];
   record?: StepRecord;
 }
 
@@ -70,6 +73,8 @@ export interface ChatMemory extends CallMemory {
   viewContexts?: { viewId: string; source: { id: string; thirdParty?: boolean }; label: string; text: string }[];
   /** Tools found through search, oldest first. */
   found: string[];
+  /** The passages of knowledge that the model has been given, oldest first. */
+  citable?: Citation[];
   /** The latest message's answer was unfinished in a backup that was restored, so each of its writes asks. */
   afterRestore?: boolean;
   /** The chat's last request was refused, or was answered only once messages were left out of it. */

@@ -4,6 +4,7 @@ import { tokensOf } from '../../models/usage.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { newCall } from '../calls/call.ts';
+import { recordCitations } from '../chats/citations.ts';
 import { instructionsOf, type Step, type StepRecord } from '../chats/transcript.ts';
 import { systemPrompt } from './prompt.ts';
 import { requestReply } from './request-reply.ts';
@@ -36,6 +37,9 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
     if (last?.type === type) last.text += delta;
     else step.parts.push({ type, text: delta });
     chat.touch(step);
+    if (type === 'text' && chat.memory.citable && delta.includes(']')) {
+      for (const citation of recordCitations(chat, step, delta.length)) emit({ type: 'citation', ...citation });
+    }
     emit({ type: type === 'text' ? 'text.delta' : 'reasoning.delta', delta });
   };
 

@@ -39,11 +39,7 @@ export async function connect(destination: Destination, env: Env): Promise<Clien
   const demo = url === undefined && serverOnlyOption === undefined && (await findDemo({ shop: tenant, role }));
   if (demo) return demo;
 
-  const local = localServer(env);
-  const origin = url ? originOf(url) : local.origin;
-  // A host key read from disk is sent only to this machine or to the server configured here.
-  const isLocal = origin === local.origin || THIS_MACHINE.test(new URL(origin).hostname);
-  const key = readVariable(env, 'TURNPIKE_HOST_API_KEY') ?? (isLocal ? local.hostKey() : undefined);
+  const { origin, key } = serverAndKey(url, env);
   if (!key) {
     throw refuse(
       url
@@ -63,6 +59,15 @@ export async function connect(destination: Destination, env: Env): Promise<Clien
   const headers = { authorization: `Bearer ${parseOrRefuse(bearerTokenSchema, key, 'invalid_setting', () => 'key')}` };
   const getToken = () => mint(`${origin}/sveda/embed/token`, request, headers);
   return { origin, token: await getToken(), getToken };
+}
+
+/** The server at `url`, or else the one that was started in this folder, and its host key if that is known. */
+export function serverAndKey(url: string | undefined, env: Env): { origin: string; key?: string } {
+  const local = localServer(env);
+  const origin = url ? originOf(url) : local.origin;
+  // A host key read from disk is sent only to this machine or to the server configured here.
+  const isLocal = origin === local.origin || THIS_MACHINE.test(new URL(origin).hostname);
+  return { origin, key: readVariable(env, 'TURNPIKE_HOST_API_KEY') ?? (isLocal ? local.hostKey() : undefined) };
 }
 
 /** Undefined if no demo is running. A killed demo leaves its file behind, so this tries to mint a token. */

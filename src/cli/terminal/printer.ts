@@ -1,3 +1,4 @@
+import { numberCitations, withoutOpenMarker } from '../../protocol/citations.ts';
 import { BATCH_SIZE, byOutcome, type Outcome } from '../../sdk/client/batches.ts';
 import { type ChatState, type Message, type ToolPart, toolsOf } from '../../sdk/client/index.ts';
 import { isObject } from '../../util/json.ts';
@@ -87,7 +88,7 @@ export class Printer {
   }
 
   #printAnswer(message: Message): void {
-    const { id, parts, status } = message;
+    const { id, parts, status, citations } = message;
     const batches = batchesOf(message);
     let offset = 0;
     for (const part of parts) {
@@ -103,13 +104,18 @@ export class Printer {
           this.#screen.line(`▤ ${part.title}: a ${part.kind}, which the browser shows`, 'dim');
       } else if (part.type === 'text') {
         const fresh = part.text.slice(Math.max(0, (this.#printedChars.get(id) ?? 0) - offset));
-        // Hold back the first half of a surrogate pair until the second arrives.
-        const whole = status === 'streaming' && part === parts.at(-1) ? fresh.replace(/[\ud800-\udbff]$/, '') : fresh;
+        // Hold back the first half of a surrogate pair, or of a citation, until the rest arrives.
+        const isOpen = status === 'streaming' && part === parts.at(-1);
+        const whole = isOpen ? withoutOpenMarker(fresh).replace(/[\ud800-\udbff]$/, '') : fresh;
         offset += part.text.length;
         if (!whole) continue;
-        this.#screen.prose(whole);
+        this.#screen.prose(numberCitations(whole, citations));
         this.#printedChars.set(id, offset - (fresh.length - whole.length));
       } else if (status === 'streaming' && this.#isFirstTime(`${id} reasoning`)) this.#screen.line('Thinking…', 'dim');
+    }
+    for (const [index, { ref, title, url }] of (status === 'streaming' ? [] : (citations ?? [])).entries()) {
+      if (this.#isFirstTime(`${id} ${ref}`))
+        this.#screen.line(`[${index + 1}] ${title}${url ? `: ${url}` : ''}`, 'dim');
     }
     const ending = status && ENDINGS[status];
     if (ending && this.#isFirstTime(`${id} ${status}`)) this.#screen.line(ending, 'yellow');

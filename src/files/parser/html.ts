@@ -1,4 +1,4 @@
-import { convert, type FormatCallback } from 'html-to-text';
+import { convert, type FormatCallback, type HtmlToTextOptions } from 'html-to-text';
 import { decodeText, isCharset } from '../text.ts';
 import type { DocumentJob, Parsed } from './job.ts';
 import { tableRow } from './table-text.ts';
@@ -60,11 +60,13 @@ const row: FormatCallback = (node, walk, builder) => {
 const surrounded = (prefix: string, suffix: string, ...selectors: string[]) =>
   selectors.map((selector) => ({ selector, format: 'inlineSurround', options: { prefix, suffix } }));
 
-export function textOfHtml(html: string): Parsed {
+/** The formatters and selectors in `more` win over those here. */
+export function textOfHtml(html: string, more: HtmlToTextOptions = {}): Parsed {
   const text = convert(html, {
+    ...more,
     wordwrap: false,
     limits: { maxInputLength: Number.POSITIVE_INFINITY },
-    formatters: { picture, row, input, select },
+    formatters: { picture, row, input, select, ...more.formatters },
     selectors: [
       ...['img', 'canvas'].map((selector) => ({ selector, format: 'picture' })),
       ...['input', 'select'].map((selector) => ({ selector, format: selector })),
@@ -79,12 +81,15 @@ export function textOfHtml(html: string): Parsed {
       { selector: 'tr', format: 'row' },
       ...['sup', 'sub', 'del', 's'].map((selector) => ({ selector, format: 'inlineTag' })),
       ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((selector) => ({ selector, options: { uppercase: false } })),
+      ...(more.selectors ?? []),
     ],
   });
   return { text, gaps: text.includes(PICTURE) ? ['Its pictures were not read. They are marked as [picture].'] : [] };
 }
 
-export function readHtml({ bytes, charset }: DocumentJob): Parsed {
+export function decodeHtml(bytes: Uint8Array, charset?: string): string {
   const declared = /<meta[^>]+charset=["']?([\w-]+)/i.exec(Buffer.from(bytes.subarray(0, 2048)).toString('latin1'));
-  return textOfHtml(decodeText(bytes, charset ?? declared?.slice(1).find(isCharset)));
+  return decodeText(bytes, charset ?? declared?.slice(1).find(isCharset));
 }
+
+export const readHtml = ({ bytes, charset }: DocumentJob): Parsed => textOfHtml(decodeHtml(bytes, charset));

@@ -9,6 +9,7 @@ import { createConversations } from './migrations/conversations.ts';
 import { prepareErasure } from './migrations/data.ts';
 import { createDocuments } from './migrations/documents.ts';
 import { createImages } from './migrations/files.ts';
+import { createKnowledge } from './migrations/knowledge.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { indexOpenCalls } from './migrations/open-calls.ts';
 import { createOutbox } from './migrations/outbox.ts';
@@ -36,6 +37,7 @@ const MIGRATIONS = [
   createWorkbench,
   addApiTokens,
   createConversations,
+  createKnowledge,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

@@ -5,6 +5,7 @@ import type { ContinuityTables } from './migrations/continuity.ts';
 import type { ConversationTables } from './migrations/conversations.ts';
 import type { DocumentTables } from './migrations/documents.ts';
 import type { FileTables } from './migrations/files.ts';
+import type { KnowledgeTables } from './migrations/knowledge.ts';
 import type { OAuthTables } from './migrations/oauth.ts';
 import type { OutboxTables } from './migrations/outbox.ts';
 import type { ReplicaTables } from './migrations/replicas.ts';
@@ -20,6 +21,7 @@ export interface Tables
     ConversationTables,
     DocumentTables,
     FileTables,
+    KnowledgeTables,
     OAuthTables,
     OutboxTables,
     TaskTables,

@@ -17,6 +17,8 @@ export interface Visitor extends VisitorRef {
   readonly instructions?: string;
   readonly hostServer?: { url: string; token: string } | 'expired';
   readonly hostApi?: { token: string } | 'expired';
+  /** There are articles for their tenant, or for every tenant. */
+  readonly hasKnowledge?: boolean;
   /** In the console's playground: the client id of the one app whose tools they may use. */
   readonly onlyApp?: string;
   /** In the playground too: what is left of the developer's tokens for today. */

@@ -6,6 +6,7 @@ import { prepared } from '../../infra/store/prepared.ts';
 import type { Store } from '../../infra/store/store.ts';
 import { type VisitorRef, visitorKey } from '../../protocol/visitor.ts';
 import { capabilitiesOf, type Policy } from '../../tools/capabilities.ts';
+import { EVERY_TENANT } from '../../tools/knowledge/article.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
@@ -31,6 +32,14 @@ const selectVisitor = prepared((db, visitor: VisitorRef) =>
     .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
     .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
     .select(['epoch', 'generation'])
+    .select((query) =>
+      query
+        .selectFrom('knowledge_articles')
+        .select('key')
+        .where('tenant_id', 'in', [EVERY_TENANT, visitor.tenantId])
+        .limit(1)
+        .as('some_article'),
+    )
     .select(['claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
     .select(['api_token', 'api_token_expires_at']),
 );
@@ -160,6 +169,7 @@ export class Visitors {
       role: claims.role,
       capabilities: capabilitiesOf(this.#policy(claims.policy), claims.grants),
       epoch: row.epoch ?? 0,
+      hasKnowledge: row.some_article !== null,
       generation: row.generation ?? undefined,
       timezone: claims.timezone,
       locale: claims.locale,

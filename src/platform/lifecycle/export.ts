@@ -17,7 +17,7 @@ interface View<T extends Table> {
 
 const CHANGED = ['created_at', 'updated_at'] as const;
 
-/** `null` for what lasts minutes and holds only credentials. */
+/** `null` for what holds only short-lived credentials or bookkeeping. */
 const VIEWS = {
   tenants: { type: 'tenant', plain: ['id', 'name', 'suspended', 'writes_paused'], json: ['instructions'] },
   budgets: { type: 'budget', plain: ['tenant_tokens', 'visitor_tokens'] },
@@ -51,6 +51,8 @@ const VIEWS = {
     times: ['day'],
   },
   outbox: { type: 'webhook', plain: ['id', 'recipient', 'attempts'], json: ['body'], times: ['created_at'] },
+  knowledge_articles: { type: 'article', plain: ['id', 'title', 'url', 'text'], times: ['updated_at'] },
+  knowledge_revisions: null,
   console_passes: null,
   oauth_tickets: null,
   signals: null,

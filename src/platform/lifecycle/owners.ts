@@ -34,6 +34,11 @@ const RULES = {
   tenants: ofTenant<'tenants'>((id) => ({ key: ['id'], where: { id } })),
   budgets: ofTenant<'budgets'>((tenant_id) => ({ key: ['tenant_id'], where: { tenant_id } })),
   installations: ofTenant<'installations'>((tenant_id) => ({ key: ['tenant_id', 'client_id'], where: { tenant_id } })),
+  knowledge_articles: ofTenant<'knowledge_articles'>((tenant_id) => ({
+    key: ['tenant_id', 'id'],
+    where: { tenant_id },
+  })),
+  knowledge_revisions: ofTenant<'knowledge_revisions'>((tenant_id) => ({ key: ['tenant_id'], where: { tenant_id } })),
   console_passes: ofTenant<'console_passes'>((id) => ({ key: ['hash'], only: (row) => row.test_tenant_id === id })),
 
   visitors: (subject) => ({ key: ['tenant_id', 'id'], where: whose(subject, 'id') }),
@@ -72,6 +77,7 @@ const RULES = {
   ratings: { goesWith: 'chats' },
   images: { goesWith: 'chats' },
   document_parts: { goesWith: 'documents' },
+  knowledge_passages: { goesWith: 'knowledge_articles' },
   relayed: { goesWith: 'chats' },
   oauth_authorizations: { goesWith: 'installations' },
   oauth_access_tokens: { goesWith: 'oauth_authorizations' },

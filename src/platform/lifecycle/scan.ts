@@ -13,7 +13,13 @@ export const untyped = (db: Db) => db as unknown as Kysely<Record<string, AnyRow
 
 const PAGE_ROWS = 100;
 /** For the tables whose rows can be megabytes. */
-const SMALL_PAGES: Record<string, number> = { images: 2, documents: 5, document_parts: 4, entries: 20 };
+const SMALL_PAGES: Record<string, number> = {
+  images: 2,
+  documents: 5,
+  document_parts: 4,
+  entries: 20,
+  knowledge_articles: 5,
+};
 
 export const pageRowsOf = (table: string): number => SMALL_PAGES[table] ?? PAGE_ROWS;
 

@@ -13,6 +13,7 @@ import { type Views, views } from './views.ts';
 
 export type { Decision } from '../../protocol/approvals.ts';
 export type { ArtifactContent, ArtifactView } from '../../protocol/artifacts.ts';
+export { type Citation, numberCitations } from '../../protocol/citations.ts';
 export type { Field, QuestionView } from '../../protocol/questions.ts';
 export type { Inbox, InboxItem, Task } from '../../protocol/tasks.ts';
 export type { QuestionAnswer } from './chat.ts';

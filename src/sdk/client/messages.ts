@@ -1,6 +1,7 @@
 import type { Decision } from '../../protocol/approvals.ts';
 import type { ArtifactView } from '../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../protocol/calls.ts';
+import { type Citation, numberCitations, withCitations } from '../../protocol/citations.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { FileView } from '../../protocol/files.ts';
 import type { MessageView } from '../../protocol/histories.ts';
@@ -49,6 +50,8 @@ export interface Message {
   parts: readonly Part[];
   /** Set on the assistant's messages only. */
   status?: MessageView['status'];
+  /** What the text parts cite as `[^ref]`, in order. `numberCitations` puts their numbers in the text. */
+  citations?: readonly Citation[];
 }
 
 type Messages = readonly Message[];
@@ -58,9 +61,11 @@ export const toolsOf = (message: Message | undefined): ToolPart[] =>
 
 export const filesOf = ({ parts }: Message): FilePart[] => parts.filter((part) => part.type === 'file');
 
-/** The text of a message, without its reasoning. */
-export const textOf = (message: Message): string =>
-  message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+/** The text of a message, without its reasoning, and with citations as `[1]`. */
+export function textOf({ role, parts, citations }: Message): string {
+  const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+  return role === 'user' ? text : numberCitations(text, citations);
+}
 
 /** Whether the call's card is open. */
 export const isWaiting = (call: ToolPart): boolean => Boolean(call.choices) && !call.result && !call.deciding;
@@ -77,13 +82,13 @@ export const askingIn = (messages: Messages): ToolPart[] => toolsOf(messages.at(
 /** A message that has not changed keeps its identity, so that a view can skip it. */
 export function fromHistory(stored: readonly MessageView[], known: Messages): Message[] {
   const byId = new Map(known.map((message) => [message.id, message]));
-  return stored.map(({ id, role, status, parts }) => {
+  return stored.map(({ id, role, status, parts, citations }) => {
     const results = new Map(parts.flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part]] : [])));
     const merged = parts.flatMap((part): Part | [] => {
       if (part.type === 'tool-call') return { ...part, type: 'tool', result: results.get(part.toolCallId) };
       return part.type === 'tool-result' ? [] : part;
     });
-    const message = { id, role, parts: merged, status };
+    const message = { id, role, parts: merged, status, ...(citations && { citations }) };
     const previous = byId.get(id);
     return previous && JSON.stringify(previous) === JSON.stringify(message) ? previous : message;
   });
@@ -142,6 +147,8 @@ export function applyEvent(messages: Messages, event: ChatEvent): Messages {
       );
       return known ? messages : withPart(messages, event, event.toolCallId);
     }
+    case 'citation':
+      return withAnswer(messages, ({ citations }) => ({ citations: withCitations(citations, [event]) }));
     case 'tool.progress':
       return withCall(messages, event.toolCallId, (call) => ({ ...call, progress: event }));
     case 'question.open':

@@ -22,6 +22,7 @@ import type { Grant } from '../../protocol/grants.ts';
 import { api, connect, type Guarded, type HostClientOptions, type Send, segment } from './connection.ts';
 import { conversationsClient } from './conversations.ts';
 import { dataClient, LONG_JOB_MS } from './data.ts';
+import { knowledgeClient } from './knowledge.ts';
 import { type ListOptions, list } from './list.ts';
 import { oauthClient } from './oauth.ts';
 import { type SignedRequest, verifySigned } from './signed.ts';
@@ -45,6 +46,7 @@ export type { UnmarkedTools } from '../../platform/usage/unmarked.ts';
 export type { DayUsage } from '../../platform/usage/usage.ts';
 export type { Page } from '../../protocol/page.ts';
 export type { Run, Task } from '../../protocol/tasks.ts';
+export type { Article, ArticleSummary, Passage } from '../../tools/knowledge/article.ts';
 export { type HostClientOptions, HostError } from './connection.ts';
 export type { List, ListOptions } from './list.ts';
 export type { AppAccess, SignedIn } from './oauth.ts';
@@ -87,6 +89,8 @@ export function createHostClient(options: HostClientOptions) {
       signOut: () => send('DELETE', api`/developers/${id}/console-sessions`),
     }),
     oauth: oauthClient(send),
+    /** The articles that every tenant's assistant searches. */
+    knowledge: knowledgeClient(send, api``),
     tenants: (query?: ListOptions) => list<Tenant>(send, api`/tenants`, query),
     tenant: (id: string) => tenantClient(send, id),
     ...activityClient(send),
@@ -135,6 +139,8 @@ function tenantClient(send: Send, tenantId: string) {
   return {
     ...conversationsClient(send, tenant),
     ...tasksClient(send, tenant),
+    /** The articles that only this tenant's assistant searches. */
+    knowledge: knowledgeClient(send, tenant),
     ...usageClient(send, tenant),
     ...dataClient(send, tenant, tenantId),
     get: () => send<Tenant>('GET', tenant),

@@ -1,154 +1,231 @@
-import { setImmediate } from 'node:timers/promises';
-import { stemmer } from 'stemmer';
-import { cut } from '../../util/text.ts';
+import { featuresOf, inverseFrequency, termWeight } from './features.ts';
+import { highest } from './highest.ts';
 import { isStopWord, wordsOf } from './words.ts';
 
 const WORD_CHARS = 32;
-const NGRAM_LENGTHS = [3, 4];
 const HEADING_WEIGHT = 1.7;
-/** Enough to tell `sign_in` from `sign_out`, and too little to make a match. */
-const FUNCTION_WORD_WEIGHT = 0.2;
 /** The least that a document must share with a query to match: a whole word, or about three n-grams. */
 const MIN_OVERLAP = 1;
-const SLICE_MS = 5;
-/** The approximate memory that a feature takes without its postings. */
-const FEATURE_BYTES = 300;
+/** A shortlist follows the words that are most like the query's, until it has read this many of their occurrences. */
+const SHORTLIST_WORDS = 2_000;
+const SHORTLIST_OCCURRENCES = 1_000_000;
+/** The approximate memory that each takes. */
+const BYTES = { feature: 200, word: 600, document: 250, occurrence: 8 };
 
 export interface Document {
   heading: string;
   body: string;
 }
 
-interface Feature {
-  /** The documents that have this feature, and its weight in each. */
-  documents: number[];
-  weights: number[];
-  /** Scratch fields for `countFeatures`: the count and greatest weight in the current text. */
+/** The TF-IDF weight of each of a query's features, and its weight before IDF. */
+export type KeywordQuery = ReadonlyMap<string, { weight: number; tfIdf: number }>;
+
+interface Word {
+  /** The id of each feature, and its weight. */
+  features: Int32Array;
+  weights: Float32Array;
+  /** The document of each occurrence, in the first `count` places. */
+  documents: Int32Array;
   count: number;
-  weight: number;
 }
 
-type WeightedFeature = [feature: Feature, weight: number];
+/** A document's words by id. The first `headingWords` are its heading's. */
+interface Indexed {
+  words: Int32Array;
+  headingWords: number;
+}
+
+const shortened = (word: string) => (word.length > WORD_CHARS ? word.slice(0, WORD_CHARS) : word);
 
 /**
- * Cosine similarity of TF-IDF vectors. A word's features are its stem and its n-grams of three and four letters.
- * N-grams let "forecast" match "weatherforecasts", a misspelling, or an inflection that the stemmer does not know.
+ * Cosine similarity of TF-IDF vectors, for documents that come and go. Only words have postings, since those of
+ * n-grams would take ten times the memory. So a search makes a rough `shortlist`, and gets exact `similarities` for that.
  */
 export class KeywordIndex {
-  readonly #features = new Map<string, Feature>();
-  readonly #lengths: Float64Array;
+  readonly #featureIds = new Map<string, number>();
+  /** By feature: the words that have it, and how many documents do. */
+  readonly #wordsWith: number[][] = [];
+  readonly #frequencies: number[] = [];
+  readonly #wordIds = new Map<string, number>();
+  readonly #words: Word[] = [];
+  readonly #documents: (Indexed | undefined)[] = [];
+  /** Scratch space for `#eachFeature`, by feature: its count and greatest weight in one document. */
+  readonly #counts: number[] = [];
+  readonly #greatest: number[] = [];
+  size = 0;
   bytes = 1;
 
-  private constructor(size: number) {
-    this.#lengths = new Float64Array(size);
+  /** Weighs a query by how rare its features are in all of these indexes, so that their scores can be compared. */
+  static query(text: string, indexes: readonly KeywordIndex[]): KeywordQuery {
+    const seen = new Map<string, { greatest: number; count: number }>();
+    for (const [key, weight] of wordsOf(text).map(shortened).flatMap(featuresOf)) {
+      const { greatest = 0, count = 0 } = seen.get(key) ?? {};
+      seen.set(key, { greatest: Math.max(greatest, weight), count: count + 1 });
+    }
+    const all = indexes.reduce((sum, { size }) => sum + size, 0);
+    const query = new Map<string, { weight: number; tfIdf: number }>();
+    for (const [key, { greatest, count }] of seen) {
+      const having = indexes.reduce(
+        (sum, index) => sum + (index.#frequencies[index.#featureIds.get(key) ?? -1] ?? 0),
+        0,
+      );
+      const weight = termWeight(greatest, count);
+      if (having > 0) query.set(key, { weight, tfIdf: weight * inverseFrequency(having, all) });
+    }
+    return query;
   }
 
-  /** Builds the index in short slices, so that it does not block the event loop. */
-  static async of(documents: readonly Document[]): Promise<KeywordIndex> {
-    const index = new KeywordIndex(documents.length);
-    const known = new Map<string, WeightedFeature[]>();
-    const weightedFeatures = (word: string) =>
-      known.get(word) ?? (known.set(word, index.#weightedFeatures(word, true)).get(word) as WeightedFeature[]);
+  /** Returns the document's id. Ids count up from 0, and are never used again. */
+  add({ heading, body }: Document): number {
+    const id = this.#documents.length;
+    const headingWords = wordsOf(heading);
+    const texts = [...headingWords, ...wordsOf(body).filter((word) => !isStopWord(word))];
+    const words = new Int32Array(texts.map((text) => this.#addOccurrence(shortened(text), id)));
+    const document = { words, headingWords: headingWords.length };
+    this.#documents.push(document);
+    this.#count(document, 1);
+    this.bytes += BYTES.document + words.length * BYTES.occurrence;
+    return id;
+  }
 
-    await inSlices(documents.entries(), ([id, { heading, body }]) => {
-      const bodyWords = wordsOf(body).filter((word) => !isStopWord(word));
-      const fields = [
-        { words: wordsOf(heading).map(weightedFeatures), boost: HEADING_WEIGHT },
-        { words: bodyWords.map(weightedFeatures), boost: 1 },
-      ];
-      countFeatures(fields, (feature, weight) => {
-        feature.documents.push(id);
-        feature.weights.push(weight);
+  /** Its postings stay, and are skipped. */
+  remove(id: number): void {
+    this.#count(this.#documents[id] as Indexed, -1);
+    this.#documents[id] = undefined;
+  }
+
+  /** The `count` documents that are likeliest to score well. */
+  shortlist(query: KeywordQuery, count: number, accept?: (id: number) => boolean): number[] {
+    const likeness = new Float32Array(this.#words.length);
+    for (const [feature, { tfIdf }] of this.#known(query)) {
+      const product = tfIdf * this.#idf(feature);
+      for (const id of this.#wordsWith[feature] as number[]) {
+        const { features, weights } = this.#words[id] as Word;
+        likeness[id] = (likeness[id] as number) + product * (weights[features.indexOf(feature)] as number);
+      }
+    }
+    const scores = new Float32Array(this.#documents.length);
+    let read = 0;
+    for (const id of highest(likeness, SHORTLIST_WORDS)) {
+      const word = this.#words[id] as Word;
+      addOccurrences(scores, word, likeness[id] as number);
+      read += word.count;
+      if (read > SHORTLIST_OCCURRENCES) break;
+    }
+    for (let id = 0; id < scores.length; id++) {
+      if (scores[id] === 0) continue;
+      const document = this.#documents[id];
+      scores[id] = document && accept?.(id) !== false ? (scores[id] as number) / Math.sqrt(document.words.length) : 0;
+    }
+    return highest(scores, count);
+  }
+
+  /** Each of these documents' similarity to the query, from 0 to 1. */
+  similarities(query: KeywordQuery, ids: readonly number[]): number[] {
+    const wanted = this.#known(query);
+    const queryLength = Math.hypot(...[...query.values()].map(({ tfIdf }) => tfIdf));
+    return ids.map((id) => {
+      let [product, overlap, squares] = [0, 0, 0];
+      this.#eachFeature(this.#documents[id] as Indexed, (feature, greatest, count) => {
+        const tfIdf = termWeight(greatest, count) * this.#idf(feature);
+        const inQuery = wanted.get(feature);
+        squares += tfIdf ** 2;
+        if (!inQuery) return;
+        product += tfIdf * inQuery.tfIdf;
+        overlap += inQuery.weight;
       });
+      return overlap < MIN_OVERLAP ? 0 : product / (queryLength * Math.sqrt(squares));
     });
-    const lengths = index.#lengths;
-    await inSlices(index.#features.values(), (feature) => {
-      const idf = index.#idf(feature);
-      for (const [at, id] of feature.documents.entries()) {
-        lengths[id] = (lengths[id] as number) + ((feature.weights[at] as number) * idf) ** 2;
-      }
-      index.bytes += FEATURE_BYTES + feature.documents.length * 20;
-    });
-    return index;
   }
 
-  /** Each document's similarity to the query, from 0 to 1. */
-  similarities(query: string): Float64Array {
-    const products = new Float64Array(this.#lengths.length);
-    const overlaps = new Float64Array(this.#lengths.length);
-    let queryLength = 0;
-    countFeatures(
-      [{ words: wordsOf(query).map((word) => this.#weightedFeatures(word, false)), boost: 1 }],
-      (feature, weight) => {
-        const { documents, weights } = feature;
-        const idf = this.#idf(feature);
-        queryLength += (weight * idf) ** 2;
-        for (let at = 0; at < documents.length; at++) {
-          const id = documents[at] as number;
-          products[id] = (products[id] as number) + weight * idf * idf * (weights[at] as number);
-          overlaps[id] = (overlaps[id] as number) + weight;
-        }
-      },
-    );
-    return products.map((product, id) =>
-      (overlaps[id] as number) < MIN_OVERLAP ? 0 : product / Math.sqrt(queryLength * (this.#lengths[id] as number)),
+  #known(query: KeywordQuery) {
+    return new Map(
+      [...query].flatMap(([key, weights]) => {
+        const feature = this.#featureIds.get(key);
+        return feature === undefined ? [] : [[feature, weights] as const];
+      }),
     );
   }
 
-  #idf({ documents }: Feature): number {
-    return 1 + Math.log((1 + this.#lengths.length) / (1 + documents.length));
+  #idf(feature: number): number {
+    return inverseFrequency(this.#frequencies[feature] as number, this.size);
   }
 
-  #weightedFeatures(word: string, addMissing: boolean): WeightedFeature[] {
-    return featuresOf(cut(word, WORD_CHARS)).flatMap(([key, weight]): WeightedFeature[] => {
-      if (addMissing && !this.#features.has(key))
-        this.#features.set(key, { documents: [], weights: [], count: 0, weight: 0 });
-      const feature = this.#features.get(key);
-      return feature ? [[feature, weight]] : [];
+  #count(document: Indexed, change: number): void {
+    const frequencies = this.#frequencies;
+    this.size += change;
+    this.#eachFeature(document, (feature) => {
+      frequencies[feature] = (frequencies[feature] as number) + change;
     });
   }
-}
 
-function featuresOf(word: string): [key: string, weight: number][] {
-  if (isStopWord(word)) return [[`~${word}`, FUNCTION_WORD_WEIGHT]];
-  const features: [string, number][] = [[`=${stemmer(word)}`, 1]];
-  const padded = ` ${word} `;
-  for (const length of NGRAM_LENGTHS) {
-    for (let start = 0; start + length <= padded.length; start++) {
-      // Scale by length, so that a long word does not count for more by having more n-grams.
-      features.push([padded.slice(start, start + length), padded.length ** -0.5]);
-    }
-  }
-  return features;
-}
-
-/** Calls `use` once for each feature of a text, with its greatest weight scaled by the logarithm of its count. */
-function countFeatures(
-  fields: { words: WeightedFeature[][]; boost: number }[],
-  use: (feature: Feature, weight: number) => void,
-): void {
-  const seen: Feature[] = [];
-  for (const { words, boost } of fields) {
-    for (const features of words) {
-      for (const [feature, weight] of features) {
-        if (feature.count++ === 0) seen.push(feature);
-        feature.weight = Math.max(feature.weight, weight * boost);
+  /** Calls `use` once for each feature of a document. */
+  #eachFeature(
+    { words, headingWords }: Indexed,
+    use: (feature: number, greatest: number, count: number) => void,
+  ): void {
+    const [counts, greatest] = [this.#counts, this.#greatest];
+    const seen: number[] = [];
+    for (let position = 0; position < words.length; position++) {
+      const { features, weights } = this.#words[words[position] as number] as Word;
+      const boost = position < headingWords ? HEADING_WEIGHT : 1;
+      for (let at = 0; at < features.length; at++) {
+        const feature = features[at] as number;
+        const weight = (weights[at] as number) * boost;
+        const count = counts[feature] as number;
+        if (count === 0) seen.push(feature);
+        if (count === 0 || weight > (greatest[feature] as number)) greatest[feature] = weight;
+        counts[feature] = count + 1;
       }
     }
+    for (const feature of seen) {
+      use(feature, greatest[feature] as number, counts[feature] as number);
+      counts[feature] = 0;
+    }
   }
-  for (const feature of seen) {
-    use(feature, feature.weight * (1 + Math.log(feature.count)));
-    feature.count = 0;
-    feature.weight = 0;
+
+  /** Returns the word's id. */
+  #addOccurrence(text: string, document: number): number {
+    // A copy, or the key would keep its whole document in memory.
+    const id = this.#wordIds.get(text) ?? this.#addWord(structuredClone(text));
+    const word = this.#words[id] as Word;
+    if (word.count === word.documents.length) {
+      const larger = new Int32Array(word.count * 2);
+      larger.set(word.documents);
+      word.documents = larger;
+    }
+    word.documents[word.count++] = document;
+    return id;
+  }
+
+  #addWord(text: string): number {
+    const id = this.#words.length;
+    const weighted = featuresOf(text);
+    const features = Int32Array.from(weighted, ([key]) => this.#featureIds.get(key) ?? this.#addFeature(key));
+    for (const feature of new Set(features)) this.#wordsWith[feature]?.push(id);
+    const weights = Float32Array.from(weighted, ([, weight]) => weight);
+    this.#words.push({ features, weights, documents: new Int32Array(2), count: 0 });
+    this.#wordIds.set(text, id);
+    this.bytes += BYTES.word;
+    return id;
+  }
+
+  #addFeature(key: string): number {
+    const id = this.#featureIds.size;
+    this.#featureIds.set(key, id);
+    this.#wordsWith.push([]);
+    for (const byFeature of [this.#frequencies, this.#counts, this.#greatest]) byFeature.push(0);
+    this.bytes += BYTES.feature;
+    return id;
   }
 }
 
-async function inSlices<Item>(items: Iterable<Item>, work: (item: Item) => void): Promise<void> {
-  let since = performance.now();
-  for (const item of items) {
-    work(item);
-    if (performance.now() - since < SLICE_MS) continue;
-    await setImmediate();
-    since = performance.now();
+/** Each repeat of a word in a document adds less than the one before. */
+function addOccurrences(scores: Float32Array, { documents, count }: Word, likeness: number): void {
+  let repeat = 0;
+  for (let at = 0; at < count; at++) {
+    const id = documents[at] as number;
+    repeat = at > 0 && id === documents[at - 1] ? repeat + 1 : 1;
+    scores[id] = (scores[id] as number) + likeness / repeat;
   }
 }

@@ -3,9 +3,11 @@ import { cut } from '../../util/text.ts';
 import { compareText } from '../naming.ts';
 import type { Listing, Tool } from '../source.ts';
 import type { EmbeddingIndex } from './embedding-index.ts';
+import { type Meaning, queryText, rank, SHORTLIST } from './engine.ts';
+import { highest } from './highest.ts';
 import { KeywordIndex } from './keyword-index.ts';
+import { inSlices } from './slices.ts';
 
-const QUERY_CHARS = 1_000;
 const INDEXED_DESCRIPTION_CHARS = 1_000;
 const CACHE_BYTES = 128 * 1024 * 1024;
 const EXACT_NAME_SCORE = 2;
@@ -34,30 +36,36 @@ const indexes = new LRUCache<string, KeywordIndex, readonly Tool[]>({
   sizeCalculation: (index) => Math.min(index.bytes, CACHE_BYTES),
   // An index that is evicted while it is being built must still serve the searches that wait for it.
   ignoreFetchAbort: true,
-  fetchMethod: (_key, _stale, { context: tools }) => KeywordIndex.of(tools.map(documentOf)),
+  async fetchMethod(_key, _stale, { context: tools }) {
+    const index = new KeywordIndex();
+    await inSlices(tools, (tool) => index.add(documentOf(tool)));
+    return index;
+  },
 });
 
 /** The tools that match a query, best first. A tool asked for by its exact name scores 2, and any other at most 1. */
 export async function rankTools(listings: readonly Listing[], query: string, search: Search): Promise<Ranking> {
-  const text = cut(query, QUERY_CHARS).trim();
+  const text = queryText(query);
   const tools = ([] as Tool[]).concat(...listings.map((listing) => listing.tools));
   const accepted = tools.map(search.accept);
   const candidates = tools.filter((_tool, id) => accepted[id]);
   if (!text || candidates.length === 0) return { backend: 'keyword', hits: [] };
 
-  const [index, byMeaning] = await Promise.all([
+  const [keywords, cosines] = await Promise.all([
     indexes.forceFetch(listings.map((listing) => listing.digest).join(), { context: tools }),
     search.embeddings?.similarities(candidates, text, search.signal),
   ]);
-  const byKeyword = index.similarities(text).filter((_score, id) => accepted[id]);
-  const scores = byMeaning ? blend(byKeyword, byMeaning) : byKeyword;
+  const corpus = { keywords, meaning: cosines && meaningOf(cosines, accepted), accept: (id: number) => !!accepted[id] };
+  const scores = new Map(rank([corpus], text).map(({ id, score }) => [tools[id] as Tool, score]));
 
   const wanted = text.toLowerCase();
   const isWanted = (name: string) => name.length === wanted.length && name.toLowerCase() === wanted;
-  for (const [id, { name, originalName }] of candidates.entries()) {
-    if (isWanted(name) || isWanted(originalName)) scores[id] = EXACT_NAME_SCORE;
+  for (const tool of candidates) {
+    if (isWanted(tool.name) || isWanted(tool.originalName)) scores.set(tool, EXACT_NAME_SCORE);
   }
-  return { backend: byMeaning ? 'hybrid' : 'keyword', hits: best(candidates, scores, search.limit) };
+  const hits = [...scores].map(([tool, score]) => ({ tool, score }));
+  hits.sort((a, b) => b.score - a.score || compareText(a.tool.name, b.tool.name));
+  return { backend: cosines ? 'hybrid' : 'keyword', hits: hits.slice(0, search.limit) };
 }
 
 function documentOf({ name, originalName, title, domain, description }: Tool) {
@@ -66,22 +74,10 @@ function documentOf({ name, originalName, title, domain, description }: Tool) {
   return { heading, body: cut(description, INDEXED_DESCRIPTION_CHARS) };
 }
 
-/** Averages the two scores. Each model has its own range of cosines, so those are first scaled to run from 0 to 1. */
-function blend(byKeyword: Float64Array, byMeaning: readonly number[]): Float64Array {
-  const lowest = byMeaning.reduce((a, b) => Math.min(a, b));
-  const range = byMeaning.reduce((a, b) => Math.max(a, b)) - lowest;
-  return byKeyword.map((score, id) => (score + (range > 0 ? ((byMeaning[id] as number) - lowest) / range : 1)) / 2);
-}
-
-function best(tools: readonly Tool[], scores: Float64Array, limit: number): RankedTool[] {
-  const order = (a: RankedTool, b: RankedTool) => b.score - a.score || compareText(a.tool.name, b.tool.name);
-  const hits: RankedTool[] = [];
-  for (const [id, tool] of tools.entries()) {
-    const hit = { tool, score: scores[id] as number };
-    const last = hits[limit - 1];
-    if (hit.score === 0 || (last && order(last, hit) < 0)) continue;
-    hits.splice(hits.findLastIndex((other) => order(other, hit) < 0) + 1, 0, hit);
-    hits.splice(limit);
-  }
-  return hits;
+/** `cosines` has one for each tool that was accepted. */
+function meaningOf(cosines: readonly number[], accepted: readonly boolean[]): Meaning {
+  let next = 0;
+  // Shifted, so that every accepted tool is above 0.
+  const shifted = accepted.map((isAccepted) => (isAccepted ? 2 + (cosines[next++] as number) : 0));
+  return { nearest: highest(shifted, SHORTLIST), cosineOf: (id) => (shifted[id] as number) - 2 };
 }

@@ -51,6 +51,13 @@ const PLATFORM = [
   ...[`POST ${TENANT}/tasks`, `GET ${TENANT}/tasks`, `GET ${TASK}`, `PATCH ${TASK}`, `DELETE ${TASK}`],
   ...[`POST ${TASK}/runs`, `GET ${TASK}/runs`, `GET ${TASK}/runs/:run`, `GET ${TASK}/runs/:run/transcript`],
   ...[`POST ${TENANT}/workflow-steps`, `POST ${TENANT}/events`, 'GET /api/v1/activity', 'GET /api/v1/health'],
+  ...['/api/v1', TENANT].flatMap((owner) => [`GET ${owner}/knowledge`, `POST ${owner}/knowledge-searches`]),
+  ...['GET', 'PUT', 'DELETE'].map((method) => `${method} /api/v1/knowledge/:id`),
+  ...[
+    `GET ${TENANT}/knowledge/:id`,
+    [`PUT ${TENANT}/knowledge/:id`, { hidden: 422 }],
+    `DELETE ${TENANT}/knowledge/:id`,
+  ],
   ...['GET /api/v1/unmarked-tools', `PATCH ${TENANT}/budget`],
   ...[`GET ${TENANT}/usage`, `GET ${TENANT}/usage/visitors`, `GET ${TENANT}/budget`, `PUT ${TENANT}/budget`],
   ...[`GET ${TENANT}/export`, `GET ${TENANT}/visitors/:visitor_id/export`],

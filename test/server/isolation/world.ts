@@ -59,6 +59,9 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
   const run = await tasksOf(turnpike, 'ada', 'north').runOnce(PRIVATE);
   const [grant] = (await visitor.request('GET', '/sveda/grants')).body.grants;
 
+  await client.knowledge.put('guide', { title: 'Guide', text: 'For everyone.' });
+  await client.tenant('north').knowledge.put('guide', { title: 'Guide', text: PRIVATE });
+
   const linkFor = async (id) => secretOf((await client.developer(id).consoleLink()).url);
   async function signIn(body) {
     const browser = browserAt(turnpike.url);
@@ -107,6 +110,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     tasks: run.task_id,
     run: run.id,
     grants: grant.id,
+    knowledge: 'guide',
     artifacts: artifact?.id,
     views: board.view?.id,
     webhooks: 'hook_none',

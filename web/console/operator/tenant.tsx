@@ -7,11 +7,12 @@ import { Code } from '../parts/facts.tsx';
 import { Field } from '../parts/form.tsx';
 import { Loaded, Page, Section, Tabs } from '../parts/page.tsx';
 import { Grants, TenantInstallations } from './installations.tsx';
+import { Knowledge } from './knowledge.tsx';
 import { Runs, Tasks } from './tasks.tsx';
 import { TenantStatus } from './tenants.tsx';
 import { Usage } from './usage.tsx';
 
-const TABS = ['installations', 'grants', 'tasks', 'usage', 'settings'];
+const TABS = ['installations', 'grants', 'tasks', 'knowledge', 'usage', 'settings'];
 
 interface TenantEditProps {
   tenant: Tenant;
@@ -93,6 +94,7 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
       {shown === 'installations' && <TenantInstallations route={route} />}
       {shown === 'grants' && <Grants route={route} />}
       {shown === 'tasks' && (item ? <Runs key={item} route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
+      {shown === 'knowledge' && <Knowledge route={route} />}
       {shown === 'usage' && <Usage route={route} />}
       {/* The form stays mounted while hidden, so that nothing typed is lost. */}
       <div class="stack" hidden={shown !== 'settings'}>

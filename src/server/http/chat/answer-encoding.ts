@@ -1,6 +1,7 @@
 import type { LiveTurn } from '../../../agent/turn/live-turn.ts';
 import type { ArtifactView } from '../../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../../protocol/calls.ts';
+import type { Citation } from '../../../protocol/citations.ts';
 import type { FinishReason, TokenUsage, TurnEvent } from '../../../protocol/events.ts';
 import type { MessageView } from '../../../protocol/histories.ts';
 import type { Encoding } from '../event-stream.ts';
@@ -40,6 +41,7 @@ export interface Vocabulary extends Pick<Encoding, 'headers' | 'start'> {
   /** Undefined if the client has no place for the result. */
   result(result: ResultView, call: CallView | undefined): string | undefined;
   artifact(artifact: ArtifactView): string;
+  citation(citation: Citation): string;
   aside(name: Aside, data: object): string;
   finish(ending: Ending): string;
 }
@@ -129,6 +131,8 @@ export function answerEncoding(turn: LiveTurn, words: Vocabulary, earlier: reado
         return '';
       case 'artifact':
         return words.artifact(withoutType(event));
+      case 'citation':
+        return words.citation(withoutType(event));
       case 'notice':
         return words.aside('notice', withoutType(event));
       case 'chat.title':

@@ -9,6 +9,7 @@ import type { Store } from '../../../infra/store/store.ts';
 import type { Visitor } from '../../../platform/identity/visitor.ts';
 import type { ArtifactView } from '../../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../../protocol/calls.ts';
+import type { Citation } from '../../../protocol/citations.ts';
 import type { MessageView } from '../../../protocol/histories.ts';
 import { type VisitorRef, visitorKey } from '../../../protocol/visitor.ts';
 import { ByteBudget } from '../../../util/byte-budget.ts';
@@ -37,6 +38,8 @@ export interface ShownStep {
   texts: { type: 'text' | 'reasoning'; text: string }[];
   calls: ShownCall[];
   artifacts: ArtifactView[];
+  /** All of the message's, in its last step. */
+  citations?: Citation[];
 }
 
 export interface StoredChat {
@@ -88,7 +91,7 @@ export async function readAnswerSoFar({ db }: Store, visitor: Visitor, turn: Liv
   return messages.filter(({ id, role }) => role !== 'user' && id !== turn.messageId);
 }
 
-export function stepsOf({ parts }: MessageView): ShownStep[] {
+export function stepsOf({ parts, citations }: MessageView): ShownStep[] {
   const steps: ShownStep[] = [];
   let step: ShownStep | undefined;
   for (const [index, part] of parts.entries()) {
@@ -111,6 +114,7 @@ export function stepsOf({ parts }: MessageView): ShownStep[] {
       step.calls.push({ call, result: next?.type === 'tool-result' ? next : undefined });
     } else step.texts.push(part);
   }
+  if (step) step.citations = citations;
   return steps;
 }
 

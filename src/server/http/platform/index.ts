@@ -12,6 +12,7 @@ import { conversationRoutes } from './conversations.ts';
 import { dataRoutes } from './data.ts';
 import { deploymentRoutes } from './deployment.ts';
 import { installationRoutes } from './installations.ts';
+import { knowledgeRoutes } from './knowledge.ts';
 import { taskRoutes } from './tasks.ts';
 import { tenantRoutes } from './tenants.ts';
 import { usageRoutes } from './usage.ts';
@@ -63,6 +64,7 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   tenantRoutes(app, runtime);
   conversationRoutes(app, runtime);
   taskRoutes(app, runtime);
+  knowledgeRoutes(app, runtime);
   usageRoutes(app, runtime);
   dataRoutes(app, runtime);
   deploymentRoutes(app, runtime);

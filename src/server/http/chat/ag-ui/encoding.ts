@@ -86,11 +86,11 @@ export function agUiEncoding(
   }
 
   function retell(message: MessageView): string[] {
-    return stepsOf(message).flatMap(({ texts, calls, artifacts }, index) => {
+    return stepsOf(message).flatMap(({ texts, calls, artifacts, citations = [] }, index) => {
       messageId = `${message.id}-${index + 1}`;
       const said = texts.map(({ type, text }) => (type === 'text' ? whole(textBlock(messageId), text) : ''));
       const called = calls.map((shown) => (shown.result && result(shown.result, shown.call)) ?? '');
-      return [...said, ...called, ...artifacts.map(words.artifact)];
+      return [...said, ...called, ...artifacts.map(words.artifact), ...citations.map(words.citation)];
     });
   }
 
@@ -122,6 +122,13 @@ export function agUiEncoding(
     result,
     artifact: (content) =>
       frames({ type: 'ACTIVITY_SNAPSHOT', messageId: content.id, activityType: 'artifact', content }),
+    citation: (content) =>
+      frames({
+        type: 'ACTIVITY_SNAPSHOT',
+        messageId: `${messageId}-${content.ref}`,
+        activityType: 'citation',
+        content,
+      }),
     aside(name, value) {
       if (name !== 'progress' || !('toolCallId' in value)) return frames({ type: 'CUSTOM', name, value });
       return frames({

@@ -37,7 +37,7 @@ function toolCall({ call }: ShownCall): object {
   return { id, type: 'function', function: { name, arguments: JSON.stringify(input) }, metadata: callMetadata(call) };
 }
 
-function stepMessages(id: string, { texts, calls, artifacts }: ShownStep, running: boolean): object[] {
+function stepMessages(id: string, { texts, calls, artifacts, citations = [] }: ShownStep, running: boolean): object[] {
   const joined = (wanted: string) => texts.map(({ type, text }) => (type === wanted ? text : '')).join('');
   const reasoning = joined('reasoning');
   const shown = calls
@@ -50,6 +50,12 @@ function stepMessages(id: string, { texts, calls, artifacts }: ShownStep, runnin
       result ? { id: resultId(result.toolCallId), ...resultFields(result), error: errorOf(result) } : [],
     ),
     ...artifacts.map((content) => ({ id: content.id, role: 'activity', activityType: 'artifact', content })),
+    ...citations.map((content) => ({
+      id: `${id}-${content.ref}`,
+      role: 'activity',
+      activityType: 'citation',
+      content,
+    })),
   ];
 }
 

@@ -12,7 +12,7 @@ import {
   whole,
 } from '../answer-encoding.ts';
 import { awaitsPage, callsIn, errorOf, type ShownStep, stepsOf } from '../stored-chat.ts';
-import { artifactPart, callFields, carried, descriptorOf, verdictOf } from './messages.ts';
+import { artifactPart, callFields, carried, descriptorOf, sourcePart, verdictOf } from './messages.ts';
 import type { SentPart } from './request.ts';
 
 const START_STEP = frames({ type: 'start-step' });
@@ -116,10 +116,17 @@ export function aiSdkEncoding(
     return inMessage.has(view.toolCallId) ? output(view) : undefined;
   }
 
-  function retell({ texts, calls, artifacts }: ShownStep): string {
+  function retell({ texts, calls, artifacts, citations = [] }: ShownStep): string {
     const said = texts.map(({ type, text }) => whole(block(type, 0), text));
     const called = calls.map((shown) => call(shown.call) + (shown.result ? result(shown.result) : ''));
-    return [START_STEP, ...said, ...called, ...artifacts.map(words.artifact), FINISH_STEP].join('');
+    return [
+      START_STEP,
+      ...said,
+      ...called,
+      ...artifacts.map(words.artifact),
+      ...citations.map(words.citation),
+      FINISH_STEP,
+    ].join('');
   }
 
   const words: Vocabulary = {
@@ -139,6 +146,7 @@ export function aiSdkEncoding(
     wasHanded: (toolCallId) => sent.get(toolCallId)?.providerExecuted === false,
     result,
     artifact: (artifact) => frames(artifactPart(artifact)),
+    citation: (citation) => frames(sourcePart(citation)),
     aside,
     finish(ending) {
       // A card that was answered and still waits, as when its source is down, is put to the user again.

@@ -1,5 +1,6 @@
 import type { ArtifactView } from '../../../../protocol/artifacts.ts';
 import type { CallView, ResultView } from '../../../../protocol/calls.ts';
+import type { Citation } from '../../../../protocol/citations.ts';
 import type { MessagePart, MessageView } from '../../../../protocol/histories.ts';
 import { type Json, MAX_JSON_DEPTH, nestsDeeperThan } from '../../../../util/json.ts';
 import { afterReload, errorOf, isCard, type ShownCall, type StoredChat, stepsOf } from '../stored-chat.ts';
@@ -24,6 +25,13 @@ export function callFields({ toolCallId, title, input, source, target, parentCal
 }
 
 export const artifactPart = (data: ArtifactView): object => ({ type: 'data-artifact', id: data.id, data });
+
+/** An article without a URL is a document. */
+export function sourcePart({ ref: sourceId, title, url }: Citation): object {
+  return url
+    ? { type: 'source-url', sourceId, url, title }
+    : { type: 'source-document', sourceId, mediaType: 'text/markdown', title };
+}
 
 export function descriptorOf({
   source,
@@ -65,11 +73,12 @@ function toolPart(shown: ShownCall): object {
 }
 
 function answerParts(message: MessageView, running: boolean): object[] {
-  return stepsOf(message).flatMap(({ texts, calls, artifacts }) => [
+  return stepsOf(message).flatMap(({ texts, calls, artifacts, citations = [] }) => [
     { type: 'step-start' },
     ...texts.map((text) => ({ ...text, state: 'done' })),
     ...calls.map((shown) => toolPart(afterReload(shown, running))),
     ...artifacts.map(artifactPart),
+    ...citations.map(sourcePart),
   ]);
 }
 

@@ -1,0 +1,56 @@
+import { cut } from '../../util/text.ts';
+import { KeywordIndex } from './keyword-index.ts';
+
+const QUERY_CHARS = 1_000;
+/** How many documents of each corpus are scored exactly, by keywords and again by meaning. */
+export const SHORTLIST = 200;
+
+/** How close a corpus's documents are to the query, by an embedding model. */
+export interface Meaning {
+  /** At most `SHORTLIST` documents that may be found. */
+  nearest: readonly number[];
+  cosineOf(id: number): number;
+}
+
+export interface Corpus {
+  keywords: KeywordIndex;
+  /** Either every corpus of a search has it, or none. */
+  meaning?: Meaning;
+  accept?(id: number): boolean;
+}
+
+export interface Hit<Of> {
+  corpus: Of;
+  id: number;
+  /** Above 0, and at most 1. */
+  score: number;
+}
+
+/** The part of a query that counts. */
+export const queryText = (query: string): string => cut(query, QUERY_CHARS).trim();
+
+/** Ranks tools and knowledge alike: the documents that match a query, best first. */
+export function rank<Of extends Corpus>(corpora: readonly Of[], text: string): Hit<Of>[] {
+  const query = KeywordIndex.query(
+    text,
+    corpora.map(({ keywords }) => keywords),
+  );
+  const hits = corpora.flatMap((corpus) => {
+    const { keywords, meaning, accept } = corpus;
+    const ids = [...new Set([...keywords.shortlist(query, SHORTLIST, accept), ...(meaning?.nearest ?? [])])];
+    return keywords.similarities(query, ids).map((score, at) => ({ corpus, id: ids[at] as number, score }));
+  });
+  blendInMeaning(hits);
+  return hits.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+}
+
+/** Averages the two scores. Each model has its own range of cosines, so those are first scaled to run from 0 to 1. */
+function blendInMeaning(hits: Hit<Corpus>[]): void {
+  const cosines = hits.flatMap(({ corpus, id }) => corpus.meaning?.cosineOf(id) ?? []);
+  const lowest = Math.min(...cosines);
+  const range = Math.max(...cosines) - lowest;
+  for (const [at, cosine] of cosines.entries()) {
+    const hit = hits[at] as Hit<Corpus>;
+    hit.score = (hit.score + (range > 0 ? (cosine - lowest) / range : 1)) / 2;
+  }
+}
