@@ -121,6 +121,7 @@ async function callSource(
     signal: readOnly ? signal : undefined,
     onProgress: progressReporter(scope, call),
     ask: elicitor.ask,
+    forView: scope.fromView || (scope.keepView && tool.viewUri !== undefined && !parentCallId),
   });
   const durationMs = Math.max(Date.now() - sentAt - elicitor.waitedMs, 0);
   const unanswered = !signal.aborted && (outcome.kind === 'lost' || (outcome.kind === 'failed' && outcome.unserved));
@@ -135,6 +136,10 @@ async function callSource(
   const result = await keeping;
   if (outcome.kind === 'ok' && result.status === 'ok' && !parentCallId && (outcome.images || outcome.files)) {
     result.attachments = await scope.keepMedia(outcome, source.resultChars).catch(() => undefined);
+  }
+  if (outcome.kind === 'ok' && result.status === 'ok' && outcome.view) {
+    const view = await scope.keepView?.(resolved, outcome.view);
+    if (view) result.screen = { ...result.screen, view };
   }
   const stuck = (readOnly && isStuckRead(chat.entries, call.current, result)) || undefined;
   call.settle(result, { durationMs, stuck, resultText: untrustedResult(rules, tool, source, outcome.mark) });
