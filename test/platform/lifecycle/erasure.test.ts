@@ -25,6 +25,7 @@ function orphansIn(rows) {
   const links = [
     ...['entries', 'ratings', 'images'].map((table) => [table, 'chat_key', 'chats', 'key']),
     ['document_parts', 'document_key', 'documents', 'key'],
+    ['knowledge_passages', 'article_key', 'knowledge_articles', 'key'],
     ['relayed', 'chat_key', 'chats', 'key'],
     ['oauth_authorizations', 'installation_id', 'installations', 'id'],
     ['oauth_access_tokens', 'authorization_id', 'oauth_authorizations', 'id'],
@@ -159,7 +160,7 @@ describe('an export', () => {
     const personal =
       'authorization call chat content_report document document_part entry feedback grant image run task usage visitor webhook';
     expect(typesIn(own)).toEqual(personal.split(' '));
-    expect(typesIn(whole)).toEqual([...personal.split(' '), 'budget', 'installation', 'tenant'].sort());
+    expect(typesIn(whole)).toEqual([...personal.split(' '), 'article', 'budget', 'installation', 'tenant'].sort());
     const first = (type) => own.find((record) => record.type === type).data;
     expect(first('entry')).toMatchObject({ chat_id: 'chat', body: { text: 'I am ada, Zoë’s 友 🙂' } });
     expect(first('image').base64).toBe(sample('red.png').toString('base64'));
