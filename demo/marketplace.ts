@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { type AppHandler, createAppHandler } from 'turnpike/app';
-import type { HostClient } from 'turnpike/host';
+import type { HostClient, Installation } from 'turnpike/host';
 import type { DemoApp } from './apps/app.ts';
 
 export interface Listing {
@@ -24,10 +24,15 @@ export async function registerApps(turnpike: HostClient, origin: string, apps: D
   const clientIds = new Map<string, string>();
   for await (const { slug, client_id } of turnpike.apps.list()) clientIds.set(slug, client_id);
 
+  // One at a time, so that the shop lists them in this order.
+  for (const { slug, name } of apps) {
+    if (!clientIds.has(slug)) clientIds.set(slug, (await turnpike.apps.create({ slug, name })).client_id);
+  }
+
   return Promise.all(
     apps.map(async (app) => {
-      const { slug, name, server } = app;
-      const clientId = clientIds.get(slug) ?? (await turnpike.apps.create({ slug, name })).client_id;
+      const { slug, server } = app;
+      const clientId = clientIds.get(slug) as string;
       const registration = { issuer: origin, clientId };
       const site = app.site?.(registration);
       const development = { mcp_url: origin + appPath(app), app_url: site && (await listenBeside(site, origin)) };
@@ -37,18 +42,44 @@ export async function registerApps(turnpike: HostClient, origin: string, apps: D
   );
 }
 
-/** Turnpike alone records what a shop has installed. */
+/** What the shop can install, and what it has installed. Turnpike alone records both. */
 export async function viewApps(turnpike: HostClient, listings: Listing[], shop: string) {
-  const installed = new Set<string>();
-  const pages = [];
-  for await (const { id, client_id, env } of turnpike.tenant(shop).installations()) {
-    installed.add(client_id);
-    const { name, status, [env]: urls } = await turnpike.apps.get(client_id);
-    if (urls.app_url && status !== 'suspended') pages.push({ id, client_id, name, url: urls.app_url });
+  const installations = new Map<string, Installation>();
+  for await (const installation of turnpike.tenant(shop).installations()) {
+    installations.set(installation.client_id, installation);
   }
-  const apps = listings.map(({ app: { server, site, ...shown }, clientId }) => ({
-    ...shown,
-    installed: installed.has(clientId),
-  }));
+  const [apps, pages] = [[], []] as [object[], object[]];
+  for await (const registered of turnpike.apps.list()) {
+    const { client_id, slug, name, status, tagline = 'From the developer console.' } = registered;
+    const installation = installations.get(client_id);
+    const {
+      description = tagline,
+      warning,
+      prompt,
+    } = listings.find(({ clientId }) => clientId === client_id)?.app ?? {};
+    if (installation || status === 'published') {
+      apps.push({ slug, name, description, warning, prompt, installed: installation !== undefined });
+    }
+    const url = installation && registered[installation.env].app_url;
+    if (url && status !== 'suspended') pages.push({ id: installation.id, client_id, name, url });
+  }
   return { apps, pages };
+}
+
+export async function setInstalled(
+  turnpike: HostClient,
+  shop: string,
+  slug: string,
+  installed: boolean,
+): Promise<boolean> {
+  for await (const app of turnpike.apps.list()) {
+    if (app.slug !== slug) continue;
+    // The demo's own apps run on this machine, so they have development URLs alone.
+    const env = app.developer_id === null ? 'development' : 'production';
+    await (installed
+      ? turnpike.tenant(shop).install(app.client_id, { env })
+      : turnpike.tenant(shop).uninstall(app.client_id));
+    return true;
+  }
+  return false;
 }

@@ -3,7 +3,7 @@ import { type HostClient, HostError } from 'turnpike/host';
 import { z } from 'zod';
 import { serveAuthority } from './authority.ts';
 import type { JsonFile } from './json-file.ts';
-import { appPath, type Listing, viewApps } from './marketplace.ts';
+import { appPath, type Listing, setInstalled, viewApps } from './marketplace.ts';
 import { servePages } from './pages.ts';
 import { servePlatform } from './platform.ts';
 import { requireSameOrigin } from './same-origin.ts';
@@ -63,22 +63,21 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
     return { user, shops: choices, ...viewShop(all[user.shop]), ...apps, standIn };
   });
 
-  for (const { app, clientId, serve } of listings) {
+  for (const { app, serve } of listings) {
     site.all(appPath(app), ({ raw, body }, reply) => serve(Object.assign(raw, { body }), reply.hijack().raw));
-    site.route({
-      method: ['PUT', 'DELETE'],
-      url: `/api/apps/${app.slug}`,
-      async handler(request, reply) {
-        const { shop, role } = userSchema.parse(request.body ?? {});
-        if (role !== 'owner')
-          return reply.status(403).send({ code: 'not_owner', message: 'Only the owner can change apps.' });
-        const installed = request.method === 'PUT';
-        const tenant = turnpike.tenant(shop);
-        await (installed ? tenant.install(clientId, { env: 'development' }) : tenant.uninstall(clientId));
-        return { installed };
-      },
-    });
   }
+  site.route<{ Params: { slug: string } }>({
+    method: ['PUT', 'DELETE'],
+    url: '/api/apps/:slug',
+    async handler({ method, params, body }, reply) {
+      const { shop, role } = userSchema.parse(body ?? {});
+      if (role !== 'owner')
+        return reply.status(403).send({ code: 'not_owner', message: 'Only the owner can change apps.' });
+      const installed = method === 'PUT';
+      if (await setInstalled(turnpike, shop, params.slug, installed)) return { installed };
+      return reply.status(404).send({ code: 'not_found', message: 'There is no such app.' });
+    },
+  });
 
   await site.ready();
   return site;

@@ -140,7 +140,9 @@ function drawApps({ shop: { apps, user } }, { setInstalled, ask }) {
         {},
         h('h3', {}, name, ' ', warning && badge('refunded', warning)),
         h('p', { class: 'quiet' }, description),
-        installed && h('button', { id: `try-${slug}`, class: 'link', onclick: () => ask(prompt) }, `Ask “${prompt}”`),
+        installed &&
+          prompt &&
+          h('button', { id: `try-${slug}`, class: 'link', onclick: () => ask(prompt) }, `Ask “${prompt}”`),
       ),
       h('button', button, action),
     );

@@ -63,8 +63,11 @@ export const numbersIn = (text: string): number[] =>
 
 const stems = (text: string) => (normalize(text).match(/[a-z]{3,}/g) ?? []).map((word) => word.replace(/s$/, ''));
 
+/** "Can" in "Can you…" or "I can…" is no watering can. */
+const AUXILIARY = /\b(?:can|will|may)(?:'t| (?:you|u|i|we|someone|somebody)\b)|\b(?:you|u|i|we) (?:can|will|may)\b/g;
+
 /** The items that the text names by any word of their label. */
 export function mentionedIn<Item>(text: string, items: Item[], labelOf: (item: Item) => string): Item[] {
-  const said = new Set(stems(text));
+  const said = new Set(stems(text.replace(AUXILIARY, '')));
   return items.filter((item) => stems(labelOf(item)).some((stem) => said.has(stem)));
 }

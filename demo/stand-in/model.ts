@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Model } from 'turnpike';
+import { callByName, describeTools, type Step } from './any-tool.ts';
 import { escapeMarkdown } from './markdown.ts';
 import type { Call, Script } from './rule.ts';
 import { scriptFor } from './rules.ts';
@@ -8,6 +9,10 @@ import { type AnsweredCall, readTranscript, untrustedIn } from './transcript.ts'
 
 const LABEL = 'Scripted stand-in, not an AI model';
 const WORD_MS = 22;
+const ASKS_FOR_TOOLS = /\b(?:what|which|list|show)\b.*\btools\b|^tools\W*$/;
+
+/** An estimate, at four characters a token, so that the demo's budgets and charts have something to count. */
+const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
 
 /** Explains a failed call, from the result text that Turnpike gave the model. */
 function describeFailure({ to, ifRejected = '' }: Call, account: string): string {
@@ -22,7 +27,7 @@ const isRecordOf = (call: Call, recorded: object) =>
   isDeepStrictEqual({ tools: [], ...call.input }, { tools: [], ...recorded });
 
 /** A model keeps nothing between steps, so each step replays the script against the results so far. */
-function nextStep(script: Script, made: AnsweredCall[], offered: string[]): { text?: string; call?: Call } {
+function nextStep(script: Script, made: AnsweredCall[], offered: string[]): Step {
   let step = script.next();
   while (!step.done) {
     const call = step.value;
@@ -47,10 +52,18 @@ export const standIn: Model = {
   supportsThinking: false,
   contextTokens: 128_000,
 
-  async stream({ messages, tools, signal }, onDelta) {
-    const { request, calls } = readTranscript(messages);
+  // A made-up price, near that of a mid-sized hosted model.
+  costOf: ({ promptTokens, completionTokens }) => (promptTokens * 3 + completionTokens * 15) / 1e6,
+
+  async stream({ instructions, messages, tools, signal }, onDelta) {
+    const { said, request, calls } = readTranscript(messages);
     const offered = tools.map(({ name }) => name);
-    const step = nextStep(scriptFor(request), calls, offered);
+    // The console's playground offers one app's tools and nothing of the shop's, so no rule could work there.
+    const listsTools =
+      ASKS_FOR_TOOLS.test(request.text) || (offered.length > 0 && offered.every((name) => name.includes('__')));
+    const step =
+      callByName(said, tools, calls) ??
+      (listsTools ? { text: describeTools(tools) } : nextStep(scriptFor(request), calls, offered));
     const text = step.text ? `*${LABEL}*\n\n${step.text}` : '';
     // A table arrives a row at a time, and prose a word at a time.
     for (const [piece] of text.matchAll(/^\|.*\n*|\S+\s*/gm)) {
@@ -64,7 +77,15 @@ export const standIn: Model = {
         ...(step.call ? [{ type: 'call' as const, name: step.call.tool, input: step.call.input }] : []),
       ],
       finish: 'stop',
-      usage: { promptTokens: 0, completionTokens: 0, cachedTokens: 0 },
+      usage: {
+        promptTokens: tokensIn([
+          instructions,
+          tools.map(({ name, description, inputSchema }) => [name, description, inputSchema]),
+          messages,
+        ]),
+        completionTokens: tokensIn(step),
+        cachedTokens: 0,
+      },
     };
   },
 };

@@ -27,8 +27,7 @@ const RULES: Rule[] = [
 const UNSUPPORTED =
   /\b(?:cancel|delete|undo|e-?mail|print|translate|best|worst|order (?:more|\d{1,3} [a-z]+)|tomorrow)\b/;
 
-const GREETING =
-  /^\W*(?:hi|hello|hey|help|good \w+|what can you do|what tools.*|(?:who |what )?are you.*)(?: there| me)?\W*$/;
+const GREETING = /^\W*(?:hi|hello|hey|help|good \w+|what can you do|(?:who |what )?are you.*)(?: there| me)?\W*$/;
 
 export function* scriptFor(request: Request): Script {
   const { text } = request;
@@ -48,6 +47,7 @@ export function* scriptFor(request: Request): Script {
     RULES.map(({ example }) => `- ${example}`)
       .reverse()
       .join('\n'),
+    'Ask “What tools do you have?” to call any tool by its name.',
     'For a real model, start the demo with `TURNPIKE_MODELS` set.',
   ].join('\n\n');
 }

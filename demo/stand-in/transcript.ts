@@ -44,13 +44,14 @@ function withoutFiles(message: Message): Message {
 }
 
 /** The user's latest request, and the calls that have been made for it so far. */
-export function readTranscript(all: Message[]): { request: Request; calls: AnsweredCall[] } {
+export function readTranscript(all: Message[]): { said: string; request: Request; calls: AnsweredCall[] } {
   const messages = all.map(withoutFiles);
   const latest = messages.findLastIndex(({ role }) => role === 'user');
   const fromUser = messages.filter((message) => message.role === 'user');
   // Turnpike adds context as a user message's second part. It describes the page whenever that has changed.
   const page = fromUser.map(({ parts }) => untrustedIn(parts[1]?.text ?? '')).findLast(Boolean);
   return {
+    said: fromUser.at(-1)?.parts[0]?.text ?? '',
     request: {
       text: requestIn(messages.slice(0, latest + 1)),
       earlier: callsIn(messages.slice(0, latest))

@@ -60,7 +60,9 @@ export function Console() {
   const [first, link] = route.parts;
   if (changes === 0) return null;
   if (first === 'link') return <SignIn link={link} />;
-  if (!current.session) return <SignIn />;
+  // A developer who opens one of the operator's pages is asked for the key, and not shown another page in its place.
+  const needsOperator = first !== 'apps' && Object.hasOwn(AREAS, first ?? '');
+  if (!current.session || (needsOperator && !isOperator())) return <SignIn />;
 
   const areas = Object.entries(AREAS).filter(([name]) => isOperator() || name === 'apps');
   const [area] = areas.find(([name]) => name === first) ?? areas[0] ?? [];

@@ -1,4 +1,4 @@
-import { signIn } from './api.ts';
+import { current, signIn } from './api.ts';
 import { Field, Form } from './parts/form.tsx';
 import { Page } from './parts/page.tsx';
 
@@ -31,7 +31,15 @@ export function SignIn({ link }: { link?: string }) {
           </Page>
         )}
       </div>
-      {!link && <p class="muted">Developing an app? Get a new link from the product that you build for.</p>}
+      {!link && (
+        <p class="muted">
+          {current.session && !current.expired ? (
+            <a href="#/apps">Back to your apps</a>
+          ) : (
+            'Developing an app? Get a new link from the product that you build for.'
+          )}
+        </p>
+      )}
     </main>
   );
 }
