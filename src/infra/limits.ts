@@ -158,6 +158,7 @@ export const limitsSchema = z.strictObject({
   keyLeadMs: limit(65 * 60_000),
   /** For PostgreSQL. The time is for a connection, a query, and a pause inside a transaction. */
   database: z.strictObject({ connections: limit(20), timeoutMs: limit(10_000) }).prefault({}),
+  notes: z.strictObject({ count: limit(20), chars: limit(300) }).prefault({}),
   files: fileLimits.prefault({}),
   scripts: scriptLimits.prefault({}),
   host: hostLimits.prefault({}),

@@ -8,6 +8,7 @@ import type { Env } from '../infra/env.ts';
 import type { Log } from '../infra/log.ts';
 import { openStorage } from '../infra/store/open.ts';
 import type { Store } from '../infra/store/store.ts';
+import { checkPolicyModels } from '../models/choose.ts';
 import { createModel } from '../models/index.ts';
 import type { Model } from '../models/model.ts';
 import type { ParsedModelSetting } from '../models/settings.ts';
@@ -20,6 +21,7 @@ import { Visitors } from '../platform/identity/visitors.ts';
 import { checkContinuity } from '../platform/lifecycle/continuity.ts';
 import { Retention } from '../platform/lifecycle/retention.ts';
 import { requireRightSecret } from '../platform/lifecycle/sealed.ts';
+import { memoryTools } from '../platform/memory/tools.ts';
 import { APP } from '../platform/outbox/app-deliveries.ts';
 import { HOST, hostWebhookSigner } from '../platform/outbox/host-signer.ts';
 import { Outbox } from '../platform/outbox/outbox.ts';
@@ -105,6 +107,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     return tracing?.watchModel(model) ?? model;
   }
   const models = (await Promise.all(settings.models.map(modelOf))) as [Model, ...Model[]];
+  checkPolicyModels(models, settings.policies);
   const titleModel = settings.titleModel && (await modelOf(settings.titleModel));
   const embedderFor = (purpose: string) =>
     settings.embeddingModel &&
@@ -165,8 +168,12 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   knowledge.warm(EVERY_TENANT);
 
   const tasks = new Tasks(store, limits.tasks);
+  const chatTools = [
+    ...(settings.chatTasks ? taskTools(tasks, settings) : []),
+    ...(settings.memory ? memoryTools(store, limits.notes) : []),
+  ];
   const sourcesFor = combineProviders([
-    functionProvider(settings.tools, settings.chatTasks ? taskTools(tasks, settings) : [], limits.host, log),
+    functionProvider(settings.tools, chatTools, limits.host, log),
     ...(settings.scripts ? [scriptProvider(limits.host)] : []),
     code.provider,
     knowledgeProvider(knowledge, limits.host, log),

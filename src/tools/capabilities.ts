@@ -8,15 +8,22 @@ type Mode = (typeof MODES)[number];
 const patterns = z.array(patternSchema).max(256).nullish();
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess(emptyListAsObject, z.strictObject(shape));
 
-/** The form shared by a policy in the configuration and the `grants` of a mint. */
-export const policySchema = section({
+const toolSections = {
   web: z.boolean().nullish(),
   code: z.boolean().nullish(),
   mcp: section({ allow: patterns, domains: patterns, max_mode: z.enum(MODES).nullish() }).nullish(),
   client: section({ allow: patterns }).nullish(),
-});
+};
+
+/** The form shared by a policy in the configuration and the `grants` of a mint. */
+export const policySchema = section(toolSections);
+
+/** A policy in the configuration can also limit the models. */
+export const namedPolicySchema = section({ ...toolSections, models: z.array(z.string().trim()).min(1).optional() });
 
 export type Policy = z.output<typeof policySchema>;
+
+export type NamedPolicy = z.output<typeof namedPolicySchema>;
 
 export type Capabilities =
   | { restricted: false }

@@ -5,7 +5,7 @@ import { Icon, type IconName } from '../ui/icon.tsx';
 import { useChatContext } from './context.ts';
 
 /** The name of a panel's view in `web/panels/main.tsx`, and of the string that is its heading. */
-export type PanelName = 'history' | 'inbox' | 'tasks' | 'permissions';
+export type PanelName = 'history' | 'inbox' | 'tasks' | 'permissions' | 'notes';
 
 export interface PanelProps {
   /** Goes back to the conversation, and shows this chat. */
@@ -15,6 +15,7 @@ export interface PanelProps {
 const ENTRIES: { name: PanelName; icon: IconName; isOffered?(config: Config): boolean }[] = [
   { name: 'tasks', icon: 'calendar' },
   { name: 'permissions', icon: 'shield' },
+  { name: 'notes', icon: 'pencil', isOffered: ({ memory }) => memory },
 ];
 
 /** The panels that have no button of their own in the header. */

@@ -120,6 +120,7 @@ const ENGLISH = {
   inbox: 'Inbox',
   inboxUnread: 'Inbox, {count} unread',
   tasks: 'Scheduled tasks',
+  notes: 'Memory',
   permissions: 'Permissions',
 
   'error.unauthorized': 'Your session has expired. Reload the page or sign in again.',

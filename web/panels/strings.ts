@@ -29,6 +29,10 @@ export const ENGLISH = {
   pause: 'Pause',
   resume: 'Resume',
 
+  notesIntro: 'The assistant reads these notes in all your chats.',
+  noNotes: 'What you ask the assistant to remember will be listed here.',
+  forget: 'Forget',
+
   permissionsIntro: 'The assistant does these without asking first.',
   noPermissions: 'What you allow the assistant to do without asking will be listed here.',
   revoke: 'Revoke',

@@ -22,7 +22,7 @@ export async function askModel(turn: Turn, catalog: Catalog): Promise<{ step: St
     if (!tally.started) emit({ type: 'message.start' });
     tally.started = true;
     record.firstTokenMs ??= Date.now() - record.at;
-    const instructions = systemPrompt(turn.instructions, catalog.instructions);
+    const instructions = systemPrompt(turn, catalog);
     if (instructions !== instructionsOf(chat.entries)) record.instructions = instructions;
     chat.append(step);
   };

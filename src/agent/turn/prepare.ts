@@ -105,6 +105,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     sandboxes,
     embeddings,
     instructions: [settings.instructions, visitor.instructions].filter(Boolean).join('\n\n'),
+    notes: (settings.memory && visitor.notes) || [],
     images: await readRecentImages(store.db, chat),
     async refreshImages() {
       if (hasNewMedia) turn.images = await readRecentImages(store.db, chat);

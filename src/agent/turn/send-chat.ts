@@ -5,6 +5,7 @@ import { TOKENS_PER_IMAGE } from '../../models/usage.ts';
 import { visitorKey } from '../../protocol/visitor.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { type Entry, filesIn } from '../chats/transcript.ts';
+import { notesMessage } from './about-visitor.ts';
 import { withCallsAsText } from './calls-as-text.ts';
 import { modelMessages, systemPrompt } from './prompt.ts';
 import { spend, type Turn } from './turn.ts';
@@ -32,11 +33,12 @@ export class ChatSender {
 
   constructor(turn: Turn, catalog: Catalog, onDelta: DeltaSink) {
     const { chat, tally, signal, thinking } = turn;
-    const instructions = systemPrompt(turn.instructions, catalog.instructions);
+    const instructions = systemPrompt(turn, catalog);
     const tools = catalog.offered();
     const imageBytes = turn.images.size * TOKENS_PER_IMAGE * BYTES_PER_TOKEN;
     this.model = tally.model ?? turn.models[0];
-    this.fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, Buffer.byteLength(instructions) + imageBytes);
+    const textBytes = Buffer.byteLength(instructions + turn.notes.map(({ id, text }) => id + text).join());
+    this.fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, textBytes + imageBytes);
     this.#turn = turn;
     this.#onDelta = onDelta;
     // OpenAI shares a cache only within a key: a visitor's chats share their tools, and nobody can probe another's.
@@ -87,7 +89,8 @@ export class ChatSender {
     // A failed try may have left reasoning in the step that is being asked for.
     const unfinished = streamingStep(this.#turn);
     const finished = entries.filter((entry) => entry !== unfinished);
-    const messages = modelMessages(finished, this.#turn.images, summary);
+    const { notes, images } = this.#turn;
+    const messages = [...notesMessage(notes, finished), ...modelMessages(finished, images, summary)];
     const offersTools = this.#fixed.tools.length > 0;
     const wouldBeDropped = !offersTools && this.#turn.models.some((model) => model.dropsCallsWithoutTools);
     return ((callsAsText || wouldBeDropped) && withCallsAsText(messages, offersTools)) || messages;

@@ -3,6 +3,7 @@ import type { Model, Usage } from '../../models/model.ts';
 import { addCosts, type Spending } from '../../models/prices.ts';
 import { tokensOf } from '../../models/usage.ts';
 import type { Allowance } from '../../platform/usage/budgets.ts';
+import type { Note } from '../../protocol/notes.ts';
 import type { EmbeddingIndex } from '../../tools/search/embedding-index.ts';
 import type { Source } from '../../tools/source.ts';
 import type { ImageData } from '../chats/attachments.ts';
@@ -17,6 +18,8 @@ export interface Turn extends ScriptScope {
   readonly models: readonly [Model, ...Model[]];
   readonly embeddings?: EmbeddingIndex;
   readonly instructions: string;
+  /** Empty unless memory is on. */
+  readonly notes: readonly Note[];
   /** The images that the model is still shown. */
   images: ImageData;
   /** Brings `images` up to date, if a call has returned any. */

@@ -1,4 +1,4 @@
-import { chooseModels } from '../../models/choose.ts';
+import { allowedModels, chooseModels } from '../../models/choose.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -31,7 +31,7 @@ export class Turns {
 
   /** Resolves once the request is stored, and the turn runs on from there. A refusal rejects, with nothing changed. */
   async start(visitor: Visitor, request: TurnRequest): Promise<LiveTurn> {
-    const models = chooseModels(this.#services.models, request.model);
+    const models = chooseModels(allowedModels(this.#services.models, visitor.models), request.model);
     const { messageChars } = this.#services.settings.limits;
     const length = request.message?.text.length ?? 0;
     if (length > messageChars) {

@@ -10,6 +10,7 @@ import { prepareErasure } from './migrations/data.ts';
 import { createDocuments } from './migrations/documents.ts';
 import { createImages } from './migrations/files.ts';
 import { createKnowledge } from './migrations/knowledge.ts';
+import { addNotes } from './migrations/notes.ts';
 import { createOAuth } from './migrations/oauth.ts';
 import { indexOpenCalls } from './migrations/open-calls.ts';
 import { createOutbox } from './migrations/outbox.ts';
@@ -38,6 +39,7 @@ const MIGRATIONS = [
   addApiTokens,
   createConversations,
   createKnowledge,
+  addNotes,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

@@ -44,6 +44,8 @@ export interface Tables
     /** URL and token of the host's MCP server, encrypted. */
     host_server: string | null;
     host_server_expires_at: number | null;
+    /** A list of `Note`, or null for none. */
+    notes: string | null;
     /** The visitor's token for the host's APIs, encrypted. */
     api_token: string | null;
     api_token_expires_at: number | null;

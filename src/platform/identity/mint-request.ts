@@ -2,10 +2,14 @@ import { z } from 'zod';
 import { tenantIdSchema, visitorIdSchema } from '../../protocol/visitor.ts';
 import { policySchema } from '../../tools/capabilities.ts';
 import { localeSchema, timezoneSchema } from '../../util/locale.ts';
+import { oneLine } from '../../util/text.ts';
 import { bearerTokenSchema, httpUrlSchema, orAbsent } from '../../util/validation.ts';
 
 /** Grants travel inside the token, and proxies refuse headers past about 8 KB. */
 const MAX_GRANTS_BYTES = 4096;
+/** A longer name is cut, since its user chose it and the mint must not fail for that. */
+const MAX_NAME_CHARS = 120;
+const MAX_INSTRUCTIONS_CHARS = 8_000;
 
 /** Many hosts number their customers and users. A number past 2^53 has lost digits, and is refused. */
 const idText = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string().trim());
@@ -33,6 +37,8 @@ export const mintRequestSchema = z
         `must be at most ${MAX_GRANTS_BYTES} bytes as JSON; use patterns or a policy`,
       )
       .nullish(),
+    name: orAbsent(z.string().transform((name) => oneLine(name, MAX_NAME_CHARS))),
+    instructions: orAbsent(z.string().trim().max(MAX_INSTRUCTIONS_CHARS)),
     timezone: orAbsent(timezoneSchema),
     locale: orAbsent(localeSchema),
   })
@@ -51,6 +57,8 @@ export interface MintRequest {
   host_api_token?: string;
   policy?: string;
   grants?: z.output<typeof policySchema>;
+  name?: string;
+  instructions?: string;
   timezone?: string;
   locale?: string;
 }

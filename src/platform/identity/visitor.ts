@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import type { Note } from '../../protocol/notes.ts';
 import type { Role, VisitorRef } from '../../protocol/visitor.ts';
 import type { Capabilities } from '../../tools/capabilities.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -15,6 +16,12 @@ export interface Visitor extends VisitorRef {
   readonly locale?: string;
   /** The tenant's own instructions for the assistant. */
   readonly instructions?: string;
+  /** These two are the host's word on this visitor, from their latest mint. */
+  readonly name?: string;
+  readonly ownInstructions?: string;
+  readonly notes?: readonly Note[];
+  /** The models that their policy allows. Absent means all. */
+  readonly models?: readonly string[];
   readonly hostServer?: { url: string; token: string } | 'expired';
   readonly hostApi?: { token: string } | 'expired';
   /** There are articles for their tenant, or for every tenant. */

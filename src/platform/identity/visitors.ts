@@ -5,23 +5,25 @@ import type { z } from 'zod';
 import { prepared } from '../../infra/store/prepared.ts';
 import type { Store } from '../../infra/store/store.ts';
 import { type VisitorRef, visitorKey } from '../../protocol/visitor.ts';
-import { capabilitiesOf, type Policy } from '../../tools/capabilities.ts';
+import { capabilitiesOf, type NamedPolicy } from '../../tools/capabilities.ts';
 import { EVERY_TENANT } from '../../tools/knowledge/article.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
 import { type Claims, readEmbedToken, signEmbedToken, type TokenPayload } from './embed-token.ts';
 import type { Keyring } from './keyring.ts';
-import { type MintReply, mintRequestSchema } from './mint-request.ts';
+import { type MintReply, type MintRequest, mintRequestSchema } from './mint-request.ts';
 import { ensureTenant } from './tenants.ts';
 import { newGeneration, revoked, suspended, type Visitor } from './visitor.ts';
 
 const CACHE_CHARS = 2_000_000;
+/** These grant nothing, so the authority callback need not repeat them. */
+const KEPT_FROM_MINT = ['timezone', 'locale', 'name', 'instructions'] as const;
 
 interface Dependencies {
   store: Store;
   keyring: Keyring;
-  policies: ReadonlyMap<string, Policy>;
+  policies: ReadonlyMap<string, NamedPolicy>;
   tokenLifetimeSeconds: number;
 }
 
@@ -31,7 +33,7 @@ const selectVisitor = prepared((db, visitor: VisitorRef) =>
     .selectFrom('deployment')
     .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
     .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
-    .select(['epoch', 'generation'])
+    .select(['epoch', 'generation', 'notes'])
     .select((query) =>
       query
         .selectFrom('knowledge_articles')
@@ -63,6 +65,8 @@ export class Visitors {
       host_mcp_url: url,
       host_mcp_token: token,
       host_api_token: apiToken,
+      name,
+      instructions,
       ...request
     } = parseOrRefuse(mintRequestSchema, body);
     if (request.policy !== undefined && !policies.has(request.policy)) {
@@ -77,7 +81,8 @@ export class Visitors {
     const visitor = { tenantId: claims.tenant_id, id: claims.visitor_id };
     const now = Date.now();
     const expiresAt = now + tokenLifetimeSeconds * 1000;
-    const latest = { claims: JSON.stringify(claims), minted_at: now };
+    // The browser can read a token, so the name and the instructions stay on the server.
+    const latest = { claims: JSON.stringify({ ...claims, name, instructions }), minted_at: now };
     const seal = (credentials: object) => keyring.seal(JSON.stringify(credentials), visitorKey(visitor));
     const attached = {
       ...(url && { host_server: seal({ url, token }), host_server_expires_at: expiresAt }),
@@ -118,7 +123,8 @@ export class Visitors {
     const ref = { tenantId: payload.tenant_id, id: payload.visitor_id };
     const row = await this.#read(ref);
     if (row.epoch !== payload.epoch || row.generation !== payload.generation) throw revoked();
-    return this.#visitor(payload, row);
+    const { name, instructions } = JSON.parse(row.claims ?? 'null') ?? {};
+    return this.#visitor({ ...payload, name, instructions }, row);
   }
 
   /** For a turn without a screen: the visitor as the host has just `confirmed`, or else as they were last minted. */
@@ -129,10 +135,8 @@ export class Visitors {
     const row = await this.#read(ref);
     const latest = row.claims === null ? {} : JSON.parse(row.claims);
     if (!confirmed && !latest) throw new TurnpikeError('visitor_revoked', "This user's access was revoked.");
-    const { timezone, locale } = latest ?? {};
-    const stated = confirmed
-      ? { ...confirmed, timezone: confirmed.timezone ?? timezone, locale: confirmed.locale ?? locale }
-      : latest;
+    const kept = KEPT_FROM_MINT.map((field) => [field, confirmed?.[field] ?? latest?.[field]]);
+    const stated = { ...(confirmed ?? latest), ...Object.fromEntries(kept) };
     const claims = { ...stated, tenant_id: ref.tenantId, visitor_id: ref.id };
     const visitor = this.#visitor({ ...claims, role: claims.role ?? 'staff', grants: claims.grants ?? undefined }, row);
     const { host_mcp_url: url, host_mcp_token: token, host_api_token: apiToken } = confirmed ?? {};
@@ -161,13 +165,18 @@ export class Visitors {
     return (await selectVisitor(this.#deps.store.db, visitor)).rows[0] as Stored;
   }
 
-  #visitor(claims: Claims, row: Stored): Visitor {
+  #visitor(claims: Claims & Pick<MintRequest, 'name' | 'instructions'>, row: Stored): Visitor {
     if (row.suspended) throw suspended();
     const ref = { tenantId: claims.tenant_id, id: claims.visitor_id };
+    const policy = this.#policy(claims.policy);
     return {
       ...ref,
       role: claims.role,
-      capabilities: capabilitiesOf(this.#policy(claims.policy), claims.grants),
+      capabilities: capabilitiesOf(policy, claims.grants),
+      models: policy?.models,
+      name: claims.name,
+      ownInstructions: claims.instructions,
+      notes: row.notes === null ? undefined : JSON.parse(row.notes),
       epoch: row.epoch ?? 0,
       hasKnowledge: row.some_article !== null,
       generation: row.generation ?? undefined,
@@ -179,7 +188,7 @@ export class Visitors {
     };
   }
 
-  #policy(name: string | undefined): Policy | undefined {
+  #policy(name: string | undefined): NamedPolicy | undefined {
     if (name === undefined) return undefined;
     const policy = this.#deps.policies.get(name);
     if (!policy) throw new TurnpikeError('policy_gone', `The token's policy "${name}" is no longer configured.`);

@@ -22,7 +22,7 @@ const VIEWS = {
   tenants: { type: 'tenant', plain: ['id', 'name', 'suspended', 'writes_paused'], json: ['instructions'] },
   budgets: { type: 'budget', plain: ['tenant_tokens', 'visitor_tokens'] },
   installations: { type: 'installation', plain: ['id', 'client_id', 'env'], json: ['scopes'], times: ['created_at'] },
-  visitors: { type: 'visitor', plain: ['id'], json: ['claims'], times: ['minted_at'] },
+  visitors: { type: 'visitor', plain: ['id'], json: ['claims', 'notes'], times: ['minted_at'] },
   chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used', 'cost_usd'], times: CHANGED },
   documents: { type: 'document', plain: ['key', 'id', 'visitor_id'], json: ['body'] },
   grants: { type: 'grant', plain: ['id', 'given_by', 'tool'], json: ['label'], times: ['created_at'] },

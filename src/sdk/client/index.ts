@@ -1,6 +1,7 @@
 import type { ArtifactContent } from '../../protocol/artifacts.ts';
 import type { Grant } from '../../protocol/grants.ts';
 import type { ChatDetail, ChatSummary } from '../../protocol/histories.ts';
+import type { Note } from '../../protocol/notes.ts';
 import { type Apps, apps } from './app-pages.ts';
 import { Chat } from './chat.ts';
 import { historyPath } from './feed.ts';
@@ -52,6 +53,11 @@ export interface Client extends Scheduled {
     list(): Promise<Grant[]>;
     revoke(id: string): Promise<void>;
   };
+  /** What the visitor has had the assistant remember. */
+  notes: {
+    list(): Promise<Note[]>;
+    delete(id: string): Promise<void>;
+  };
   /** Reports an answer to the host. */
   report(report: { reason: string; excerpt?: string }): Promise<void>;
   /** Switches to this token, or a fresh one from `getToken`. If it is another visitor's, every chat starts empty. */
@@ -97,6 +103,10 @@ export function createClient(options: ClientOptions): Client {
     grants: {
       list: () => list('/sveda/grants', 'grants'),
       revoke: (id) => change('DELETE', `/sveda/grants/${encodeURIComponent(id)}`),
+    },
+    notes: {
+      list: () => list('/sveda/notes', 'notes'),
+      delete: (id) => change('DELETE', `/sveda/notes/${encodeURIComponent(id)}`),
     },
     report: (report) => change('POST', '/sveda/content-reports', report),
     renew: (token) => session.renew(token),

@@ -11,7 +11,7 @@ import { EMBED_TOKEN_PREFIX } from '../../platform/identity/embed-token.ts';
 import { instructionsSchema } from '../../platform/identity/tenants.ts';
 import { retentionSchema } from '../../platform/lifecycle/settings.ts';
 import { oauthSettingsSchema } from '../../platform/oauth/settings.ts';
-import { policySchema } from '../../tools/capabilities.ts';
+import { namedPolicySchema } from '../../tools/capabilities.ts';
 import { apisSchema } from '../../tools/openapi/settings.ts';
 import { embeddingSettingSchema } from '../../tools/search/settings.ts';
 import { matches } from '../../util/patterns.ts';
@@ -99,10 +99,12 @@ export const settingsSchema = z
     /** Whether the host key and the console can list and read chats. */
     readConversations: z.boolean().default(true),
     views: viewSettingsSchema.prefault({}),
+    /** Whether the assistant can keep notes about a visitor across chats. */
+    memory: z.boolean().default(false),
     welcomeMessage: z.string().default(''),
     appearance: z.record(z.string(), z.json()).default({}),
 
-    policies: z.record(z.string().regex(/^[\w-]{1,64}$/), policySchema).default({}),
+    policies: z.record(z.string().regex(/^[\w-]{1,64}$/), namedPolicySchema).default({}),
     rules: z.array(ruleSchema).default([]),
     apis: apisSchema.default([]),
     servers: serversSchema.default([]),

@@ -89,6 +89,7 @@ const CHAT_API = [
   ...['GET /sveda/tasks', ['PATCH /sveda/tasks/:id', { body: { paused: true } }], 'DELETE /sveda/tasks/:id'],
   ['POST /sveda/content-reports', { body: { reason: 'spam' } }],
   ['POST /sveda/feedback', { body: (_, { messageId }) => ({ chatId: 'chat', messageId, rating: 'up' }), hidden: 404 }],
+  ...['GET /sveda/notes', 'DELETE /sveda/notes/:id'],
   'GET /sveda/apps',
   ['POST /sveda/apps/:client_id/session-token', { owners: ['visitor', 'colleague', "developer's playground"] }],
   ['GET /sveda/stream/:chatId', { hidden: 204 }],

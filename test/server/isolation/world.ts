@@ -34,6 +34,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
   const platform = await startWatched({
     metricsToken: METRICS_TOKEN,
     scripts: true,
+    memory: true,
     hostTools: [getOrder, refundOrder, boardOf()],
     mint: { tenant_id: 'north', visitor_id: 'ada' },
     ...options,
@@ -53,6 +54,8 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
   const { cards } = await visitor.say(`${PRIVATE}\nrefund_order {"order":7}`);
   await visitor.decide(cards[0], 'always_allow');
   await visitor.request('POST', '/sveda/content-reports', { reason: PRIVATE });
+  const [note] = (await visitor.say(`remember {"note":"${PRIVATE}"}`)).cards;
+  await visitor.decide(note);
   const showing = `run_script ${JSON.stringify({ code: `show.file('a.txt', '${PRIVATE}')` })}`;
   const [artifact] = (await visitor.say(showing)).all('artifact');
   const [board] = (await visitor.say(`show_board {"note":"${PRIVATE}"}`)).results;
@@ -110,6 +113,7 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     tasks: run.task_id,
     run: run.id,
     grants: grant.id,
+    notes: note?.toolCallId,
     knowledge: 'guide',
     artifacts: artifact?.id,
     views: board.view?.id,

@@ -7,6 +7,7 @@ import { appPageRoutes } from './apps.ts';
 import { attacher } from './attachments.ts';
 import { documentRoutes } from './documents.ts';
 import { historyRoutes } from './histories.ts';
+import { noteRoutes } from './notes.ts';
 import { turnStarter } from './request.ts';
 import { svedaRoutes } from './sveda/routes.ts';
 import { ownTaskRoutes } from './tasks.ts';
@@ -27,5 +28,5 @@ export function turnRoutes(app: App, runtime: Runtime): void {
 
 /** The rest of what a visitor can ask for. None of it starts a turn. */
 export function chatRoutes(app: App, runtime: Runtime): void {
-  for (const routes of [historyRoutes, visitorRoutes, ownTaskRoutes, appPageRoutes]) routes(app, runtime);
+  for (const routes of [historyRoutes, visitorRoutes, noteRoutes, ownTaskRoutes, appPageRoutes]) routes(app, runtime);
 }

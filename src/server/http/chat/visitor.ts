@@ -2,24 +2,30 @@ import { z } from 'zod';
 import { listGrants, revokeGrant } from '../../../agent/approvals/grants.ts';
 import { fileContentReport } from '../../../agent/chats/content-reports.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
+import { allowedModels } from '../../../models/choose.ts';
 import { feedbackRequestSchema, giveFeedback } from '../../../platform/conversations/feedback.ts';
 import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
 
+const modelChoice = (models: Runtime['models']) => ({
+  default_model: models[0].id,
+  model: models[0].id,
+  models: models.map(({ id, label, protocol, supportsThinking }) => ({
+    id,
+    label,
+    protocol,
+    supportsThinking,
+    supports_thinking: supportsThinking,
+  })),
+});
+
 /** What a visitor can read and do outside any one chat. */
 export function visitorRoutes(app: App, runtime: Runtime): void {
   const { store, models, settings } = runtime;
   app.get('/sveda/embed/config', async ({ visitor }) => ({
-    default_model: models[0].id,
-    model: models[0].id,
-    models: models.map(({ id, label, protocol, supportsThinking }) => ({
-      id,
-      label,
-      protocol,
-      supportsThinking,
-      supports_thinking: supportsThinking,
-    })),
+    ...modelChoice(allowedModels(models, visitor.models)),
+    memory: settings.memory || visitor.notes !== undefined,
     welcome_message: settings.welcomeMessage,
     appearance: settings.appearance,
     capabilities: visitor.capabilities,
