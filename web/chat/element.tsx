@@ -6,6 +6,7 @@ import type { TurnpikeChatElement } from './api.ts';
 import { Assistant } from './assistant.ts';
 import calls from './calls.css?inline';
 import conversation from './conversation.css?inline';
+import feedback from './feedback.css?inline';
 import files from './files.css?inline';
 import frame from './frame.css?inline';
 import { Frame } from './frame.tsx';
@@ -19,7 +20,7 @@ const PROPERTIES = ['getToken', 'context', 'tools', 'webMcp', 'strings', 'sugges
 const announceClient = () => document.dispatchEvent(new Event('turnpike-client-change'));
 
 export function defineChatElement(): void {
-  const sheet = styleSheet(frame, conversation, calls, files);
+  const sheet = styleSheet(frame, conversation, calls, files, feedback);
 
   class TurnpikeChat extends HTMLElement implements TurnpikeChatElement {
     static observedAttributes = [...ATTRIBUTES, 'open'];

@@ -11,6 +11,7 @@ import { CallGroup } from './call-group.tsx';
 import { Card, DecideAll } from './card.tsx';
 import { Citations, withCitationLinks } from './citations.tsx';
 import { useChatContext } from './context.ts';
+import { Feedback } from './feedback.tsx';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
 import { loaders } from './loaders.ts';
@@ -45,7 +46,10 @@ function Ending({ message, isLast }: { message: Message; isLast: boolean }): Com
     focusComposer(event);
     void assistant.chat.retry();
   }
-  if (!note && !isLast) return null;
+  // Words that only lead up to a card are no answer yet.
+  const isAnswer = status && status !== 'streaming' && text && (note || message.parts.at(-1)?.type !== 'tool');
+  const isRatable = message.role === 'assistant' && isAnswer;
+  if (!note && !isLast && !isRatable) return null;
   return (
     <div class="ending">
       {note && <span class="muted">{note}</span>}
@@ -53,6 +57,7 @@ function Ending({ message, isLast }: { message: Message; isLast: boolean }): Com
       {/* A page served over plain http has no clipboard. */}
       {isLast && !continues && text && navigator.clipboard && <Copy text={text} />}
       {isLast && !continues && <IconButton icon="retry" label={t('regenerate')} onClick={onClick} />}
+      {isRatable && <Feedback key={message.id} message={message} />}
     </div>
   );
 }

@@ -69,6 +69,7 @@ class ScriptRun {
       maxLogChars: MAX_LOG_CHARS,
     };
     this.#script.send('sent');
+    const sentAt = Date.now();
     const ending = await sandboxes
       .run(visitor.tenantId, programFor(String(input.code), setting), (requests) => this.#exchange(requests), signal)
       .catch((error): ScriptEnding => {
@@ -81,7 +82,7 @@ class ScriptRun {
     const unsent = settleOpenCalls(this.#scope.chat, (call) =>
       isOwn(call) ? notRun('Its script ended first.') : undefined,
     );
-    this.#script.settle(await this.#resultOf(ending));
+    this.#script.settle(await this.#resultOf(ending), { durationMs: Date.now() - sentAt });
     for (const call of [...unsent, this.#script.current]) emitResult(this.#scope, call);
   }
 

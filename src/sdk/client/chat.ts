@@ -1,4 +1,5 @@
 import type { Decision } from '../../protocol/approvals.ts';
+import type { Rating } from '../../protocol/histories.ts';
 import type { Answer } from '../../protocol/questions.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { streamPath } from './feed.ts';
@@ -34,7 +35,7 @@ function notify<Value>(listeners: Set<(value: Value) => void>, value: Value): vo
 
 /**
  * The chat that is on screen. Its methods resolve when the turn ends or pauses at an approval card.
- * Apart from `answer`, they never reject: what went wrong is in `state.error`. When the visitor changes, it starts empty.
+ * Apart from `answer` and `rate`, they never reject: what went wrong is in `state.error`. When the visitor changes, it starts empty.
  */
 export class Chat {
   readonly options: ChatOptions;
@@ -89,6 +90,17 @@ export class Chat {
   async answer(questionId: string, body: QuestionAnswer): Promise<void> {
     const path = `${streamPath(this.state.chatId)}/questions/${encodeURIComponent(questionId)}`;
     await this.#session.json(path, { method: 'POST', body });
+  }
+
+  /** Rates an answer, in place of any earlier rating and comment. Null takes them back. Rejects with a `ClientError`. */
+  async rate(messageId: string, rating: Rating | null, comment?: string): Promise<void> {
+    const { feed } = this.#thread;
+    const body = { chatId: feed.state.chatId, messageId, rating, comment };
+    await this.#session.json('/sveda/feedback', { method: 'POST', body });
+    const feedback = rating ? { rating, comment: comment?.trim() || null } : undefined;
+    feed.update({
+      messages: feed.state.messages.map((message) => (message.id === messageId ? { ...message, feedback } : message)),
+    });
   }
 
   stop(): Promise<void> {

@@ -15,6 +15,7 @@ import { type Views, views } from './views.ts';
 export type { Decision } from '../../protocol/approvals.ts';
 export type { ArtifactContent, ArtifactView } from '../../protocol/artifacts.ts';
 export { type Citation, numberCitations } from '../../protocol/citations.ts';
+export type { Rating } from '../../protocol/histories.ts';
 export type { Field, QuestionView } from '../../protocol/questions.ts';
 export type { Inbox, InboxItem, Task } from '../../protocol/tasks.ts';
 export type { QuestionAnswer } from './chat.ts';
@@ -59,7 +60,7 @@ export interface Client extends Scheduled {
     delete(id: string): Promise<void>;
   };
   /** Reports an answer to the host. */
-  report(report: { reason: string; excerpt?: string }): Promise<void>;
+  report(report: { reason: string; excerpt?: string; chatId?: string; messageId?: string }): Promise<void>;
   /** Switches to this token, or a fresh one from `getToken`. If it is another visitor's, every chat starts empty. */
   renew(token?: Token): Promise<Config>;
   /** Forgets the token, disconnects and empties every chat. */

@@ -50,6 +50,7 @@ export interface Message {
   parts: readonly Part[];
   /** Set on the assistant's messages only. */
   status?: MessageView['status'];
+  feedback?: MessageView['feedback'];
   /** What the text parts cite as `[^ref]`, in order. `numberCitations` puts their numbers in the text. */
   citations?: readonly Citation[];
 }
@@ -82,13 +83,13 @@ export const askingIn = (messages: Messages): ToolPart[] => toolsOf(messages.at(
 /** A message that has not changed keeps its identity, so that a view can skip it. */
 export function fromHistory(stored: readonly MessageView[], known: Messages): Message[] {
   const byId = new Map(known.map((message) => [message.id, message]));
-  return stored.map(({ id, role, status, parts, citations }) => {
+  return stored.map(({ id, role, status, parts, citations, feedback }) => {
     const results = new Map(parts.flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part]] : [])));
     const merged = parts.flatMap((part): Part | [] => {
       if (part.type === 'tool-call') return { ...part, type: 'tool', result: results.get(part.toolCallId) };
       return part.type === 'tool-result' ? [] : part;
     });
-    const message = { id, role, parts: merged, status, ...(citations && { citations }) };
+    const message = { id, role, parts: merged, status, ...(citations && { citations }), ...(feedback && { feedback }) };
     const previous = byId.get(id);
     return previous && JSON.stringify(previous) === JSON.stringify(message) ? previous : message;
   });

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { ASK_REASONS } from '../../../src/protocol/approvals.ts';
 import { getOrder, obey } from '../../support/shop.ts';
 import { HOST_KEY } from '../../support/turnpike.ts';
 import { browserAt } from '../console/support.ts';
@@ -19,7 +20,7 @@ it('gives each step its model, instructions, tokens, cost and time, and each cal
       calls: [
         { tool: 'get_order', outcome: 'ok', clearance: 'read_only', result: { order: 1, status: 'shipped' } },
         { tool: 'get_invoice', outcome: 'failed', error: expect.stringContaining('The ledger is closed.') },
-        { outcome: 'denied', asked_because: 'write', explanation: expect.stringContaining('change'), decision: 'deny' },
+        { outcome: 'denied', asked_because: 'write', explanation: ASK_REASONS.write, decision: 'deny' },
       ],
     },
     { type: 'step', text: 'Done.', status: 'complete' },

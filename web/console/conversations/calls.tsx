@@ -70,8 +70,8 @@ function Call({ chat, call, isLinked }: { chat: Conversation; call: TimelineCall
       </details>
       {call.explanation && (
         <p class="why">
-          <strong>Asked: </strong>
-          <Verbatim text={call.explanation} />
+          <strong>Asked because: </strong>
+          {humanize(call.asked_because ?? '')}. Its card said “<Verbatim text={call.explanation} />”
           {call.decision && ` The visitor chose ${statusLabel(call.decision)}.`}
         </p>
       )}
