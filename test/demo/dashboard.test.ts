@@ -114,7 +114,7 @@ describeInBrowser("the demo's dashboard", () => {
 
     await press('#1045');
     await say('ship this order');
-    await cards.getByText('1045').waitFor();
+    await cards.getByText('Mark order 1045 as shipped').waitFor();
     await press('Approve');
     await part('Stock')
       .getByRole('listitem')
