@@ -74,3 +74,9 @@ export function cpuMsPerTurn(targets, rounds) {
     return cpuMsPer(target, () => load(target, { seconds: 1 }));
   });
 }
+
+export async function timed(work) {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}

@@ -1,11 +1,11 @@
 import { strictEqual } from 'node:assert';
-import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { earliestId } from '../../dist/src/util/ids.js';
-import { interleave } from '../lib/measure.js';
+import { interleave, timed } from '../lib/measure.js';
+import { asOperator } from '../lib/operator.js';
 import { figure, median, ratio, spread, table } from '../lib/report.js';
 import { startMocks, withStage } from '../lib/stage.js';
 import { start } from '../targets/turnpike.js';
@@ -54,20 +54,10 @@ function fill(dataDir, { tenants, calls }, clientId) {
 async function startFilled(keep, mocks, size) {
   const dataDir = await mkdtemp(join(tmpdir(), 'turnpike-bench-'));
   await keep({ stop: () => rm(dataDir, { recursive: true }) });
-  const env = { TURNPIKE_DATA_DIR: dataDir, TURNPIKE_HOST_API_KEY: randomBytes(32).toString('hex') };
-  const { url } = await keep(start(mocks, env));
-  const post = (path, body, cookie = '') =>
-    fetch(`${url}/console${path}`, {
-      method: 'POST',
-      body: JSON.stringify(body),
-      headers: { 'content-type': 'application/json', cookie },
-    });
-  const [cookie] = (await post('/session', { host_key: env.TURNPIKE_HOST_API_KEY })).headers
-    .get('set-cookie')
-    .split(';');
-  const { client_id } = await (await post('/operator/api/v1/apps', { name: 'Parcels' }, cookie)).json();
+  const turnpike = await keep(start(mocks, { TURNPIKE_DATA_DIR: dataDir }));
+  const { client_id } = await turnpike.asHost('POST', '/api/v1/apps', { name: 'Parcels' });
   fill(dataDir, size, client_id);
-  return { ...size, client_id, get: (path) => fetch(`${url}/console/operator/api/v1${path}`, { headers: { cookie } }) };
+  return { ...size, client_id, get: await asOperator(turnpike) };
 }
 
 /** Each with its route, and how many rows it must give. */
@@ -89,12 +79,6 @@ const LISTS = [
   ['Audit, an outcome that no row has', () => '/search/audit?outcome=unknown', 0],
   ['Audit, a visitor that no row has', () => '/search/audit?visitor_id=nobody', 0],
 ];
-
-async function timed(work) {
-  const startedAt = performance.now();
-  await work();
-  return performance.now() - startedAt;
-}
 
 /** Exports every row, and meanwhile keeps asking something small. */
 async function measureExport(target) {

@@ -10,7 +10,7 @@ import { start } from './turnpike.js';
 const NOBODY = 65_534;
 
 /** A new database with default settings, on the load's core. It listens only on a socket in its own folder. */
-async function startPostgres(bin) {
+export async function startPostgres(bin) {
   const folder = await mkdtemp(join(tmpdir(), 'turnpike-bench-'));
   const remove = () => rm(folder, { recursive: true });
   // PostgreSQL refuses to run as root.

@@ -1,6 +1,6 @@
 import { useRef, useState } from 'preact/hooks';
 import type { ClientError, Message, Rating } from '../../src/sdk/client/index.ts';
-import { Button, Callout, IconButton, isComposing } from '../ui/controls.tsx';
+import { Callout, IconButton, isComposing } from '../ui/controls.tsx';
 import { useChatContext } from './context.ts';
 
 const COMMENT_CHARS = 2000;
@@ -80,9 +80,7 @@ export function Feedback({ message: { id, feedback } }: { message: Message }) {
             // With the composer below it, the field could open out of sight.
             ref={scrollIntoView}
           />
-          <Button type="submit" aria-disabled={sending}>
-            {t('sendComment')}
-          </Button>
+          <IconButton type="submit" icon="check" label={t('sendComment')} aria-disabled={sending} />
           <IconButton icon="close" label={t('noComment')} onClick={close} />
         </form>
       )}

@@ -41,7 +41,7 @@ it.each([
   [{ comment: 'x'.repeat(2001) }, 422, 'comment'],
   [{ messageId: 'question' }, 404, 'no answer with that messageId'],
   [{ chatId: 'another', messageId: 'any' }, 404, 'no such chat'],
-])('refuses feedback with %j', async (change, status, message) => {
+])('refuses bad feedback, and says why (%#)', async (change, status, message) => {
   const { ada } = await startDesk();
   await ada.turn({ messages: [{ id: 'question', role: 'user', content: 'Hi' }] });
   expect(await ada.rate('down', change)).toMatchObject({ status, body: { message: expect.stringContaining(message) } });
