@@ -50,6 +50,17 @@ const appLimits = z.strictObject({
   offeredBytes: limit(96 * KB),
 });
 
+/** Where these say nothing, a connector has the limits of the host's server. */
+const connectorLimits = z.strictObject({
+  listBytes: limit(2 * MB),
+  tools: limit(500),
+  descriptionChars: limit(4_000),
+  schemaBytes: limit(64 * KB),
+  /** For each visitor. */
+  signInsPerMinute: limit(20),
+  customPerTenant: limit(20),
+});
+
 const webhookLimits = z.strictObject({
   timeoutMs: limit(10_000),
   /** The wait triples from `retryMs` up to 12 hours, so these span about three days. */
@@ -163,6 +174,7 @@ export const limitsSchema = z.strictObject({
   scripts: scriptLimits.prefault({}),
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
+  connectors: connectorLimits.prefault({}),
   /** Tokens a day. Null is no limit. */
   budgets: z
     .strictObject({ tenantTokens: budget.default(null), visitorTokens: budget.default(50_000_000) })

@@ -1,4 +1,4 @@
-export type SourceKind = 'host' | 'server' | 'app' | 'page' | 'builtin';
+export type SourceKind = 'host' | 'server' | 'app' | 'connector' | 'page' | 'builtin';
 
 export interface Progress {
   progress: number;

@@ -16,6 +16,7 @@ import { Findings } from '../platform/apps/findings.ts';
 import { Registry } from '../platform/apps/registry.ts';
 import { SigningKeys } from '../platform/apps/signing-keys.ts';
 import { appProvider } from '../platform/apps/source.ts';
+import { Connectors } from '../platform/connectors/index.ts';
 import { Keyring } from '../platform/identity/keyring.ts';
 import { Visitors } from '../platform/identity/visitors.ts';
 import { checkContinuity } from '../platform/lifecycle/continuity.ts';
@@ -63,6 +64,7 @@ export interface Runtime {
   readonly keyring: Keyring;
   readonly keys: SigningKeys;
   readonly apps: Registry;
+  readonly connectors: Connectors;
   readonly outbox: Outbox;
   readonly deliveries: DeliveryLog;
   readonly visitors: Visitors;
@@ -122,8 +124,9 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
   const publicUrl = address.get;
   const keyring = new Keyring(secret, settings.otherSecret);
   const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
-  const serverSlugs = settings.servers.map(({ slug }) => slug);
+  const serverSlugs = [...settings.servers.map(({ slug }) => slug), ...settings.connectors.map(({ id }) => id)];
   const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
+  const connectors = new Connectors({ settings, store, keyring, egress, mcp, log, publicUrl });
   const findings = new Findings(store, log);
   const deliveries = new DeliveryLog(store, log);
   const signers = {
@@ -143,6 +146,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     await outbox.close();
     await code.close();
     await mcp.close();
+    await connectors.close();
     await egress.close();
     await findings.written();
     await deliveries.written();
@@ -180,6 +184,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     hostServerProvider(mcp, settings),
     apiProvider,
     configuredServerProvider(mcp, settings),
+    connectors.provider,
     appProvider({ store, mcp, keys, findings, publicUrl, limits: limits.apps }),
     pageProvider(limits.host, async (tenantId) => (await usableApps(store.db, tenantId)).map(({ slug }) => slug)),
   ]);
@@ -215,6 +220,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     keyring,
     keys,
     apps,
+    connectors,
     deliveries,
     sourcesFor,
     tasks,

@@ -125,6 +125,10 @@ export interface Source {
   readonly name: string;
   /** The id of the installed app that it belongs to. Its cards and grants end with that installation. */
   readonly clientId?: string;
+  /** The id of the visitor's connection that it uses. Its cards end with that connection. */
+  readonly connectionId?: string;
+  /** What metrics and traces call it, if its `id` is one of many. */
+  readonly measuredAs?: string;
   /** Where calls go. Grants and cards lapse when it changes. Never shown or logged. */
   readonly address: string;
   /** How much of a result the model is given. */

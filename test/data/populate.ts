@@ -4,6 +4,7 @@ import { browserAt, secretOf } from '../platform/console/support.ts';
 import { tasksOf } from '../platform/tasks/support.ts';
 import { apiAt } from '../support/api.ts';
 import { cookieJar } from '../support/oauth.ts';
+import { connect } from '../support/service.ts';
 import { gate } from '../support/shop.ts';
 import { URLS } from './stage.ts';
 
@@ -87,6 +88,12 @@ export async function addVisitor(turnpike, app, tenant_id, visitor_id) {
   await visitor.request('POST', '/sveda/content-reports', { reason: 'wrong', excerpt: `Said to ${visitor_id}` });
   const run = await tasksOf(turnpike, visitor_id, tenant_id).runOnce(`get_order {"order":3}`);
   await tenant.postEvent({ topic: 'orders/created', resource_id: 4 });
+
+  const { service, url } = turnpike;
+  await visitor.request('POST', '/sveda/connectors', { name: 'Notes', url: service.url });
+  const locate = (address) =>
+    address.replace(/^\w+:\/\/[^/]+/, (origin) => (origin === service.origin ? service.realOrigin : url));
+  await connect(visitor, 'notes', visitor_id, locate);
 
   const code = await (await signIn(turnpike, app, who))(turnpike);
   const tokens = await askForTokens(turnpike, app, { grant_type: 'authorization_code', code, code_verifier: VERIFIER });

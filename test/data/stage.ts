@@ -6,6 +6,7 @@ import { checkStock, reorder } from '../support/apps.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
 import { listen, SCOPES } from '../support/oauth.ts';
+import { startService } from '../support/service.ts';
 import { gate, getOrder, obey, refundOrder } from '../support/shop.ts';
 import { HOST_KEY, startTurnpike } from '../support/turnpike.ts';
 
@@ -17,6 +18,7 @@ export const URLS = {
   app: 'http://127.0.0.1:1002/mcp',
   appWebhook: 'http://127.0.0.1:1003/app',
   hostWebhook: 'http://127.0.0.1:1003/host',
+  service: 'http://127.0.0.1:1009/mcp',
 };
 
 /**
@@ -43,7 +45,8 @@ export async function startStage() {
       response.writeHead(hooks.status).end();
     }),
   ]);
-  const real = { 1001: server.url, 1002: appServer.url, 1003: hooksUrl };
+  const service = await startService({ url: URLS.service });
+  const real = { 1009: service.realOrigin, 1001: server.url, 1002: appServer.url, 1003: hooksUrl };
   async function dial(_addresses, port) {
     const socket = connect(Number(new URL(real[port] ?? model.setting.baseUrl).port), '127.0.0.1');
     await once(socket, 'connect');
@@ -56,12 +59,13 @@ export async function startStage() {
       secret: SECRET,
       network: { dial },
       hostWebhookUrl: URLS.hostWebhook,
+      customConnectors: true,
       unsafeDevAppNetworks: ['127.0.0.0/8'],
       oauth: { signInUrl: 'http://127.0.0.1/sign-in', scopes: SCOPES },
       limits: { webhooks: { retryMs: 600_000 } },
       ...options,
     });
-    return { ...turnpike, client: createHostClient({ url: turnpike.url, hostKey: HOST_KEY }) };
+    return { ...turnpike, service, client: createHostClient({ url: turnpike.url, hostKey: HOST_KEY }) };
   }
   return Object.assign(stage, { model, server, appServer, hooks, start });
 }

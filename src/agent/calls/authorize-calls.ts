@@ -117,9 +117,9 @@ function obstacleTo(
 }
 
 export function targetOf({ rules }: CallScope, { tool, source }: CatalogEntry): Parameters<TrackedCall['resolve']>[0] {
-  const { id, name, clientId, traits } = source;
+  const { id, name, clientId, connectionId, traits } = source;
   const { kind, alwaysAllow, thirdParty, browserDecides } = traits;
-  const stored: CallSource = { id, kind, name, clientId, alwaysAllow, thirdParty, browserDecides };
+  const stored: CallSource = { id, kind, name, clientId, connectionId, alwaysAllow, thirdParty, browserDecides };
   if (!source.call && !browserDecides && !traits.runsScripts) stored.pageTool = tool.originalName;
   const nameInPage = browserDecides && tool.originalName !== tool.name ? tool.originalName : undefined;
   return {

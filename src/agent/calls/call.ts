@@ -32,6 +32,7 @@ export interface CallSource extends Pick<SourceTraits, 'kind' | 'alwaysAllow' | 
   id: string;
   name: string;
   clientId?: string;
+  connectionId?: string;
   /** For a tool of an app's page, the name under which the page registered it. */
   pageTool?: string;
 }

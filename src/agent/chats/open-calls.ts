@@ -75,7 +75,18 @@ export function settleAbandoned(chat: Transcript, now: number): Call[] {
 
 const waitsForApp = ({ state, source }: Call) => state === 'waiting' && source?.clientId !== undefined;
 
-/** Closes the cards of an app that is gone, and those from before the visitor was revoked. */
+async function closeDisconnectedCards(db: Db, chat: Transcript): Promise<void> {
+  const connectionOf = ({ state, source }: Call) => (state === 'waiting' ? source?.connectionId : undefined);
+  const ids = [...new Set(openCalls(chat).flatMap(({ current }) => connectionOf(current) ?? []))];
+  if (ids.length === 0) return;
+  const live = await db.selectFrom('connections').select('id').where('id', 'in', ids).execute();
+  settleOpenCalls(chat, (call) => {
+    const isGone = connectionOf(call) && !live.some(({ id }) => id === connectionOf(call));
+    return isGone ? notRun('The service has been disconnected.') : undefined;
+  });
+}
+
+/** Closes the cards of an app or a connection that is gone, and those from before the visitor was revoked. */
 export async function closeLapsedCards(db: Db, visitor: Visitor, chat: Transcript): Promise<void> {
   const apps = openCalls(chat).some(({ current }) => waitsForApp(current))
     ? await usableApps(db, visitor.tenantId)
@@ -85,4 +96,5 @@ export async function closeLapsedCards(db: Db, visitor: Visitor, chat: Transcrip
     const gone = waitsForApp(call) && !apps.some(({ sourceId }) => sourceId === call.source?.id);
     return gone ? notRun(REFUSAL_REASONS.app_unavailable) : undefined;
   });
+  await closeDisconnectedCards(db, chat);
 }

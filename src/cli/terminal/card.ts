@@ -19,6 +19,7 @@ const KINDS: Record<SourceKind, string> = {
   host: 'host',
   server: 'connected server',
   app: 'third-party app',
+  connector: 'connected service',
   page: 'page',
   builtin: 'built in',
 };

@@ -3,6 +3,7 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { addApiTokens } from './migrations/api-tokens.ts';
 import { createApps } from './migrations/apps.ts';
 import { createChats } from './migrations/chats.ts';
+import { createConnectors } from './migrations/connectors.ts';
 import { createConsole } from './migrations/console.ts';
 import { createContinuity } from './migrations/continuity.ts';
 import { createConversations } from './migrations/conversations.ts';
@@ -40,6 +41,7 @@ const MIGRATIONS = [
   createConversations,
   createKnowledge,
   addNotes,
+  createConnectors,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

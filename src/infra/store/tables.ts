@@ -1,5 +1,6 @@
 import type { Channel } from '../../tools/traits.ts';
 import type { AppTables } from './migrations/apps.ts';
+import type { ConnectorTables } from './migrations/connectors.ts';
 import type { ConsoleTables } from './migrations/console.ts';
 import type { ContinuityTables } from './migrations/continuity.ts';
 import type { ConversationTables } from './migrations/conversations.ts';
@@ -16,6 +17,7 @@ import type { WorkbenchTables } from './migrations/workbench.ts';
 /** Times are Unix milliseconds, flags are 0 or 1, and free text is stored as JSON, which has no NUL. */
 export interface Tables
   extends AppTables,
+    ConnectorTables,
     ConsoleTables,
     ContinuityTables,
     ConversationTables,

@@ -26,6 +26,8 @@ export interface Visitor extends VisitorRef {
   readonly hostApi?: { token: string } | 'expired';
   /** There are articles for their tenant, or for every tenant. */
   readonly hasKnowledge?: boolean;
+  /** Whether their tenant has any connector beyond the configured ones. Knowing it spares each turn a query. */
+  readonly hasStoredConnectors?: boolean;
   /** In the console's playground: the client id of the one app whose tools they may use. */
   readonly onlyApp?: string;
   /** In the playground too: what is left of the developer's tokens for today. */

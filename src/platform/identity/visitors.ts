@@ -33,6 +33,14 @@ const selectVisitor = prepared((db, visitor: VisitorRef) =>
     .selectFrom('deployment')
     .leftJoin('tenants', (join) => join.on('tenants.id', '=', visitor.tenantId))
     .leftJoin('visitors', (join) => join.on('tenant_id', '=', visitor.tenantId).on('visitors.id', '=', visitor.id))
+    .select((row) =>
+      row
+        .selectFrom('connectors')
+        .select('connectors.id')
+        .where('connectors.tenant_id', 'in', ['', visitor.tenantId])
+        .limit(1)
+        .as('any_connector'),
+    )
     .select(['epoch', 'generation', 'notes'])
     .select((query) =>
       query
@@ -180,6 +188,7 @@ export class Visitors {
       epoch: row.epoch ?? 0,
       hasKnowledge: row.some_article !== null,
       generation: row.generation ?? undefined,
+      hasStoredConnectors: row.any_connector !== null,
       timezone: claims.timezone,
       locale: claims.locale,
       instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),

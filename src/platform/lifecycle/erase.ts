@@ -32,12 +32,13 @@ const REMOVERS: Removers = {
 };
 
 /** Locks a subject out, ends their turns and deletes their rows. If it is cut short, running it again finishes it. */
-export async function erase({ store, replicas, outbox, log }: Runtime, subject: Subject): Promise<void> {
+export async function erase({ store, replicas, connectors, outbox, log }: Runtime, subject: Subject): Promise<void> {
   const { tenantId, id } = subject;
   if (id === undefined) await updateTenant(store, tenantId, { suspended: true });
   else await revokeVisitor(store, { tenantId, id });
 
   await endTurns(store.db, replicas, subject);
+  await connectors.disconnectAll(subject);
 
   for await (const rows of authorizationsOf(store.db, subject)) {
     const ids = rows.map((row) => row.id);

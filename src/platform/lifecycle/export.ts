@@ -25,6 +25,8 @@ const VIEWS = {
   visitors: { type: 'visitor', plain: ['id'], json: ['claims', 'notes'], times: ['minted_at'] },
   chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used', 'cost_usd'], times: CHANGED },
   documents: { type: 'document', plain: ['key', 'id', 'visitor_id'], json: ['body'] },
+  connectors: { type: 'connector', plain: ['id'], json: ['body'], times: ['created_at'] },
+  connections: { type: 'connection', plain: ['visitor_id', 'connector_id', 'reconnect'], times: ['signed_in_at'] },
   grants: { type: 'grant', plain: ['id', 'given_by', 'tool'], json: ['label'], times: ['created_at'] },
   audit: {
     type: 'call',
@@ -53,6 +55,7 @@ const VIEWS = {
   outbox: { type: 'webhook', plain: ['id', 'recipient', 'attempts'], json: ['body'], times: ['created_at'] },
   knowledge_articles: { type: 'article', plain: ['id', 'title', 'url', 'text'], times: ['updated_at'] },
   knowledge_revisions: null,
+  connector_clients: null,
   console_passes: null,
   oauth_tickets: null,
   signals: null,

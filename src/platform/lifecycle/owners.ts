@@ -39,11 +39,17 @@ const RULES = {
     where: { tenant_id },
   })),
   knowledge_revisions: ofTenant<'knowledge_revisions'>((tenant_id) => ({ key: ['tenant_id'], where: { tenant_id } })),
+  connectors: ofTenant<'connectors'>((tenant_id) => ({ key: ['tenant_id', 'id'], where: { tenant_id } })),
+  connector_clients: ofTenant<'connector_clients'>((tenant_id) => ({
+    key: ['tenant_id', 'connector_id'],
+    where: { tenant_id },
+  })),
   console_passes: ofTenant<'console_passes'>((id) => ({ key: ['hash'], only: (row) => row.test_tenant_id === id })),
 
   visitors: (subject) => ({ key: ['tenant_id', 'id'], where: whose(subject, 'id') }),
   chats: (subject) => ({ key: ['tenant_id', 'visitor_id', 'id'], where: whose(subject) }),
   documents: (subject) => ({ key: ['tenant_id', 'visitor_id', 'key'], where: whose(subject) }),
+  connections: (subject) => ({ key: ['tenant_id', 'visitor_id', 'connector_id'], where: whose(subject) }),
   grants: (subject) => ({ key: ['tenant_id', 'given_by', 'id'], where: whose(subject, 'given_by') }),
   audit: (subject) => ({ key: ['tenant_id', 'visitor_id', 'call_id'], where: whose(subject) }),
   content_reports: (subject) => ({ key: ['tenant_id', 'id'], where: whose(subject) }),

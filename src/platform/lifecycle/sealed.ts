@@ -2,6 +2,8 @@ import type { Db, Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { visitorKey } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
+import { connectionKey } from '../connectors/connections.ts';
+import { connectorKey } from '../connectors/definition.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { type Column, scan, type Table, untyped } from './scan.ts';
 
@@ -31,12 +33,21 @@ function sealedIn<T extends Table>(table: T, key: Column<T>[], column: Column<T>
 /** Credentials that would be lost for good without the secret. */
 const IRREPLACEABLE = [
   sealedIn('apps', ['client_id'], 'webhook_secret', (app) => app.client_id),
+  sealedIn('connectors', ['tenant_id', 'id'], 'client_secret', (row) => connectorKey(row.tenant_id, row.id)),
   sealedIn('signing_keys', ['kid'], 'private_jwk', (key) => key.kid),
 ];
 /** Credentials for the host last as long as an embed token, and the next mint replaces them. */
 const HOST_CREDENTIALS = (['host_server', 'api_token'] as const).map((column) =>
   sealedIn('visitors', ['tenant_id', 'id'], column, ({ tenant_id, id }) => visitorKey({ tenantId: tenant_id, id })),
 );
+
+/** Without these, visitors have to sign in again. */
+const SIGN_INS = [
+  sealedIn('connections', ['tenant_id', 'visitor_id', 'connector_id'], 'credentials', connectionKey),
+  sealedIn('connector_clients', ['tenant_id', 'connector_id'], 'client', (row) =>
+    connectorKey(row.tenant_id, row.connector_id),
+  ),
+];
 
 /** Stops the start if a stored credential would be unusable, as when an old secret is dropped too early. */
 export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void> {
@@ -55,7 +66,7 @@ export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void
 /** Encrypts anew whatever only the other secret opens, and counts it. */
 export async function reseal(store: Store, keyring: Keyring): Promise<number> {
   let count = 0;
-  for (const read of [...HOST_CREDENTIALS, ...IRREPLACEABLE]) {
+  for (const read of [...HOST_CREDENTIALS, ...SIGN_INS, ...IRREPLACEABLE]) {
     for await (const values of read(store.db)) {
       const due = values.flatMap((sealed) => {
         const next = keyring.reseal(sealed.value, sealed.owner);

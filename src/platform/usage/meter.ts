@@ -18,8 +18,8 @@ export interface Measurement {
 }
 
 /** An app counts as one source, whichever tenant's installation was used. */
-export const measuredName = ({ id, clientId }: Pick<Source, 'id' | 'clientId'>): string =>
-  clientId ? `app:${clientId}` : id;
+export const measuredName = ({ id, clientId, measuredAs }: Pick<Source, 'id' | 'clientId' | 'measuredAs'>): string =>
+  clientId ? `app:${clientId}` : (measuredAs ?? id);
 
 const NO_USAGE: Usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0 };
 

@@ -7,6 +7,7 @@ import { hooksSchema } from '../../agent/hooks/settings.ts';
 import { viewSettingsSchema } from '../../agent/views/domains.ts';
 import { limitsSchema } from '../../infra/limits.ts';
 import { modelSettingSchema } from '../../models/settings.ts';
+import { connectorsSchema } from '../../platform/connectors/definition.ts';
 import { EMBED_TOKEN_PREFIX } from '../../platform/identity/embed-token.ts';
 import { instructionsSchema } from '../../platform/identity/tenants.ts';
 import { retentionSchema } from '../../platform/lifecycle/settings.ts';
@@ -108,6 +109,9 @@ export const settingsSchema = z
     rules: z.array(ruleSchema).default([]),
     apis: apisSchema.default([]),
     servers: serversSchema.default([]),
+    connectors: connectorsSchema.default([]),
+    /** Whether a tenant's owners may add connectors of their own, by URL. */
+    customConnectors: z.boolean().default(false),
     tools: z.array(toolSchema).default([]),
     hooks: hooksSchema.optional(),
     oauth: oauthSettingsSchema.prefault({}),
@@ -124,6 +128,14 @@ export const settingsSchema = z
         path: ['rules', index, 'source'],
         message: `matches no server; there are: ${known}`,
       });
+    }
+  })
+  .superRefine(({ connectors, servers }, context) => {
+    const prefixes = [...connectors.map(({ id }) => id), ...servers.map(({ slug }) => slug)];
+    for (const [index, { id }] of connectors.entries()) {
+      if (prefixes.lastIndexOf(id) === index) continue;
+      const message = `another connector or server would have the tool prefix "${id}" too`;
+      context.addIssue({ code: 'custom', path: ['connectors', index, 'name'], message });
     }
   });
 

@@ -9,6 +9,8 @@ import type { App } from './app.ts';
 import { requireHost, requireVisitor } from './auth.ts';
 import { parseBody } from './body.ts';
 import { chatRoutes, turnRoutes } from './chat/index.ts';
+import { signInPageRoutes } from './connectors/browser.ts';
+import { visitorConnectorRoutes } from './connectors/visitor.ts';
 import { consoleRoutes } from './console/index.ts';
 import { sendFailure } from './failures.ts';
 import { healthRoutes } from './health.ts';
@@ -83,6 +85,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
   healthRoutes(app, runtime);
   publicPlatformRoutes(app, runtime);
   await oauthRoutes(app, runtime);
+  signInPageRoutes(app, runtime);
   await webRoutes(app, runtime);
   viewFrameRoute(app);
   await consoleRoutes(app, runtime);
@@ -95,6 +98,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     requireVisitor(forVisitor, runtime);
     turnRoutes(forVisitor, runtime);
     chatRoutes(forVisitor, runtime);
+    visitorConnectorRoutes(forVisitor, runtime);
   });
   await app.ready();
   return app;

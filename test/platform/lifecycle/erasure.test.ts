@@ -158,9 +158,11 @@ describe('an export', () => {
 
     const typesIn = (records) => [...new Set(records.map(({ type }) => type))].sort();
     const personal =
-      'authorization call chat content_report document document_part entry feedback grant image run task usage visitor webhook';
+      'authorization call chat connection content_report document document_part entry feedback grant image run task usage visitor webhook';
     expect(typesIn(own)).toEqual(personal.split(' '));
-    expect(typesIn(whole)).toEqual([...personal.split(' '), 'article', 'budget', 'installation', 'tenant'].sort());
+    expect(typesIn(whole)).toEqual(
+      [...personal.split(' '), 'article', 'connector', 'budget', 'installation', 'tenant'].sort(),
+    );
     const first = (type) => own.find((record) => record.type === type).data;
     expect(first('entry')).toMatchObject({ chat_id: 'chat', body: { text: 'I am ada, Zoë’s 友 🙂' } });
     expect(first('image').base64).toBe(sample('red.png').toString('base64'));

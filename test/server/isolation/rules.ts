@@ -25,6 +25,16 @@ const PUBLIC = [
   ...['GET /console', 'GET /console/console.js', 'DELETE /console/session', 'GET /apps/authorize'],
 ];
 
+const SIGN_IN_PAGES = ['GET /connectors/start', 'GET /connectors/callback', 'GET /connectors/callback/:connector'];
+
+const CONNECTORS = [
+  ...['GET /sveda/connectors', ['DELETE /sveda/connectors/:id/connection', { hidden: 204 }]],
+  ['POST /sveda/connectors/:id/connection', { hidden: 200 }],
+  ['POST /sveda/sign-ins', { body: { state: 'none' }, hidden: 409 }],
+  ['POST /sveda/connectors', { body: { name: 'Mine', url: 'http://127.0.0.1/mcp' }, hidden: 403 }],
+  'DELETE /sveda/connectors/:id',
+];
+
 const APPS = [
   ...['GET /api/v1/apps', ['POST /api/v1/apps', { body: { name: 'Another' } }]],
   ...[`GET ${APP}`, [`PATCH ${APP}`, { body: { name: 'Taken' } }], `DELETE ${APP}`],
@@ -45,6 +55,13 @@ const PLATFORM = [
   [`PUT ${TENANT}/installations/:client_id`, { hidden: 409 }],
   `GET ${TENANT}/installations/:client_id`,
   [`DELETE ${TENANT}/installations/:client_id`, { hidden: 204 }],
+  ...[
+    'GET /api/v1/connectors',
+    'POST /api/v1/connectors',
+    'PUT /api/v1/connectors/:id',
+    'DELETE /api/v1/connectors/:id',
+  ],
+  ...[`GET ${TENANT}/connectors`, `DELETE ${TENANT}/connectors/:id`],
   ...['GET /api/v1/tenants', `GET ${TENANT}`, `PATCH ${TENANT}`, `POST ${TENANT}/visitors/:visitor_id/revoke`],
   ...[`GET ${TENANT}/grants`, `DELETE ${TENANT}/grants/:id`, `GET ${TENANT}/audit`, `GET ${TENANT}/content-reports`],
   ...[`GET ${TENANT}/chats`, `GET ${CONVERSATION}`, `GET ${CONVERSATION}/results/:id`],
@@ -112,7 +129,8 @@ const asClient =
   (client_secret, { client_id }) => ({ client_id, client_secret, ...fields });
 
 export const RULES = new Map([
-  ...rulesFor({ isPublic: true }, PUBLIC),
+  ...rulesFor({ isPublic: true }, [...PUBLIC, ...SIGN_IN_PAGES, 'GET /client-metadata.json']),
+  ...rulesFor({ admits: VISITORS, owners: ['visitor'] }, CONNECTORS),
   ...rulesFor({ admits: ['host key'] }, [...PLATFORM, 'POST /sveda/embed/token']),
   ...rulesFor({ admits: ['operator'] }, [...PLATFORM, ...WORKBENCH, ...SEARCHES, READ_CHAT], '/console/operator'),
   ...rulesFor({ admits: DEVELOPERS, owners: ['developer'] }, [...APPS, ...WORKBENCH], '/console/developer'),

@@ -4,6 +4,7 @@ import { tasksOf } from '../../platform/tasks/support.ts';
 import { checkStock, reorder } from '../../support/apps.ts';
 import { startMcpServer } from '../../support/mcp.ts';
 import { startOAuth } from '../../support/oauth.ts';
+import { connect, startService } from '../../support/service.ts';
 import { getOrder, refundOrder } from '../../support/shop.ts';
 import { HOST_KEY } from '../../support/turnpike.ts';
 import { boardOf } from '../../support/views.ts';
@@ -50,6 +51,10 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     development,
   });
   const tokens = await platform.install();
+  const service = await startService();
+  const connector = { name: 'Notes', url: service.url, client_id: 'ours', client_secret: 'the-secret-of-a-connector' };
+  await turnpike.host('POST', '/api/v1/connectors', connector);
+  await connect(visitor, 'notes', PRIVATE);
 
   const { cards } = await visitor.say(`${PRIVATE}\nrefund_order {"order":7}`);
   await visitor.decide(cards[0], 'always_allow');
@@ -94,6 +99,9 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     'access token': tokens.access_token,
     'refresh token': tokens.refresh_token,
     'page token': (await visitor.request('POST', `/sveda/apps/${app.client_id}/session-token`)).body.token,
+    "connector's client secret": connector.client_secret,
+    "connection's access token": service.grants[0].access,
+    "connection's refresh token": service.grants[0].refresh[0],
     'console link': await linkFor('developer'),
     operator: operator.session,
     developer: developer.session,
@@ -109,6 +117,8 @@ export async function startWorld({ appServer = undefined, ...options } = {}) {
     messageId: (await visitor.history()).messages[1].id,
     results: artifact?.id,
     client_id: app.client_id,
+    connectors: 'notes',
+    connector: 'notes',
     developer_id: 'developer',
     tasks: run.task_id,
     run: run.id,

@@ -29,6 +29,11 @@ export function visitorRoutes(app: App, runtime: Runtime): void {
     welcome_message: settings.welcomeMessage,
     appearance: settings.appearance,
     capabilities: visitor.capabilities,
+    connectors:
+      !visitor.onlyApp &&
+      (settings.connectors.length > 0 ||
+        visitor.hasStoredConnectors ||
+        (settings.customConnectors && visitor.role === 'owner')),
     max_files: settings.limits.files.count,
     visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
   }));

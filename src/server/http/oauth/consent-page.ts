@@ -19,7 +19,7 @@ interface Form {
   words: Record<string, string>;
 }
 
-function layout(title: string, content: Html): Html {
+export function layout(title: string, content: Html): Html {
   return html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

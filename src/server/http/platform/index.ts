@@ -5,6 +5,7 @@ import { ERROR_STATUS, type ErrorCode } from '../../../util/errors.ts';
 import { VERSION } from '../../../util/version.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, operation } from '../app.ts';
+import { connectorRoutes } from '../connectors/platform.ts';
 import { consoleAccessRoutes } from '../console/links.ts';
 import { hostOAuthRoutes } from '../oauth/index.ts';
 import { appRoutes } from './apps.ts';
@@ -61,6 +62,7 @@ export function publicPlatformRoutes(app: App, { keys }: Runtime): void {
 export function platformRoutes(app: App, runtime: Runtime): void {
   appRoutes(app, runtime);
   installationRoutes(app, runtime);
+  connectorRoutes(app, runtime);
   tenantRoutes(app, runtime);
   conversationRoutes(app, runtime);
   taskRoutes(app, runtime);

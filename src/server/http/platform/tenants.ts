@@ -16,7 +16,7 @@ import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, noContentAfter, operation } from '../app.ts';
 import { idSchema, tenantParams as params, TENANT, VISITOR, visitorParams } from './params.ts';
 
-export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
+export function tenantRoutes(app: App, { store, replicas, connectors }: Runtime): void {
   const response = { 200: tenantSchema };
 
   app.get(
@@ -39,11 +39,12 @@ export function tenantRoutes(app: App, { store, replicas }: Runtime): void {
 
   app.post(
     `${VISITOR}/revoke`,
-    operation("Revoke a visitor's tokens, grants and waiting cards", { params: visitorParams }, noContent),
+    operation("Revoke a visitor's tokens, grants, connections and waiting cards", { params: visitorParams }, noContent),
     async ({ params }, reply) => {
       const visitor = { tenantId: params.tenant, id: params.visitor_id };
       await revokeVisitor(store, visitor);
       await replicas.brake(visitor, revoked());
+      await connectors.disconnectAll(visitor);
       return reply.status(204).send();
     },
   );

@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { redirectUriOf } from '../../../platform/connectors/clients.ts';
+import { type Connector, connectorSchema, OPERATOR } from '../../../platform/connectors/definition.ts';
+import { notFound } from '../../../util/errors.ts';
+import type { Runtime } from '../../runtime.ts';
+import { type App, noContent, noContentAfter, operation } from '../app.ts';
+import { idSchema, TENANT, tenantParams } from '../platform/params.ts';
+
+const { keyHeader, clientId, clientSecret, clientMetadata, unsafeAssumePkce, ...sameName } = connectorSchema.shape;
+
+/** A connector's settings, under the API's names. */
+const bodySchema = z.strictObject({
+  ...sameName,
+  key_header: keyHeader,
+  client_id: clientId,
+  client_secret: clientSecret.describe('Never shown again. Left out, it stays while `client_id` and `url` do.'),
+  client_metadata: clientMetadata,
+  unsafe_assume_pkce: unsafeAssumePkce,
+});
+
+const recordSchema = bodySchema.omit({ client_secret: true }).extend({
+  id: z.string(),
+  has_client_secret: z.boolean(),
+  configured: z.boolean().describe('It is in the configuration, and can be changed only there.'),
+  redirect_uri: z.string().describe('To register with the provider, along with `client_id`.'),
+  connections: z.int().describe('How many visitors have connected it.'),
+});
+
+export type ConnectorFields = z.input<typeof bodySchema>;
+export type ConnectorRecord = z.output<typeof recordSchema>;
+
+function definitionOf(body: z.output<typeof bodySchema>) {
+  const { key_header, client_id, client_secret, client_metadata, unsafe_assume_pkce, ...rest } = body;
+  return {
+    ...rest,
+    keyHeader: key_header,
+    clientId: client_id,
+    clientSecret: client_secret,
+    clientMetadata: client_metadata,
+    unsafeAssumePkce: unsafe_assume_pkce,
+  };
+}
+
+const CONNECTORS = '/api/v1/connectors';
+const params = z.object({ id: idSchema });
+
+/** The operator's catalog, and tenants' custom connectors. No route here can read a visitor's credentials. */
+export function connectorRoutes(app: App, runtime: Runtime): void {
+  const { connectors, store } = runtime;
+  const { catalog } = connectors;
+  const one = { 200: recordSchema };
+  const many = { 200: z.object({ data: z.array(recordSchema) }) };
+
+  async function recordOf(connector: Connector): Promise<ConnectorRecord> {
+    const { owner, keyHeader, clientId, clientSecret, clientMetadata, unsafeAssumePkce, ...rest } = connector;
+    const tenant_id = owner === OPERATOR ? undefined : owner;
+    const { count } = await store.db
+      .selectFrom('connections')
+      .select(({ fn }) => fn.countAll().as('count'))
+      .where((where) => where.and({ tenant_id, connector_id: rest.id, url: rest.url }))
+      .executeTakeFirstOrThrow();
+    return {
+      ...rest,
+      key_header: keyHeader,
+      client_id: clientId,
+      client_metadata: clientMetadata,
+      unsafe_assume_pkce: unsafeAssumePkce,
+      has_client_secret: clientSecret !== undefined,
+      configured: owner === OPERATOR && catalog.isConfigured(rest.id),
+      redirect_uri: redirectUriOf(runtime, connector),
+      connections: Number(count),
+    };
+  }
+  const listOf = async (owner: string) => ({ data: await Promise.all((await catalog.ownedBy(owner)).map(recordOf)) });
+
+  app.get(CONNECTORS, operation('List connectors', {}, many), () => listOf(OPERATOR));
+
+  app.post(
+    CONNECTORS,
+    operation('Add a connector', { body: bodySchema }, { 201: recordSchema }),
+    async ({ body }, reply) => reply.status(201).send(await recordOf(await catalog.add(OPERATOR, definitionOf(body)))),
+  );
+
+  app.put(
+    `${CONNECTORS}/:id`,
+    operation('Replace a connector. A new `url` disconnects everyone', { params, body: bodySchema }, one),
+    async ({ params, body }) => {
+      const before = await catalog.editable(params.id);
+      const after = { ...definitionOf(body), id: before.id, owner: OPERATOR };
+      if (after.clientId === before.clientId && after.url === before.url) after.clientSecret ??= before.clientSecret;
+      await connectors.change(before, after);
+      return recordOf(after);
+    },
+  );
+
+  app.delete(
+    `${CONNECTORS}/:id`,
+    operation('Remove a connector, and disconnect everyone', { params }, noContent),
+    async ({ params }, reply) => noContentAfter(reply, connectors.remove(await catalog.editable(params.id))),
+  );
+
+  app.get(
+    `${TENANT}/connectors`,
+    operation("List a tenant's custom connectors", { params: tenantParams }, many),
+    ({ params }) => listOf(params.tenant),
+  );
+
+  app.delete(
+    `${TENANT}/connectors/:id`,
+    operation('Remove a custom connector', { params: tenantParams.extend(params.shape) }, noContent),
+    async ({ params }, reply) => {
+      const connector = (await catalog.ownedBy(params.tenant)).find(({ id }) => id === params.id);
+      if (!connector) throw notFound('custom connector');
+      return noContentAfter(reply, connectors.remove(connector));
+    },
+  );
+}
