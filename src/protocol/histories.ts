@@ -38,6 +38,8 @@ export interface ChatFacts {
 
 export interface ChatSummary extends ChatFacts {
   preview: string;
+  /** In a search: the passage of a message that has one of the words. */
+  match?: string;
 }
 
 export interface ChatDetail extends ChatFacts {

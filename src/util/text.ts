@@ -36,3 +36,10 @@ export function readable(name: string): string {
     .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
     .replace(/\b(id|url|sku)\b/gi, (short) => short.toUpperCase());
 }
+
+/** Text without its case and accents, for comparing with what someone typed into a search. */
+export const searchable = (text: string): string =>
+  text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .toLowerCase();

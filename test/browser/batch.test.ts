@@ -21,7 +21,7 @@ describeInBrowser('one card for many calls', () => {
     await button('Approve 40').waitFor();
     expect(await cards.count()).toBe(1);
     await row(page, 2).uncheck();
-    relay.intercept = offline;
+    relay.intercept = (request, response) => request.method === 'POST' && offline(request, response);
     await button('Approve 39, reject 1').click();
     await button('Try again').waitFor();
     await button('Approve 39, reject 1').waitFor();
@@ -38,6 +38,8 @@ describeInBrowser('one card for many calls', () => {
     await say(calls('refund_order', 5));
     await button('Approve 5').waitFor();
     const oldTab = await context.newPage();
+    // As in another browser, which is told nothing.
+    await oldTab.addInitScript(`Object.defineProperty(BroadcastChannel.prototype, 'onmessage', { set() {} })`);
     await oldTab.goto(host.url);
     const old = partsOf(oldTab);
     await old.button('History').click();

@@ -125,6 +125,91 @@ describe('decisions', () => {
   });
 });
 
+describe('a chat on a poor connection', () => {
+  it('does not reopen a card whose approval arrived, though the reply was lost', async () => {
+    const { chat, relay, server, visitor } = await connect();
+    await chat.send('refund_order {"order":1}');
+    const [card] = calls(chat);
+    relay.intercept = (_incoming, response) => {
+      relay.intercept = undefined;
+      return visitor.decide(card, 'approve', { chatId: chat.state.chatId }).then(() => response.destroy());
+    };
+    const wasOpen = [];
+    chat.subscribe(() => wasOpen.push(calls(chat).some(isWaiting)));
+    await chat.decide(card.toolCallId, 'approve');
+    expect(wasOpen).not.toContain(true);
+    expect([chat.state.error, texts(chat).at(-1), server.calls.length]).toEqual([undefined, 'Done.', 1]);
+  });
+
+  it('sends a stop that was asked for offline, once the connection is back', async () => {
+    const { chat, relay, model } = await connect(
+      { respond: halting().respond },
+      {},
+      { reconnectDelaysMs: Array(2000).fill(10) },
+    );
+    const sent = chat.send('Count');
+    await expect.poll(() => texts(chat)[1]).toBe('One, ');
+    relay.intercept = offline;
+    relay.cut();
+    void chat.stop();
+    await expect.poll(() => chat.state.stopPending).toBe(true);
+    relay.intercept = undefined;
+    await sent;
+    expect(chat.state).toMatchObject({
+      stopPending: undefined,
+      error: undefined,
+      messages: [{}, { status: 'stopped' }],
+    });
+    await expect.poll(() => model.requests[0].aborted).toBe(true);
+  });
+});
+
+describe('a second client', () => {
+  async function twoClients() {
+    const connected = await connect();
+    await connected.chat.send('Hi');
+    const other = connected.client.chat();
+    await other.open(connected.chat.state.chatId);
+    await connected.chat.send('get_order {"order":1}');
+    return { ...connected, other };
+  }
+
+  it.each([
+    ['refresh', (other) => other.refresh()],
+    ['retry', (other) => other.retry()],
+    ['edit', (other) => other.edit(other.state.messages[0].id, 'Bye')],
+  ])('shows what it had missed on %s, and replaces nothing', async (_name, act) => {
+    const { chat, other, model } = await twoClients();
+    await act(other);
+    expect([texts(other), model.requests.length]).toEqual([texts(chat), 3]);
+  });
+});
+
+it('edits a message, keeps its files and drops what followed', async () => {
+  const { chat, client, model } = await connect();
+  await chat.send('Read this', [await client.attach(new File(['Blue mugs'], 'stock.txt'))]);
+  await chat.send('And more');
+  await chat.edit(chat.state.messages[0].id, 'Count this');
+  expect([chat.state.error, texts(chat)]).toEqual([undefined, ['Count this', 'Hello.']]);
+  expect(model.requests.at(-1).lastUserText).toContain('Blue mugs');
+});
+
+it('searches the titles and messages of its own chats, whatever their case and accents', async () => {
+  const { chat, client, turnpike } = await connect();
+  await (await turnpike.visitor({ visitor_id: 'other' })).say('Crème for others');
+  for (const messages of [['Stock', 'We are out of Crème brûlée, 100%'], ['Orders']]) {
+    await chat.open();
+    for (const text of messages) await chat.send(text);
+  }
+  const found = async (search) => (await client.histories.list({ search })).map(({ title, match }) => [title, match]);
+  expect(await found(' CREME  stock')).toEqual([['Stock', 'We are out of Crème brûlée, 100%']]);
+  expect(await found('hello')).toEqual([
+    ['Orders', 'Hello.'],
+    ['Stock', 'Hello.'],
+  ]);
+  expect([await found('creme orders'), await found('kind')]).toEqual([[], []]);
+});
+
 describe('frontend tools', () => {
   it('run in the page, and the model gets what they return or throw', async () => {
     const tools = [

@@ -45,6 +45,8 @@ export interface TurnpikeChatElement extends HTMLElement, Attributes {
   open: boolean;
   /** Opens the panel and sends a message. Resolves when the turn ends or pauses at an approval card. */
   send(text: string): Promise<void>;
+  /** Opens the panel and puts the cursor in the message field, as for a skip link or a shortcut. */
+  focus(): void;
   /** Drops the chat, the draft and the token, and asks who the visitor is. Call it when someone signs in or out. */
   reset(): void;
 }

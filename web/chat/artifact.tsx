@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ArtifactView } from '../../src/sdk/client/index.ts';
 import { Button, Callout } from '../ui/controls.tsx';
+import { askForRoom } from '../ui/room.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useChatContext } from './context.ts';
 
@@ -21,6 +22,7 @@ export function Artifact({ artifact: { id, kind, title } }: { artifact: Artifact
       try {
         const [code, content] = await Promise.all([loaders.artifacts.load(client), client.artifact(id)]);
         code.show(container, content, t, removed.signal);
+        askForRoom(container.querySelector('.rows'));
         setFailure(undefined);
       } catch (error) {
         setFailure(Object(error));

@@ -5,6 +5,7 @@ import { visitorKeyOf } from '../../src/sdk/client/session.ts';
 import type { TurnEndDetail } from './api.ts';
 import { Attachments } from './attachments.ts';
 import { Draft } from './draft.ts';
+import { syncWithOtherTabs } from './other-tabs.ts';
 import type { TabStorage } from './tab-storage.ts';
 
 interface Listeners {
@@ -46,7 +47,8 @@ export class Assistant {
   #failure: ClientError | undefined;
   #connecting: Promise<void> | undefined;
   #state: ChatState;
-  #closed = false;
+  readonly #closing = new AbortController();
+  readonly #tellOtherTabs: () => void;
 
   constructor(client: Client, options: ChatOptions, storage: TabStorage, listeners: Listeners) {
     this.client = client;
@@ -57,6 +59,7 @@ export class Assistant {
     client.onVisitorChange(() => this.#dropVisitor());
     this.chat = client.chat(options);
     this.#state = this.chat.state;
+    this.#tellOtherTabs = syncWithOtherTabs(this.chat, this.#closing.signal);
     this.chat.subscribe((state) => this.#onChatState(state));
   }
 
@@ -96,6 +99,13 @@ export class Assistant {
     this.#storage.write({ unticked: [...this.unticked] });
   }
 
+  /** Shows a stored chat, or a new one. If it turns out to have no messages, `prompt` goes into an empty field. */
+  async open(chatId?: string, prompt?: string): Promise<void> {
+    await this.chat.open(chatId);
+    const { state } = this.chat;
+    if (prompt && state.chatId === chatId && state.loaded && !state.messages[0] && !this.draft) this.setDraft(prompt);
+  }
+
   /** Sends a message that was not typed into the field, such as a suggestion. */
   async send(text: string): Promise<void> {
     if (!text.trim()) return;
@@ -133,8 +143,12 @@ export class Assistant {
 
   /** Disconnects, but keeps the tab's storage for the next instance. */
   close(): void {
-    this.#closed = true;
+    this.#closing.abort();
     this.chat.close();
+  }
+
+  get #closed(): boolean {
+    return this.#closing.signal.aborted;
   }
 
   #onChange(): void {
@@ -226,6 +240,7 @@ export class Assistant {
     if (this.config) this.#draft.follow(state, previous);
     if (sameChat && isBusy(previous) && !isBusy(state) && !state.unsentFiles) {
       this.ended = state;
+      this.#tellOtherTabs();
       const text = last?.role === 'assistant' ? textOf(last) : '';
       this.#listeners.onTurnEnd({
         chatId: state.chatId,

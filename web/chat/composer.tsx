@@ -51,7 +51,9 @@ export function Composer() {
 
   return (
     <div class="footer">
-      {chat.state.status === 'reconnecting' && <Callout icon="spinner">{t('reconnecting')}</Callout>}
+      {chat.state.status === 'reconnecting' && (
+        <Callout icon="spinner">{t(chat.state.stopPending ? 'stopPending' : 'reconnecting')}</Callout>
+      )}
       {error && <Problem error={error} draftKept={hasDraft} onRetry={() => act(assistant.retry())} />}
       {assistant.draftHeld && hasDraft && <Callout>{t('draftHeld')}</Callout>}
       <PendingFiles />

@@ -33,6 +33,7 @@ export function defineChatElement(): void {
     readonly #root = this.attachShadow({ mode: 'open' });
     #assistant: Assistant | undefined;
     #renderPending = false;
+    #focusPending = false;
 
     constructor() {
       super();
@@ -77,6 +78,17 @@ export function defineChatElement(): void {
       await assistant?.connect();
       await assistant?.send(text);
     }
+
+    override focus(): void {
+      this.open = this.#focusPending = true;
+      this.#renderSoon();
+    }
+
+    readonly #takesFocus = () => {
+      const pending = this.#focusPending;
+      this.#focusPending = false;
+      return pending;
+    };
 
     reset(): void {
       this.#assistant?.client.signOut();
@@ -176,7 +188,13 @@ export function defineChatElement(): void {
         // Connect only once the panel is visible, so that a closed launcher mints no token.
         if ((inline || this.open) && this.client) void assistant.connect();
         render(
-          <Frame key={assistant.visitorGeneration} element={this} assistant={assistant} inline={inline} />,
+          <Frame
+            key={assistant.visitorGeneration}
+            element={this}
+            assistant={assistant}
+            inline={inline}
+            takesFocus={this.#takesFocus}
+          />,
           this.#root,
         );
       });

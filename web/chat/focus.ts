@@ -6,7 +6,7 @@ function passFocus({ currentTarget }: Event, selectors: string[], skip?: Element
 }
 
 /** On a touch screen, a focused field would raise the keyboard over the answer. */
-const defaultFocusTarget = () => (matchMedia('(pointer: coarse)').matches ? '.scroller' : 'textarea');
+const defaultFocusTarget = () => (matchMedia('(pointer: coarse)').matches ? '.scroller' : '.composer textarea');
 
 export const focusComposer = (event: Event): void => passFocus(event, [defaultFocusTarget()]);
 

@@ -9,18 +9,21 @@ import { Composer } from './composer.tsx';
 import { ChatContext } from './context.ts';
 import { Conversation } from './conversation.tsx';
 import { useDropZone } from './files.tsx';
+import { dropPanelEntry, useFullScreen } from './full-screen.ts';
+import { Header, type View } from './header.tsx';
 import { loaders } from './loaders.ts';
-import { Menu, type PanelName } from './menu.tsx';
 import { OnDemand } from './on-demand.tsx';
 import { translator } from './strings.ts';
 import { useUnread } from './unread.ts';
 
-type View = 'chat' | PanelName;
+const FIELD = '.composer textarea';
 
 interface FrameProps {
   element: TurnpikeChatElement;
   assistant: Assistant;
   inline: boolean;
+  /** True once after each time that the page has called `focus()`. */
+  takesFocus(): boolean;
 }
 
 /** Outside the shadow root, a key's target is not a text field, so the page would take typing for its shortcuts. */
@@ -29,13 +32,16 @@ function stopTypingPropagation(event: KeyboardEvent): void {
 }
 
 /** The launcher and the panel with its header. */
-export function Frame({ element, assistant, inline }: FrameProps) {
+export function Frame({ element, assistant, inline, takesFocus }: FrameProps) {
   const { strings, suggestions = [], open } = element;
   const shared = useMemo(() => ({ assistant, t: translator(strings), loaders }), [assistant, JSON.stringify(strings)]);
   const { t } = shared;
   const [view, setView] = useState<View>('chat');
   const unread = useUnread(assistant, view === 'inbox' && (inline || open));
   const root = useRef<HTMLDivElement>(null);
+  const panel = useRef<HTMLElement>(null);
+  // Undefined until a table has asked for room or the visitor has chosen.
+  const [wide, setWide] = useState<boolean>();
   const heading = element.getAttribute('heading') || t('heading');
   const { theme, variables } = assistant.config?.appearance ?? {};
   const style = Object.entries(asObject(variables)).map(([name, value]) => [`--turnpike-${name}`, value]);
@@ -43,22 +49,28 @@ export function Frame({ element, assistant, inline }: FrameProps) {
   // The focus follows what the visitor does, and never moves because a page loads or sets `open`.
   const focusNext = useRef('');
   useLayoutEffect(() => {
+    if (takesFocus()) show('chat');
+  });
+  useLayoutEffect(() => {
     const target = focusNext.current && root.current?.querySelector<HTMLElement>(focusNext.current);
     if (!target) return;
     target.focus();
     focusNext.current = '';
   });
   function show(next: View) {
-    focusNext.current = next === 'chat' ? 'textarea' : '.back';
+    focusNext.current = next === 'chat' ? FIELD : '.back';
     setView(next);
   }
-  function setOpen(next: boolean) {
-    focusNext.current = next ? 'textarea, .back' : '.launcher';
+  function setOpen(next: boolean, byBack = false) {
+    focusNext.current = next ? `${FIELD}, .back` : '.launcher';
     element.open = next;
+    if (!next && !byBack) dropPanelEntry();
   }
-  function openChat(chatId?: string) {
+  const covers = useFullScreen(panel, open && !inline, () => setOpen(false, true));
+  function openChat(chatId?: string, prompt?: string) {
     show('chat');
-    void assistant.chat.open(chatId);
+    setWide(undefined);
+    void assistant.open(chatId, prompt);
   }
   const dropZone = useDropZone((files) => {
     show('chat');
@@ -82,46 +94,33 @@ export function Frame({ element, assistant, inline }: FrameProps) {
       >
         {inline || open ? (
           <section
+            ref={panel}
             class={inline ? 'panel' : 'panel floating'}
+            data-wide={wide || undefined}
+            {...{ onneedsroom: () => setWide(wide ?? true) }}
             part="panel"
-            role={inline ? undefined : 'dialog'}
+            {...(!inline && { role: 'dialog', 'aria-modal': covers || undefined })}
             aria-label={heading}
             {...dropZone}
             onKeyDown={onKeyDown}
             onKeyPress={stopTypingPropagation}
             onKeyUp={stopTypingPropagation}
           >
-            <div class="header" part="header">
-              {view !== 'chat' && (
-                <IconButton class="back" icon="back" label={t('back')} onClick={() => show('chat')} />
-              )}
-              <h2>{view === 'chat' ? heading : t(view)}</h2>
-              {view === 'chat' && (
-                <>
-                  <IconButton icon="plus" label={t('newChat')} onClick={() => openChat()} />
-                  <span class="with-count">
-                    <IconButton
-                      icon="inbox"
-                      label={unread ? t('inboxUnread', { count: unread }) : t('inbox')}
-                      onClick={() => show('inbox')}
-                    />
-                    {unread > 0 && (
-                      <span class="unread" aria-hidden="true">
-                        {unread > 99 ? '99+' : unread}
-                      </span>
-                    )}
-                  </span>
-                  <IconButton icon="history" label={t('history')} onClick={() => show('history')} />
-                  <Menu onPick={show} />
-                </>
-              )}
-              {view === 'inbox' && (
-                <Button look="quiet" onClick={() => show('tasks')}>
-                  {t('tasks')}
-                </Button>
+            {view === 'chat' && (
+              <Button class="skip" onClick={() => panel.current?.querySelector<HTMLElement>(FIELD)?.focus()}>
+                {t('skipToField')}
+              </Button>
+            )}
+            <Header view={view} heading={heading} unread={unread} onShow={show} onNewChat={() => openChat()}>
+              {!inline && !covers && (
+                <IconButton
+                  icon={wide ? 'narrow' : 'widen'}
+                  label={t(wide ? 'narrow' : 'widen')}
+                  onClick={() => setWide(!wide)}
+                />
               )}
               {!inline && <IconButton icon="close" label={t('close')} onClick={() => setOpen(false)} />}
-            </div>
+            </Header>
             {view !== 'chat' && (
               <OnDemand key={view} class="view" loader={loaders.panels} view={view} props={{ onOpen: openChat }} />
             )}

@@ -8,8 +8,8 @@ import { useChatContext } from './context.ts';
 export type PanelName = 'history' | 'inbox' | 'tasks' | 'permissions' | 'notes';
 
 export interface PanelProps {
-  /** Goes back to the conversation, and shows this chat. */
-  onOpen(chatId: string): void;
+  /** Goes back to the conversation, and shows this chat. If it is empty, `prompt` goes into the field. */
+  onOpen(chatId: string, prompt?: string): void;
 }
 
 const ENTRIES: { name: PanelName; icon: IconName; isOffered?(config: Config): boolean }[] = [

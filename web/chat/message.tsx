@@ -1,5 +1,4 @@
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
 import { BATCH_SIZE } from '../../src/sdk/client/batches.ts';
 import { isWaiting, type Message, textOf, toolsOf } from '../../src/sdk/client/index.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
@@ -11,31 +10,20 @@ import { CallGroup } from './call-group.tsx';
 import { Card, DecideAll } from './card.tsx';
 import { Citations, withCitationLinks } from './citations.tsx';
 import { useChatContext } from './context.ts';
+import { Copy } from './copy.tsx';
 import { Feedback } from './feedback.tsx';
 import { SentFile } from './files.tsx';
 import { focusComposer } from './focus.ts';
 import { loaders } from './loaders.ts';
 import { Markdown } from './markdown.tsx';
 import { OnDemand } from './on-demand.tsx';
+import { OwnText } from './own-message.tsx';
 import { ToolCall } from './tool-call.tsx';
 
 /** `live` is the answer being streamed, and `last` is the final message of an idle chat. */
 export type MessagePosition = 'earlier' | 'live' | 'last';
 
-const COPIED_MS = 1500;
-
-function Copy({ text }: { text: string }) {
-  const { t } = useChatContext();
-  const [copied, setCopied] = useState(false);
-  async function copy() {
-    await navigator.clipboard.writeText(text);
-    setCopied(true);
-    setTimeout(() => setCopied(false), COPIED_MS);
-  }
-  return <IconButton icon={copied ? 'check' : 'copy'} label={t(copied ? 'copied' : 'copy')} onClick={copy} />;
-}
-
-/** A note if the answer is incomplete, and the retry and copy buttons of the last message. */
+/** A note if the answer is incomplete, its copy button, and the retry button of the last message. */
 function Ending({ message, isLast }: { message: Message; isLast: boolean }): ComponentChildren {
   const { assistant, t } = useChatContext();
   const status = message.role === 'user' && isLast ? 'missing' : message.status;
@@ -54,8 +42,7 @@ function Ending({ message, isLast }: { message: Message; isLast: boolean }): Com
     <div class="ending">
       {note && <span class="muted">{note}</span>}
       {isLast && continues && <Button onClick={onClick}>{t(status === 'max_steps' ? 'continue' : 'retry')}</Button>}
-      {/* A page served over plain http has no clipboard. */}
-      {isLast && !continues && text && navigator.clipboard && <Copy text={text} />}
+      {(isRatable || (isLast && !continues && text)) && <Copy text={() => text} />}
       {isLast && !continues && <IconButton icon="retry" label={t('regenerate')} onClick={onClick} />}
       {isRatable && <Feedback key={message.id} message={message} />}
     </div>
@@ -94,13 +81,7 @@ export function MessageView({ message, position }: { message: Message; position:
           );
         }
         if (part.type === 'file') return <SentFile key={key} part={part} url={sent?.[Number(key)]?.url} />;
-        if (role === 'user') {
-          return (
-            <p key={key} class="bubble" dir="auto">
-              {part.text}
-            </p>
-          );
-        }
+        if (role === 'user') return <OwnText key={part.text} id={message.id} text={part.text} />;
         const streaming = position === 'live' && message.status === 'streaming' && key === parts.length - 1;
         const text = (
           <Markdown key={key} text={withCitationLinks(part.text, message.citations, streaming)} streaming={streaming} />

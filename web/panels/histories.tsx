@@ -1,21 +1,27 @@
+import { Fragment } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChatSummary } from '../../src/sdk/client/index.ts';
 import { focusList } from '../chat/focus.ts';
-import { Button, IconButton, isComposing } from '../ui/controls.tsx';
+import type { PanelProps } from '../chat/menu.tsx';
+import { Button, Callout, IconButton, isComposing } from '../ui/controls.tsx';
 import { usePanelContext } from './context.ts';
-import { dateAndTime } from './dates.ts';
+import { dateAndTime, periodOf } from './dates.ts';
 import { type Change, List } from './list.tsx';
 
-type OnOpen = (chatId: string) => void;
+const TYPING_PAUSE_MS = 250;
 
-function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change; onOpen: OnOpen }) {
+function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change } & PanelProps) {
   const { assistant, t } = usePanelContext();
   const { client, chat } = assistant;
   const { chatId, updatedAt } = summary;
   const title = summary.title || t('untitled');
   const [mode, setMode] = useState<'renaming' | 'deleting' | 'resting'>();
+  const [blank, setBlank] = useState(false);
   const row = useRef<HTMLLIElement>(null);
-  const rest = () => setMode('resting');
+  function rest() {
+    setMode('resting');
+    setBlank(false);
+  }
 
   useLayoutEffect(() => {
     if (!mode) return;
@@ -26,7 +32,8 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
   function rename(event: Event) {
     event.preventDefault();
     const typed = row.current?.querySelector('input')?.value.trim();
-    if (typed) void change(client.histories.rename(chatId, typed).then(rest));
+    setBlank(!typed);
+    if (typed) void change(client.histories.rename(chatId, typed).then(rest)).then(() => chat.refresh());
   }
   function remove(event: MouseEvent) {
     if (event.detail > 1) return;
@@ -48,15 +55,17 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
     <li ref={row} class={chat.state.chatId === chatId ? 'current' : undefined} onKeyDown={onKeyDown}>
       {mode === 'renaming' ? (
         <form onSubmit={rename}>
-          <input aria-label={t('chatTitle')} defaultValue={summary.title} maxLength={255} required />
+          <input aria-label={t('chatTitle')} defaultValue={summary.title} maxLength={255} aria-invalid={blank} />
           <Button look="primary" type="submit">
             {t('save')}
           </Button>
           {cancel}
+          {blank && <Callout tone="danger">{t('blankTitle')}</Callout>}
         </form>
       ) : (
         <button type="button" class="entry" aria-current={chat.state.chatId === chatId} onClick={() => onOpen(chatId)}>
           <bdi class="name">{title}</bdi>
+          {summary.match && <bdi class="match muted">{summary.match}</bdi>}
           <span class="muted">{mode === 'deleting' ? t('confirmDelete') : dateAndTime(updatedAt)}</span>
         </button>
       )}
@@ -78,14 +87,44 @@ function Row({ summary, change, onOpen }: { summary: ChatSummary; change: Change
   );
 }
 
-export function Histories({ onOpen }: { onOpen: OnOpen }) {
+export function Histories({ onOpen }: PanelProps) {
   const { assistant, t } = usePanelContext();
+  const [search, setSearch] = useState('');
+  const typing = useRef<ReturnType<typeof setTimeout>>(undefined);
+  function onInput({ currentTarget: { value } }: { currentTarget: HTMLInputElement }) {
+    clearTimeout(typing.current);
+    typing.current = setTimeout(() => setSearch(value.trim()), TYPING_PAUSE_MS);
+  }
   return (
-    <List
-      icon="history"
-      empty={t('noHistory')}
-      load={assistant.client.histories.list}
-      row={(summary, change) => <Row key={summary.chatId} summary={summary} change={change} onOpen={onOpen} />}
-    />
+    <>
+      <div class="search">
+        <input
+          type="search"
+          aria-label={t('searchChats')}
+          placeholder={t('searchChats')}
+          maxLength={200}
+          onInput={onInput}
+        />
+      </div>
+      <List
+        icon="history"
+        empty={t(search ? 'noMatches' : 'noHistory')}
+        load={() => assistant.client.histories.list({ search })}
+        version={search}
+        row={(summary, change, previous) => {
+          const period = periodOf(summary.updatedAt, t);
+          return (
+            <Fragment key={summary.chatId}>
+              {period !== (previous && periodOf(previous.updatedAt, t)) && (
+                <li class="period">
+                  <h3>{period}</h3>
+                </li>
+              )}
+              <Row summary={summary} change={change} onOpen={onOpen} />
+            </Fragment>
+          );
+        }}
+      />
+    </>
   );
 }

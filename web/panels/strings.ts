@@ -1,6 +1,12 @@
 /** These stay out of the element's first file. A page translates them like any other string. */
 export const ENGLISH = {
   noHistory: 'Your chats will be listed here.',
+  searchChats: 'Search chats',
+  noMatches: 'No chat has these words.',
+  today: 'Today',
+  yesterday: 'Yesterday',
+  lastWeek: 'Previous 7 days',
+  blankTitle: 'Type a title, or cancel to keep the old one.',
   untitled: 'Untitled chat',
   rename: 'Rename',
   chatTitle: 'Title',

@@ -19,6 +19,7 @@ const PATHS = {
   inbox: 'M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5',
   info: `${RING}M12 11v5M12 8v.01`,
   more: 'M5 11a1 1 0 1 0 .01 0M12 11a1 1 0 1 0 .01 0M19 11a1 1 0 1 0 .01 0',
+  narrow: 'M4 4l6 6M10 5v5H5M20 20l-6-6M14 19v-5h5',
   pencil: 'M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4',
   plus: 'M12 5v14M5 12h14',
   retry: 'M4 4v5h5M4.5 9A8 8 0 1 1 4.5 15',
@@ -28,6 +29,7 @@ const PATHS = {
   thumb: 'M8 11l4-7.5c1.7 0 2.5 1.2 2.2 2.7L13.5 10H19a1.7 1.7 0 0 1 1.6 2.1l-1.5 6.4a2 2 0 0 1-2 1.5H4v-9zM8 11v9',
   trash: 'M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13',
   up: 'M12 19V5M6 11l6-6 6 6',
+  widen: 'M10 10L4 4M4 9V4h5M14 14l6 6M20 15v5h-5',
   warning: 'M12 3.5L22 20H2zM12 10v4M12 17v.01',
 };
 

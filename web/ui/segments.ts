@@ -11,6 +11,8 @@ export interface Segment {
 const SOFT_CHARS = 600;
 /** Past this length a block is cut between lines, and a line this long between words. */
 export const HARD_CHARS = 3000;
+/** Of a fence's info string, only the language is carried over. */
+const INFO_CHARS = 20;
 
 const FENCE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})(.*)/;
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[ |:-]+\s*$/;
@@ -26,6 +28,7 @@ function lineAt(text: string, at: number): string {
 function segmentAfter(text: string, { end: start, carry }: Omit<Segment, 'source'>): Segment {
   const first = carry.split('\n', 1)[0] ?? '';
   let fence = FENCE.exec(first)?.[1] ?? '';
+  let opening = first;
   let tableHead = fence ? '' : carry;
   let previous = '';
   let end = start;
@@ -40,14 +43,14 @@ function segmentAfter(text: string, { end: start, carry }: Omit<Segment, 'source
     if (isWhole && length > (atMargin || fence ? HARD_CHARS : HARD_CHARS * 1.5)) break;
 
     const [, marks, info = ''] = FENCE.exec(line) ?? [];
-    if (marks && !fence) fence = marks;
+    if (marks && !fence) [fence, opening] = [marks, marks + info.slice(0, INFO_CHARS)];
     else if (marks?.startsWith(fence) && !info.trim()) fence = '';
     if (fence || !line.trim()) tableHead = '';
     else if (!tableHead && previous.includes('|') && TABLE_RULE.test(line)) tableHead = previous + line;
     previous = line;
     end += line.length;
   }
-  return { source: carry + text.slice(start, end), end, carry: fence ? `${fence}\n` : tableHead };
+  return { source: carry + text.slice(start, end), end, carry: fence ? `${opening}\n` : tableHead };
 }
 
 /**
@@ -63,3 +66,6 @@ export function segmentsOf(text: string, known: readonly Segment[] = []): Segmen
   }
   return segments;
 }
+
+/** Whether a segment ends in the middle of a block of code. */
+export const endsInCode = (segment: Segment | undefined): boolean => FENCE.test(segment?.carry ?? '');

@@ -1,6 +1,7 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { type ComponentChildren, h } from 'preact';
+import { type ComponentChildren, createContext, h } from 'preact';
 import { Link } from './link.tsx';
+import { askForRoom } from './room.ts';
 
 /** marked decodes numeric character references but not named ones. These are the names that models write. */
 const NAMED = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0', ndash: '–', mdash: '—', rarr: '→' };
@@ -10,6 +11,15 @@ const decode = (text: string) => text.replace(REFERENCE, (_whole, name: keyof ty
 
 /** Deeper marks are shown as written. Thousands of levels would overflow the stack. */
 const MAX_DEPTH = 24;
+
+export const CodeBox = ({ children }: { children: ComponentChildren }) => (
+  <pre class="wide" dir="ltr" tabIndex={0}>
+    <code>{children}</code>
+  </pre>
+);
+
+/** How a block of code is drawn. */
+export const CodeView = createContext((token: Tokens.Code): ComponentChildren => <CodeBox>{token.text}</CodeBox>);
 
 type RenderTokens = (tokens: readonly Token[]) => ComponentChildren[];
 
@@ -43,11 +53,7 @@ function renderToken(token: MarkedToken, renderInner: RenderTokens): ComponentCh
     case 'table':
       return renderTable(token, renderInner);
     case 'code':
-      return (
-        <pre class="wide" dir="ltr" tabIndex={0}>
-          <code>{token.text}</code>
-        </pre>
-      );
+      return <CodeView.Consumer>{(draw) => draw(token)}</CodeView.Consumer>;
     case 'codespan':
       return <code>{token.text}</code>;
     case 'link':
@@ -76,7 +82,7 @@ function renderTable({ header, rows }: Tokens.Table, renderInner: RenderTokens):
     </tr>
   );
   return (
-    <div class="wide" tabIndex={0}>
+    <div class="wide" tabIndex={0} ref={(box) => askForRoom(box)}>
       <table>
         <thead>{renderRow(header)}</thead>
         <tbody>{rows.map(renderRow)}</tbody>

@@ -14,7 +14,11 @@ import { closeAbandonedRecords, closeWaitingRecords } from './audit.ts';
 import { deleteUploads, detachDocuments } from './documents.ts';
 import { startOfLast } from './pieces.ts';
 import { ownedBy, readEntries } from './rows.ts';
+import { searchChat, searchWords } from './search.ts';
 import { callsOf } from './transcript.ts';
+
+/** A page of a search ends early once it has read this much. */
+const SEARCHED_CHARS = 16_000_000;
 
 const FACT_COLUMNS = ['id', 'title', 'tokens_used', 'version', 'created_at', 'updated_at'] as const;
 
@@ -39,7 +43,7 @@ export function findChat(db: Db, visitor: VisitorRef, chatId: string): Promise<T
 export async function listChats(
   store: Store,
   visitor: VisitorRef,
-  { limit, cursor }: PageQuery,
+  { limit, cursor, search = '' }: PageQuery & { search?: string },
 ): Promise<Page<ChatSummary>> {
   const [, time, key = ''] = /^(\d{1,15})\.(.+)$/.exec(cursor ?? '') ?? [];
   if (cursor && !key) throw new TurnpikeError('invalid_request', 'cursor: must be the next_cursor of an earlier page');
@@ -55,11 +59,17 @@ export async function listChats(
     .orderBy('key', 'desc')
     .limit(limit + 1)
     .execute();
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return {
-    data: rows.slice(0, limit).map((row) => ({ ...factsOf(row), preview: row.preview })),
-    next_cursor: last ? `${last.updated_at}.${last.key}` : null,
-  };
+  const words = searchWords(search);
+  const data: ChatSummary[] = [];
+  let room = SEARCHED_CHARS;
+  for (const [index, row] of rows.slice(0, limit).entries()) {
+    const { found, match, charsRead } = await searchChat(store.db, row, words);
+    if (found) data.push({ ...factsOf(row), preview: row.preview, match });
+    room -= charsRead;
+    if (rows[index + 1] && (index + 1 === limit || room < 0))
+      return { data, next_cursor: `${row.updated_at}.${row.key}` };
+  }
+  return { data, next_cursor: null };
 }
 
 /** The cards that wait for a decision. */

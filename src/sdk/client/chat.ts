@@ -112,6 +112,16 @@ export class Chat {
     return this.#thread.retry();
   }
 
+  /** Changes the text of one of the visitor's messages, drops what came after it, and has it answered again. */
+  async edit(messageId: string, text: string): Promise<void> {
+    if (text.trim()) await this.#thread.edit(messageId, text.trim());
+  }
+
+  /** Shows what has happened to the chat elsewhere, such as in another tab. It does nothing during a turn. */
+  refresh(): Promise<void> {
+    return this.#thread.refresh();
+  }
+
   /** Disconnects permanently. A running turn continues on the server. */
   close(): void {
     this.#session.onVisitorChange.delete(this.#startOver);

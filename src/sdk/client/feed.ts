@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import type { Decision } from '../../protocol/approvals.ts';
 import type { ChatDetail } from '../../protocol/histories.ts';
-import { ClientError, connectionLost, isPassing } from './errors.ts';
+import { asClientError, ClientError, connectionLost, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';
 import { applyEvent, type ChatEvent, fromHistory, withCall } from './messages.ts';
 import type { Session } from './session.ts';
@@ -75,6 +75,24 @@ export class Feed {
     );
   }
 
+  /** Asks the server to stop the turn. If it cannot be reached, the request stays pending. */
+  async sendStop(): Promise<void> {
+    try {
+      await this.#session.json(`${streamPath(this.state.chatId)}/stop`, { method: 'POST', signal: this.#signal });
+    } catch (error) {
+      if (isPassing(error)) this.update({ stopPending: true });
+      // A chat that is not stored yet is stopped again once its first request has been taken.
+      if (asClientError(error).code !== 'not_found') throw error;
+    }
+    if (this.state.stopPending) this.update({ stopPending: undefined, error: undefined });
+  }
+
+  show(history: ChatDetail | undefined): void {
+    const messages = fromHistory(history?.messages ?? [], this.state.messages);
+    this.state = { ...this.state, title: history?.title ?? '', messages, loaded: true };
+    this.markDeciding([...this.deciding]);
+  }
+
   /** Reads a turn to its end. `reload` loads the history first, for a request that has changed the stored chat. */
   async follow(reply: Reply, { reload = false, onEvent = (_event: ChatEvent) => {} } = {}): Promise<void> {
     this.#lastEventId = undefined;
@@ -83,15 +101,21 @@ export class Feed {
       if (reload) await this.#load();
       await this.#read(reply, onEvent);
     } catch (error) {
-      await this.#backOff(error);
-      await this.catchUp();
+      await this.reconnect(error);
     }
+  }
+
+  /** Catches up after a failure that may pass. Throws any other. */
+  async reconnect(failure: unknown): Promise<void> {
+    await this.#backOff(failure);
+    await this.catchUp();
   }
 
   /** Rejoins any running turn, then loads the stored chat. */
   async catchUp(): Promise<void> {
     for (;;) {
       try {
+        if (this.state.stopPending) await this.sendStop();
         // Open the stream before loading the history, so that the history is never older than the streamed turn.
         const resumes = this.#lastEventId;
         const reply = await this.#session.request(streamPath(this.state.chatId), {
@@ -131,9 +155,7 @@ export class Feed {
   /** Loads the history into the state. Returns whether a turn is running. */
   async #load(): Promise<boolean> {
     const history = await this.readHistory();
-    const messages = fromHistory(history?.messages ?? [], this.state.messages);
-    this.state = { ...this.state, title: history?.title ?? '', messages, loaded: true };
-    this.markDeciding([...this.deciding]);
+    this.show(history);
     return history?.running ?? false;
   }
 

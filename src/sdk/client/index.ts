@@ -45,7 +45,8 @@ export interface Client extends Scheduled {
   /** The interfaces that MCP servers have for their results. */
   views: Views;
   histories: {
-    list(): Promise<ChatSummary[]>;
+    /** Newest first. With `search`, only the chats that have each of its words in their title or messages. */
+    list(options?: { search?: string }): Promise<ChatSummary[]>;
     read(chatId: string): Promise<ChatDetail>;
     rename(chatId: string, title: string): Promise<void>;
     delete(chatId: string): Promise<void>;
@@ -81,9 +82,11 @@ export function createClient(options: ClientOptions): Client {
   const change = async (method: string, path: string, body?: object) => {
     await session.json(path, { method, body });
   };
-  async function list<Item>(path: string, field: string, query = ''): Promise<Item[]> {
-    const page = await session.json<Record<string, Item[]> & { next_cursor?: string }>(path + query);
-    const rest = page.next_cursor ? await list<Item>(path, field, `?cursor=${page.next_cursor}`) : [];
+  async function list<Item>(path: string, field: string, query: Record<string, string> = {}): Promise<Item[]> {
+    const page = await session.json<Record<string, Item[]> & { next_cursor?: string }>(
+      `${path}?${new URLSearchParams(query)}`.replace(/\?$/, ''),
+    );
+    const rest = page.next_cursor ? await list<Item>(path, field, { ...query, cursor: page.next_cursor }) : [];
     return [...(page[field] ?? []), ...rest];
   }
   return {
@@ -96,7 +99,7 @@ export function createClient(options: ClientOptions): Client {
     apps: apps(session),
     views: views(session),
     histories: {
-      list: () => list('/sveda/chat-histories', 'histories'),
+      list: ({ search } = {}) => list('/sveda/chat-histories', 'histories', search ? { search } : {}),
       read: async (chatId) => (await session.json<{ history: ChatDetail }>(historyPath(chatId))).history,
       rename: (chatId, title) => change('PATCH', historyPath(chatId), { title }),
       delete: (chatId) => change('DELETE', historyPath(chatId)),

@@ -19,6 +19,8 @@ export interface ChatState {
   /** The notices since the visitor's latest message. */
   notices: readonly Notice[];
   error?: ClientError;
+  /** `stop` could not reach the server. It is sent again before anything else. */
+  stopPending?: boolean;
   /** The text of a message that the server did not take. `retry` sends it again. */
   unsent?: string;
   /** The files of the unsent message. Set whenever `unsent` is, which is '' for a message of files alone. */

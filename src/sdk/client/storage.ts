@@ -7,7 +7,10 @@ interface WebStorage {
 interface Browser {
   localStorage: WebStorage;
   sessionStorage: WebStorage;
-  navigator: { locks?: { request<Value>(name: string, options: object, work: () => Promise<Value>): Promise<Value> } };
+  navigator: {
+    onLine: boolean;
+    locks?: { request<Value>(name: string, options: object, work: () => Promise<Value>): Promise<Value> };
+  };
 }
 
 export const browser = (globalThis as { window?: Browser }).window;

@@ -1,14 +1,15 @@
 import type { Decision } from '../../protocol/approvals.ts';
 import type { ResultView } from '../../protocol/calls.ts';
 import { appPageTools, openPages } from './app-pages.ts';
-import { asClientError, isPassing } from './errors.ts';
+import { asClientError, ClientError, isPassing } from './errors.ts';
 import type { Reply } from './exchange.ts';
-import { Feed, type Observer, streamPath } from './feed.ts';
+import { Feed, type Observer } from './feed.ts';
 import type { FilePart } from './messages.ts';
 import { type ChatEvent, filesOf, isWaiting, type Message, type ToolPart, textOf, toolsOf } from './messages.ts';
 import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions, ChatState } from './state.ts';
+import { browser } from './storage.ts';
 import { randomId, Ticket } from './ticket.ts';
 import { sleep } from './waiting.ts';
 import { hostTools } from './web-mcp.ts';
@@ -37,6 +38,7 @@ export class Thread {
   #stop = this.#stopping.signal;
   #queue = Promise.resolve();
   #jobs = 0;
+  #refreshes = 0;
   #unsent: Message | undefined;
   /** The id of the answer that `retry` last tried to replace. */
   #answerToReplace: string | undefined;
@@ -75,8 +77,7 @@ export class Thread {
       const toolDecisions = [...feed.deciding].map(([toolCallId, decision]) => ({ toolCallId, decision }));
       if (toolDecisions.length === 0) return;
       try {
-        await this.#follow(await this.#post({ toolDecisions }));
-        await feed.catchUp();
+        await this.#sendDecisions(toolDecisions);
       } finally {
         feed.markDeciding(toolDecisions.map(({ toolCallId }) => [toolCallId, undefined]));
       }
@@ -88,19 +89,55 @@ export class Thread {
     if (this.#jobs > 0) return this.#queue;
     if (unsentFiles) return this.send(unsent, unsentFiles);
     return this.#enqueue(async () => {
-      await this.feed.catchUp();
+      const hasNews = await this.#findsNews();
       const { messages } = this.feed.state;
       const last = messages.at(-1);
       if (!last || toolsOf(last).some((call) => !call.result)) return;
       const continues = last.role === 'user' || last.status === 'interrupted' || last.status === 'max_steps';
-      // The answer was finished while the connection was down.
-      if (error && !continues && last.id !== this.#answerToReplace) return;
+      // The answer was finished while the connection was down, or in another tab.
+      if ((error || hasNews) && !continues && last.id !== this.#answerToReplace) return;
       const message = continues ? undefined : messages.findLast(({ role }) => role === 'user');
       this.#answerToReplace = last.id;
       await this.#follow(await this.#post({ message }), true);
       // The server puts the old answer back if the new one ended before its first word.
       if (message) await this.feed.catchUp();
     });
+  }
+
+  edit(messageId: string, text: string): Promise<void> {
+    if (this.#jobs > 0) void this.stop();
+    return this.#enqueue(async () => {
+      const hasNews = await this.#findsNews();
+      const old = this.feed.state.messages.find(({ id, role }) => id === messageId && role === 'user');
+      // An earlier attempt has arrived, though its reply was lost.
+      if (old && textOf(old) === text) return;
+      if (hasNews) throw new ClientError('chat_busy', 'This chat has changed elsewhere. Have a look at it first.');
+      if (!old) throw new ClientError('not_found', 'This chat has no such message.');
+      this.feed.update({ notices: [] });
+      await this.#follow(
+        await this.#post({ message: { ...old, parts: [...filesOf(old), { type: 'text', text }] } }),
+        true,
+      );
+    });
+  }
+
+  async refresh(): Promise<void> {
+    const { feed } = this;
+    if (this.#jobs > 0 || feed.state.messages.length === 0) return;
+    const [queue, refresh] = [this.#queue, ++this.#refreshes];
+    // Nobody asked for this, so its failure is not shown.
+    const history = await feed.readHistory().catch(() => undefined);
+    if (!history || queue !== this.#queue || refresh !== this.#refreshes) return;
+    if (history.running) return this.#enqueue(() => feed.catchUp());
+    const { messages, error, unsentFiles } = feed.state;
+    feed.show(history);
+    const isMended =
+      error?.code === 'connection_lost' && !unsentFiles && feed.state.messages.at(-1) !== messages.at(-1);
+    feed.update({ status: this.#restingStatus, stopPending: undefined, error: isMended ? undefined : error });
+  }
+
+  get #restingStatus(): ChatState['status'] {
+    return toolsOf(this.feed.state.messages.at(-1)).some(isWaiting) ? 'waiting' : 'idle';
   }
 
   async stop(): Promise<void> {
@@ -112,14 +149,37 @@ export class Thread {
   }
 
   async #askToStop(): Promise<void> {
+    const { feed } = this;
+    await feed.sendStop().catch((cause) => {
+      if (feed.state.status !== 'reconnecting' || !isPassing(cause)) feed.update({ error: asClientError(cause) });
+    });
+  }
+
+  /** Whether the stored chat has an answer or a message that this client had not shown. It shows them now. */
+  async #findsNews(): Promise<boolean> {
+    const lastId = () => this.feed.state.messages.at(-1)?.id;
+    const shown = lastId();
+    await this.feed.catchUp();
+    return lastId() !== shown;
+  }
+
+  async #sendDecisions(toolDecisions: Required<Input>['toolDecisions']): Promise<void> {
+    const { feed } = this;
+    const isOffline = browser?.navigator.onLine === false;
+    let reply: Reply;
     try {
-      const ask = { method: 'POST', signal: this.#closing.signal };
-      await this.#session.json(`${streamPath(this.feed.state.chatId)}/stop`, ask);
-    } catch (cause) {
-      // A chat that is not stored yet is stopped again once its first request has been taken.
-      const error = asClientError(cause);
-      if (error.code !== 'not_found') this.feed.update({ error });
+      reply = await this.#post({ toolDecisions });
+    } catch (error) {
+      if (isOffline || asClientError(error).status === 429) throw error;
+      // Decisions can arrive though their reply is lost. Their cards stay closed until the server says otherwise.
+      await feed.reconnect(error);
+      const isUndecided = (call: ToolPart) =>
+        call.choices && toolDecisions.some((it) => it.toolCallId === call.toolCallId);
+      if (feed.state.messages.flatMap(toolsOf).some(isUndecided)) throw error;
+      return;
     }
+    await this.#follow(reply);
+    await feed.catchUp();
   }
 
   /** `status` holds while the job runs. The other changes show at once. */
@@ -140,7 +200,7 @@ export class Thread {
         feed.update({ error: asClientError(error) });
       }
       if (--this.#jobs > 0) return;
-      feed.update({ status: toolsOf(feed.state.messages.at(-1)).some(isWaiting) ? 'waiting' : 'idle' });
+      feed.update({ status: this.#restingStatus });
     });
     return this.#queue;
   }
@@ -181,6 +241,7 @@ export class Thread {
 
   async #post({ message, toolDecisions }: Input): Promise<Reply> {
     const { context, questions, model, thinking, timezone, locale } = this.#options;
+    if (this.feed.state.stopPending) await this.feed.sendStop();
     const tools = await hostTools(this.#options);
     const appPages = openPages(this.#session);
     const { chatId, messages } = this.feed.state;

@@ -12,6 +12,8 @@ import { streamJson } from '../json-stream.ts';
 import { chatParams as params } from './request.ts';
 import { historyFor, historyQuerySchema } from './stored-chat.ts';
 
+const listQuery = longPageQuerySchema.extend({ search: z.string().max(200).optional() });
+
 const renameBody = z.object({
   title: z
     .string()
@@ -23,7 +25,7 @@ const renameBody = z.object({
 export function historyRoutes(app: App, { store }: Runtime): void {
   const chat = '/sveda/chat-histories/:chatId';
 
-  app.get('/sveda/chat-histories', { schema: { querystring: longPageQuerySchema } }, async ({ visitor, query }) => {
+  app.get('/sveda/chat-histories', { schema: { querystring: listQuery } }, async ({ visitor, query }) => {
     const { data, next_cursor } = await listChats(store, visitor, query);
     return { histories: data, next_cursor: next_cursor ?? undefined };
   });
