@@ -8,6 +8,7 @@ import { copyDbCommand } from './copy-db.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor/command.ts';
 import { indexCommand } from './index-command.ts';
+import { initCommand } from './init/command.ts';
 import { knowledgeCommand } from './knowledge/command.ts';
 import { restoreCommand } from './restore.ts';
 import { serveCommand } from './serve.ts';
@@ -17,6 +18,7 @@ import { printableProse } from './terminal/printable.ts';
 const program = new Command('turnpike')
   .description('The runtime behind the AI assistant in your product.')
   .version(VERSION)
+  .addCommand(initCommand)
   .addCommand(demoCommand)
   .addCommand(serveCommand)
   .addCommand(indexCommand)

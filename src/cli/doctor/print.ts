@@ -2,7 +2,9 @@ import { valueText } from '../../agent/calls/result.ts';
 import type { Check, Level, OfferedTool, Report } from '../../platform/apps/check/report.ts';
 import { isObject } from '../../util/json.ts';
 import { cut } from '../../util/text.ts';
-import type { Screen, Style } from '../terminal/screen.ts';
+import { printableJson } from '../terminal/printable.ts';
+import { Screen, type Style } from '../terminal/screen.ts';
+import type { HostTool } from './host-tools.ts';
 
 const HEADINGS = { tools: 'Tools', tokens: 'Tokens', call: 'Call' };
 const STYLES: Record<Level, Style> = { ok: 'green', untested: 'dim', warning: 'yellow', error: 'red' };
@@ -10,7 +12,13 @@ const RESULT_PREVIEW_CHARS = 1_000;
 
 type Line = [text: string, style?: Style];
 
-export function printReport(screen: Screen, { checks, tools, result }: Report): void {
+export function showReport(report: Report, { json }: { json?: boolean }): void {
+  const screen = new Screen();
+  if (json) for (const line of printableJson(report)) screen.line(line);
+  else printReport(screen, report);
+}
+
+function printReport(screen: Screen, { checks, tools, result, advice }: Report): void {
   function section(heading: string, lines: Line[]): void {
     if (lines.length === 0) return;
     screen.line(heading, 'bold');
@@ -24,18 +32,22 @@ export function printReport(screen: Screen, { checks, tools, result }: Report): 
   if (result !== undefined) section('The model is given', [[preview(valueText(result))]]);
   const count = (level: Level) => checks.filter((check) => check.level === level).length;
   screen.line(`Errors: ${count('error')}. Warnings: ${count('warning')}.`, 'bold');
+  for (const line of advice) screen.line(line);
 }
 
 function checkLine({ level, tool, message }: Check): Line {
   return [`${level.padEnd(8)}  ${tool ? `${tool}: ` : ''}${message}`, STYLES[level]];
 }
 
-function toolLines({ name, description, input_schema: { properties, required }, read_only }: OfferedTool): Line[] {
+function toolLines(tool: OfferedTool & Partial<HostTool>): Line[] {
+  const { name, description, read_only, asks, results } = tool;
+  const { properties, required } = tool.input_schema;
+  const traits = [read_only ? 'read-only' : 'write', asks && 'asks', results && `${results} results`];
   const parameters = Object.keys(isObject(properties) ? properties : {}).map((key) =>
     Array.isArray(required) && required.includes(key) ? key : `${key}?`,
   );
   return [
-    [`${name}(${parameters.join(', ')})  ${read_only ? 'read-only' : 'write'}`],
+    [`${name}(${parameters.join(', ')})  ${traits.filter(Boolean).join(', ')}`],
     [`  ${description.replace(/\s+/g, ' ')}`, 'dim'],
   ];
 }

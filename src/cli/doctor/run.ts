@@ -11,10 +11,8 @@ import { slugify } from '../../tools/naming.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { isObject, parseJson } from '../../util/json.ts';
 import { httpUrlSchema, parseOrRefuse } from '../../util/validation.ts';
-import { printableJson } from '../terminal/printable.ts';
-import { Screen } from '../terminal/screen.ts';
 import { KEYS_PATH, startIssuer } from './issuer.ts';
-import { printReport } from './print.ts';
+import { showReport } from './print.ts';
 
 /** Developers name their own server, so it may be anywhere that the egress door lets any request go. */
 const ANY_NETWORK = ['0.0.0.0/0', '::/0'];
@@ -31,6 +29,10 @@ export interface DoctorOptions {
   call?: string;
   args?: string;
   json?: boolean;
+  host?: boolean;
+  openapi?: boolean;
+  token?: string;
+  baseUrl?: string;
 }
 
 /** Checks a server as an issuer of the doctor's own, prints the report, and resolves to whether it passed. */
@@ -55,12 +57,7 @@ export async function runDoctor(givenUrl: string, options: DoctorOptions): Promi
   try {
     const server = { mcp, url, slug: slugify(options.name), limits: limits.apps };
     const report = await checkApp({ ...server, identity, sign, tokenAdvice: tokenAdvice(identity) }, call);
-    const screen = new Screen();
-    if (options.json) for (const line of printableJson(report)) screen.line(line);
-    else {
-      printReport(screen, report);
-      for (const line of report.advice) screen.line(line);
-    }
+    showReport(report, options);
     return report.ok;
   } finally {
     await mcp.close();
@@ -69,11 +66,11 @@ export async function runDoctor(givenUrl: string, options: DoctorOptions): Promi
   }
 }
 
-function readUrl(name: string, text: string): string {
+export function readUrl(name: string, text: string): string {
   return parseOrRefuse(httpUrlSchema, text, 'invalid_setting', () => name);
 }
 
-function readCall({ call: name, args }: DoctorOptions): CallRequest | undefined {
+export function readCall({ call: name, args }: DoctorOptions): CallRequest | undefined {
   const refuse = (message: string) => new TurnpikeError('invalid_setting', message);
   if (name === undefined && args !== undefined) throw refuse('--args needs --call, to name the tool.');
   const input = parseJson(args ?? '{}');

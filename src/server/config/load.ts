@@ -64,6 +64,12 @@ export function resolveLocation(options: Partial<Options>, env: Env, fromFile: R
   return resolve(z.object({ port, bind, dataDir, databaseUrl, hostApiKey }), options, env, fromFile);
 }
 
+/** For a command that checks the host's tools, and needs no model. */
+export function resolveTools(env: Env, fromFile: Record<string, unknown>) {
+  const { apis, rules, limits } = settingsSchema.shape;
+  return resolve(z.object({ apis, rules, limits }), {}, env, fromFile);
+}
+
 function resolve<Schema extends z.ZodType>(
   schema: Schema,
   options: Partial<Options>,

@@ -75,7 +75,7 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
   return {
     listing: {
       ...listing,
-      changes: [...dropped, ...listing.changes],
+      changes: [...dropped, ...listing.changes.filter(isWorthTelling)],
       instructions: searchHint(setting.name, listing.tools, limits),
     },
     endpoints,
@@ -86,6 +86,10 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
     idlePatterns,
   } satisfies Api;
 }
+
+/** Ids such as `repos/get` are usual, and their new names are plain to see. */
+const isWorthTelling = ({ action, reason }: ToolChange) =>
+  action === 'dropped' || (reason !== 'name_rewritten' && reason !== 'more_changes');
 
 /** The path in `baseUrl`, or the document's own base path where that goes on from it, as `/api/v1` does from none. */
 function basePathOf(document: JsonObject, baseUrl: string): string {

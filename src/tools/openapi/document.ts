@@ -112,5 +112,8 @@ export function serverOf({ servers, host, basePath, schemes }: JsonObject): stri
   return origin + (typeof basePath === 'string' ? basePath : '') || undefined;
 }
 
+export const securitySchemesOf = ({ securityDefinitions, components }: JsonObject): JsonObject[] =>
+  itemsOf(securityDefinitions ?? membersOf(components).securitySchemes).map(membersOf);
+
 export const textOf = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
 export const membersOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});

@@ -20,13 +20,16 @@ export class ApiLoader {
   readonly #setting: ApiSetting;
   readonly #prefix: string | undefined;
   readonly #deps: ApiDeps;
-  #current?: { api: Api; digest: string };
+  #current?: Api;
+  /** The version that was read last, good or not. */
+  #latest?: { api: Api; digest: string };
   #loading?: Promise<void>;
   #refreshAt = Number.POSITIVE_INFINITY;
 
-  constructor(setting: ApiSetting, prefix: string | undefined, deps: ApiDeps) {
+  /** The first of the APIs has no prefix, so that its tools keep their names when another is added. */
+  constructor(setting: ApiSetting, position: number, deps: ApiDeps) {
     this.#setting = setting;
-    this.#prefix = prefix;
+    this.#prefix = position > 0 ? setting.slug : undefined;
     this.#deps = deps;
   }
 
@@ -46,7 +49,7 @@ export class ApiLoader {
       const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.#deps.limits.listTimeoutMs)]);
       await untilAborted(this.#refresh(), deadline).catch(() => signal.throwIfAborted());
     } else if (Date.now() >= this.#refreshAt) void this.#refresh();
-    if (this.#current) return this.#current.api;
+    if (this.#current) return this.#current;
     throw new SourceError('source_unavailable', `The description of ${this.#setting.name} could not be loaded.`);
   }
 
@@ -69,18 +72,10 @@ export class ApiLoader {
   }
 
   async #load(): Promise<void> {
-    const { egress, limits, log } = this.#deps;
-    const { name, spec, baseUrl, headers } = this.#setting;
-    const text = await readDocumentText(spec, {
-      dispatcher: egress.dispatcher('internal', 'brief'),
-      signal: AbortSignal.timeout(limits.callTimeoutMs),
-      // The configured headers are for the API, and a document may be kept anywhere.
-      headers: isUrl(spec) && new URL(spec).origin === new URL(baseUrl).origin ? headers : {},
-    });
-    const digest = sha256(text);
-    if (digest === this.#current?.digest) return;
-
-    const api = await readApi(await parseDocument(text), this.#setting, limits, this.#prefix);
+    const { log } = this.#deps;
+    const { name } = this.#setting;
+    const api = await this.read();
+    if (api === this.#current) return;
     const { tools, changes } = api.listing;
     for (const pattern of api.idlePatterns) log.warn({ api: name, pattern }, 'a pattern matches no operation');
     for (const { action, tool, message } of changes) {
@@ -88,6 +83,23 @@ export class ApiLoader {
     }
     if (tools.length === 0) throw new DocumentProblem('leaves no operation to offer; "turnpike doctor" says why');
     log.info({ api: name, operations: tools.length }, 'an API document was loaded');
-    this.#current = { api, digest };
+    this.#current = api;
+  }
+
+  /** The document as it is now. Rejects with a `DocumentProblem`. */
+  async read(): Promise<Api> {
+    const { egress, limits } = this.#deps;
+    const { spec, baseUrl, headers } = this.#setting;
+    const text = await readDocumentText(spec, {
+      dispatcher: egress.dispatcher('internal', 'brief'),
+      signal: AbortSignal.timeout(limits.callTimeoutMs),
+      // The configured headers are for the API, and a document may be kept anywhere.
+      headers: isUrl(spec) && new URL(spec).origin === new URL(baseUrl).origin ? headers : {},
+    });
+    const digest = sha256(text);
+    if (digest !== this.#latest?.digest) {
+      this.#latest = { digest, api: await readApi(await parseDocument(text), this.#setting, limits, this.#prefix) };
+    }
+    return this.#latest.api;
   }
 }

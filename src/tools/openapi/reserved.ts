@@ -1,6 +1,5 @@
 import type { JsonObject } from '../../util/json.ts';
-import { itemsOf } from '../../util/json-schema.ts';
-import { membersOf, textOf } from './document.ts';
+import { securitySchemesOf, textOf } from './document.ts';
 import type { IsReserved } from './endpoint.ts';
 
 /** Headers that carry credentials, frame the request, or tell a proxy or framework to treat it as another one. */
@@ -16,11 +15,8 @@ export function reservedIn(document: JsonObject, configuredHeaders: readonly str
   // CGI reads "-" and "_" in a header's name as the same, and PHP reads `token[]` as `token`.
   const keyOf = (place: string, name: string) =>
     place === 'header' ? name.toLowerCase().replaceAll('_', '-') : name.trim().toLowerCase().replace(/\[.*/s, '');
-  const schemes = itemsOf(document.securityDefinitions ?? membersOf(document.components).securitySchemes).map(
-    membersOf,
-  );
   const named = new Set(
-    [...schemes, ...configuredHeaders.map((name) => ({ in: 'header', name }))].map(
+    [...securitySchemesOf(document), ...configuredHeaders.map((name) => ({ in: 'header', name }))].map(
       (scheme) => `${scheme.in} ${keyOf(textOf(scheme.in), textOf(scheme.name))}`,
     ),
   );

@@ -20,45 +20,48 @@ const USUAL_HEADERS = {
 
 /** The host's REST APIs, for each visitor who was minted with a token for them. */
 export async function openApis(settings: readonly ApiSetting[], deps: ApiDeps): Promise<SourceProvider> {
-  // The first API's tools keep their names when another is added.
-  const apis = settings.map((setting, index) => ({
-    setting,
-    loader: new ApiLoader(setting, index > 0 ? setting.slug : undefined, deps),
-  }));
+  const apis = settings.map((setting, position) => ({ setting, loader: new ApiLoader(setting, position, deps) }));
   for (const { loader } of apis) await loader.open();
 
   return ({ hostApi }, { channel }) => {
     if (!hostApi) return [];
-    return apis.map(({ setting, loader }): Source => {
-      const identity = { id: `api:${setting.slug}`, ruleName: 'host', traits: HOST_TRAITS, name: setting.name };
-      if (hostApi === 'expired') return expiredSource(identity, channel);
-      // A turn keeps the version that it listed, so that a refresh cannot change a request after its checks.
-      let api: Api;
-      return {
-        ...identity,
-        address: setting.baseUrl,
-        resultChars: deps.limits.resultChars,
-        async list({ signal }) {
-          api ??= await loader.get(signal);
-          return api.listing;
-        },
-        // Nobody is asked about a call that cannot be sent.
-        preview: (tool, input) => buildRequest(api, tool, input).then(() => ({})),
-        call: (tool, input, context) =>
-          callOperation({ api, setting, token: hostApi.token, ...deps }, tool, input, context),
-      };
-    });
+    if (hostApi === 'expired') return settings.map((setting) => expiredSource(identityOf(setting), channel));
+    return apis.map(({ setting, loader }) => apiSource(setting, (signal) => loader.get(signal), hostApi.token, deps));
   };
 }
 
-export interface Caller extends ApiDeps {
+const identityOf = ({ slug, name }: ApiSetting) => ({ id: `api:${slug}`, ruleName: 'host', traits: HOST_TRAITS, name });
+
+export function apiSource(
+  setting: ApiSetting,
+  load: (signal: AbortSignal) => Promise<Api>,
+  token: string,
+  deps: ApiDeps,
+): Source {
+  // A turn keeps the version that it listed, so that a refresh cannot change a request after its checks.
+  let api: Api;
+  return {
+    ...identityOf(setting),
+    address: setting.baseUrl,
+    resultChars: deps.limits.resultChars,
+    async list({ signal }) {
+      api ??= await load(signal);
+      return api.listing;
+    },
+    // Nobody is asked about a call that cannot be sent.
+    preview: (tool, input) => buildRequest(api, tool, input).then(() => ({})),
+    call: (tool, input, context) => callOperation({ api, setting, token, ...deps }, tool, input, context),
+  };
+}
+
+interface Caller extends ApiDeps {
   api: Api;
   setting: ApiSetting;
   token: string;
 }
 
 /** Never rejects. */
-export async function callOperation(
+async function callOperation(
   { api, setting, token, egress, limits, log }: Caller,
   tool: Tool,
   input: JsonObject,
@@ -93,7 +96,7 @@ export async function callOperation(
   const outcome = await outcomeOf(reply, { name, isRead, path: request.path, replyHeaders, secrets });
   const { status, failure } = reply;
   if (outcome.kind !== 'ok' && failure?.code !== 'stopped' && (status < 400 || status >= 500 || status === 401)) {
-    const fields = { source: `api:${setting.slug}`, tool: tool.name, callId, outcome: outcome.kind };
+    const fields = { source: identityOf(setting).id, tool: tool.name, callId, outcome: outcome.kind };
     log.warn({ ...fields, status, detail: failure?.message }, 'a call failed');
   }
   return outcome;

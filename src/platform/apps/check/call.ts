@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { okResult, outputOf } from '../../../agent/calls/result.ts';
+import type { SourceLimits } from '../../../infra/limits.ts';
 import { checkArguments } from '../../../tools/arguments.ts';
-import type { Tool } from '../../../tools/source.ts';
+import type { Source, Tool } from '../../../tools/source.ts';
 import type { Json, JsonObject } from '../../../util/json.ts';
 import { cut } from '../../../util/text.ts';
 import { changesTo } from '../changes.ts';
 import { type Check, checksOf } from './report.ts';
-import { type CheckTarget, goodToken, reach } from './subject.ts';
 
 const check = checksOf('call');
 const ERROR_CHARS = 1_000;
@@ -19,7 +19,8 @@ export interface CallRequest {
 
 /** Makes the one call that was asked for, as a turn would after its approval. */
 export async function checkCall(
-  subject: CheckTarget,
+  { source, measure }: { source: Required<Pick<Source, 'call'>>; measure(): { tookMs: number } },
+  limits: SourceLimits,
   offered: readonly Tool[],
   { name, input }: CallRequest,
 ): Promise<{ checks: Check[]; result?: Json }> {
@@ -29,8 +30,6 @@ export async function checkCall(
   const checked = checkArguments(tool, input);
   if ('error' in checked) return notCalled(checked.error);
 
-  const { limits } = subject;
-  const { source, measure } = reach(subject, goodToken(subject));
   const outcome = await source.call(tool, checked.input, { callId: `doctor_${randomUUID()}`, onProgress() {} });
   const changes = changesTo(outcome, tool, limits).map(check.change);
   if (outcome.kind !== 'ok') {

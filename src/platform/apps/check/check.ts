@@ -2,7 +2,7 @@ import { adviceOn, mayBeTokenCheck } from '../../../tools/mcp/advice.ts';
 import type { Tool } from '../../../tools/source.ts';
 import { type CallRequest, checkCall } from './call.ts';
 import { type Check, checksOf, type OfferedTool, passes, type Report } from './report.ts';
-import { type CheckTarget, goodToken, tryListing } from './subject.ts';
+import { type CheckTarget, goodToken, reach, tryListing } from './subject.ts';
 import { checkTokens } from './tokens.ts';
 import { checkListing, checkSecondListing } from './tools.ts';
 
@@ -18,7 +18,7 @@ export async function checkApp(subject: CheckTarget, call?: CallRequest): Promis
 
   const { offered, checks } = checkListing(listing, subject.limits);
   // The call goes before the bad tokens, which may bring the server down.
-  const called = call && (await checkCall(subject, offered, call));
+  const called = call && (await checkCall(reach(subject, goodToken(subject)), subject.limits, offered, call));
   const tokenChecks = await checkTokens(subject, true);
   const secondChecks = checkSecondListing(listing, await tryListing(subject, goodToken(subject)));
   const speed = check.speed('Listing', tookMs, subject.limits.listTimeoutMs);
