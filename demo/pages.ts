@@ -24,6 +24,8 @@ const POLICY = [
   "form-action 'none'",
 ].join('; ');
 
+export const readPublicFile = (path: string): string => readFileSync(join(FOLDER, path), 'utf8');
+
 /** Gives each file in a folder a route of its own, so no request ever names a path on disk. */
 export function servePages(site: FastifyInstance, folder: string, framing: string): void {
   for (const name of readdirSync(join(FOLDER, folder))) {
@@ -33,7 +35,7 @@ export function servePages(site: FastifyInstance, folder: string, framing: strin
       reply
         .type(`${type}; charset=utf-8`)
         .header('content-security-policy', `${POLICY}; ${framing}`)
-        .send(readFileSync(join(FOLDER, folder, name))),
+        .send(readPublicFile(join(folder, name))),
     );
   }
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { JsonFile } from '../json-file.ts';
+import { readPublicFile } from '../pages.ts';
 import { sampleShops } from '../shop/samples.ts';
 import { toolResult } from '../tool-result.ts';
 import type { DemoApp } from './app.ts';
@@ -9,6 +10,8 @@ import { warehouseSite } from './warehouse-site.ts';
 
 const binSchema = z.object({ sku: z.string(), name: z.string(), bin: z.string(), units: z.int() });
 export type Bin = z.output<typeof binSchema>;
+
+const VIEW = { uri: 'ui://warehouse/bins.html', mimeType: 'text/html;profile=mcp-app' };
 
 /** By shop. */
 type Bins = Record<string, Bin[]>;
@@ -47,6 +50,7 @@ export function warehouseApp(dataDir: string): DemoApp {
           description: 'Lists what the warehouse holds for this shop.',
           outputSchema: z.object({ bins: z.array(binSchema) }),
           annotations: { readOnlyHint: true },
+          _meta: { ui: { resourceUri: VIEW.uri } },
         },
         () => toolResult({ bins: file.read()[shop] ?? [] }),
       );
@@ -59,6 +63,9 @@ export function warehouseApp(dataDir: string): DemoApp {
         },
         (input) => toolResult(file.update((bins) => takeFrom(bins[shop] ?? [], input))),
       );
+      server.registerResource('bins', VIEW.uri, { mimeType: VIEW.mimeType }, () => ({
+        contents: [{ ...VIEW, text: readPublicFile('views/bins.html') }],
+      }));
       return server;
     },
   };

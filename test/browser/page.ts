@@ -69,9 +69,14 @@ export const runsScript =
   ({ results }) =>
     results.length > 0 ? 'Done.' : { calls: [{ name: 'run_script', input: { code } }] };
 
-/** Checks the page's accessibility. Set SCREENSHOTS to a folder to keep a picture of it. */
-export async function inspect(page, name) {
+/** Set SCREENSHOTS to a folder to keep a picture of the page. */
+export async function keepPicture(page, name) {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+}
+
+/** Checks the page's accessibility. */
+export async function inspect(page, name) {
+  await keepPicture(page, name);
   expect(await accessibilityViolations(page)).toEqual([]);
 }
 

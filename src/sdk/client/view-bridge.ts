@@ -1,7 +1,7 @@
 import type { Decision } from '../../protocol/approvals.ts';
 import type { CallView } from '../../protocol/calls.ts';
 import type { ViewContent } from '../../protocol/views.ts';
-import { isObject, type Json, type JsonObject } from '../../util/json.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
 import { ClientError, messageOf } from './errors.ts';
 import type { Views } from './views.ts';
 
@@ -33,6 +33,9 @@ export interface ViewHost {
   /** The view tried to leave its page, and has been ended. */
   onNavigated?(): void;
 }
+
+/** `util/json.ts` has the same, but loads Node's modules. */
+const isObject = (value: unknown): value is JsonObject => Object(value) === value && !Array.isArray(value);
 
 /** The package sends a list of blocks where the specification shows one. Only text is taken. */
 const textsIn = (content: Json | undefined): string[] =>
