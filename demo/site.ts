@@ -2,6 +2,7 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import { type HostClient, HostError } from 'turnpike/host';
 import { z } from 'zod';
 import { serveAuthority } from './authority.ts';
+import { serveHelp } from './help.ts';
 import type { JsonFile } from './json-file.ts';
 import { appPath, type Listing, setInstalled, viewApps } from './marketplace.ts';
 import { servePages } from './pages.ts';
@@ -52,6 +53,7 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
   const serveShop = shopMcpHandler(shops, tokens);
   site.all('/mcp', (request, reply) => serveShop(request.raw, reply.hijack().raw, request.body));
 
+  serveHelp(site);
   servePlatform(site, turnpike, shops);
   // An app's page may be anywhere: `<turnpike-app>` frames only those that the shop has installed.
   servePages(site, '.', "frame-ancestors 'none'; frame-src http: https:");

@@ -10,6 +10,7 @@ import { createHostClient } from 'turnpike/host';
 import { shadyReviewsApp } from './apps/shady-reviews.ts';
 import { warehouseApp } from './apps/warehouse.ts';
 import { AUTHORITY_PATH } from './authority.ts';
+import { publishHelp } from './help.ts';
 import { JsonFile } from './json-file.ts';
 import { registerApps } from './marketplace.ts';
 import { SIGN_IN_PATH } from './platform.ts';
@@ -79,6 +80,7 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
 
   // From here on the shop reaches Turnpike as any host does: over HTTP, with the host key.
   const turnpike = createHostClient({ url: origin, hostKey: runtime.hostApiKey });
+  await publishHelp(turnpike, origin);
   const listings = await registerApps(turnpike, origin, [warehouseApp(DATA_DIR), shadyReviewsApp]);
   const site = await createSite({
     origin,

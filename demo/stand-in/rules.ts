@@ -3,6 +3,7 @@ import type { Request, Rule, Script } from './rule.ts';
 import { findInWarehouse, sendFromWarehouse, showReviews, showWarehouse } from './rules/apps.ts';
 import { chartByMonth } from './rules/charts.ts';
 import { createDiscount } from './rules/discounts.ts';
+import { answerFromHelp } from './rules/help.ts';
 import { listOrders, sales, ship, showOrder } from './rules/orders.ts';
 import { filterOrders, highlightOrder } from './rules/page.ts';
 import { refund } from './rules/refunds.ts';
@@ -16,6 +17,7 @@ const TASK_RULES: Rule[] = [cancelTask, createTask, listTasks];
 /** The first rule that has an answer gives it, so the more particular ones come first. */
 const RULES: Rule[] = [
   ...TASK_RULES,
+  answerFromHelp,
   ...[showReviews, sendFromWarehouse, findInWarehouse, showWarehouse],
   ...[highlightOrder, filterOrders],
   ...[chartByMonth, shipAll],

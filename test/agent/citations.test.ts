@@ -49,6 +49,14 @@ describe('a citation', () => {
     }
   });
 
+  it('is listed in a reply that is not streamed, and written out in the text of a workflow step', async () => {
+    const { visitor, host } = await startHelp({ mint: { visitor_id: 'ada' } });
+    const { body } = await visitor.request('POST', '/sveda/message', { prompt: 'label' });
+    expect(body.citations).toMatchObject([LABELS]);
+    const { text } = await host.tenant('north').workflowStep({ visitor_id: 'ada', prompt: 'label' });
+    expect(text).toBe(`It is so![1] Bye.\n\n1. ${LABELS.title}: ${LABELS.url}`);
+  });
+
   it('is a source part for the AI SDK, or a document if it has no URL', async () => {
     const help = await startHelp({ articles: { returns: RETURNS, note: { title: 'Note', text: 'One label each.' } } });
     const page = await openChat(help);

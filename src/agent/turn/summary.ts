@@ -1,3 +1,4 @@
+import { type Citation, withCitations } from '../../protocol/citations.ts';
 import type { FinishReason, TurnEvent } from '../../protocol/events.ts';
 import type { Problem } from '../../protocol/tasks.ts';
 
@@ -8,6 +9,7 @@ export interface TurnSummary {
   finishReason: FinishReason | 'max_steps' | 'stopped';
   error?: Problem;
   notices: Problem[];
+  citations?: Citation[];
 }
 
 export function summarize(events: readonly TurnEvent[]): TurnSummary {
@@ -15,6 +17,7 @@ export function summarize(events: readonly TurnEvent[]): TurnSummary {
   let outOfSteps = false;
   for (const event of events) {
     if (event.type === 'text.delta') summary.text += event.delta;
+    else if (event.type === 'citation') summary.citations = withCitations(summary.citations, [event]);
     else if (event.type === 'notice') summary.notices.push({ code: event.code, message: event.message });
     else if (event.type === 'error') summary.error = { code: event.code, message: event.message };
     else if (event.type === 'max_steps') outOfSteps = true;

@@ -2,6 +2,7 @@ import type { Unattended } from '../../agent/calls/scope.ts';
 import { SCRIPT_TOOL_NAME } from '../../agent/scripts/source.ts';
 import { summarize } from '../../agent/turn/summary.ts';
 import type { ArtifactView } from '../../protocol/artifacts.ts';
+import { type Citation, numberCitations, refsIn } from '../../protocol/citations.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Report } from '../../protocol/tasks.ts';
 import { jsonDigest } from '../../util/json.ts';
@@ -32,6 +33,16 @@ export function withNotes(answer: string, missing: Report['missing']): string {
   return [answer.trim(), ...notes].filter(Boolean).join('\n\n');
 }
 
+/** A report is read as text, perhaps in a mail, so its citations are written out. */
+function withSources(answer: string, all: readonly Citation[] = []): string {
+  const refs = refsIn(answer);
+  const cited = all.filter(({ ref }) => refs.includes(ref));
+  // A tenant may have written the title, which must not become a link of its own.
+  const plain = (title: string) => title.replace(/[\\[\]<>]/g, '\\$&');
+  const sources = cited.map(({ title, url }, index) => `${index + 1}. ${plain(title)}${url ? `: ${url}` : ''}`);
+  return `${numberCitations(answer, cited)}\n\n${sources.join('\n')}`;
+}
+
 /** How the model is asked to begin an answer when it could not do all that the prompt asks. */
 const NOT_DONE = /^\W*not done\b/i;
 
@@ -57,7 +68,7 @@ export function reportOf(
   { missing, withheld }: Unattended,
   earlier: Report = EMPTY_REPORT,
 ): { report: Report; parked: boolean; used: string[] } {
-  const { text, tokens, finishReason, error } = summarize(events);
+  const { text, tokens, finishReason, error, citations } = summarize(events);
   // What the model said on the way to its answer stays in the transcript.
   const answer = summarize(events.slice(events.findLastIndex(({ type }) => type === 'tool.result') + 1)).text || text;
   const allMissing = [...new Map([...earlier.missing, ...missing].map((item) => [item.source, item])).values()];
@@ -67,7 +78,7 @@ export function reportOf(
   const shown = events.flatMap(({ type, ...artifact }) => (type === 'artifact' ? (artifact as ArtifactView) : []));
   const endedEarly = ENDED_EARLY[finishReason];
   const report = {
-    text: withNotes(answer, allMissing),
+    text: withNotes(withSources(answer, citations), allMissing),
     whole: finishReason === 'stop' && allMissing.length === 0 && !NOT_DONE.test(answer) && !leftUndone(events, earlier),
     missing: allMissing,
     withheld: withheld.length > 0 ? withheld.slice(0, MAX_LISTED) : earlier.withheld,

@@ -30,10 +30,11 @@ export function passagesOf(tenantId: string, articleId: string, article: NewArti
   const isTitle = ({ text }: { text: string }) => !text || text.toLowerCase() === article.title.toLowerCase();
   for (const section of sectionsOf(article.text)) {
     const headings = section.headings.filter((heading, depth) => depth > 0 || !isTitle(heading));
-    const anchor = headings.at(-1)?.anchor;
+    // A URL with a fragment already names a part of a page, or a route of a single-page site.
+    const anchor = article.url?.includes('#') ? undefined : headings.at(-1)?.anchor;
     const title = cut([article.title, ...headings.map(({ text }) => text)].join(' › '), TITLE_CHARS);
     const link = article.url ? new URL(anchor ? `#${anchor}` : article.url, article.url).href : null;
-    const ref = `k${hash('sha256', JSON.stringify([tenantId, articleId, title, link])).slice(0, 7)}`;
+    const ref = `k${hash('sha256', JSON.stringify([tenantId, articleId, link ?? title])).slice(0, 7)}`;
     for (const text of piecesOf(section.text)) if (text) passages.push({ ref, title, url: link, text });
     if (passages.length > MAX_PASSAGES) {
       throw new TurnpikeError('invalid_request', `text: it has over ${MAX_PASSAGES} passages. Split the article.`);

@@ -22,8 +22,54 @@ export function featuresOf(word: string): [key: string, weight: number][] {
   return features;
 }
 
-/** A feature's weight in a text: its greatest weight there, scaled by the logarithm of its count. */
-export const termWeight = (greatest: number, count: number): number =>
-  count === 1 ? greatest : greatest * (1 + Math.log(count));
+const LOGARITHMS = Float64Array.from({ length: 4_096 }, (_, count) => Math.log(count));
+const log = (count: number) => (count < LOGARITHMS.length ? (LOGARITHMS[count] as number) : Math.log(count));
 
-export const inverseFrequency = (having: number, all: number): number => 1 + Math.log((1 + all) / (1 + having));
+/** A feature's weight in a text: its greatest weight there, scaled by the logarithm of its count. */
+export const termWeight = (greatest: number, count: number): number => greatest * (1 + log(count));
+
+/** `logOfAll` is the logarithm of one more than the number of documents. */
+export const inverseFrequency = (having: number, logOfAll: number): number => 1 + logOfAll - log(1 + having);
+
+/** Counts the features of one text at a time, by id. A search does this for hundreds of texts, so it allocates nothing. */
+export class FeatureTally {
+  #counts = new Int32Array(0);
+  #greatest = new Float32Array(0);
+  #seen = new Int32Array(0);
+  #size = 0;
+
+  get features(): Int32Array {
+    return this.#seen.subarray(0, this.#size);
+  }
+
+  /** Starts on a text whose features have ids below `limit`. */
+  reset(limit: number): void {
+    for (let at = 0; at < this.#size; at++) this.#counts[this.#seen[at] as number] = 0;
+    this.#size = 0;
+    if (limit <= this.#counts.length) return;
+    this.#counts = new Int32Array(limit * 2);
+    this.#greatest = new Float32Array(limit * 2);
+    this.#seen = new Int32Array(limit * 2);
+  }
+
+  add(features: Int32Array, weights: Float32Array, boost: number): void {
+    const counts = this.#counts;
+    const greatest = this.#greatest;
+    for (let at = 0; at < features.length; at++) {
+      const feature = features[at] as number;
+      const weight = (weights[at] as number) * boost;
+      const count = counts[feature] as number;
+      if (count === 0) this.#seen[this.#size++] = feature;
+      if (count === 0 || weight > (greatest[feature] as number)) greatest[feature] = weight;
+      counts[feature] = count + 1;
+    }
+  }
+
+  has(feature: number): boolean {
+    return this.#counts[feature] !== 0;
+  }
+
+  weightOf(feature: number): number {
+    return termWeight(this.#greatest[feature] as number, this.#counts[feature] as number);
+  }
+}

@@ -1,4 +1,4 @@
-import { featuresOf, inverseFrequency, termWeight } from './features.ts';
+import { FeatureTally, featuresOf, inverseFrequency, termWeight } from './features.ts';
 import { highest } from './highest.ts';
 import { isStopWord, wordsOf } from './words.ts';
 
@@ -49,9 +49,8 @@ export class KeywordIndex {
   readonly #wordIds = new Map<string, number>();
   readonly #words: Word[] = [];
   readonly #documents: (Indexed | undefined)[] = [];
-  /** Scratch space for `#eachFeature`, by feature: its count and greatest weight in one document. */
-  readonly #counts: number[] = [];
-  readonly #greatest: number[] = [];
+  readonly #tally = new FeatureTally();
+  #logOfSize = 0;
   size = 0;
   bytes = 1;
 
@@ -70,7 +69,7 @@ export class KeywordIndex {
         0,
       );
       const weight = termWeight(greatest, count);
-      if (having > 0) query.set(key, { weight, tfIdf: weight * inverseFrequency(having, all) });
+      if (having > 0) query.set(key, { weight, tfIdf: weight * inverseFrequency(having, Math.log(1 + all)) });
     }
     return query;
   }
@@ -97,7 +96,7 @@ export class KeywordIndex {
   /** The `count` documents that are likeliest to score well. */
   shortlist(query: KeywordQuery, count: number, accept?: (id: number) => boolean): number[] {
     const likeness = new Float32Array(this.#words.length);
-    for (const [feature, { tfIdf }] of this.#known(query)) {
+    for (const { feature, tfIdf } of this.#known(query)) {
       const product = tfIdf * this.#idf(feature);
       for (const id of this.#wordsWith[feature] as number[]) {
         const { features, weights } = this.#words[id] as Word;
@@ -124,64 +123,49 @@ export class KeywordIndex {
   similarities(query: KeywordQuery, ids: readonly number[]): number[] {
     const wanted = this.#known(query);
     const queryLength = Math.hypot(...[...query.values()].map(({ tfIdf }) => tfIdf));
+    const tally = this.#tally;
     return ids.map((id) => {
       let [product, overlap, squares] = [0, 0, 0];
-      this.#eachFeature(this.#documents[id] as Indexed, (feature, greatest, count) => {
-        const tfIdf = termWeight(greatest, count) * this.#idf(feature);
-        const inQuery = wanted.get(feature);
-        squares += tfIdf ** 2;
-        if (!inQuery) return;
-        product += tfIdf * inQuery.tfIdf;
-        overlap += inQuery.weight;
-      });
+      for (const feature of this.#featuresOf(this.#documents[id] as Indexed)) {
+        squares += (tally.weightOf(feature) * this.#idf(feature)) ** 2;
+      }
+      for (const { feature, weight, tfIdf } of wanted) {
+        if (!tally.has(feature)) continue;
+        product += tally.weightOf(feature) * this.#idf(feature) * tfIdf;
+        overlap += weight;
+      }
       return overlap < MIN_OVERLAP ? 0 : product / (queryLength * Math.sqrt(squares));
     });
   }
 
+  /** The query's features that this index has, by id. */
   #known(query: KeywordQuery) {
-    return new Map(
-      [...query].flatMap(([key, weights]) => {
-        const feature = this.#featureIds.get(key);
-        return feature === undefined ? [] : [[feature, weights] as const];
-      }),
-    );
+    return [...query].flatMap(([key, weights]) => {
+      const feature = this.#featureIds.get(key);
+      return feature === undefined ? [] : { feature, ...weights };
+    });
   }
 
   #idf(feature: number): number {
-    return inverseFrequency(this.#frequencies[feature] as number, this.size);
+    return inverseFrequency(this.#frequencies[feature] as number, this.#logOfSize);
   }
 
   #count(document: Indexed, change: number): void {
     const frequencies = this.#frequencies;
     this.size += change;
-    this.#eachFeature(document, (feature) => {
-      frequencies[feature] = (frequencies[feature] as number) + change;
-    });
+    this.#logOfSize = Math.log(1 + this.size);
+    for (const feature of this.#featuresOf(document)) frequencies[feature] = (frequencies[feature] as number) + change;
   }
 
-  /** Calls `use` once for each feature of a document. */
-  #eachFeature(
-    { words, headingWords }: Indexed,
-    use: (feature: number, greatest: number, count: number) => void,
-  ): void {
-    const [counts, greatest] = [this.#counts, this.#greatest];
-    const seen: number[] = [];
+  /** A document's features, each once. Their weights are in the tally until the next call. */
+  #featuresOf({ words, headingWords }: Indexed): Int32Array {
+    const tally = this.#tally;
+    tally.reset(this.#frequencies.length);
     for (let position = 0; position < words.length; position++) {
       const { features, weights } = this.#words[words[position] as number] as Word;
-      const boost = position < headingWords ? HEADING_WEIGHT : 1;
-      for (let at = 0; at < features.length; at++) {
-        const feature = features[at] as number;
-        const weight = (weights[at] as number) * boost;
-        const count = counts[feature] as number;
-        if (count === 0) seen.push(feature);
-        if (count === 0 || weight > (greatest[feature] as number)) greatest[feature] = weight;
-        counts[feature] = count + 1;
-      }
+      tally.add(features, weights, position < headingWords ? HEADING_WEIGHT : 1);
     }
-    for (const feature of seen) {
-      use(feature, greatest[feature] as number, counts[feature] as number);
-      counts[feature] = 0;
-    }
+    return tally.features;
   }
 
   /** Returns the word's id. */
@@ -214,7 +198,7 @@ export class KeywordIndex {
     const id = this.#featureIds.size;
     this.#featureIds.set(key, id);
     this.#wordsWith.push([]);
-    for (const byFeature of [this.#frequencies, this.#counts, this.#greatest]) byFeature.push(0);
+    this.#frequencies.push(0);
     this.bytes += BYTES.feature;
     return id;
   }

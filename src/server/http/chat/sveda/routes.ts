@@ -53,10 +53,11 @@ export function svedaRoutes(app: App, runtime: Runtime, startTurn: StartTurn): v
   app.post('/sveda/message', { schema: { body } }, async (request, reply) => {
     const turn = await startTurn(reply, readRequest(request.body));
     await turn.finished;
-    const { text, tokens, finishReason, error, notices } = summarize(turn.events);
+    const { text, tokens, finishReason, error, notices, citations } = summarize(turn.events);
     if (error && !text) return reply.status(500).send({ ...error, chat_id: turn.chatId });
     return {
       explanation: text,
+      citations,
       tokens_used: tokens,
       chat_id: turn.chatId,
       finish_reason: finishReason,
