@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmod, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -7,6 +7,10 @@ import { freePort, until } from './util.js';
 
 const SHIPPED = join(import.meta.dirname, '../../deploy/nginx.conf');
 const TEMPORARY = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${kind};`);
+
+const env = { PATH: `${process.env.PATH}:/usr/sbin` };
+
+export const hasNginx = () => !spawnSync('nginx', ['-v'], { env }).error;
 
 /** nginx with the shipped configuration, on loopback, before two replicas. `edit` may change that text. */
 export async function startNginx(replicas, edit = (text) => text) {
@@ -24,9 +28,7 @@ export async function startNginx(replicas, edit = (text) => text) {
     return writeFile(join(folder, 'nginx.conf'), `${main} http { access_log off; ${TEMPORARY.join(' ')}\n${site}}`);
   }
   await configure();
-  const child = spawn('nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], {
-    env: { PATH: `${process.env.PATH}:/usr/sbin` },
-  });
+  const child = spawn('nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], { env });
   const exited = once(child, 'exit');
   let log = '';
   child.stderr.on('data', (text) => {

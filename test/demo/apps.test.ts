@@ -63,3 +63,14 @@ describe("the demo's apps", () => {
     expect((await sayAndApprove(await demo.signIn(), 'warehouse')).text).toContain('| Paper filters | A4 | 240 |');
   });
 });
+
+it("lists a developer's app in the shop that installed it, where it can be uninstalled", async () => {
+  const demo = await openDemo();
+  const { client_id } = (await demo.host('POST', '/api/v1/apps', { name: 'Notes', developer_id: 'ember-developer' }))
+    .body;
+  await demo.host('PUT', `/api/v1/tenants/ember/installations/${client_id}`, { env: 'development' });
+  const listed = async (shop) => (await demo.dashboard(shop)).apps.filter(({ slug }) => slug === 'notes');
+  expect([await listed('ember'), await listed('fernhill')]).toMatchObject([[{ name: 'Notes', installed: true }], []]);
+  expect((await demo.request('DELETE', '/api/apps/notes', { shop: 'ember' })).status).toBe(200);
+  expect(await listed('ember')).toEqual([]);
+});

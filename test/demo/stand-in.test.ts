@@ -146,3 +146,23 @@ it('takes no attached file for the request or the page', async () => {
   const { cards } = await visitor.turn({ messages: [{ role: 'user', parts }] });
   expect(cards).toMatchObject([{ input: { order: 1042 } }]);
 });
+
+it('takes the "can" of a polite request for no watering can', async () => {
+  const turns = await sayAll({ shop: 'fernhill' }, [
+    'Can you refund order 1046 in full?',
+    'can we refund the watering can on 1046',
+  ]);
+  expect(turns.map(({ cards }) => cards[0].input.amount)).toEqual([79, 34]);
+});
+
+it('lists and calls any tool that it is offered, and counts tokens', async () => {
+  const [listed, called, broken] = await sayAll({}, [
+    'Which tools do you have?',
+    'Call GET_ORDER {“order”: 1042}',
+    'get_order {order',
+  ]);
+  expect(listed.text).toContain('get\\_order {"order":1}');
+  expect(called).toMatchObject({ results: [{ status: 'ok' }], text: expect.stringContaining('Corner Bakery') });
+  expect(broken.text).toContain('not valid JSON');
+  expect(called.events.find(({ type }) => type === 'message.end').usage.totalTokens).toBeGreaterThan(1_000);
+});

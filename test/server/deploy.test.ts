@@ -1,10 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, fetch } from 'undici';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { startNginx } from '../../chaos/lib/nginx.js';
+import { hasNginx, startNginx } from '../../chaos/lib/nginx.js';
 import { apiAt } from '../support/api.ts';
 import { POSTGRES_URL } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
@@ -13,7 +12,6 @@ import { gate, obey, refundOrder } from '../support/shop.ts';
 import { HOST_KEY, spawnTurnpike, startTurnpike, temporaryFolder } from '../support/turnpike.ts';
 
 const REFUND = 'refund_order {"order":7}';
-const noNginx = spawnSync('nginx', ['-v'], { env: { PATH: `${process.env.PATH}:/usr/sbin` } }).error;
 
 async function behindNginx({ respond = obey, run = refundOrder.run, settings = {}, edit = undefined } = {}) {
   const [model, server] = await Promise.all([
@@ -53,7 +51,7 @@ it('believes no X-Forwarded-For unless proxies are named', async () => {
   expect(await signIns(url, attempts)).toEqual([401, 429]);
 });
 
-describe.runIf(POSTGRES_URL && !noNginx)(
+describe.runIf(POSTGRES_URL && hasNginx())(
   'replicas behind the shipped nginx configuration',
   { timeout: 120_000 },
   () => {

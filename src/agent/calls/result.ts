@@ -13,7 +13,8 @@ export interface ScreenPart {
 export type CallResult =
   /** `value` is what the model reads. `cutFrom` is the length of the whole value, if that was too long, and `shape` is set if it is stored. */
   | { status: 'ok'; value: Json; cutFrom?: number; shape?: string; screen?: ScreenPart; attachments?: Attachment[] }
-  | { status: 'failed' | 'unknown' | 'denied' | 'not_run'; error: string };
+  /** `cause` is that of `CallOutcome`. */
+  | { status: 'failed' | 'unknown' | 'denied' | 'not_run'; error: string; cause?: string };
 
 export const notRun = (why: string): CallResult => ({ status: 'not_run', error: `This call was not run. ${why}` });
 

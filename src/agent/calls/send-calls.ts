@@ -147,7 +147,8 @@ async function callSource(
 
 export function failureOf(call: Call, outcome: Exclude<CallOutcome, { kind: 'ok' }>, maxChars: number): CallResult {
   const error = cut(outcome.error, maxChars);
-  return outcome.kind === 'lost' ? lostResult(call, error) : { status: 'failed', error };
+  const result: CallResult = outcome.kind === 'lost' ? lostResult(call, error) : { status: 'failed', error };
+  return outcome.cause ? Object.assign(result, { cause: outcome.cause }) : result;
 }
 
 /** Throttled, so that a source which reports without pause cannot flood the stream. */

@@ -35,6 +35,7 @@ export const auditRecordSchema = z.object({
   arguments: z.record(z.string(), z.unknown()),
   parent_call_id: z.string().optional().describe('The script that made the call.'),
   view_id: z.string().optional().describe('The view that made the call.'),
+  cause: z.string().optional().describe('What the server did, such as "answered HTTP 500". It quotes nothing.'),
   asked_because: z.string().optional().describe('Why a card was shown.'),
   decision: z.enum(['approve', 'deny', 'approve_for_chat', 'always_allow', 'approve_for_task']).optional(),
   clearance: z.string().optional().describe('Why it ran, or was refused.'),

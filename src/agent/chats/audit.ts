@@ -33,6 +33,7 @@ export function auditRow(
       read_only: call.readOnly,
       arguments: call.input,
       asked_because: card?.reason,
+      cause: call.result?.status === 'ok' ? undefined : call.result?.cause,
       parent_call_id: call.parentCallId,
       view_id: call.viewId,
       expiresAt: card?.expiresAt ?? call.pausedUntil,

@@ -17,6 +17,15 @@ type AuditSearch = z.output<typeof auditSearchSchema>;
 /** A call as its app's developer sees it. Nothing in it tells one customer from another. */
 export type AppCall = Pick<AuditRecord, 'id' | 'tool' | 'channel' | 'outcome' | 'duration_ms' | 'created_at'> & {
   test: boolean;
+  /** Why it did not succeed. It quotes nothing, since an error may hold a customer's data. */
+  reason?: string;
+};
+
+const REASONS: Partial<Record<AuditRecord['outcome'], string>> = {
+  failed: 'The tool reported an error, or the arguments did not fit its schema.',
+  unknown: 'No answer showed whether it had run.',
+  denied: 'The person rejected its card.',
+  not_run: 'It was never sent: its card expired, the turn was stopped, or the platform refused it.',
 };
 
 /** The time at which the next `ROWS_AT_ONCE` rows before `cursor` start. `undefined` if fewer are left. */
@@ -64,7 +73,7 @@ export async function listAppCalls(
 ): Promise<Page<AppCall>> {
   const { data, next_cursor } = await listAudit(db, { ...page, client_id });
   return {
-    data: data.map(({ id, tool, channel, outcome, duration_ms, created_at, tenant_id }) => ({
+    data: data.map(({ id, tool, channel, outcome, duration_ms, created_at, tenant_id, cause }) => ({
       id,
       tool,
       channel,
@@ -72,6 +81,7 @@ export async function listAppCalls(
       duration_ms,
       created_at,
       test: tenant_id === testTenant,
+      reason: cause ? `The server ${cause}.` : REASONS[outcome],
     })),
     next_cursor,
   };

@@ -57,6 +57,7 @@ describe('replies', () => {
     expect((await refund(sized(100_000), { limits })).outcome).toEqual(DONE);
     expect((await refund(sized(100_001), { limits })).outcome).toEqual({
       kind: 'lost',
+      cause: expect.any(String),
       error: 'The shop sent more than the limit of 100000 bytes.',
     });
   });
@@ -121,8 +122,8 @@ describe('replies', () => {
 
   it.each([
     [200, DONE],
-    [405, { kind: 'lost', error: expect.any(String) }],
-    [404, { kind: 'lost', error: expect.any(String) }],
+    [405, { kind: 'lost', error: expect.any(String), cause: expect.stringContaining('no answer in it') }],
+    [404, { kind: 'lost', error: expect.any(String), cause: expect.stringContaining('no answer in it') }],
   ])('asks for the rest of a stream with event ids, which gets HTTP %i', async (status, outcome) => {
     let call;
     const server = await startRawServer(({ message, req, res, normal }) => {
@@ -192,12 +193,20 @@ describe('a write is sent at most once', () => {
 
   it('while a read that is answered with an error has failed', async () => {
     const server = await onCall(rpcError(-32603));
-    expect(await startMcpClient().sourceFor(server).call('lookup')).toEqual({ kind: 'failed', error: 'No' });
+    expect(await startMcpClient().sourceFor(server).call('lookup')).toEqual({
+      kind: 'failed',
+      error: 'No',
+      cause: 'answered with an error (code -32603)',
+    });
   });
 
   it('is lost at the deadline, and cancelled', async () => {
     const { server, outcome } = await refund(() => {}, { limits: { callTimeoutMs: 500 } });
-    expect(outcome).toEqual({ kind: 'lost', error: 'The shop did not answer within 0.5 s.' });
+    expect(outcome).toEqual({
+      kind: 'lost',
+      error: 'The shop did not answer within 0.5 s.',
+      cause: 'did not answer within 0.5 s',
+    });
     await expect.poll(() => methodsOf(server).slice(-2)).toEqual(['tools/call', 'notifications/cancelled']);
   });
 

@@ -6,6 +6,8 @@ import { startMcpServer } from '../../support/mcp.ts';
 import { getOrder } from '../../support/shop.ts';
 import { startConsole } from './support.ts';
 
+const PRODUCTION = { production: { mcp_url: 'https://stock.apps.example/mcp' } };
+
 async function startWithDraft(options = {}) {
   const platform = await startConsole(options);
   const ada = await platform.asDeveloper('ada', { test_tenant_id: 'ada-shop' });
@@ -64,6 +66,7 @@ describe('a developer', () => {
 
   it('can submit a draft, but not undo a decision, nor rename or delete what was reviewed', async () => {
     const { ada, app, client } = await startWithDraft();
+    await ada.developer('PATCH', app.path, PRODUCTION);
     const review = async (in_review) => (await ada.developer('PUT', `${app.path}/review`, { in_review })).status;
     expect(await review(true)).toBe(204);
     expect((await client.apps.get(app.client_id)).status).toBe('in_review');
@@ -95,7 +98,7 @@ describe('a developer', () => {
 
   it('changes a published app in sight of the operator', async () => {
     const { ada, app, client, turnpike } = await startWithDraft();
-    await ada.developer('PATCH', app.path, { tagline: 'A draft' });
+    await ada.developer('PATCH', app.path, { tagline: 'A draft', ...PRODUCTION });
     await client.apps.update(app.client_id, { status: 'published' });
     await ada.developer('PATCH', app.path, { tagline: 'Published' });
     expect(turnpike.logs.filter(({ msg }) => msg === 'a published app was changed')).toMatchObject([

@@ -38,16 +38,23 @@ describeInBrowser('the console', () => {
     expect(await accessibilityViolations(page)).toEqual([]);
     await press('Done');
 
+    await shows('TURNPIKE_CLIENT_ID=app_');
+    expect(await accessibilityViolations(page)).toEqual([]);
+    await follow('Development');
     await field('MCP URL').fill(server.url);
     await follow('Production');
     await field('MCP URL').fill(server.url);
     await press('Save');
     await shows('MCP URL: must start with https://');
     expect(await field('MCP URL').getAttribute('aria-invalid')).toBe('true');
-    await follow('Development');
+    await field('MCP URL').fill('https://stock.apps.example/mcp');
     await press('Save');
+    await shows('Saved');
+    await follow('Development');
     await press('Run check');
     for (const words of ['stock__check_stock', MARKUP, /broken Dropped/]) await shows(words);
+    await press('Save');
+    await shows('Saved');
     expect(await accessibilityViolations(page)).toEqual([]);
 
     await follow('Playground');
@@ -58,7 +65,7 @@ describeInBrowser('the console', () => {
     await chat.shows('Done.');
     expect(await accessibilityViolations(page)).toEqual([]);
     await follow('Calls');
-    await page.getByRole('row', { name: /stock__check_stock OK Test tenant/ }).waitFor();
+    await page.getByRole('row', { name: /stock__check_stock OK.* Test tenant/ }).waitFor();
 
     await follow('Access');
     await field('Redirect URIs').fill('https://stock.example/a\n\n https://stock.example/b ');
@@ -184,7 +191,7 @@ describeInBrowser('the console', () => {
 
     for (const route of [
       ...['overview', 'apps', 'tenants', 'deployment'],
-      ...['profile', 'production', 'access', 'playground', 'calls', 'installations'].map(
+      ...['setup', 'profile', 'production', 'access', 'playground', 'calls', 'webhooks', 'installations'].map(
         (tab) => `apps/${client_id}/${tab}`,
       ),
       ...['installations', 'grants', 'tasks', `tasks/${task.id}`, 'usage', 'settings'].map(

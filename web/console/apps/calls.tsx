@@ -32,8 +32,9 @@ export function Calls({ route }: AppTabProps) {
           empty="No calls yet. Make one in the playground."
           above={(calls) => <Summary calls={calls} />}
           columns={() => [
-            ['Tool', (call) => <Code text={call.tool} />, 'wide'],
+            ['Tool', (call) => <Code text={call.tool} />],
             ['Outcome', (call) => <Status of={call.outcome} />],
+            ['Why', (call) => call.reason, 'wide'],
             ['From', (call) => (call.test ? 'Test tenant' : 'A customer')],
             ['Channel', (call) => humanize(call.channel)],
             ['Time', (call) => <Time at={call.created_at} />],
