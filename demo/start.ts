@@ -17,13 +17,10 @@ import { SIGN_IN_PATH } from './platform.ts';
 import { sampleShops } from './shop/samples.ts';
 import { ShopTokens } from './shop/tokens.ts';
 import { createSite } from './site.ts';
-import { standIn } from './stand-in/model.ts';
+import { assistantSettings } from './settings.ts';
 import { welcome } from './welcome.ts';
 
 const DATA_DIR = '.turnpike-demo';
-
-const INSTRUCTIONS = `You are the assistant in a small shop's dashboard. Look up orders and stock with your tools, and \
-never guess a figure. Be brief, and use a table for a list.`;
 
 /** The demo must never touch the data or use the secrets of a real installation that this shell is set up for. */
 const IGNORED_VARIABLES = {
@@ -57,23 +54,14 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
 
   const models = process.env.TURNPIKE_MODELS?.trim();
   const runtime = await createTurnpike({
-    env: { TURNPIKE_LOG_LEVEL: 'warn', TURNPIKE_INSTRUCTIONS: INSTRUCTIONS, ...process.env, ...IGNORED_VARIABLES },
-    models: models ? undefined : [standIn],
+    env: { TURNPIKE_LOG_LEVEL: 'warn', ...process.env, ...IGNORED_VARIABLES },
+    ...assistantSettings(process.env),
     dataDir: DATA_DIR,
     publicUrl: origin,
-    hostName: 'Your shop',
     oauth: { signInUrl: origin + SIGN_IN_PATH },
     hostAuthorityUrl: origin + AUTHORITY_PATH,
-    limits: {
-      // A short interval, so that a task's first run comes soon.
-      tasks: { minIntervalMs: 60_000 },
-      // A model on a CPU can take minutes to read its first prompt.
-      modelFirstOutputMs: 10 * 60_000,
-    },
     // The apps run on this machine. Without this, Turnpike reaches apps at public https addresses alone.
     unsafeDevAppNetworks: ['127.0.0.0/8'],
-    // One write runs unasked, so that the misbehaving app has a permission to try to spend.
-    rules: [{ source: 'host', tool: 'create_discount', action: 'run' }],
   });
   serve = (request, response) =>
     (request.url?.startsWith('/api/v1/') ? runtime.handler : refuseWhileStarting)(request, response);

@@ -7,6 +7,7 @@ import { chatCommand } from './chat.ts';
 import { copyDbCommand } from './copy-db.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor/command.ts';
+import { evalCommand, saveCaseCommand } from './eval/command.ts';
 import { indexCommand } from './index-command.ts';
 import { initCommand } from './init/command.ts';
 import { knowledgeCommand } from './knowledge/command.ts';
@@ -25,6 +26,8 @@ const program = new Command('turnpike')
   .addCommand(knowledgeCommand)
   .addCommand(chatCommand)
   .addCommand(doctorCommand)
+  .addCommand(evalCommand)
+  .addCommand(saveCaseCommand)
   .addCommand(backupCommand)
   .addCommand(restoreCommand)
   .addCommand(copyDbCommand);

@@ -69,9 +69,9 @@ export interface Runtime {
   readonly deliveries: DeliveryLog;
   readonly visitors: Visitors;
   readonly turns: Turns;
-  readonly sourcesFor: SourceProvider;
   /** Starts the turn that a visitor's request asks for. In a parked run's chat, that is the rest of the run. */
   readonly startChatTurn: Turns['start'];
+  readonly sourcesFor: SourceProvider;
   readonly reader: DocumentReader;
   readonly knowledge: KnowledgeSearch;
   readonly meter: Meter;
@@ -95,9 +95,14 @@ export interface RuntimeDeps {
   env: Env;
   log: Log;
   network?: Network;
+  /** Stands between turns and their tools. `turnpike eval` puts recordings there. */
+  wrapSources?(sourcesFor: SourceProvider): SourceProvider;
 }
 
-export async function createRuntime(settings: Settings, { env, log, network }: RuntimeDeps): Promise<Runtime> {
+export async function createRuntime(
+  settings: Settings,
+  { env, log, network, wrapSources }: RuntimeDeps,
+): Promise<Runtime> {
   const { limits } = settings;
 
   const egress = createEgress({ ...network, env, devNetworks: settings.unsafeDevAppNetworks });
@@ -199,7 +204,7 @@ export async function createRuntime(settings: Settings, { env, log, network }: R
     models,
     titleModel,
     embeddings,
-    sourcesFor,
+    sourcesFor: wrapSources?.(sourcesFor) ?? sourcesFor,
     meter,
     budgets,
     tracing,

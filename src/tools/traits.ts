@@ -35,6 +35,8 @@ export interface SourceTraits {
   readonly runsScripts?: boolean;
   /** Its results hold `data.passages`, which the model may cite. */
   readonly citable?: boolean;
+  /** It changes nothing and reaches nothing outside Turnpike, so `turnpike eval` runs it for real. */
+  readonly selfContained?: boolean;
   /** Its calls go over the network, and are counted in the metrics. */
   readonly remote?: boolean;
   /** It is sent the trace id, which would let any other party match up its calls. */

@@ -19,7 +19,7 @@ it('has no sample of a kind that nothing checks', () => {
   expect(others.map(({ page }) => page)).toEqual(['docs/from-sveda.md']);
 });
 
-it.each(samplesIn('yaml').filter(({ code }) => !parse(code).scrape_configs))(
+it.each(samplesIn('yaml').filter(({ code }) => !parse(code).scrape_configs && !parse(code).messages))(
   'takes the settings in $place',
   ({ code }) => {
     const file = join(temporaryFolder(), 'turnpike.yaml');

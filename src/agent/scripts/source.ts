@@ -24,7 +24,7 @@ export function scriptProvider({ resultChars }: SourceLimits): SourceProvider {
     ...BUILTIN,
     id: 'script',
     // What a script reads is recorded call by call, so its own result adds no untrusted text.
-    traits: { ...BUILTIN.traits, results: 'trusted', needsNoPermission: true, runsScripts: true },
+    traits: { ...BUILTIN.traits, results: 'trusted', needsNoPermission: true, runsScripts: true, selfContained: true },
     resultChars,
     list: async () => listing,
   };

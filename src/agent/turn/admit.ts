@@ -113,8 +113,11 @@ async function admitMessage(admission: Admission, message: Required<TurnRequest>
     ...(fromViews.length > 0 && { fromViews }),
     record: { at: Date.now() },
     setting:
-      describeSetting(request.timezone ?? visitor.timezone, request.locale ?? visitor.locale ?? request.browserLocale) +
-      (request.unattended ? UNATTENDED_NOTE : ''),
+      describeSetting(
+        request.timezone ?? visitor.timezone,
+        request.locale ?? visitor.locale ?? request.browserLocale,
+        request.now,
+      ) + (request.unattended ? UNATTENDED_NOTE : ''),
     ...(pageContext !== pageContextOf(chat.window) && { pageContext }),
   });
   for (const step of wrote) chat.append(step);
@@ -138,9 +141,9 @@ function seed({ id = newId('msg'), role, text }: PlainMessage): Entry {
   return { kind: 'step', messageId: id, status: 'complete', parts: [{ type: 'text', text }] };
 }
 
-function describeSetting(timezone: string | undefined, locale: string | undefined): string {
+function describeSetting(timezone: string | undefined, locale: string | undefined, now = Date.now()): string {
   const zone = timezone ?? "UTC; the user's time zone is not known";
-  return `Time: ${localTime(Date.now(), timezone ?? 'UTC')} (${zone})${locale ? `\nLanguage: ${locale}` : ''}`;
+  return `Time: ${localTime(now, timezone ?? 'UTC')} (${zone})${locale ? `\nLanguage: ${locale}` : ''}`;
 }
 
 async function admitDecisions(admission: Admission, decisions: ReadonlyMap<string, string>): Promise<Work> {

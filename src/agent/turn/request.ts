@@ -46,6 +46,8 @@ export interface TurnRequest {
   questions?: boolean;
   model?: string;
   thinking?: boolean;
+  /** The time that the model is told, if it is not the present. */
+  now?: number;
   timezone?: string;
   locale?: string;
   /** Used when neither the request nor the mint names a language. */

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Env, readVariable } from '../../infra/env.ts';
 import type { ClientOptions, Token } from '../../sdk/client/index.ts';
 import { readSettingsFile, resolveLocation } from '../../server/config/load.ts';
@@ -68,6 +68,12 @@ export function serverAndKey(url: string | undefined, env: Env): { origin: strin
   // A host key read from disk is sent only to this machine or to the server configured here.
   const isLocal = origin === local.origin || THIS_MACHINE.test(new URL(origin).hostname);
   return { origin, key: readVariable(env, 'TURNPIKE_HOST_API_KEY') ?? (isLocal ? local.hostKey() : undefined) };
+}
+
+/** The demo that is running from this folder, if any, and its host key. */
+export async function runningDemo(): Promise<{ origin: string; key: string } | undefined> {
+  const origin = (await findDemo({}))?.origin;
+  return origin ? { origin, key: readFileSync(join(dirname(DEMO_FILE), 'host-api-key'), 'utf8') } : undefined;
 }
 
 /** Undefined if no demo is running. A killed demo leaves its file behind, so this tries to mint a token. */

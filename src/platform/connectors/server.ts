@@ -6,7 +6,7 @@ import { type Connector, OPERATOR } from './definition.ts';
 import type { Dependencies } from './dependencies.ts';
 import { CONNECTOR_REACH } from './oauth-client.ts';
 
-const CONNECTOR_TRAITS: SourceTraits = {
+export const CONNECTOR_TRAITS: SourceTraits = {
   kind: 'connector',
   offered: { chat: 'all', scheduled: 'all' },
   unasked: { scheduled: 'reads' },
@@ -19,7 +19,7 @@ const CONNECTOR_TRAITS: SourceTraits = {
   remote: true,
 };
 
-const CUSTOM_TRAITS: SourceTraits = { ...CONNECTOR_TRAITS, unreviewed: true };
+export const CUSTOM_TRAITS: SourceTraits = { ...CONNECTOR_TRAITS, unreviewed: true };
 
 /** How the MCP client treats any connector. It is sent neither the chat's id nor the page. */
 export function connectorServer(

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import type { Document } from 'yaml';
 import { FileProblem } from '../../files/problem.ts';
 import { decodeText } from '../../files/text.ts';
 import { TurnpikeError } from '../../util/errors.ts';
@@ -7,13 +8,15 @@ import { isObject } from '../../util/json.ts';
 
 const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
-/** The settings in a YAML file, with each `${NAME}` or `${NAME:-default}` in a value replaced. */
-export function readYamlFile(file: string, variable: (name: string) => string | undefined): Record<string, unknown> {
-  // Loaded only here, so that a start without a file does not pay for it.
-  const { isPair, isScalar, parseDocument, visit }: typeof import('yaml') = createRequire(import.meta.url)('yaml');
-  const refuse = (why: string) => new TurnpikeError('invalid_setting', `${file}: ${why}`);
+// Loaded on first use, so that a start without a file does not pay for it.
+const loadYaml = (): typeof import('yaml') => createRequire(import.meta.url)('yaml');
+
+const refuserOf = (file: string) => (why: string) => new TurnpikeError('invalid_setting', `${file}: ${why}`);
+
+export function readYamlDocument(file: string): Document {
+  const refuse = refuserOf(file);
   const text = readText(file, refuse);
-  const document = parseDocument(text, { merge: true, logLevel: 'error' });
+  const document = loadYaml().parseDocument(text, { merge: true, logLevel: 'error' });
   const [error] = document.errors;
   if (error) {
     const line = text.split('\n')[(error.linePos?.[0].line ?? 0) - 1] ?? '';
@@ -21,7 +24,14 @@ export function readYamlFile(file: string, variable: (name: string) => string | 
     // The parser's later lines quote the file, which may hold a secret.
     throw refuse(error.message.replace(/:\n.*/s, '') + advice);
   }
+  return document;
+}
 
+/** The settings in a YAML file, with each `${NAME}` or `${NAME:-default}` in a value replaced. */
+export function readYamlFile(file: string, variable: (name: string) => string | undefined): Record<string, unknown> {
+  const { isPair, isScalar, visit } = loadYaml();
+  const refuse = refuserOf(file);
+  const document = readYamlDocument(file);
   const lookUp = (_reference: string, name: string, fallback?: string) => {
     const found = variable(name) ?? fallback;
     if (found === undefined) throw refuse(`it uses the variable ${name}, which is not set`);

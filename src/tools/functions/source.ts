@@ -77,19 +77,21 @@ export const BUILTIN = {
 const LIMITS = limitsSchema.parse({}).host;
 const TOO_SLOW = 'The tool did not answer in time.';
 
+export function inMcpForm(definition: Omit<ToolDefinition<unknown>, 'run'>): object {
+  const { name, title, description, inputSchema, readOnly, openWorld, alwaysAsks, results } = definition;
+  return {
+    name,
+    title,
+    description,
+    inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
+    annotations: { readOnlyHint: readOnly === true, ...(openWorld && { openWorldHint: true }) },
+    _meta: { ...(alwaysAsks && { confirmation: 'required' }), ...(results && { 'turnpike/results': results }) },
+  };
+}
+
 /** Stops the start at a definition that cannot be offered, since the caller can fix it. */
 export function listBuiltins(definitions: readonly Omit<ToolDefinition<unknown>, 'run'>[]): Listing {
-  const raw = definitions.map(
-    ({ name, title, description, inputSchema, readOnly, openWorld, alwaysAsks, results }) => ({
-      name,
-      title,
-      description,
-      inputSchema: inputSchema instanceof z.ZodType ? z.toJSONSchema(inputSchema, { io: 'input' }) : inputSchema,
-      annotations: { readOnlyHint: readOnly === true, ...(openWorld && { openWorldHint: true }) },
-      _meta: { ...(alwaysAsks && { confirmation: 'required' }), ...(results && { 'turnpike/results': results }) },
-    }),
-  );
-  const listing = buildListing(raw, { limits: LIMITS });
+  const listing = buildListing(definitions.map(inMcpForm), { limits: LIMITS });
   const dropped = listing.changes.find((change) => change.action === 'dropped');
   if (dropped) throw new TurnpikeError('invalid_setting', `tools: ${dropped.tool}: ${dropped.message}`);
   return listing;

@@ -8,7 +8,7 @@ import type { SourceTraits } from '../traits.ts';
 import { searchRequestSchema } from './article.ts';
 import type { KnowledgeSearch } from './search.ts';
 
-const KNOWLEDGE_TRAITS: SourceTraits = { ...FUNCTION_TRAITS, results: 'trusted', citable: true };
+const KNOWLEDGE_TRAITS: SourceTraits = { ...FUNCTION_TRAITS, results: 'trusted', citable: true, selfContained: true };
 
 const DESCRIPTION =
   "Searches this product's help articles. Use it before you answer how something works, how to do something, or what " +

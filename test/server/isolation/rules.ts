@@ -64,6 +64,7 @@ const PLATFORM = [
   ...[`GET ${TENANT}/connectors`, `DELETE ${TENANT}/connectors/:id`],
   ...['GET /api/v1/tenants', `GET ${TENANT}`, `PATCH ${TENANT}`, `POST ${TENANT}/visitors/:visitor_id/revoke`],
   ...[`GET ${TENANT}/grants`, `DELETE ${TENANT}/grants/:id`, `GET ${TENANT}/audit`, `GET ${TENANT}/content-reports`],
+  [`GET ${TENANT}/eval-case`, { query: { visitor_id: 'ada', chat_id: 'chat' } }],
   ...[`GET ${TENANT}/chats`, `GET ${CONVERSATION}`, `GET ${CONVERSATION}/results/:id`],
   ...[`POST ${TENANT}/tasks`, `GET ${TENANT}/tasks`, `GET ${TASK}`, `PATCH ${TASK}`, `DELETE ${TASK}`],
   ...[`POST ${TASK}/runs`, `GET ${TASK}/runs`, `GET ${TASK}/runs/:run`, `GET ${TASK}/runs/:run/transcript`],

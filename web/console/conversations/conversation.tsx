@@ -8,6 +8,7 @@ import { DefinitionList, Status, TenantLink, Time } from '../parts/facts.tsx';
 import { Loaded, Page } from '../parts/page.tsx';
 import { conversationsHref } from './links.ts';
 import { Marks } from './marks.tsx';
+import { SaveCase } from './save-case.tsx';
 import { Timeline } from './timeline.tsx';
 
 function Totals({ chat }: { chat: Conversation }) {
@@ -50,9 +51,12 @@ export function ConversationPage({ query }: { query: Record<string, string> }) {
       }
       actions={
         chat && (
-          <Button aria-disabled={data.busy} onClick={data.reload}>
-            Refresh
-          </Button>
+          <>
+            <Button aria-disabled={data.busy} onClick={data.reload}>
+              Refresh
+            </Button>
+            <SaveCase key={chat.id} chat={chat} />
+          </>
         )
       }
     >

@@ -26,14 +26,20 @@ const CHAT = `${VISITOR}/chats/:chat_id`;
 const chatParams = visitorParams.extend({ chat_id: chatIdSchema });
 
 /** The options of every route here. */
-const whileReadable = ({ settings }: Runtime) => ({
+export const whileReadable = ({ settings }: Runtime) => ({
   async onRequest(): Promise<void> {
     if (settings.readConversations) return;
     throw new TurnpikeError('forbidden', 'Reading conversations is turned off by the setting readConversations.');
   },
 });
 
-function logRead({ log }: Runtime, { request }: FastifyReply, visitor: VisitorRef, chat: string, result?: string) {
+export function logRead(
+  { log }: Runtime,
+  { request }: FastifyReply,
+  visitor: VisitorRef,
+  chat: string,
+  result?: string,
+) {
   const by = request.consoleSession ? 'console' : 'host_key';
   log.info({ tenant: visitor.tenantId, visitor: visitor.id, chat, result, by, ip: request.ip }, 'a chat was read');
 }

@@ -12,6 +12,7 @@ import { appRoutes } from './apps.ts';
 import { conversationRoutes } from './conversations.ts';
 import { dataRoutes } from './data.ts';
 import { deploymentRoutes } from './deployment.ts';
+import { evalCaseRoutes } from './eval-cases.ts';
 import { installationRoutes } from './installations.ts';
 import { knowledgeRoutes } from './knowledge.ts';
 import { taskRoutes } from './tasks.ts';
@@ -65,6 +66,7 @@ export function platformRoutes(app: App, runtime: Runtime): void {
   connectorRoutes(app, runtime);
   tenantRoutes(app, runtime);
   conversationRoutes(app, runtime);
+  evalCaseRoutes(app, runtime);
   taskRoutes(app, runtime);
   knowledgeRoutes(app, runtime);
   usageRoutes(app, runtime);
