@@ -14,10 +14,10 @@ import { publishHelp } from './help.ts';
 import { JsonFile } from './json-file.ts';
 import { registerApps } from './marketplace.ts';
 import { SIGN_IN_PATH } from './platform.ts';
+import { assistantSettings } from './settings.ts';
 import { sampleShops } from './shop/samples.ts';
 import { ShopTokens } from './shop/tokens.ts';
 import { createSite } from './site.ts';
-import { assistantSettings } from './settings.ts';
 import { welcome } from './welcome.ts';
 
 const DATA_DIR = '.turnpike-demo';
