@@ -44,9 +44,14 @@ export function buildListing(rawTools: readonly unknown[], rules: ListingRules, 
   const definitions = readDefinitions(rawTools, texts, rules, changes, (raw) => !isHiddenFrom('model', raw));
   // These are read and named apart, so that they take neither a name nor room from the model's tools.
   const isViewOnly = (raw: unknown) => isHiddenFrom('model', raw) && !isHiddenFrom('app', raw);
-  const viewOnlyTools = nameTools(readDefinitions(rawTools, texts, rules, changes, isViewOnly), rules, new Changes());
+  const forModel = nameTools(definitions, rules, changes);
+  const viewOnly = readDefinitions(rawTools, texts, rules, changes, isViewOnly);
+  const viewOnlyTools = nameTools(viewOnly, rules, new Changes()).map((tool) =>
+    // No name that a model is given has a colon.
+    forModel.some(({ name }) => name === tool.name) ? { ...tool, name: `${tool.name}:view` } : tool,
+  );
   const content = {
-    tools: nameTools(definitions, rules, changes),
+    tools: forModel,
     ...(viewOnlyTools.length > 0 && { viewOnlyTools }),
     ...(guidance && { instructions: readInstructions(guidance, changes.noteFor('')) }),
     changes: changes.list(),

@@ -235,6 +235,16 @@ describe("a view's call", () => {
     expect(namesOf(server)).toEqual(['show_board']);
   });
 
+  it("goes to the tool that it names, though the model knows another by that tool's name", async () => {
+    const [dotted, hidden] = [
+      { ...getOrder, name: 'get.stock' },
+      { ...getOrder, ...pollBoard, name: 'get_stock' },
+    ];
+    const { view, server } = await start({ tools: [dotted, hidden] });
+    for (const name of ['get_stock', 'get.stock']) await view.call(name, ORDER);
+    expect(namesOf(server)).toEqual(['show_board', 'get_stock', 'get.stock']);
+  });
+
   it('reaches no other server, no built-in tool, and no tool that is kept from views', async () => {
     const modelOnly = { ...getOrder, name: 'model_only', _meta: { ui: { visibility: ['model'] } } };
     const rules = [{ source: '*', action: 'run' }];

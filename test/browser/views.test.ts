@@ -8,7 +8,7 @@ import { inspect, LOOKS, openChat, partsOf } from './page.ts';
 
 /** A view that shows what it is told. Tests make its requests with `ask`. */
 const PAGE = `<!doctype html><html lang="en"><title>Board</title><body style="font-family: var(--font-sans); color: var(--color-text-primary)">
-<p id="orders"></p><button onclick="ask('ui/request-display-mode', { mode: 'fullscreen' })">Enlarge</button>
+<p id="orders"></p><a href="#orders">Top</a><button onclick="ask('ui/request-display-mode', { mode: 'fullscreen' })">Enlarge</button>
 <script>
 const waiting = new Map();
 let lastId = 0;
@@ -29,6 +29,8 @@ addEventListener('message', ({ data }) => {
 ask('ui/initialize', {}).then(({ hostContext }) => (follow(hostContext), send({ method: 'ui/notifications/initialized' })));
 </script>`;
 
+const PATIENTLY = { timeout: 15_000 };
+
 const viewOn = (page) => page.frameLocator('.view-stage > iframe').frameLocator('iframe');
 
 async function openBoard({ csp = undefined, ...options } = {}) {
@@ -48,12 +50,14 @@ describeInBrowser('a view', () => {
     const { page, context, host, view, frame, button, height } = await openBoard({ browser });
     await view.locator(`html[data-theme=${browser.colorScheme}]`).waitFor();
     await frame.evaluate(`send({ method: 'ui/notifications/size-changed', params: { height: 120 } })`);
-    await expect.poll(height).toBe(120);
+    await expect.poll(height, PATIENTLY).toBe(120);
     await inspect(page, `view-${look}`);
     const other = browser.colorScheme === 'dark' ? 'light' : 'dark';
     await page.evaluate((theme) => document.querySelector('turnpike-chat').setAttribute('theme', theme), other);
     await view.locator(`html[data-theme=${other}]`).waitFor();
 
+    await view.getByRole('link').click();
+    await view.locator('#orders:target').waitFor();
     await view.getByRole('button', { name: 'Enlarge' }).click();
     await view.locator('html[data-mode=fullscreen]').waitFor();
     expect(await page.locator('.server-view').boundingBox()).toEqual({ x: 0, y: 0, ...browser.viewport });
@@ -88,6 +92,7 @@ describeInBrowser('a view', () => {
     await inspect(page, 'view-card');
     await button('Allow for this chat').click();
     for (const result of await Promise.all(polls)) expect(result.content[0].text).toBe('Three orders.');
+    await expect.poll(height, PATIENTLY).toBe(50);
     expect([server.calls.length, await cards.count(), await field.isEditable()]).toEqual([4, 0, true]);
   });
 
@@ -99,7 +104,7 @@ describeInBrowser('a view', () => {
     expect(await suggest('Refund all')).toMatchObject({ code: -32000 });
     await field.blur();
     for (const text of ['Refund all', 'Refund order 7']) expect(await suggest(text)).toEqual({});
-    await expect.poll(() => field.inputValue()).toBe('Typing\nRefund order 7');
+    await expect.poll(() => field.inputValue(), PATIENTLY).toBe('Typing\nRefund order 7');
 
     expect(await ask('ui/open-link', { url: 'javascript:alert(1)' })).toMatchObject({ code: -32000 });
     expect(await ask('ui/open-link', { url })).toEqual({});
@@ -171,7 +176,7 @@ describeInBrowser('a view', () => {
 
     await frame.evaluate((url) => void setTimeout(() => location.assign(url)), `${outside}/navigation`);
     await shows('This view tried to open another page, so it was closed.');
-    await expect.poll(() => page.frames().length).toBe(1);
+    await expect.poll(() => page.frames().length, PATIENTLY).toBe(1);
     expect(arrived).toEqual(['declared/fetch']);
     problems.length = 0;
   });
@@ -187,6 +192,6 @@ describeInBrowser('a view', () => {
     await page.evaluate(() => dispatchEvent(new Event('online')));
     await view.getByText('2 orders').waitFor();
     await button('New chat').click();
-    await expect.poll(() => page.frames().length).toBe(1);
+    await expect.poll(() => page.frames().length, PATIENTLY).toBe(1);
   });
 });

@@ -1,9 +1,9 @@
 import type { Client } from '../../src/sdk/client/index.ts';
 import { ViewBridge, type ViewHost } from '../../src/sdk/client/view-bridge.ts';
 import type { OpenView } from '../../src/sdk/client/views.ts';
+import { MAX_INLINE_HEIGHT } from './height.ts';
 import { themeAt, watchTheme } from './theme.ts';
 
-export const MAX_INLINE_HEIGHT = 640;
 const TEARDOWN_MS = 500;
 /** A frame that the page's policy or the network has stopped still fires `load`, but says nothing after it. */
 const SILENCE_MS = 5_000;

@@ -1,6 +1,6 @@
 // What a view asks of the visitor. It is drawn outside the frame, where the view can neither draw nor click.
 import type { ComponentChildren } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Decision, ToolPart } from '../../src/sdk/client/index.ts';
 import { Card } from '../chat/card.tsx';
 import { useChatContext } from '../chat/context.ts';
@@ -12,12 +12,17 @@ const SETTLE_MS = 500;
 
 function Settling({ children }: { children: ComponentChildren }) {
   const [isSettled, setSettled] = useState(false);
+  const box = useRef<HTMLDivElement>(null);
   useEffect(() => {
+    const request = box.current as HTMLElement;
+    // A tall view would hide what the visitor's own click in it has led to.
+    const { activeElement } = request.getRootNode() as ShadowRoot;
+    if (request.parentElement?.contains(activeElement)) request.scrollIntoView({ block: 'nearest' });
     const timer = setTimeout(() => setSettled(true), SETTLE_MS);
     return () => clearTimeout(timer);
   }, []);
   return (
-    <div class="view-request" inert={!isSettled}>
+    <div ref={box} class="view-request" inert={!isSettled}>
       {children}
     </div>
   );

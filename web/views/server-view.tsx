@@ -5,11 +5,10 @@ import { useChatContext } from '../chat/context.ts';
 import { Button, Callout, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { MAX_INLINE_HEIGHT, showFrame } from './frame.ts';
+import { showFrame } from './frame.ts';
+import { FIRST_HEIGHT, useSteadyHeight } from './height.ts';
 import { type Approval, ViewCard, ViewLink } from './requests.tsx';
 import type { ViewStringName } from './strings.ts';
-
-const FIRST_HEIGHT = 240;
 
 type Failure = 'failed' | 'gone' | 'navigated';
 
@@ -24,13 +23,11 @@ interface RunningProps {
 function Running({ view, isFull, setFull, onFailure }: RunningProps) {
   const { assistant, t } = useChatContext<ViewStringName>();
   const stage = useRef<HTMLDivElement>(null);
-  const [wantedHeight, setWantedHeight] = useState(FIRST_HEIGHT);
+  const [height, askForHeight] = useSteadyHeight(stage);
   const [approval, setApproval] = useState<Approval>();
   const [link, setLink] = useState<string>();
-  const latest = useRef({ isFull, approval, height: wantedHeight });
-  // The view must not be able to move a button or a link under the pointer.
-  const height = approval || link ? latest.current.height : wantedHeight;
-  latest.current = { isFull, approval, height };
+  const latest = useRef({ isFull, approval });
+  latest.current = { isFull, approval };
 
   useLayoutEffect(() => {
     const box = stage.current as HTMLElement;
@@ -42,7 +39,7 @@ function Running({ view, isFull, setFull, onFailure }: RunningProps) {
       displayMode,
       onFailure: () => onFailure('failed'),
       onNavigated: () => onFailure('navigated'),
-      setHeight: (pixels) => latest.current.isFull || setWantedHeight(Math.min(pixels, MAX_INLINE_HEIGHT)),
+      setHeight: (pixels) => latest.current.isFull || askForHeight(pixels),
       offerLink: setLink,
       approve: (call) =>
         new Promise((resolve) => {
@@ -77,6 +74,8 @@ function Running({ view, isFull, setFull, onFailure }: RunningProps) {
   }, []);
 
   const reached = [...new Set(Object.values(view.csp).flat())];
+  // An entry that is no address is the server's own text, which has no place outside its frame.
+  const blocked = view.blockedDomains.filter((entry) => /^[\w*.:/-]+$/.test(entry));
   const hosts = (origins: string[]) => ({
     domains: origins.map((origin) => origin.replace(/^\w+:\/\//, '')).join(', '),
   });
@@ -84,11 +83,7 @@ function Running({ view, isFull, setFull, onFailure }: RunningProps) {
     <>
       <div ref={stage} class="view-stage" style={{ height: isFull ? undefined : `${height}px` }} />
       {reached.length > 0 && <p class="muted">{t('view.reaches', hosts(reached))}</p>}
-      {view.blockedDomains.length > 0 && (
-        <p class="muted">
-          <Verbatim text={t('view.blocked', hosts(view.blockedDomains))} />
-        </p>
-      )}
+      {blocked.length > 0 && <p class="muted">{t('view.blocked', hosts(blocked))}</p>}
       {approval && <ViewCard {...approval} />}
       {link && !approval && <ViewLink url={link} onDone={() => setTimeout(() => setLink(undefined))} />}
     </>

@@ -106,7 +106,7 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     embeddings,
     instructions: [settings.instructions, visitor.instructions].filter(Boolean).join('\n\n'),
     notes: (settings.memory && visitor.notes) || [],
-    images: await readRecentImages(store.db, chat),
+    images: request.view ? new Map() : await readRecentImages(store.db, chat),
     async refreshImages() {
       if (hasNewMedia) turn.images = await readRecentImages(store.db, chat);
       hasNewMedia = false;

@@ -165,7 +165,7 @@ export class ViewBridge {
     const { suggestMessage, offerLink } = this.#host;
     return {
       protocolVersion: PROTOCOL_VERSION,
-      hostInfo: { name: 'turnpike', version: PROTOCOL_VERSION },
+      hostInfo: { name: 'turnpike', version: '1.0' },
       hostCapabilities: {
         serverTools: {},
         serverResources: {},

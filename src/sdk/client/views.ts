@@ -5,6 +5,9 @@ import type { Session } from './session.ts';
 
 /** A view's request waits on the server until the answer that is under way has ended. */
 const ANSWER_MS = 10 * 60_000;
+/** After a burst, views get a quarter of the visitor's requests a minute, so that one in a loop cannot use them up. */
+const BURST = 30;
+const INTERVAL_MS = 200;
 
 export interface OpenView extends ViewContent {
   /** The `src` of the frame, which needs `sandbox="allow-scripts"`. */
@@ -25,11 +28,15 @@ export interface Views {
 export function views(session: Session): Views {
   const pathOf = (id: string) => `/sveda/views/${encodeURIComponent(id)}`;
   let last: Promise<unknown> = Promise.resolve();
+  let dueAt = Number.NEGATIVE_INFINITY;
   /** One at a time, so that views cannot use up the visitor's turns. */
   function post<Body>(id: string, what: string, body: object): Promise<Body> {
-    const reply = last.then(() =>
-      session.json<Body>(`${pathOf(id)}/${what}`, { method: 'POST', body, silenceMs: ANSWER_MS }),
-    );
+    const reply = last.then(async () => {
+      const now = performance.now();
+      dueAt = Math.max(dueAt, now - BURST * INTERVAL_MS) + INTERVAL_MS;
+      if (dueAt > now) await new Promise((resolve) => setTimeout(resolve, dueAt - now));
+      return session.json<Body>(`${pathOf(id)}/${what}`, { method: 'POST', body, silenceMs: ANSWER_MS });
+    });
     last = reply.catch(() => {});
     return reply;
   }

@@ -12,6 +12,8 @@ const PAGE = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <title>View</title>
+<!-- The view inherits this, without which a link to one of its own anchors would leave its page. -->
+<base href="about:srcdoc">
 <style>html,body,iframe{display:block;width:100%;height:100%;margin:0;border:0}</style>
 <body>
 <script>
@@ -67,7 +69,7 @@ function policyOf({ connectDomains, resourceDomains, frameDomains, baseUriDomain
     'media-src': embedded,
     'connect-src': connectDomains,
     'frame-src': frameDomains,
-    'base-uri': baseUriDomains,
+    'base-uri': ['about:', ...baseUriDomains],
   };
   return Object.entries(directives)
     .map(([name, sources]) => `${name} ${sources.join(' ') || "'none'"}`)

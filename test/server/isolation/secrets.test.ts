@@ -6,6 +6,7 @@ import { storedTexts } from '../../support/database.ts';
 import { startRawServer } from '../../support/mcp.ts';
 import { listen } from '../../support/oauth.ts';
 import { obey } from '../../support/shop.ts';
+import { viewIn } from '../../support/views.ts';
 import { RULES } from './rules.ts';
 import { startWorld } from './world.ts';
 
@@ -23,12 +24,29 @@ const LEAKS = {
   refusal: ({ res }, text) => res.writeHead(401, { 'www-authenticate': text }).end(text),
 };
 
+function leakResource(exchange, text) {
+  const name = exchange.message.params.uri.replace('ui://', '');
+  if (name !== 'result') return LEAKS[name](exchange, text);
+  const page = { mimeType: 'text/html;profile=mcp-app', _meta: { ui: { csp: { connectDomains: [text] } } } };
+  exchange.reply({
+    contents: [
+      { ...page, blob: btoa(text) },
+      { ...page, text },
+    ],
+  });
+}
+
 async function startLeakyServer() {
-  const tools = Object.keys(LEAKS).map((name) => ({ name, annotations: { readOnlyHint: true } }));
+  const tools = Object.keys(LEAKS).map((name) => ({
+    name,
+    annotations: { readOnlyHint: true },
+    _meta: { ui: { resourceUri: 'ui://result' } },
+  }));
   return startRawServer((exchange) => {
     const { message, req, normal } = exchange;
     const text = `Sent ${req.headers.authorization} ${req.headers['x-api-key']} http://${req.headers.host}${req.url} .`;
     if (req.url.includes('broken') || !message.jsonrpc) return LEAKS.crash(exchange, text);
+    if (message.method === 'resources/read') return leakResource(exchange, text);
     return message.method === 'tools/call' ? LEAKS[message.params.name](exchange, text) : normal();
   }, tools);
 }
@@ -77,14 +95,27 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
     host_mcp_url: serverUrl,
     host_mcp_token: minted,
   });
+  const views = [];
   for (const prefix of ['', 'own__', 'shipper__']) {
     const chatId = `${prefix}calls`;
-    const { raw, cards } = await visitor.say(callsOf(prefix).join('\n'), { chatId });
-    const toolDecisions = cards.map(({ toolCallId }) => ({ toolCallId, decision: 'approve' }));
-    replies.push(raw, cards.length > 0 && (await visitor.turn({ toolDecisions, chatId })).raw);
+    const asked = await visitor.say(callsOf(prefix).join('\n'), { chatId });
+    const toolDecisions = asked.cards.map(({ toolCallId }) => ({ toolCallId, decision: 'approve' }));
+    const answered = toolDecisions.length > 0 ? await visitor.turn({ toolDecisions, chatId }) : asked;
+    replies.push(asked.raw, answered.raw);
+    views.push(viewIn(visitor, answered));
   }
   await tasksOf(turnpike, 'ada', 'north').runOnce(callsOf('').join('\n'));
   expect([server.calls.length, appServer.calls.length]).toEqual([21, 7]);
+  for (const view of views) {
+    const { body: opened } = await view.open();
+    expect(opened.html).toContain('Sent Bearer [hidden]');
+    replies.push(opened);
+    for (const name of Object.keys(LEAKS)) {
+      const made = await view.call(name);
+      replies.push(made.toolResult ? made : await view.decide(made, 'approve'));
+      replies.push(await view.post('resources', { uri: `ui://${name}` }));
+    }
+  }
   const step = () => turnpike.host('POST', '/api/v1/tenants/north/workflow-steps', { visitor_id: 'ada', prompt: 'Hi' });
   authority = { ...authority, host_mcp_url: `not a URL ${inUrl}`, host_mcp_token: `é${vouched}` };
   replies.push(await step());

@@ -21,12 +21,12 @@ export function turnRoutes(app: App, runtime: Runtime): void {
   const startTurn = turnStarter(runtime.startChatTurn, attacher(reader, runtime.store), toolQuota);
   documentRoutes(app, reader, runtime.store.db);
   svedaRoutes(app, runtime, startTurn);
-  viewRoutes(app, runtime);
   // A scope for each, since each reads its bodies in its own way.
   for (const routes of [aiSdkRoutes, agUiRoutes]) app.register(async (scope: App) => routes(scope, runtime, startTurn));
 }
 
-/** The rest of what a visitor can ask for. None of it starts a turn. */
+/** The rest of what a visitor can ask for. None of it asks a model. */
 export function chatRoutes(app: App, runtime: Runtime): void {
-  for (const routes of [historyRoutes, visitorRoutes, noteRoutes, ownTaskRoutes, appPageRoutes]) routes(app, runtime);
+  for (const routes of [historyRoutes, visitorRoutes, noteRoutes, ownTaskRoutes, appPageRoutes, viewRoutes])
+    routes(app, runtime);
 }
