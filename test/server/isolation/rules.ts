@@ -19,7 +19,7 @@ const CHAT = '/sveda/chat-histories/:chatId';
 
 const PUBLIC = [
   ...['OPTIONS *', 'GET /sveda/health', 'GET /sveda/ready', 'GET /turnpike-chat.js', 'GET /turnpike-app.js'],
-  'GET /sveda/view-frame',
+  ...['GET /sveda/view-frame', 'GET /console/playground/sveda/view-frame'],
   ...ON_DEMAND_FILES.map((name) => `GET /turnpike-${name}.js`),
   ...['GET /api/v1/openapi.json', 'GET /api/v1/oauth/jwks', 'GET /.well-known/oauth-authorization-server'],
   ...['GET /console', 'GET /console/console.js', 'DELETE /console/session', 'GET /apps/authorize'],

@@ -1,6 +1,7 @@
 import { ConsoleSessions } from '../../../platform/console/sessions.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
+import { viewFrameRoute } from '../view-frame.ts';
 import { developerRoutes } from './developer.ts';
 import { operatorRoutes } from './operator.ts';
 import { pageRoutes } from './page.ts';
@@ -33,6 +34,8 @@ export function consoleRoutes(app: App, runtime: Runtime): Promise<void> {
 
   return within(app, '/console', (scope) => {
     pageRoutes(scope);
+    // The playground's element takes that prefix for Turnpike's address. A frame can send no token.
+    scope.register(async (framed: App) => viewFrameRoute(framed), { prefix: '/playground' });
     return within(scope, '', apiRoutes);
   });
 }
