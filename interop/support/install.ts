@@ -1,7 +1,8 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { CONVERTER, GO_APP, inExamples, inInterop, LLAMA, SMALL_MODEL, VENV } from './paths.ts';
+import { installDocuments } from './documents.js';
+import { CONVERTER, GITEA, GO_APP, inExamples, inInterop, LLAMA, SMALL_MODEL, VENV } from './paths.ts';
 
 async function run(command, args, cwd = inInterop('.')) {
   await promisify(execFile)(command, args, { cwd }).catch((error) => {
@@ -24,13 +25,17 @@ async function installPython(folder, list) {
   await run(`${folder}/bin/python`, ['-m', 'pip', 'install', '--only-binary', ':all:', '--no-deps', '-r', list]);
 }
 
-/** Without micromamba nothing is installed, and the tests on llama.cpp say that they were skipped. */
-async function installLlama() {
+const installConda = (folder, list) =>
+  whenChanged([inInterop(list)], folder, () =>
+    run('micromamba', ['create', '--yes', '--quiet', '-p', folder, '-c', 'conda-forge', '--file', list]),
+  );
+
+/** Without micromamba nothing is installed, and the tests on llama.cpp and Gitea say that they were skipped. */
+async function installPrograms() {
   if (spawnSync('micromamba', ['--version']).error) return;
   await Promise.all([
-    whenChanged([inInterop('conda.txt')], LLAMA, () =>
-      run('micromamba', ['create', '--yes', '--quiet', '-p', LLAMA, '-c', 'conda-forge', '--file', 'conda.txt']),
-    ),
+    // One after the other, since they share micromamba's cache.
+    installConda(LLAMA, 'conda.txt').then(() => installConda(GITEA, 'conda-gitea.txt')),
     whenChanged([inInterop('requirements-model.txt'), inInterop('support/make_gguf.py')], CONVERTER, async () => {
       await installPython(CONVERTER, 'requirements-model.txt');
       await run(`${CONVERTER}/bin/python`, ['support/make_gguf.py', SMALL_MODEL]);
@@ -48,7 +53,8 @@ export default async function installPeers() {
     whenChanged([inInterop('requirements.txt'), inExamples('app-python/requirements.txt')], VENV, () =>
       installPython(VENV, 'requirements.txt'),
     ),
-    installLlama(),
+    installPrograms(),
+    installDocuments(),
     run('go', ['build', '-buildvcs=false', '-o', GO_APP, '.'], inExamples('app-go')),
   ]);
 }

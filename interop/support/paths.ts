@@ -10,5 +10,6 @@ export const GO_APP = inInterop('.build/app-go');
 export const SUITE_PATH = [inInterop('node_modules/.bin'), process.env.PATH].join(delimiter);
 export const LLAMA = inInterop('.build/llama');
 export const LLAMA_SERVER = `${LLAMA}/bin/llama-server`;
+export const GITEA = inInterop('.build/gitea');
 export const CONVERTER = inInterop('.build/converter');
 export const SMALL_MODEL = `${CONVERTER}/smollm2.gguf`;

@@ -36,7 +36,7 @@ async function startDoctor({ env = 'development' } = {}) {
   const issuer = `http://127.0.0.1:${port}`;
   const visitor = { tenantId: 'acme', id: 'ada', role: 'owner' };
   const identity = { issuer, clientId: CLIENT_ID, installationId: 'ins_1', env, visitor };
-  const subject = { mcp, slug: 'depot', identity, sign, limits: limitsSchema.parse({}).apps };
+  const subject = { mcp, slug: 'depot', identity, sign, tokenAdvice: [], limits: limitsSchema.parse({}).apps };
   const keys = createRemoteJWKSet(new URL(`${issuer}/api/v1/oauth/jwks`));
 
   /** A verifier on plain jose. */
