@@ -41,6 +41,8 @@ export class Assistant {
   readonly sentFiles = new Map<string, FilePart[]>();
   /** The calls whose rows are unticked. A reload or a failed request must not tick them again. */
   unticked = new Set<string>();
+  /** How the sign-in to a connector ended, if this page was loaded to finish one. */
+  signIn: { connector?: Awaited<ReturnType<Client['connectors']['resume']>>; error?: ClientError } | undefined;
   readonly #draft: Draft;
   readonly #storage: TabStorage;
   readonly #listeners: Listeners;
@@ -220,6 +222,15 @@ export class Assistant {
     this.#storage.write({ visitor });
     this.setModel(config.models.find(({ id }) => id === model)?.id);
     void this.chat.open(chatId);
+    void this.#finishSignIn();
+  }
+
+  async #finishSignIn(): Promise<void> {
+    this.signIn = await this.client.connectors.resume().then(
+      (connector) => connector && { connector },
+      (cause) => ({ error: asClientError(cause) }),
+    );
+    if (this.signIn) this.#listeners.onChange();
   }
 
   #onChatState(state: ChatState): void {
@@ -237,6 +248,7 @@ export class Assistant {
       const chatId = last || state.status !== 'idle' || state.error ? state.chatId : undefined;
       this.#storage.write({ chatId });
     }
+    if (isBusy(state)) this.signIn = undefined;
     if (this.config) this.#draft.follow(state, previous);
     if (sameChat && isBusy(previous) && !isBusy(state) && !state.unsentFiles) {
       this.ended = state;
@@ -272,7 +284,7 @@ export class Assistant {
   }
 
   #clearScreen(): void {
-    this.config = this.chat.options.model = undefined;
+    this.config = this.chat.options.model = this.signIn = undefined;
     this.#draft.hide();
     this.visitorGeneration++;
   }

@@ -15,7 +15,7 @@ export function ToolSource({ source }: { source?: { kind: string; name: string }
   return (
     <p class="origin muted">
       <Verbatim text={source.name} />
-      {source.kind === 'app' && <span class="badge">{t('app')}</span>}
+      {(source.kind === 'app' || source.kind === 'connector') && <span class="badge">{t(source.kind)}</span>}
     </p>
   );
 }

@@ -67,6 +67,7 @@ function needsSpinner({ status, messages }: ChatState): boolean {
 export function Conversation({ suggestions }: { suggestions: readonly string[] }) {
   const { assistant, t, loaders } = useChatContext();
   useCode(loaders.markdown);
+  const { signIn } = assistant;
   const { state } = assistant.chat;
   const { messages, sending, status, notices } = state;
   const queued = sending.filter(({ id }) => !messages.some((message) => message.id === id));
@@ -85,6 +86,8 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
           {[...messages, ...queued].map((message) => (
             <Entry key={message.id} message={message} position={message === last ? lastPosition : 'earlier'} />
           ))}
+          {signIn?.connector && <Callout icon="check">{t('nowConnected', { name: signIn.connector.name })}</Callout>}
+          {signIn?.error && <Callout tone="danger">{signIn.error.message}</Callout>}
           {notices.map(({ code, message }) => (
             <Callout key={message}>{t.code(`notice.${code}`, message)}</Callout>
           ))}

@@ -121,7 +121,8 @@ export function Frame({ element, assistant, inline, takesFocus }: FrameProps) {
               )}
               {!inline && <IconButton icon="close" label={t('close')} onClick={() => setOpen(false)} />}
             </Header>
-            {view !== 'chat' && (
+            {view === 'connections' && <OnDemand class="view" loader={loaders.connectors} view={view} props={{}} />}
+            {view !== 'chat' && view !== 'connections' && (
               <OnDemand key={view} class="view" loader={loaders.panels} view={view} props={{ onOpen: openChat }} />
             )}
             {view === 'chat' && <Conversation key={assistant.chat.state.chatId} suggestions={suggestions} />}

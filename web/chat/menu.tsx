@@ -5,7 +5,7 @@ import { Icon, type IconName } from '../ui/icon.tsx';
 import { useChatContext } from './context.ts';
 
 /** The name of a panel's view in `web/panels/main.tsx`, and of the string that is its heading. */
-export type PanelName = 'history' | 'inbox' | 'tasks' | 'permissions' | 'notes';
+export type PanelName = 'history' | 'inbox' | 'tasks' | 'connections' | 'permissions' | 'notes';
 
 export interface PanelProps {
   /** Goes back to the conversation, and shows this chat. If it is empty, `prompt` goes into the field. */
@@ -14,6 +14,7 @@ export interface PanelProps {
 
 const ENTRIES: { name: PanelName; icon: IconName; isOffered?(config: Config): boolean }[] = [
   { name: 'tasks', icon: 'calendar' },
+  { name: 'connections', icon: 'link', isOffered: (config) => Boolean(config.connectors) },
   { name: 'permissions', icon: 'shield' },
   { name: 'notes', icon: 'pencil', isOffered: ({ memory }) => memory },
 ];

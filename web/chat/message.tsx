@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
+import { CONNECT_TOOL } from '../../src/protocol/connectors.ts';
 import { BATCH_SIZE } from '../../src/sdk/client/batches.ts';
-import { isWaiting, type Message, textOf, toolsOf } from '../../src/sdk/client/index.ts';
+import { isWaiting, type Message, type ToolPart, textOf, toolsOf } from '../../src/sdk/client/index.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { Button, IconButton } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -22,6 +23,9 @@ import { ToolCall } from './tool-call.tsx';
 
 /** `live` is the answer being streamed, and `last` is the final message of an idle chat. */
 export type MessagePosition = 'earlier' | 'live' | 'last';
+
+const isConnectCard = (call: ToolPart) =>
+  isWaiting(call) && call.toolName === CONNECT_TOOL && call.source?.kind === 'builtin';
 
 /** A note if the answer is incomplete, its copy button, and the retry button of the last message. */
 function Ending({ message, isLast }: { message: Message; isLast: boolean }): ComponentChildren {
@@ -53,7 +57,7 @@ export function MessageView({ message, position }: { message: Message; position:
   const { assistant, t } = useChatContext();
   const { role, parts } = message;
   const sent = assistant.sentFiles.get(message.id);
-  const waiting = toolsOf(message).filter(isWaiting);
+  const waiting = toolsOf(message).filter((call) => isWaiting(call) && !isConnectCard(call));
   let cards: CardLayout = 'each';
   // Unticked rows stay on a batch card when few are left, since their own cards would not show that.
   if (waiting.length >= BATCH_SIZE || waiting.some((call) => assistant.unticked.has(call.toolCallId))) cards = 'batch';
@@ -71,6 +75,7 @@ export function MessageView({ message, position }: { message: Message; position:
           );
         if (part.type === 'artifact') return <Artifact key={part.id} artifact={part} />;
         if (part.type === 'tool') {
+          if (isConnectCard(part)) return null;
           const { question } = part;
           if (question)
             return <OnDemand key={question.questionId} loader={loaders.cards} view="question" props={{ question }} />;
@@ -95,6 +100,11 @@ export function MessageView({ message, position }: { message: Message; position:
         );
       })}
       {message.citations && <Citations citations={message.citations} />}
+      {toolsOf(message)
+        .filter(isConnectCard)
+        .map((call) => (
+          <OnDemand key={call.toolCallId} loader={loaders.connectors} view="card" props={{ call }} />
+        ))}
       {cards === 'batch' && <OnDemand loader={loaders.cards} view="batch" props={{ calls: waiting }} />}
       {cards === 'each' && waiting.length > 1 && <DecideAll calls={waiting} />}
       <Ending message={message} isLast={position === 'last'} />

@@ -83,6 +83,7 @@ const ENGLISH = {
   willStillAsk:
     'With Always allow, it will still ask after reading text that an outsider could have written, as it has here:',
   app: 'Third-party app',
+  connector: 'Connected service',
   arguments: 'Details',
   result: 'Result',
   resultCut: 'Cut short',
@@ -141,6 +142,8 @@ const ENGLISH = {
   tasks: 'Scheduled tasks',
   notes: 'Memory',
   permissions: 'Permissions',
+  connections: 'Connections',
+  nowConnected: '{name} is now connected.',
 
   'error.unauthorized': 'Your session has expired. Reload the page or sign in again.',
   'error.connection_lost': 'The assistant cannot be reached. Check your connection.',

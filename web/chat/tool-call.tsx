@@ -38,7 +38,7 @@ export function CallLine({ outcome, title, call, children }: CallLineProps) {
       <span class="line">
         <span class="title">
           <Title text={title} />
-          {call?.source?.kind === 'app' && (
+          {(call?.source?.kind === 'app' || call?.source?.kind === 'connector') && (
             <span class="muted">
               {' · '}
               <Verbatim text={call.source.name} />

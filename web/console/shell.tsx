@@ -9,6 +9,7 @@ import { Conversations } from './conversations/list.tsx';
 import { useAction } from './data.ts';
 import { humanize } from './format.ts';
 import { Audit } from './operator/audit.tsx';
+import { Connectors } from './operator/connectors.tsx';
 import { Deployment } from './operator/deployment.tsx';
 import { KnowledgePage } from './operator/knowledge.tsx';
 import { Overview } from './operator/overview.tsx';
@@ -22,6 +23,7 @@ const AREAS = {
   overview: 'M5 20v-7M12 20V4M19 20V9',
   conversations: 'M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4M8 9h8M8 12.5h5',
   apps: 'M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z',
+  connectors: 'M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3',
   tenants: 'M3 20h18M5 20V4h10v16M15 10h4v10M9 8h2M9 12h2M9 16h2',
   knowledge: 'M12 6c-2-2-5-2-8-2v14c3 0 6 0 8 2 2-2 5-2 8-2V4c-3 0-6 0-8 2zM12 6v14',
   audit: 'M6 3h9l4 4v14H6zM10 12h5M10 16h5',
@@ -35,6 +37,7 @@ function View({ area, route: { parts, query } }: { area?: string; route: Route }
     return id ? <ConversationPage key={JSON.stringify(query)} query={query} /> : <Conversations query={query} />;
   if (area === 'audit') return <Audit query={query} />;
   if (area === 'knowledge') return <KnowledgePage />;
+  if (area === 'connectors') return <Connectors />;
   if (area === 'deployment') return <Deployment />;
   if (area === 'tenants')
     return id ? <TenantPage key={id} id={id} tab={tab} item={item} /> : <Tenants text={query.text} />;

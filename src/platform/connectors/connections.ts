@@ -14,7 +14,7 @@ import { revoked, suspended, type Visitor } from '../identity/visitor.ts';
 import type { Connector } from './definition.ts';
 import type { Dependencies } from './dependencies.ts';
 
-/** Tokens are refreshed this long before they expire, or with a tenth of their life left if that is shorter. */
+/** Tokens are refreshed this long before they expire, or with half their life left if that is shorter. */
 const REFRESH_MARGIN_MS = 60_000;
 
 export type Connection = Tables['connections'];
@@ -39,7 +39,7 @@ export type Credentials = OAuthCredentials | { kind: 'key'; key: string } | { ki
 
 export function tokenFields({ access_token, refresh_token, expires_in }: OAuthTokens) {
   const lifeMs = (expires_in ?? 0) * 1000;
-  const refreshAt = lifeMs > 0 ? Date.now() + lifeMs - Math.min(REFRESH_MARGIN_MS, lifeMs / 10) : undefined;
+  const refreshAt = lifeMs > 0 ? Date.now() + lifeMs - Math.min(REFRESH_MARGIN_MS, lifeMs / 2) : undefined;
   return { accessToken: access_token, refreshToken: refresh_token, refreshAt };
 }
 

@@ -4,6 +4,7 @@ import type { ChatDetail, ChatSummary } from '../../protocol/histories.ts';
 import type { Note } from '../../protocol/notes.ts';
 import { type Apps, apps } from './app-pages.ts';
 import { Chat } from './chat.ts';
+import { type Connectors, connectors } from './connectors.ts';
 import { historyPath } from './feed.ts';
 import { type AttachOptions, attach } from './files.ts';
 import type { FilePart } from './messages.ts';
@@ -15,6 +16,7 @@ import { type Views, views } from './views.ts';
 export type { Decision } from '../../protocol/approvals.ts';
 export type { ArtifactContent, ArtifactView } from '../../protocol/artifacts.ts';
 export { type Citation, numberCitations } from '../../protocol/citations.ts';
+export type { ConnectorView } from '../../protocol/connectors.ts';
 export type { Rating } from '../../protocol/histories.ts';
 export type { Field, QuestionView } from '../../protocol/questions.ts';
 export type { Inbox, InboxItem, Task } from '../../protocol/tasks.ts';
@@ -44,6 +46,7 @@ export interface Client extends Scheduled {
   apps: Apps;
   /** The interfaces that MCP servers have for their results. */
   views: Views;
+  connectors: Connectors;
   histories: {
     /** Newest first. With `search`, only the chats that have each of its words in their title or messages. */
     list(options?: { search?: string }): Promise<ChatSummary[]>;
@@ -97,6 +100,7 @@ export function createClient(options: ClientOptions): Client {
     artifact: (id) => session.json(`/sveda/artifacts/${encodeURIComponent(id)}`),
     origin: () => session.origin(),
     apps: apps(session),
+    connectors: connectors(session),
     views: views(session),
     histories: {
       list: ({ search } = {}) => list('/sveda/chat-histories', 'histories', search ? { search } : {}),

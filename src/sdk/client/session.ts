@@ -27,6 +27,8 @@ export interface Config {
   appearance: JsonObject;
   /** How many files one message can have. */
   max_files: number;
+  /** Whether the visitor has any service to connect, or may add one. */
+  connectors?: boolean;
   /** Whether the visitor has notes, or can make some. */
   memory: boolean;
   visitor: { tenant_id: string; id: string; role: Role };

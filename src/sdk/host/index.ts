@@ -20,6 +20,7 @@ import type { Undelivered } from '../../platform/outbox/undelivered.ts';
 import type { HostEvent, PostedEvent } from '../../platform/webhooks/events.ts';
 import type { Grant } from '../../protocol/grants.ts';
 import { api, connect, type Guarded, type HostClientOptions, type Send, segment } from './connection.ts';
+import { connectorsClient, customConnectorsClient } from './connectors.ts';
 import { conversationsClient } from './conversations.ts';
 import { dataClient, LONG_JOB_MS } from './data.ts';
 import { knowledgeClient } from './knowledge.ts';
@@ -82,6 +83,7 @@ export function createHostClient(options: HostClientOptions) {
       retry: (id: string) => send('POST', api`/webhooks/${id}/retry`),
     },
     apps: appsClient(send),
+    connectors: connectorsClient(send),
     developer: (id: string) => ({
       /** A single-use sign-in link. Send the developer's browser to its `url`, where they see only their own apps. */
       consoleLink: (options: { test_tenant_id?: string } = {}) =>
@@ -139,6 +141,7 @@ function tenantClient(send: Send, tenantId: string) {
   return {
     ...conversationsClient(send, tenant),
     ...tasksClient(send, tenant),
+    connectors: customConnectorsClient(send, tenant),
     /** The articles that only this tenant's assistant searches. */
     knowledge: knowledgeClient(send, tenant),
     ...usageClient(send, tenant),

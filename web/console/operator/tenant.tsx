@@ -6,13 +6,14 @@ import { EditForm } from '../parts/edit-form.tsx';
 import { Code } from '../parts/facts.tsx';
 import { Field } from '../parts/form.tsx';
 import { Loaded, Page, Section, Tabs } from '../parts/page.tsx';
+import { CustomConnectors } from './connectors.tsx';
 import { Grants, TenantInstallations } from './installations.tsx';
 import { Knowledge } from './knowledge.tsx';
 import { Runs, Tasks } from './tasks.tsx';
 import { TenantStatus } from './tenants.tsx';
 import { Usage } from './usage.tsx';
 
-const TABS = ['installations', 'grants', 'tasks', 'knowledge', 'usage', 'settings'];
+const TABS = ['installations', 'connectors', 'grants', 'tasks', 'knowledge', 'usage', 'settings'];
 
 interface TenantEditProps {
   tenant: Tenant;
@@ -92,6 +93,7 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
     >
       <Tabs label="Tenant" base={route} names={TABS} shown={shown} />
       {shown === 'installations' && <TenantInstallations route={route} />}
+      {shown === 'connectors' && <CustomConnectors route={route} />}
       {shown === 'grants' && <Grants route={route} />}
       {shown === 'tasks' && (item ? <Runs key={item} route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
       {shown === 'knowledge' && <Knowledge route={route} />}

@@ -1,45 +1,17 @@
 import { z } from 'zod';
 import { redirectUriOf } from '../../../platform/connectors/clients.ts';
-import { type Connector, connectorSchema, OPERATOR } from '../../../platform/connectors/definition.ts';
+import { type Connector, OPERATOR } from '../../../platform/connectors/definition.ts';
+import {
+  connectorFieldsSchema as bodySchema,
+  type ConnectorRecord,
+  definitionOf,
+  connectorRecordSchema as recordSchema,
+} from '../../../platform/connectors/record.ts';
 import { notFound } from '../../../util/errors.ts';
+import { ifUnchangedSchema, requireUnchanged } from '../../../util/unchanged.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, noContentAfter, operation } from '../app.ts';
 import { idSchema, TENANT, tenantParams } from '../platform/params.ts';
-
-const { keyHeader, clientId, clientSecret, clientMetadata, unsafeAssumePkce, ...sameName } = connectorSchema.shape;
-
-/** A connector's settings, under the API's names. */
-const bodySchema = z.strictObject({
-  ...sameName,
-  key_header: keyHeader,
-  client_id: clientId,
-  client_secret: clientSecret.describe('Never shown again. Left out, it stays while `client_id` and `url` do.'),
-  client_metadata: clientMetadata,
-  unsafe_assume_pkce: unsafeAssumePkce,
-});
-
-const recordSchema = bodySchema.omit({ client_secret: true }).extend({
-  id: z.string(),
-  has_client_secret: z.boolean(),
-  configured: z.boolean().describe('It is in the configuration, and can be changed only there.'),
-  redirect_uri: z.string().describe('To register with the provider, along with `client_id`.'),
-  connections: z.int().describe('How many visitors have connected it.'),
-});
-
-export type ConnectorFields = z.input<typeof bodySchema>;
-export type ConnectorRecord = z.output<typeof recordSchema>;
-
-function definitionOf(body: z.output<typeof bodySchema>) {
-  const { key_header, client_id, client_secret, client_metadata, unsafe_assume_pkce, ...rest } = body;
-  return {
-    ...rest,
-    keyHeader: key_header,
-    clientId: client_id,
-    clientSecret: client_secret,
-    clientMetadata: client_metadata,
-    unsafeAssumePkce: unsafe_assume_pkce,
-  };
-}
 
 const CONNECTORS = '/api/v1/connectors';
 const params = z.object({ id: idSchema });
@@ -83,9 +55,14 @@ export function connectorRoutes(app: App, runtime: Runtime): void {
 
   app.put(
     `${CONNECTORS}/:id`,
-    operation('Replace a connector. A new `url` disconnects everyone', { params, body: bodySchema }, one),
-    async ({ params, body }) => {
+    operation(
+      'Replace a connector. A new `url` disconnects everyone',
+      { params, body: bodySchema.extend({ if_unchanged: ifUnchangedSchema }) },
+      one,
+    ),
+    async ({ params, body: { if_unchanged, ...body } }) => {
       const before = await catalog.editable(params.id);
+      requireUnchanged(await recordOf(before), if_unchanged, body);
       const after = { ...definitionOf(body), id: before.id, owner: OPERATOR };
       if (after.clientId === before.clientId && after.url === before.url) after.clientSecret ??= before.clientSecret;
       await connectors.change(before, after);
