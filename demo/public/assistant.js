@@ -56,5 +56,9 @@ export function addAssistant(state, actions) {
   roomBeside.onchange = () => chat.setAttribute('mode', roomBeside.matches ? 'inline' : 'launcher');
   roomBeside.onchange();
 
+  document.getElementById('skip').onclick = (event) => {
+    event.preventDefault();
+    chat.focus();
+  };
   document.getElementById('assistant').append(chat);
 }

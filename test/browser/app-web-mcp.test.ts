@@ -31,7 +31,7 @@ describeInBrowser("the WebMCP tools of the host's page", () => {
     const { say, button, shows, ran, cards, model, outcomes } = await openWithTools();
     await say('cart_read {"page":2}\nbroken {}\ncart_empty {"all":true}');
     await expect.poll(ran, { timeout: 10_000 }).toEqual([{ page: 2 }]);
-    expect(await cards.innerText()).toContain('cart_empty');
+    expect(await cards.innerText()).toContain('Cart empty');
     await button('Approve').click();
     await shows('Done.');
     expect(await ran()).toEqual([{ page: 2 }, { all: true }]);

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { describeInBrowser } from '../support/browser.ts';
+import { deafen, describeInBrowser } from '../support/browser.ts';
 import { offline } from '../support/relay.ts';
 import { gate, getOrder, refundOrder } from '../support/shop.ts';
 import { inspect, LOOKS, openChat, partsOf, runsScript } from './page.ts';
@@ -38,8 +38,7 @@ describeInBrowser('one card for many calls', () => {
     await say(calls('refund_order', 5));
     await button('Approve 5').waitFor();
     const oldTab = await context.newPage();
-    // As in another browser, which is told nothing.
-    await oldTab.addInitScript(`Object.defineProperty(BroadcastChannel.prototype, 'onmessage', { set() {} })`);
+    await deafen(oldTab);
     await oldTab.goto(host.url);
     const old = partsOf(oldTab);
     await old.button('History').click();

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { accessibilityViolations, describeInBrowser } from '../support/browser.ts';
+import { accessibilityViolations, deafen, describeInBrowser } from '../support/browser.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { refundOrder } from '../support/shop.ts';
 import { openChat, partsOf } from './page.ts';
@@ -41,6 +41,7 @@ describeInBrowser('an approval card', () => {
     await say(refunds(1, 2, 3));
     await button('Approve all').waitFor();
     const oldTab = await context.newPage();
+    await deafen(oldTab);
     await oldTab.goto(host.url);
     const old = partsOf(oldTab);
     await old.button('History').click();

@@ -79,6 +79,7 @@ describeInBrowser('text from a model or a tool', () => {
               - strong: "3"
       - list:
         - listitem: x
+      - button "Copy code"
       - code: <b>"
     `);
   });

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
-import { describe, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, onTestFinished, test } from 'vitest';
 import { CHROMIUM, launchOptions } from './chromium.js';
+import { FIREFOX, launchFirefox } from './firefox.ts';
 
 const AXE = createRequire(import.meta.url).resolve('axe-core/axe.min.js');
 
@@ -22,6 +23,18 @@ export function describeInBrowser(name, tests) {
     withChromium.beforeAll(({ launched }) => {
       browser = launched;
     });
+    tests();
+  });
+}
+
+/** The same for Firefox, which is started for these tests alone. */
+export function describeInFirefox(name, tests) {
+  describe.skipIf(!FIREFOX)(`${name} (in Firefox)`, () => {
+    beforeAll(async () => {
+      const launched = await launchFirefox();
+      browser = launched;
+      return () => launched.close();
+    }, 180_000);
     tests();
   });
 }
@@ -62,3 +75,7 @@ export async function followLink(page, name) {
   await link.click();
   await page.evaluate('window.viewShown');
 }
+
+/** Makes a tab hear nothing from the others, as if it were in another browser. */
+export const deafen = (page) =>
+  page.addInitScript(`Object.defineProperty(BroadcastChannel.prototype, 'onmessage', { set() {} })`);

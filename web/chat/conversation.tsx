@@ -45,7 +45,7 @@ function Welcome({ suggestions }: { suggestions: readonly string[] }) {
 function Entry({ message, position }: { message: Message; position: MessagePosition }) {
   return useMemo(
     () => (
-      <div class={`message ${message.role} ${position}`}>
+      <div class={`message ${message.role}`}>
         <Deferred chars={message.parts.length * PART_CHARS + (message.role === 'user' ? textOf(message).length : 0)}>
           <MessageView message={message} position={position} />
         </Deferred>

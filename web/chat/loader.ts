@@ -13,14 +13,12 @@ export interface Loader<Code> {
 export function loader<Code>(name: string, importBeside: () => Promise<Code>): Loader<Code> {
   let loading: Promise<Code> | undefined;
   let attempts = 0;
-  async function importFromTurnpike(client: Client): Promise<Code> {
-    // A browser remembers that an import failed, so each attempt has an address of its own.
-    const url = `${await client.origin()}/turnpike-${name}.js?${attempts++}`;
-    return import(/* @vite-ignore */ /* webpackIgnore: true */ url);
-  }
+  // A browser remembers that an import failed, so each attempt has an address of its own.
+  const importFrom = (origin: string): Promise<Code> =>
+    import(/* @vite-ignore */ /* webpackIgnore: true */ `${origin}/turnpike-${name}.js?${attempts++}`);
   return {
     async load(client) {
-      loading ??= importBeside().catch(() => importFromTurnpike(client));
+      loading ??= importBeside().catch(() => client.origin().then(importFrom));
       try {
         this.code = await loading;
         return this.code;
