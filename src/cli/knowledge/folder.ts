@@ -54,7 +54,9 @@ export function articlesInFolder(folder: string, publication: Publication): Arti
         const file = join(folder, path);
         if (statSync(file).size > FILE_LIMITS.bytes) throw tooLarge(FILE_LIMITS.bytes);
         const content = await readContent(readFileSync(file), id);
-        return content && { title: content.title, url: urlOf(id, content.link, publication), text: content.text };
+        if (!content) return undefined;
+        const { link, ...article } = content;
+        return { ...article, url: urlOf(id, link, publication) };
       },
     };
   });

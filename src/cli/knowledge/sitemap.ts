@@ -95,7 +95,7 @@ export async function articlesInSitemap(
       const { bytes, type } = await download(url, site, dispatcher);
       const name = new URL(url).pathname.replace(/\/$/, '') + (type?.essence === 'text/html' ? '.html' : '');
       const content = await readContent(bytes, name, type?.params.get('charset') ?? undefined);
-      return content && { title: content.title, url: new URL(url).href, text: content.text };
+      return content && { title: content.title, url: new URL(url).href, text: content.text, gaps: content.gaps };
     },
   }));
 }

@@ -6,10 +6,8 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { httpUrlSchema, parseOrRefuse } from '../../util/validation.ts';
 import { serverAndKey } from '../terminal/connect.ts';
 import { printable } from '../terminal/printable.ts';
-import type { ArticleSource } from './article-source.ts';
+import { type ArticleSource, AT_ONCE } from './article-source.ts';
 import { articlesInFolder, type Publication } from './folder.ts';
-
-const AT_ONCE = 4;
 
 export interface SyncOptions extends Publication {
   tenant?: string;
@@ -20,7 +18,9 @@ export interface SyncOptions extends Publication {
 
 type Knowledge = HostClient['knowledge'];
 type Outcome = 'added' | 'changed' | 'unchanged' | 'deleted' | 'skipped' | 'failed';
-type Report = Map<string, { outcome: Outcome; why?: string }>;
+/** `note` says why an article failed, or what is missing from one that was sent. */
+type Result = { outcome: Outcome; note?: string };
+type Report = Map<string, Result>;
 
 const refuse = (message: string) => new TurnpikeError('invalid_setting', message);
 const urlIn = (text: string, name: string) => parseOrRefuse(httpUrlSchema, text, 'invalid_setting', () => name);
@@ -67,13 +67,14 @@ async function sync(knowledge: Knowledge, sources: ArticleSource[], { keep, dryR
   const stored = new Map<string, string>();
   for await (const { id, digest } of knowledge.list({ limit: 500 })) stored.set(id, digest);
 
-  async function send({ id, read }: ArticleSource): Promise<Outcome> {
+  async function send({ id, read }: ArticleSource): Promise<Result> {
     const content = await read();
-    if (!content) return 'skipped';
-    const article = parseOrRefuse(newArticleSchema, content);
-    if (digestOf(article) === stored.get(id)) return 'unchanged';
+    if (!content) return { outcome: 'skipped' };
+    const { gaps, ...fields } = content;
+    const article = parseOrRefuse(newArticleSchema, fields);
+    if (digestOf(article) === stored.get(id)) return { outcome: 'unchanged' };
     if (!dryRun) await knowledge.put(id, article);
-    return stored.has(id) ? 'changed' : 'added';
+    return { outcome: stored.has(id) ? 'changed' : 'added', note: gaps?.join(' ') };
   }
 
   const report: Report = new Map();
@@ -82,11 +83,11 @@ async function sync(knowledge: Knowledge, sources: ArticleSource[], { keep, dryR
   const lanes = Array.from({ length: AT_ONCE }, async () => {
     for (const source of queue) {
       try {
-        report.set(source.id, { outcome: await send(source) });
+        report.set(source.id, await send(source));
       } catch (error) {
         // Any other refusal is the server's own trouble, which every article would meet.
         if (error instanceof HostError && ![413, 422].includes(error.status)) throw error;
-        report.set(source.id, { outcome: 'failed', why: (error as Error).message });
+        report.set(source.id, { outcome: 'failed', note: (error as Error).message });
       }
       progress.update(report.size, sources.length);
     }
@@ -106,9 +107,9 @@ async function sync(knowledge: Knowledge, sources: ArticleSource[], { keep, dryR
 
 function print(report: Report, { dryRun }: SyncOptions): void {
   const counts: Record<Outcome, number> = { added: 0, changed: 0, unchanged: 0, deleted: 0, skipped: 0, failed: 0 };
-  for (const [id, { outcome, why }] of report) {
+  for (const [id, { outcome, note }] of report) {
     counts[outcome] += 1;
-    if (outcome === 'failed') console.error(printable(`failed: ${id}: ${why}`));
+    if (note) console.error(printable(`${outcome}: ${id}: ${note}`));
     else if (outcome === 'deleted' || outcome === 'skipped' || (dryRun && outcome !== 'unchanged')) {
       console.log(printable(`${outcome}: ${id}`));
     }
