@@ -35,6 +35,7 @@ function Details({ chat, call }: { chat: Conversation; call: TimelineCall }) {
       of={{
         Source: call.source && <Verbatim text={`${call.source.name}, ${call.read_only ? 'read-only' : 'write'}`} />,
         Arguments: <Value value={call.arguments as Json} />,
+        'On its card': call.details && <Text text={call.details.join('\n')} />,
         Clearance: call.clearance && statusLabel(call.clearance),
         Result: call.result !== undefined && <Value value={call.result as Json} />,
         'Cut from': call.cut_from && (

@@ -75,6 +75,11 @@ function Step({ step, before }: { step: Item<'step'>; before?: Item<'step'> }) {
       )}
       <Folded label="Reasoning" text={step.reasoning} />
       {step.text && <Text text={step.text} />}
+      {step.citations.map(({ ref, title }) => (
+        <p key={ref} class="muted">
+          <Code text={`[^${ref}]`} /> <Verbatim text={title} />
+        </p>
+      ))}
     </>
   );
 }
