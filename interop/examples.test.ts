@@ -69,11 +69,11 @@ describe.for(EXAMPLES)('the app on the $sdk SDK', ({ command, revisions }) => {
   it('refuses every token but the one for this call', async () => {
     const [issuer, stranger] = await Promise.all([startIssuer(), startIssuer()]);
     const url = await startExample(command, { TURNPIKE_ISSUER: issuer.url, TURNPIKE_CLIENT_ID: CLIENT_ID });
-    const { visit } = startMcpClient();
+    const { sourceFor } = startMcpClient();
     const listingToken = await issuer.sign();
     const callWith = (token, tool, input) => {
       const headers = (call) => ({ authorization: `Bearer ${call ? token : listingToken}` });
-      return visit({ url }, { headers, limits, scope: token }).call(tool, input);
+      return sourceFor({ url }, { headers, limits, scope: token }).call(tool, input);
     };
     const input = { text: NOTE };
     const bound = { tool: 'add_note', args_sha256: jsonDigest(input) };

@@ -2,12 +2,14 @@ import type { SourceError } from '../source.ts';
 import { asFailure, type Failure } from './failure.ts';
 
 function remedyFor({ code, status = 0, location }: Failure): string | undefined {
-  if (code === 'redirect') return `It redirects${location ? ` to ${location}` : ''}. Use that URL.`;
+  if (code === 'redirect') return `The server redirects${location ? ` to ${location}` : ''}. Use that URL.`;
   if (code === 'unreachable') return 'Is the server running at this address?';
-  if (code === 'timeout') return 'It took the request and never answered. See that its handler ends each response.';
-  if (code === 'dropped') return 'It hung up without an answer. Its log may show a crash.';
-  if (code === 'server_error') return 'Its handler failed, or a proxy could not reach it. Its log should say which.';
-  if (code === 'unauthorized') return 'It refused a good token. Its log may say why.';
+  if (code === 'timeout')
+    return 'The server took the request and never answered. See that its handler ends each response.';
+  if (code === 'dropped') return 'The server hung up without an answer. Its log may show a crash.';
+  if (code === 'server_error')
+    return "The server's handler failed, or a proxy could not reach it. Its log should say which.";
+  if (code === 'unauthorized') return 'The server refused a good token. Its log may say why.';
   const isOtherPage = status === 404 || status === 405 || code === 'unreadable';
   return isOtherPage ? "Give the MCP endpoint's whole URL, often ending in /mcp." : undefined;
 }

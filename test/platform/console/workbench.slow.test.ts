@@ -45,7 +45,7 @@ describeInBrowser("the developer's console", () => {
     await field('units').fill(' 12 ');
     await press('Run');
     await shows('<b>May');
-    expect(server.calls.map(({ args }) => args)).toEqual([
+    expect(server.calls.map(({ input }) => input)).toEqual([
       { sku: '007', units: 12, rush: false, bin: 'B', tags: ['new'] },
     ]);
     expect(await accessibilityViolations(page)).toEqual([]);

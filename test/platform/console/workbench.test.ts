@@ -25,7 +25,7 @@ describe('the live check', () => {
     ['redirects', () => answering(307, { location: '/v2/mcp?key=1' }), '/v2/mcp. Use that URL'],
     ['answers 401', () => answering(401), 'the client ID app_'],
     ['answers 404', () => answering(404), 'whole URL'],
-    ['answers 500', () => answering(500), 'Its handler failed'],
+    ['answers 500', () => answering(500), 'handler failed'],
   ])('gives a remedy for an unsaved server that %s', async (name, serve, remedy) => {
     const { check, app } = await start(name === 'hangs' ? { limits: { apps: { listTimeoutMs: 200 } } } : {});
     const { ok, advice } = await check({ mcp_url: await serve() });
@@ -121,7 +121,7 @@ it('has a playground that forgets an old failure and an old list at once', async
   const headers = { 'x-sveda-embed-token': (await send('POST', '/playground-token')).body.token };
   const say = () => apiAt(`${url}/console/playground`, '').withToken('').turn({ prompt: 'Hi' }, headers);
   expect((await say()).notices).toHaveLength(1);
-  expect((await send('GET', '/tools')).body.problems).toContainEqual(expect.stringContaining('Its handler failed'));
+  expect((await send('GET', '/tools')).body.problems).toContainEqual(expect.stringContaining('handler failed'));
   for (const name of ['old', 'new']) {
     tools = [name];
     expect((await say()).notices).toEqual([]);

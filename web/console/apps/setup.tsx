@@ -13,7 +13,9 @@ import type { AppTabProps } from './tab-props.ts';
 function Step({ title, done, children }: { title: string; done: boolean; children: ComponentChildren }) {
   return (
     <li class={done ? 'ok' : undefined}>
-      <Icon name={done ? 'check' : 'chevron'} />
+      <span class="marker" aria-hidden="true">
+        {done && <Icon name="check" />}
+      </span>
       <div class="stack">
         <h3>
           {title}
@@ -69,12 +71,13 @@ export function Setup({ app, route }: AppTabProps) {
   const start = `TURNPIKE_ISSUER=${current.session?.issuer} TURNPIKE_CLIENT_ID=${app.client_id} TURNPIKE_APP_ENV=development node server.mjs`;
   return (
     <>
-      <Section title="Set-up" about="From an empty folder to a published app.">
+      <Section title="Checklist" about="From an empty folder to a published app.">
         <ol class="checks steps">
           <Step title="Start a server" done={hasUrl(app.development)}>
             <p>
-              Install <code>turnpike</code>, <code>@modelcontextprotocol/server</code> and <code>zod</code>, save this
-              as <code>server.mjs</code>, and start it.
+              Install Turnpike’s package from the git URL or tarball that the product gives you, with{' '}
+              <code>@modelcontextprotocol/server</code> and <code>zod</code>, save this as <code>server.mjs</code>, and
+              start it.
             </p>
             <details>
               <summary>Show server.mjs</summary>
