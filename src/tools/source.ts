@@ -11,6 +11,8 @@ export interface Tool extends ModelTool {
   readonly originalName: string;
   /** For people, on cards. */
   readonly title: string;
+  /** What search reads in place of the description, where most of that would only dilute a match. */
+  readonly searchText?: string;
   readonly mode: 'read' | 'write' | 'delete';
   readonly domain: string;
   /** The source demands confirmation of every call. */

@@ -9,13 +9,14 @@ import type { Listing, Tool, ToolChange } from '../source.ts';
 import { follow, membersOf, serverOf } from './document.ts';
 import { type Endpoint, type IsReserved, JSON_TYPE, readEndpoint } from './endpoint.ts';
 import { isCoveredBy, type Operation, operationsOf } from './operations.ts';
-import { shortProse } from './prose.ts';
+import { firstSentence, shortProse } from './prose.ts';
 import { reservedIn } from './reserved.ts';
 import { outlineOf } from './schema.ts';
 import { type ApiSetting, type Selection, selectionSchema } from './settings.ts';
 
 const DESCRIPTION_CHARS = 500;
 const SUMMARY_CHARS = 150;
+const SEARCH_CHARS = 160;
 const DOMAIN_LIST_CHARS = 1_500;
 /** Streams get their turn after this many operations. */
 const OPERATIONS_AT_ONCE = 50;
@@ -75,6 +76,7 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
   return {
     listing: {
       ...listing,
+      tools: listing.tools.map((tool) => ({ ...tool, searchText: searchTextOf(tool) })),
       changes: [...dropped, ...listing.changes.filter(isWorthTelling)],
       instructions: searchHint(setting.name, listing.tools, limits),
     },
@@ -86,6 +88,9 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
     idlePatterns,
   } satisfies Api;
 }
+
+/** The start of the description. The rest is mostly about permissions and limits, and then the reply's shape. */
+const searchTextOf = ({ description }: Tool) => shortProse(description.split('\nReturns {', 1)[0], SEARCH_CHARS);
 
 /** Ids such as `repos/get` are usual, and their new names are plain to see. */
 const isWorthTelling = ({ action, reason }: ToolChange) =>
@@ -117,7 +122,7 @@ function definitionOf({ name, method, path, tags, spec }: Operation, isIn: (list
   const readOnly = !isIn('writes') && (saysReadOnly || Boolean(isIn('readOnly')));
   return {
     name,
-    title: summary.replace(/\.$/, '') || `${method} ${path}`,
+    title: firstSentence(summary || details) || `${method} ${path}`,
     description: [...lines, `${method} ${path}`].filter(Boolean).join('\n'),
     annotations: { readOnlyHint: readOnly, openWorldHint: String(spec['x-turnpike-open-world']) === 'true' },
     _meta: {

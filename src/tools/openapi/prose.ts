@@ -3,6 +3,7 @@ import { textOf } from './document.ts';
 
 /** Markup can be several times as long as its text. Nothing past this is looked at. */
 const MARKUP_FACTOR = 4;
+const TITLE_CHARS = 90;
 const LINK = /\[([^[\]]*)\]\([^()\s]*\)/g;
 const HTML_TAG = /<\/?(?:a|b|br|code|div|em|i|li|ol|p|pre|span|strong|ul|h\d)\b[^<>]*>/gi;
 
@@ -18,3 +19,7 @@ export function shortProse(given: Json | undefined, maxChars: number): string {
   const sentenceEnd = text.lastIndexOf('. ', maxChars) + 1;
   return sentenceEnd > maxChars / 3 ? text.slice(0, sentenceEnd) : `${text.slice(0, maxChars).replace(/\s\S*$/, '')}…`;
 }
+
+/** Without its full stop, and short enough for a card's heading. */
+export const firstSentence = (text: string): string =>
+  shortProse(text.split(/\.(?: (?=\p{Lu})|$)/u, 1)[0], TITLE_CHARS);

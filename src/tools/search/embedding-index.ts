@@ -61,7 +61,7 @@ export class EmbeddingIndex {
   }
 }
 
-function textOf({ originalName, title, description }: Tool): string {
+function textOf({ originalName, title, description, searchText = description }: Tool): string {
   const name = splitCamelCase(originalName).replace(/[_-]+/g, ' ');
-  return `${name}${title === originalName ? '' : ` (${title})`}: ${description}`;
+  return `${name}${title === originalName ? '' : ` (${title})`}: ${searchText}`;
 }

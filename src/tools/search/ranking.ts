@@ -68,10 +68,10 @@ export async function rankTools(listings: readonly Listing[], query: string, sea
   return { backend: cosines ? 'hybrid' : 'keyword', hits: hits.slice(0, search.limit) };
 }
 
-function documentOf({ name, originalName, title, domain, description }: Tool) {
+function documentOf({ name, originalName, title, domain, description, searchText = description }: Tool) {
   // Do not index the defaults for a missing title or domain, which add no information.
   const heading = [name, title === originalName ? '' : title, domain === 'other' ? '' : domain].join(' ');
-  return { heading, body: cut(description, INDEXED_DESCRIPTION_CHARS) };
+  return { heading, body: cut(searchText, INDEXED_DESCRIPTION_CHARS) };
 }
 
 /** `cosines` has one for each tool that was accepted. */
