@@ -53,12 +53,21 @@ export async function listSources(
 
 interface Selection {
   permits(entry: CatalogEntry): boolean;
+  /** Asks `permits` about every tool, once. Otherwise most of a large listing is asked about only when it is searched. */
+  checksAll?: boolean;
   /** Whether the model is given this source's instructions. */
   mayInstruct(source: Source): boolean;
   /** The names that search has found in this chat. Search adds to them. */
   memory: { found: string[] };
   limits: Limits;
   embeddings?: EmbeddingIndex;
+}
+
+const indexes = new WeakMap<Listing, Map<string, Tool>>();
+
+function toolIn(listing: Listing, name: string): Tool | undefined {
+  if (!indexes.has(listing)) indexes.set(listing, new Map(listing.tools.map((tool) => [tool.name, tool])));
+  return indexes.get(listing)?.get(name);
 }
 
 export function buildCatalog(results: readonly (Listed | Failure)[], selection: Selection): Catalog {
@@ -73,17 +82,31 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
   // An app's server and its page have one id, and one share.
   const shares = new Map<string, Tool[]>();
   const instructions: string[] = [];
+  // Once a listing is known to need search, the rest of it is skipped, so that its size adds nothing to a turn.
+  const partlyRead: Listed[] = [];
+  function find(name: string): CatalogEntry | undefined {
+    if (byName.has(name)) return byName.get(name);
+    for (const { source, listing } of partlyRead) {
+      const tool = toolIn(listing, name);
+      if (tool) return { tool, source };
+    }
+    return undefined;
+  }
   for (const { source, listing } of listed) {
     const permitted: Tool[] = [];
+    const maySkip = source.traits.budget === 'searchable' && !selection.checksAll;
+    const hasEnough = () => maySkip && permitted.length > limits.host.offeredTools;
     for (const tool of listing.tools) {
+      if (!tool.alwaysLoaded && hasEnough()) continue;
       const entry = { tool, source };
-      if (byName.has(tool.name) || tool.name === SEARCH_TOOL.name) {
+      if (find(tool.name) || tool.name === SEARCH_TOOL.name) {
         shadowed.push(entry);
         continue;
       }
       byName.set(tool.name, entry);
       if (permits(entry)) permitted.push(tool);
     }
+    if (hasEnough()) partlyRead.push({ source, listing });
     if (source.traits.budget === 'shared') {
       ofApps.set(source, permitted);
       shares.set(source.id, [...(shares.get(source.id) ?? []), ...permitted]);
@@ -104,19 +127,27 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
     failures: results.filter((result) => 'error' in result),
     instructions,
     shadowed,
-    find: (name: string) => byName.get(name),
-    all: () => [...byName.values()],
+    find,
+    all() {
+      const skipped = partlyRead.flatMap(({ listing }) => listing.tools.map(({ name }) => name));
+      return [...new Set([...byName.keys(), ...skipped])].flatMap((name) => find(name) ?? []);
+    },
   };
   if (withinBudget(pooled, limits.host).length === pooled.length) {
     const all = [...pooled, ...others];
     return { ...catalog, offered: () => all };
   }
 
-  const searchable = new Set(pooled);
+  const known = new Set(pooled);
+  function isSearchable(tool: Tool): boolean {
+    if (byName.has(tool.name)) return known.has(tool);
+    const entry = find(tool.name);
+    return entry?.tool === tool && permits(entry);
+  }
   const listings = listed.filter(({ source }) => source.traits.budget === 'searchable').map(({ listing }) => listing);
   byName.set(SEARCH_TOOL.name, {
     tool: SEARCH_TOOL,
-    source: searchSource({ listings, searchable, memory, embeddings, limits: limits.host }),
+    source: searchSource({ listings, isSearchable, memory, embeddings, limits: limits.host }),
   });
   // A large connector must not push the product's own few tools behind search.
   const own = pooled.filter(({ name }) => !byName.get(name)?.source.traits.thirdParty);
@@ -129,8 +160,8 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
     ...catalog,
     offered() {
       const found = memory.found
-        .flatMap((name) => byName.get(name)?.tool ?? [])
-        .filter((tool) => searchable.has(tool) && !always.includes(tool));
+        .flatMap((name) => find(name)?.tool ?? [])
+        .filter((tool) => isSearchable(tool) && !always.includes(tool));
       // The latest finds win the budget, and go last, where they disturb a cached prefix least.
       return [SEARCH_TOOL, ...always, ...others, ...withinBudget(found.reverse(), limits.host).reverse()];
     },

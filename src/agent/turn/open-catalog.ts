@@ -19,6 +19,7 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
       }
       return kind !== 'refuse';
     },
+    checksAll: unattended !== undefined,
     mayInstruct: (source) => isFirstParty(turn.rules, source),
     memory: chat.memory,
     embeddings: turn.embeddings,

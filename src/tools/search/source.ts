@@ -29,8 +29,8 @@ export const SEARCH_TOOL = listBuiltins([
 
 interface Pool {
   listings: readonly Listing[];
-  /** The tools that this visitor may use. */
-  searchable: ReadonlySet<Tool>;
+  /** Whether this visitor may use the tool. */
+  isSearchable(tool: Tool): boolean;
   memory: { found: string[] };
   limits: SourceLimits;
   /** Present where an embedding model is configured. */
@@ -38,7 +38,7 @@ interface Pool {
 }
 
 /** Runs searches over one turn's large catalog, and remembers the finds for the rest of the chat. */
-export function searchSource({ listings, searchable, memory, limits, embeddings }: Pool): Source {
+export function searchSource({ listings, isSearchable, memory, limits, embeddings }: Pool): Source {
   return {
     ...BUILTIN,
     id: 'search',
@@ -51,7 +51,7 @@ export function searchSource({ listings, searchable, memory, limits, embeddings 
         embeddings,
         signal,
         limit: Math.min(Math.max(limit, 1), 24),
-        accept: (tool) => searchable.has(tool) && (domains.length === 0 || domains.includes(tool.domain)),
+        accept: (tool) => isSearchable(tool) && (domains.length === 0 || domains.includes(tool.domain)),
       });
       const names = hits.map(({ tool }) => tool.name);
       const earlier = memory.found.filter((name) => !names.includes(name));

@@ -134,6 +134,20 @@ describe('a document', () => {
     expect(output.data.activated_tools[0]).toBe('editTicket');
   });
 
+  it('keeps its rules and its names to the last of its operations, however many there are', async () => {
+    const many = Array.from({ length: 60 }, (_, at) => [`/a/${at}`, { get: {} }]);
+    const stage = await startWithApi(documentOf({ ...Object.fromEntries(many), '/z': { get: {} }, ...TICKETS.paths }), {
+      rules: [{ source: 'host', tool: 'get_z', action: 'hide' }],
+    });
+    const { output } = await stage.call('search_agent_tools', { query: 'get_z' });
+    expect(output.data.activated_tools).not.toContain('get_z');
+    expect((await stage.call('get_z')).output.outcome).toBe('not_run');
+    await stage.visitor.say('listTickets {}', {
+      clientTools: [{ name: 'listTickets', description: 'From the page.' }],
+    });
+    expect(stage.api.requests.map(({ url }) => url)).toEqual(['/tickets']);
+  });
+
   it.each([
     ['<!doctype html><title>Swagger UI</title>', 'is a web page'],
     ['{"openapi": "3.0.0", "paths": {', 'is neither JSON nor YAML'],
