@@ -13,6 +13,7 @@ const limit = (fallback: number) =>
     .default(fallback);
 
 const budget = z.int().min(0).nullable();
+const dollarBudget = z.number().min(0).nullable().default(null);
 
 /** Limits for each of the host's and the operator's MCP servers. */
 const hostLimits = z.strictObject({
@@ -175,9 +176,14 @@ export const limitsSchema = z.strictObject({
   host: hostLimits.prefault({}),
   apps: appLimits.prefault({}),
   connectors: connectorLimits.prefault({}),
-  /** Tokens a day. Null is no limit. */
+  /** Tokens and dollars a day. Null is no limit. */
   budgets: z
-    .strictObject({ tenantTokens: budget.default(null), visitorTokens: budget.default(50_000_000) })
+    .strictObject({
+      tenantTokens: budget.default(null),
+      visitorTokens: budget.default(50_000_000),
+      tenantUsd: dollarBudget,
+      visitorUsd: dollarBudget,
+    })
     .prefault({}),
   tasks: taskLimits.prefault({}),
   webhooks: webhookLimits.prefault({}),

@@ -140,7 +140,8 @@ export async function createRuntime(
   };
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, signers });
   const ledger = new Ledger(store, meter, log);
-  const budgets = new Budgets(store, ledger, limits.budgets);
+  const billed = titleModel ? [...models, titleModel] : models;
+  const budgets = new Budgets({ store, ledger, meter, models: billed, defaults: limits.budgets });
   const retention = new Retention(store, settings.retention, log);
   const knowledge = new KnowledgeSearch({ db: store.db, embedder: embedderFor('knowledge search'), limits, log });
   async function close(): Promise<void> {
@@ -169,6 +170,7 @@ export async function createRuntime(
     await address.open();
     await keys.open();
     await apps.checkServerSlugs();
+    await budgets.checkPrices();
   } catch (error) {
     await close();
     throw error;
@@ -194,7 +196,7 @@ export async function createRuntime(
     pageProvider(limits.host, async (tenantId) => (await usableApps(store.db, tenantId)).map(({ slug }) => slug)),
   ]);
   const policies = new Map(Object.entries(settings.policies));
-  const visitors = new Visitors({ store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
+  const visitors = new Visitors({ meter, store, keyring, policies, tokenLifetimeSeconds: limits.tokenLifetimeSeconds });
   const reader = new DocumentReader(limits.files);
   const turns = new Turns({
     sandboxes: new Sandboxes(limits.scripts),

@@ -22,3 +22,8 @@ export function steadyNow(): number {
   latest = now + lostMs;
   return latest;
 }
+
+/** Midnight UTC on the first of this month. */
+export function startOfMonth(): number {
+  return new Date(startOf(DAY_MS)).setUTCDate(1);
+}

@@ -119,6 +119,9 @@ export async function populate(stage, options = {}) {
   const stream = await relayTurn(stage, turnpike, second, ada);
   stage.pause.open();
   await stream.finished();
+  await turnpike.client.tenant('north').updateBudget({ tenant_tokens: 0 });
+  await turnpike.withToken(ada.token).say('One too many');
+  await turnpike.client.tenant('north').updateBudget({ tenant_tokens: null });
   await turnpike.client.tenant('north').usage();
   const { keys } = (await turnpike.host('GET', '/api/v1/oauth/jwks')).body;
   return { turnpike, second, facts: { app, ada, keys } };

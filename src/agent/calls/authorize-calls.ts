@@ -79,7 +79,7 @@ export async function authorizeCalls(
   const cards: Promise<void>[] = [];
   for (const [resolved, authorization] of decided) {
     const { call, source } = resolved;
-    if (authorization.kind === 'refuse') refuse(call, authorization);
+    if (authorization.kind === 'refuse') refuse(scope, call, authorization);
     else if (authorization.kind === 'ask') cards.push(openCard(scope, resolved, authorization));
     else {
       call.allow(authorization.reason);
@@ -140,10 +140,12 @@ function acceptArguments({ call, tool }: ResolvedCall): boolean {
 }
 
 export function refuse(
+  { meter, visitor }: CallScope,
   call: TrackedCall,
   { reason, note }: Authorization & { kind: 'refuse' },
   decision?: Call['decision'],
 ): void {
+  if (reason === 'writes_paused') meter.refused(visitor.tenantId, reason);
   call.settle(notRun(note ? `${REFUSAL_REASONS[reason]} ${note}` : REFUSAL_REASONS[reason]), {
     clearance: reason,
     decision,

@@ -82,7 +82,7 @@ async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<b
   if (scope.signal.aborted) return false;
 
   if (authorization.kind === 'refuse' || (authorization.kind === 'ask' && !decision)) {
-    if (authorization.kind === 'refuse') refuse(call, authorization, decision);
+    if (authorization.kind === 'refuse') refuse(scope, call, authorization, decision);
     else await openCard(scope, outgoing, authorization);
     await chat.save();
     (call.current.result ? emitResult : emitCall)(scope, call.current);

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { z } from 'zod';
 import { pageQuerySchema, readPage } from '../../infra/store/paging.ts';
 import type { Db } from '../../infra/store/store.ts';
@@ -16,6 +17,7 @@ export const auditQuerySchema = pageQuerySchema.extend({
   visitor_id: visitorIdSchema.optional(),
   chat_id: identifier(512).optional(),
   client_id: identifier(64).optional(),
+  tool: identifier(256).optional(),
   outcome: outcomeSchema.optional(),
   since: timeSchema.optional(),
   until: timeSchema.optional(),
@@ -40,6 +42,7 @@ export const auditRecordSchema = z.object({
   decision: z.enum(['approve', 'deny', 'approve_for_chat', 'always_allow', 'approve_for_task']).optional(),
   clearance: z.string().optional().describe('Why it ran, or was refused.'),
   outcome: outcomeSchema,
+  reason: z.string().optional().describe('Why it did not succeed: the start of the error that the model was given.'),
   duration_ms: z.number().optional(),
   created_at: z.iso.datetime(),
   updated_at: z.iso.datetime(),
@@ -48,29 +51,57 @@ export const auditRecordSchema = z.object({
 export type AuditQuery = z.output<typeof auditQuerySchema>;
 export type AuditRecord = z.output<typeof auditRecordSchema>;
 
+/** For a record that was closed without its chat, by the state in which the call was left. */
+const LEFT_OPEN: Record<string, string> = {
+  waiting: 'Its card expired or was withdrawn before anyone decided.',
+  new: 'The turn was cut off before the call was sent.',
+  sent: 'The turn was cut off before the answer came.',
+};
+
 function toRecord(row: Tables['audit']): AuditRecord {
   const { call_id, chat_key, tool, body, outcome, created_at, updated_at, ...who } = row;
   const { expiresAt, ...facts } = JSON.parse(body);
+  const ended = outcome === 'waiting' && expiresAt <= Date.now() ? outcomeOnExpiry(facts) : outcome;
   return {
     id: call_id,
     ...who,
     ...facts,
-    outcome: outcome === 'waiting' && expiresAt <= Date.now() ? outcomeOnExpiry(facts) : outcome,
+    outcome: ended,
+    reason: facts.reason ?? (ended === facts.outcome ? undefined : LEFT_OPEN[facts.outcome]),
     created_at: rfc3339(created_at),
     updated_at: rfc3339(updated_at),
   };
 }
 
-/** Newest first. A call's id starts with its time, so a span of time is a span of the key. */
-export async function listAudit(db: Db, query: AuditQuery & { tenant_id?: string }): Promise<Page<AuditRecord>> {
-  const { limit, cursor, since, until, ...equal } = query;
-  const { outcome, ...whose } = equal;
+type Filters = Omit<AuditQuery, 'limit' | 'cursor' | 'since' | 'until'> & { tenant_id?: string };
+
+/** Filters that one index serves in the order of time. */
+export type AuditIndex = readonly (keyof Filters)[];
+
+/** The records that match the filters of `index`. */
+export function auditRows(db: Db, filters: Filters, index: AuditIndex) {
+  let rows = db.selectFrom('audit');
+  for (const column of index) rows = rows.where(column, '=', filters[column] as string);
+  // The literal lets the database use its index of calls that did not succeed.
+  return index.includes('outcome') ? rows.where('outcome', '<>', sql.lit('ok')) : rows;
+}
+
+/** Gives the records of expired cards and of dead turns their outcomes, so that a filter by outcome finds them. */
+export async function closeStaleRecords(db: Db, { tenant_id, visitor_id, chat_id, client_id, outcome }: Filters) {
+  const whose = { tenant_id, visitor_id, chat_id, client_id };
   if (outcome === 'waiting' || outcome === 'not_run' || outcome === 'unknown') await closeExpiredRecords(db, whose);
   await closeAbandonedRecords(db, whose);
-  let rows = db
-    .selectFrom('audit')
-    .selectAll()
-    .where((where) => where.and(equal));
+}
+
+/** Newest first, read through `index`. A call's id starts with its time, so a span of time is a span of the key. */
+export function readAudit(db: Db, query: AuditQuery & Filters, index: AuditIndex): Promise<Page<AuditRecord>> {
+  const { limit, cursor, since, until, ...filters } = query;
+  let rows = auditRows(db, filters, index).selectAll();
+  for (const [column, value] of Object.entries(filters)) {
+    if (value === undefined || index.includes(column as keyof Filters)) continue;
+    // `coalesce` keeps the database from choosing this column's index.
+    rows = rows.where(sql<boolean>`coalesce(${sql.ref(column)}, '') = ${value}`);
+  }
   if (since) rows = rows.where('call_id', '>=', earliestId('call', Date.parse(since)));
   if (until) rows = rows.where('call_id', '<', earliestId('call', Date.parse(until)));
   return readPage(rows, 'call_id', { limit, cursor }, toRecord);

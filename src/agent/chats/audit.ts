@@ -2,19 +2,22 @@ import { type ExpressionBuilder, sql } from 'kysely';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
+import { cut } from '../../util/text.ts';
 import type { Call } from '../calls/call.ts';
+
+const REASON_CHARS = 300;
 
 export const outcomeOf = (call: Call) =>
   call.state === 'done' ? call.result.status : call.state === 'paused' ? 'waiting' : call.state;
 
-/** The record of one call. It is written with the chat, outlives it, and holds no result. */
+/** The record of one call. It is written with the chat, outlives it, and holds no result but the start of an error. */
 export function auditRow(
   { visitor, chatId, channel }: { visitor: Visitor; chatId: string; channel: string },
   chatKey: string,
   call: Call,
   now: number,
 ): Tables['audit'] {
-  const { source, card } = call;
+  const { source, card, result } = call;
   const outcome = outcomeOf(call);
   return {
     tenant_id: visitor.tenantId,
@@ -39,6 +42,7 @@ export function auditRow(
       expiresAt: card?.expiresAt ?? call.pausedUntil,
       decision: call.decision,
       clearance: call.clearance,
+      reason: result && result.status !== 'ok' ? cut(result.error, REASON_CHARS) : undefined,
       duration_ms: call.durationMs,
       // The outcome is repeated in the body, so that comparing bodies finds every changed row.
       outcome,

@@ -73,7 +73,8 @@ export class Turns {
     const { chat, visitor, tally, messageId, channel } = turn;
     // Saving renews the lease, and keeps the answer so far should the process die.
     const heartbeat = setInterval(() => chat.save().catch((error) => live.stop(error)), turn.limits.leaseMs / 3);
-    if (titleModel && channel === 'chat' && chat.version === 0 && request.message) {
+    const beganChat = chat.version === 0;
+    if (titleModel && channel === 'chat' && beganChat && request.message) {
       writeTitle(store, titleModel, turn, firstTextOf(request.message)).catch(() =>
         log.warn({ messageId }, 'the title model wrote no title'),
       );
@@ -86,7 +87,14 @@ export class Turns {
     const { steps, promptTokens, completionTokens, model } = tally;
     const ms = Date.now() - live.startedAt;
     const failure = finishReason === 'error' ? live.events.findLast((event) => event.type === 'error') : undefined;
-    turn.meter.turnEnded(visitor, channel, failure?.code ?? 'ok', ms, tally);
+    turn.meter.turnEnded(visitor, {
+      channel,
+      model: (model ?? turn.models[0]).id,
+      outcome: failure?.code ?? 'ok',
+      ms,
+      usage: tally,
+      beganChat,
+    });
     const about = { tenant: visitor.tenantId, messageId, channel, model: model?.id };
     log.info({ ...about, finishReason, steps, promptTokens, completionTokens, ms }, 'turn');
     const hook = turn.hooks?.afterTurn(() => describeTurn(turn, live.events));

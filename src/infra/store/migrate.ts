@@ -2,6 +2,7 @@ import { type Kysely, sql } from 'kysely';
 import { TurnpikeError } from '../../util/errors.ts';
 import { addApiTokens } from './migrations/api-tokens.ts';
 import { createApps } from './migrations/apps.ts';
+import { indexAuditFilters } from './migrations/audit-filters.ts';
 import { createChats } from './migrations/chats.ts';
 import { createConnectors } from './migrations/connectors.ts';
 import { createConsole } from './migrations/console.ts';
@@ -9,6 +10,7 @@ import { createContinuity } from './migrations/continuity.ts';
 import { createConversations } from './migrations/conversations.ts';
 import { prepareErasure } from './migrations/data.ts';
 import { createDocuments } from './migrations/documents.ts';
+import { countDollars } from './migrations/dollars.ts';
 import { createImages } from './migrations/files.ts';
 import { createKnowledge } from './migrations/knowledge.ts';
 import { addNotes } from './migrations/notes.ts';
@@ -42,6 +44,8 @@ const MIGRATIONS = [
   createKnowledge,
   addNotes,
   createConnectors,
+  countDollars,
+  indexAuditFilters,
 ];
 
 /** Run inside one transaction, so that a crash or a second process never meets half a schema. */

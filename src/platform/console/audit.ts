@@ -1,6 +1,13 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { z } from 'zod';
-import { type AuditRecord, auditQuerySchema, listAudit } from '../../agent/chats/audit-list.ts';
+import {
+  type AuditIndex,
+  type AuditRecord,
+  auditQuerySchema,
+  auditRows,
+  closeStaleRecords,
+  readAudit,
+} from '../../agent/chats/audit-list.ts';
 import type { PageQuery } from '../../infra/store/paging.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Page } from '../../protocol/page.ts';
@@ -28,18 +35,34 @@ const REASONS: Partial<Record<AuditRecord['outcome'], string>> = {
   not_run: 'It was never sent: its card expired, the turn was stopped, or the platform refused it.',
 };
 
-/** The time at which the next `ROWS_AT_ONCE` rows before `cursor` start. `undefined` if fewer are left. */
-async function batchStart(db: Db, { tenant_id, client_id }: AuditSearch, cursor: string) {
-  const row = await db
-    .selectFrom('audit')
-    .select('call_id')
-    .where((where) => where.and(tenant_id ? { tenant_id } : { client_id }))
-    .where('call_id', '<', cursor)
-    .orderBy('call_id', 'desc')
-    .limit(1)
-    .offset(ROWS_AT_ONCE)
-    .executeTakeFirst();
-  return row && Number.parseInt(row.call_id.slice('call_'.length, earliestId('call', 0).length), 36);
+/** The indexes that serve some of the search's filters. With none, all records are read in the order of time. */
+function indexesFor({ tenant_id, visitor_id, client_id, tool, outcome }: AuditSearch): AuditIndex[] {
+  const tenant = tenant_id ? (['tenant_id'] as const) : [];
+  const indexes: AuditIndex[] = [];
+  if (visitor_id) indexes.push([...tenant, 'visitor_id']);
+  if (client_id) indexes.push([...tenant, 'client_id']);
+  if (tenant_id && indexes.length === 0) indexes.push(tenant);
+  if (tool) indexes.push(['tool']);
+  if (outcome && outcome !== 'ok') indexes.push(['outcome']);
+  return indexes.length > 0 ? indexes : [[]];
+}
+
+/** The index whose next `ROWS_AT_ONCE` rows before `cursor` reach furthest back, and the time at which they start. */
+async function nextBatch(db: Db, search: AuditSearch, cursor: string): Promise<{ index: AuditIndex; start: number }> {
+  let sparsest = { index: [] as AuditIndex, start: Number.POSITIVE_INFINITY };
+  for (const index of indexesFor(search)) {
+    const row = await auditRows(db, search, index)
+      .select('call_id')
+      .where('call_id', '<', cursor)
+      .orderBy('call_id', 'desc')
+      .limit(1)
+      .offset(ROWS_AT_ONCE)
+      .executeTakeFirst();
+    if (!row) return { index, start: 0 };
+    const start = Number.parseInt(row.call_id.slice('call_'.length, earliestId('call', 0).length), 36);
+    if (start < sparsest.start) sparsest = { index, start };
+  }
+  return sparsest;
 }
 
 /** Every match, newest first, in batches of up to `limit`. Some batches are empty. */
@@ -47,9 +70,11 @@ export async function* scanAudit(db: Db, { until, ...search }: AuditSearch): Asy
   const earliest = search.since ? Math.max(0, Date.parse(search.since)) : 0;
   const end = earliestId('call', Date.parse(until ?? '5000-01-01'));
   let cursor = search.cursor && search.cursor < end ? search.cursor : end;
+  await closeStaleRecords(db, search);
   for (;;) {
-    const start = Math.max(earliest, (await batchStart(db, search, cursor)) ?? 0);
-    const { data, next_cursor } = await listAudit(db, { ...search, cursor, since: rfc3339(start) });
+    const batch = await nextBatch(db, search, cursor);
+    const start = Math.max(earliest, batch.start);
+    const { data, next_cursor } = await readAudit(db, { ...search, cursor, since: rfc3339(start) }, batch.index);
     yield data;
     if (!next_cursor && start === earliest) return;
     cursor = next_cursor ?? earliestId('call', start);
@@ -71,7 +96,7 @@ export async function listAppCalls(
   { client_id, tenant_id: testTenant }: { client_id: string; tenant_id: string },
   page: PageQuery,
 ): Promise<Page<AppCall>> {
-  const { data, next_cursor } = await listAudit(db, { ...page, client_id });
+  const { data, next_cursor } = await searchAudit(db, { ...page, client_id });
   return {
     data: data.map(({ id, tool, channel, outcome, duration_ms, created_at, tenant_id, cause }) => ({
       id,

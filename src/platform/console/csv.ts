@@ -20,6 +20,7 @@ const COLUMNS = [
   'outcome',
   'duration_ms',
   'arguments',
+  'reason',
 ] as const;
 
 /** Characters that would control a terminal, or break or reorder a line. */

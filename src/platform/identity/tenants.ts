@@ -3,6 +3,7 @@ import { type PageQuery, readPage } from '../../infra/store/paging.ts';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Page } from '../../protocol/page.ts';
+import { notFound } from '../../util/errors.ts';
 import { ifUnchangedSchema, requireUnchanged } from '../../util/unchanged.ts';
 import { lineSchema } from '../../util/validation.ts';
 
@@ -42,6 +43,14 @@ export function toTenant({ id, name, instructions, suspended, writes_paused }: T
 export async function readTenant(store: Store, id: string): Promise<Tenant> {
   const row = await store.db.selectFrom('tenants').selectAll().where('id', '=', id).executeTakeFirst();
   return toTenant(row ?? { id, ...DEFAULTS });
+}
+
+export async function requireTenant(db: Db, id: string): Promise<void> {
+  await db
+    .selectFrom('tenants')
+    .select('id')
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow(() => notFound('tenant'));
 }
 
 /** Makes a tenant appear in the list, from its first use on. */

@@ -10,6 +10,7 @@ import { EVERY_TENANT } from '../../tools/knowledge/article.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
+import type { Meter } from '../usage/meter.ts';
 import { type Claims, readEmbedToken, signEmbedToken, type TokenPayload } from './embed-token.ts';
 import type { Keyring } from './keyring.ts';
 import { type MintReply, type MintRequest, mintRequestSchema } from './mint-request.ts';
@@ -23,6 +24,7 @@ const KEPT_FROM_MINT = ['timezone', 'locale', 'name', 'instructions'] as const;
 interface Dependencies {
   store: Store;
   keyring: Keyring;
+  meter: Meter;
   policies: ReadonlyMap<string, NamedPolicy>;
   tokenLifetimeSeconds: number;
 }
@@ -174,7 +176,10 @@ export class Visitors {
   }
 
   #visitor(claims: Claims & Pick<MintRequest, 'name' | 'instructions'>, row: Stored): Visitor {
-    if (row.suspended) throw suspended();
+    if (row.suspended) {
+      this.#deps.meter.refused(claims.tenant_id, 'tenant_suspended');
+      throw suspended();
+    }
     const ref = { tenantId: claims.tenant_id, id: claims.visitor_id };
     const policy = this.#policy(claims.policy);
     return {

@@ -19,7 +19,7 @@ const TURNS_POLL_MS = 250;
 /** Erased first, since running or removing these adds rows to other tables. */
 const FIRST: OwnedTable[] = ['tasks', 'task_runs', 'chats', 'installations'];
 /** Erased last. The visitor's and tenant's rows keep the subject locked out, and usage is recorded while they exist. */
-const LAST: OwnedTable[] = ['visitors', 'tenants', 'usage', 'signals'];
+const LAST: OwnedTable[] = ['visitors', 'tenants', 'usage', 'tenant_totals', 'problems', 'signals'];
 const ORDER = [...FIRST, ...OWNED_TABLES.filter((table) => ![...FIRST, ...LAST].includes(table)), ...LAST];
 
 type Removers = { [T in OwnedTable]?: (store: Store, rows: Tables[T][]) => Promise<void> };

@@ -3,6 +3,7 @@ import type { Tables } from '../../infra/store/tables.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { rfc3339 } from '../../util/time.ts';
 import { toFeedback } from '../conversations/feedback.ts';
+import { SPENDING_COLUMNS } from '../usage/spending.ts';
 import { authorizationsOf } from './authorizations.ts';
 import { findOwned, OWNED_TABLES, type OwnedTable, type Subject } from './owners.ts';
 import { type Column, scan, type Table } from './scan.ts';
@@ -20,7 +21,7 @@ const CHANGED = ['created_at', 'updated_at'] as const;
 /** `null` for what holds only short-lived credentials or bookkeeping. */
 const VIEWS = {
   tenants: { type: 'tenant', plain: ['id', 'name', 'suspended', 'writes_paused'], json: ['instructions'] },
-  budgets: { type: 'budget', plain: ['tenant_tokens', 'visitor_tokens'] },
+  budgets: { type: 'budget', plain: ['tenant_tokens', 'visitor_tokens', 'tenant_usd', 'visitor_usd'] },
   installations: { type: 'installation', plain: ['id', 'client_id', 'env'], json: ['scopes'], times: ['created_at'] },
   visitors: { type: 'visitor', plain: ['id'], json: ['claims', 'notes'], times: ['minted_at'] },
   chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used', 'cost_usd'], times: CHANGED },
@@ -49,9 +50,11 @@ const VIEWS = {
   },
   usage: {
     type: 'usage',
-    plain: ['visitor_id', 'turns', 'prompt_tokens', 'completion_tokens', 'cached_tokens'],
+    plain: ['visitor_id', 'model', 'turns', ...SPENDING_COLUMNS],
     times: ['day'],
   },
+  problems: { type: 'problem', plain: ['code', 'count'], times: ['at'] },
+  tenant_totals: null,
   outbox: { type: 'webhook', plain: ['id', 'recipient', 'attempts'], json: ['body'], times: ['created_at'] },
   knowledge_articles: { type: 'article', plain: ['id', 'title', 'url', 'text'], times: ['updated_at'] },
   knowledge_revisions: null,

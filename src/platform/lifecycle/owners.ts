@@ -33,6 +33,8 @@ const isUninstallNotice = ({ body }: Tables['outbox']): boolean => JSON.parse(bo
 const RULES = {
   tenants: ofTenant<'tenants'>((id) => ({ key: ['id'], where: { id } })),
   budgets: ofTenant<'budgets'>((tenant_id) => ({ key: ['tenant_id'], where: { tenant_id } })),
+  tenant_totals: ofTenant<'tenant_totals'>((tenant_id) => ({ key: ['tenant_id'], where: { tenant_id } })),
+  problems: ofTenant<'problems'>((tenant_id) => ({ key: ['tenant_id', 'at', 'code'], where: { tenant_id } })),
   installations: ofTenant<'installations'>((tenant_id) => ({ key: ['tenant_id', 'client_id'], where: { tenant_id } })),
   knowledge_articles: ofTenant<'knowledge_articles'>((tenant_id) => ({
     key: ['tenant_id', 'id'],
@@ -55,7 +57,7 @@ const RULES = {
   content_reports: (subject) => ({ key: ['tenant_id', 'id'], where: whose(subject) }),
   tasks: (subject) => ({ key: ['tenant_id', 'visitor_id', 'id'], where: whose(subject) }),
   task_runs: (subject) => ({ key: ['tenant_id', 'visitor_id', 'id'], where: whose(subject) }),
-  usage: (subject) => ({ key: ['tenant_id', 'visitor_id', 'day'], where: whose(subject) }),
+  usage: (subject) => ({ key: ['tenant_id', 'visitor_id', 'day', 'model'], where: whose(subject) }),
   outbox: (subject) => ({
     key: ['id'],
     where: { tenant_id: subject.tenantId },
@@ -93,6 +95,7 @@ const RULES = {
   app_deliveries: { unowned: 'They name no tenant or record.' },
   playground_use: { unowned: "A developer's." },
   activity: { unowned: 'Sums over all tenants.' },
+  spending: { unowned: 'Sums over all tenants.' },
   rate_counts: { unowned: 'Counts under a hash, swept within two minutes.' },
   signing_keys: { unowned: "The deployment's." },
   deployment: { unowned: "The deployment's." },

@@ -79,7 +79,7 @@ export class Retention {
       only: (report) => report.created_at < cutoff,
     }));
     await this.#expire('usage', usageDays, (cutoff) => ({
-      key: ['tenant_id', 'visitor_id', 'day'],
+      key: ['tenant_id', 'visitor_id', 'day', 'model'],
       columns: [],
       only: ({ day }) => day + DAY_MS <= cutoff,
     }));

@@ -1,10 +1,12 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Db } from '../../infra/store/store.ts';
+import { groupBy } from '../../util/group.ts';
 import { DAY_MS, HOUR_MS, rfc3339, startOf } from '../../util/time.ts';
+import { spendingSums, spentIn, spentSchema } from './spending.ts';
 
 export const SPAN_MS = 5 * 60_000;
-export const KEPT_MS = { turn: 32 * DAY_MS, model: DAY_MS, source: DAY_MS, unmarked: 7 * DAY_MS };
+export const KEPT_MS = { turn: 32 * DAY_MS, chat: 32 * DAY_MS, model: DAY_MS, source: DAY_MS, unmarked: 7 * DAY_MS };
 
 const PERIODS = {
   hour: { stepMs: SPAN_MS, steps: 12 },
@@ -26,7 +28,9 @@ const figuresSchema = z.object({
   p95_ms: z.int().nullable(),
 });
 
-export const activitySchema = z.object({ data: z.array(figuresSchema.extend({ at: z.iso.datetime() })) });
+export const activitySchema = z.object({
+  data: z.array(figuresSchema.extend({ at: z.iso.datetime(), cost_usd: spentSchema.shape.cost_usd })),
+});
 
 export const healthSchema = z.object({
   models: z.array(figuresSchema.extend({ id: z.string() })),
@@ -75,28 +79,35 @@ async function readBands(
   const rows = await db
     .selectFrom('activity')
     .select([sql.raw(group).as('key'), 'outcome', 'band'])
-    .select(({ fn }) => [fn.sum('count').as('count'), fn.sum('tokens').as('tokens')])
+    .select(({ fn }) => [fn.sum<number>('count').as('count'), fn.sum<number>('tokens').as('tokens')])
     .where('kind', '=', kind)
     .where('at', '>=', since)
     .groupBy(['key', 'outcome', 'band'])
     .orderBy('band')
     .execute();
-  const groups = new Map<string, Band[]>();
-  for (const { key, outcome, band, count, tokens } of rows) {
-    const bands = groups.get(String(key)) ?? [];
-    bands.push({ outcome, band, count: Number(count), tokens: Number(tokens) });
-    groups.set(String(key), bands);
-  }
-  return groups;
+  return groupBy(rows, ({ key }) => String(key));
+}
+
+/** When the period's first step began. */
+export function startOfPeriod(period: Period): number {
+  const { stepMs, steps } = PERIODS[period];
+  return startOf(stepMs) - (steps - 1) * stepMs;
 }
 
 /** Turns over time, oldest first, with a point for every step. */
 export async function readActivity(db: Db, period: Period): Promise<Activity> {
   const { stepMs, steps } = PERIODS[period];
-  const first = startOf(stepMs) - (steps - 1) * stepMs;
-  const groups = await readBands(db, 'turn', first, `at - at % ${stepMs}`);
+  const [first, step] = [startOfPeriod(period), `at - at % ${stepMs}`];
+  const groups = await readBands(db, 'turn', first, step);
+  const spending = await db
+    .selectFrom('spending')
+    .select([sql.raw<number>(step).as('key'), ...spendingSums])
+    .where('at', '>=', first)
+    .groupBy('key')
+    .execute();
+  const costOf = (at: number) => spentIn(spending.filter(({ key }) => key === at)).cost_usd;
   const times = Array.from({ length: steps }, (_, step) => first + step * stepMs);
-  return { data: times.map((at) => ({ at: rfc3339(at), ...figuresOf(groups.get(String(at))) })) };
+  return { data: times.map((at) => ({ at: rfc3339(at), ...figuresOf(groups.get(String(at))), cost_usd: costOf(at) })) };
 }
 
 /** The last hour of every model, and of each source that was used in it. Failing sources come first. */

@@ -5,10 +5,12 @@ import { tokensOf } from '../../models/usage.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
 import type { Source } from '../../tools/source.ts';
 import type { Channel } from '../../tools/traits.ts';
+import type { Refusal } from './problems.ts';
 
 /** One piece of work that has ended. */
 export interface Measurement {
-  kind: 'turn' | 'model' | 'source' | 'unmarked';
+  /** A `chat` is one that has begun. */
+  kind: 'turn' | 'chat' | 'model' | 'source' | 'unmarked';
   /** A channel, a model's id, a source (`host`, `server:<slug>` or `app:<client id>`), or a source and a tool. */
   name: string;
   /** `ok`, or the code of the failure. */
@@ -21,18 +23,43 @@ export interface Measurement {
 export const measuredName = ({ id, clientId, measuredAs }: Pick<Source, 'id' | 'clientId' | 'measuredAs'>): string =>
   clientId ? `app:${clientId}` : (measuredAs ?? id);
 
-const NO_USAGE: Usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0 };
+interface Events {
+  measured: [Measurement];
+  spent: [VisitorRef, Spending];
+  turn: [VisitorRef, model: string];
+  refused: [Refusal];
+  /** A refusal, or a turn that failed. */
+  problem: [tenantId: string, code: string];
+}
+
+interface EndedTurn {
+  channel: Channel;
+  /** The model that answered last, or else the one that was asked first. */
+  model: string;
+  outcome: string;
+  ms: number;
+  usage: Usage;
+  beganChat: boolean;
+}
 
 /** Emits measurements of turns, models and sources, for usage and metrics. It is given no content. */
-export class Meter extends EventEmitter<{ measured: [Measurement]; spent: [VisitorRef, Usage, turns: number] }> {
-  turnEnded(visitor: VisitorRef, channel: Channel, outcome: string, ms: number, usage: Usage): void {
+export class Meter extends EventEmitter<Events> {
+  turnEnded(visitor: VisitorRef, { channel, model, outcome, ms, usage, beganChat }: EndedTurn): void {
     this.emit('measured', { kind: 'turn', name: channel, outcome, ms, tokens: tokensOf(usage) });
-    this.emit('spent', visitor, NO_USAGE, 1);
+    if (beganChat) this.emit('measured', { kind: 'chat', name: channel, outcome: 'ok', ms: 0, tokens: 0 });
+    this.emit('turn', visitor, model);
+    // A spent budget has been counted as a refusal.
+    if (outcome !== 'ok' && outcome !== 'budget_exceeded') this.emit('problem', visitor.tenantId, outcome);
+  }
+
+  refused(tenantId: string, reason: Refusal): void {
+    this.emit('refused', reason);
+    this.emit('problem', tenantId, reason);
   }
 
   /** Told after every request to a model, so that turns which run side by side see each other's spending. */
   tokensSpent(visitor: VisitorRef, usage: Spending): void {
-    this.emit('spent', visitor, usage, 0);
+    this.emit('spent', visitor, usage);
   }
 
   sourceUsed(source: Source, outcome: string, ms: number): void {

@@ -1,6 +1,12 @@
 import type { FastifyError, FastifyReply } from 'fastify';
-import { ERROR_STATUS, TurnpikeError } from '../../util/errors.ts';
+import type { Refusal } from '../../platform/usage/problems.ts';
+import { ERROR_STATUS, type ErrorCode, TurnpikeError } from '../../util/errors.ts';
 import type { Runtime } from '../runtime.ts';
+
+const REFUSALS: Partial<Record<ErrorCode, Refusal>> = {
+  rate_limited: 'too_many_requests',
+  too_many_turns: 'too_many_turns',
+};
 
 function explain(error: FastifyError, { request }: FastifyReply): TurnpikeError {
   if (error instanceof TurnpikeError) return error;
@@ -20,12 +26,14 @@ function explain(error: FastifyError, { request }: FastifyReply): TurnpikeError 
   }
 }
 
-/** What is unexpected is logged, and never shown. */
+/** What is unexpected is logged, and never shown. A visitor who meets a limit is counted for their tenant. */
 export function explainFailure(runtime: Runtime, error: FastifyError, reply: FastifyReply): TurnpikeError {
   const failure = explain(error, reply);
   if (failure.code === 'internal_error' || failure.code === 'store_unavailable') {
     runtime.log.error({ err: error, route: reply.request.routeOptions.url }, 'a request failed');
   }
+  const [reason, { visitor }] = [REFUSALS[failure.code], reply.request];
+  if (reason && visitor) runtime.meter.refused(visitor.tenantId, reason);
   return failure;
 }
 

@@ -18,16 +18,21 @@ export function createMetrics({ meter, turns, store }: Runtime) {
     source: durations('source_request', 'Tool calls, and lists that failed.', 'source', 'outcome'),
   };
   meter.on('measured', ({ kind, name, outcome, ms }) => {
-    if (kind === 'unmarked') return;
+    if (kind === 'unmarked' || kind === 'chat') return;
     byKind[kind].labels(name.startsWith('app:') ? 'app' : name, outcome).observe(ms / 1000);
   });
 
   const tokens = new Counter({ ...named('tokens_total', 'Tokens; cached is part of input.'), labelNames: ['type'] });
-  meter.on('spent', (_visitor, { promptTokens, completionTokens, cachedTokens }) => {
+  const cost = new Counter({ ...named('cost_usd_total', 'Dollars, where the price is known.'), labelNames: ['model'] });
+  meter.on('spent', (_visitor, { promptTokens, completionTokens, cachedTokens, model, costUsd }) => {
+    if (costUsd !== null) cost.labels(model).inc(costUsd);
     tokens.labels('input').inc(promptTokens);
     tokens.labels('output').inc(completionTokens);
     tokens.labels('cached').inc(cachedTokens);
   });
+
+  const refusals = new Counter({ ...named('refusals_total', 'Requests and calls refused.'), labelNames: ['reason'] });
+  meter.on('refused', (reason) => refusals.labels(reason).inc());
 
   function gauge(name: string, help: string, read: () => number | Promise<number>): void {
     const metric: Gauge = new Gauge({ ...named(name, help), collect: async () => metric.set(await read()) });

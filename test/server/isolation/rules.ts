@@ -76,7 +76,7 @@ const PLATFORM = [
     [`PUT ${TENANT}/knowledge/:id`, { hidden: 422 }],
     `DELETE ${TENANT}/knowledge/:id`,
   ],
-  ...['GET /api/v1/unmarked-tools', `PATCH ${TENANT}/budget`],
+  ...['GET /api/v1/unmarked-tools', 'GET /api/v1/overview', `GET ${TENANT}/problems`, `PATCH ${TENANT}/budget`],
   ...[`GET ${TENANT}/usage`, `GET ${TENANT}/usage/visitors`, `GET ${TENANT}/budget`, `PUT ${TENANT}/budget`],
   ...[`GET ${TENANT}/export`, `GET ${TENANT}/visitors/:visitor_id/export`],
   ...[`POST ${TENANT}/erase`, `POST ${TENANT}/visitors/:visitor_id/erase`, 'POST /api/v1/secret/reseal'],
@@ -87,8 +87,12 @@ const PLATFORM = [
   'DELETE /api/v1/developers/:developer_id/console-sessions',
 ];
 
-const SEARCHES = ['apps', 'tenants', 'audit', 'audit.csv', 'chats'].map((what) => `GET /api/v1/search/${what}`);
+const SEARCHES = ['apps', 'tenants', 'tools', 'audit', 'audit.csv', 'chats'].map(
+  (what) => `GET /api/v1/search/${what}`,
+);
 const READ_CHAT = ['GET /api/v1/search/chat', { query: { tenant_id: 'north', visitor_id: 'ada', chat_id: 'chat' } }];
+
+SEARCHES.push(['GET /api/v1/search/visitors', { query: { tenant_id: 'north' } }]);
 
 const said = { id: 'message', role: 'user', content: 'Hi', parts: [{ type: 'text', text: 'Hi' }] };
 

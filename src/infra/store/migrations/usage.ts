@@ -1,21 +1,27 @@
 import { sql } from 'kysely';
+import type { DollarTables, SpendingColumns } from './dollars.ts';
 
-export interface UsageTables {
-  usage: {
+export interface UsageTables extends DollarTables {
+  usage: SpendingColumns & {
     tenant_id: string;
     /** Empty in the row that sums up the tenant. */
     visitor_id: string;
     /** Midnight UTC. */
     day: number;
+    /** Empty for usage that was stored before it was split by model. */
+    model: string;
     turns: number;
-    prompt_tokens: number;
-    completion_tokens: number;
-    cached_tokens: number;
   };
-  budgets: { tenant_id: string; tenant_tokens: number | null; visitor_tokens: number | null };
+  budgets: {
+    tenant_id: string;
+    tenant_tokens: number | null;
+    visitor_tokens: number | null;
+    tenant_usd: number | null;
+    visitor_usd: number | null;
+  };
   /** A histogram, so that the rows of several processes add up. */
   activity: {
-    kind: 'turn' | 'model' | 'source' | 'unmarked';
+    kind: 'turn' | 'chat' | 'model' | 'source' | 'unmarked';
     /** The start of a span of five minutes. */
     at: number;
     /** A channel, a model's id, or `host`, `server:<slug>` or `app:<client id>`. */

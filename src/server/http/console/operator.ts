@@ -1,7 +1,17 @@
 import { Readable } from 'node:stream';
 import { auditSearchSchema, scanAudit, searchAudit } from '../../../platform/console/audit.ts';
 import { auditCsv } from '../../../platform/console/csv.ts';
-import { appSearchSchema, searchApps, searchTenants, tenantSearchSchema } from '../../../platform/console/search.ts';
+import {
+  appSearchSchema,
+  searchApps,
+  searchTenants,
+  searchTools,
+  searchVisitors,
+  tenantSearchSchema,
+  textSearchSchema,
+  visitorSearchSchema,
+} from '../../../platform/console/search.ts';
+import { requireTenant } from '../../../platform/identity/tenants.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
 import { conversationSearchRoutes } from '../platform/conversations.ts';
@@ -12,7 +22,12 @@ const EXPORT_BATCH = 250;
 
 /** The whole platform API, and the searches that only a person needs. */
 export function operatorRoutes(app: App, runtime: Runtime): void {
-  const { store } = runtime;
+  const { store, ledger } = runtime;
+  // The host may name a tenant before its first use. From a person, an unknown id is a typing mistake.
+  app.addHook('preHandler', async ({ params }) => {
+    const { tenant } = params as { tenant?: string };
+    if (tenant !== undefined) await requireTenant(store.db, tenant);
+  });
   platformRoutes(app, runtime);
   workbenchRoutes(app, runtime);
   conversationSearchRoutes(app, runtime);
@@ -22,7 +37,15 @@ export function operatorRoutes(app: App, runtime: Runtime): void {
   );
 
   app.get('/api/v1/search/tenants', { schema: { querystring: tenantSearchSchema } }, ({ query }) =>
-    searchTenants(store, query),
+    ledger.flush().then(() => searchTenants(store.db, query)),
+  );
+
+  app.get('/api/v1/search/visitors', { schema: { querystring: visitorSearchSchema } }, ({ query }) =>
+    searchVisitors(store.db, query),
+  );
+
+  app.get('/api/v1/search/tools', { schema: { querystring: textSearchSchema } }, ({ query }) =>
+    searchTools(store.db, query),
   );
 
   app.get('/api/v1/search/audit', { schema: { querystring: auditSearchSchema } }, ({ query }) =>

@@ -1,7 +1,8 @@
 import { listGrants, revokeGrant } from '../../../agent/approvals/grants.ts';
-import { auditQuerySchema, auditRecordSchema, listAudit } from '../../../agent/chats/audit-list.ts';
+import { auditQuerySchema, auditRecordSchema } from '../../../agent/chats/audit-list.ts';
 import { contentReportSchema, listContentReports } from '../../../agent/chats/content-reports.ts';
 import { pageSchema, pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
+import { searchAudit } from '../../../platform/console/audit.ts';
 import {
   listTenants,
   readTenant,
@@ -68,7 +69,7 @@ export function tenantRoutes(app: App, { store, replicas, connectors }: Runtime)
       { params, querystring: auditQuerySchema },
       { 200: pageSchema(auditRecordSchema) },
     ),
-    ({ params, query }) => listAudit(store.db, { ...query, tenant_id: params.tenant }),
+    ({ params, query }) => searchAudit(store.db, { ...query, tenant_id: params.tenant }),
   );
 
   app.get(

@@ -6,9 +6,11 @@ import {
   periodSchema,
   readActivity,
   readHealth,
+  startOfPeriod,
 } from '../../../platform/usage/activity.ts';
-import { budgetChangesSchema, changeBudget } from '../../../platform/usage/budget-changes.ts';
-import { budgetSchema } from '../../../platform/usage/budgets.ts';
+import { budgetChangesSchema, budgetSchema, NO_BUDGET } from '../../../platform/usage/budgets.ts';
+import { overviewSchema, readOverview } from '../../../platform/usage/overview.ts';
+import { problemSchema, readProblems } from '../../../platform/usage/problems.ts';
 import { readUnmarkedTools, unmarkedToolsSchema } from '../../../platform/usage/unmarked.ts';
 import {
   daySchema,
@@ -30,11 +32,33 @@ export function usageRoutes(app: App, { store, ledger, budgets, models, settings
   app.get(
     '/api/v1/activity',
     operation(
-      'Read turns, errors, latency and tokens over time',
+      'Read turns, errors, latency, tokens and cost over time',
       { querystring: activityQuery },
       { 200: activitySchema },
     ),
     async ({ query }) => readActivity(await upToDate(), query.period),
+  );
+
+  app.get(
+    '/api/v1/overview',
+    operation(
+      'Read costs, ratings and problems across all tenants',
+      { querystring: activityQuery },
+      { 200: overviewSchema },
+    ),
+    async ({ query }) => readOverview(await upToDate(), query.period),
+  );
+
+  app.get(
+    `${TENANT}/problems`,
+    operation(
+      'List the most frequent refusals and failed turns',
+      { params, querystring: activityQuery },
+      { 200: z.object({ data: z.array(problemSchema) }) },
+    ),
+    async ({ params, query }) => ({
+      data: await readProblems(await upToDate(), startOfPeriod(query.period), params.tenant),
+    }),
   );
 
   const modelIds = models.map(({ id }) => id);
@@ -71,24 +95,24 @@ export function usageRoutes(app: App, { store, ledger, budgets, models, settings
   );
 
   const response = { 200: budgetSchema.extend({ in_force: budgetSchema }) };
-  app.get(`${TENANT}/budget`, operation('Read the token budgets', { params }, response), ({ params }) =>
+  app.get(`${TENANT}/budget`, operation('Read the budgets', { params }, response), ({ params }) =>
     budgets.read(params.tenant),
   );
 
   app.patch(
     `${TENANT}/budget`,
-    operation('Change a token budget', { params, body: budgetChangesSchema }, response),
+    operation('Change a budget', { params, body: budgetChangesSchema }, response),
     async ({ params, body }) => {
-      await changeBudget(store, params.tenant, body);
+      await budgets.change(params.tenant, body);
       return budgets.read(params.tenant);
     },
   );
 
   app.put(
     `${TENANT}/budget`,
-    operation('Set the token budgets', { params, body: budgetSchema }, response),
+    operation('Set the budgets', { params, body: budgetSchema.partial() }, response),
     async ({ params, body }) => {
-      await budgets.set(params.tenant, body);
+      await budgets.change(params.tenant, { ...NO_BUDGET, ...body });
       return budgets.read(params.tenant);
     },
   );
