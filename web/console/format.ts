@@ -22,4 +22,7 @@ export const percent = (part: number, whole: number): string =>
 /** "in_review" becomes "In review". */
 export const humanize = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
 
+export const tokensIn = (usage: { prompt_tokens: number; completion_tokens: number }): number =>
+  usage.prompt_tokens + usage.completion_tokens;
+
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);

@@ -39,8 +39,7 @@ function View({ area, route: { parts, query } }: { area?: string; route: Route }
   if (area === 'knowledge') return <KnowledgePage />;
   if (area === 'connectors') return <Connectors />;
   if (area === 'deployment') return <Deployment />;
-  if (area === 'tenants')
-    return id ? <TenantPage key={id} id={id} tab={tab} item={item} /> : <Tenants text={query.text} />;
+  if (area === 'tenants') return id ? <TenantPage key={id} id={id} tab={tab} item={item} /> : <Tenants query={query} />;
   return id && named === area ? <AppPage key={id} id={id} tab={tab} /> : <Apps query={query} />;
 }
 

@@ -79,6 +79,7 @@ describeInBrowser('a form that has been open a while', () => {
   it("keeps others' changes to a tenant, and what was typed while offline or on another tab", SLOW, async () => {
     const { client, context, signIn, field, press, follow, shows } = await openConsole();
     const tenant = client.tenant('north');
+    await tenant.update({});
     await signIn('#/tenants/north/settings');
     await field('Instructions').fill('Mine.');
     await tenant.update({ name: 'North', instructions: 'Theirs.' });
@@ -115,14 +116,15 @@ describeInBrowser('a form that has been open a while', () => {
   it("keeps others' changes to a budget", SLOW, async () => {
     const { client, signIn, field, press, shows } = await openConsole();
     const tenant = client.tenant('north');
+    await tenant.update({});
     await signIn('#/tenants/north/usage');
-    await field('Each visitor').fill('50');
+    await field('Tokens for each visitor').fill('50');
     await tenant.setBudget({ tenant_tokens: 900 });
     await press('Save');
     await shows('Saved');
     expect(await tenant.budget()).toMatchObject({ tenant_tokens: 900, visitor_tokens: 50 });
     await tenant.setBudget({ visitor_tokens: 70 });
-    await field('Each visitor').fill('');
+    await field('Tokens for each visitor').fill('');
     await press('Save');
     await shows('someone else');
     expect((await tenant.budget()).visitor_tokens).toBe(70);
@@ -163,12 +165,12 @@ describeInBrowser('the audit filters', () => {
 
   it('hold for an export that is tapped while typing, and follow the Back button', SLOW, async () => {
     const { page, field, follow, exported } = await openAudit();
-    await field('Tenant ID').pressSequentially('north');
+    await field('Tenant').pressSequentially('north');
     expect(await exported()).toEqual(['north']);
     await follow('Audit');
-    await field('Tenant ID').focus();
+    await field('Tenant').focus();
     await page.goBack();
-    await expect.poll(() => field('Tenant ID').inputValue()).toBe('north');
+    await expect.poll(() => field('Tenant').inputValue()).toBe('north');
   });
 
   it('take a date with no time for that whole day, and refuse half a date', SLOW, async () => {

@@ -118,7 +118,7 @@ describeInBrowser('the console', () => {
     await press('Revoke', page.getByRole('dialog'));
     await expect.poll(() => page.locator('tbody td:first-child').allInnerTexts()).toEqual(['stock__check_stock']);
     await follow('Usage');
-    await field('Each visitor').fill('5000');
+    await field('Tokens for each visitor').fill('5000');
     await press('Save');
     await shows('In force: 5,000.');
 

@@ -1,11 +1,5 @@
 import { type Query, withQuery } from '../api.ts';
-
-/** A time as the filters hold it: a local date, and a local time to the minute. */
-function momentOf(name: 'since' | 'until', unixMs: number | undefined): Query {
-  if (unixMs === undefined) return {};
-  const local = new Date(unixMs - new Date(unixMs).getTimezoneOffset() * 60_000).toISOString();
-  return { [name]: local.slice(0, 10), [`${name}_time`]: local.slice(11, 16) };
-}
+import { momentOf } from '../parts/moment.tsx';
 
 /** The list with these filters. `from` and `to` are Unix milliseconds. */
 export const conversationsHref = ({ from, to, ...filters }: Query & { from?: number; to?: number } = {}): string =>

@@ -1,84 +1,28 @@
-import type { ComponentChildren } from 'preact';
 import type { RegisteredApp } from '../../../src/platform/apps/app.ts';
 import type { Deployment } from '../../../src/platform/identity/deployment.ts';
 import type { Activity, Health } from '../../../src/platform/usage/activity.ts';
+import type { Overview as Figures } from '../../../src/platform/usage/overview.ts';
 import type { Page as PageOf } from '../../../src/protocol/page.ts';
 import { Callout } from '../../ui/controls.tsx';
-import { Verbatim } from '../../ui/verbatim.tsx';
-import { path } from '../api.ts';
-import { useData } from '../data.ts';
-import { count, duration, humanize, NONE, percent, sum } from '../format.ts';
-import { Chart } from '../parts/chart.tsx';
-import { Code, Status } from '../parts/facts.tsx';
+import { conversationsHref } from '../conversations/links.ts';
+import { useLiveData } from '../data.ts';
+import { count, dollars, humanize, percent, tokensIn } from '../format.ts';
+import { Code, DefinitionList, TenantLink } from '../parts/facts.tsx';
 import { Loaded, Page, Section } from '../parts/page.tsx';
-import { type Column, Table } from '../parts/table.tsx';
+import { Table } from '../parts/table.tsx';
+import { ActivityCharts, PERIODS } from './activity.tsx';
+import { HealthTables } from './health.tsx';
+import { auditHref } from './links.ts';
+import { ProblemTable } from './problems.tsx';
+import { Cost, modelColumns } from './spending.tsx';
 import { UnmarkedTools } from './unmarked.tsx';
 
-type Point = Activity['data'][number];
-type Figures = Health['models'][number];
-
-/** The date format of each period's labels. The days of a month begin at midnight UTC. */
-const PERIODS: Record<string, Intl.DateTimeFormatOptions> = {
-  hour: { hour: 'numeric', minute: '2-digit' },
-  day: { weekday: 'short', hour: 'numeric', minute: '2-digit' },
-  week: { month: 'short', day: 'numeric', hour: 'numeric' },
-  month: { month: 'short', day: 'numeric', timeZone: 'UTC' },
-};
-
-function Charts({ points, period }: { points: Point[]; period: string }) {
-  const labelOf = ({ at }: Point) => new Date(at).toLocaleString(undefined, PERIODS[period]);
-  function counting(field: 'count' | 'errors' | 'tokens') {
-    const bars = points.map((point) => ({ label: labelOf(point), value: point[field], reading: count(point[field]) }));
-    return { bars, scale: count, total: count(sum(bars.map(({ value }) => value))) };
-  }
-  const turns = sum(points.map((point) => point.count));
-  const perTurn = turns && Math.round(sum(points.map(({ tokens }) => tokens)) / turns);
-  const failed = percent(sum(points.map(({ errors }) => errors)), turns);
-  const latency = points.map((point) => ({
-    label: labelOf(point),
-    value: point.p95_ms ?? 0,
-    inner: point.p50_ms ?? 0,
-    reading: `median ${duration(point.p50_ms)}, 95% within ${duration(point.p95_ms)}`,
-  }));
-  const latest = duration(points.findLast(({ p50_ms }) => p50_ms !== null)?.p50_ms);
-  return (
-    <div class="pair">
-      <Chart title="Turns" note={`In the last ${period}`} {...counting('count')} />
-      <Chart title="Errors" note={turns ? `${failed} of turns` : 'No turns'} tone="danger" {...counting('errors')} />
-      <Chart title="Latency" total={latest} note="Latest median; pale bars hold 95%" bars={latency} scale={duration} />
-      <Chart title="Tokens" note={`${count(perTurn)} a turn`} {...counting('tokens')} />
-    </div>
-  );
-}
-
-function stateOf({ count, errors }: Figures): string {
-  if (count === 0) return 'idle';
-  if (errors / count >= 0.5) return 'failing';
-  return errors / count >= 0.05 ? 'degraded' : 'healthy';
-}
-
-const causesOf = ({ errors_by_code }: Figures) =>
-  Object.entries(errors_by_code)
-    .map(([code, times]) => `${humanize(code)} (${count(times)})`)
-    .join(', ');
-
-const healthColumns = <Row extends Figures>(heading: string, name: (row: Row) => ComponentChildren): Column<Row>[] => [
-  [heading, name, 'wide'],
-  ['Errors', (row) => causesOf(row) || NONE],
-  ['State', (row) => <Status of={stateOf(row)} />, 'number'],
-  ['Requests', (row) => count(row.count), 'number'],
-  ['Median', (row) => duration(row.p50_ms), 'number'],
-  ['95%', (row) => duration(row.p95_ms), 'number'],
-];
-
-function sourceName({ id, name }: Health['sources'][number]) {
-  const text = <Verbatim text={name} />;
-  return id.startsWith('app:') ? <a href={path`#/apps/${id.slice('app:'.length)}/calls`}>{text}</a> : text;
-}
+/** The longer a period, the more rows it reads and the less one turn changes it. */
+const REFRESH_MS: Record<string, number> = { week: 60_000, month: 60_000 };
 
 function Alerts() {
-  const waiting = useData<PageOf<RegisteredApp>>('/search/apps?status=in_review&limit=1').value?.data.length;
-  const paused = useData<Deployment>('/deployment').value?.writes_paused;
+  const waiting = useLiveData<PageOf<RegisteredApp>>('/search/apps?status=in_review&limit=1').value?.data.length;
+  const paused = useLiveData<Deployment>('/deployment').value?.writes_paused;
   return (
     <>
       {paused && (
@@ -95,10 +39,104 @@ function Alerts() {
   );
 }
 
+function Headline({ figures }: { figures: Figures }) {
+  const { conversations, cost_usd, ratings, unpriced_tokens } = figures;
+  const [from, rated] = [Date.parse(figures.since), ratings.up + ratings.down];
+  return (
+    <section class="section" aria-label="Totals">
+      <DefinitionList
+        look="figures"
+        of={{
+          Conversations: <a href={conversationsHref({ from })}>{count(conversations)}</a>,
+          'Cost per conversation': dollars(cost_usd !== null && conversations > 0 ? cost_usd / conversations : null),
+          'Rated down': (
+            <>
+              <a href={conversationsHref({ rating: 'down' })}>{rated > 0 ? percent(ratings.down, rated) : 'None'}</a>{' '}
+              {rated > 0 && <small>of {count(rated)} rated</small>}
+            </>
+          ),
+          Tokens: count(tokensIn(figures)),
+          'Cache hit rate': percent(figures.cached_tokens, figures.prompt_tokens),
+        }}
+      />
+      {unpriced_tokens > 0 && (
+        <p class="muted">
+          Costs leave out {count(unpriced_tokens)} tokens of models whose price is not known. Give each a{' '}
+          <code>price</code> in the configuration.
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Rankings({ figures, period }: { figures: Figures; period: string }) {
+  const from = Date.parse(figures.since);
+  return (
+    <>
+      <Section title="Refusals and failed turns" about={`The most frequent in the last ${period}.`}>
+        <ProblemTable problems={figures.problems} from={from} withTenant />
+      </Section>
+      <div class="pair">
+        <Section title="Tools that fail most" about={`In the last ${period}.`}>
+          <Table
+            rows={figures.failing_tools}
+            empty="No call failed."
+            columns={[
+              [
+                'Tool',
+                ({ tool, failed }) => (
+                  <a href={auditHref({ tool, outcome: failed > 0 ? 'failed' : 'unknown' }, from)}>
+                    <Code text={tool} />
+                  </a>
+                ),
+              ],
+              [
+                'Failed',
+                ({ failed, unknown }) => count(failed) + (unknown > 0 ? `, ${count(unknown)} unknown` : ''),
+                'number',
+              ],
+              ['Tenants', ({ tenants }) => count(tenants), 'number'],
+            ]}
+          />
+        </Section>
+        <Section
+          title="Costliest tenants"
+          about={
+            <>
+              In this calendar month. <a href="#/tenants?sort=cost">See all</a>
+            </>
+          }
+        >
+          <Table
+            rows={figures.costliest_tenants}
+            empty="Nothing was spent."
+            columns={[
+              ['Tenant', ({ id, name }) => <TenantLink id={id} name={name} tab="usage" />],
+              ['Tokens', ({ month }) => count(tokensIn(month)), 'number'],
+              ['Cost', ({ month }) => <Cost of={month} />, 'number'],
+            ]}
+          />
+        </Section>
+      </div>
+      <Section title="Cost by model" about={`In the last ${period}, with titles and summaries.`}>
+        <Table rows={figures.models} columns={modelColumns} empty="No model was asked." />
+      </Section>
+    </>
+  );
+}
+
 export function Overview({ period: asked = '' }: { period?: string }) {
   const period = Object.hasOwn(PERIODS, asked) ? asked : 'day';
-  const activity = useData<Activity>(`/activity?period=${period}`);
-  const health = useData<Health>('/health');
+  const figures = useLiveData<Figures>(`/overview?period=${period}`, REFRESH_MS[period]);
+  const activity = useLiveData<Activity>(`/activity?period=${period}`, REFRESH_MS[period]);
+  const health = useLiveData<Health>('/health');
+  const parts = [figures, activity, health];
+  const all = {
+    value: figures.value && activity.value && health.value && ([figures.value, activity.value, health.value] as const),
+    error: parts.find(({ error }) => error)?.error,
+    busy: parts.some(({ busy }) => busy),
+    reload: () => parts.forEach(({ reload }) => void reload()),
+  };
   const periods = (
     <nav class="segments" aria-label="Period">
       {Object.keys(PERIODS).map((name) => (
@@ -109,18 +147,15 @@ export function Overview({ period: asked = '' }: { period?: string }) {
     </nav>
   );
   return (
-    <Page title="Overview" about="Turns across all tenants." actions={periods}>
+    <Page title="Overview" about="All tenants together. This page keeps itself up to date." actions={periods}>
       <Alerts />
-      <Loaded data={activity}>{({ data }) => <Charts points={data} period={period} />}</Loaded>
-      <Loaded data={health}>
-        {({ models, sources }) => (
+      <Loaded data={all}>
+        {([figures, activity, health]) => (
           <>
-            <Section title="Models" about="The last hour, in the order of failover.">
-              <Table rows={models} columns={healthColumns('Model', ({ id }) => <Code text={id} />)} empty="None." />
-            </Section>
-            <Section title="Sources" about="The last hour, with the most errors first.">
-              <Table rows={sources} columns={healthColumns('Source', sourceName)} empty="No source was used." />
-            </Section>
+            <Headline figures={figures} />
+            <ActivityCharts points={activity.data} period={period} />
+            <Rankings figures={figures} period={period} />
+            <HealthTables health={health} />
           </>
         )}
       </Loaded>

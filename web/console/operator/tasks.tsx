@@ -1,7 +1,9 @@
+import { useState } from 'preact/hooks';
 import type { Run, Task } from '../../../src/protocol/tasks.ts';
 import { oneLine } from '../../../src/util/text.ts';
 import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, path } from '../api.ts';
+import { conversationHref } from '../conversations/links.ts';
 import { useData } from '../data.ts';
 import { count, duration, NONE } from '../format.ts';
 import { Confirm, Dialog } from '../parts/dialog.tsx';
@@ -49,6 +51,7 @@ function RunReport({ run }: { run: Run }) {
             'Failed calls': lines(run.failed_calls.map(({ tool, status }) => `${tool}: ${status}`)),
             'Waiting for': lines(run.pending_approvals.map(({ toolName }) => toolName)),
             ID: <Code text={run.id} />,
+            Steps: run.tokens_used > 0 && <a href={conversationHref(run)}>Open the conversation</a>,
           }}
         />
       )}
@@ -59,19 +62,42 @@ function RunReport({ run }: { run: Run }) {
 const took = ({ started_at, finished_at }: Run) =>
   started_at && finished_at ? duration(Date.parse(finished_at) - Date.parse(started_at)) : NONE;
 
-export function Runs({ route }: { route: string }) {
+const isUnderWay = ({ status }: Run) => status === 'queued' || status === 'running';
+
+export function Runs({ list, id }: { list: string; id: string }) {
+  const route = list + path`/${id}`;
   const data = useData<Task>(route);
+  const [started, setStarted] = useState(0);
   // Resuming lifts only the pause that the page shows.
   const setPaused = (paused: boolean, shown: Task['paused_because']) =>
     api('PATCH', route, { paused, if_unchanged: paused ? undefined : { paused_because: shown } }).finally(data.reload);
   const actions = ({ paused, paused_because }: Task) => (
-    <Confirm
-      label={paused ? 'Resume' : 'Pause'}
-      title={paused ? 'Resume this task?' : 'Pause this task?'}
-      action={() => setPaused(!paused, paused_because)}
-    >
-      {paused ? 'It runs on its schedule again.' : 'It does not run until someone resumes it.'}
-    </Confirm>
+    <>
+      <Confirm
+        label="Run now"
+        title="Run this task now?"
+        action={() => api('POST', `${route}/runs`)}
+        after={() => setStarted(started + 1)}
+      >
+        It runs once, as its owner, and can make the changes that they have allowed. They get the result in their inbox.
+      </Confirm>
+      <Confirm
+        label={paused ? 'Resume' : 'Pause'}
+        title={paused ? 'Resume this task?' : 'Pause this task?'}
+        action={() => setPaused(!paused, paused_because)}
+      >
+        {paused ? 'It runs on its schedule again.' : 'It does not run until someone resumes it.'}
+      </Confirm>
+      <Confirm
+        label="Delete"
+        title="Delete this task?"
+        look="danger"
+        action={() => api('DELETE', route)}
+        after={() => location.replace(`#${list}`)}
+      >
+        It never runs again, and its owner is not told. This cannot be undone.
+      </Confirm>
+    </>
   );
   return (
     <Loaded data={data}>
@@ -90,7 +116,9 @@ export function Runs({ route }: { route: string }) {
           </Section>
           <Section title="Runs">
             <List<Run>
+              key={started}
               route={`${route}/runs`}
+              isChanging={isUnderWay}
               empty="It has not run yet."
               columns={() => [
                 ['Run', (run) => <RunReport run={run} />],

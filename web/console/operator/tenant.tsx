@@ -1,5 +1,6 @@
 import type { Tenant } from '../../../src/platform/identity/tenants.ts';
 import { path, withQuery } from '../api.ts';
+import { conversationsHref } from '../conversations/links.ts';
 import { saveTo, useData } from '../data.ts';
 import { Confirm } from '../parts/dialog.tsx';
 import { EditForm } from '../parts/edit-form.tsx';
@@ -76,6 +77,9 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
   const tenant = data.value;
   const actions = tenant && (
     <>
+      <a class="button" href={conversationsHref({ tenant_id: id })}>
+        Conversations
+      </a>
       <a class="button" href={withQuery('#/audit', { tenant_id: id })}>
         Audit record
       </a>
@@ -91,17 +95,21 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
       tags={tenant && <TenantStatus tenant={tenant} />}
       actions={actions}
     >
-      <Tabs label="Tenant" base={route} names={TABS} shown={shown} />
-      {shown === 'installations' && <TenantInstallations route={route} />}
-      {shown === 'connectors' && <CustomConnectors route={route} />}
-      {shown === 'grants' && <Grants route={route} />}
-      {shown === 'tasks' && (item ? <Runs key={item} route={route + path`/tasks/${item}`} /> : <Tasks route={route} />)}
-      {shown === 'knowledge' && <Knowledge route={route} />}
-      {shown === 'usage' && <Usage route={route} />}
-      {/* The form stays mounted while hidden, so that nothing typed is lost. */}
-      <div class="stack" hidden={shown !== 'settings'}>
-        <Loaded data={data}>{(tenant) => <Settings tenant={tenant} save={save} />}</Loaded>
-      </div>
+      <Loaded data={data}>
+        {(tenant) => (
+          <>
+            <Tabs label="Tenant" base={route} names={TABS} shown={shown} />
+            {shown === 'installations' && <TenantInstallations route={route} />}
+            {shown === 'connectors' && <CustomConnectors route={route} />}
+            {shown === 'grants' && <Grants route={route} />}
+            {shown === 'tasks' &&
+              (item ? <Runs key={item} list={`${route}/tasks`} id={item} /> : <Tasks route={route} />)}
+            {shown === 'knowledge' && <Knowledge route={route} />}
+            {shown === 'usage' && <Usage id={id} route={route} />}
+            {shown === 'settings' && <Settings tenant={tenant} save={save} />}
+          </>
+        )}
+      </Loaded>
     </Page>
   );
 }

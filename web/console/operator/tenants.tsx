@@ -1,32 +1,46 @@
 import type { Tenant } from '../../../src/platform/identity/tenants.ts';
+import type { TenantUsage } from '../../../src/platform/usage/tenant-list.ts';
 import { Verbatim } from '../../ui/verbatim.tsx';
 import { withQuery } from '../api.ts';
-import { NONE } from '../format.ts';
-import { Status, TenantLink } from '../parts/facts.tsx';
+import { count, NONE, tokensIn } from '../format.ts';
+import { Status, TenantLink, Time } from '../parts/facts.tsx';
 import { Filters, useFilters } from '../parts/filters.tsx';
 import { Field } from '../parts/form.tsx';
 import { Page } from '../parts/page.tsx';
 import { List } from '../parts/table.tsx';
+import { Cost } from './spending.tsx';
 
-export function TenantStatus({ tenant: { suspended, writes_paused } }: { tenant: Tenant }) {
-  return <Status of={suspended ? 'suspended' : writes_paused ? 'writes_paused' : 'active'} />;
+const ORDERS: [string, string][] = [
+  ['', 'ID'],
+  ['last_active', 'Last active'],
+  ['cost', 'Cost'],
+  ['tokens', 'Tokens'],
+  ['turns', 'Turns'],
+];
+
+export function TenantStatus({ tenant }: { tenant: Pick<Tenant, 'suspended' | 'writes_paused'> }) {
+  return <Status of={tenant.suspended ? 'suspended' : tenant.writes_paused ? 'writes_paused' : 'active'} />;
 }
 
-export function Tenants({ text }: { text?: string }) {
+export function Tenants({ query: { text, sort } }: { query: Record<string, string> }) {
   const filters = useFilters();
   return (
-    <Page title="Tenants" about="Your customers. Each appears when its first token is minted.">
+    <Page title="Tenants" about="Your customers, with this month’s usage. Each appears when its first token is minted.">
       <Filters filters={filters} live>
-        <Field label="Search" name="text" type="search" value={text} placeholder="ID or name" />
+        <Field label="Search" name="text" type="search" value={text} placeholder="ID, name or installed app" />
+        <Field label="Sort by" name="sort" value={sort} options={ORDERS} />
       </Filters>
-      <List<Tenant>
-        route={withQuery('/search/tenants', { text })}
+      <List<TenantUsage>
+        route={withQuery('/search/tenants', { text, sort })}
         empty={text ? 'No tenant matches.' : 'No tenants yet.'}
         columns={() => [
           ['ID', ({ id }) => <TenantLink id={id} />],
           ['Name', ({ name }) => (name ? <Verbatim text={name} /> : NONE)],
-          ['Instructions', ({ instructions }) => (instructions ? 'Adds its own' : 'Default')],
           ['Status', (tenant) => <TenantStatus tenant={tenant} />],
+          ['Last active', ({ last_active_at }) => <Time at={last_active_at} />],
+          ['Turns', ({ month }) => count(month.turns), 'number'],
+          ['Tokens', ({ month }) => count(tokensIn(month)), 'number'],
+          ['Cost', ({ month }) => <Cost of={month} />, 'number'],
         ]}
       />
     </Page>

@@ -49,10 +49,10 @@ export function Code({ text }: { text: string }) {
   );
 }
 
-export function TenantLink({ id }: { id: string }) {
+export function TenantLink({ id, name, tab }: { id: string; name?: string | null; tab?: string }) {
   return (
-    <a href={path`#/tenants/${id}`}>
-      <Verbatim text={id} />
+    <a href={tab ? path`#/tenants/${id}/${tab}` : path`#/tenants/${id}`}>
+      <Verbatim text={name ?? id} />
     </a>
   );
 }

@@ -1,3 +1,7 @@
+import { DAY_MS, HOUR_MS } from '../../../src/util/time.ts';
+import { Button } from '../../ui/controls.tsx';
+import type { Query } from '../api.ts';
+import { setQuery } from '../route.ts';
 import { Field } from './form.tsx';
 
 type Fields = Record<string, string>;
@@ -13,6 +17,29 @@ export const spanOf = (fields: Fields) => ({
   since: instantOf(fields.since, fields.since_time, '00:00'),
   until: instantOf(fields.until, fields.until_time, '24:00'),
 });
+
+/** A time as the filters hold it: a local date, and a local time to the minute. */
+export function momentOf(name: 'since' | 'until', unixMs: number | undefined): Query {
+  if (unixMs === undefined) return {};
+  const local = new Date(unixMs - new Date(unixMs).getTimezoneOffset() * 60_000).toISOString();
+  return { [name]: local.slice(0, 10), [`${name}_time`]: local.slice(11, 16) };
+}
+
+const PRESETS = { 'Last hour': HOUR_MS, 'Last 24 hours': DAY_MS, 'Last 7 days': 7 * DAY_MS, 'Any time': undefined };
+const ANY_TIME = { since: '', since_time: '', until: '', until_time: '' };
+
+/** Buttons that fill in a filter's two `Moment`s. */
+export function TimePresets() {
+  return (
+    <div class="row presets">
+      {Object.entries(PRESETS).map(([label, ms]) => (
+        <Button key={label} onClick={() => setQuery({ ...ANY_TIME, ...momentOf('since', ms && Date.now() - ms) })}>
+          {label}
+        </Button>
+      ))}
+    </div>
+  );
+}
 
 export function Moment({ label, name, query }: { label: string; name: 'since' | 'until'; query: Fields }) {
   return (

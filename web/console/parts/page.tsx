@@ -80,7 +80,12 @@ export function Tabs({ label, base, names, shown }: { label: string; base: strin
   );
 }
 
-export function Loaded<Value>({ data, children }: { data: Loading<Value>; children(value: Value): ComponentChildren }) {
+interface LoadedProps<Value> {
+  data: Omit<Loading<Value>, 'update'>;
+  children(value: Value): ComponentChildren;
+}
+
+export function Loaded<Value>({ data, children }: LoadedProps<Value>) {
   const failure = data.error && !data.busy && (
     <Callout tone="danger" action={<Button onClick={data.reload}>Try again</Button>}>
       {data.error}

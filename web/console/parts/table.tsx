@@ -1,10 +1,12 @@
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Page } from '../../../src/protocol/page.ts';
 import { Button } from '../../ui/controls.tsx';
 import { withQuery } from '../api.ts';
 import { useData } from '../data.ts';
 import { Loaded } from './page.tsx';
+
+const WATCH_MS = 2_000;
 
 /** A heading, a cell renderer and a style. The heading of an `actions` column is for screen readers alone. */
 export type Column<Row> = [string, (row: Row) => ComponentChildren, ('number' | 'actions' | 'wide')?];
@@ -44,13 +46,20 @@ interface ListProps<Row> {
   columns(reload: () => void): Column<Row>[];
   empty: string;
   above?(rows: Row[]): ComponentChildren;
+  /** While this holds for a row, the page is fetched again every few seconds. */
+  isChanging?(row: Row): boolean;
 }
 
 /** A paginated table. Only the current page is kept in the document. */
-export function List<Row>({ route, columns, empty, above }: ListProps<Row>) {
+export function List<Row>({ route, columns, empty, above, isChanging }: ListProps<Row>) {
   const [paging, setPaging] = useState({ route, cursors: [] as string[] });
   const cursors = paging.route === route ? paging.cursors : [];
   const data = useData<Page<Row>>(withQuery(route, { cursor: cursors.at(-1) }));
+  const isWatched = !data.busy && !data.error && isChanging && data.value?.data.some(isChanging);
+  useEffect(() => {
+    const timer = isWatched ? setTimeout(data.reload, WATCH_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [isWatched]);
   const step = (label: string, to: string[] | false) => (
     <Button aria-disabled={!to} onClick={() => to && !data.busy && setPaging({ route, cursors: to })}>
       {label}
