@@ -66,16 +66,17 @@ const toNotice = ({ type, code, message, at }: StoredNotice): TimelineItem => ({
   created_at: rfc3339(at),
 });
 
-/** A chat's entries from its start, with its notices in their places. */
+/** A chat's entries from its start, with its notices in their places. `isBrief` gives instructions only where they change. */
 export async function* timelineOf(
   entries: AsyncIterable<Entry>,
   notices: readonly StoredNotice[] = [],
+  isBrief = false,
 ): AsyncGenerator<TimelineItem> {
   let position = 0;
   let instructions: string | null = null;
   for await (const entry of entries) {
     yield* notices.filter((notice) => notice.position === position).map(toNotice);
-    if (entry.kind === 'step') instructions = entry.record?.instructions ?? instructions;
+    if (entry.kind === 'step') instructions = entry.record?.instructions ?? (isBrief ? null : instructions);
     yield toItem(entry, instructions);
     position += 1;
   }

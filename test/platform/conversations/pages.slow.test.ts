@@ -46,6 +46,8 @@ describeInBrowser('conversations in the console', () => {
     ]) {
       await shows(words);
     }
+    await page.locator('summary', { hasText: 'Instructions' }).click();
+    await shows('You are the assistant inside a product.');
     await page.locator('summary', { hasText: 'get_order' }).first().click();
     await shows('shipped');
     await page.locator('summary', { hasText: 'run_script' }).click();

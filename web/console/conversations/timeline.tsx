@@ -52,7 +52,7 @@ function Message({ message }: { message: Item<'message'> }) {
   );
 }
 
-function Step({ step, before }: { step: Item<'step'>; before?: Item<'step'> }) {
+function Step({ step, isFirst }: { step: Item<'step'>; isFirst: boolean }) {
   const { prompt_tokens, completion_tokens, cached_tokens, duration_ms, first_token_ms } = step;
   const cached = cached_tokens ? ` (${count(cached_tokens)} cached)` : '';
   const facts = [
@@ -67,12 +67,7 @@ function Step({ step, before }: { step: Item<'step'>; before?: Item<'step'> }) {
       <Byline who="Assistant" facts={facts}>
         {step.status !== 'complete' && <Status of={step.status === 'length' ? 'cut_off' : step.status} />}
       </Byline>
-      {step.instructions !== before?.instructions && (
-        <Folded
-          label={before?.instructions ? 'Instructions, which changed' : 'Instructions'}
-          text={step.instructions}
-        />
-      )}
+      <Folded label={isFirst ? 'Instructions' : 'Instructions, which changed'} text={step.instructions} />
       <Folded label="Reasoning" text={step.reasoning} />
       {step.text && <Text text={step.text} />}
       {step.citations.map(({ ref, title }) => (
@@ -107,12 +102,11 @@ export function Timeline({ chat, callId }: { chat: Conversation; callId?: string
   const answerEnds = new Map(timeline.flatMap((item, index) => ('calls' in item ? [[item.message_id, index]] : [])));
   const feedbackAt = new Map(chat.feedback.map((given) => [answerEnds.get(given.message_id), given]));
   const replaced = chat.feedback.filter(({ message_id }) => !answerEnds.has(message_id));
-  const stepBefore = (index: number) =>
-    timeline.slice(start, index).findLast((item): item is Item<'step'> => item.type === 'step');
+  const firstInstructed = timeline.findIndex((item) => item.type === 'step' && item.instructions);
 
   function contentOf(item: TimelineItem, index: number) {
     if (item.type === 'message') return <Message message={item} />;
-    if (item.type === 'step') return <Step step={item} before={stepBefore(index)} />;
+    if (item.type === 'step') return <Step step={item} isFirst={index === firstInstructed} />;
     if (item.type === 'calls') return <Byline who={item.parent_call_id ? 'The script’s calls' : 'Direct calls'} />;
     return (
       <Callout tone={item.type === 'error' ? 'warning' : 'info'}>

@@ -51,11 +51,13 @@ async function sendConversation(runtime: Runtime, reply: FastifyReply, visitor: 
   const feedback = await readFeedback(runtime.store.db, visitor, chatId);
   const rated_up = feedback.filter(({ rating }) => rating === 'up').length;
   logRead(runtime, reply, visitor, chatId);
+  // Repeated for each step, instructions would be most of what the console has to load.
+  const isBrief = reply.request.consoleSession !== undefined;
   return streamJson(reply, {
     ...toSummary({ ...row, rated_up, rated_down: feedback.length - rated_up }),
     running,
     feedback,
-    timeline: timelineOf(history.entries(), parseMemory(row.memory).notices),
+    timeline: timelineOf(history.entries(), parseMemory(row.memory).notices, isBrief),
   });
 }
 
