@@ -184,6 +184,16 @@ describeInBrowser('History', () => {
 });
 
 describeInBrowser('an open inbox', () => {
+  it("puts the task in the field if a run's chat is empty", async () => {
+    const { page, turnpike, button, field, tokenFor, host } = await openChat();
+    await field.waitFor();
+    const { chat_id } = await tasksOf(turnpike, 'ada').runOnce('Check the stock');
+    await turnpike.withToken(await tokenFor(host.visitor)).request('DELETE', `/sveda/chat-histories/${chat_id}`);
+    await page.getByRole('button', { name: /^Inbox/ }).click();
+    await button('Continue in chat').click();
+    await expect.poll(() => field.inputValue()).toBe('Check the stock');
+  });
+
   it('shows a new result', async () => {
     const { page, turnpike } = await openChat();
     await page.getByRole('button', { name: /^Inbox/ }).click();

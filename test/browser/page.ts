@@ -8,14 +8,13 @@ import { startShop } from '../support/shop.ts';
 
 /**
  * A host's page with the element on it, on another origin than Turnpike and under a strict policy. Turnpike is behind
- * `relay`. `host.visitor` is who is signed in, `script` runs before the element is defined, `browser` holds the
- * options of the browser's context, `scriptTag` loads the element, `hostScripts` are more that the host serves, by path,
- * `intercept` is the relay's from the start, and the other options are `startShop`'s.
+ * `relay`. `host.visitor` is who is signed in, `script` runs before the element is defined, `scriptTag` loads the element,
+ * `hostScripts` are more that the host serves, by path, `intercept` is the relay's from the start, and the other options
+ * are `startShop`'s.
  */
-export async function openChat({
+export async function startHost({
   attributes = 'mode="inline" session="/session"',
   script = '',
-  browser = {},
   scriptTag = (origin) => `<script type="module" src="${origin}/turnpike-chat.js"></script>`,
   hostScripts = {},
   intercept = undefined,
@@ -52,10 +51,16 @@ export async function openChat({
   const tokenFor = async (fields) => (await shop.turnpike.visitor({ server: shop.server, ...fields })).token;
   const relay = await startRelay(shop.turnpike.url);
   relay.intercept = intercept;
+  return { ...shop, host, relay, tokenFor };
+}
+
+/** Opens `startHost`'s page in Chromium. `browser` holds the options of the browser's context. */
+export async function openChat({ browser = {}, ...options } = {}) {
+  const site = await startHost(options);
   const opened = await openPage({ viewport: { width: 440, height: 720 }, ...browser });
   onTestFinished(() => expect(opened.problems).toEqual([]));
-  await opened.page.goto(host.url);
-  return { ...shop, ...opened, ...partsOf(opened.page), host, relay, tokenFor };
+  await opened.page.goto(site.host.url);
+  return { ...site, ...opened, ...partsOf(opened.page) };
 }
 
 export const LOOKS = [

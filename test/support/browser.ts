@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
-import { beforeAll, describe, onTestFinished, test } from 'vitest';
+import { describe, onTestFinished, test } from 'vitest';
 import { CHROMIUM, launchOptions } from './chromium.js';
-import { FIREFOX, launchFirefox } from './firefox.ts';
 
 const AXE = createRequire(import.meta.url).resolve('axe-core/axe.min.js');
 
@@ -23,18 +22,6 @@ export function describeInBrowser(name, tests) {
     withChromium.beforeAll(({ launched }) => {
       browser = launched;
     });
-    tests();
-  });
-}
-
-/** The same for Firefox, which is started for these tests alone. */
-export function describeInFirefox(name, tests) {
-  describe.skipIf(!FIREFOX)(`${name} (in Firefox)`, () => {
-    beforeAll(async () => {
-      const launched = await launchFirefox();
-      browser = launched;
-      return () => launched.close();
-    }, 180_000);
     tests();
   });
 }

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { firefox } from 'playwright-core';
+import { launch } from 'puppeteer-core';
+import { onTestFinished } from 'vitest';
 
 export const FIREFOX = (process.env.PATH ?? '')
   .split(delimiter)
@@ -27,15 +28,20 @@ const OFF = [
   'toolkit.telemetry.unified',
 ];
 
-/** Debian's Firefox, over WebDriver BiDi. It resolves no name, and all but loopback goes to a proxy that hangs up. */
+/**
+ * Debian's Firefox, which Playwright cannot drive. It resolves no name, and all but loopback goes to a proxy that
+ * hangs up.
+ */
 export async function launchFirefox() {
   const deadEnd = createServer((socket) => socket.destroy());
-  await once(deadEnd.listen(0, '127.0.0.1').unref(), 'listening');
+  await once(deadEnd.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void deadEnd.close());
   const { port } = deadEnd.address();
-  const browser = await firefox.launch({
-    channel: 'moz-firefox',
+  const browser = await launch({
+    browser: 'firefox',
+    timeout: 120_000,
     executablePath: FIREFOX,
-    firefoxUserPrefs: {
+    extraPrefsFirefox: {
       ...Object.fromEntries(OFF.map((name) => [name, false])),
       'network.dns.disabled': true,
       'network.trr.mode': 5,
@@ -47,5 +53,6 @@ export async function launchFirefox() {
       'network.proxy.allow_hijacking_localhost': false,
     },
   });
-  return browser.on('disconnected', () => deadEnd.close());
+  onTestFinished(() => browser.close());
+  return browser;
 }

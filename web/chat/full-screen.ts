@@ -1,5 +1,5 @@
 import type { RefObject } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 
 /** Where `frame.css` has the launcher's panel cover the page. */
 const SMALL_SCREEN = '(width <= 520px) or (height <= 420px)';
@@ -30,7 +30,7 @@ function keepFocusInside(panel: HTMLElement, event: KeyboardEvent): void {
 /** While an open panel covers a small screen, Tab stays inside it and Back closes it. Returns whether it covers it. */
 export function useFullScreen(panel: RefObject<HTMLElement | null>, isOpen: boolean, onBack: () => void): boolean {
   const [small, setSmall] = useState(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const query = matchMedia(SMALL_SCREEN);
     query.onchange = () => setSmall(query.matches);
     setSmall(query.matches);
@@ -39,7 +39,7 @@ export function useFullScreen(panel: RefObject<HTMLElement | null>, isOpen: bool
     };
   }, []);
   const covers = small && isOpen;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!covers) return;
     const uncovered = new AbortController();
     const { signal } = uncovered;

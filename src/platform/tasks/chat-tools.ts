@@ -89,7 +89,7 @@ function createTool(tasks: Tasks, settings: Settings): BuiltinDefinition<z.outpu
         },
         details: [
           `${task.run_at ? 'It runs once' : 'Next runs'} (${task.timezone}): ${runs.join('; ')}.`,
-          'It runs as you, with read-only tools and those that are always allowed.',
+          'It runs as you. It can look things up, and do what is always allowed.',
           ...(named.length > 0 ? [`${NEVER_ASKS} ${titles.join('; ')}.`] : []),
           ...(untrustedText.length > 0 ? [`${MAY_BE_PLANTED} ${untrustedText.join('; ')}.`] : []),
           ...authorityNote(settings),
