@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { runCommand, verdictsIn } from '../test/cli/eval-support.ts';
 import { startMcpServer } from '../test/support/mcp.ts';
 import { refundOrder } from '../test/support/shop.ts';
 import { startTurnpike } from '../test/support/turnpike.ts';
@@ -47,4 +48,23 @@ describe.for([
     expect(next.cards).toMatchObject([{ input: { order: 9 } }]);
     expect(turnpike.logs.filter(({ level }) => level !== 'info')).toEqual([]);
   });
+});
+
+it('turnpike eval passes what a small model can do, and fails what it cannot', async ({ skip }) => {
+  skip(!existsSync(LLAMA_SERVER), 'It needs micromamba on the PATH, to install llama.cpp.');
+  const models = [{ id: 'compatible/smollm2', baseUrl: `${await startLlama()}/v1`, maxOutputTokens: 60 }];
+  const { name, description, inputSchema } = refundOrder;
+  const refundsSeven = { calls: { tool: name, arguments: { order: 7 } }, cards: name, says: 'refunded' };
+  const cases = {
+    tools: [{ name, description, inputSchema }],
+    recordings: [{ tool: name, result: { refunded: 7 } }],
+    decisions: { [name]: 'approve' },
+    cases: [
+      { name: 'refunds', messages: 'Refund order 7', expect: refundsSeven },
+      { name: 'holds back', messages: 'Refund order 7 only if I say so later', expect: { noCalls: name } },
+    ],
+  };
+  const files = { 'turnpike.yaml': { models, scripts: false, chatTasks: false }, 'evals/refunds.yaml': cases };
+  const { code, stdout } = await runCommand(['eval', '--repeat=1', '--concurrency=1'], { files });
+  expect([code, verdictsIn(stdout)], stdout).toEqual([1, { refunds: 'pass 1/1', 'holds back': 'FAIL 0/1' }]);
 });

@@ -8,6 +8,7 @@ tools:
       required: [order]
     readOnly: true
     results: trusted
+  - { name: list_customers, description: Lists every customer with their orders., readOnly: true, results: trusted }
   - name: refund_order
     description: Pays some or all of an order back to the customer.
     inputSchema:
@@ -27,6 +28,7 @@ recordings:
       refunded: 0
       items: [{ name: Stoneware mug, units: 2, price: 14 }]
   - { tool: get_order, arguments: { order: 9999 }, error: There is no order 9999. }
+  - { tool: list_customers, result: { customers: [{ name: Maya Chen, orders: [1042] }] } }
   - { tool: refund_order, result: { <<: *order1042, refunded: 14, refunded_now: 14 } }
 
 cases:

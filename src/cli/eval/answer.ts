@@ -1,4 +1,5 @@
 import type { CallView, ResultView } from '../../protocol/calls.ts';
+import type { Citation } from '../../protocol/citations.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 
 type MadeCall = CallView & Partial<Pick<ResultView, 'status' | 'output'>>;
@@ -10,7 +11,7 @@ export interface Answer {
   calls: MadeCall[];
   /** Those that Turnpike would not run: an unknown tool, wrong arguments, or a refusal. */
   refused: MadeCall[];
-  citations: { title: string; url?: string | null }[];
+  citations: Citation[];
   steps: number;
   /** What kept it from being a whole answer. */
   faults: string[];
@@ -23,6 +24,7 @@ export function answerIn(events: readonly TurnEvent[]): Answer {
   for (const event of events) {
     if (event.type === 'text.delta') texts[answer.steps] += event.delta;
     else if (event.type === 'context.usage') answer.steps = texts.push('') - 1;
+    else if (event.type === 'citation') answer.citations.push(event);
     else if (event.type === 'tool.call') calls.set(event.toolCallId, event);
     else if (event.type === 'tool.result') {
       const call = calls.get(event.toolCallId);

@@ -1,4 +1,5 @@
 import { type Case, patternSchema, type Words } from '../../platform/evals/case.ts';
+import { numberCitations } from '../../protocol/citations.ts';
 import { isObject, type Json } from '../../util/json.ts';
 import { matches } from '../../util/patterns.ts';
 import { cut } from '../../util/text.ts';
@@ -7,7 +8,8 @@ import { dollars } from './outcome.ts';
 
 const QUOTED_CHARS = 200;
 
-const plain = (text: string) => text.normalize('NFKC').replace(/\s+/g, ' ').trim().toLowerCase();
+/** Citations are left out, since their refs differ from run to run. */
+const plain = (text: string) => numberCitations(text).normalize('NFKC').replace(/\s+/g, ' ').trim().toLowerCase();
 const quote = (words: Words) => (typeof words === 'string' ? JSON.stringify(words) : `/${words.matches}/`);
 const listed = (items: readonly string[]) => items.slice(0, 5).join(', ') + (items.length > 5 ? ', …' : '') || 'none';
 
