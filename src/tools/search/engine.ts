@@ -1,14 +1,17 @@
 import { cut } from '../../util/text.ts';
+import { highest } from './highest.ts';
 import { KeywordIndex } from './keyword-index.ts';
 
 const QUERY_CHARS = 1_000;
 /** How many documents of each corpus are scored exactly, by keywords and again by meaning. */
-export const SHORTLIST = 200;
+const SHORTLIST = 100;
 
 /** How close a corpus's documents are to the query, by an embedding model. */
 export interface Meaning {
   /** At most `SHORTLIST` documents that may be found. */
   nearest: readonly number[];
+  /** The lowest cosine that was met on the way to those. */
+  lowest: number;
   cosineOf(id: number): number;
 }
 
@@ -24,6 +27,18 @@ export interface Hit<Of> {
   id: number;
   /** Above 0, and at most 1. */
   score: number;
+}
+
+/** The meaning of a corpus in which these documents have these cosines. */
+export function meaningAmong(
+  ids: readonly number[],
+  cosines: readonly number[],
+  cosineOf: Meaning['cosineOf'],
+): Meaning {
+  // Shifted, so that every score is above 0.
+  const shifted = cosines.map((cosine) => cosine + 2);
+  const nearest = highest(shifted, SHORTLIST).map((at) => ids[at] as number);
+  return { nearest, lowest: cosines.reduce((a, b) => Math.min(a, b), 1), cosineOf };
 }
 
 /** The part of a query that counts. */
@@ -47,7 +62,7 @@ export function rank<Of extends Corpus>(corpora: readonly Of[], text: string): H
 /** Averages the two scores. Each model has its own range of cosines, so those are first scaled to run from 0 to 1. */
 function blendInMeaning(hits: Hit<Corpus>[]): void {
   const cosines = hits.flatMap(({ corpus, id }) => corpus.meaning?.cosineOf(id) ?? []);
-  const lowest = Math.min(...cosines);
+  const lowest = Math.min(...cosines, ...hits.flatMap(({ corpus }) => corpus.meaning?.lowest ?? []));
   const range = Math.max(...cosines) - lowest;
   for (const [at, cosine] of cosines.entries()) {
     const hit = hits[at] as Hit<Corpus>;

@@ -7,10 +7,10 @@ const HEADING_WEIGHT = 1.7;
 /** The least that a document must share with a query to match: a whole word, or about three n-grams. */
 const MIN_OVERLAP = 1;
 /** A shortlist follows the words that are most like the query's, until it has read this many of their occurrences. */
-const SHORTLIST_WORDS = 2_000;
-const SHORTLIST_OCCURRENCES = 1_000_000;
+const SHORTLIST_WORDS = 1_000;
+const SHORTLIST_OCCURRENCES = 600_000;
 /** The approximate memory that each takes. */
-const BYTES = { feature: 200, word: 600, document: 250, occurrence: 8 };
+const BYTES = { feature: 200, word: 800, document: 250, occurrence: 8 };
 
 export interface Document {
   heading: string;
@@ -29,6 +29,12 @@ interface Word {
   count: number;
 }
 
+/** The words that have a feature, and its weight in each. */
+interface WordsWith {
+  ids: number[];
+  weights: number[];
+}
+
 /** A document's words by id. The first `headingWords` are its heading's. */
 interface Indexed {
   words: Int32Array;
@@ -44,11 +50,13 @@ const shortened = (word: string) => (word.length > WORD_CHARS ? word.slice(0, WO
 export class KeywordIndex {
   readonly #featureIds = new Map<string, number>();
   /** By feature: the words that have it, and how many documents do. */
-  readonly #wordsWith: number[][] = [];
+  readonly #wordsWith: WordsWith[] = [];
   readonly #frequencies: number[] = [];
   readonly #wordIds = new Map<string, number>();
   readonly #words: Word[] = [];
   readonly #documents: (Indexed | undefined)[] = [];
+  /** By document: what the shortlist scales its score by, for its length. 0 once it is removed. */
+  readonly #scales: number[] = [];
   readonly #tally = new FeatureTally();
   #logOfSize = 0;
   size = 0;
@@ -82,6 +90,7 @@ export class KeywordIndex {
     const words = new Int32Array(texts.map((text) => this.#addOccurrence(shortened(text), id)));
     const document = { words, headingWords: headingWords.length };
     this.#documents.push(document);
+    this.#scales.push(1 / Math.sqrt(words.length || 1));
     this.#count(document, 1);
     this.bytes += BYTES.document + words.length * BYTES.occurrence;
     return id;
@@ -91,6 +100,7 @@ export class KeywordIndex {
   remove(id: number): void {
     this.#count(this.#documents[id] as Indexed, -1);
     this.#documents[id] = undefined;
+    this.#scales[id] = 0;
   }
 
   /** The `count` documents that are likeliest to score well. */
@@ -98,9 +108,10 @@ export class KeywordIndex {
     const likeness = new Float32Array(this.#words.length);
     for (const { feature, tfIdf } of this.#known(query)) {
       const product = tfIdf * this.#idf(feature);
-      for (const id of this.#wordsWith[feature] as number[]) {
-        const { features, weights } = this.#words[id] as Word;
-        likeness[id] = (likeness[id] as number) + product * (weights[features.indexOf(feature)] as number);
+      const { ids, weights } = this.#wordsWith[feature] as WordsWith;
+      for (let at = 0; at < ids.length; at++) {
+        const id = ids[at] as number;
+        likeness[id] = (likeness[id] as number) + product * (weights[at] as number);
       }
     }
     const scores = new Float32Array(this.#documents.length);
@@ -111,10 +122,9 @@ export class KeywordIndex {
       read += word.count;
       if (read > SHORTLIST_OCCURRENCES) break;
     }
+    const scales = this.#scales;
     for (let id = 0; id < scores.length; id++) {
-      if (scores[id] === 0) continue;
-      const document = this.#documents[id];
-      scores[id] = document && accept?.(id) !== false ? (scores[id] as number) / Math.sqrt(document.words.length) : 0;
+      scores[id] = accept && !accept(id) ? 0 : (scores[id] as number) * (scales[id] as number);
     }
     return highest(scores, count);
   }
@@ -186,8 +196,12 @@ export class KeywordIndex {
     const id = this.#words.length;
     const weighted = featuresOf(text);
     const features = Int32Array.from(weighted, ([key]) => this.#featureIds.get(key) ?? this.#addFeature(key));
-    for (const feature of new Set(features)) this.#wordsWith[feature]?.push(id);
     const weights = Float32Array.from(weighted, ([, weight]) => weight);
+    for (const feature of new Set(features)) {
+      const having = this.#wordsWith[feature] as WordsWith;
+      having.ids.push(id);
+      having.weights.push(weights[features.indexOf(feature)] as number);
+    }
     this.#words.push({ features, weights, documents: new Int32Array(2), count: 0 });
     this.#wordIds.set(text, id);
     this.bytes += BYTES.word;
@@ -197,7 +211,7 @@ export class KeywordIndex {
   #addFeature(key: string): number {
     const id = this.#featureIds.size;
     this.#featureIds.set(key, id);
-    this.#wordsWith.push([]);
+    this.#wordsWith.push({ ids: [], weights: [] });
     this.#frequencies.push(0);
     this.bytes += BYTES.feature;
     return id;

@@ -3,8 +3,7 @@ import { cut } from '../../util/text.ts';
 import { compareText } from '../naming.ts';
 import type { Listing, Tool } from '../source.ts';
 import type { EmbeddingIndex } from './embedding-index.ts';
-import { type Meaning, queryText, rank, SHORTLIST } from './engine.ts';
-import { highest } from './highest.ts';
+import { type Meaning, meaningAmong, queryText, rank } from './engine.ts';
 import { KeywordIndex } from './keyword-index.ts';
 import { inSlices } from './slices.ts';
 
@@ -76,8 +75,8 @@ function documentOf({ name, originalName, title, domain, description, searchText
 
 /** `cosines` has one for each tool that was accepted. */
 function meaningOf(cosines: readonly number[], accepted: readonly boolean[]): Meaning {
-  let next = 0;
-  // Shifted, so that every accepted tool is above 0.
-  const shifted = accepted.map((isAccepted) => (isAccepted ? 2 + (cosines[next++] as number) : 0));
-  return { nearest: highest(shifted, SHORTLIST), cosineOf: (id) => (shifted[id] as number) - 2 };
+  const ids = [...accepted.keys()].filter((id) => accepted[id]);
+  const byId = new Float64Array(accepted.length);
+  for (const [at, id] of ids.entries()) byId[id] = cosines[at] as number;
+  return meaningAmong(ids, cosines, (id) => byId[id] as number);
 }

@@ -1,4 +1,4 @@
-import { type Meaning, SHORTLIST } from './engine.ts';
+import { type Meaning, meaningAmong } from './engine.ts';
 import { highest } from './highest.ts';
 
 /** This many vectors are compared exactly. In a larger index, they are chosen by their signs. */
@@ -69,16 +69,14 @@ export class VectorIndex {
       return product * (this.#scales[id] as number);
     };
     const ids = this.#added > EXACT ? this.#bySigns(query) : this.#vectors.flatMap((vector, id) => (vector ? id : []));
-    // Shifted, so that every score is above 0.
-    const shifted = ids.map((id) => 2 + cosineOf(id));
-    return { nearest: highest(shifted, SHORTLIST).map((at) => ids[at] as number), cosineOf };
+    return meaningAmong(ids, ids.map(cosineOf), cosineOf);
   }
 
   #bySigns(query: Float32Array): number[] {
     const [wanted, signs, words] = [this.#signsOf(query, 1), this.#signs, this.#signWords];
     const agreements = new Float32Array(this.#vectors.length);
     for (let id = 0; id < agreements.length; id++) {
-      if (!this.#vectors[id]) continue;
+      if (this.#vectors[id] === undefined) continue;
       let differences = 0;
       for (let at = 0; at < words; at++)
         differences += countBits((signs[id * words + at] as number) ^ (wanted[at] as number));
