@@ -38,6 +38,15 @@ export interface AnsweredCall extends CallPart {
   /** Turnpike's own id: letters, digits and `_`, at most 40 characters. */
   id: string;
   result: { text: string; isError: boolean };
+  /** For a search of tools: the names that it found. */
+  loads?: string[];
+}
+
+export interface ToolSearch {
+  /** The name of the tool that searches. */
+  tool: string;
+  /** The names of the tools that are offered only because a search found them. */
+  found: ReadonlySet<string>;
 }
 
 export interface ModelImage {
@@ -56,6 +65,8 @@ export interface ModelRequest {
   /** Starts with a user message, and ends with one or with answered calls. A role may repeat. */
   messages: ModelMessage[];
   tools: readonly ModelTool[];
+  /** Set where more tools wait behind search. */
+  search?: ToolSearch;
   /** False when the visitor turned reasoning off. */
   thinking: boolean;
   /** Opaque; equal for requests that are likely to share a prefix. */

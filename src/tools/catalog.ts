@@ -1,4 +1,5 @@
 import type { Limits } from '../infra/limits.ts';
+import type { ToolSearch } from '../models/model.ts';
 import { shareFairly, withinBudget } from './budget.ts';
 import type { EmbeddingIndex } from './search/embedding-index.ts';
 import { SEARCH_TOOL, searchSource } from './search/source.ts';
@@ -31,6 +32,8 @@ export interface Catalog {
   all(): CatalogEntry[];
   /** What the model is shown for its next step. */
   offered(): Tool[];
+  /** Present where some tools wait behind search. */
+  search?(): ToolSearch;
 }
 
 /** Asks every source side by side. One that fails is reported, and the rest go on. */
@@ -156,14 +159,16 @@ export function buildCatalog(results: readonly (Listed | Failure)[], selection: 
     own.filter((tool) => ownFit || tool.alwaysLoaded),
     limits.host,
   );
+  const found = () =>
+    memory.found
+      .flatMap((name) => find(name)?.tool ?? [])
+      .filter((tool) => isSearchable(tool) && !always.includes(tool));
   return {
     ...catalog,
+    search: () => ({ tool: SEARCH_TOOL.name, found: new Set(found().map(({ name }) => name)) }),
     offered() {
-      const found = memory.found
-        .flatMap((name) => find(name)?.tool ?? [])
-        .filter((tool) => isSearchable(tool) && !always.includes(tool));
       // The latest finds win the budget, and go last, where they disturb a cached prefix least.
-      return [SEARCH_TOOL, ...always, ...others, ...withinBudget(found.reverse(), limits.host).reverse()];
+      return [SEARCH_TOOL, ...always, ...others, ...withinBudget(found().reverse(), limits.host).reverse()];
     },
   };
 }

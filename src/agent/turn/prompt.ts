@@ -2,6 +2,7 @@ import { imagesOf } from '../../files/attachment.ts';
 import { attachmentText } from '../../files/prompt.ts';
 import type { AnsweredCall, ModelMessage, TextPart } from '../../models/model.ts';
 import type { Catalog } from '../../tools/catalog.ts';
+import { namesFoundIn, SEARCH_TOOL } from '../../tools/search/source.ts';
 import { sha256 } from '../../util/json.ts';
 import type { Call } from '../calls/call.ts';
 import { cutNote, valueText } from '../calls/result.ts';
@@ -69,6 +70,10 @@ function userMessage(entry: UserEntry, imageData: ImageData): ModelMessage {
   return { role: 'user', parts: [...files, ...texts].map((part) => ({ type: 'text', text: part })), images };
 }
 
+function loadsOf({ name, result }: Call): Pick<AnsweredCall, 'loads'> | undefined {
+  return name === SEARCH_TOOL.name && result?.status === 'ok' ? { loads: namesFoundIn(result.value) } : undefined;
+}
+
 function assistantMessage(step: Step): ModelMessage | undefined {
   const endedEarly = step.status === 'stopped' || step.status === 'interrupted';
   if (endedEarly && !step.parts.some((part) => part.type === 'call')) {
@@ -79,7 +84,7 @@ function assistantMessage(step: Step): ModelMessage | undefined {
   const parts = step.parts.map((part) => {
     if (part.type !== 'call') return part;
     const { type, id, name, input, malformed, providerData } = part;
-    return { type, id, name, input, malformed, providerData, result: resultOf(part) };
+    return { type, id, name, input, malformed, providerData, result: resultOf(part), ...loadsOf(part) };
   });
   return { role: 'assistant', model: step.model, parts };
 }

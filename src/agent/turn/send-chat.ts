@@ -42,7 +42,15 @@ export class ChatSender {
     this.#turn = turn;
     this.#onDelta = onDelta;
     // OpenAI shares a cache only within a key: a visitor's chats share their tools, and nobody can probe another's.
-    this.#fixed = { instructions, tools, thinking, cacheKey: visitorKey(turn.visitor), chatKey: chat.key, signal };
+    this.#fixed = {
+      instructions,
+      tools,
+      search: catalog.search?.(),
+      thinking,
+      cacheKey: visitorKey(turn.visitor),
+      chatKey: chat.key,
+      signal,
+    };
   }
 
   /** Whether `callsAsText` would change this request. */

@@ -13,12 +13,13 @@ import { negotiator, type Terms } from './negotiate.ts';
 import { encodePrompt } from './prompt.ts';
 import { BlockReader, type StreamPart } from './reply.ts';
 import type { Shortcut } from './shortcut.ts';
+import { withLoadedTools } from './tool-loading.ts';
 import { keyedFor, type Vendor } from './vendors.ts';
 
 const VALID_CALL_ID = /^[\w-]{1,64}$/;
 
 type Tools = OfferedTool<LanguageModelV3FunctionTool>[];
-type Opened = { stream: ReadableStream<StreamPart>; shortcut?: Shortcut };
+type Opened = { stream: ReadableStream<StreamPart>; shortcut?: Shortcut; mend(part: StreamPart): StreamPart };
 
 export interface Connection {
   id: string;
@@ -68,28 +69,42 @@ async function open(options: Options, request: ModelRequest, tools: Tools, terms
   });
   const target = { vendor, name, specificationVersion: model.specificationVersion, marksCache: terms.marksCache };
   const definitions = tools.map(({ encoded }) => (vendor.strictByDefault ? { ...encoded, strict: false } : encoded));
+  const plain = { prompt: encodePrompt(request.instructions, history, target), tools: definitions };
+  // A caller's own model has no shortcut. Its package may be too old to load tools, and would drop them in silence.
+  const { search } = request;
+  const loading = search && shortcut && terms.loadsTools ? vendor.toolLoading?.(name) : undefined;
+  const encoded = search && loading ? withLoadedTools(loading, search, history, plain) : plain;
+  const mend = (part: StreamPart): StreamPart =>
+    part.type === 'tool-call' && part.toolName === search?.tool && loading?.readSearch
+      ? { ...part, input: loading.readSearch(part.input) }
+      : part;
   try {
     const opening = (model as LanguageModelV3).doStream({
-      prompt: encodePrompt(request.instructions, history, target),
-      tools: definitions.length > 0 ? definitions : undefined,
+      prompt: encoded.prompt,
+      tools: encoded.tools.length > 0 ? encoded.tools : undefined,
       maxOutputTokens: traits.maxOutputTokens ?? (await vendor.outputLimit?.(name, operatorOptions)),
       providerOptions: { ...traits.providerOptions, ...keyedFor(vendor, vendorOptions) },
       abortSignal: request.signal,
     });
     // A cloud's library does not heed the signal while it signs in.
     const { stream } = await untilAborted(Promise.resolve(opening), request.signal);
-    return { stream, shortcut };
+    return { stream, shortcut, mend };
   } catch (error) {
     request.signal.throwIfAborted();
     throw unwrapModelError(error) ?? readRefusal(error, secrets) ?? readFailure(error, secrets);
   }
 }
 
-async function readReply({ stream, shortcut }: Opened, blocks: BlockReader, signal: AbortSignal, secrets: Secrets) {
+async function readReply(
+  { stream, shortcut, mend }: Opened,
+  blocks: BlockReader,
+  signal: AbortSignal,
+  secrets: Secrets,
+) {
   const source = stream.getReader();
   const read = (part: StreamPart) => {
     signal.throwIfAborted();
-    blocks.read(part);
+    blocks.read(mend(part));
   };
   const cancelStream = () => void source.cancel().catch(() => {});
   signal.addEventListener('abort', cancelStream);

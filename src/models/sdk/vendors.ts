@@ -4,6 +4,7 @@ import { GEMINI_DIALECT } from '../gemini-dialect.ts';
 import { FOREIGN_CALL_SIGNATURE } from '../history.ts';
 import type { Dialect } from '../schema.ts';
 import type { PlainDelta } from './shortcut.ts';
+import { CLAUDE_TOOL_LOADING, OPENAI_TOOL_LOADING, type ToolLoading } from './tool-loading.ts';
 
 /** Everything in which one vendor's API differs from the next. Options are those of its AI SDK package. */
 export interface Vendor {
@@ -20,6 +21,7 @@ export interface Vendor {
   sendsNoReasoningWhenOff?: boolean;
   /** The options that mark the end of a prefix to cache, for vendors that do not cache by default. */
   cacheMarks?(name: string): { instructions?: JsonObject; history?: JsonObject };
+  toolLoading?(name: string): ToolLoading | undefined;
   /** The options of every request. */
   options?(cacheKey: string): JsonObject;
   reasons(name: string): boolean;
@@ -81,6 +83,7 @@ const anthropic: Vendor = {
   maxTools: Number.POSITIVE_INFINITY,
   flagsErrors: true,
   cacheMarks: () => ({ instructions: CLAUDE_CACHE_MARK, history: CLAUDE_CACHE_MARK }),
+  toolLoading: (name) => (versionOf(name, 'claude') >= 4.5 ? CLAUDE_TOOL_LOADING : undefined),
   reasons: (name) => versionOf(name, 'claude') >= 4,
   reasoningOptions: (name, wanted) =>
     claudeReasoning(name, wanted).map((way) => ({ ...way, sendReasoning: wanted }) as JsonObject),
@@ -100,6 +103,7 @@ const openai: Vendor = {
     versionOf(name, 'gpt') >= 5.6 ? { instructions: { promptCacheBreakpoint: { mode: 'explicit' } } } : {},
   dialect: { keeps: () => true },
   maxTools: Number.POSITIVE_INFINITY,
+  toolLoading: (name) => (versionOf(name, 'gpt') >= 5.4 ? OPENAI_TOOL_LOADING : undefined),
   options: (cacheKey) => ({ store: false, promptCacheKey: sha256(cacheKey) }),
   reasons: (name) => /^o\d/.test(name) || (versionOf(name, 'gpt') >= 5 && !name.includes('-chat')),
   reasoningOptions(name, wanted): JsonObject[] {

@@ -72,3 +72,8 @@ export function searchSource({ listings, isSearchable, memory, limits, embedding
     },
   };
 }
+
+const findsSchema = z.object({ data: z.object({ activated_tools: z.array(z.string()) }) });
+
+/** Reads a search's stored result, which a hook may have replaced. */
+export const namesFoundIn = (value: unknown): string[] => findsSchema.safeParse(value).data?.data.activated_tools ?? [];

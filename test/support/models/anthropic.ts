@@ -19,6 +19,19 @@ function imageOf({ type, source }) {
 const prefixOf = ({ system, tools }, messages) =>
   JSON.stringify([system, tools, messages], (key, value) => (key === 'cache_control' ? undefined : value));
 
+/** A deferred tool can be used only once a result refers to it. */
+function demandLoadedTools({ tools = [], messages }) {
+  const results = messages.flatMap(blocksOf).filter(({ type }) => type === 'tool_result');
+  const referred = results.flatMap((result) => {
+    const names = blocksOf(result).flatMap((block) => block.tool_name ?? []);
+    demand([0, blocksOf(result).length].includes(names.length), 'Tool definitions cannot be mixed with other content');
+    return names;
+  });
+  const deferred = tools.filter((tool) => tool.defer_loading).map(({ name }) => name);
+  demand(new Set([...referred, ...deferred]).size === deferred.length, 'A result names a tool that is not deferred.');
+  demand(new Set(referred).size === deferred.length, 'A deferred tool is never loaded.');
+}
+
 /** Anthropic's Messages API as Claude 5.1 and later enforce it. */
 export function anthropic() {
   const thoughts = new Map();
@@ -77,6 +90,7 @@ export function anthropic() {
     demand(body.messages[0]?.role === 'user', 'messages: the first message must use the "user" role');
     demand(body.messages.at(-1).role === 'user', 'This model does not support assistant message prefill.');
     const tools = readTools(body);
+    demandLoadedTools(body);
 
     const entries = [];
     const seenIds = new Set();

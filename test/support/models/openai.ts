@@ -1,6 +1,9 @@
 import { readImageUrl } from './images.ts';
 import { demand, demandOpenAiSchema, demandToolNames, fragments, openAiError, token, USAGE } from './rules.ts';
 
+/** The API's own search tool has no name, so tests know it by Turnpike's. */
+const SEARCH = 'search_agent_tools';
+
 const textOf = (content) =>
   typeof content === 'string' ? content : content.flatMap((part) => part.text ?? []).join('\n\n');
 const imagesOf = (content) =>
@@ -13,11 +16,13 @@ export function openai() {
   const reasoningOf = new Map();
 
   function read(body) {
-    const tools = (body.tools ?? []).map((tool) => ({ name: tool.name, schema: tool.parameters }));
+    const loaded = body.input.flatMap((item) => (item.type === 'tool_search_output' ? item.tools : []));
+    const functions = [...(body.tools ?? []), ...new Map(loaded.map((tool) => [tool.name, tool])).values()];
+    const tools = functions.map((tool) => ({ name: tool.name ?? SEARCH, schema: tool.parameters }));
     demandToolNames(tools);
     tools.forEach(demandOpenAiSchema);
     demand(
-      (body.tools ?? []).every((tool) => tool.strict === false),
+      functions.every((tool) => tool.strict === false || tool.type === 'tool_search'),
       'Strict mode would fill in optional arguments.',
     );
     demand((body.prompt_cache_key ?? '').length <= 64, "Invalid 'prompt_cache_key': string too long.");
@@ -44,6 +49,15 @@ export function openai() {
         demandToolNames([item]);
         seen.add(item.call_id);
         waiting.add(item.call_id);
+      } else if (item.type === 'tool_search_call') {
+        demand(
+          item.id.startsWith('tsc_') && item.execution === 'client',
+          `Invalid 'input[${index}].id': '${item.id}'.`,
+        );
+        waiting.add(`search ${item.call_id}`);
+      } else if (item.type === 'tool_search_output') {
+        demand(waiting.delete(`search ${item.call_id}`), 'No call found for this output.');
+        entries.push({ result: item.tools.map(({ name }) => name).join() });
       } else if (item.type === 'function_call_output') {
         demand(waiting.delete(item.call_id), 'No tool call found for function call output.');
         entries.push({ result: textOf(item.output) });
@@ -82,6 +96,12 @@ export function openai() {
     }
     if (hasText) yield done(message);
     for (const { name, input } of calls) {
+      if (name === SEARCH && body.tools.some(({ type }) => type === 'tool_search')) {
+        const search = { type: 'tool_search_call', id: token('tsc_'), call_id: token('call_'), execution: 'client' };
+        yield added({ ...search, status: 'in_progress', arguments: {} });
+        yield done({ ...search, status: 'completed', arguments: JSON.parse(fragments(input).join('')) });
+        continue;
+      }
       const call = { type: 'function_call', id: token('fc_'), call_id: token('call_'), name };
       reasoningOf.set(call.call_id, thought?.id);
       yield added({ ...call, arguments: '' });
