@@ -38,7 +38,8 @@ export async function judge(scenario, revision, play) {
     await suite.ended();
   }
 
-  const checks = JSON.parse(readFileSync(join(results, readdirSync(results)[0], 'checks.json'), 'utf8'));
+  const file = readdirSync(results, { recursive: true }).find((path) => path.endsWith('checks.json'));
+  const checks = JSON.parse(readFileSync(join(results, file), 'utf8'));
   const having = (...statuses) => checks.filter(({ status }) => statuses.includes(status));
   return {
     code: (await suite.ended()).code,

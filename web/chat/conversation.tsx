@@ -7,9 +7,10 @@ import { isBusy } from './assistant.ts';
 import { useAutoScroll } from './auto-scroll.ts';
 import { useChatContext } from './context.ts';
 import { focusComposer } from './focus.ts';
+import { loaders } from './loaders.ts';
 import { Markdown } from './markdown.tsx';
 import { type MessagePosition, MessageView } from './message.tsx';
-import { useCode } from './on-demand.tsx';
+import { OnDemand, useCode } from './on-demand.tsx';
 
 /** The layout cost of a message part, in characters. An answer's Markdown counts its own cost. */
 const PART_CHARS = 150;
@@ -65,7 +66,7 @@ function needsSpinner({ status, messages }: ChatState): boolean {
 }
 
 export function Conversation({ suggestions }: { suggestions: readonly string[] }) {
-  const { assistant, t, loaders } = useChatContext();
+  const { assistant, t } = useChatContext();
   useCode(loaders.markdown);
   const { signIn } = assistant;
   const { state } = assistant.chat;
@@ -91,6 +92,11 @@ export function Conversation({ suggestions }: { suggestions: readonly string[] }
           {notices.map(({ code, message }) => (
             <Callout key={message}>{t.code(`notice.${code}`, message)}</Callout>
           ))}
+          {status === 'idle' &&
+            assistant.config?.connectors &&
+            notices.some(({ code }) => code === 'source_unauthorized') && (
+              <OnDemand loader={loaders.connectors} view="reconnect" props={{}} />
+            )}
           {(status === 'loading' || needsSpinner(state)) && (
             <p class="activity">
               <Icon name="spinner" />

@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { createClient } from '../../src/sdk/client/index.ts';
-import { hasSignInReply } from '../../src/sdk/client/sign-in-window.ts';
+import { noticeSignInReply } from '../../src/sdk/client/sign-in-window.ts';
 import { emit, mirrorAttribute, watchProperty } from '../ui/custom-element.ts';
 import { styleSheet } from '../ui/styles.ts';
 import type { TurnpikeChatElement } from './api.ts';
@@ -97,7 +97,7 @@ export function defineChatElement(): void {
     }
 
     connectedCallback(): void {
-      if (this.#storage.read().open || hasSignInReply()) this.open = true;
+      if (noticeSignInReply() || this.#storage.read().open) this.open = true;
       document.addEventListener('visibilitychange', this.#checkVisitor);
       this.#restart();
     }

@@ -121,6 +121,9 @@ export function Frame({ element, assistant, inline, takesFocus }: FrameProps) {
               )}
               {!inline && <IconButton icon="close" label={t('close')} onClick={() => setOpen(false)} />}
             </Header>
+            {view === 'inbox' && assistant.config?.connectors && (
+              <OnDemand class="above-inbox" loader={loaders.connectors} view="reconnect" props={{}} />
+            )}
             {view === 'connections' && <OnDemand class="view" loader={loaders.connectors} view={view} props={{}} />}
             {view !== 'chat' && view !== 'connections' && (
               <OnDemand key={view} class="view" loader={loaders.panels} view={view} props={{ onOpen: openChat }} />

@@ -66,25 +66,38 @@ export function openSignInWindow() {
   };
 }
 
-/** Whether this page was loaded with the reply to a sign-in, which nothing has taken yet. */
-export const hasSignInReply = (): boolean => arrivedWith !== undefined;
+const withoutFragment = (url: string) => url.split('#')[0];
 
-/** Takes that reply out of the address. `leave` closes a popup, or goes back to where this tab was. */
-export function takeSignInReply(): { reply: SignInReply; inPopup: boolean; leave(): void } | undefined {
+/** Where this tab was when it left for the provider. */
+const placeBefore = () => withStorage(({ sessionStorage }) => sessionStorage.getItem(SIGN_IN_MESSAGE)) ?? '';
+
+/** Takes a sign-in's reply out of the address, and says whether this page was loaded with one that is still unused. */
+export function noticeSignInReply(): boolean {
   const { location, history } = page;
-  const json = arrivedWith;
+  if (location?.hash.startsWith(FRAGMENT)) {
+    const [before, here] = [placeBefore(), withoutFragment(location.href)];
+    // A navigation, so that a router which lives in the fragment hears of it.
+    if (before.startsWith(`${here}#`)) location.replace(before);
+    else history.replaceState(history.state, '', here);
+  }
+  return arrivedWith !== undefined;
+}
+
+/** `leave` closes a popup. In a tab to which the browser gave only its origin, it goes back to the page that began. */
+export function takeSignInReply(): { reply: SignInReply; inPopup: boolean; leave(): void } | undefined {
+  const { location } = page;
+  const json = noticeSignInReply() && arrivedWith;
   arrivedWith = undefined;
-  if (json === undefined || !location) return undefined;
-  if (location.hash.startsWith(FRAGMENT)) history.replaceState(history.state, '', location.href.split('#')[0]);
+  if (!json || !location) return undefined;
   const { popup: inPopup, ...reply } = JSON.parse(decodeURIComponent(json));
-  const before = withStorage(({ sessionStorage }) => sessionStorage.getItem(SIGN_IN_MESSAGE));
+  const before = placeBefore();
   withStorage(({ sessionStorage }) => sessionStorage.removeItem(SIGN_IN_MESSAGE));
   return {
     reply,
     inPopup,
     leave() {
       if (inPopup) page.close();
-      else if (before && before !== location.href) location.replace(before);
+      else if (before && withoutFragment(before) !== withoutFragment(location.href)) location.replace(before);
     },
   };
 }

@@ -41,7 +41,7 @@ function Editor({ connector, after }: { connector?: ConnectorRecord; after(): vo
           if_unchanged: shownOf(connector),
         })
       : api('POST', ROUTE, fieldsOf(form));
-  const redirect = connector ? connector.redirect_uri : 'that is shown here once you have added it';
+  const redirect = connector ? connector.redirect_uri : 'that is shown here once you have added the connector.';
   return (
     <Dialog
       label={connector ? 'Edit' : 'New connector'}
