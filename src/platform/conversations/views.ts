@@ -19,7 +19,7 @@ export const conversationSummarySchema = z.object({
   updated_at: time,
 });
 
-export const feedbackSchema = z.object({
+const feedbackSchema = z.object({
   message_id: z.string(),
   rating: z.enum(['up', 'down']),
   comment: z.string().nullable(),

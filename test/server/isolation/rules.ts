@@ -110,7 +110,7 @@ const CHAT_API = [
   ...['GET /sveda/grants', 'DELETE /sveda/grants/:id', 'GET /sveda/inbox', 'POST /sveda/inbox/read'],
   ...['GET /sveda/tasks', ['PATCH /sveda/tasks/:id', { body: { paused: true } }], 'DELETE /sveda/tasks/:id'],
   ['POST /sveda/content-reports', { body: { reason: 'spam' } }],
-  ['POST /sveda/feedback', { body: (_, { messageId }) => ({ chatId: 'chat', messageId, rating: 'up' }), hidden: 404 }],
+  ['POST /sveda/feedback', { body: (_, { messageId }) => ({ chatId: 'chat', messageId, rating: null }), hidden: 404 }],
   ...['GET /sveda/notes', 'DELETE /sveda/notes/:id'],
   'GET /sveda/apps',
   ['POST /sveda/apps/:client_id/session-token', { owners: ['visitor', 'colleague', "developer's playground"] }],
