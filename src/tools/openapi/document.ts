@@ -12,7 +12,6 @@ import { isUrl } from './settings.ts';
 /** GitHub's, which is among the largest, has 13 MB. */
 const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
 const MAX_REFERENCE_HOPS = 16;
-const MAX_YAML_ALIASES = 10_000;
 
 /** The document cannot be used. The message follows the words "The document", and names no address. */
 export class DocumentProblem extends Error {}
@@ -67,11 +66,11 @@ export async function parseDocument(text: string): Promise<JsonObject> {
 
 async function parseJsonOrYaml(text: string): Promise<unknown> {
   try {
-    // A hundred times as fast as reading it as YAML.
     return JSON.parse(text);
   } catch {
-    const { parse } = await import('yaml');
-    return parse(text, { merge: true, uniqueKeys: false, maxAliasCount: MAX_YAML_ALIASES, logLevel: 'error' });
+    // Not `yaml`, which reads the settings: that takes six times as long, and so seconds for a large document.
+    const { CORE_SCHEMA, load, mergeTag } = await import('js-yaml');
+    return load(text, { schema: CORE_SCHEMA.withTags(mergeTag), json: true });
   }
 }
 

@@ -55,6 +55,10 @@ describe('a document', () => {
 
   it.each([
     ['YAML with CRLF', stringify(TICKETS).replaceAll('\n', '\r\n')],
+    [
+      'YAML with anchors and a bare version',
+      'swagger: 2.0\nx-base: &base {operationId: listTickets}\npaths: {/t: {get: {<<: *base}, put: {operationId: editTicket}}}',
+    ],
     ['JSON with a byte-order mark', `\ufeff${JSON.stringify(TICKETS)}`],
     ['UTF-16, as PowerShell saves it', Buffer.from(`\ufeff${JSON.stringify(TICKETS)}`, 'utf16le')],
   ])('is read as %s', async (_, text) => {
