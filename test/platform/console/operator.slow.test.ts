@@ -59,6 +59,7 @@ describeInBrowser("the operator's console", () => {
     await shows('Hello.');
     await confirm('Delete');
     await shows('no scheduled task');
+    expect((await tasks.list()).data).toEqual([]);
   });
 
   it(
