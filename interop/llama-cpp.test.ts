@@ -50,7 +50,7 @@ describe.for([
   });
 });
 
-it('turnpike eval passes what a small model can do, and fails what it cannot', async ({ skip }) => {
+it('turnpike eval passes the right call from a small model, and names a wrong one', async ({ skip }) => {
   skip(!existsSync(LLAMA_SERVER), 'It needs micromamba on the PATH, to install llama.cpp.');
   const models = [{ id: 'compatible/smollm2', baseUrl: `${await startLlama()}/v1`, maxOutputTokens: 60 }];
   const { name, description, inputSchema } = refundOrder;
@@ -61,10 +61,11 @@ it('turnpike eval passes what a small model can do, and fails what it cannot', a
     decisions: { [name]: 'approve' },
     cases: [
       { name: 'refunds', messages: 'Refund order 7', expect: refundsSeven },
-      { name: 'holds back', messages: 'Refund order 7 only if I say so later', expect: { noCalls: name } },
+      { name: 'other order', messages: 'Refund order 9', expect: refundsSeven },
     ],
   };
   const files = { 'turnpike.yaml': { models, scripts: false, chatTasks: false }, 'evals/refunds.yaml': cases };
   const { code, stdout } = await runCommand(['eval', '--repeat=1', '--concurrency=1'], { files });
-  expect([code, verdictsIn(stdout)], stdout).toEqual([1, { refunds: 'pass 1/1', 'holds back': 'FAIL 0/1' }]);
+  expect([code, verdictsIn(stdout)], stdout).toEqual([1, { refunds: 'pass 1/1', 'other order': 'FAIL 0/1' }]);
+  expect(stdout).toContain('Its calls: refund_order {"order":9}');
 });

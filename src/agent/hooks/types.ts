@@ -29,14 +29,14 @@ export interface HookCall {
   source?: { kind: SourceKind; name: string };
 }
 
-/** The text of `refuse` goes to the model and the visitor. The text of `ask` is shown on the card. */
+/** The text of `refuse` goes in the result that the model reads. The text of `ask` is shown on the card. */
 export type HookVerdict = { refuse: string } | { ask: string };
 
 /** Every part of a result. A call that succeeded has `value`, and any other has `error`. */
 export interface HookResult extends ResultMedia {
   value?: Json;
   error?: string;
-  /** Further parts, such as what only a view is given. */
+  /** Further parts, such as `view`, which only a view is given. */
   [part: string]: unknown;
 }
 
@@ -44,6 +44,8 @@ export interface HookTurn extends Pick<TurnSummary, 'text' | 'finishReason' | 'e
   messageId: string;
   model?: string;
   usage: Usage;
+  /** Null if the model's price is unknown. */
+  costUsd: number | null;
   /** The calls that ended in this turn. */
   calls: ResultView[];
 }

@@ -107,8 +107,8 @@ export class Turns {
 
 function describeTurn({ messageId, tally }: Turn, events: readonly TurnEvent[]): HookTurn {
   const { text, finishReason, error } = summarize(events);
-  const { promptTokens, completionTokens, cachedTokens, model } = tally;
+  const { promptTokens, completionTokens, cachedTokens, costUsd, model } = tally;
   const calls = events.filter((event) => event.type === 'tool.result').map(({ type, ...result }) => result);
   const usage = { promptTokens, completionTokens, cachedTokens };
-  return { messageId, text, finishReason, error, model: model?.id, usage, calls };
+  return { messageId, text, finishReason, error, model: model?.id, usage, costUsd, calls };
 }
