@@ -163,7 +163,8 @@ export async function measureElement({ quick = false } = {}) {
   const browser = await chromium.launch(launchOptions);
   try {
     const url = await turnpike.listen();
-    const gzipped = (await fetch(`${url}/turnpike-chat.js`)).headers.get('content-length');
+    const kilobytes = async (name) =>
+      figure((await fetch(`${url}/turnpike-${name}.js`)).headers.get('content-length') / 1000);
     const rounds = [];
     const shapes = Object.keys(SHAPES).slice(0, quick ? 1 : undefined);
     while (rounds.length < (quick ? 1 : 3)) rounds.push(await measureRound(browser, url, shapes));
@@ -181,7 +182,7 @@ export async function measureElement({ quick = false } = {}) {
       'Main thread, ms',
       'Against a quarter of the size (linear: 4)',
     ];
-    return `The script is ${figure(gzipped / 1000)} kB gzipped (target: 60). Times are processor time in Chromium ${browser.version()}.\n\n${table(headings, rows)}`;
+    return `The script's first file is ${await kilobytes('chat')} kB gzipped (target: 60), and the Markdown parser, which loads when the panel opens, ${await kilobytes('markdown')} kB. Times are processor time in Chromium ${browser.version()}.\n\n${table(headings, rows)}`;
   } finally {
     await browser.close();
     await turnpike.close();

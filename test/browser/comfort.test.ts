@@ -132,6 +132,10 @@ describeInBrowser('a card', () => {
     await say('create_scheduled_task {"prompt":"Check the stock","cron":"0 8 * * mon-fri","timezone":"UTC"}');
     expect(await cards.innerText()).toMatch(/Repeats\s+At 08:00, Monday through Friday/);
     await inspect(page, 'schedule');
+    await cards.getByRole('button', { name: 'Approve' }).click();
+    await shows('Done.');
+    await page.locator('.call summary').click();
+    expect(await page.locator('.folded').innerText()).not.toContain('* *');
     await turnpike.host('PATCH', '/api/v1/deployment', { writes_paused: true });
     await say('refund_order {"order":1}');
     await shows('Changes through the assistant are paused');

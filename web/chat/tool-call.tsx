@@ -54,9 +54,16 @@ export function CallLine({ outcome, title, call, children }: CallLineProps) {
   );
 }
 
+/** Results that speak to the model, in tool names, cron expressions or of "the user". The call's line says enough. */
+const isOnlyForModel = ({ toolName, result }: ToolPart) =>
+  result?.status === 'ok'
+    ? /^(search_agent_tools|(create|list|cancel)_scheduled_tasks?)$/.test(toolName)
+    : result?.status === 'denied' || result?.refusal;
+
 /** What a call unfolds to. */
 export function CallFacts({ call }: { call: ToolPart }) {
-  const { source, result } = call;
+  const { source } = call;
+  const result = isOnlyForModel(call) ? undefined : call.result;
   const { t } = useChatContext();
   const error = result?.status === 'ok' ? undefined : asObject(result?.output).error;
   return (
