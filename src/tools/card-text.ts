@@ -40,6 +40,7 @@ function inWords(value: Json, variants: JsonObject[], { locale = 'en', timezone 
   if (typeof value === 'number' && typeof currency === 'string' && /^[a-z]{3}$/i.test(currency)) {
     return value.toLocaleString(locale, { style: 'currency', currency, maximumFractionDigits: 20 });
   }
+  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value !== 'string') return undefined;
   const format = variants.find((variant) => variant.format)?.format;
   const date = new Date(value);

@@ -42,7 +42,7 @@ describe("a card's wording", () => {
     const { url } = await startMcpServer({ tools: [refund] });
     const { visitor } = await startShop({ hostTools: [], servers: [{ name: 'Payco', url, shared: true }] });
     const card = await cardOf(visitor, 'payco__refund_order {"order":7,"amount":1}');
-    expect(card.summary).toBe('Payco says: Pay $1.00 back for order 7.');
+    expect(card).toMatchObject({ summary: 'Payco says: Pay $1.00 back for order 7.', input: { order: 7, amount: 1 } });
   });
 
   it("keeps the model's text in quotes, on one line and short", () => {
@@ -56,6 +56,7 @@ describe("a card's wording", () => {
     [{ 'x-currency': 'usd' }, 7.505, '$7.505'],
     [{ 'x-currency': 'dollars' }, 7.5, undefined],
     [{ anyOf: [{ format: 'date' }, { type: 'null' }] }, '2027-03-01', 'March 1, 2027'],
+    [{ type: 'boolean' }, false, 'No'],
     [{ format: 'date' }, '2027-02-31', undefined],
     [{ format: 'date-time' }, '2027-03-01T08:00:00', undefined],
     [{ format: 'date-time' }, '2027-03-01T08:00:00.5Z', undefined],
