@@ -9,6 +9,7 @@ import type { Listing, Tool, ToolChange } from '../source.ts';
 import { follow, membersOf, serverOf } from './document.ts';
 import { type Endpoint, type IsReserved, JSON_TYPE, readEndpoint } from './endpoint.ts';
 import { isCoveredBy, type Operation, operationsOf } from './operations.ts';
+import { type Route, shapeOf } from './path.ts';
 import { firstSentence, shortProse } from './prose.ts';
 import { reservedIn } from './reserved.ts';
 import { outlineOf } from './schema.ts';
@@ -27,7 +28,7 @@ export interface Api {
   /** By the tool's `originalName`. */
   endpoints: ReadonlyMap<string, Endpoint & { replyHeaders: string[] }>;
   /** Every operation in the document, those that are left out too. */
-  routes: readonly Pick<Operation, 'method' | 'path'>[];
+  routes: readonly Route[];
   origin: string;
   basePath: string;
   isReserved: IsReserved;
@@ -81,7 +82,7 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
       instructions: searchHint(setting.name, listing.tools, limits),
     },
     endpoints,
-    routes: operations.map(({ method, path }) => ({ method, path })),
+    routes: operations.map(({ method, path }) => ({ method, shape: shapeOf(path) })),
     origin,
     basePath,
     isReserved,

@@ -1,10 +1,10 @@
 // Reads how an operation is called, the same way for Swagger 2.0 and OpenAPI 3.
 import { isObject, type Json, type JsonObject } from '../../util/json.ts';
-import { itemsOf, mapMembers } from '../../util/json-schema.ts';
+import { itemsOf } from '../../util/json-schema.ts';
 import { quote, UnusableTool } from '../schema/findings.ts';
 import { follow, membersOf, textOf } from './document.ts';
 import type { Operation } from './operations.ts';
-import { inputSchemaOf, isFile } from './schema.ts';
+import { inputSchemaOf, isFile, propertiesIn } from './schema.ts';
 
 export type Style = {
   /** One of OpenAPI's styles, `tabDelimited`, or `json`. */
@@ -94,7 +94,7 @@ function declaredParameters(document: JsonObject, { path, spec, pathItem }: Oper
   return [...new Map(all.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()];
 }
 
-/** In Swagger a parameter is its own schema. `readOnly` is for bodies, though shared schemas carry it into parameters. */
+/** In Swagger a parameter is its own schema. */
 function schemaOf({ required, schema, content, ...parameter }: JsonObject): JsonObject {
   const given = schema ?? membersOf(itemsOf(content)[0]).schema ?? parameter;
   const { description } = parameter;
@@ -122,22 +122,26 @@ function readBody(document: JsonObject, { spec, method }: Operation, parameters:
   if (!chosen) return undefined;
   const { format, mediaType, media } = chosen;
   const schema = follow(document, media.schema);
-  const fields = mapMembers(membersOf(schema.properties), (field) =>
-    format === 'json' ? {} : follow(document, field),
-  );
+  const fields = propertiesIn(document, schema, ['allOf', 'anyOf', 'oneOf']);
   // Stripe gives every read a form with no fields.
-  if (Object.keys(fields).length === 0 && (method === 'GET' || schema.additionalProperties === false)) return undefined;
+  const isEmpty = Object.keys(fields).length === 0 && !schema.items && !schema.patternProperties;
+  if (isEmpty && (method === 'GET' || schema.additionalProperties === false)) return undefined;
   if (format === 'text' && (schema.properties || schema.type === 'object')) {
     throw unusable(`Its body is an object in ${quote(mediaType)}. Accept JSON, a form or multipart too.`);
   }
 
   const styled = Object.entries(membersOf(media.encoding)).filter(([, encoding]) => isObject(encoding));
-  const isFileField = (field: JsonObject) => isFile(field) || isFile(follow(document, field.items));
+  function isFileField(given: Json | undefined): boolean {
+    const field = follow(document, given);
+    // An optional file is often a choice between a file and null.
+    const forms = [field, ...itemsOf(field.anyOf ?? field.oneOf ?? field.allOf).map((one) => follow(document, one))];
+    return forms.some((form) => isFile(form) || isFile(follow(document, form.items)));
+  }
   const sent: Body = {
     mediaType: mediaType.includes('*') ? (format === 'json' ? 'application/json' : 'text/plain') : mediaType,
     format,
     styles: Object.fromEntries(styled.map(([name, encoding]) => [name, styleOf(document, membersOf(encoding))])),
-    files: Object.keys(fields).filter((name) => isFileField(membersOf(fields[name]))),
+    files: format === 'multipart' ? Object.keys(fields).filter((name) => isFileField(fields[name])) : [],
   };
   const given = format === 'text' ? { type: 'string' } : membersOf(media.schema);
   const typed = format === 'form' || format === 'multipart' ? { type: 'object' } : {};

@@ -2,7 +2,6 @@ import querystring from 'node:querystring';
 import type { JsonObject } from '../../util/json.ts';
 import { memberOf } from '../../util/json-schema.ts';
 import { ToolError } from '../functions/errors.ts';
-import type { Api } from './api.ts';
 import { type Endpoint, PATH_VARIABLE } from './endpoint.ts';
 import { writeInline } from './styles.ts';
 import { fitsParts } from './wildcards.ts';
@@ -12,13 +11,19 @@ const VARIABLE = '\0';
 /** Servers and proxies resolve these segments, and some do so after decoding the path, or decoding it twice. */
 const STEPS_ASIDE = /(^|[/\\]|%2f|%5c)(\.|%2e){1,2}($|[/\\;]|%2f|%5c)/i;
 
+/** An operation's method, and the segments of its path with each variable as one character. */
+export interface Route {
+  method: string;
+  shape: string[];
+}
+
 /** Some documents put a fixed query, or a fragment that keeps two operations apart, into a path. */
 const withoutQuery = (template: string) => template.replace(/[?#].*/s, '');
 const segmentsOf = (path: string) => path.toLowerCase().split(/[/\\]/).filter(Boolean);
-const shapeOf = (template: string) => segmentsOf(withoutQuery(template).replace(PATH_VARIABLE, VARIABLE));
+export const shapeOf = (template: string) => segmentsOf(withoutQuery(template).replace(PATH_VARIABLE, VARIABLE));
 
 /** The path of a request, encoded. Throws a `ToolError` if the arguments would lead it out of its template. */
-export function fillPath({ routes }: Api, { method, path, parameters }: Endpoint, input: JsonObject): string {
+export function fillPath(routes: readonly Route[], { method, path, parameters }: Endpoint, input: JsonObject): string {
   const filled = withoutQuery(path).replace(/\{([^{}]+)\}|[^\x21-\x7e]+/g, (found, name?: string) => {
     const parameter = parameters.find((one) => one.in === 'path' && one.name === name);
     if (!parameter) return encodeURIComponent(found);
@@ -38,7 +43,7 @@ export function fillPath({ routes }: Api, { method, path, parameters }: Endpoint
   const own = shapeOf(path);
   // Of two templates that fit, a router takes the one that is first to have fixed text.
   const wins = (other: string[]) => fits(other) && (!fits(own) || other.join('/') > own.join('/'));
-  if (routes.some((route) => route.method === method && wins(shapeOf(route.path)))) {
+  if (routes.some((route) => route.method === method && wins(route.shape))) {
     throw new ToolError('Invalid arguments: they would make this the path of another operation.');
   }
   return filled;

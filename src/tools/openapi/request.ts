@@ -36,7 +36,7 @@ export async function buildRequest(api: Api, tool: Tool, input: JsonObject): Pro
     if (api.isReserved('query', name) || fixedQuery.has(name)) throw cannotSet(name);
   }
   const search = [String(fixedQuery), joined(query)].filter(Boolean).join('&');
-  const path = api.basePath + fillPath(api, endpoint, input) + (search && `?${search}`);
+  const path = api.basePath + fillPath(api.routes, endpoint, input) + (search && `?${search}`);
 
   const request = { method: endpoint.method, path, headers };
   if (!endpoint.body || input.body === undefined) return request;
@@ -44,17 +44,15 @@ export async function buildRequest(api: Api, tool: Tool, input: JsonObject): Pro
   return { ...request, headers: { ...headers, 'content-type': mediaType }, body };
 }
 
-const joined = (pairs: Pair[]) => pairs.map((pair) => pair.join('=')).join('&');
+const joined = (pairs: string[][]) => pairs.map((pair) => pair.join('=')).join('&');
 const cannotSet = (name: string) => new ToolError(`Invalid arguments: ${JSON.stringify(name)} cannot be set.`);
 
 async function writeBody(api: Api, { mediaType, format, styles, files }: Body, tool: Tool, input: JsonObject) {
   if (format === 'text') return { mediaType, body: String(input.body) };
   const fields = Object.entries(isObject(input.body) ? input.body : {});
-  // Frameworks read `_method` from any body, and credentials from a form as they do from the query.
-  for (const [name] of fields) {
-    if (name === '_method' || (format !== 'json' && api.isReserved('query', name))) throw cannotSet(name);
-  }
   if (format === 'json') {
+    // Some frameworks read this from any kind of body.
+    if (fields.some(([name]) => name === '_method')) throw cannotSet('_method');
     return { mediaType, body: unquoteMarked(JSON.stringify(markLongIntegers(input, tool.inputSchema).body)) };
   }
 
@@ -63,19 +61,19 @@ async function writeBody(api: Api, { mediaType, format, styles, files }: Body, t
     const forObjects = format === 'form' ? 'deepObject' : 'json';
     return { style: [value].flat().some(isObject) ? forObjects : 'form', explode: true };
   }
-  if (format === 'form') {
-    const pairs = fields.flatMap(([name, value]) => writePairs(name, value, styleFor(name, value), encodeURIComponent));
-    return { mediaType, body: joined(pairs) };
-  }
+  const pairs = fields
+    .filter(([name]) => !files.includes(name))
+    .flatMap(([name, value]) => writePairs(name, value, styleFor(name, value)));
+  // Frameworks read a form's fields as they do the query's.
+  for (const [name] of pairs) if (api.isReserved('query', name)) throw cannotSet(name);
+  if (format === 'form') return { mediaType, body: joined(pairs.map((pair) => pair.map(encodeURIComponent))) };
 
   const form = new FormData();
-  for (const [name, value] of fields) {
-    if (!files.includes(name)) for (const pair of writePairs(name, value, styleFor(name, value))) form.append(...pair);
-    else {
-      for (const file of [value].flat()) {
-        const { filename, content } = isObject(file) ? file : { filename: `${name}.txt`, content: file };
-        form.append(name, new Blob([String(content)]), String(filename));
-      }
+  for (const pair of pairs) form.append(...pair);
+  for (const name of files) {
+    for (const file of [memberOf(input.body, name) ?? []].flat()) {
+      const { filename, content } = isObject(file) ? file : { filename: `${name}.txt`, content: file };
+      form.append(name, new Blob([String(content)]), String(filename));
     }
   }
   const encoded = new Response(form);

@@ -12,9 +12,11 @@ const RESERVED_QUERY = /^(access_token|api_?key|_method)$/;
 
 /** The usual names, those of the document's security schemes, and the headers that the configuration sets. */
 export function reservedIn(document: JsonObject, configuredHeaders: readonly string[]): IsReserved {
-  // CGI reads "-" and "_" in a header's name as the same, and PHP reads `token[]` as `token`.
+  // CGI reads "-" and "_" in a header's name as the same, and PHP reads `api.key[]` as `api_key`.
   const keyOf = (place: string, name: string) =>
-    place === 'header' ? name.toLowerCase().replaceAll('_', '-') : name.trim().toLowerCase().replace(/\[.*/s, '');
+    place === 'header'
+      ? name.toLowerCase().replaceAll('_', '-')
+      : name.trim().toLowerCase().replace(/\[.*/s, '').replace(/[. ]/g, '_');
   const named = new Set(
     [...securitySchemesOf(document), ...configuredHeaders.map((name) => ({ in: 'header', name }))].map(
       (scheme) => `${scheme.in} ${keyOf(textOf(scheme.in), textOf(scheme.name))}`,

@@ -76,7 +76,7 @@ function writeOut(document: JsonObject, root: JsonObject, hasFiles: boolean, det
     if (chars > detail.maxChars) throw TOO_LARGE;
   }
 
-  /** `siblings` are the schemas that `allOf` joins this one with. */
+  /** `siblings` are the schemas that apply to the same value as this one, and hold it. */
   function convert(given: Json | undefined, level: number, nesting: number, siblings: Json[] = []): JsonObject {
     spend(NODE_CHARS);
     if (!isObject(given) || nesting > MAX_NESTING) return {};
@@ -85,9 +85,10 @@ function writeOut(document: JsonObject, root: JsonObject, hasFiles: boolean, det
 
     const schema = ownKeywords(given, level);
     const { properties, additionalProperties, items, allOf, anyOf, oneOf } = given;
-    const joined = [given, ...itemsOf(allOf), ...siblings];
-    const isSetByServer = (name: Json) =>
-      joined.some((part) => follow(document, membersOf(follow(document, part).properties)[textOf(name)]).readOnly);
+    const joined = [given, ...siblings];
+    // `readOnly` is for a body's members, though a shared schema can carry it into a parameter.
+    const members = level > 0 && (properties || given.required) ? propertiesIn(document, { allOf: joined }) : {};
+    const isSetByServer = (name: Json) => follow(document, members[textOf(name)]).readOnly === true;
     const required = Array.isArray(given.required) ? given.required.filter((name) => !isSetByServer(name)) : [];
 
     if (isObject(properties)) {
@@ -100,7 +101,11 @@ function writeOut(document: JsonObject, root: JsonObject, hasFiles: boolean, det
           writable.map(([name, property]) => [name, convert(property, level + 1, nesting + 1)]),
         );
         // Beside `allOf`, it would refuse the properties of the other parts.
-        if (additionalProperties === false && joined.length === 1 && !anyOf && !oneOf && !given.patternProperties) {
+        if (
+          additionalProperties === false &&
+          siblings.length === 0 &&
+          !(allOf ?? anyOf ?? oneOf ?? given.patternProperties)
+        ) {
           schema.additionalProperties = false;
         }
       }
@@ -157,11 +162,20 @@ function writeOut(document: JsonObject, root: JsonObject, hasFiles: boolean, det
   return convert(root, 0, 0);
 }
 
+/** A schema's own properties, and those of the schemas that it is joined with. They are not followed. */
+export function propertiesIn(document: JsonObject, given: Json | undefined, joinedBy = ['allOf']): JsonObject {
+  const parts = new Set([follow(document, given)]);
+  for (const part of parts) {
+    for (const next of joinedBy.flatMap((keyword) => itemsOf(part[keyword]))) parts.add(follow(document, next));
+  }
+  return Object.assign({}, ...[...parts].reverse().map(({ properties }) => membersOf(properties)));
+}
+
 /** The names and types at the top of a response, or of its items, from which a script can be written. */
 export function outlineOf(document: JsonObject, given: Json | undefined): JsonObject {
-  function outline({ type = null, properties, allOf }: JsonObject): JsonObject {
-    const members = Object.assign({}, properties, ...itemsOf(allOf).map((part) => follow(document, part).properties));
-    if (Object.keys(members).length === 0) return { type };
+  function outline(schema: JsonObject): JsonObject {
+    const members = propertiesIn(document, schema);
+    if (Object.keys(members).length === 0) return { type: schema.type ?? null };
     return { properties: mapMembers(members, (member) => ({ type: follow(document, member).type ?? null })) };
   }
   const schema = follow(document, given);

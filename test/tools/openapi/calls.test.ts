@@ -64,6 +64,20 @@ describe('an operation', () => {
     expect([json.body, output.body]).toEqual(['{"id":9007199254740993}', { id: '9007199254740993' }]);
   });
 
+  it('finds files and ids through shared schemas', async () => {
+    const id = { $ref: '#/components/schemas/Id' };
+    const file = { anyOf: [{ type: 'string', format: 'binary' }, { type: 'null' }] };
+    const schema = { allOf: [{ properties: { id, file } }, { required: ['id'] }] };
+    const path = {
+      ...post('attach', 'multipart/form-data', { schema }),
+      parameters: [{ ...inPath('id'), schema: id }],
+    };
+    const components = { schemas: { Id: { type: 'integer', readOnly: true } } };
+    const { api, call } = await startWithApi(documentOf({ '/notes/{id}': path }, { components }));
+    await call('attach', { id: 7, body: { file: { filename: 'a.txt', content: 'Hi' } } });
+    expect(api.requests).toMatchObject([{ url: '/notes/7', body: expect.stringContaining('filename="a.txt"') }]);
+  });
+
   it('gives a script the whole of each page, with its paging hints and no cookie or token', async () => {
     const code = `const ids = [];
       for (let page = 1; page; ) {
@@ -171,6 +185,15 @@ describe("the host's marks", () => {
     const asks = [];
     for (const name of ['search', 'query', 'logout', 'reset']) asks.push(Boolean((await call(name)).card));
     expect(asks).toEqual([false, false, true, true]);
+  });
+
+  it('give a card its sentence', async () => {
+    const patch = {
+      ...TICKETS.paths['/tickets/{id}'].patch,
+      'x-turnpike-preview': 'Mark ticket {id} as {body.state}.',
+    };
+    const { call } = await startWithApi(documentOf({ '/tickets/{id}': { patch } }));
+    expect((await call('editTicket', CLOSE)).card.summary).toMatch(/^Mark ticket 7 as .?closed.?\.$/);
   });
 
   it('let Always allow hold after a trusted result, and not after an unmarked one', async () => {
