@@ -106,6 +106,15 @@ describe('beforeTool', () => {
     expect(server.calls).toEqual([]);
   });
 
+  it('refuses a call that it asks about where nobody can answer', async () => {
+    const beforeTool = (_call, { channel }) => ({ ask: `Asked in a ${channel}.` });
+    const { turnpike, server, model } = await startShop({ hooks: { beforeTool } });
+    const step = { visitor_id: 'visitor', prompt: 'get_order {"order":1}' };
+    await turnpike.host('POST', '/api/v1/tenants/default/workflow-steps', step);
+    expect(model.requests.at(-1).results).toEqual([expect.stringContaining('Asked in a workflow.')]);
+    expect(server.calls).toEqual([]);
+  });
+
   it('does not hold up a stop', async () => {
     const asked = gate();
     const beforeTool = () => new Promise(() => asked.open());

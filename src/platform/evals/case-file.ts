@@ -39,6 +39,6 @@ export async function caseFile(
       ?.slice(0, 6) ?? [];
   return {
     filename: `${[...words, suffix].join('-')}.yaml`,
-    yaml: document.toString({ lineWidth: 120 }) + lists.join(''),
+    yaml: document.toString({ lineWidth: 120, blockQuote: 'literal' }) + lists.join(''),
   };
 }

@@ -125,7 +125,7 @@ function expectationsOf(answer: readonly Entry[], complaint: Feedback | undefine
 function inferredTool({ name, title, readOnly, source }: Call): CaseTool {
   const kind = source?.kind ?? 'host';
   const slug = /^(\w+?)__/.exec(name)?.[1];
-  const isNamed = slug && (source?.thirdParty || kind === 'server');
+  const isNamed = slug && source?.id.startsWith(`${kind}:`);
   const inputSchema = { type: 'object', additionalProperties: true };
   return { name, source: isNamed ? `${kind}:${slug}` : kind, readOnly, description: title, inputSchema };
 }
