@@ -47,9 +47,8 @@ export async function startRestApi(answer = (_request, _response) => ({ body: { 
     response.end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const close = () => server.close().closeAllConnections();
-  onTestFinished(close);
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
+  onTestFinished(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
 /** Turnpike with a model, one API and a visitor who has a token for it. Other options are Turnpike's. */

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { dialTcp } from '../../../src/infra/egress/dial.ts';
 import { API_TOKEN, documentOf, inPath, jsonBody, startWithApi, TICKETS } from '../../support/rest-api.ts';
 
 const CLOSE = { id: 7, body: { state: 'closed' } };
@@ -127,11 +128,21 @@ describe('the outcome of a write', () => {
   });
 
   it('is unknown after a timeout, and failed if no connection was made', async () => {
-    const { api, call } = await startWithApi(TICKETS, { answer: () => {}, limits: { host: { callTimeoutMs: 500 } } });
-    expect((await call('editTicket', CLOSE)).output.outcome).toBe('unknown');
-    api.close();
+    let refusedPort;
+    const refused = Object.assign(new Error('Refused'), { code: 'ECONNREFUSED' });
+    const network = {
+      dial: (addresses, port) => (port === refusedPort ? Promise.reject(refused) : dialTcp(addresses, port)),
+    };
+    const { api, call } = await startWithApi(TICKETS, {
+      answer: () => {},
+      network,
+      limits: { host: { callTimeoutMs: 1_500 } },
+    });
+    refusedPort = Number(new URL(api.url).port);
     const { output } = await call('editTicket', CLOSE);
     expect(output).toEqual({ success: false, error: 'Helpdesk could not be reached (ECONNREFUSED).' });
+    refusedPort = undefined;
+    expect((await call('editTicket', CLOSE)).output.outcome).toBe('unknown');
   });
 });
 
