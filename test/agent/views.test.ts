@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { disconnect, startConnected } from '../platform/connectors/support.ts';
 import { startPlatform } from '../support/apps.ts';
 import { startMcpServer, startRawServer } from '../support/mcp.ts';
+import { connect } from '../support/service.ts';
 import { gate, getOrder, obey, refundOrder } from '../support/shop.ts';
 import { boardOf, pollBoard, viewIn } from '../support/views.ts';
 
@@ -91,6 +93,19 @@ describe('a view', () => {
     );
     await turnpike.restart({ rules: [{ source: 'host', tool: 'show_board', action: 'hide' }] });
     expect((await view.open()).status).toBe(403);
+  });
+
+  it("of a connector is read with the visitor's own account, and ends with the connection", async () => {
+    const { visitor } = await startConnected({ quirks: { tools: [boardOf()] } });
+    const view = viewIn(visitor, await visitor.decide((await visitor.say('notes__show_board {}')).cards[0]));
+    expect((await view.open()).body.html).toBe('<p>Board</p>');
+    expect((await view.call('read_notes')).toolResult.content[0].text).toBe('Notes of ada');
+    const card = await view.call('add_note');
+    await disconnect(visitor);
+    await connect(visitor, 'notes', 'bob');
+    expect([(await view.open()).body.code, (await view.decide(card, 'approve')).code]).toEqual(
+      Array(2).fill('view_unavailable'),
+    );
   });
 
   it('gets only what afterTool leaves of a result, and beforeTool sees its calls', async () => {

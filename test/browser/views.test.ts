@@ -181,10 +181,36 @@ describeInBrowser('a view', () => {
     problems.length = 0;
   });
 
+  it('is told when its card has gone stale, and runs nothing', async () => {
+    const { ask, cards, button, server, turnpike } = await openBoard();
+    const reply = ask('tools/call', { name: 'refund_order', arguments: { order: 7 } });
+    await cards.waitFor();
+    await turnpike.host('PATCH', '/api/v1/tenants/default', { writes_paused: true });
+    await button('Approve', cards).click();
+    expect(await reply).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('paused') }] });
+    expect([await cards.count(), server.calls.length]).toEqual([0, 1]);
+  });
+
+  it('runs in the iframe page too, and cannot read the token in its address', async () => {
+    const { page, relay, tokenFor } = await openChat({ hostTools: [boardOf(PAGE)] });
+    await page.goto(`${relay.url}/sveda/embed?token=${await tokenFor({})}`);
+    await partsOf(page).say('show_board {}');
+    await viewOn(page).getByText('2 orders').waitFor();
+    const known = await Promise.all(
+      page
+        .frames()
+        .slice(1)
+        .map((frame) => frame.evaluate('[origin, document.referrer]')),
+    );
+    expect(known).toEqual(Array(2).fill(['null', '']));
+  });
+
   it('says when it cannot be loaded, comes back with the network, and goes with its chat', async () => {
     const { page, relay, view, shows, button, ask } = await openBoard();
     relay.intercept = (request, ...rest) => request.url.startsWith('/sveda/views/') && offline(request, ...rest);
-    expect(await ask('tools/call', { name: 'get_order', arguments: { order: 7 } })).toMatchObject({ code: -32000 });
+    expect(await ask('tools/call', { name: 'get_order', arguments: { order: 7 } })).toMatchObject({
+      message: expect.stringContaining('may or may not have run'),
+    });
     await page.reload();
     await shows('This view could not be loaded.');
     await inspect(page, 'view-offline');

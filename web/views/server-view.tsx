@@ -84,6 +84,9 @@ function Running({ view, isFull, setFull, onFailure }: RunningProps) {
       <div ref={stage} class="view-stage" style={{ height: isFull ? undefined : `${height}px` }} />
       {reached.length > 0 && <p class="muted">{t('view.reaches', hosts(reached))}</p>}
       {blocked.length > 0 && <p class="muted">{t('view.blocked', hosts(blocked))}</p>}
+      <span class="visually-hidden" aria-live="polite">
+        {(approval || link) && t('view.asks')}
+      </span>
       {approval && <ViewCard {...approval} />}
       {link && !approval && <ViewLink url={link} onDone={() => setTimeout(() => setLink(undefined))} />}
     </>
@@ -127,10 +130,10 @@ export function ServerView({ id, call: { title, source } }: { id: string; call: 
     <figure ref={figure} class="server-view" popover={isFull ? 'manual' : undefined} onKeyDown={onKeyDown}>
       <figcaption>
         <span class="name">
-          <Verbatim text={title} />
+          <Verbatim text={source?.name ?? ''} />
           <span class="muted">
             {' · '}
-            <Verbatim text={source?.name ?? ''} />
+            <Verbatim text={title} />
           </span>
         </span>
         {source?.kind === 'app' && <span class="badge">{t('app')}</span>}

@@ -3,6 +3,7 @@ export const ENGLISH = {
   'view.title': '{title}, a view from {source}',
   'view.expand': 'Full screen',
   'view.collapse': 'Leave full screen',
+  'view.asks': 'A view is waiting for your decision.',
   'view.link': 'The view offers this link:',
   'view.dismiss': 'Dismiss',
   'view.reaches': 'This view can contact {domains}.',

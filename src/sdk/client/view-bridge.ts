@@ -2,7 +2,7 @@ import type { Decision } from '../../protocol/approvals.ts';
 import type { CallView } from '../../protocol/calls.ts';
 import type { ViewContent } from '../../protocol/views.ts';
 import type { Json, JsonObject } from '../../util/json.ts';
-import { ClientError, messageOf } from './errors.ts';
+import { type ClientError, messageOf } from './errors.ts';
 import type { Views } from './views.ts';
 
 const PROTOCOL_VERSION = '2026-01-26';
@@ -40,6 +40,15 @@ const isObject = (value: unknown): value is JsonObject => Object(value) === valu
 /** The package sends a list of blocks where the specification shows one. Only text is taken. */
 const textsIn = (content: Json | undefined): string[] =>
   [content].flat().flatMap((block) => (isObject(block) && typeof block.text === 'string' ? block.text : []));
+
+/** Not `instanceof`: the element loads this apart from its client, with a class of its own. */
+const hasCode = (error: unknown, code: ClientError['code']) => Object(error).code === code;
+
+/** A request may have arrived although its reply did not, so a view must not take that for a call that failed. */
+function warnIfLost(error: unknown): never {
+  if (!hasCode(error, 'connection_lost')) throw error;
+  throw new Error(`${messageOf(error)} The call may or may not have run.`);
+}
 
 /** Speaks MCP Apps to one view. Give `receive` the data of each message whose `source` is the frame's window. */
 export class ViewBridge {
@@ -134,7 +143,7 @@ export class ViewBridge {
       case 'ping':
         return {};
       case 'tools/call':
-        return this.#inTurn(() => this.#call(params));
+        return this.#inTurn(() => this.#call(params).catch(warnIfLost));
       case 'resources/read':
         return this.#inTurn(() => this.#views.readResource(this.#view.id, String(params.uri)));
       case 'ui/update-model-context':
@@ -195,7 +204,7 @@ export class ViewBridge {
     const send = () => this.#views.call(id, { name: String(name), arguments: (given ?? {}) as JsonObject });
     // A message of the visitor's stops a call that has changed nothing yet.
     let made = await send().catch((error) => {
-      if (error instanceof ClientError && error.code === 'chat_busy') return send();
+      if (hasCode(error, 'chat_busy')) return send();
       throw error;
     });
     while (!made.toolResult) {
