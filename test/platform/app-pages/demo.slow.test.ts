@@ -25,10 +25,10 @@ async function openBrowser(url) {
     fill: (label, text) => page.getByLabel(label, { exact: true }).filter({ visible: true }).fill(text),
     seen: (words) => page.getByText(words).filter({ visible: true }).first(),
     /** Asks for a bin, which takes a tool of the app's server and then one of its page. */
-    async findFilters(slug) {
+    async findFilters() {
       await chat.say(FIND);
-      for (const tool of ['list_bins', 'point_to_bin']) {
-        await chat.button('Approve', chat.cards.filter({ hasText: `${slug}__${tool}` })).click();
+      for (const title of [/Check the warehouse|List bins/, /Point to/]) {
+        await chat.button('Approve', chat.cards.filter({ hasText: title })).click();
       }
       await chat.shows("which I have marked on the app's page");
     },
@@ -87,13 +87,13 @@ describeInBrowser("the demo's app platform", () => {
     const demo = await openDemo();
     const { page, press, findFilters } = await openBrowser(demo.url);
     await press('Install Warehouse');
-    const bins = page.frameLocator('iframe');
+    const bins = page.frameLocator('turnpike-app iframe');
     await bins.getByText('Stoneware mug').waitFor();
-    await findFilters('warehouse');
+    await findFilters();
     expect(await bins.locator('[aria-current=true]').innerText()).toMatch(/filters/i);
     expect(await accessibilityViolations(page)).toEqual([]);
     await press('Uninstall Warehouse');
-    await page.locator('iframe').waitFor({ state: 'detached' });
+    await page.locator('turnpike-app iframe').waitFor({ state: 'detached' });
   });
 
   it('takes an app from its developer, through consent and the assistant, to the marketplace', LONG, async () => {
@@ -127,7 +127,7 @@ describeInBrowser("the demo's app platform", () => {
     await owner.page.goto(demo.url);
     const framed = owner.page.frameLocator('iframe');
     await framed.getByText('Depot is ready').waitFor();
-    await owner.findFilters('depot');
+    await owner.findFilters();
     expect([depot.server.calls.length, await framed.locator('p').innerText()]).toEqual([1, 'Marked FILTER']);
     await framed.locator('p').evaluate(() => location.assign('/install'));
     await owner.press('Sign in to Ember Coffee as staff', framed);
