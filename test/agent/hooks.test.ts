@@ -115,6 +115,17 @@ describe('beforeTool', () => {
     expect(server.calls).toEqual([]);
   });
 
+  it('sends no approved write if writes were paused while it ran', async () => {
+    let whileItRuns = () => {};
+    const { visitor, server, turnpike } = await startShop({
+      hooks: { beforeTool: async () => void (await whileItRuns()) },
+    });
+    const [card] = (await visitor.say('refund_order {"order":1}')).cards;
+    whileItRuns = () => turnpike.host('PATCH', '/api/v1/deployment', { writes_paused: true });
+    expect((await visitor.decide(card)).results).toMatchObject([{ status: 'not_run' }]);
+    expect(server.calls).toEqual([]);
+  });
+
   it('does not hold up a stop', async () => {
     const asked = gate();
     const beforeTool = () => new Promise(() => asked.open());

@@ -76,9 +76,12 @@ async function send(scope: CallScope, outgoing: OutgoingCall, share: number): Pr
 async function recordIntent(scope: CallScope, outgoing: OutgoingCall): Promise<boolean> {
   const { chat } = scope;
   const { call, tool, source, decision } = outgoing;
-  let authorization = authorizationOf(scope, outgoing, await scope.readAccessState([source]));
-  // A card may have waited for hours. A call that the page has already run is past refusing.
-  if (decision && !outgoing.pageResult) authorization = await withHook(scope, outgoing, authorization);
+  // A card may have waited for hours, so the hook is asked again, unless the page has already run the call.
+  // It goes first, since a brake that is pulled while it runs must still hold.
+  const asksHook = decision && !outgoing.pageResult;
+  const verdict = asksHook ? await withHook(scope, outgoing, { kind: 'run', reason: 'operator_rule' }) : undefined;
+  const access = await scope.readAccessState([source]);
+  const authorization = verdict?.kind === 'refuse' ? verdict : authorizationOf(scope, outgoing, access);
   if (scope.signal.aborted) return false;
 
   if (authorization.kind === 'refuse' || (authorization.kind === 'ask' && !decision)) {
