@@ -18,9 +18,10 @@ function record(owner, id, lines) {
 /**
  * A stateless MCP server of the handshake era, lean enough never to be what a target waits for.
  * `delayMs` holds back every reply, `requests` counts them, and `lists` counts those for its tools.
- * A result has `lines` lines of about 70 bytes.
+ * Unless a tool has a `run` of its own, its result has `lines` lines of about 70 bytes.
  */
 export async function startMcpServer(tools, ownerOf = (token) => token) {
+  const runs = new Map(tools.map(({ name, run }) => [name, run]));
   const results = {
     initialize: () => ({
       protocolVersion: '2025-11-25',
@@ -31,9 +32,10 @@ export async function startMcpServer(tools, ownerOf = (token) => token) {
       mock.lists++;
       return { tools };
     },
-    'tools/call': (params, token) => ({
-      content: [{ type: 'text', text: JSON.stringify(record(ownerOf(token), params.arguments.id, mock.lines)) }],
-    }),
+    'tools/call'({ name, arguments: input }, token) {
+      const value = runs.get(name)?.(input) ?? record(ownerOf(token), input.id, mock.lines);
+      return { content: [{ type: 'text', text: JSON.stringify(value) }] };
+    },
   };
   const server = await listen(async (request, message, response) => {
     mock.requests++;
