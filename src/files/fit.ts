@@ -8,6 +8,13 @@ const BYTES_PER_CONTEXT_TOKEN = 1.5;
 /** A page's picture costs about 1,500 tokens, and pages may take a quarter of the context. */
 const CONTEXT_TOKENS_PER_PAGE = 6_000;
 
+/** Room for a title, the header and a few rows. */
+const SAMPLE_LINES = 8;
+const SAMPLE_CHARS = 8_000;
+
+/** Ends the text of a sheet that was cut. */
+export const MORE_ROWS = ' more rows are not shown]';
+
 export interface DocumentLimit {
   chars: number;
   contextTokens: number;
@@ -35,6 +42,23 @@ export function fitDocuments(files: Attachment[], { chars, contextTokens }: Docu
   return files.map((file) =>
     isImage(file) || file.text.length <= each ? file : { ...file, text: cut(file.text, each), truncated: true },
   );
+}
+
+/**
+ * A table that cannot be shown whole has to be read by a script anyway, so its first few rows serve as well as its first
+ * thousands. Other sheets of its workbook stay as they are.
+ */
+export function sampleRows(file: Attachment): Attachment {
+  if (isImage(file) || !file.truncated || !file.tables || file.gaps?.some((gap) => gap.includes('kept'))) return file;
+  const sheets = file.text.split(/\n\n(?=\[Sheet: )/);
+  const sampled = sheets.map((sheet) => {
+    const lines = sheet.split('\n');
+    const isCut = sheets.length === 1 || lines.at(-1)?.endsWith(MORE_ROWS);
+    if (!isCut) return sheet;
+    const notes = lines.findIndex((line) => !line.startsWith('['));
+    return `${cut(lines.slice(0, notes + SAMPLE_LINES).join('\n'), SAMPLE_CHARS)}\n[A script can read all the rows]`;
+  });
+  return { ...file, text: sampled.join('\n\n') };
 }
 
 /** Leaves out the pictures of pages for which a request has no room, once the message's own images are in it. */

@@ -1,5 +1,5 @@
 import { type AttachedImage, type Attachment, imagesOf, isImage, type NewAttachment } from '../../files/attachment.ts';
-import { type DocumentLimit, fitDocuments, fitPages } from '../../files/fit.ts';
+import { type DocumentLimit, fitDocuments, fitPages, sampleRows } from '../../files/fit.ts';
 import { MAX_IMAGE_BYTES, MAX_IMAGES } from '../../files/images.ts';
 import { sizeText } from '../../files/problem.ts';
 import { isDocumentId } from '../../files/reading.ts';
@@ -22,6 +22,8 @@ interface Destination extends DocumentLimit {
   chatKey: string;
   visitor: VisitorRef;
   keptBytes: number;
+  /** Whether the model can read whole tables with a script. */
+  hasScripts: boolean;
 }
 
 async function store(db: Db, { data, ...file }: NewAttachment, to: Destination): Promise<Attachment> {
@@ -48,7 +50,7 @@ export async function keepAttachments(
 ): Promise<Attachment[]> {
   const stored: Attachment[] = [];
   for (const file of sent) stored.push(await store(db, file, to));
-  const files = fitPages(fitDocuments(stored, to), to);
+  const files = fitPages(fitDocuments(to.hasScripts ? stored.map(sampleRows) : stored, to), to);
   for (const file of files) {
     const lacks = isImage(file) ? [] : [...(file.truncated ? [CUT_NOTE] : []), ...(file.gaps ?? [])];
     if (lacks.length > 0) emit({ type: 'notice', code: 'attachment_cut', message: `${file.name}: ${lacks.join(' ')}` });

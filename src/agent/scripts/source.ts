@@ -7,13 +7,11 @@ import type { SourceProvider } from '../../tools/sources.ts';
 export const SCRIPT_TOOL_NAME = 'run_script';
 
 /** The same for every visitor and every set of tools, so that providers can cache it. */
-const DESCRIPTION = `Runs JavaScript, the body of an async function. Use it for many calls, and for data too long to read.
-- await tools.NAME(args) calls a tool, gives its whole result, and throws if it fails.
-- await load(callId) gives a whole earlier result; await loadRows(fileName, sheet?) and loadText(fileName) an attached file.
-- show.table(rows, {title}), show.chart({type: "bar"|"line"|"pie", rows, x, y, title}) and show.file(name, text) show \
-the user data that you need not repeat.
-You get what it returns and logs, so keep that short. Start writes together, with Promise.allSettled, so that the user \
-approves them at once. It has no network, timers, modules or Intl.`;
+const DESCRIPTION = `Runs JavaScript, an async function's body, for many calls or long data. No network, timers or Intl.
+await tools.NAME(args) gives a whole result or throws. Start writes together (Promise.allSettled), for one approval.
+await load(callId), loadRows(fileName, sheet?), loadText(fileName) give an earlier result or attachment, whole.
+show.table(rows, {title}), show.chart({type: bar|line|pie, rows, x, y, title}), show.file(name, text) show the user data.
+You get only what it returns or logs; keep that short.`;
 
 export function scriptProvider({ resultChars }: SourceLimits): SourceProvider {
   const inputSchema = z.object({ code: z.string() });

@@ -50,7 +50,8 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   });
   await closeLapsedCards(store.db, visitor, chat);
   const files = request.message?.attachments;
-  const destination = { ...limits.files, chatKey: chat.key, visitor, contextTokens: models[0].contextTokens };
+  const reading = { contextTokens: models[0].contextTokens, hasScripts: settings.scripts && !visitor.onlyApp };
+  const destination = { ...limits.files, ...reading, chatKey: chat.key, visitor };
   const attachments = files && (await keepAttachments(store.db, files, destination, emit));
   // Not `async`: a waiting function holds its arguments, and many whole values would fill the heap.
   function keepResult(id: string, whole: Json, maxChars: number): Promise<CallResult> {

@@ -6,6 +6,7 @@ import type { Catalog } from '../../tools/catalog.ts';
 import type { Entry, UserEntry } from '../chats/transcript.ts';
 import { Compaction } from './compaction.ts';
 import { withoutRefused, withoutRefusedPage } from './left-out.ts';
+import { withOldResultsById } from './old-results.ts';
 import { hasSpoken, noteAccepted, noteRefusal, type Refusal, refusalOf, suspectsIn } from './refusals.ts';
 import { ChatSender, type ChatView, sizeOf } from './send-chat.ts';
 import type { Turn } from './turn.ts';
@@ -198,7 +199,8 @@ class ReplyRequest {
 
   #view(room: number, suspects?: UserEntry[], window: readonly Entry[] = this.#turn.chat.window): ChatView {
     const { summary } = this.#turn.chat.memory;
-    const shown = withoutRefused(window, suspects);
+    const accepted = withoutRefused(window, suspects);
+    const shown = this.#sender.offersScripts ? withOldResultsById(accepted, Date.now()) : accepted;
     const entries = Number.isFinite(room) ? shortenResults(shown, room - Buffer.byteLength(summary ?? '')) : shown;
     return { entries, summary, callsAsText: this.#callsAsText };
   }

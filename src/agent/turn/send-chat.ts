@@ -5,6 +5,7 @@ import { TOKENS_PER_IMAGE } from '../../models/usage.ts';
 import { visitorKey } from '../../protocol/visitor.ts';
 import type { Catalog } from '../../tools/catalog.ts';
 import { type Entry, filesIn } from '../chats/transcript.ts';
+import { SCRIPT_TOOL_NAME } from '../scripts/source.ts';
 import { notesMessage } from './about-visitor.ts';
 import { withCallsAsText } from './calls-as-text.ts';
 import { modelMessages, systemPrompt } from './prompt.ts';
@@ -26,6 +27,7 @@ export class ChatSender {
   readonly model: Model;
   /** The size of what every request holds besides the chat. */
   readonly fixedBytes: number;
+  readonly offersScripts: boolean;
   readonly #turn: Turn;
   readonly #fixed: Omit<ModelRequest, 'messages'>;
   readonly #onDelta: DeltaSink;
@@ -39,6 +41,7 @@ export class ChatSender {
     this.model = tally.model ?? turn.models[0];
     const textBytes = Buffer.byteLength(instructions + turn.notes.map(({ id, text }) => id + text).join());
     this.fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, textBytes + imageBytes);
+    this.offersScripts = tools.some(({ name }) => name === SCRIPT_TOOL_NAME);
     this.#turn = turn;
     this.#onDelta = onDelta;
     // OpenAI shares a cache only within a key: a visitor's chats share their tools, and nobody can probe another's.

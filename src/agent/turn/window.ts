@@ -43,7 +43,7 @@ export function startWithin(window: readonly Entry[], room: number): number {
   return start;
 }
 
-function shortened(call: Call): Call {
+export function shortened(call: Call): Call {
   if (call.state !== 'done') return call;
   const { result } = call;
   if (result.status !== 'ok' && result.status !== 'failed') return call;

@@ -1,4 +1,4 @@
-import { equalShare } from '../fit.ts';
+import { equalShare, MORE_ROWS } from '../fit.ts';
 import type { Cell, Parsed } from './job.ts';
 import { isFilled, tableOf } from './table.ts';
 import { tableRow } from './table-text.ts';
@@ -37,7 +37,7 @@ function startOf(lines: string[], chars: number): string {
     used += length + 1;
     return used > chars && at > 0;
   });
-  return (end < 0 ? lines : [...lines.slice(0, end), `[${lines.length - end} more rows are not shown]`]).join('\n');
+  return (end < 0 ? lines : [...lines.slice(0, end), `[${lines.length - end}${MORE_ROWS}`]).join('\n');
 }
 
 /** Every sheet gets its share of the prompt, so that a long one does not crowd out those after it. */

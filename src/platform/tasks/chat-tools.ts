@@ -22,12 +22,9 @@ const NEVER_ASKS = 'It will use these without asking, even after reading text th
 
 const createSchema = z.strictObject({
   prompt: z.string().describe('What to do on each run. It must make sense without this chat.'),
-  cron: z
-    .string()
-    .optional()
-    .describe('To repeat: minute, hour, day of month, month and day of week, such as "0 8 * * mon-fri".'),
-  run_at: z.string().optional().describe('To run once: the local time, such as "2027-03-01T09:00".'),
-  timezone: z.string().describe("An IANA time zone. Use the user's unless they name another."),
+  cron: z.string().optional().describe('To repeat, as "0 8 * * mon-fri".'),
+  run_at: z.string().optional().describe('To run once, in local time, as "2027-03-01T09:00".'),
+  timezone: z.string().describe("IANA; the user's unless they name another."),
   tools: z
     .array(z.string())
     .max(MAX_TOOLS)
@@ -59,7 +56,7 @@ function createTool(tasks: Tasks, settings: Settings): BuiltinDefinition<z.outpu
   return {
     name: 'create_scheduled_task',
     title: 'Schedule a task',
-    description: 'Schedules a prompt to run, once or repeatedly, while the user is away. Results go to their inbox.',
+    description: "Runs a prompt later, once or repeatedly. Results go to the user's inbox.",
     inputSchema: createSchema,
     alwaysAsks: true,
     results: 'trusted',

@@ -10,18 +10,16 @@ import { rankTools } from './ranking.ts';
 const SUMMARY_CHARS = 300;
 
 const inputSchema = z.object({
-  query: z.string().describe('A few keywords for what you need to do, or the exact name of a tool.'),
-  domains: z.array(z.string()).optional().describe('Search only these domains, as earlier results name them.'),
-  limit: z.int().optional().describe('How many tools to return, from 1 to 24. The default is 8.'),
+  query: z.string().describe('Keywords, or an exact name.'),
+  domains: z.array(z.string()).optional().describe('Only these, as results name them.'),
+  limit: z.int().optional().describe('1 to 24; 8 by default.'),
 });
 
 export const SEARCH_TOOL = listBuiltins([
   {
     name: 'search_agent_tools',
     title: 'Find tools',
-    description:
-      'This product has many more tools than you can see. Search them before you say that you cannot do something. ' +
-      'The tools that are found can be called from your next step on.',
+    description: 'Finds more tools to call. Search before you say that you cannot do something.',
     inputSchema,
     readOnly: true,
   },
