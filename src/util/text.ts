@@ -37,9 +37,14 @@ export function readable(name: string): string {
     .replace(/\b(id|url|sku)\b/gi, (short) => short.toUpperCase());
 }
 
-/** Text without its case and accents, for comparing with what someone typed into a search. */
-export const searchable = (text: string): string =>
+/** Letters that Unicode does not split into a plain letter and a mark. */
+const PLAIN_LETTERS: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ð: 'd', þ: 'th', æ: 'ae', œ: 'oe' };
+
+/** Without case or accents. Going through upper case turns ß into ss, and the dotless ı into i. */
+export const fold = (text: string): string =>
   text
     .normalize('NFKD')
-    .replace(/[\u0300-\u036f]/g, '')
-    .toLowerCase();
+    .replace(/\p{M}/gu, '')
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[øłđðþæœς]/g, (letter) => PLAIN_LETTERS[letter] ?? 'σ');

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Db } from '../../infra/store/store.ts';
-import { oneLine, searchable } from '../../util/text.ts';
+import { fold, oneLine } from '../../util/text.ts';
 import { parseEntry } from './stored.ts';
 import type { Entry } from './transcript.ts';
 
@@ -9,8 +9,7 @@ const MAX_WORDS = 10;
 const PASSAGE_CHARS = 110;
 const LEAD_WORDS = 4;
 
-export const searchWords = (search: string): string[] =>
-  searchable(search).split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
+export const searchWords = (search: string): string[] => fold(search).split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
 
 /** What the visitor wrote, or was answered. */
 function textOf(entry: Entry): string {
@@ -20,7 +19,7 @@ function textOf(entry: Entry): string {
 
 function passageAround(text: string, word: string): string {
   const words = text.split(/\s+/);
-  const start = Math.max(0, words.findIndex((one) => searchable(one).includes(word)) - LEAD_WORDS);
+  const start = Math.max(0, words.findIndex((one) => fold(one).includes(word)) - LEAD_WORDS);
   const rest = words.slice(start, start + PASSAGE_CHARS).join(' ');
   return `${start > 0 ? '…' : ''}${oneLine(rest, PASSAGE_CHARS)}${rest.length > PASSAGE_CHARS ? '…' : ''}`;
 }
@@ -31,7 +30,7 @@ export async function searchChat(
   { key, title }: { key: string; title: string },
   words: readonly string[],
 ): Promise<{ found: boolean; match?: string; charsRead: number }> {
-  let missing = words.filter((word) => !searchable(title).includes(word));
+  let missing = words.filter((word) => !fold(title).includes(word));
   let match: string | undefined;
   let charsRead = 0;
   for (let from = 0, more = true; more && missing.length > 0; ) {
@@ -45,7 +44,7 @@ export async function searchChat(
       .execute();
     for (const { seq, body } of rows) {
       const text = textOf(parseEntry(body));
-      const folded = searchable(text);
+      const folded = fold(text);
       const hit = missing.find((word) => folded.includes(word));
       if (hit) match ??= passageAround(text, hit);
       missing = missing.filter((word) => !folded.includes(word));

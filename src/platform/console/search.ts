@@ -4,6 +4,7 @@ import { pageQuerySchema } from '../../infra/store/paging.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Page } from '../../protocol/page.ts';
 import { tenantIdSchema } from '../../protocol/visitor.ts';
+import { fold } from '../../util/text.ts';
 import { identifier, orAbsent } from '../../util/validation.ts';
 import { appSchema, type RegisteredApp, toApp } from '../apps/app.ts';
 import { appRows } from '../apps/rows.ts';
@@ -23,18 +24,6 @@ type Named = Record<string, unknown>;
 
 const MAX_TOOL_NAMES = 2_000;
 const MAX_APPS_MATCHED = 100;
-
-/** Letters that Unicode does not split into a plain letter and a mark. */
-const PLAIN_LETTERS: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ð: 'd', þ: 'th', æ: 'ae', œ: 'oe' };
-
-/** Without case or accents. Going through upper case turns ß into ss, and the dotless ı into i. */
-const fold = (text: string): string =>
-  text
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .toUpperCase()
-    .toLowerCase()
-    .replace(/[øłđðþæœς]/g, (letter) => PLAIN_LETTERS[letter] ?? 'σ');
 
 /** The databases can fold only ASCII alike, so any other text counts as a match until `fold` has seen it. */
 function mayContain(columns: string[], text: string): RawBuilder<boolean> {
