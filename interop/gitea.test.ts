@@ -117,5 +117,16 @@ describeInBrowser('Gitea, with its own Swagger document and a folder of articles
       await log.locator('a[href="https://help.example/labels#create-a-label"]').first().waitFor();
       expect(browser.problems).toEqual([]);
     }
+
+    const file = {
+      owner: 'ann',
+      repo: 'notes',
+      index: 1,
+      body: { attachment: { filename: 'log.txt', content: 'Hi' } },
+    };
+    const upload = ['--call', 'issueCreateIssueAttachment', '--args', JSON.stringify(file), '--token', users.ann.token];
+    await runCommand(folder, ['doctor', `${gitea.url}/swagger.v1.json`, ...upload]);
+    const assets = await users.ann.request('GET', '/repos/ann/notes/issues/1/assets');
+    expect(assets).toMatchObject([{ name: 'log.txt', size: 2 }]);
   }, 240_000);
 });

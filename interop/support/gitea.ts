@@ -55,7 +55,7 @@ export async function startGitea() {
   const run = async (args) => (await promisify(execFile)(...command(args), options)).stdout.trim();
 
   await run('migrate');
-  const child = spawn(...command('web'), { ...options, stdio: ['ignore', 'inherit', 'inherit'] });
+  const child = spawn(...command('web'), { ...options, stdio: ['ignore', 'ignore', 'inherit'] });
   const closed = once(child, 'close');
   onTestFinished(async () => {
     child.kill('SIGKILL');

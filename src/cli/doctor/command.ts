@@ -5,9 +5,10 @@ import type { DoctorOptions } from './run.ts';
 
 const DOCUMENT_PATH = /(\.(json|ya?ml)|\/(openapi|swagger|api-docs)\/?)([?#]|$)/i;
 
-function kindOf(target: string, { openapi, baseUrl, host, token }: DoctorOptions): 'api' | 'mcp' | 'app' {
+/** What of the host's own the target is. Anything else is an app's server. */
+function hostPartOf(target: string, { openapi, baseUrl, host, token }: DoctorOptions): 'api' | 'mcp' | undefined {
   if (openapi || baseUrl || DOCUMENT_PATH.test(target.trim()) || existsSync(target)) return 'api';
-  return host || token ? 'mcp' : 'app';
+  return host || token ? 'mcp' : undefined;
 }
 
 export const doctorCommand = new Command('doctor')
@@ -36,10 +37,9 @@ export const doctorCommand = new Command('doctor')
   .option('--bind <address>', 'and this address', '127.0.0.1')
   .option('--issuer <url>', 'how the server reaches that, if not as http://127.0.0.1:<port>')
   .action(async (target: string, options: DoctorOptions) => {
-    const kind = kindOf(target, options);
-    const passed =
-      kind === 'app'
-        ? await (await import('./run.ts')).runDoctor(target, options)
-        : await (await import('./host.ts')).runHostDoctor(kind, target.trim(), options);
+    const part = hostPartOf(target, options);
+    const passed = part
+      ? await (await import('./host.ts')).runHostDoctor(part, target.trim(), options)
+      : await (await import('./run.ts')).runDoctor(target, options);
     process.exitCode = passed ? 0 : 1;
   });

@@ -80,7 +80,7 @@ export async function gatherAnswers(options: InitOptions, screen: Screen, input?
     usual: USUAL_MODEL,
     read: (id) => ({ id, setting: parseOrRefuse(modelSettingSchema, id, 'invalid_setting', () => '') }),
   });
-  const tools = await ask({
+  const tools = await ask<string | DescribedApi | undefined>({
     flag: '--spec',
     text: 'Your OpenAPI document (a file or URL) or your MCP URL, if any',
     given: options.spec ?? (options.mcpUrl && ''),

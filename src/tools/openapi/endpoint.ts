@@ -143,8 +143,8 @@ function readBody(document: JsonObject, { spec, method }: Operation, parameters:
     styles: Object.fromEntries(styled.map(([name, encoding]) => [name, styleOf(document, membersOf(encoding))])),
     files: format === 'multipart' ? Object.keys(fields).filter((name) => isFileField(fields[name])) : [],
   };
-  const given = format === 'text' ? { type: 'string' } : membersOf(media.schema);
-  const typed = format === 'form' || format === 'multipart' ? { type: 'object' } : {};
+  const given: JsonObject = format === 'text' ? { type: 'string' } : membersOf(media.schema);
+  const typed: JsonObject = format === 'form' || format === 'multipart' ? { type: 'object' } : {};
   return { sent, required: required === true, schema: { ...(description && { description }), ...given, ...typed } };
 }
 
