@@ -24,6 +24,7 @@ const EVERYWHERE = `
 const ON_PAGE = {
   'docs/mcp.md': 'declare const server: any, inputSchema: any, getStock: any, review: string;',
   'docs/conversations.md': 'declare const helpdesk: any;',
+  'docs/views.md': 'declare const server: any, orders: any, html: string, id: string, frame: any, showCard: any;',
   'docs/scripts.md': 'declare const show: any;',
   'docs/files.md': `declare const chat: import('turnpike/client').Chat;`,
   'docs/front-ends.md': `
