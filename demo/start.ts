@@ -18,6 +18,7 @@ import { assistantSettings } from './settings.ts';
 import { sampleShops } from './shop/samples.ts';
 import { ShopTokens } from './shop/tokens.ts';
 import { createSite } from './site.ts';
+import { supplierConnector, supplierSite } from './supplier/site.ts';
 import { welcome } from './welcome.ts';
 
 const DATA_DIR = '.turnpike-demo';
@@ -60,7 +61,13 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     publicUrl: origin,
     oauth: { signInUrl: origin + SIGN_IN_PATH },
     hostAuthorityUrl: origin + AUTHORITY_PATH,
-    // The apps run on this machine. Without this, Turnpike reaches apps at public https addresses alone.
+    connectors: [supplierConnector(origin)],
+    // A sign-in returns only to a page that is named here, and the dashboard also answers at localhost.
+    corsOrigins: [
+      origin.replace('127.0.0.1', 'localhost'),
+      ...(process.env.TURNPIKE_CORS_ORIGINS?.match(/[^\s,]+/g) ?? []),
+    ],
+    // The apps and the supplier run on this machine. Without this, Turnpike reaches them at public https addresses alone.
     unsafeDevAppNetworks: ['127.0.0.0/8'],
   });
   serve = (request, response) =>
@@ -78,9 +85,10 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
     shops: new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops()),
     tokens: new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read()),
   });
+  const sites = [site, await supplierSite(origin, DATA_DIR)];
   serve = (request, response) => {
-    const isSite = site.findRoute({ method: request.method as HTTPMethods, url: request.url ?? '' });
-    (isSite ? site.routing : runtime.handler)(request, response);
+    const route = { method: request.method as HTTPMethods, url: request.url ?? '' };
+    (sites.find((candidate) => candidate.findRoute(route))?.routing ?? runtime.handler)(request, response);
   };
 
   // This is how `turnpike chat` finds the demo.

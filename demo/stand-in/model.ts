@@ -26,11 +26,18 @@ function describeFailure({ to, ifRejected = '' }: Call, account: string): string
 const isRecordOf = (call: Call, recorded: object) =>
   isDeepStrictEqual({ tools: [], ...call.input }, { tools: [], ...recorded });
 
+/** The call itself, or the one that shows a Connect card if its service is not connected. */
+function withConnection(call: Call, offered: string[]): Call {
+  const { connector: service, tool, to } = call;
+  if (!service || offered.includes(`${service}__${tool}`) || !offered.includes('connect_service')) return call;
+  return { tool: 'connect_service', input: { service }, to, say: 'For that I need your account there.' };
+}
+
 /** A model keeps nothing between steps, so each step replays the script against the results so far. */
 function nextStep(script: Script, made: AnsweredCall[], offered: string[]): Step {
   let step = script.next();
   while (!step.done) {
-    const call = step.value;
+    const call = withConnection(step.value, offered);
     const tool = [...made.map(({ name }) => name), ...offered].find((name) => name.split('__').at(-1) === call.tool);
     const result = made.findLast(({ name, input }) => name === tool && isRecordOf(call, input))?.result;
     if (!result) {

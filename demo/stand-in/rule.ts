@@ -17,6 +17,8 @@ export interface Call {
   to: string;
   /** Said before the call is made. */
   say?: string;
+  /** The connector that has the tool. If it is not connected, the user is asked to connect it first. */
+  connector?: string;
   /** Why the tool may not be on offer. */
   ifMissing?: string;
   /** Said after the news that the user rejected the call. */

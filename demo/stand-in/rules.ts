@@ -9,6 +9,7 @@ import { filterOrders, highlightOrder } from './rules/page.ts';
 import { refund } from './rules/refunds.ts';
 import { shipAll } from './rules/ship-all.ts';
 import { adjustStock, setPrice, showStock } from './rules/stock.ts';
+import { showDeliveries } from './rules/supplier.ts';
 import { cancelTask, createTask, listTasks } from './rules/tasks.ts';
 import { RECURRENCE } from './schedule.ts';
 
@@ -19,6 +20,7 @@ const RULES: Rule[] = [
   ...TASK_RULES,
   answerFromHelp,
   ...[showReviews, sendFromWarehouse, findInWarehouse, showWarehouse],
+  showDeliveries,
   ...[highlightOrder, filterOrders],
   ...[chartByMonth, shipAll],
   ...[createDiscount, refund, ship, setPrice, adjustStock],

@@ -42,7 +42,7 @@ export function connectSource(services: readonly ConnectorView[], resultChars: n
     async call(_tool, input) {
       const service = serviceIn(input);
       return isReady(service)
-        ? { kind: 'ok', value: `${service.id} is connected. The names of its tools start with ${service.id}__.` }
+        ? { kind: 'ok', value: { connected: true, tools_start_with: `${service.id}__` } }
         : { kind: 'failed', error: `The user has not signed in to ${service.id}.` };
     },
   };

@@ -24,7 +24,7 @@ export const CUSTOM_TRAITS: SourceTraits = { ...CONNECTOR_TRAITS, unreviewed: tr
 /** How the MCP client treats any connector. It is sent neither the chat's id nor the page. */
 export function connectorServer(
   { settings }: Dependencies,
-  { id, owner, name, url }: Connector,
+  { id, owner, name, url, keyHeader }: Connector,
 ): Omit<RemoteServer, 'id' | 'scope' | 'headers' | 'keepSession'> {
   const isCustom = owner !== OPERATOR;
   return {
@@ -34,6 +34,7 @@ export function connectorServer(
     name,
     prefix: id,
     url,
+    secretHeader: keyHeader,
     reach: CONNECTOR_REACH,
     limits: { ...settings.limits.host, ...settings.limits.connectors },
   };

@@ -26,7 +26,8 @@ const VIEWS = {
   visitors: { type: 'visitor', plain: ['id'], json: ['claims', 'notes'], times: ['minted_at'] },
   chats: { type: 'chat', plain: ['id', 'visitor_id', 'title', 'channel', 'tokens_used', 'cost_usd'], times: CHANGED },
   documents: { type: 'document', plain: ['key', 'id', 'visitor_id'], json: ['body'] },
-  connectors: { type: 'connector', plain: ['id'], json: ['body'], times: ['created_at'] },
+  // Without its URL, which may hold a key.
+  connectors: { type: 'connector', plain: ['id'], times: ['created_at'] },
   connections: { type: 'connection', plain: ['visitor_id', 'connector_id', 'reconnect'], times: ['signed_in_at'] },
   grants: { type: 'grant', plain: ['id', 'given_by', 'tool'], json: ['label'], times: ['created_at'] },
   audit: {

@@ -64,7 +64,8 @@ export async function sendOnce(
   const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries(credentials)) {
     headers[name.toLowerCase()] = value;
-    secrets.addIfCredential(name, value);
+    if (name === server.secretHeader) secrets.add(value);
+    else secrets.addIfCredential(name, value);
   }
   Object.assign(headers, request.headers);
   headers.accept = request.method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream';

@@ -27,6 +27,8 @@ export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' 
   unattended?: boolean;
   /** Credentials for one HTTP request, made as it is sent. `call` is set on `tools/call`. If it throws, nothing is sent. */
   headers(call?: { name: string; input: JsonObject }): Record<string, string> | Promise<Record<string, string>>;
+  /** A header that holds a credential, whatever its name suggests. */
+  secretHeader?: string;
   /** Told of a 401 or a 403. True sends the request once more. It may throw a `Failure` that says what to do. */
   onRefused?(refusal: Refusal): Promise<boolean>;
   chatId?: string;

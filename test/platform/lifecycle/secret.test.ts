@@ -27,7 +27,7 @@ describe('a rotation of the secret', () => {
 
     await a.restart({ secret: NEW, otherSecret: OLD });
     await expect(b.restart({ secret: NEW })).rejects.toThrow(/TURNPIKE_SECRET: .*reseal/);
-    expect(await a.client.deployment.reseal()).toEqual({ resealed: 3 });
+    expect(await a.client.deployment.reseal()).toEqual({ resealed: 5 });
     expect(await a.client.deployment.reseal()).toEqual({ resealed: 0 });
     await a.restart({ secret: NEW });
 

@@ -12,8 +12,8 @@ const ROUTE = '/connectors';
 
 const listIn = (text: string | undefined, separator: RegExp) => text?.trim().split(separator).filter(Boolean);
 
-/** A blank field is left out. Settings that the form does not show keep their values. */
-function fieldsOf(form: Record<string, string>, before?: ConnectorRecord): ConnectorFields {
+/** A blank field is left out. */
+function fieldsOf(form: Record<string, string>): ConnectorFields {
   const { scopes, tenants, ...texts } = Object.fromEntries(Object.entries(form).filter(([, text]) => text.trim()));
   return {
     name: '',
@@ -22,14 +22,26 @@ function fieldsOf(form: Record<string, string>, before?: ConnectorRecord): Conne
     scopes: listIn(scopes, /[\s,]+/),
     tenants: listIn(tenants, /\s*\n\s*/),
     resource: texts.resource?.trim().toLowerCase() === 'false' ? false : texts.resource,
-    client_metadata: before?.client_metadata,
-    unsafe_assume_pkce: before?.unsafe_assume_pkce,
+    client_metadata: texts.client_metadata ? false : undefined,
+    unsafe_assume_pkce: texts.unsafe_assume_pkce ? true : undefined,
   };
 }
 
 /** Saving replaces every setting, so a form that was opened before someone else's change must not be saved. */
 function shownOf(connector: ConnectorRecord): object {
-  const names = ['name', 'url', 'auth', 'tenants', 'client_id', 'scopes', 'issuer', 'resource', 'key_header'] as const;
+  const names = [
+    'name',
+    'url',
+    'auth',
+    'tenants',
+    'client_id',
+    'scopes',
+    'issuer',
+    'resource',
+    'key_header',
+    'client_metadata',
+    'unsafe_assume_pkce',
+  ] as const;
   return Object.fromEntries(names.map((name) => [name, connector[name] ?? null]));
 }
 
@@ -37,7 +49,7 @@ function Editor({ connector, after }: { connector?: ConnectorRecord; after(): vo
   const save = (form: Record<string, string>) =>
     connector
       ? api('PUT', path`/connectors/${connector.id}`, {
-          ...fieldsOf(form, connector),
+          ...fieldsOf(form),
           if_unchanged: shownOf(connector),
         })
       : api('POST', ROUTE, fieldsOf(form));
@@ -95,6 +107,24 @@ function Editor({ connector, after }: { connector?: ConnectorRecord; after(): vo
               <Field label="Issuer" name="issuer" value={connector?.issuer} />
               <Field label="Resource" name="resource" value={`${connector?.resource ?? ''}`} hint="false sends none." />
               <Field label="Header for the key" name="key_header" value={connector?.key_header} />
+              <Field
+                label="Client metadata document"
+                name="client_metadata"
+                value={connector?.client_metadata === false ? 'never' : ''}
+                options={[
+                  ['', 'Use it if the provider does'],
+                  ['never', 'Never: providers cannot reach this deployment'],
+                ]}
+              />
+              <Field
+                label="PKCE"
+                name="unsafe_assume_pkce"
+                value={connector?.unsafe_assume_pkce ? 'assume' : ''}
+                options={[
+                  ['', 'The provider must say that it supports it'],
+                  ['assume', 'Assume that it does (unsafe if it does not)'],
+                ]}
+              />
             </div>
           </details>
         </Form>

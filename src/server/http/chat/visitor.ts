@@ -22,7 +22,7 @@ const modelChoice = (models: Runtime['models']) => ({
 
 /** What a visitor can read and do outside any one chat. */
 export function visitorRoutes(app: App, runtime: Runtime): void {
-  const { store, models, settings } = runtime;
+  const { store, models, settings, connectors } = runtime;
   app.get('/sveda/embed/config', async ({ visitor }) => ({
     ...modelChoice(allowedModels(models, visitor.models)),
     memory: settings.memory || visitor.notes !== undefined,
@@ -30,10 +30,7 @@ export function visitorRoutes(app: App, runtime: Runtime): void {
     appearance: settings.appearance,
     capabilities: visitor.capabilities,
     connectors:
-      !visitor.onlyApp &&
-      (settings.connectors.length > 0 ||
-        visitor.hasStoredConnectors ||
-        (settings.customConnectors && visitor.role === 'owner')),
+      !visitor.onlyApp && (connectors.mayAdd(visitor) || (await connectors.catalog.offeredTo(visitor)).length > 0),
     max_files: settings.limits.files.count,
     visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
   }));

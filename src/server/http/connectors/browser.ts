@@ -43,8 +43,9 @@ addEventListener('message', ({ origin, source, data }) => {
 const POLICY = `default-src 'none'; script-src '${policyHash(HAND_BACK)}'; style-src '${policyHash(STYLE)}'; img-src data:; base-uri 'none'; frame-ancestors 'none'`;
 
 const EXPIRED = 'This sign-in has expired, or has been used already.';
-const NOT_BEGUN_HERE =
-  'This sign-in did not begin in this browser, so nothing was connected. If someone sent you the link, ignore it.';
+const NOT_BEGUN_HERE = 'This sign-in did not begin in this browser. If someone sent you the link, ignore it.';
+
+const UNKNOWN_ORIGIN = 'If you did choose Connect, the operator has to name that page’s origin in corsOrigins.';
 
 function send(reply: FastifyReply, status: number, title: string, content: Html): FastifyReply {
   return reply
@@ -91,7 +92,7 @@ export function signInPageRoutes(app: App, runtime: Runtime): void {
           { origin: page?.origin },
           'a sign-in was refused: the page that opened it is not named in corsOrigins',
         );
-        return refuse(reply, NOT_BEGUN_HERE);
+        return refuse(reply, page ? `${NOT_BEGUN_HERE} ${UNKNOWN_ORIGIN}` : NOT_BEGUN_HERE);
       }
       const to = page.origin + page.pathname + (page.href.length <= MAX_RETURN_CHARS ? page.search : '');
       const value = `${Number(popup !== undefined)}${Buffer.from(to).toString('base64url')}`;
