@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { earliestId } from '../../dist/src/util/ids.js';
+import { startOfMonth } from '../../dist/src/util/time.js';
 import { interleave, timed } from '../lib/measure.js';
 import { asOperator } from '../lib/operator.js';
 import { figure, median, ratio, spread, table } from '../lib/report.js';
@@ -12,7 +13,8 @@ import { start } from '../targets/turnpike.js';
 
 export const title = 'The console, with 20,000 tenants and a million audit rows';
 
-const FIRST_CALL = Date.parse('2026-01-01T00:00:00Z');
+/** A million calls then end about now, within the overview's month. */
+const FIRST_CALL = Date.now() - 2_000_000_000;
 const tenantId = (index) => `shop-${String(index).padStart(5, '0')}`;
 const timeOf = (index) => FIRST_CALL + index * 2000;
 
@@ -22,9 +24,10 @@ function fill(dataDir, { tenants, calls }, clientId) {
   const insert = (into, values) => database.prepare(`insert into ${into} values (${values})`);
   const tenant = insert('tenants (id, name, suspended, writes_paused)', '?, ?, 0, 0');
   const installation = insert('installations (id, tenant_id, client_id, env, scopes, created_at)', '?, ?, ?, ?, ?, 0');
+  const totals = insert('tenant_totals', '?, ?, ?, 10, 9000, 1000, 0, 0, ?');
   const call = insert(
-    'audit (tenant_id, call_id, visitor_id, chat_id, client_id, outcome, body, created_at, updated_at)',
-    '?, ?, ?, ?, ?, ?, ?, ?, ?',
+    'audit (tenant_id, call_id, visitor_id, chat_id, client_id, tool, outcome, body, created_at, updated_at)',
+    '?, ?, ?, ?, ?, ?, ?, ?, ?, ?',
   );
   const body = JSON.stringify({
     role: 'staff',
@@ -39,13 +42,25 @@ function fill(dataDir, { tenants, calls }, clientId) {
   database.exec('begin');
   for (let index = 0; index < tenants; index++) {
     tenant.run(tenantId(index), `Customer number ${index}`);
+    totals.run(tenantId(index), startOfMonth(), timeOf(index), (index * 7919) % 1000);
     installation.run(earliestId('inst', index), tenantId(index), clientId, 'production', '[]');
   }
   for (let index = 0; index < calls; index++) {
     const at = timeOf(index);
     const whose = tenantId(index % 5 ? index % tenants : 0);
     const [app, outcome] = [index % 3 ? null : clientId, index % 100 ? 'ok' : 'failed'];
-    call.run(whose, earliestId('call', at), `user-${index % 7}`, `chat-${index}`, app, outcome, body, at, at);
+    call.run(
+      whose,
+      earliestId('call', at),
+      `user-${index % 7}`,
+      `chat-${index}`,
+      app,
+      `tool_${index % 50}`,
+      outcome,
+      body,
+      at,
+      at,
+    );
   }
   database.exec('commit');
   database.close();
@@ -63,8 +78,9 @@ async function startFilled(keep, mocks, size) {
 /** Each with its route, and how many rows it must give. */
 const LISTS = [
   ['Tenants, first page', () => '/search/tenants', 50],
-  ['Tenants, last page', ({ tenants }) => `/search/tenants?cursor=${tenantId(tenants - 51)}`, 50],
+  ['Tenants, last page', ({ tenants }) => `/search/tenants?cursor=${tenants - 50}`, 50],
   ['Tenants, a search that matches the last', ({ tenants }) => `/search/tenants?text=number+${tenants - 1}`, 1],
+  ['Tenants, the costliest', () => '/search/tenants?sort=cost', 50],
   ['An app’s installations', ({ client_id }) => `/apps/${client_id}/installations`, 50],
   ['An app’s recent calls', ({ client_id }) => `/apps/${client_id}/calls`, 50],
   ['Audit, first page', () => '/search/audit', 50],
@@ -78,6 +94,9 @@ const LISTS = [
   ['Audit, failed calls (1 in 100)', () => '/search/audit?outcome=failed', 50],
   ['Audit, an outcome that no row has', () => '/search/audit?outcome=unknown', 0],
   ['Audit, a visitor that no row has', () => '/search/audit?visitor_id=nobody', 0],
+  ['Audit, a tool that no row has', () => '/search/audit?tool=nothing', 0],
+  ['Audit, a tool that has never failed', () => '/search/audit?tool=tool_1&outcome=failed', 0],
+  ['Overview of a month', () => '/overview?period=month', 5],
 ];
 
 /** Exports every row, and meanwhile keeps asking something small. */
@@ -109,7 +128,10 @@ export const run = ({ quick }) =>
     const rows = [];
     for (const [label, routeOf, length] of LISTS) {
       const read = (target) =>
-        timed(async () => strictEqual((await (await target.get(routeOf(target))).json()).data.length, length, label));
+        timed(async () => {
+          const { data, costliest_tenants } = await (await target.get(routeOf(target))).json();
+          strictEqual((data ?? costliest_tenants).length, length, label);
+        });
       await interleave([small, large], 1, read);
       const [few, many] = await interleave([small, large], quick ? 3 : 9, read);
       rows.push([label, spread(few), spread(many), ratio(many, few)]);

@@ -16,7 +16,9 @@ export type CallResult =
   /** `cause` is that of `CallOutcome`. */
   | { status: 'failed' | 'unknown' | 'denied' | 'not_run'; error: string; cause?: string };
 
-export const notRun = (why: string): CallResult => ({ status: 'not_run', error: `This call was not run. ${why}` });
+export const NOT_RUN = 'This call was not run. ';
+
+export const notRun = (why: string): CallResult => ({ status: 'not_run', error: NOT_RUN + why });
 
 export const DENIED: CallResult = { status: 'denied', error: 'The user rejected this call, so it was not run.' };
 

@@ -4,6 +4,7 @@ import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import { cut } from '../../util/text.ts';
 import type { Call } from '../calls/call.ts';
+import { NOT_RUN } from '../calls/result.ts';
 
 const REASON_CHARS = 300;
 
@@ -42,7 +43,7 @@ export function auditRow(
       expiresAt: card?.expiresAt ?? call.pausedUntil,
       decision: call.decision,
       clearance: call.clearance,
-      reason: result && result.status !== 'ok' ? cut(result.error, REASON_CHARS) : undefined,
+      reason: result && result.status !== 'ok' ? cut(result.error.replace(NOT_RUN, ''), REASON_CHARS) : undefined,
       duration_ms: call.durationMs,
       // The outcome is repeated in the body, so that comparing bodies finds every changed row.
       outcome,

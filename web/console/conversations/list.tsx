@@ -5,8 +5,9 @@ import { count, dollars } from '../format.ts';
 import { TenantLink, Time } from '../parts/facts.tsx';
 import { Filters, useFilters } from '../parts/filters.tsx';
 import { Field } from '../parts/form.tsx';
-import { Moment, spanOf } from '../parts/moment.tsx';
+import { spanOf, TimeSpan } from '../parts/moment.tsx';
 import { Page } from '../parts/page.tsx';
+import { Picker } from '../parts/picker.tsx';
 import { List } from '../parts/table.tsx';
 import { conversationHref } from './links.ts';
 import { Marks } from './marks.tsx';
@@ -49,12 +50,11 @@ export function Conversations({ query }: { query: Record<string, string> }) {
       <Filters filters={filters}>
         <Field label="Rating" name="rating" value={query.rating} options={RATINGS} />
         <Field label="Failure" name="failed" value={query.failed} options={FAILURES} />
-        <Field label="Tool name" name="tool" value={query.tool} />
-        <Field label="Tenant ID" name="tenant_id" value={query.tenant_id} />
+        <Picker route="/search/tools" label="Tool name" name="tool" value={query.tool} />
+        <Picker route="/search/tenants" label="Tenant ID" name="tenant_id" value={query.tenant_id} />
         <Field label="Visitor ID" name="visitor_id" value={query.visitor_id} />
         <Field label="Cost of at least ($)" name="min_cost_usd" value={query.min_cost_usd} />
-        <Moment label="From" name="since" query={query} />
-        <Moment label="Until" name="until" query={query} />
+        <TimeSpan query={query} />
       </Filters>
       {!filters.problem && (
         <List<ConversationSummary>

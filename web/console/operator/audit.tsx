@@ -10,7 +10,7 @@ import { Dialog } from '../parts/dialog.tsx';
 import { Code, DefinitionList, Status, statusLabel, TenantLink, Time } from '../parts/facts.tsx';
 import { Filters, useFilters } from '../parts/filters.tsx';
 import { Field } from '../parts/form.tsx';
-import { Moment, spanOf, TimePresets } from '../parts/moment.tsx';
+import { spanOf, TimeSpan } from '../parts/moment.tsx';
 import { Page } from '../parts/page.tsx';
 import { Picker } from '../parts/picker.tsx';
 import { List } from '../parts/table.tsx';
@@ -92,9 +92,7 @@ export function Audit({ query }: { query: Record<string, string> }) {
         <Picker label="App" name="client_id" value={client_id} route="/search/apps" />
         <Picker label="Tool" name="tool" value={tool} route="/search/tools" />
         <Field label="Outcome" name="outcome" value={outcome} options={[['', 'Any'], ...options]} />
-        <Moment label="From" name="since" query={query} />
-        <Moment label="Until" name="until" query={query} />
-        <TimePresets />
+        <TimeSpan query={query} />
       </Filters>
       {!filters.problem && (
         <List<AuditRecord>

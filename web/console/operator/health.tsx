@@ -17,7 +17,7 @@ function stateOf({ count, errors }: Figures): string {
 
 const causesOf = ({ errors_by_code }: Figures) =>
   Object.entries(errors_by_code)
-    .map(([code, times]) => `${humanize(code)} (${count(times)})`)
+    .map(([code, times]) => `${humanize(code.replace('llm', 'model'))} (${count(times)})`)
     .join(', ');
 
 const healthColumns = <Row extends Figures>(heading: string, name: (row: Row) => ComponentChildren): Column<Row>[] => [

@@ -73,9 +73,6 @@ function Rankings({ figures, period }: { figures: Figures; period: string }) {
   const from = Date.parse(figures.since);
   return (
     <>
-      <Section title="Refusals and failed turns" about={`The most frequent in the last ${period}.`}>
-        <ProblemTable problems={figures.problems} from={from} withTenant />
-      </Section>
       <div class="pair">
         <Section title="Tools that fail most" about={`In the last ${period}.`}>
           <Table
@@ -153,6 +150,9 @@ export function Overview({ period: asked = '' }: { period?: string }) {
         {([figures, activity, health]) => (
           <>
             <Headline figures={figures} />
+            <Section title="Refusals and failed turns" about={`The most frequent in the last ${period}.`}>
+              <ProblemTable problems={figures.problems} from={Date.parse(figures.since)} withTenant />
+            </Section>
             <ActivityCharts points={activity.data} period={period} />
             <Rankings figures={figures} period={period} />
             <HealthTables health={health} />

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Run, Task } from '../../../src/protocol/tasks.ts';
+import { ERROR_STATUS } from '../../../src/util/errors.ts';
 import { oneLine } from '../../../src/util/text.ts';
 import { Verbatim } from '../../ui/verbatim.tsx';
 import { api, path } from '../api.ts';
@@ -36,6 +37,10 @@ export function Tasks({ route }: { route: string }) {
   );
 }
 
+/** A run that Turnpike refused before it asked the model has no chat. */
+const hasChat = ({ status, error, tokens_used }: Run) =>
+  tokens_used > 0 || (status !== 'queued' && !(error && Object.hasOwn(ERROR_STATUS, error.code)));
+
 function RunReport({ run }: { run: Run }) {
   const lines = (texts: string[]) => texts.length > 0 && <Verbatim text={texts.join('\n')} />;
   return (
@@ -51,7 +56,7 @@ function RunReport({ run }: { run: Run }) {
             'Failed calls': lines(run.failed_calls.map(({ tool, status }) => `${tool}: ${status}`)),
             'Waiting for': lines(run.pending_approvals.map(({ toolName }) => toolName)),
             ID: <Code text={run.id} />,
-            Steps: run.tokens_used > 0 && <a href={conversationHref(run)}>Open the conversation</a>,
+            Steps: hasChat(run) && <a href={conversationHref(run)}>Open the conversation</a>,
           }}
         />
       )}

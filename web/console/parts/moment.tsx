@@ -28,8 +28,7 @@ export function momentOf(name: 'since' | 'until', unixMs: number | undefined): Q
 const PRESETS = { 'Last hour': HOUR_MS, 'Last 24 hours': DAY_MS, 'Last 7 days': 7 * DAY_MS, 'Any time': undefined };
 const ANY_TIME = { since: '', since_time: '', until: '', until_time: '' };
 
-/** Buttons that fill in a filter's two `Moment`s. */
-export function TimePresets() {
+function Presets() {
   return (
     <div class="row presets">
       {Object.entries(PRESETS).map(([label, ms]) => (
@@ -41,11 +40,22 @@ export function TimePresets() {
   );
 }
 
-export function Moment({ label, name, query }: { label: string; name: 'since' | 'until'; query: Fields }) {
+function Moment({ label, name, query }: { label: string; name: 'since' | 'until'; query: Fields }) {
   return (
     <div class="moment">
       <Field label={label} name={name} type="date" value={query[name]} />
       <Field label={`${label} time`} name={`${name}_time`} type="time" value={query[`${name}_time`]} />
+    </div>
+  );
+}
+
+/** The fields of a filter for a span of time, and buttons that fill them in. */
+export function TimeSpan({ query }: { query: Fields }) {
+  return (
+    <div class="time-span">
+      <Moment label="From" name="since" query={query} />
+      <Moment label="Until" name="until" query={query} />
+      <Presets />
     </div>
   );
 }
