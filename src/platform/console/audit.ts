@@ -37,11 +37,10 @@ const REASONS: Partial<Record<AuditRecord['outcome'], string>> = {
 
 /** The indexes that serve some of the search's filters. With none, all records are read in the order of time. */
 function indexesFor({ tenant_id, visitor_id, client_id, tool, outcome }: AuditSearch): AuditIndex[] {
-  const tenant = tenant_id ? (['tenant_id'] as const) : [];
   const indexes: AuditIndex[] = [];
-  if (visitor_id) indexes.push([...tenant, 'visitor_id']);
-  if (client_id) indexes.push([...tenant, 'client_id']);
-  if (tenant_id && indexes.length === 0) indexes.push(tenant);
+  if (tenant_id) indexes.push(visitor_id ? ['tenant_id', 'visitor_id'] : ['tenant_id']);
+  else if (visitor_id) indexes.push(['visitor_id']);
+  if (client_id) indexes.push(['client_id']);
   if (tool) indexes.push(['tool']);
   if (outcome && outcome !== 'ok') indexes.push(['outcome']);
   return indexes.length > 0 ? indexes : [[]];

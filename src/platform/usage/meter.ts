@@ -8,7 +8,7 @@ import type { Channel } from '../../tools/traits.ts';
 import type { Refusal } from './problems.ts';
 
 /** One piece of work that has ended. */
-export interface Measurement {
+interface Measurement {
   /** A `chat` is one that has begun. */
   kind: 'turn' | 'chat' | 'model' | 'source' | 'unmarked';
   /** A channel, a model's id, a source (`host`, `server:<slug>` or `app:<client id>`), or a source and a tool. */

@@ -3,7 +3,7 @@ import type { Db } from '../../infra/store/store.ts';
 import { rfc3339 } from '../../util/time.ts';
 
 /** Why Turnpike turned a request or a call away. Any other problem is the code of a failed turn. */
-export const REFUSALS = [
+const REFUSALS = [
   'tenant_budget',
   'visitor_budget',
   'tenant_suspended',

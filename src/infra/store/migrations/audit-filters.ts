@@ -10,6 +10,7 @@ function fillTools(db: QueryExecutorProvider): Promise<unknown> {
 }
 
 export const indexAuditFilters = [
+  sql`drop index audit_by_tenant_and_app`,
   { execute: fillTools },
   sql`create index audit_of_tool on audit (tool, call_id) where tool is not null`,
   sql`create index audit_of_visitor on audit (visitor_id, call_id)`,
