@@ -153,3 +153,16 @@ it.each([
   const { operator } = await (await startConsole()).asOperator();
   expect((await operator('PATCH', route, body)).body.message).toBe(message);
 });
+
+it('counts the ratings of the period in the overview', async () => {
+  stopClock();
+  const { client, visitor } = await startConsole();
+  for (const rating of ['up', 'up', 'down']) {
+    await visitor.say('Hi');
+    const messageId = (await visitor.history()).messages.at(-1).id;
+    await visitor.request('POST', '/sveda/feedback', { chatId: 'chat', messageId, rating });
+  }
+  expect(await client.overview()).toMatchObject({ conversations: 1, ratings: { up: 2, down: 1 } });
+  vi.setSystemTime(Date.now() + 2 * DAY_MS);
+  expect(await client.overview()).toMatchObject({ conversations: 0, ratings: { up: 0, down: 0 } });
+});
