@@ -100,7 +100,7 @@ export class Registry {
     return this.#change(clientId, (row) => {
       if (!isUndecided(row)) throw new TurnpikeError('forbidden', 'The operator has already decided on this app.');
       if (!inReview) return { status: 'draft' };
-      const submitted = { status: 'in_review', status_reason: null, review_summary: summary ?? null };
+      const submitted = { status: 'in_review', status_reason: null, review_summary: summary ?? null } as const;
       requireReviewable(row, { ...row, ...submitted });
       return submitted;
     });

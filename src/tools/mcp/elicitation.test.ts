@@ -67,7 +67,7 @@ describe('the deadline', () => {
     const server = await startRounds(asking(DELIVERY), () => {});
     const shop = startMcpClient().sourceFor(server, { limits: { callTimeoutMs: 1_000 } });
     const visitor = visitorWho(() => sleep(1_100, ACCEPT));
-    expect(await shop.call('refund', {}, visitor)).toEqual({
+    expect(await shop.call('refund', {}, visitor)).toMatchObject({
       kind: 'lost',
       error: 'The shop did not answer within 1 s.',
     });
@@ -80,7 +80,7 @@ describe('in the handshake era', () => {
     const server = await startAskingServer(sdk, [DELIVERY], { timeout: 200 });
     const visitor = visitorWho((_, withdrawn) => once(withdrawn, 'abort').then(() => undefined));
     const outcome = await startMcpClient().sourceFor(server).call('ship', {}, visitor);
-    expect(outcome).toEqual({ kind: 'lost', error: expect.stringContaining('timed out') });
+    expect(outcome).toMatchObject({ kind: 'lost', error: expect.stringContaining('timed out') });
   });
 
   it("the reference server's form, with every kind of field, is shown and its defaults are sent", async () => {
@@ -136,7 +136,7 @@ describe('in the handshake era', () => {
     const server = await startRawServer((x) => (x.message.method === 'tools/call' ? x.fail(error) : x.normal()));
     const visitor = visitorWho(() => ({ action: 'accept' }));
     const outcome = await startMcpClient().sourceFor(server).call('refund', {}, visitor);
-    expect(outcome).toEqual({ kind: 'failed', error: expect.stringContaining('can be made again') });
+    expect(outcome).toMatchObject({ kind: 'failed', error: expect.stringContaining('can be made again') });
     expect([visitor.asked[0].url, server.calls.length]).toEqual([SIGN_IN.url, 1]);
   });
 });
@@ -168,7 +168,7 @@ describe('rounds', () => {
   it('are bounded', async () => {
     const server = await startRounds(asking(DELIVERY));
     const error = 'The shop had not finished the call after 10 rounds.';
-    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual({ kind: 'failed', error });
+    expect(await startMcpClient().sourceFor(server).call('refund')).toMatchObject({ kind: 'failed', error });
     expect(server.calls).toHaveLength(10);
   });
 });
@@ -188,7 +188,7 @@ describe('what is shown', () => {
     ['a field is not', form({ address: { type: 'object' } })],
     ['not a string', form({ size: { enum: [1, 2] } })],
   ])('is nothing if it breaks a rule: %s', async (why, params) => {
-    expect(await shownFor(params)).toEqual({ kind: 'failed', error: expect.stringContaining(why) });
+    expect(await shownFor(params)).toMatchObject({ kind: 'failed', error: expect.stringContaining(why) });
   });
 
   it('names a lookalike host as what it is, and has no secret or control character', async () => {

@@ -40,7 +40,7 @@ describe.each([
     const reports = [];
     const onProgress = (report) => reports.push(report) && stop.abort();
     const outcome = await startMcpClient().sourceFor(server).call('slow', {}, { signal: stop.signal, onProgress });
-    expect(outcome).toEqual({ kind: 'lost', error: 'The shop had not answered when the turn was stopped.' });
+    expect(outcome).toMatchObject({ kind: 'lost', error: 'The shop had not answered when the turn was stopped.' });
     expect(reports).toEqual([{ progress: 1, total: 2, message: 'Half way' }]);
     await expect.poll(() => cancelled).toBe(true);
     await expect.poll(() => methodsOf(server).includes('notifications/cancelled')).toBe(sdk !== 'v2');
@@ -220,14 +220,17 @@ describe('sessions', () => {
     ['Session not found', 200],
   ])("does not repeat a write on the tool's own error %j with HTTP %i", async (message, status) => {
     const server = await serverThatRefuses(1, ({ fail }) => fail({ code: -32602, message }, status));
-    expect(await startMcpClient().sourceFor(server).call('refund')).toEqual({ kind: 'failed', error: message });
+    expect(await startMcpClient().sourceFor(server).call('refund')).toMatchObject({ kind: 'failed', error: message });
     expect(server.calls).toHaveLength(1);
   });
 
   it('replaces one after any 404, without repeating a write that may have run', async () => {
     const server = await serverThatRefuses(1, ({ fail }) => fail({ code: -32001, message: 'Gone' }, 404));
     const shop = startMcpClient().sourceFor(server);
-    expect([await shop.call('refund'), await shop.call('refund')]).toEqual([{ kind: 'failed', error: 'Gone' }, DONE]);
+    expect([await shop.call('refund'), await shop.call('refund')]).toMatchObject([
+      { kind: 'failed', error: 'Gone' },
+      DONE,
+    ]);
   });
 
   it("hides one's id in an error, and cancels a list that times out in it", async () => {

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
+import { freePort } from '../../../chaos/lib/util.js';
 import { apiAt } from '../../support/api.ts';
 import { startRawServer } from '../../support/mcp.ts';
 import { cookieJar, listen, SCOPES } from '../../support/oauth.ts';
@@ -20,7 +21,7 @@ const answering = (status, headers = {}) => listen((_request, response) => respo
 
 describe('the live check', () => {
   it.each([
-    ['is down', async () => 'http://127.0.0.1:1/mcp', 'Is the server running'],
+    ['is down', async () => `http://127.0.0.1:${await freePort()}/mcp`, 'Is the server running'],
     ['hangs', () => listen(() => {}), 'never answered'],
     ['redirects', () => answering(307, { location: '/v2/mcp?key=1' }), '/v2/mcp. Use that URL'],
     ['answers 401', () => answering(401), 'the client ID app_'],

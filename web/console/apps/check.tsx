@@ -31,7 +31,7 @@ function Checks({ checks }: { checks: Check[] }) {
   );
 }
 
-export function Advice({ lines }: { lines: string[] }) {
+function Advice({ lines }: { lines: string[] }) {
   return (
     lines.length > 0 && (
       <Callout>
