@@ -1,11 +1,11 @@
-# From the repository's root: docker build --file deploy/Dockerfile --tag turnpike .
+# From the root of a clone or of the installed package: docker build --file deploy/Dockerfile --tag turnpike .
 
 FROM node:24-bookworm-slim AS build
 WORKDIR /app
-COPY package.json package-lock.json .npmrc ./
-RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+# A clone has the source, and the package comes built.
+RUN if [ -d src ]; then rm -rf dist && npm ci --ignore-scripts && npm run build && npm prune --omit=dev --ignore-scripts; \
+  else npm install --omit=dev --ignore-scripts; fi
 # Packages for Azure, Bedrock or Vertex, as in --build-arg PROVIDERS=@ai-sdk/azure@3.0.128.
 ARG PROVIDERS=
 RUN mkdir -p /providers/node_modules \

@@ -1,10 +1,11 @@
-# Two replicas on PostgreSQL behind nginx. Copy env.example to .env in this folder, fill it in, and run
-# docker compose up --build --detach
+# Two replicas on PostgreSQL behind nginx. Copy env.example to .env in this folder, fill it in, put
+# your other settings in turnpike.yaml, and run: docker compose up --build --detach
 name: turnpike
 
 x-replica: &replica
   build: { context: .., dockerfile: deploy/Dockerfile }
   env_file: .env
+  volumes: [./turnpike.yaml:/etc/turnpike/turnpike.yaml:ro]
   environment:
     TURNPIKE_DATABASE_URL: postgres://turnpike@postgres/turnpike?sslmode=disable
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

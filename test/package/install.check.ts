@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -88,12 +88,21 @@ describe.each([
     });
 
     it('holds what was built from the source, and no more', () => {
-      const asWritten = /^(package\.json|README\.md|LICENSE|demo\/public\/.*|node_modules\/.*)$/;
+      const asWritten =
+        /^(package\.json|[A-Z]+\.md|LICENSE|(demo\/(public|evals)|deploy|docs|examples|node_modules)\/.*)$/;
       const bundled = /^dist\/(web|command)\/[\w.-]+\.(js|md)$/;
       const sourceOf = (path) => /^dist\/(?!.*\.test\.)(.*)/.exec(path)?.[1].replace(/\.(js|d\.ts)$/, '.ts') ?? 'none';
       const isNeeded = (path) =>
         asWritten.test(path) || bundled.test(path) || existsSync(join(CHECKOUT, sourceOf(path)));
       expect(filesIn(join(project, 'node_modules/turnpike')).filter((path) => !isNeeded(path))).toEqual([]);
+    });
+
+    it('holds the manual and the files for deploying, in under 250 MB with all that it needs', () => {
+      const modules = join(project, 'node_modules');
+      const files = filesIn(modules);
+      const wanted = ['docs/hosts.md', 'deploy/compose.yaml', 'deploy/turnpike.yaml', 'CHANGELOG.md'];
+      expect(wanted.filter((path) => !files.includes(`turnpike/${path}`))).toEqual([]);
+      expect(files.reduce((bytes, path) => bytes + statSync(join(modules, path)).size, 0)).toBeLessThan(250e6);
     });
 
     // These depend on neither the source nor the version of Node.

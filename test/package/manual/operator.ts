@@ -56,7 +56,7 @@ export async function walkAsOperator(tarball) {
   const { type, adapt, stopServers } = openShell(folder, env, {
     ...ports,
     'localhost:5432': new URL(postgres.url).host,
-    '/path/to/turnpike-0.1.0.tgz': tarball,
+    '/path/to/turnpike-0.2.0.tgz': tarball,
     '/backups': temporaryFolder(),
   });
 

@@ -21,7 +21,7 @@ it('a parked run says that its call may already have run, in the inbox and in it
   expect(run.pending_approvals).toMatchObject([{ reason: 'untrusted_text' }]);
   await restoreUnder(turnpike);
   expect((await reread(run)).pending_approvals).toMatchObject([{ reason: 'restored', choices: ['approve', 'deny'] }]);
-  expect(JSON.stringify(await visitor.history(run.id))).toContain('may already have run');
+  expect(JSON.stringify(await visitor.history(run.id))).toContain('may already have been done');
   await visitor.decide(run.pending_approvals[0], 'approve', { chatId: run.id });
   expect(server.calls.at(-1).headers['idempotency-key']).toBe(run.pending_approvals[0].toolCallId);
 });
