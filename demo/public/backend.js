@@ -15,7 +15,8 @@ async function send(method, path, body) {
 
 export const readShop = () => send('GET', `/api/dashboard?${new URLSearchParams(user)}`);
 
-export const mintToken = () => send('POST', '/api/token', user);
+/** Without the reply's `origin`, since the page may be open at localhost, and its policy allows its own origin alone. */
+export const mintToken = async () => ({ ...(await send('POST', '/api/token', user)), origin: undefined });
 
 export const developerLink = () => send('POST', '/api/developer', user);
 

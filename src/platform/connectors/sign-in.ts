@@ -159,6 +159,7 @@ export class SignIns {
       id: `connector:${connector.id}`,
       scope: 'sign-in',
       keepSession: false,
+      expectsRefusal: true,
       headers: () => headersFor(connector, credentials),
       async onRefused(refusal) {
         challenge = refusal.challenge;

@@ -53,7 +53,8 @@ export function createMcpClient(deps: { egress: Egress; log: Log; cacheBytes: nu
     } catch (error) {
       const failure = asFailure(error);
       failure.said = failure.rpc && oneLine(operation.secrets.scrub(failure.rpc.message), 200);
-      log.warn({ ...logFields(context, failure), said: failure.said }, 'tools could not be listed');
+      const level = context.server.expectsRefusal && failure.code === 'unauthorized' ? 'debug' : 'warn';
+      log[level]({ ...logFields(context, failure), said: failure.said }, 'tools could not be listed');
       throw failure;
     } finally {
       operation.finish();

@@ -29,6 +29,8 @@ export interface RemoteServer extends Pick<Source, 'id' | 'traits' | 'ruleName' 
   headers(call?: { name: string; input: JsonObject }): Record<string, string> | Promise<Record<string, string>>;
   /** A header that holds a credential, whatever its name suggests. */
   secretHeader?: string;
+  /** The request is made to find out whether the credentials are enough, so a refusal is no fault to warn of. */
+  expectsRefusal?: boolean;
   /** Told of a 401 or a 403. True sends the request once more. It may throw a `Failure` that says what to do. */
   onRefused?(refusal: Refusal): Promise<boolean>;
   chatId?: string;
