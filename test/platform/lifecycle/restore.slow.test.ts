@@ -64,7 +64,7 @@ async function withUnfinishedWork(options) {
     await expect.poll(() => runsOf(due), { timeout: 20_000 }).toMatchObject([parked]);
     for (const run of [running, queued]) expect(await ended(run)).toMatchObject(parked);
     const { parts } = (await visitor.history()).messages.at(-1);
-    expect(JSON.stringify(parts)).toContain('may already have run');
+    expect(JSON.stringify(parts)).toContain('may already have been done');
     expect((await visitor.decide(card, 'always_allow')).status).toBe(403);
     // The rest of that answer asks too, though its tool is always allowed.
     expect((await visitor.decide(card, 'deny')).cards).toMatchObject([{ input: { order: 2 }, ...RESTORED }]);
@@ -235,6 +235,6 @@ describe('a restore on PostgreSQL', () => {
     await postgres.start();
     expect(await historyAt(await serve(databaseUrl))).toContain('until you approve');
     rmSync(join(first.dataDir, 'moved-to-postgres'));
-    expect(await historyAt(await serve())).toContain('may already have run');
+    expect(await historyAt(await serve())).toContain('may already have been done');
   }, 90_000);
 });
