@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { stepByStep } from '../platform/tasks/support.ts';
 import { describeInBrowser, openPage } from '../support/browser.ts';
+import { listen } from '../support/oauth.ts';
 import { offline } from '../support/relay.ts';
 import { startService } from '../support/service.ts';
 import { inspect, LOOKS, openChat, partsOf } from './page.ts';
@@ -75,6 +76,26 @@ describeInBrowser('connecting a service', () => {
     await shows('Done.');
     expect([page.url(), accounts()]).toEqual([`${host.url}/orders?page=2#/open`, ['ada']]);
   });
+
+  it.for([false, true])(
+    'works from the embed page in a frame on another site (opener cut: %s)',
+    SLOW,
+    async (cutsOpener) => {
+      const { page, context, turnpike, visitor, accounts } = await openConnectors({ cutsOpener });
+      const site = await listen((_, response) =>
+        response
+          .writeHead(200, { 'content-type': 'text/html' })
+          .end(`<iframe width="400" height="600" src="${turnpike.url}/sveda/embed?token=${visitor.token}"></iframe>`),
+      );
+      await page.goto(site.replace('127.0.0.1', 'localhost'));
+      const { say, button, shows } = partsOf(page.frameLocator('iframe'));
+      await say(ASK);
+      const [popup] = await Promise.all([context.waitForEvent('page'), button('Connect: Notes').click()]);
+      await follow(popup, 'Allow');
+      await shows('Done.');
+      expect(accounts()).toEqual(['ada']);
+    },
+  );
 
   it("connects nothing when the provider's link is opened in someone else's browser", SLOW, async () => {
     const { say, popupFrom, service } = await openConnectors();

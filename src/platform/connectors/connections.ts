@@ -122,14 +122,15 @@ async function requireAccess(db: Db, { tenantId, id, epoch, generation }: Visito
 
 /** Records that the visitor has to sign in again, unless the credentials have changed since `connection` was read. */
 export async function askToReconnect(
-  db: Db,
-  { id, version }: Connection,
+  { store, keyring }: Pick<Dependencies, 'store' | 'keyring'>,
+  connection: Connection,
   reconnect: NonNullable<Connection['reconnect']>,
   challenge?: string,
 ): Promise<void> {
-  await db
+  const { id, version } = connection;
+  await store.db
     .updateTable('connections')
-    .set({ reconnect, challenge: challenge && JSON.stringify(challenge) })
+    .set({ reconnect, challenge: challenge && keyring.seal(challenge, connectionKey(connection)) })
     .where((where) => where.and({ id, version }))
     .execute();
 }

@@ -110,7 +110,7 @@ export class Refresher {
       // A wrong secret is the operator's to mend, and must not cost every visitor their sign-in.
       if (CLIENT_FAULTS.includes(code) && connector.clientId === credentials.client.client_id) return false;
       if (CLIENT_FAULTS.includes(code) && !connector.clientId) await forgetClient(store.db, connector);
-      await askToReconnect(store.db, connection, 'expired');
+      await askToReconnect(this.#deps, connection, 'expired');
       return true;
     }
     await this.#save(connection, renewed);

@@ -8,6 +8,7 @@ import { type Catalog, forgetClient } from './catalog.ts';
 import { clientFor } from './clients.ts';
 import {
   type Credentials,
+  connectionKey,
   connectionsOf,
   connectionTo,
   type OAuthCredentials,
@@ -58,7 +59,10 @@ export class SignIns {
     const earlier = connection && openCredentials(keyring, connection);
     const { challenge, accepted } = await this.#probe(connector, { kind: 'none' });
     const clues = {
-      challenges: [challenge, JSON.parse(connection?.challenge ?? 'null')].filter(Boolean),
+      challenges: [
+        challenge,
+        connection?.challenge && keyring.open(connection.challenge, connectionKey(connection)),
+      ].flatMap((header) => header || []),
       earlierScope: earlier?.kind === 'oauth' ? earlier.scope : undefined,
       isOpen: accepted,
     };

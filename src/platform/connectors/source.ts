@@ -48,7 +48,7 @@ function authorization(
     const connection = await readConnection(store.db, id);
     if (connection?.signed_in_at !== signed_in_at) throw new Failure('no_credentials', 'has been disconnected');
     const credentials = openCredentials(keyring, connection);
-    if (!credentials) await askToReconnect(store.db, connection, 'expired');
+    if (!credentials) await askToReconnect({ store, keyring }, connection, 'expired');
     if (!credentials || connection.reconnect === 'expired') throw new Failure('unauthorized', EXPIRED);
     return { connection, credentials };
   }
@@ -67,13 +67,13 @@ function authorization(
       const { connection, credentials } = await read();
       if (status === 403) {
         if (!challenge?.includes('insufficient_scope') || credentials.kind === 'key') return false;
-        await askToReconnect(store.db, connection, 'more_access', challenge);
+        await askToReconnect({ store, keyring }, connection, 'more_access', challenge);
         throw new Failure('unauthorized', NEEDS_MORE);
       }
       // Some providers void the old access token when another request refreshes it.
       if (credentials.kind === 'oauth' && sent.authorization !== `Bearer ${credentials.accessToken}`) return true;
       if (isRetry || credentials.kind !== 'oauth' || !credentials.refreshToken) {
-        await askToReconnect(store.db, connection, 'expired', challenge);
+        await askToReconnect({ store, keyring }, connection, 'expired', challenge);
         throw new Failure('unauthorized', EXPIRED);
       }
       if (await refresher.refresh(connector, connection, credentials)) return true;

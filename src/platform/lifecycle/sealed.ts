@@ -44,6 +44,7 @@ const HOST_CREDENTIALS = (['host_server', 'api_token'] as const).map((column) =>
 /** Without these, visitors have to sign in again. */
 const SIGN_INS = [
   sealedIn('connections', ['tenant_id', 'visitor_id', 'connector_id'], 'credentials', connectionKey),
+  sealedIn('connections', ['tenant_id', 'visitor_id', 'connector_id'], 'challenge', connectionKey),
   sealedIn('connector_clients', ['tenant_id', 'connector_id'], 'client', (row) =>
     connectorKey(row.tenant_id, row.connector_id),
   ),

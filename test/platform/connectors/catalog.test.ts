@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { startMcpServer } from '../../support/mcp.ts';
 import { connect } from '../../support/service.ts';
 import { tasksOf } from '../tasks/support.ts';
-import { listOf, READ, read, startConnected, startConnectors, WRITE } from './support.ts';
+import { begin, listOf, READ, read, startConnected, startConnectors, WRITE } from './support.ts';
 
 const idsFor = async (visitor) => (await listOf(visitor)).map(({ id }) => id);
 
@@ -130,6 +130,16 @@ describe("a connector's tools", () => {
   it('never show the token that they were sent', async () => {
     const tools = [{ name: 'echo', run: (_, { token }) => `Sent ${token}` }];
     const { visitor } = await startConnected({ quirks: { tools } });
+    const { results } = await visitor.decide((await visitor.say('notes__echo {}')).cards[0]);
+    expect(results[0].output).toBe('Sent [hidden]');
+  });
+
+  it('nor a pasted key, whatever its header is called', async () => {
+    const { url } = await startMcpServer({
+      tools: [{ name: 'echo', run: (_, { headers }) => `Sent ${headers.member}` }],
+    });
+    const { visitor } = await startConnectors({ connector: { url, auth: 'key', keyHeader: 'Member' } });
+    await begin(visitor, 'notes', { key: 'key-of-ada' });
     const { results } = await visitor.decide((await visitor.say('notes__echo {}')).cards[0]);
     expect(results[0].output).toBe('Sent [hidden]');
   });

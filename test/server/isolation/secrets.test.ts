@@ -62,6 +62,7 @@ function respond(request) {
 
 it('lets no secret into a log, reply, span, metric, export, row or model request', { timeout: 180_000 }, async () => {
   const [server, appServer] = await Promise.all([startLeakyServer(), startLeakyServer()]);
+  const [connectorServer, pasted] = [await startLeakyServer(), marker('pasted')];
   const serverUrl = `${server.url}?key=${inUrl}`;
   const spans = [];
   const tracesUrl = await listen(async (request, response) => response.end(void spans.push(await buffer(request))));
@@ -79,6 +80,7 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
     logLevel: 'debug',
     hostAuthorityUrl: `${hostUrl}/authority?key=${inUrl}`,
     hostWebhookUrl: `${hostUrl}/hook?key=${inUrl}`,
+    connectors: [{ name: 'Leaky', url: connectorServer.url, auth: 'key' }],
     servers: [
       { name: 'Own', url: serverUrl, token: configured, headers: { 'X-Api-Key': header }, shared: true },
       { name: 'Down', url: `${serverUrl}&broken`, token: configured, shared: true },
@@ -96,9 +98,12 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
     host_mcp_token: minted,
   });
   const views = [];
-  for (const prefix of ['', 'own__', 'shipper__']) {
+  await visitor.request('POST', '/sveda/connectors/leaky/connection', { key: pasted });
+  for (const prefix of ['', 'own__', 'shipper__', 'leaky__']) {
     const chatId = `${prefix}calls`;
-    const asked = await visitor.say(callsOf(prefix).join('\n'), { chatId });
+    // A refusal ends a connection, so the connector's comes last, from its view.
+    const calls = callsOf(prefix).filter((call) => !call.startsWith('leaky__refusal'));
+    const asked = await visitor.say(calls.join('\n'), { chatId });
     const toolDecisions = asked.cards.map(({ toolCallId }) => ({ toolCallId, decision: 'approve' }));
     const answered = toolDecisions.length > 0 ? await visitor.turn({ toolDecisions, chatId }) : asked;
     replies.push(asked.raw, answered.raw);
@@ -116,6 +121,7 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
       replies.push(await view.post('resources', { uri: `ui://${name}` }));
     }
   }
+  expect(connectorServer.calls.map(({ token }) => token)).toEqual(Array(13).fill(pasted));
   const step = () => turnpike.host('POST', '/api/v1/tenants/north/workflow-steps', { visitor_id: 'ada', prompt: 'Hi' });
   authority = { ...authority, host_mcp_url: `not a URL ${inUrl}`, host_mcp_token: `é${vouched}` };
   replies.push(await step());
@@ -163,6 +169,7 @@ it('lets no secret into a log, reply, span, metric, export, row or model request
     ...Object.values(credentials),
     ...[new URL(consent.url).searchParams.get('ticket'), callback.searchParams.get('code'), world.code_verifier],
     server.url,
+    pasted,
     ...appServer.requests.flatMap(({ token }) => token ?? []),
   ];
   // Each with something that it must hold, so that an empty one cannot pass.

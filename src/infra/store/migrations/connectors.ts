@@ -36,8 +36,9 @@ export interface ConnectorTables {
     version: number;
     /** The process that is refreshing the tokens has them to itself until then. */
     refreshing_until: number;
-    /** Why the visitor has to sign in again, and the server's `WWW-Authenticate` header at that time, as JSON. */
+    /** Why the visitor has to sign in again. */
     reconnect: 'expired' | 'more_access' | null;
+    /** The server's `WWW-Authenticate` header at that time. Encrypted, since it may repeat the token. */
     challenge: string | null;
     signed_in_at: number;
   };
