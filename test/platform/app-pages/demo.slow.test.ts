@@ -107,11 +107,16 @@ describeInBrowser("the demo's app platform", () => {
     depot.credentials.secret = await developer.seen(/^sk_/).innerText();
     depot.credentials.client_id = await developer.seen(/^app_/).innerText();
     await developer.press('Done');
+    await developer.follow('Development');
     await developer.fill('MCP URL', depot.server.url);
     await developer.fill('App URL', depot.url);
     await developer.press('Save');
     await developer.press('Run check');
     await developer.seen('depot__list_bins').waitFor();
+    await developer.follow('Production');
+    await developer.fill('MCP URL', 'https://depot.apps.example/mcp');
+    await developer.press('Save');
+    await developer.seen('Saved').waitFor();
     await developer.follow('Access');
     await developer.fill('Redirect URIs', `${depot.url}/callback`);
     await developer.press('Save');
