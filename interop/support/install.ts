@@ -7,7 +7,7 @@ import { CONVERTER, GITEA, GO_APP, inExamples, inInterop, LLAMA, SMALL_MODEL, VE
 async function run(command, args, cwd = inInterop('.')) {
   await promisify(execFile)(command, args, { cwd }).catch((error) => {
     if (error.code !== 'ENOENT') throw error;
-    throw new Error(`The interop tests need "${command}" on the PATH. See docs/interop.md.`);
+    throw new Error(`The interop tests need "${command}" on the PATH. See interop/README.md.`);
   });
 }
 

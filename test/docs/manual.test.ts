@@ -52,16 +52,19 @@ describe('the manual', () => {
       .replace(/[^\w\- ]/g, '')
       .replaceAll(' ', '-');
 
-  it.each(['README.md', 'SECURITY.md', ...PAGES])('has no broken link in %s', (page) => {
-    const prose = read(page).replace(/```.*?```/gs, '');
-    const broken = found(prose, /(?:\]\(|<img src=")(?!https?:)([^)"]+)/g).filter((link) => {
-      const [path, anchor] = link.split('#');
-      const target = path ? join(dirname(page), path) : page;
-      if (!existsSync(at(target))) return true;
-      return anchor && !found(read(target), /^#+ (.*)/gm).some((heading) => anchorOf(heading) === anchor);
-    });
-    expect(broken).toEqual([]);
-  });
+  it.each(['README.md', 'SECURITY.md', 'CHANGELOG.md', 'interop/README.md', 'chaos/README.md', ...PAGES])(
+    'has no broken link in %s',
+    (page) => {
+      const prose = read(page).replace(/```.*?```/gs, '');
+      const broken = found(prose, /(?:\]\(|<img src=")(?!https?:)([^)"]+)/g).filter((link) => {
+        const [path, anchor] = link.split('#');
+        const target = path ? join(dirname(page), path) : page;
+        if (!existsSync(at(target))) return true;
+        return anchor && !found(read(target), /^#+ (.*)/gm).some((heading) => anchorOf(heading) === anchor);
+      });
+      expect(broken).toEqual([]);
+    },
+  );
 
   it('is listed whole in the README', () => {
     expect(PAGES.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);

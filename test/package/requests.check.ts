@@ -86,7 +86,7 @@ it.each([
   'docs/platform-api.md: Platform API',
   'docs/tasks.md: Scheduled tasks and workflow steps',
   'docs/tasks.md: Workflow steps',
-  'docs/observability.md: Token budgets',
+  'docs/costs.md: Costs and budgets',
   'docs/data.md: Export',
   samplesIn('js').find(({ page }) => page === 'docs/console.md').place,
 ])("runs the host's script in %s", async (place) => {
