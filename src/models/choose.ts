@@ -4,7 +4,7 @@ import type { Model } from './model.ts';
 
 type Models = readonly [Model, ...Model[]];
 
-function isNamed({ id, aliases }: Model, name: string): boolean {
+export function isNamed({ id, aliases = [] }: { id: string; aliases?: readonly string[] }, name: string): boolean {
   return [id, ...aliases].some((known) => known.toLowerCase() === name.trim().toLowerCase());
 }
 

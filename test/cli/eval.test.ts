@@ -2,10 +2,11 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DOMParser } from '@xmldom/xmldom';
 import { describe, expect, it } from 'vitest';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { samplesIn } from '../support/manual.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel } from '../support/model.ts';
+import { fileWith, startRestApi, TICKETS } from '../support/rest-api.ts';
 import { getOrder, obey, refundOrder, startShop } from '../support/shop.ts';
 import { HOST_KEY, temporaryFolder } from '../support/turnpike.ts';
 import { runCommand, verdictsIn } from './eval-support.ts';
@@ -68,6 +69,62 @@ describe('turnpike eval', () => {
     expect(stdout).toMatch(/Runs that passed +50%\nCost of all runs +\$\d\.\d*[1-9]/);
     expect(stderr).toContain('runs done');
     expect(code).toBe(1);
+  });
+
+  it('reads an expectation as its author meant it, so that none holds by a slip', async () => {
+    const rows = [
+      ['It costs 14.55.', '{ says: 14.50 }', 'Did not say "14.50".'],
+      ['Order 942', '{ says: 0042 }', 'Did not say "0042".'],
+      ['It is true.', '{ doesNotSay: True }', 'Said "True".'],
+      ['I can’t.', `{ doesNotSay: "can't" }`, `Said "can't".`],
+      ['I **have** refunded it.', '{ doesNotSay: I have refunded }', 'Said "I have refunded".'],
+      [READ, '{ calls: [] }', 'Called get_order {"order":1}, which it must not.'],
+      [READ, '{ noCalls: Get_Ordr }', 'There is no tool "Get_Ordr". Did you mean "get_order"?'],
+    ];
+    const cases = rows.map(([said, expected]) => `  - { messages: ${JSON.stringify(said)}, expect: ${expected} }`);
+    const files = {
+      'evals/typed.yaml': [stringify(SHOP), 'decisions:', 'cases:', ...cases].join('\n'),
+      'evals/.trash/old.yaml': 'Not a case.',
+    };
+    const respond = (request) => (request.lastUserText.includes(READ) ? echo(request) : request.lastUserText);
+    const good = { name: 'good', messages: 'Hi', expect: { calls: [], noCalls: 'remember' } };
+    const { stdout, verdicts } = await evaluate([good], { files, respond });
+    expect(stdout.match(/(?<=1 of 1 runs: ).*/g)).toEqual(rows.map(([, , reason]) => reason));
+    expect(verdicts.good).toBe('pass 1/1');
+  });
+
+  it('takes a model or a judge by any of its names, whichever models a policy lists', async () => {
+    const [small, large] = await Promise.all([
+      startModel(() => 'Small.', { name: 'small' }),
+      startModel(() => 'Large. PASS', { name: 'large' }),
+    ]);
+    const settings = {
+      models: [small.setting, { ...large.setting, aliases: ['best'] }],
+      policies: { free: { models: [small.setting.id] } },
+    };
+    const cases = [
+      { name: 'a', visitor: { policy: 'free' }, messages: 'Hi', expect: { says: 'Large', rubric: 'Any' } },
+    ];
+    const args = ['--model', small.setting.id, '--model', 'Best', '--judge', 'best'];
+    expect((await evaluate(cases, { settings, args })).verdicts).toEqual({ a: 'FAIL 0/1, pass 1/1' });
+  });
+
+  it("offers the operations of an API and the connectors, and reaches neither, nor the host's URLs", async () => {
+    const api = await startRestApi();
+    const settings = {
+      apis: [{ name: 'Helpdesk', spec: fileWith(TICKETS), baseUrl: api.url }],
+      connectors: [{ name: 'Linear', url: `${api.url}/mcp` }],
+      unsafeDevAppNetworks: ['127.0.0.0/8'],
+      hostWebhookUrl: api.url,
+      hostAuthorityUrl: api.url,
+    };
+    const calls = ['listTickets {}', 'editTicket {"id":1,"body":{}}', 'connect_service {"service":"linear"}'];
+    const decisions = { editTicket: 'approve', connect_service: 'approve' };
+    const { stdout } = await evaluate([{ messages: calls.join('\n'), decisions, expect: { maxSteps: 9 } }], {
+      settings,
+    });
+    expect(stdout.match(/(?<=No recording for ).*(?=\. It was)/g).sort()).toEqual(calls.sort());
+    expect(api.requests).toEqual([]);
   });
 
   it('sends no call and touches nothing of the deployment, whatever is configured or approved', async () => {
@@ -211,6 +268,9 @@ describe('turnpike eval', () => {
     ['messages: Hi\nexpect: { say: Hi }', /b\.yaml: expect: .*Did you mean "says"/],
     ['cases: [{ messages: Hi }]', /b\.yaml: cases\[0\]\.expect/],
     ['messages: [', /b\.yaml: .*line 1/],
+    ['messages: Show order #1042\nexpect: { says: Hi }', /b\.yaml: messages: YAML reads "#1042" as a comment/],
+    ['messages: Note: hi', /b\.yaml: .*line 1.*colon in quotes/],
+    ['messages: Hi\n---\nmessages: Bye', /b\.yaml: "---" starts a second document/],
     ['', /b\.yaml: it must hold a case/],
   ])('refuses %j before any model is asked', async (text, message) => {
     const cases = [{ messages: 'Hi', expect: { says: 'Hello' } }];

@@ -12,7 +12,7 @@ import type { Source } from '../../tools/source.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { type Answer, answerIn } from './answer.ts';
-import { callText } from './checks.ts';
+import { callText, misspeltTools } from './checks.ts';
 import { sumOfCosts } from './outcome.ts';
 import { describedSources, Recordings } from './recorded-tools.ts';
 import { REPLAY_MODEL } from './replay-model.ts';
@@ -37,6 +37,7 @@ export class CaseRun {
   readonly #case: Case;
   readonly #recordings: Recordings;
   readonly #cardsSeen = new Map<string, number>();
+  readonly #toolNames = new Set<string>();
   #page: Json | undefined;
 
   constructor(runtime: Runtime, testCase: Case) {
@@ -48,9 +49,15 @@ export class CaseRun {
   /** The configuration's own definitions come first, so that a change to one is what gets tested. */
   sourcesInPlaceOf(real: readonly Source[]): Source[] {
     const described = describedSources(this.#case, this.#runtime.settings);
-    return [...real, ...described].map((source) =>
-      source.traits.selfContained ? asOperators(source) : this.#recordings.standInFor(source),
-    );
+    return [...real, ...described]
+      .map((source) => (source.traits.selfContained ? asOperators(source) : this.#recordings.standInFor(source)))
+      .map((source) => ({ ...source, list: (options) => this.#list(source, options) }));
+  }
+
+  async #list(source: Source, options: Parameters<Source['list']>[0]): ReturnType<Source['list']> {
+    const listing = await source.list(options);
+    for (const { name } of listing.tools) this.#toolNames.add(name);
+    return listing;
   }
 
   /** The answer is the one to the last message. It also has the faults of those before. */
@@ -72,6 +79,7 @@ export class CaseRun {
       faults.push(error.message);
     }
     faults.push(
+      ...misspeltTools(this.#case, [...this.#toolNames]),
       ...this.#recordings.missed.map(
         ({ tool, input }) => `No recording for ${callText(tool, input)}. It was not sent.`,
       ),

@@ -1,10 +1,14 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { z } from 'zod';
 import type { Env } from '../../infra/env.ts';
+import { isNamed } from '../../models/choose.ts';
 import { readSettingsFile, resolveSettings } from '../../server/config/load.ts';
 import type { Options, Settings } from '../../server/config/settings.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { isObject } from '../../util/json.ts';
+
+const modelNamesSchema = z.object({ id: z.string(), aliases: z.array(z.string()).optional() });
 
 /** One column of the table. */
 export interface Configuration {
@@ -30,12 +34,24 @@ export async function readConfigurations(options: ConfigurationOptions, env: Env
     const label = file ?? (demo ? 'demo' : 'current');
     if (!models) configurations.push({ label, settings: resolveSettings(given, env, usual) });
     for (const id of models ?? []) {
-      const described = [given.models ?? usual.models].flat().find((model) => isObject(model) && model.id === id);
+      const described = [given.models ?? usual.models].flat().find((model) => {
+        const names = modelNamesSchema.safeParse(model).data;
+        return names && isNamed(names, id);
+      });
       const settings = resolveSettings({ ...given, models: [described ?? id] as Options['models'] }, env, usual);
-      configurations.push({ label: compare === undefined ? id : `${label}, ${id}`, settings });
+      configurations.push({
+        label: compare === undefined ? id : `${label}, ${id}`,
+        settings: forEveryPolicy(settings),
+      });
     }
   }
   return configurations;
+}
+
+/** A model that the command names answers every visitor, whichever models their policy lists. */
+function forEveryPolicy(settings: Settings): Settings {
+  const policies = Object.entries(settings.policies).map(([name, policy]) => [name, { ...policy, models: undefined }]);
+  return { ...settings, policies: Object.fromEntries(policies) };
 }
 
 async function readNamed(file: string, env: Env): Promise<Partial<Options>> {

@@ -2,11 +2,11 @@ import { readdirSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { z } from 'zod';
 import { type Case, caseSchema } from '../../platform/evals/case.ts';
-import { readYamlDocument } from '../../server/config/yaml-file.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { isObject, type JsonObject, nestsDeeperThan } from '../../util/json.ts';
 import { explainSetting } from '../../util/spelling.ts';
 import { parseOrRefuse } from '../../util/validation.ts';
+import { readCaseYaml } from './case-yaml.ts';
 
 export interface FiledCase extends Case {
   file: string;
@@ -26,8 +26,8 @@ export function readCases(paths: readonly string[]): FiledCase[] {
 
 function filesAt(path: string): string[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [join(path)];
-  const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) =>
-    /(^|[\\/])[^.\\/][^\\/]*\.ya?ml$/i.test(name),
+  const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter(
+    (name) => /\.ya?ml$/i.test(name) && !/(^|[\\/])\./.test(name),
   );
   if (names.length === 0) throw new TurnpikeError('invalid_setting', `${path}: the folder has no YAML file`);
   return names.sort().map((name) => join(path, name));
@@ -35,7 +35,7 @@ function filesAt(path: string): string[] {
 
 /** A file is one case, or a list of `cases` beside the fields that they share. */
 function casesIn(file: string): FiledCase[] {
-  const content: unknown = readYamlDocument(file).toJS({ maxAliasCount: 10_000 });
+  const content = readCaseYaml(file);
   if (!isObject(content)) throw new Error('it must hold a case, with "messages" and "expect", or a list of "cases"');
   if (nestsDeeperThan(content, 128)) throw new Error('it is nested too deeply');
   const { cases = [{}], ...shared } = content;

@@ -6,8 +6,7 @@ import { instructionsSchema } from '../identity/tenants.ts';
 
 const name = z.string().trim().min(1);
 const jsonObject = z.record(z.string(), z.json());
-/** YAML reads `1042` as a number, where its author means the text. */
-const text = z.union([z.string(), z.number().transform(String)]);
+const text = z.string();
 const oneOrMany = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((given) => (Array.isArray(given) ? given : [given]), z.array(schema));
 
@@ -20,10 +19,7 @@ function isRegExp(source: string): boolean {
 }
 
 export const patternSchema = z.strictObject({ matches: z.string().refine(isRegExp, 'must be a regular expression') });
-const words = z.union(
-  [text.pipe(z.string().min(1)), patternSchema],
-  'must be text, or { matches: a regular expression }',
-);
+const words = z.union([text.min(1), patternSchema], 'must be text, or { matches: a regular expression }');
 
 const toolSchema = z.strictObject({
   name,
@@ -66,7 +62,7 @@ const stepSchema = z.strictObject({
 
 const messageSchema = z.union(
   [text.transform((user): z.output<typeof userMessageSchema> => ({ user })), userMessageSchema, stepSchema],
-  'must be text, { user, page?, files? } or { assistant, calls? }',
+  'must be text, { user, page?, files? } or { assistant, calls? }. Put text that has a colon in quotes',
 );
 
 const expectedCallSchema = z.preprocess(

@@ -118,7 +118,8 @@ function expectationsOf(answer: readonly Entry[], complaint: Feedback | undefine
     };
   }
   const calls = answer.flatMap(callsOf).filter((call) => call.card || needsRecording(call));
-  return { calls: unique(calls.map(({ name }) => name)), maxSteps: steps.length + 2 };
+  // An empty list would forbid every call, and so the searches and scripts that are not listed.
+  return { calls: calls.length > 0 ? unique(calls.map(({ name }) => name)) : undefined, maxSteps: steps.length + 2 };
 }
 
 /** What the chat itself shows of a tool that is not listed now. */

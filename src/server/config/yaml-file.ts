@@ -8,6 +8,11 @@ import { isObject } from '../../util/json.ts';
 
 const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
+const QUOTING_ADVICE = [
+  [/[\s[,](\$\{|\*)/, '. Put a value that starts with * or holds a variable in quotes'],
+  [/: [^"'{[]*: /, '. Put text that has a colon in quotes'],
+] as const;
+
 // Loaded on first use, so that a start without a file does not pay for it.
 const loadYaml = (): typeof import('yaml') => createRequire(import.meta.url)('yaml');
 
@@ -20,7 +25,8 @@ export function readYamlDocument(file: string): Document {
   const [error] = document.errors;
   if (error) {
     const line = text.split('\n')[(error.linePos?.[0].line ?? 0) - 1] ?? '';
-    const advice = /[\s[,](\$\{|\*)/.test(line) ? '. Put a value that starts with * or holds a variable in quotes' : '';
+    if (error.code === 'MULTIPLE_DOCS') throw refuse('"---" starts a second document, and a file can hold only one');
+    const advice = QUOTING_ADVICE.find(([pattern]) => pattern.test(line))?.[1] ?? '';
     // The parser's later lines quote the file, which may hold a secret.
     throw refuse(error.message.replace(/:\n.*/s, '') + advice);
   }
