@@ -1,3 +1,4 @@
+import { BasicTracerProvider } from '@opentelemetry/sdk-trace-base';
 import { describe, expect, it } from 'vitest';
 import { sample } from '../files/support.ts';
 import { startPlatform } from '../support/apps.ts';
@@ -27,6 +28,17 @@ describe("a result's image", () => {
     const visitor = await (await startTurnpike({ models: [model.setting] })).visitor({ server });
     expect([(await visitor.say('Look')).text, (await visitor.say('And?')).text]).toEqual(['Seen.', 'Seen.']);
     expect([model.refusals, model.requests.map(({ images }) => images.length)]).toEqual([[], [0, 1, 1]]);
+  });
+
+  it('reaches the model in a traced turn', async () => {
+    const tracerProvider = new BasicTracerProvider();
+    const { visitor, model } = await startPlatform({
+      hostTools: [returning(image)],
+      respond: looksOnce,
+      tracerProvider,
+    });
+    await visitor.say('Look');
+    expect(model.requests.map(({ images }) => images.length)).toEqual([0, 1]);
   });
 
   it('is no short receipt, so it holds back its own tool', async () => {

@@ -7,7 +7,8 @@ import { emitCall, emitResult } from './view.ts';
 
 /**
  * The one path for new calls, whoever asked for them: checks their arguments, decides, records and sends them.
- * Afterwards each call is done, waits for a card or a page, or is a script that has yet to run. `onAnnounced` runs between the calls' events and the results'.
+ * Afterwards each call is done, waits for a card or a page, or is a script that has yet to run.
+ * `onAnnounced` runs between the calls' events and the results'.
  */
 export async function makeCalls(
   scope: CallScope,

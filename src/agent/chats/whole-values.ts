@@ -40,9 +40,8 @@ async function store(
   const kept = db.selectFrom('documents').where('chat_key', '=', chatKey).where('id', 'not like', FILE_IDS);
   const { total } = await kept.select(({ fn }) => fn.sum('bytes').as('total')).executeTakeFirstOrThrow();
   let excess = Number(total) - keptBytes;
-  for (const { key, bytes } of excess > 0
-    ? await kept.select(['key', 'bytes']).where('id', '!=', id).orderBy('key').execute()
-    : []) {
+  if (excess <= 0) return;
+  for (const { key, bytes } of await kept.select(['key', 'bytes']).where('id', '!=', id).orderBy('key').execute()) {
     if (excess <= 0) break;
     await db.deleteFrom('documents').where('key', '=', key).execute();
     excess -= bytes;

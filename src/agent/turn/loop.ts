@@ -48,7 +48,6 @@ async function converse(turn: Turn, { settled, approvals, direct, fromView, asks
     if (waits()) return 'tool_calls';
     if (!asksModel) return 'stop';
     await turn.allowance.require(tokensOf(turn.tally));
-    await turn.refreshImages();
 
     const { step, usedTokens } = await askModel(turn, catalog);
     const emitUsage = () => emit(contextUsage(turn, usedTokens));

@@ -1,22 +1,16 @@
 import { prepared } from '../../infra/store/prepared.ts';
 import type { Db } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
-import type { Json } from '../../util/json.ts';
-import { shapeOfValue } from '../../util/shape.ts';
 import { readAccessState } from '../approvals/access-state.ts';
 import { giveGrant } from '../approvals/grants.ts';
-import { type CallResult, okResult } from '../calls/result.ts';
-import { keepAttachments, readRecentImages } from '../chats/attachments.ts';
 import { closeLapsedCards } from '../chats/open-calls.ts';
 import { pageContextOf } from '../chats/transcript.ts';
-import { keepWholeValue } from '../chats/whole-values.ts';
 import { TurnHooks } from '../hooks/turn-hooks.ts';
-import { keepView } from '../views/stored-view.ts';
 import { admit, type Work } from './admit.ts';
+import { chatStorage } from './chat-storage.ts';
 import type { LiveTurn } from './live-turn.ts';
 import { asciiJson, fitsHeader, pageContextText } from './page-context.ts';
 import type { TurnRequest } from './request.ts';
-import { readResultMedia } from './result-media.ts';
 import type { TurnServices } from './services.ts';
 import type { Turn } from './turn.ts';
 
@@ -30,7 +24,7 @@ interface Start extends Pick<Turn, 'chat' | 'visitor' | 'models' | 'allowance'> 
 
 /** Records the request, and gathers what the loop works with. If it refuses, nothing has changed. */
 export async function prepareTurn(services: TurnServices, start: Start): Promise<{ turn: Turn; work: Work }> {
-  const { store, settings, sourcesFor, embeddings, reader, sandboxes, meter, log } = services;
+  const { store, settings, sourcesFor, embeddings, sandboxes, meter, log } = services;
   const { live, chat, visitor, request, models, allowance } = start;
   const { limits, rules } = settings;
   const { emit, signal, messageId } = live;
@@ -50,26 +44,14 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   });
   await closeLapsedCards(store.db, visitor, chat);
   const files = request.message?.attachments;
-  const reading = { contextTokens: models[0].contextTokens, hasScripts: settings.scripts && !visitor.onlyApp };
-  const destination = { ...limits.files, ...reading, chatKey: chat.key, visitor };
-  const attachments = files && (await keepAttachments(store.db, files, destination, emit));
-  // Not `async`: a waiting function holds its arguments, and many whole values would fill the heap.
-  function keepResult(id: string, whole: Json, maxChars: number): Promise<CallResult> {
-    const result = okResult(whole, maxChars);
-    if (!settings.scripts || result.status !== 'ok' || !result.cutFrom) return Promise.resolve(result);
-    const json = Buffer.from(JSON.stringify(whole));
-    const shape = shapeOfValue(whole);
-    // The call has run, so a failure to store the rest must not lose its start.
-    return keepWholeValue(store.db, visitor, { chatKey: chat.key, id, json, keptBytes: limits.scripts.keptBytes })
-      .catch(() => false)
-      .then((kept) => (kept ? { ...result, shape } : result));
-  }
+  const { keepFiles, ...storage } = chatStorage(services, { chat, visitor, models, signal, emit });
+  const attachments = files && (await keepFiles(files));
   const hooks =
     settings.hooks &&
     new TurnHooks(settings.hooks, { visitor, chatId: chat.id, channel, signal, log, timeoutMs: limits.hookTimeoutMs });
   const work = await admit({
     hooks,
-    keepResult,
+    keepResult: storage.keepResult,
     chat,
     request,
     visitor,
@@ -82,7 +64,6 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
   });
   // An answer from before a restore may have gone on after the backup, however it had ended then.
   if (!work.isNewMessage && chat.updatedAt < (await restoredAt(store.db))) chat.memory.afterRestore = true;
-  let hasNewMedia = false;
   const turn: Turn = {
     messageId,
     visitor,
@@ -101,26 +82,12 @@ export async function prepareTurn(services: TurnServices, start: Start): Promise
     unattended,
     reader: { locale: request.locale ?? visitor.locale, timezone: request.timezone ?? visitor.timezone },
     openQuestions: request.questions && !unattended ? live.openQuestions : undefined,
-    keepResult,
+    ...storage,
     db: store.db,
     sandboxes,
     embeddings,
     instructions: [settings.instructions, visitor.instructions].filter(Boolean).join('\n\n'),
     notes: (settings.memory && visitor.notes) || [],
-    images: request.view ? new Map() : await readRecentImages(store.db, chat),
-    async refreshImages() {
-      if (hasNewMedia) turn.images = await readRecentImages(store.db, chat);
-      hasNewMedia = false;
-    },
-    async keepMedia(media, maxChars) {
-      const read = await readResultMedia(media, { db: store.db, reader, visitor, signal, maxChars });
-      hasNewMedia = true;
-      return keepAttachments(store.db, read, { ...destination, chars: maxChars }, emit);
-    },
-    keepView: settings.views.enabled
-      ? (resolved, toolResult) =>
-          keepView(store.db, visitor, { chatKey: chat.key, keptBytes: limits.scripts.keptBytes }, resolved, toolResult)
-      : undefined,
     thinking: request.thinking ?? true,
     tally: {
       started: false,

@@ -19,9 +19,10 @@ const RETRY_SHARE = 0.6;
 
 /** Gets one step's reply. If the provider refuses the chat, it is changed, as little as may help, and sent again. */
 export async function requestReply(turn: Turn, catalog: Catalog, onDelta: DeltaSink): Promise<StepReply> {
+  const sender = new ChatSender(turn, catalog, await turn.readImages(), onDelta);
   const compaction = new Compaction(turn);
   try {
-    const reply = await new ReplyRequest(turn, new ChatSender(turn, catalog, onDelta), compaction).run();
+    const reply = await new ReplyRequest(turn, sender, compaction).run();
     compaction.keep();
     return reply;
   } catch (error) {

@@ -4,6 +4,7 @@ import type { DeltaSink, Model, ModelRequest } from '../../models/model.ts';
 import { TOKENS_PER_IMAGE } from '../../models/usage.ts';
 import { visitorKey } from '../../protocol/visitor.ts';
 import type { Catalog } from '../../tools/catalog.ts';
+import type { ImageData } from '../chats/attachments.ts';
 import { type Entry, filesIn } from '../chats/transcript.ts';
 import { SCRIPT_TOOL_NAME } from '../scripts/source.ts';
 import { notesMessage } from './about-visitor.ts';
@@ -30,19 +31,21 @@ export class ChatSender {
   readonly offersScripts: boolean;
   readonly #turn: Turn;
   readonly #fixed: Omit<ModelRequest, 'messages'>;
+  readonly #images: ImageData;
   readonly #onDelta: DeltaSink;
   readonly #toldOfSwitch = new Set<Model>();
 
-  constructor(turn: Turn, catalog: Catalog, onDelta: DeltaSink) {
+  constructor(turn: Turn, catalog: Catalog, images: ImageData, onDelta: DeltaSink) {
     const { chat, tally, signal, thinking } = turn;
     const instructions = systemPrompt(turn, catalog);
     const tools = catalog.offered();
-    const imageBytes = turn.images.size * TOKENS_PER_IMAGE * BYTES_PER_TOKEN;
+    const imageBytes = images.size * TOKENS_PER_IMAGE * BYTES_PER_TOKEN;
     this.model = tally.model ?? turn.models[0];
     const textBytes = Buffer.byteLength(instructions + turn.notes.map(({ id, text }) => id + text).join());
     this.fixedBytes = tools.reduce((sum, tool) => sum + tool.bytes, textBytes + imageBytes);
     this.offersScripts = tools.some(({ name }) => name === SCRIPT_TOOL_NAME);
     this.#turn = turn;
+    this.#images = images;
     this.#onDelta = onDelta;
     // OpenAI shares a cache only within a key: a visitor's chats share their tools, and nobody can probe another's.
     this.#fixed = {
@@ -100,8 +103,7 @@ export class ChatSender {
     // A failed try may have left reasoning in the step that is being asked for.
     const unfinished = streamingStep(this.#turn);
     const finished = entries.filter((entry) => entry !== unfinished);
-    const { notes, images } = this.#turn;
-    const messages = [...notesMessage(notes, finished), ...modelMessages(finished, images, summary)];
+    const messages = [...notesMessage(this.#turn.notes, finished), ...modelMessages(finished, this.#images, summary)];
     const offersTools = this.#fixed.tools.length > 0;
     const wouldBeDropped = !offersTools && this.#turn.models.some((model) => model.dropsCallsWithoutTools);
     return ((callsAsText || wouldBeDropped) && withCallsAsText(messages, offersTools)) || messages;

@@ -21,9 +21,7 @@ export interface Turn extends ScriptScope {
   /** Empty unless memory is on. */
   readonly notes: readonly Note[];
   /** The images that the model is still shown. */
-  images: ImageData;
-  /** Brings `images` up to date, if a call has returned any. */
-  refreshImages(): Promise<void>;
+  readImages(): Promise<ImageData>;
   readonly thinking: boolean;
   readonly allowance: Allowance;
   readonly log: Log;
