@@ -1,8 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { jsonDigest } from '../util/json.ts';
 import { checkArguments } from './arguments.ts';
-import { buildListing } from './listing.ts';
+import { buildListing, buildListingInSlices } from './listing.ts';
 
 const limits = { tools: 32, nameChars: 30, descriptionChars: 500, schemaBytes: 8192 };
 const host = { limits };
@@ -14,6 +15,21 @@ const reasons = (listing) => listing.changes.map(({ tool, action, reason }) => `
 const nested = (depth) => Array.from({ length: depth }).reduce((inner) => [inner], 1);
 
 describe('a listing', () => {
+  it('of many tools lets other work run meanwhile, and is built once for all who bring it', async () => {
+    const many = Array.from({ length: 300 }, (_, index) => raw(`tool_${index}`));
+    const rules = { limits: { ...limits, tools: 300 } };
+    // Each tool seems to take a millisecond.
+    let clock = 0;
+    const now = vi.spyOn(performance, 'now').mockImplementation(() => clock++);
+    onTestFinished(() => now.mockRestore());
+    const building = Promise.all([buildListingInSlices(many, rules), buildListingInSlices(many, rules)]);
+    expect(await Promise.race([building, setImmediate('other work')])).toBe('other work');
+    const [first, second] = await building;
+    expect(first.tools).toHaveLength(300);
+    expect(second).toBe(first);
+    expect(buildListing(many, rules)).toBe(first);
+  });
+
   it('drops each bad tool alone, and says why', () => {
     const circular = raw('circular');
     circular.self = circular;

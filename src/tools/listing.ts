@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { SourceLimits } from '../infra/limits.ts';
 import { isObject, MAX_JSON_DEPTH, sha256 } from '../util/json.ts';
@@ -6,6 +7,7 @@ import { type Definition, isHiddenFrom, readDefinition } from './definition.ts';
 import { assignNames, compareText, withPrefix } from './naming.ts';
 import { type Note, quote, UnusableTool } from './schema/findings.ts';
 import { deserialize, serialize } from './schema/plain.ts';
+import { inSlices } from './search/slices.ts';
 import type { Listing, Tool, ToolChange } from './source.ts';
 
 const INSTRUCTIONS_CHARS = 16_000;
@@ -14,6 +16,11 @@ const CHANGES_PER_ACTION = 100;
 const CHANGES_PER_TOOL = 8;
 const MESSAGE_CHARS = 500;
 const CACHE_CHARS = 32 * 1024 * 1024;
+/** So many tools take a few milliseconds to check. */
+const TOOLS_AT_ONCE = 100;
+
+/** Work that yields wherever it may be paused. */
+type Steps<Result> = Generator<void, Result>;
 
 interface ListingRules {
   thirdParty?: boolean;
@@ -30,23 +37,60 @@ const listings = new LRUCache<string, Listing>({ maxSize: CACHE_CHARS });
  * alone. Equal input gives the very same listing for as long as it stays in use.
  */
 export function buildListing(rawTools: readonly unknown[], rules: ListingRules, instructions?: string): Listing {
+  const steps = listingSteps(rawTools, rules, instructions);
+  for (;;) {
+    const { done, value } = steps.next();
+    if (done) return value;
+  }
+}
+
+/** Long lists are built one at a time, so that visitors who bring the same one find it built. */
+let lastLongList: Promise<unknown> = Promise.resolve();
+
+/** As `buildListing`, but other requests are served while a long list is checked. */
+export async function buildListingInSlices(...input: Parameters<typeof buildListing>): Promise<Listing> {
+  if (input[0].length <= TOOLS_AT_ONCE) return buildListing(...input);
+  let listing: Listing | undefined;
+  function* steps(): Steps<void> {
+    listing = yield* listingSteps(...input);
+  }
+  const built = lastLongList.then(() => inSlices(steps(), () => {}));
+  lastLongList = built.catch(() => {});
+  await built;
+  return listing as Listing;
+}
+
+function* mapSteps<Item, Mapped>(items: readonly Item[], map: (item: Item) => Mapped): Steps<Mapped[]> {
+  const mapped: Mapped[] = [];
+  for (const item of items) {
+    mapped.push(map(item));
+    yield;
+  }
+  return mapped;
+}
+
+function* listingSteps(rawTools: readonly unknown[], rules: ListingRules, instructions?: string): Steps<Listing> {
   const { thirdParty, prefix, limits } = rules;
   const guidance = thirdParty ? '' : (instructions ?? '').trim();
   const { tools, nameChars, descriptionChars, schemaBytes } = limits;
   const setting = JSON.stringify([thirdParty, prefix, tools, nameChars, descriptionChars, schemaBytes, guidance]);
-  const texts = rawTools.map(serialize);
-  const input = `${setting}\n${texts.map((text, index) => text ?? quote(nameOf(rawTools[index]))).join('\n')}`;
-  const key = sha256(input);
+  const input = createHash('sha256').update(setting);
+  const texts = yield* mapSteps(rawTools, (raw) => {
+    const text = serialize(raw);
+    input.update(`\n${text ?? quote(nameOf(raw))}`);
+    return text;
+  });
+  const key = input.digest('base64url');
   const known = listings.get(key);
   if (known) return known;
 
   const changes = new Changes();
-  const definitions = readDefinitions(rawTools, texts, rules, changes, (raw) => !isHiddenFrom('model', raw));
+  const definitions = yield* readDefinitions(rawTools, texts, rules, changes, (raw) => !isHiddenFrom('model', raw));
   // These are read and named apart, so that they take neither a name nor room from the model's tools.
   const isViewOnly = (raw: unknown) => isHiddenFrom('model', raw) && !isHiddenFrom('app', raw);
-  const forModel = nameTools(definitions, rules, changes);
-  const viewOnly = readDefinitions(rawTools, texts, rules, changes, isViewOnly);
-  const viewOnlyTools = nameTools(viewOnly, rules, new Changes()).map((tool) =>
+  const forModel = yield* nameTools(definitions, rules, changes);
+  const viewOnly = yield* readDefinitions(rawTools, texts, rules, changes, isViewOnly);
+  const viewOnlyTools = (yield* nameTools(viewOnly, rules, new Changes())).map((tool) =>
     // No name that a model is given has a colon.
     forModel.some(({ name }) => name === tool.name) ? { ...tool, name: `${tool.name}:view` } : tool,
   );
@@ -59,18 +103,19 @@ export function buildListing(rawTools: readonly unknown[], rules: ListingRules, 
   const digests = [...content.tools, ...viewOnlyTools].map((tool) => tool.digest);
   const digest = sha256(JSON.stringify([setting, digests, content.changes]));
   const listing = listings.get(digest) ?? { ...content, digest };
-  const size = input.length + (1 + listing.changes.length) * MESSAGE_CHARS;
+  const chars = texts.reduce((sum, text) => sum + (text?.length ?? 0), setting.length);
+  const size = chars + (1 + listing.changes.length) * MESSAGE_CHARS;
   listings.set(digest, listing, { size }).set(key, listing, { size });
   return listing;
 }
 
-function readDefinitions(
+function* readDefinitions(
   rawTools: readonly unknown[],
   texts: readonly (string | undefined)[],
   rules: ListingRules,
   changes: Changes,
   isWanted: (raw: unknown) => boolean,
-): Definition[] {
+): Steps<Definition[]> {
   const definitions: Definition[] = [];
   const seen = new Set<string>();
 
@@ -116,6 +161,7 @@ function readDefinitions(
     const outcome = read(name, texts[index]);
     if (outcome instanceof UnusableTool) changes.add(name, 'dropped', outcome.reason, outcome.message);
     else definitions.push(outcome);
+    yield;
   }
   return definitions;
 }
@@ -124,8 +170,8 @@ function nameOf(raw: unknown): string {
   return isObject(raw) && typeof raw.name === 'string' ? raw.name : '';
 }
 
-function nameTools(definitions: readonly Definition[], rules: ListingRules, changes: Changes): Tool[] {
-  return assignNames(definitions, rules).map((tool) => {
+function nameTools(definitions: readonly Definition[], rules: ListingRules, changes: Changes): Steps<Tool[]> {
+  return mapSteps(assignNames(definitions, rules), (tool) => {
     const { name, originalName, description, inputSchema } = tool;
     if (name !== withPrefix(originalName, rules)) {
       changes.noteFor(originalName)(

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, sha256 } from '../../util/json.ts';
-import { buildListing } from '../listing.ts';
+import { buildListingInSlices } from '../listing.ts';
+import { inSlices } from '../search/slices.ts';
 import type { Listing, ToolChange } from '../source.ts';
 import { Failure, RPC } from './failure.ts';
 import type { Operation } from './operation.ts';
@@ -26,7 +27,7 @@ export async function fetchListing(session: Session, operation: Operation): Prom
     throw error;
   });
   const instructions = session.instructions && operation.secrets.scrub(session.instructions);
-  const listing = buildListing(tools, { ...server, thirdParty: server.traits.thirdParty }, instructions);
+  const listing = await buildListingInSlices(tools, { ...server, thirdParty: server.traits.thirdParty }, instructions);
   return { listing: complete ? listing : markTruncated(listing, server.limits.listPages), freshMs };
 }
 
@@ -55,13 +56,13 @@ async function readPages(session: Session, operation: Operation) {
     const page = await fetchPage();
     if (typeof page.ttlMs === 'number' && page.ttlMs > 0) freshMs = Math.min(freshMs, page.ttlMs);
     const before = tools.length;
-    for (const raw of toolsOf(page)) {
+    await inSlices(toolsOf(page), (raw) => {
       // The cut is at twice the depth limit, so that a definition which was cut is still dropped as too deep.
       const tool = sanitize(raw, operation.secrets, 2 * MAX_JSON_DEPTH);
       const text = JSON.stringify(tool);
       if (!seenTools.has(text)) tools.push(tool);
       seenTools.add(text);
-    }
+    });
     const next = page.nextCursor;
     cursor = typeof next === 'string' || typeof next === 'number' ? String(next) : undefined;
     if (cursor !== undefined && seenCursors.has(cursor) && tools.length === before) cursor = undefined;
