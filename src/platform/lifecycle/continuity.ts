@@ -27,16 +27,16 @@ export async function checkContinuity({
   const last = await db.selectFrom('continuity').selectAll().executeTakeFirstOrThrow();
   const origin = await store.origin();
   const now = Date.now();
+  // Replicas may start together. Under a stricter isolation as the server's default, all but one's update would fail.
+  const record = (values: Partial<typeof last>) =>
+    store.transaction((inside) => inside.updateTable('continuity').set(values).execute(), { guarded: true });
 
   // The origin and the reading are each stored last, so that a process that dies half way leaves the work to the next.
   if (last.origin !== origin.id) {
     const restored = wasRestored(last.origin, origin);
     if (restored)
       log.warn(await markUnfinishedWork(db), 'the data was restored, so unfinished work asks before it writes');
-    await db
-      .updateTable('continuity')
-      .set({ origin: origin.id, restored_at: restored ? now : last.restored_at })
-      .execute();
+    await record({ origin: origin.id, restored_at: restored ? now : last.restored_at });
   }
 
   const backMs = last.clock_at === null ? undefined : last.clock_at - now;
@@ -44,5 +44,5 @@ export async function checkContinuity({
     if (backMs) log.warn({ ms: backMs }, 'the clock went back, so stored times are brought nearer');
     await pullBackFutureTimes(db, settings.limits);
   } else if (-backMs < CLOCK_RECORD_MS) return;
-  await db.updateTable('continuity').set({ clock_at: now }).execute();
+  await record({ clock_at: now });
 }
