@@ -3,6 +3,8 @@ import { isObject, type Json, type JsonObject, parseJson } from '../../util/json
 const TEXT_FIELD = /"(content|reasoning_content|reasoning)": ?("(?:[^"\\]|\\.)+")/;
 /** OpenAI and Azure pad each chunk with random characters, to hide the length of its text. */
 const PADDING_KEY = ',"obfuscation":"';
+/** Needs no parsing. V8 copies a slice of up to 12 characters, where a longer one would keep the whole chunk alive. */
+const SHORT_PLAIN_STRING = /^"[ !#-[\]-\uffff]{1,12}"$/;
 const LONGEST_CHUNK_CHARS = 2_000;
 /** A marker for the text. A backslash is valid JSON only in a string, so the marker parses only as one whole value. */
 const PROBE = { json: '"\\u0000"', text: '\0' };
@@ -52,7 +54,8 @@ function fillTemplate(
   // V8 compares slices several times faster than it runs `startsWith`.
   if (end <= before.length || data.slice(0, before.length) !== before || data.slice(end, paddingAt) !== after)
     return undefined;
-  const text = parseJson(data.slice(before.length, end));
+  const json = data.slice(before.length, end);
+  const text = SHORT_PLAIN_STRING.test(json) ? json.slice(1, -1) : parseJson(json);
   if (typeof text !== 'string') return undefined;
   delta[field] = text;
   return chunk;
