@@ -1,5 +1,4 @@
-import { prepared } from '../../infra/store/prepared.ts';
-import type { Db } from '../../infra/store/store.ts';
+import { precompiled } from '../../infra/store/prepared.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { newId } from '../../util/ids.ts';
 import { oneLine } from '../../util/text.ts';
@@ -14,11 +13,11 @@ const PREVIEW_CHARS = 160;
 
 const NEW_MEMORY = memoryJson({ windowStart: 0, found: [], unknownOutcomeTools: [], taint: NO_TAINT });
 
-const RETURNED = ['key', 'title', 'version', 'memory', 'updated_at'] as const;
+const RETURNED = ['key', 'title', 'version', 'memory', 'updated_at', 'held_until'] as const;
 
 type Claim = { tenantId: string; visitorId: string; chatId: string; holder: string; heldUntil: number; now: number };
 
-const take = prepared((db, { tenantId, visitorId, chatId, holder, heldUntil, now }: Claim) =>
+const take = precompiled((db, { tenantId, visitorId, chatId, holder, heldUntil, now }: Claim) =>
   db
     .updateTable('chats')
     .set({ holder, held_until: heldUntil })
@@ -27,31 +26,36 @@ const take = prepared((db, { tenantId, visitorId, chatId, holder, heldUntil, now
     .returning(RETURNED),
 );
 
-const createOrTake = prepared((db, claim: Claim & Pick<Tables['chats'], 'key' | 'title' | 'preview' | 'channel'>) => {
-  const lease = { holder: claim.holder, held_until: claim.heldUntil, channel: claim.channel };
-  return db
-    .insertInto('chats')
-    .values({
-      key: claim.key,
-      tenant_id: claim.tenantId,
-      visitor_id: claim.visitorId,
-      id: claim.chatId,
-      title: claim.title,
-      preview: claim.preview,
-      tokens_used: 0,
-      cost_usd: 0,
-      failed: 0,
-      version: 0,
-      memory: NEW_MEMORY,
-      created_at: claim.now,
-      updated_at: claim.now,
-      ...lease,
-    })
-    .onConflict((conflict) =>
-      conflict.columns(['tenant_id', 'visitor_id', 'id']).doUpdateSet(lease).where('chats.held_until', '<=', claim.now),
-    )
-    .returning(RETURNED);
-});
+const createOrTake = precompiled(
+  (db, claim: Claim & Pick<Tables['chats'], 'key' | 'title' | 'preview' | 'channel'>) => {
+    const lease = { holder: claim.holder, held_until: claim.heldUntil, channel: claim.channel };
+    return db
+      .insertInto('chats')
+      .values({
+        key: claim.key,
+        tenant_id: claim.tenantId,
+        visitor_id: claim.visitorId,
+        id: claim.chatId,
+        title: claim.title,
+        preview: claim.preview,
+        tokens_used: 0,
+        cost_usd: 0,
+        failed: 0,
+        version: 0,
+        memory: NEW_MEMORY,
+        created_at: claim.now,
+        updated_at: claim.now,
+        ...lease,
+      })
+      .onConflict((conflict) =>
+        conflict
+          .columns(['tenant_id', 'visitor_id', 'id'])
+          .doUpdateSet(lease)
+          .where('chats.held_until', '<=', claim.now),
+      )
+      .returning(RETURNED);
+  },
+);
 
 /** Takes a chat for one turn. With `firstText`, a chat that does not exist is made. */
 export async function leaseChat(lease: ChatLease, firstText?: string): Promise<LeasedChat | 'busy' | 'missing'> {
@@ -61,12 +65,12 @@ export async function leaseChat(lease: ChatLease, firstText?: string): Promise<L
   const heldUntil = now + lease.leaseMs;
   const claim = { tenantId: visitor.tenantId, visitorId: visitor.id, chatId, holder, heldUntil, now };
 
-  const claimChat = (db: Db) => {
-    if (firstText === undefined) return take(db, claim);
+  const claimChat = () => {
+    if (firstText === undefined) return take(store.db, claim);
     const [title, preview] = [oneLine(firstText, TITLE_CHARS), oneLine(firstText, PREVIEW_CHARS)];
-    return createOrTake(db, { ...claim, key: newKey, title, preview, channel: lease.channel });
+    return createOrTake(store.db, { ...claim, key: newKey, title, preview, channel: lease.channel });
   };
-  const [row] = (await store.transaction(claimChat, { guarded: true })).rows;
+  const row = await store.writeGuarded({ guard: claimChat() });
   if (!row) {
     const exists = await store.db.selectFrom('chats').select('key').where(ownedBy(visitor, chatId)).executeTakeFirst();
     return exists || firstText !== undefined ? 'busy' : 'missing';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Db, Store } from '../../infra/store/store.ts';
+import type { Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Channel } from '../../tools/traits.ts';
@@ -8,7 +8,7 @@ import type { Call } from '../calls/call.ts';
 import { auditRow } from './audit.ts';
 import { findEntries, readAroundEdit } from './earlier.ts';
 import { type NoticeEvent, rewindNotices, withNotice } from './notices.ts';
-import { releaseLeasedChat, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
+import { deleteEntriesFrom, updateLeasedChat, upsertAudit, upsertEntry } from './rows.ts';
 import { memoryJson, upgradeTaint } from './stored.ts';
 import { type ChatMemory, callsOf, type Entry, hasFailure, type Transcript } from './transcript.ts';
 
@@ -25,7 +25,7 @@ export interface ChatLease {
   leaseMs: number;
 }
 
-type ChatRow = Pick<Tables['chats'], 'key' | 'title' | 'version' | 'updated_at'>;
+type ChatRow = Pick<Tables['chats'], 'key' | 'title' | 'version' | 'updated_at' | 'held_until'>;
 
 /**
  * A chat that one turn has leased. Changes are made in memory and written by `save`, which succeeds only while the
@@ -47,6 +47,7 @@ export class LeasedChat implements Transcript {
   readonly #touched = new Set<Entry>();
   /** What the audit record already says of each call. */
   readonly #audited = new Map<string, string>();
+  #renewedUntil: number;
   #rewound = false;
   #unsavedTokens = 0;
   #unsavedCostUsd = 0;
@@ -60,6 +61,7 @@ export class LeasedChat implements Transcript {
     this.title = row.title;
     this.version = row.version;
     this.updatedAt = row.updated_at;
+    this.#renewedUntil = row.held_until;
     this.memory = memory;
     this.entries = window;
     this.offset = memory.windowStart;
@@ -166,16 +168,18 @@ export class LeasedChat implements Transcript {
     const touched = new Set(this.#touched);
     const [rewound, tokens, length] = [this.#rewound, this.#unsavedTokens, this.offset + this.entries.length];
     const entries = this.#entryRows(touched);
-    const audit = [...touched]
-      .flatMap(callsOf)
+    const calls = new Map([...touched].flatMap(callsOf).map((call) => [call.id, call]));
+    const audit = [...calls.values()]
       .map((call) => auditRow(this.#lease, this.key, call, now))
       .filter((row) => this.#audited.get(row.call_id) !== row.body);
     const changed = touched.size > 0;
+    this.#renewedUntil = Math.max(now + leaseMs, this.#renewedUntil + 1);
     const update = {
       key: this.key,
       holder,
+      renewedUntil: this.#renewedUntil,
       nextHolder: release ? null : holder,
-      heldUntil: release ? 0 : now + leaseMs,
+      heldUntil: release ? 0 : this.#renewedUntil,
       memory: memoryJson({ ...this.memory, taintCovers: length }),
       versions: Number(changed),
       tokens: changed ? tokens : 0,
@@ -185,17 +189,16 @@ export class LeasedChat implements Transcript {
     };
     this.#touched.clear();
 
-    const write = async (db: Db) => {
-      const released = release ? (await releaseLeasedChat(db, update)).rows[0] : undefined;
-      const isLeased = release ? released : (await updateLeasedChat(db, update)).numAffectedRows;
-      if (!isLeased) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
-      if (released) this.title = released.title;
-      if (rewound) await db.deleteFrom('entries').where('chat_key', '=', this.key).where('seq', '>=', length).execute();
-      for (const row of entries) await upsertEntry(db, row);
-      for (const row of audit) await upsertAudit(db, row);
-    };
+    const { db } = store;
+    const writes = [
+      ...(rewound ? [deleteEntriesFrom(db, { chatKey: this.key, from: length })] : []),
+      ...entries.map((row) => upsertEntry(db, row)),
+      ...audit.map((row) => upsertAudit(db, row)),
+    ];
     try {
-      await store.transaction(write, { durable, guarded: true });
+      const stored = await store.writeGuarded({ guard: updateLeasedChat(db, update), writes }, { durable });
+      if (!stored) throw new TurnpikeError('chat_busy', 'Another turn has taken this chat over.');
+      if (release) this.title = stored.title;
     } catch (error) {
       for (const entry of touched) this.touch(entry);
       throw error;

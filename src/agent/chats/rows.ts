@@ -1,5 +1,5 @@
 import { type ExpressionBuilder, sql } from 'kysely';
-import { prepared } from '../../infra/store/prepared.ts';
+import { precompiled, prepared } from '../../infra/store/prepared.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { VisitorRef } from '../../protocol/visitor.ts';
@@ -36,6 +36,8 @@ interface ChatUpdate {
   key: string;
   /** Nothing is changed unless this turn still holds the chat. */
   holder: string;
+  /** Rises from save to save. A save that was held up finds a later time stored, and changes nothing. */
+  renewedUntil: number;
   nextHolder: string | null;
   heldUntil: number;
   memory: string;
@@ -50,7 +52,8 @@ interface ChatUpdate {
   updatedAt: number | null;
 }
 
-const leasedChatUpdate = (db: Db, update: ChatUpdate) =>
+/** A rename needs no lease, so the title may have changed during the turn. */
+export const updateLeasedChat = precompiled((db, update: ChatUpdate) =>
   db
     .updateTable('chats')
     .set((chat) => ({
@@ -64,24 +67,27 @@ const leasedChatUpdate = (db: Db, update: ChatUpdate) =>
       updated_at: chat.fn.coalesce(chat.val(update.updatedAt), 'updated_at'),
     }))
     .where('key', '=', update.key)
-    .where('holder', '=', update.holder);
+    .where('holder', '=', update.holder)
+    .where('held_until', '<', update.renewedUntil)
+    .returning('title'),
+);
 
-export const updateLeasedChat = prepared(leasedChatUpdate);
-/** A rename needs no lease, so the title may have changed during the turn. */
-export const releaseLeasedChat = prepared((db, update: ChatUpdate) => leasedChatUpdate(db, update).returning('title'));
+export const deleteEntriesFrom = precompiled((db, { chatKey, from }: { chatKey: string; from: number }) =>
+  db.deleteFrom('entries').where('chat_key', '=', chatKey).where('seq', '>=', from),
+);
 
 /** For an upsert: these columns take the values that were to be inserted. */
 const inserted = (...columns: string[]) =>
   Object.fromEntries(columns.map((name) => [name, sql.ref(`excluded.${name}`)]));
 
-export const upsertEntry = prepared((db, row: Tables['entries']) =>
+export const upsertEntry = precompiled((db, row: Tables['entries']) =>
   db
     .insertInto('entries')
     .values(row)
     .onConflict((key) => key.columns(['chat_key', 'seq']).doUpdateSet(inserted('user_message_id', 'body'))),
 );
 
-export const upsertAudit = prepared((db, row: Tables['audit']) => {
+export const upsertAudit = precompiled((db, row: Tables['audit']) => {
   const changes = inserted('client_id', 'outcome', 'body', 'updated_at');
   return db
     .insertInto('audit')

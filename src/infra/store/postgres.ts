@@ -4,6 +4,7 @@ import { storeUnavailable } from '../../util/errors.ts';
 import { steadyNow } from '../../util/time.ts';
 import type { Limits } from '../limits.ts';
 import type { Log } from '../log.ts';
+import { writeAtOnce, writeInOrder } from './guarded-write.ts';
 import { migrate } from './migrate.ts';
 import { originReader } from './postgres-origin.ts';
 import { driverUrl } from './postgres-url.ts';
@@ -15,6 +16,8 @@ const MIGRATION_LOCK = 0x7475726e;
 /** A serialization failure and a deadlock: the transaction was undone, and can be run again. */
 const CONFLICTS = ['40001', '40P01'];
 const READ_ONLY = '25006';
+/** The time to plan a statement grows faster than the number of its parts. */
+const WRITES_PER_STATEMENT = 40;
 
 /** Every count and time that is stored fits a number. */
 const types = new pg.TypeOverrides();
@@ -86,14 +89,8 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
 
   let retries: Promise<unknown> = Promise.resolve();
 
-  async function transaction<T>(work: (db: Db) => Promise<T>, options: TransactionOptions = {}): Promise<T> {
+  function retryingConflicts<T>(attempt: () => Promise<T>): Promise<T> {
     const deadline = steadyNow() + limits.timeoutMs;
-    const isolated = db.transaction().setIsolationLevel(options.guarded ? 'read committed' : 'serializable');
-    const attempt = () =>
-      isolated.execute(async (inside) => {
-        if (options.durable) await WAIT_FOR_DISK.execute(inside);
-        return work(inside);
-      });
     function retry(error: Error): Promise<T> {
       if (!CONFLICTS.includes(Object(error.cause).code)) throw error;
       // Retries run one at a time. In parallel they would conflict again, and the work would grow quadratically.
@@ -105,5 +102,21 @@ export async function openPostgres(url: string, limits: Limits['database'], log:
     }
     return attempt().catch(retry);
   }
-  return { db, transaction, origin: originReader(db), scrub: async () => {}, close: () => db.destroy() };
+
+  function transaction<T>(work: (db: Db) => Promise<T>, options: TransactionOptions = {}): Promise<T> {
+    const isolated = db.transaction().setIsolationLevel(options.guarded ? 'read committed' : 'serializable');
+    return retryingConflicts(() =>
+      isolated.execute(async (inside) => {
+        if (options.durable) await WAIT_FOR_DISK.execute(inside);
+        return work(inside);
+      }),
+    );
+  }
+
+  const writeGuarded: Store['writeGuarded'] = (write, { durable } = {}) =>
+    durable || (write.writes?.length ?? 0) > WRITES_PER_STATEMENT
+      ? transaction((inside) => writeInOrder(inside, write), { durable, guarded: true })
+      : retryingConflicts(() => writeAtOnce(db, write));
+
+  return { db, transaction, writeGuarded, origin: originReader(db), scrub: async () => {}, close: () => db.destroy() };
 }

@@ -32,9 +32,9 @@ function placeholdersFor<Args extends object>(args: Args): Args {
  * For the queries of every turn, which cost more to build than to run. `build` runs once for each database and
  * length of list, on placeholders: it may pass its arguments on as values, but not look at them.
  */
-export function prepared<Args extends Values<Args>, Row>(
+export function precompiled<Args extends Values<Args>, Row>(
   build: (db: Db, args: Args) => Compilable<Row>,
-): (db: Db, args: Args) => Promise<QueryResult<Row>> {
+): (db: Db, args: Args) => CompiledQuery<Row> {
   const byDatabase = new WeakMap<object, Map<string, CompiledQuery<Row>>>();
   return (db, args) => {
     // Unlike `db`, the adapter is the same in every transaction.
@@ -48,6 +48,14 @@ export function prepared<Args extends Values<Args>, Row>(
       byDatabase.set(adapter, byLengths.set(lengths, compiled));
     }
     const parameters = compiled.parameters.map((value) => (value instanceof Placeholder ? value.valueIn(args) : value));
-    return db.executeQuery({ ...compiled, parameters });
+    return { ...compiled, parameters };
   };
+}
+
+/** A `precompiled` query that is run at once. */
+export function prepared<Args extends Values<Args>, Row>(
+  build: (db: Db, args: Args) => Compilable<Row>,
+): (db: Db, args: Args) => Promise<QueryResult<Row>> {
+  const compile = precompiled(build);
+  return (db, args) => db.executeQuery(compile(db, args));
 }

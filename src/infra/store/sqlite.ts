@@ -5,6 +5,7 @@ import { Kysely, SqliteDialect, sql } from 'kysely';
 import { TurnpikeError } from '../../util/errors.ts';
 import type { Log } from '../log.ts';
 import { GroupCommit } from './group-commit.ts';
+import { writeInOrder } from './guarded-write.ts';
 import { migrate } from './migrate.ts';
 import { markRestored } from './origin.ts';
 import { Scrubber } from './scrubber.ts';
@@ -60,13 +61,15 @@ export async function openSqlite(dataDir: string, log: Log): Promise<Store> {
   }, FLUSH_INTERVAL_MS).unref();
 
   const commits = new GroupCommit(db);
+  const transaction: Store['transaction'] = async (work, options) => {
+    const result = await commits.run(work);
+    if (options?.durable) await flush();
+    return result;
+  };
   return {
     db,
-    async transaction(work, options) {
-      const result = await commits.run(work);
-      if (options?.durable) await flush();
-      return result;
-    },
+    transaction,
+    writeGuarded: (write, options) => transaction((inside) => writeInOrder(inside, write), options),
     origin: async () => origin,
     scrub: () => scrubber.scrub(),
     async close() {

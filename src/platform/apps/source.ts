@@ -53,7 +53,7 @@ export function appProvider(deps: Dependencies): SourceProvider {
     // Apps are not even asked for their tools where none could be offered.
     if (!APP_TRAITS.offered[channel]) return [];
     const pages = channel === 'chat' ? appPages : [];
-    const apps = await usableApps(deps.store.db, visitor.tenantId);
+    const apps = visitor.hasApps === false ? [] : await usableApps(deps.store.db, visitor.tenantId);
     if (pages.some((page) => !apps.some((app) => isPageOf(app, visitor, page)))) {
       onNotice('client_tool_dropped', STRAY_PAGE);
     }

@@ -28,6 +28,8 @@ export interface Visitor extends VisitorRef {
   readonly hasKnowledge?: boolean;
   /** Whether their tenant has any connector beyond the configured ones. Knowing it spares each turn a query. */
   readonly hasStoredConnectors?: boolean;
+  /** False if their tenant had no installation when the request came, which spares the turn a query. */
+  readonly hasApps?: boolean;
   /** In the console's playground: the client id of the one app whose tools they may use. */
   readonly onlyApp?: string;
   /** In the playground too: what is left of the developer's tokens for today. */

@@ -52,6 +52,14 @@ const selectVisitor = prepared((db, visitor: VisitorRef) =>
         .limit(1)
         .as('some_article'),
     )
+    .select((query) =>
+      query
+        .selectFrom('installations')
+        .select('installations.id')
+        .where('installations.tenant_id', '=', visitor.tenantId)
+        .limit(1)
+        .as('some_installation'),
+    )
     .select(['claims', 'minted_at', 'host_server', 'host_server_expires_at', 'instructions', 'suspended'])
     .select(['api_token', 'api_token_expires_at']),
 );
@@ -194,6 +202,7 @@ export class Visitors {
       hasKnowledge: row.some_article !== null,
       generation: row.generation ?? undefined,
       hasStoredConnectors: row.any_connector !== null,
+      hasApps: row.some_installation !== null,
       timezone: claims.timezone,
       locale: claims.locale,
       instructions: row.instructions === null ? undefined : JSON.parse(row.instructions),
