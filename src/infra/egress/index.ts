@@ -1,10 +1,11 @@
-import { Agent as HttpAgent } from 'node:http';
+import type { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { isIP, type Socket } from 'node:net';
 import { promisify } from 'node:util';
-import { Agent, buildConnector, type Dispatcher } from 'undici';
+import type * as undici from 'undici';
 import { untilAborted } from '../../util/abort.ts';
 import type { Env } from '../env.ts';
+import { Agent, buildConnector, nodeHttp } from './clients.ts';
 import { CONNECT_TIMEOUT_MS, dialTcp } from './dial.ts';
 import { judge, parseNetworks, REFUSALS, type Reach, type Refusal } from './judge.ts';
 import { readProxySettings, type Target, targetOf } from './proxy.ts';
@@ -41,7 +42,7 @@ export interface Egress {
    * `brief` reuses only connections that were busy a moment ago. It suits a request that cannot be repeated,
    * which would be lost on a connection that the server is just closing as idle.
    */
-  dispatcher(reach: Reach, keepAlive?: 'usual' | 'brief'): Dispatcher;
+  dispatcher(reach: Reach, keepAlive?: 'usual' | 'brief'): undici.Dispatcher;
   /** For a library that takes one of Node's agents and no dispatcher. Its reach is `internal`. */
   nodeAgent(protocol: string): HttpAgent;
   /** Ends every dispatcher's connection, and the requests on them. */
@@ -110,7 +111,7 @@ export function createEgress({ devNetworks, env = {}, resolve, dial = dialTcp, c
     return startTls({ protocol: 'https:', hostname, servername, port: String(port), httpSocket }) as Promise<Socket>;
   }
 
-  function connect(reach: Reach, target: Target, done: buildConnector.Callback): void {
+  function connect(reach: Reach, target: Target, done: undici.buildConnector.Callback): void {
     open(reach, target)
       .then((socket) => secure(socket, target))
       .then(
@@ -120,7 +121,7 @@ export function createEgress({ devNetworks, env = {}, resolve, dial = dialTcp, c
   }
 
   function agentsFor(reach: Reach) {
-    const connector: buildConnector.connector = (url, done) => connect(reach, targetOf(url), done);
+    const connector: undici.buildConnector.connector = (url, done) => connect(reach, targetOf(url), done);
     return {
       usual: new Agent({ connect: connector }),
       brief: new Agent({
@@ -140,8 +141,8 @@ export function createEgress({ devNetworks, env = {}, resolve, dial = dialTcp, c
     dispatcher: (reach, keepAlive = 'usual') => agents[reach][keepAlive],
     nodeAgent(protocol) {
       const https = protocol === 'https:';
-      return Object.assign(new (https ? HttpsAgent : HttpAgent)({ keepAlive: true }), {
-        createConnection: ({ host, port }: { host: string; port: number }, done: buildConnector.Callback) =>
+      return Object.assign(new (https ? HttpsAgent : nodeHttp.Agent)({ keepAlive: true }), {
+        createConnection: ({ host, port }: { host: string; port: number }, done: undici.buildConnector.Callback) =>
           connect('internal', { hostname: host, port: Number(port), https }, done),
       });
     },

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { isIPv6, type Socket } from 'node:net';
+import { nodeHttp } from './clients.ts';
 import { CONNECT_TIMEOUT_MS } from './dial.ts';
 import type { ProxyServer } from './proxy.ts';
 
@@ -47,6 +48,12 @@ function sendConnect(connection: Socket, authority: string, authorization: strin
     connection: 'keep-alive',
     ...(authorization && { 'proxy-authorization': authorization }),
   };
-  const asking = request({ createConnection: () => connection, method: 'CONNECT', path: authority, headers, signal });
+  const asking = nodeHttp.request({
+    createConnection: () => connection,
+    method: 'CONNECT',
+    path: authority,
+    headers,
+    signal,
+  });
   return once(asking.end(), 'connect') as Promise<[IncomingMessage, Socket]>;
 }

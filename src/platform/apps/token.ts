@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { type CryptoKey, SignJWT } from 'jose';
+import type { CryptoKey } from 'jose';
+import { SignJWT } from 'jose/jwt/sign';
 import type { AppEnv } from '../../protocol/apps.ts';
 import type { Role } from '../../protocol/visitor.ts';
 import { argumentsDigest } from '../../tools/schema/long-numbers.ts';

@@ -1,6 +1,6 @@
 // The official client's OAuth steps, and the one way by which their requests leave.
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { request } from 'undici';
+import { request } from '../../infra/egress/clients.ts';
 import { type Egress, EgressError, type Reach } from '../../infra/egress/index.ts';
 import { readStart } from '../../infra/egress/response.ts';
 import { untilAborted } from '../../util/abort.ts';

@@ -1,4 +1,3 @@
-import { createLocalJWKSet, errors, jwtVerify } from 'jose';
 import type { Db } from '../../infra/store/store.ts';
 import type { PageToken } from '../../protocol/apps.ts';
 import type { Role } from '../../protocol/visitor.ts';
@@ -45,6 +44,7 @@ export async function readPageToken(
   clientId: string,
   token: string,
 ): Promise<PageClaims> {
+  const { createLocalJWKSet, errors, jwtVerify } = await import('jose');
   const keySet = createLocalJWKSet(await keys.jwks());
   const options = { algorithms: ['ES256'], issuer: publicUrl(), audience: clientId, clockTolerance: 5 };
   const refuse = (why: string) => new OAuthError('invalid_request', `The subject_token ${why}.`);

@@ -1,4 +1,4 @@
-import { request } from 'undici';
+import { request } from '../../infra/egress/clients.ts';
 import { type Egress, EgressError, type Reach } from '../../infra/egress/index.ts';
 import { readStart } from '../../infra/egress/response.ts';
 import { untilAborted } from '../../util/abort.ts';

@@ -5,7 +5,7 @@ import { ToolError } from '../../tools/functions/errors.ts';
 import { type BuiltinDefinition, defineTool, type ToolContext } from '../../tools/functions/source.ts';
 import { localTime } from '../../util/locale.ts';
 import { readable } from '../../util/text.ts';
-import { parseOrRefuse } from '../../util/validation.ts';
+import { identifier, parseOrRefuse } from '../../util/validation.ts';
 import { cronInWords, nextRuns } from './schedule.ts';
 import { newTaskSchema } from './task.ts';
 import { scopeOf, type Tasks } from './tasks.ts';
@@ -120,10 +120,7 @@ export function taskTools(tasks: Tasks, settings: Settings): BuiltinDefinition<u
       title: 'Cancel a scheduled task',
       description: "Deletes one of the user's scheduled tasks.",
       inputSchema: z.object({
-        id: z
-          .string()
-          .regex(/^\w{1,64}$/)
-          .describe('As list_scheduled_tasks gives it.'),
+        id: identifier(64).describe('As list_scheduled_tasks gives it.'),
       }),
       results: 'trusted',
       preview: async ({ id }, { visitor }) => [`The task: ${(await tasks.read(scopeOf(visitor), id)).prompt}`],

@@ -79,7 +79,7 @@ export async function createServer(runtime: Runtime): Promise<App> {
     maxAge: 600,
   });
 
-  await describeApi(app);
+  describeApi(app);
 
   await metricsRoutes(app, runtime);
   healthRoutes(app, runtime);

@@ -1,4 +1,4 @@
-import { maxHeaderSize } from 'node:http';
+import { nodeHttp } from '../../infra/egress/clients.ts';
 import { EgressError } from '../../infra/egress/index.ts';
 import type { ResponseStream } from '../../infra/egress/response.ts';
 import { Failure, type RpcError } from './failure.ts';
@@ -58,7 +58,7 @@ export function unreachable(error: Error): Failure {
 /** The failure of a connection that broke after the request was sent. */
 export function cutOff(error: NodeJS.ErrnoException, status: number): Failure {
   if (error.code === 'UND_ERR_HEADERS_OVERFLOW') {
-    return new Failure('unreadable', `sent more than the limit of ${maxHeaderSize} bytes of headers`);
+    return new Failure('unreadable', `sent more than the limit of ${nodeHttp.maxHeaderSize} bytes of headers`);
   }
   if (error.name === 'HTTPParserError' && status === 0) {
     return new Failure('unreadable', 'sent a reply that is not valid HTTP/1.1');

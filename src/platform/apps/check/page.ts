@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { request } from 'undici';
+import { request } from '../../../infra/egress/clients.ts';
 import { type Egress, EgressError, type Reach } from '../../../infra/egress/index.ts';
 import { untilAborted } from '../../../util/abort.ts';
 import { whyUnanswered } from '../../outbox/post.ts';

@@ -1,4 +1,4 @@
-import { UnsecuredJWT } from 'jose';
+import { UnsecuredJWT } from 'jose/jwt/unsecured';
 import type { JsonObject } from '../../../util/json.ts';
 import { TOKEN_LIFETIME_SECONDS } from '../token.ts';
 import { type Check, checksOf } from './report.ts';

@@ -1,8 +1,5 @@
-import swagger from '@fastify/swagger';
-import { jsonSchemaTransform } from 'fastify-type-provider-zod';
+import type { RouteOptions } from 'fastify';
 import { z } from 'zod';
-import { ERROR_STATUS, type ErrorCode } from '../../../util/errors.ts';
-import { VERSION } from '../../../util/version.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, operation } from '../app.ts';
 import { connectorRoutes } from '../connectors/platform.ts';
@@ -20,37 +17,20 @@ import { tenantRoutes } from './tenants.ts';
 import { usageRoutes } from './usage.ts';
 import { webhookRoutes } from './webhooks.ts';
 
-const errorSchema = z.object({
-  code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]),
-  message: z.string(),
-  details: z.record(z.string(), z.unknown()).optional(),
-});
-
-/** Collects the OpenAPI document from the schemas of the routes that are added after it. */
-export async function describeApi(app: App): Promise<void> {
-  await app.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'Turnpike platform API', version: VERSION },
-      components: {
-        securitySchemes: {
-          hostKey: { type: 'http', scheme: 'bearer' },
-          accessToken: { type: 'http', scheme: 'bearer' },
-        },
-      },
-      security: [{ hostKey: [] }],
-    },
-    transform({ schema, ...route }) {
-      if (!route.url.startsWith('/api/v1/')) return { schema: { hide: true }, url: route.url };
-      const response = { ...Object(schema?.response), default: errorSchema };
-      return jsonSchemaTransform({ ...route, schema: { ...schema, response } });
-    },
+/** Serves the OpenAPI document of the routes that are added after it. It is written when it is first asked for. */
+export function describeApi(app: App): void {
+  const routes: RouteOptions[] = [];
+  let document: Promise<object> | undefined;
+  app.get('/api/v1/openapi.json', () => {
+    document ??= import('./openapi.ts').then(({ openApiDocument }) => openApiDocument(routes));
+    return document;
+  });
+  app.addHook('onRoute', (route) => {
+    if (route.url.startsWith('/api/v1/')) routes.push(route);
   });
 }
 
 export function publicPlatformRoutes(app: App, { keys }: Runtime): void {
-  app.get('/api/v1/openapi.json', { schema: { hide: true } }, async () => app.swagger());
-
   const jwksSchema = z.object({ keys: z.array(z.record(z.string(), z.unknown())) });
   app.get(
     '/api/v1/oauth/jwks',

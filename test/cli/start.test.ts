@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { POSTGRES_URL } from '../support/database.ts';
+import { startMcpServer } from '../support/mcp.ts';
+import { startModel } from '../support/model.ts';
+import { getOrder, obey } from '../support/shop.ts';
+import { spawnTurnpike, temporaryFolder } from '../support/turnpike.ts';
+
+const NEEDED = [
+  ...['@fastify/cors', '@fastify/multipart', 'fastify', 'commander', 'pino', 'undici', 'eventsource-parser'],
+  ...['ajv', 'zod', 'jose', 'canonicalize', 'croner', 'fastest-levenshtein', 'ipaddr.js', 'lru-cache', 'stemmer'],
+  POSTGRES_URL ? 'pg' : '@photostructure/sqlite',
+];
+
+it('loads no package of an unused feature, up to the end of a first turn', async () => {
+  const [model, server] = await Promise.all([startModel(obey), startMcpServer({ tools: [getOrder] })]);
+  // V8's coverage names every script that ran.
+  const coverage = temporaryFolder();
+  const turnpike = await spawnTurnpike({ ...model.env, NODE_V8_COVERAGE: coverage });
+  const visitor = await turnpike.visitor({ server });
+  expect((await visitor.say('get_order {"order":7}')).results).toMatchObject([{ status: 'ok' }]);
+  await turnpike.kill('SIGTERM');
+
+  const scripts = readdirSync(coverage)
+    .flatMap((file) => JSON.parse(readFileSync(join(coverage, file), 'utf8')).result)
+    .map(({ url }) => url);
+  const isLoaded = (name) => scripts.some((url) => url.includes(`/node_modules/${name}/`));
+  expect(Object.keys(manifest.dependencies).filter(isLoaded).sort()).toEqual(NEEDED.toSorted());
+  expect(scripts).not.toContain('node:internal/deps/undici/undici');
+}, 60_000);
