@@ -22,7 +22,8 @@ describe('the reference', () => {
   it('has every setting, with its variable', () => {
     const source = read('src/server/config/load.ts');
     const variableOf = (name) => new RegExp(`'(TURNPIKE_\\w+)', '${name}'`).exec(source)?.[1] ?? '';
-    expect(Object.fromEntries(rowsOf(settings))).toEqual(
+    const documented = rowsOf(settings).map(([name, second]) => [name, /^TURNPIKE_\w+$/.test(second) ? second : '']);
+    expect(Object.fromEntries(documented)).toEqual(
       Object.fromEntries(Object.keys(settingsSchema.shape).map((name) => [name, variableOf(name)])),
     );
   });
