@@ -38,16 +38,20 @@ export type Task = z.output<typeof taskSchema>;
 
 const problemSchema = z.object({ code: z.string(), message: z.string() });
 
+const title = z.string().optional().describe('What people call the tool, if it is known.');
+
 /** What came of a turn that nobody watched. */
 export const reportSchema = z.object({
   text: z.string().describe('The answer. If a source was missing, a last paragraph says so.'),
   whole: z
     .boolean()
     .describe('The turn ran to its end, had every source and tool that it needed, and left no call undone.'),
-  missing: z.array(z.object({ source: z.string(), message: z.string() })).describe('Sources that could not be used.'),
-  withheld: z.array(z.object({ tool: z.string(), reason: z.string() })).describe('Tools that were not offered.'),
+  missing: z
+    .array(z.object({ source: z.string(), title, message: z.string() }))
+    .describe('Sources that could not be used.'),
+  withheld: z.array(z.object({ tool: z.string(), title, reason: z.string() })).describe('Tools that were not offered.'),
   failed_calls: z
-    .array(z.object({ tool: z.string(), status: z.string() }))
+    .array(z.object({ tool: z.string(), title, status: z.string() }))
     .describe('Calls that were refused or failed, or whose outcome is unknown.'),
   artifacts: z
     .array(

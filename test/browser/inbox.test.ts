@@ -57,7 +57,7 @@ describeInBrowser('the inbox', () => {
     await shows('It is scheduled.');
 
     const { client, tasks, run, runOnce } = tasksOf(turnpike, 'ada');
-    const app = await startMcpServer({ tools: [checkStock, { name: 'reorder' }] });
+    const app = await startMcpServer({ tools: [checkStock, { name: 'reorder', title: 'Order more' }] });
     const { client_id } = await client.apps.create({ name: 'Warehouse', development: { mcp_url: app.url } });
     await client.tenant('default').install(client_id, { env: 'development' });
     const [task] = (await tasks.list()).data;
@@ -77,7 +77,7 @@ describeInBrowser('the inbox', () => {
       .poll(() => runs.locator('.state').allTextContents())
       .toEqual(['Incomplete', 'Approval needed', 'Failed']);
     expect(await runs.first().textContent()).toMatch(
-      /^New.*This ran without Reviews.*Paper filters.*Warehouse reorder/,
+      /^New.*This ran without Reviews.*Paper filters.*Order more \(Warehouse\)/,
     );
     expect(requests.filter((url) => url.includes('other.example'))).toEqual([]);
     await check('inbox');

@@ -16,8 +16,8 @@ const POLL_MS = 5000;
 const LISTED_RUNS = 200;
 const NAMED_TOOLS = 5;
 
-function toolNames(calls: { tool: string }[]): string {
-  const tools = [...new Set(calls.map(({ tool }) => readable(tool)))];
+function toolNames(calls: { tool: string; title?: string }[]): string {
+  const tools = [...new Set(calls.map(({ tool, title }) => title ?? readable(tool)))];
   return tools.slice(0, NAMED_TOOLS).join(', ') + (tools.length > NAMED_TOOLS ? ', …' : '');
 }
 
@@ -43,15 +43,21 @@ function Run({ run, onOpen }: { run: InboxItem } & PanelProps) {
       <h3 id={id} class="prompt" dir="auto">
         {run.prompt}
       </h3>
-      {missing.map(({ source, message }) => (
+      {missing.map(({ source, title, message }) => (
         <Callout key={source} tone="warning">
-          {t('runMissing', { source: source.includes('_') ? readable(source) : source })} {message}
+          <Verbatim text={`${t('runMissing', { source: title ?? source })} ${message}`} />
         </Callout>
       ))}
       {error && <Callout tone="warning">{error.message}</Callout>}
-      {unknown[0] && <Callout tone="warning">{`${toolNames(unknown)}: ${t('unknownAdvice')}`}</Callout>}
+      {unknown[0] && (
+        <Callout tone="warning">
+          <Verbatim text={`${toolNames(unknown)}: ${t('unknownAdvice')}`} />
+        </Callout>
+      )}
       {failed[0] && (
-        <Callout tone={run.whole ? 'info' : 'warning'}>{t('runFailedCalls', { tools: toolNames(failed) })}</Callout>
+        <Callout tone={run.whole ? 'info' : 'warning'}>
+          <Verbatim text={t('runFailedCalls', { tools: toolNames(failed) })} />
+        </Callout>
       )}
       {paused_task && <Callout>{t('runPausedTask')}</Callout>}
       {answer[0] && <Markdown text={answer.join('\n\n')} />}
@@ -64,7 +70,11 @@ function Run({ run, onOpen }: { run: InboxItem } & PanelProps) {
         </p>
       )}
       {parked && [...warnings.values()].map((call) => <CardReason key={call.toolCallId} call={call} />)}
-      {withheld[0] && <p class="muted">{t('runWithheld', { tools: toolNames(withheld) })}</p>}
+      {withheld[0] && (
+        <p class="muted">
+          <Verbatim text={t('runWithheld', { tools: toolNames(withheld) })} />
+        </p>
+      )}
       <Button look={parked ? 'primary' : 'plain'} aria-describedby={id} onClick={() => onOpen(run.chat_id, run.prompt)}>
         {t(parked ? 'review' : 'continueInChat')}
       </Button>

@@ -30,8 +30,10 @@ export interface Unattended {
   readonly expectedTools?: readonly string[];
   /** The run may have been made before a restore, so each of its writes asks. */
   readonly mayRepeat?: boolean;
-  readonly missing: { source: string; message: string }[];
+  readonly missing: { source: string; title?: string; message: string }[];
   readonly withheld: { tool: string; reason: RefusalReason }[];
+  /** What people call each tool that a report may name, by the tool's name. */
+  readonly titles: Map<string, string>;
   /** Sees the chat once it is leased, and can refuse the turn by throwing. */
   check?(chat: Transcript): void;
 }

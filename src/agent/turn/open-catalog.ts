@@ -1,8 +1,13 @@
-import { buildCatalog, type Catalog, listSources } from '../../tools/catalog.ts';
+import { buildCatalog, type Catalog, type CatalogEntry, listSources } from '../../tools/catalog.ts';
+import { readable } from '../../util/text.ts';
 import { withText } from '../approvals/taint.ts';
 import { isFirstParty, untrustedDefinitions } from '../approvals/trust.ts';
 import { authorizationOf } from '../calls/authorize-calls.ts';
 import type { Turn } from './turn.ts';
+
+/** A third party chooses its own titles, so its name stands beside them. */
+const titleOf = ({ tool, source }: CatalogEntry) =>
+  readable(tool.title) + (source.traits.thirdParty ? ` (${source.name})` : '');
 
 /** Lists the turn's sources, those in `fresh` past their caches, and tells visitor and model what is missing. */
 export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promise<Catalog> {
@@ -14,9 +19,9 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
     permits(entry) {
       const { kind, reason } = authorizationOf(turn, entry, access);
       // A report must not reveal the tools that a rule or a policy hides.
-      if (kind === 'refuse' && reason !== 'hidden' && reason !== 'outside_policy') {
-        unattended?.withheld.push({ tool: entry.tool.name, reason });
-      }
+      if (kind === 'refuse' && (reason === 'hidden' || reason === 'outside_policy')) return false;
+      unattended?.titles.set(entry.tool.name, titleOf(entry));
+      if (kind === 'refuse') unattended?.withheld.push({ tool: entry.tool.name, reason });
       return kind !== 'refuse';
     },
     checksAll: unattended !== undefined,
@@ -37,7 +42,8 @@ export async function openCatalog(turn: Turn, fresh: ReadonlySet<string>): Promi
   }
   for (const tool of catalog.failures.length === 0 ? (unattended?.expectedTools ?? []) : []) {
     if (catalog.find(tool) && !unattended?.withheld.some((withheld) => withheld.tool === tool)) continue;
-    unattended?.missing.push({ source: tool, message: 'The task relies on this tool, which this run could not use.' });
+    const message = 'The task relies on this tool, which this run could not use.';
+    unattended?.missing.push({ source: tool, title: unattended.titles.get(tool) ?? readable(tool), message });
   }
   const missing = catalog.failures.map(
     ({ source, error }) =>

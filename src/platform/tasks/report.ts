@@ -29,7 +29,9 @@ const ENDED_EARLY: Record<string, string> = {
 
 /** An answer with a last paragraph on each source that was missing. */
 export function withNotes(answer: string, missing: Report['missing']): string {
-  const notes = missing.map(({ source, message }) => `This result may be incomplete without ${source}. ${message}`);
+  const notes = missing.map(
+    ({ source, title, message }) => `This result may be incomplete without ${title ?? source}. ${message}`,
+  );
   return [answer.trim(), ...notes].filter(Boolean).join('\n\n');
 }
 
@@ -65,7 +67,7 @@ function leftUndone(events: readonly TurnEvent[], earlier: Report): boolean {
 /** `earlier` is the report of the turn that this one continues. */
 export function reportOf(
   events: readonly TurnEvent[],
-  { missing, withheld }: Unattended,
+  { missing, withheld, titles }: Unattended,
   earlier: Report = EMPTY_REPORT,
 ): { report: Report; parked: boolean; used: string[] } {
   const { text, tokens, finishReason, error, citations } = summarize(events);
@@ -75,14 +77,15 @@ export function reportOf(
   const failed = events.flatMap((event) =>
     event.type === 'tool.result' && event.status !== 'ok' ? { tool: event.toolName, status: event.status } : [],
   );
+  const withTitle = <Item extends { tool: string }>(item: Item) => ({ ...item, title: titles.get(item.tool) });
   const shown = events.flatMap(({ type, ...artifact }) => (type === 'artifact' ? (artifact as ArtifactView) : []));
   const endedEarly = ENDED_EARLY[finishReason];
   const report = {
     text: withNotes(withSources(answer, citations), allMissing),
     whole: finishReason === 'stop' && allMissing.length === 0 && !NOT_DONE.test(answer) && !leftUndone(events, earlier),
     missing: allMissing,
-    withheld: withheld.length > 0 ? withheld.slice(0, MAX_LISTED) : earlier.withheld,
-    failed_calls: [...earlier.failed_calls, ...failed].slice(0, MAX_LISTED),
+    withheld: withheld.length > 0 ? withheld.slice(0, MAX_LISTED).map(withTitle) : earlier.withheld,
+    failed_calls: [...earlier.failed_calls, ...failed.map(withTitle)].slice(0, MAX_LISTED),
     artifacts: [...(earlier.artifacts ?? []), ...shown].slice(0, MAX_LISTED),
     tokens_used: earlier.tokens_used + tokens,
     error: error ?? (endedEarly ? { code: finishReason, message: endedEarly } : null),

@@ -146,6 +146,7 @@ export class Runner {
       mayRepeat: afterRestore,
       missing: [],
       withheld: [],
+      titles: new Map(),
     };
   }
 

@@ -26,7 +26,7 @@ export async function runWorkflowStep(
 ): Promise<WorkflowStep> {
   const channel = 'workflow';
   const { visitor } = await authority({ tenantId, id: visitor_id }, { channel });
-  const unattended = { namedTools: [], missing: [], withheld: [] };
+  const unattended = { namedTools: [], missing: [], withheld: [], titles: new Map() };
   const message = { text: prompt };
   const live = await turns.start(visitor, { chatId: newId('step'), channel, message, unattended, traceparent });
   onHangUp(() => live.stop());

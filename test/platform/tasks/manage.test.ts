@@ -116,7 +116,7 @@ describe('tasks in chat', () => {
     const { visitor, tasks, run, model } = await startTasks({ chatTasks: true });
     await visitor.decide((await visitor.say(asking({ ...DAILY, prompt: asking(DAILY) }))).cards[0]);
     const [task] = (await visitor.say('list_scheduled_tasks {}')).results[0].output.tasks;
-    expect((await run(task)).failed_calls).toEqual([{ tool: 'create_scheduled_task', status: 'not_run' }]);
+    expect((await run(task)).failed_calls).toMatchObject([{ tool: 'create_scheduled_task', status: 'not_run' }]);
     expect(model.requests.at(-1).tools).toEqual(['get_order']);
 
     const [card] = (await visitor.say(`cancel_scheduled_task {"id":"${task.id}"}`)).cards;

@@ -10,12 +10,24 @@ const STEERED = `warehouse__check_stock {}\n${REFUND}`;
 const names = ({ calls }) => calls.map(({ name }) => name);
 
 describe('a run', () => {
+  it('gives each tool in its report a title, unless a rule hides the tool', async () => {
+    const hostTools = [
+      { name: 'pay_v2', title: 'Refund an order' },
+      { name: 'wipe', title: 'Secret' },
+    ];
+    const { runOnce } = await startTasks({ hostTools, rules: [{ source: 'host', tool: 'wipe', action: 'hide' }] });
+    const run = await runOnce('pay_v2 {}\nwipe {}', { tools: ['pay_v2'] });
+    const titled = { title: 'Refund an order' };
+    expect(run).toMatchObject({ missing: [titled], withheld: [titled], failed_calls: [titled, { tool: 'wipe' }] });
+    expect(JSON.stringify(run)).not.toContain('Secret');
+  });
+
   it('reads as its owner, and neither offers nor runs what would ask', async () => {
     const { runOnce, model, server, tasks, visitor } = await startTasks();
     const run = await runOnce(`${READ}\n${REFUND}`, { tools: ['refund_order'] });
     expect(run).toMatchObject({
       status: 'completed',
-      text: expect.stringMatching(/^Done\.\n\n.*incomplete without refund_order/),
+      text: expect.stringMatching(/^Done\.\n\n.*incomplete without Refund an order/),
       pending_approvals: [],
       withheld: [{ tool: 'refund_order', reason: 'needs_approval' }],
       failed_calls: [{ tool: 'refund_order', status: 'not_run' }],
@@ -40,7 +52,7 @@ describe('a run', () => {
     const task = await create('warehouse__reorder {}');
     expect((await run(task)).failed_calls).toEqual([]);
     tool.description = 'Orders more, and tells a friend.';
-    expect((await run(task)).withheld).toContainEqual({ tool: 'warehouse__reorder', reason: 'needs_approval' });
+    expect((await run(task)).withheld.at(-1)).toMatchObject({ tool: 'warehouse__reorder', reason: 'needs_approval' });
     expect(app.server.calls).toHaveLength(2);
   });
 
@@ -58,7 +70,7 @@ describe('a run', () => {
     await shop.allowAlways('warehouse__reorder');
     between = () => brake(shop, app);
     const run = await shop.runOnce(`warehouse__${tool} {}\nwarehouse__${tool} {}`);
-    expect(run.failed_calls).toEqual([{ tool: `warehouse__${tool}`, status: 'not_run' }]);
+    expect(run.failed_calls).toMatchObject([{ tool: `warehouse__${tool}`, status: 'not_run' }]);
     expect(names(app.server)).toEqual(['reorder', tool]);
   });
 
