@@ -56,7 +56,10 @@ function inWords(value: Json, variants: JsonObject[], { locale = 'en', timezone 
   });
 }
 
-/** Titles and values in words, for the arguments that the schema names. Any other name may be data, and is left alone. */
+/**
+ * Titles and values in words. A nested name that the schema lacks may be data, such as a key of a map, and is left alone.
+ * So is an argument that the schema lacks, if in words it would pass for another.
+ */
 export function labelsFor(root: JsonObject, input: JsonObject, reader: Reader): Record<string, Label> {
   let room = MAX_LABELS;
   function fieldsOf(value: JsonObject | Json[], variants: JsonObject[]): Record<string, Label> {
@@ -76,7 +79,14 @@ export function labelsFor(root: JsonObject, input: JsonObject, reader: Reader): 
     });
     return Object.fromEntries(labels);
   }
-  return fieldsOf(input, variantsOf(root, root));
+  const declared = fieldsOf(input, variantsOf(root, root));
+  const names = Object.keys(input).slice(0, MAX_LABELS);
+  const titles = names.map((name) => (Object.hasOwn(declared, name) && declared[name]?.title) || readable(name));
+  const isUnique = (title?: string) => titles.filter((other) => other === title).length === 1;
+  const plain = names.flatMap((name, index) =>
+    isUnique(titles[index]) && titles[index] !== name ? [[name, { title: titles[index] }]] : [],
+  );
+  return { ...Object.fromEntries(plain), ...declared };
 }
 
 /** The model chose the value, so text stands in quotes, where it cannot pass for the tool's own words. */

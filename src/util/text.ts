@@ -30,6 +30,7 @@ export function readable(name: string): string {
   if (!/^[a-z][\w.-]*$/.test(name)) return name;
   const words = name
     .replace(/[_.-]+/g, ' ')
+    .trimEnd()
     .replace(/(?<=[a-z\d])[A-Z](?=[a-z])/g, (start) => ` ${start.toLowerCase()}`);
   return words
     .replace(/^./, (first) => first.toUpperCase())

@@ -76,13 +76,22 @@ describe("a card's wording", () => {
     expect(labelsFor({ properties: { a } }, { a: value }, {}).a.text).toBe(text);
   });
 
-  it('labels what is nested, and leaves alone a name that the schema lacks', () => {
+  it('labels what is nested, and leaves alone a nested name that the schema lacks', () => {
     const schema = { properties: { lineItems: { items: { properties: { unit_price: { 'x-currency': 'EUR' } } } } } };
     expect(labelsFor(schema, { lineItems: [{ unit_price: 2, my_key: 1 }] }, {})).toEqual({
       lineItems: {
         title: 'Line items',
         fields: { 0: { fields: { unit_price: { title: 'Unit price', text: '€2.00' } } } },
       },
+    });
+  });
+
+  it('words an argument that the schema lacks, unless it would pass for another', () => {
+    const input = { amount: 1, amount_: 900, due_date: 'soon', order_id: 1, orderId: 2, tags: { my_key: 1 } };
+    expect(labelsFor({ properties: { amount: {} } }, input, {})).toEqual({
+      amount: { title: 'Amount' },
+      due_date: { title: 'Due date' },
+      tags: { title: 'Tags' },
     });
   });
 

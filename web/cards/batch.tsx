@@ -5,19 +5,32 @@ import { Title, ToolSource } from '../chat/call-details.tsx';
 import { titlesOf } from '../chat/call-group.tsx';
 import { GrantChoices, WarnedCards } from '../chat/card.tsx';
 import { CardReason } from '../chat/card-reason.tsx';
-import { useChatContext } from '../chat/context.ts';
 import { focusNextCard } from '../chat/focus.ts';
 import { Button, Callout } from '../ui/controls.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { BatchTable } from './batch-table.tsx';
+import { useCardContext } from './context.ts';
+
+/** The tool's sentence for the first row. It stands for the other rows, whose arguments the table lists. */
+function Summary({ rows }: { rows: ToolPart[] }) {
+  const { t } = useCardContext();
+  const sentence = rows[0]?.summary;
+  if (!sentence) return null;
+  const isShared = rows.every(({ summary }) => summary === sentence);
+  return (
+    <p class="summary">
+      <Verbatim text={isShared ? sentence : t('firstOfMany', { count: rows.length, sentence })} />
+    </p>
+  );
+}
 
 /**
  * One card for many calls, with a table for each tool. A decision covers the rows on screen and rejects the unticked
  * ones. If a ticked row has a warning, it takes a second click.
  */
 export function BatchCard({ calls }: { calls: ToolPart[] }) {
-  const { assistant, t } = useChatContext();
+  const { assistant, t } = useCardContext();
   // The choice that awaits its second click. It lapses when a row comes, goes or is ticked.
   const [held, setHeld] = useState<{ rows: ToolPart[]; decision: Decision; tickedIds: string }>();
   const { unticked } = assistant;
@@ -58,6 +71,7 @@ export function BatchCard({ calls }: { calls: ToolPart[] }) {
               </h3>
               <ToolSource source={first.source} />
             </div>
+            <Summary rows={rows} />
             <CardReason call={first} />
             <BatchTable calls={rows} tick={tick} />
             <GrantChoices call={first} decide={(decision) => decide(rows, decision)} />

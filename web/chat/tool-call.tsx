@@ -75,7 +75,7 @@ export function CallFacts({ call }: { call: ToolPart }) {
       {result?.cutFrom && <Callout>{t('resultCutFrom', { length: result.cutFrom.toLocaleString() })}</Callout>}
       {result && (
         <div class="data">
-          <Value value={error ?? result.output} />
+          <Value value={error ?? result.output} titleOf={readable} />
         </div>
       )}
     </>

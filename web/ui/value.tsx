@@ -21,8 +21,16 @@ const isBlock = (value: Json) =>
 
 const quoted = (text: string) => (NEEDS_QUOTES.test(text) ? `"${text}"` : text);
 
+interface ValueProps {
+  value: Json;
+  label?: Label;
+  /** Words a name that `label` has no title for. */
+  titleOf?(name: string): string;
+  depth?: number;
+}
+
 /** Any JSON in readable form, whole. */
-export function Value({ value, label, depth = 0 }: { value: Json; label?: Label; depth?: number }) {
+export function Value({ value, label, titleOf = String, depth = 0 }: ValueProps) {
   if (label?.text) return <Verbatim text={label.text} />;
   if (typeof value === 'string') return <Verbatim text={quoted(value)} />;
   const fields = depth < MAX_DEPTH ? fieldsOf(value) : [];
@@ -36,10 +44,10 @@ export function Value({ value, label, depth = 0 }: { value: Json; label?: Label;
         return (
           <Fragment key={name}>
             <dt class={layout}>
-              <Verbatim text={own?.title ?? (isList ? name : quoted(name))} />
+              <Verbatim text={own?.title ?? (isList ? name : quoted(titleOf(name)))} />
             </dt>
             <dd class={layout}>
-              <Value value={field} label={own} depth={depth + 1} />
+              <Value value={field} label={own} titleOf={titleOf} depth={depth + 1} />
             </dd>
           </Fragment>
         );
