@@ -80,7 +80,7 @@ describeInBrowser('an answer', () => {
 });
 
 describeInBrowser('a sent message', () => {
-  it.each(LOOKS)('can be edited, and the edit outlasts a failure: %s', async (look, browser) => {
+  it.each(LOOKS)('can be edited, and the edit outlasts a failure and a reload: %s', async (look, browser) => {
     const { page, say, button, log, relay } = await openChat({ browser });
     const editor = page.getByRole('textbox', { name: 'Edited text' });
     for (const [index, text] of ['One', 'Two'].entries()) {
@@ -97,8 +97,15 @@ describeInBrowser('a sent message', () => {
     await editor.press('Enter');
     await button('Try again').waitFor();
     relay.intercept = undefined;
+    await page.reload();
     await button('Send again').click();
     await expect.poll(() => log.locator('.bubble, .markdown').allInnerTexts()).toEqual(['Three', 'Hello.']);
+    await button('Edit').click();
+    await editor.fill('Four');
+    await button('Cancel').click();
+    await page.reload();
+    await button('Edit').click();
+    expect(await editor.inputValue()).toBe('Three');
   });
 });
 
@@ -113,7 +120,7 @@ describeInBrowser('a card', () => {
     const { page, say, cards, button, context, host } = await openChat({ hostTools: [refund], browser });
     await say('refund_order {"order":1042,"amount":7.5,"extra_field":1}');
     expect(await cards.innerText()).toMatch(
-      /Pay \$7.50 back for order 1042.\s+Order number\s+1042\s+Amount\s+\$7.50\s+extra_field\s+1/,
+      /Pay \$7.50 back for order 1042.\s+Order number\s+1042\s+Amount\s+\$7.50\s+Extra field\s+1/,
     );
     await inspect(page, `worded-${look}`);
     const tab = await context.newPage();
@@ -125,6 +132,14 @@ describeInBrowser('a card', () => {
     await button('Approve').click();
     await other.shows('Done.');
     expect([await other.cards.count(), await other.outcomes()]).toEqual([0, ['Approved · Done']]);
+  });
+
+  it('gives the sentence of the first of many calls', async () => {
+    const { page, say, cards, button } = await openChat({ hostTools: [refund] });
+    await say([1, 2, 3, 4, 5].map((order) => `refund_order {"order":${order},"amount":2}`).join('\n'));
+    await button('Approve 5').waitFor();
+    expect(await cards.innerText()).toContain('The first of 5: Pay $2.00 back for order 1.');
+    await inspect(page, 'worded-many');
   });
 
   it('has a schedule in words, and a refused write says why', async () => {

@@ -43,6 +43,20 @@ describeInBrowser('an answer under way', () => {
     expect([await field.inputValue(), model.requests.length]).toEqual(['And then', 1]);
   });
 
+  it('is stopped after a reload if Stop was pressed offline', async () => {
+    const { page, relay, button, shows, model } = await inMidAnswer();
+    relay.intercept = offline;
+    relay.cut();
+    await button('Stop').click();
+    await page.getByText('will be stopped as soon as').first().waitFor();
+    const url = page.url();
+    await page.goto('about:blank');
+    relay.intercept = undefined;
+    await page.goto(url);
+    await shows('You stopped this answer.');
+    await expect.poll(() => model.requests.map(({ aborted }) => aborted)).toEqual([true]);
+  });
+
   it('can be stopped after a reload, and is kept as far as it came', async () => {
     const { page, button, shows, answers, model } = await inMidAnswer();
     await page.reload();

@@ -6,7 +6,8 @@ import type { TurnEndDetail } from './api.ts';
 import { Attachments } from './attachments.ts';
 import { Draft } from './draft.ts';
 import { syncWithOtherTabs } from './other-tabs.ts';
-import type { TabStorage } from './tab-storage.ts';
+import { keepPendingStop } from './pending-stop.ts';
+import type { TabState, TabStorage } from './tab-storage.ts';
 
 interface Listeners {
   onChange(): void;
@@ -49,6 +50,7 @@ export class Assistant {
   #failure: ClientError | undefined;
   #connecting: Promise<void> | undefined;
   #state: ChatState;
+  #edit: TabState['edit'];
   readonly #closing = new AbortController();
   readonly #tellOtherTabs: () => void;
 
@@ -63,6 +65,7 @@ export class Assistant {
     this.#state = this.chat.state;
     this.#tellOtherTabs = syncWithOtherTabs(this.chat, this.#closing.signal);
     this.chat.subscribe((state) => this.#onChatState(state));
+    keepPendingStop(this.chat, storage);
   }
 
   get draft(): string {
@@ -88,6 +91,18 @@ export class Assistant {
   setDraft(draft: string): void {
     this.#draft.text = draft;
     this.#onChange();
+  }
+
+  /** What was typed into a sent message's editor before a reload, or before another chat was shown. */
+  editOf(messageId: string): string | undefined {
+    const edit = this.#edit;
+    return edit?.messageId === messageId && edit.chatId === this.chat.state.chatId ? edit.text : undefined;
+  }
+
+  setEdit(messageId: string, text?: string): void {
+    if (text === undefined && this.editOf(messageId) === undefined) return;
+    this.#edit = text === undefined ? undefined : { chatId: this.chat.state.chatId, messageId, text };
+    this.#storage.write({ edit: this.#edit });
   }
 
   setModel(model: string | undefined): void {
@@ -217,7 +232,8 @@ export class Assistant {
   #restore(config: Config): void {
     const visitor = visitorKeyOf(config);
     if ((this.#storage.read().visitor ?? visitor) !== visitor) this.#forgetVisitor();
-    const { chatId, model, unticked } = this.#storage.read();
+    const { chatId, model, unticked, edit } = this.#storage.read();
+    this.#edit = edit;
     this.unticked = new Set(unticked);
     this.#storage.write({ visitor });
     this.setModel(config.models.find(({ id }) => id === model)?.id);

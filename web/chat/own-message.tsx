@@ -13,10 +13,13 @@ interface EditorProps {
 function Editor({ id, text, onCancel }: EditorProps) {
   const { assistant, t } = useChatContext();
   const field = useRef<HTMLTextAreaElement>(null);
-  const [typed, setTyped] = useState(text);
+  const [typed, setTyped] = useState(assistant.editOf(id) ?? text);
   const [sending, setSending] = useState(false);
   const canSend = typed.trim() !== '' && !sending;
-  useLayoutEffect(() => field.current?.focus(), []);
+  useLayoutEffect(() => {
+    // An editor that comes back by itself leaves the focus where it is.
+    if (assistant.editOf(id) === undefined) field.current?.focus();
+  }, []);
   useLayoutEffect(() => {
     const box = field.current as HTMLTextAreaElement;
     box.style.height = '';
@@ -48,7 +51,10 @@ function Editor({ id, text, onCancel }: EditorProps) {
         aria-label={t('editedText')}
         value={typed}
         readOnly={sending}
-        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+        onInput={({ currentTarget: { value } }) => {
+          setTyped(value);
+          assistant.setEdit(id, value);
+        }}
       />
       <p class="muted">{t('editAdvice')}</p>
       <Button onClick={onCancel}>{t('cancel')}</Button>
@@ -61,10 +67,12 @@ function Editor({ id, text, onCancel }: EditorProps) {
 
 /** The text of a visitor's message. Give it the text as its `key`, so that a stored edit closes the editor. */
 export function OwnText({ id, text }: { id: string; text: string }) {
-  const { t } = useChatContext();
-  const [editing, setEditing] = useState<boolean>();
+  const { assistant, t } = useChatContext();
+  const kept = assistant.editOf(id)?.trim();
+  const [editing, setEditing] = useState(kept !== undefined && kept !== text ? true : undefined);
   const row = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
+    if (!editing) assistant.setEdit(id);
     if (editing === false) row.current?.querySelector('button')?.focus();
   }, [editing]);
   if (editing) return <Editor id={id} text={text} onCancel={() => setEditing(false)} />;

@@ -23,6 +23,10 @@ export interface TabState {
   draft?: string;
   /** The ids of the calls whose rows are unticked on a batch card. */
   unticked?: string[];
+  /** The new text of a sent message, while its editor is open. */
+  edit?: { chatId: string; messageId: string; text: string };
+  /** The id of the message whose answer was stopped while the server could not be reached. */
+  stopping?: string;
   model?: string;
   open?: boolean;
 }
@@ -84,7 +88,14 @@ export class TabStorage {
   }
 
   forgetVisitor(): void {
-    this.write({ visitor: undefined, chatId: undefined, unticked: undefined, model: undefined });
+    this.write({
+      visitor: undefined,
+      chatId: undefined,
+      unticked: undefined,
+      edit: undefined,
+      stopping: undefined,
+      model: undefined,
+    });
     this.writeUnsent([]);
   }
 }
