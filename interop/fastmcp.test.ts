@@ -47,6 +47,6 @@ describeInBrowser('a server on FastMCP, behind its own OAuth', () => {
     expect(await serviceState()).toEqual({ refreshed: ['ada', 'bob'], signed_in: ['ada', 'bob'] });
 
     await (await turnpike.visitor({ visitor_id: 'bob' })).request('DELETE', '/sveda/connectors/notes/connection');
-    expect((await serviceState()).signed_in).toEqual(['ada']);
+    await expect.poll(serviceState, { timeout: 15_000 }).toMatchObject({ signed_in: ['ada'] });
   });
 });

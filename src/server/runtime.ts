@@ -17,6 +17,7 @@ import { Registry } from '../platform/apps/registry.ts';
 import { SigningKeys } from '../platform/apps/signing-keys.ts';
 import { appProvider } from '../platform/apps/source.ts';
 import { Connectors } from '../platform/connectors/index.ts';
+import { REVOCATION, revocationSigner } from '../platform/connectors/revocation.ts';
 import { Keyring } from '../platform/identity/keyring.ts';
 import { Visitors } from '../platform/identity/visitors.ts';
 import { checkContinuity } from '../platform/lifecycle/continuity.ts';
@@ -131,14 +132,15 @@ export async function createRuntime(
   const keys = new SigningKeys({ store, keyring, leadMs: limits.keyLeadMs });
   const serverSlugs = [...settings.servers.map(({ slug }) => slug), ...settings.connectors.map(({ id }) => id)];
   const apps = new Registry({ store, serverSlugs, keyring, scopes: settings.oauth.scopes });
-  const connectors = new Connectors({ settings, store, keyring, egress, mcp, log, publicUrl });
   const findings = new Findings(store, log);
   const deliveries = new DeliveryLog(store, log);
   const signers = {
     [HOST]: hostWebhookSigner(settings.hostWebhookUrl, hostApiKey),
     [APP]: appWebhookSigner(store, keyring, deliveries),
+    [REVOCATION]: revocationSigner(keyring),
   };
   const outbox = new Outbox({ store, egress, log, limits: limits.webhooks, signers });
+  const connectors = new Connectors({ settings, store, keyring, egress, mcp, outbox, log, publicUrl });
   const ledger = new Ledger(store, meter, log);
   const billed = titleModel ? [...models, titleModel] : models;
   const budgets = new Budgets({ store, ledger, meter, models: billed, defaults: limits.budgets });

@@ -13,9 +13,16 @@ const json = (response, status, body) =>
  *
  * Tests change the returned object: `metadata` and `resource` add to the two documents, `expiresIn` is in seconds,
  * `hasGrace` forgives the second use, and `onToken(form, response)` runs before a token request is answered.
+ * `revocationStatus` refuses revocations, and `document` names the well-known address of the metadata.
  * `as` in the address of the sign-in page names the account. `add_note` needs the scope "write", if `needsScope`.
  */
-export async function startService({ tools = [], sdk = 'v2', url: knownAs = undefined, ...settings } = {}) {
+export async function startService({
+  tools = [],
+  sdk = 'v2',
+  document = 'oauth-authorization-server',
+  url: knownAs = undefined,
+  ...settings
+} = {}) {
   const grants = [];
   const codes = new Map();
   const grantOf = (token) => grants.find(({ access, revoked }) => access === token && !revoked);
@@ -77,7 +84,7 @@ export async function startService({ tools = [], sdk = 'v2', url: knownAs = unde
         scopes_supported: ['read'],
         ...service.resource,
       }),
-    '/.well-known/oauth-authorization-server': (response) =>
+    [`/.well-known/${document}`]: (response) =>
       json(response, 200, {
         issuer: origin,
         authorization_endpoint: `${origin}/authorize`,
@@ -112,6 +119,7 @@ export async function startService({ tools = [], sdk = 'v2', url: knownAs = unde
     },
     '/revoke'(response, { token }) {
       service.revocations.push(token);
+      if (service.revocationStatus) return json(response, service.revocationStatus, {});
       for (const grant of grants) grant.revoked ||= grant.refresh.includes(token);
       response.end();
     },

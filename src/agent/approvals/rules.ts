@@ -39,7 +39,15 @@ export function actionByRule(rules: readonly Rule[], source: Origin, tool: Tool)
     ?.action;
 }
 
-/** The same for `results`. An app is trusted only by a rule that names it, and never through a `*` in `source`. */
+/** Whether the rules hide every tool that a source could have. */
+export function hidesSource(rules: readonly Rule[], ruleName: string): boolean {
+  const deciding = rules.find(
+    ({ source, tool, action }) => action && matches(source, ruleName) && (action !== 'hide' || tool === '*'),
+  );
+  return deciding?.action === 'hide';
+}
+
+/** The `results` of the first rule that has them. An app is trusted only by a rule that names it, and never through a `*` in `source`. */
 export function markByRule(rules: readonly Rule[], source: Origin, tool?: Tool): ResultMark | undefined {
   const mayTrust = (rule: Rule) => !source.traits?.thirdParty || rule.source === source.ruleName;
   return rules.find(

@@ -1,3 +1,4 @@
+import { hidesSource } from '../../agent/approvals/rules.ts';
 import { prepared } from '../../infra/store/prepared.ts';
 import { type Db, durably } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
@@ -5,7 +6,7 @@ import { slugify } from '../../tools/naming.ts';
 import { notFound, TurnpikeError } from '../../util/errors.ts';
 import { intersect } from '../../util/patterns.ts';
 import type { Visitor } from '../identity/visitor.ts';
-import { type Connector, type ConnectorDefinition, connectorKey, OPERATOR } from './definition.ts';
+import { type Connector, type ConnectorDefinition, connectorKey, OPERATOR, ruleNameOf } from './definition.ts';
 import type { Dependencies } from './dependencies.ts';
 
 const selectStored = prepared((db, { owners }: { owners: string[] }) =>
@@ -32,12 +33,13 @@ export class Catalog {
     return connectors.filter(({ tenants }) => tenants?.includes(tenantId) ?? true);
   }
 
-  /** Those of which the visitor's policy could allow a tool. Makes no query unless the tenant has a stored one. */
+  /** Those of which the rules and the visitor's policy could allow a tool. Makes no query unless one is stored. */
   async offeredTo(visitor: Visitor, db?: Db): Promise<Connector[]> {
-    const { tenantId, capabilities, hasStoredConnectors = false } = visitor;
-    return (await this.ofTenant(tenantId, db, hasStoredConnectors)).filter(
-      ({ id }) => !capabilities.restricted || intersect(capabilities.mcp.allow, [`${id}__*`]).length > 0,
-    );
+    const { tenantId, capabilities, onlyApp, hasStoredConnectors = false } = visitor;
+    if (onlyApp) return [];
+    return (await this.ofTenant(tenantId, db, hasStoredConnectors))
+      .filter(({ id }) => !capabilities.restricted || intersect(capabilities.mcp.allow, [`${id}__*`]).length > 0)
+      .filter((connector) => !hidesSource(this.#deps.settings.rules, ruleNameOf(connector)));
   }
 
   async find(visitor: Visitor, id: string): Promise<Connector> {

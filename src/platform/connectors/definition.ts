@@ -45,6 +45,9 @@ export interface Connector extends ConnectorDefinition {
   owner: string;
 }
 
+/** A tenant chooses a custom connector's name, so no rule may go by that. */
+export const ruleNameOf = ({ id, owner }: Connector): string => (owner === OPERATOR ? `connector:${id}` : 'custom');
+
 /** The `connectors` setting. */
 export const connectorsSchema = z.array(
   connectorSchema.transform(

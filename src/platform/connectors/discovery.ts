@@ -1,4 +1,5 @@
 import type { FetchLike, OAuthProtectedResourceMetadata } from '@modelcontextprotocol/client';
+import { httpUrlSchema } from '../../util/validation.ts';
 import type { Provider } from './connections.ts';
 import type { Connector } from './definition.ts';
 import { loadOAuthClient, signInFailed, step, Unanswered } from './oauth-client.ts';
@@ -62,9 +63,24 @@ async function issuerMetadata(
   const { discoverAuthorizationServerMetadata } = await loadOAuthClient();
   const named = server?.authorization_servers ?? [];
   const address = named.find((candidate) => candidate === issuer) ?? named[0] ?? new URL(url).origin;
-  const metadata = await step(name, 'has no sign-in metadata that can be read', () =>
-    discoverAuthorizationServerMetadata(address, { fetchFn, skipIssuerValidation: true }),
-  );
+  let lastReply: Response | undefined;
+  const keepingReply: FetchLike = async (...request) => {
+    lastReply = await fetchFn(...request);
+    return lastReply.clone();
+  };
+  const metadata = await step(name, 'has no sign-in metadata that can be read', async () => {
+    const read = await discoverAuthorizationServerMetadata(address, {
+      fetchFn: keepingReply,
+      skipIssuerValidation: true,
+    });
+    // The library drops this field from an OpenID document.
+    return (
+      read && {
+        ...read,
+        revocation_endpoint: httpUrlSchema.safeParse(Object(await lastReply?.json()).revocation_endpoint).data,
+      }
+    );
+  });
   if (!metadata) throw signInFailed(name, 'publishes no sign-in metadata. If it takes a key, it needs "auth: key"');
   // The library, too, takes a bare origin with its slash for the same issuer.
   if (issuer ? metadata.issuer !== issuer : metadata.issuer !== address && `${metadata.issuer}/` !== address) {

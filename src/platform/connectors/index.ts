@@ -56,8 +56,8 @@ export class Connectors {
     return (await this.#offersTo(visitor)).map(viewOf);
   }
 
-  mayAdd({ role }: Visitor): boolean {
-    return this.#deps.settings.customConnectors && role === 'owner';
+  mayAdd({ role, onlyApp }: Visitor): boolean {
+    return this.#deps.settings.customConnectors && role === 'owner' && !onlyApp;
   }
 
   disconnect(visitor: VisitorRef, connectorId: string): Promise<void> {

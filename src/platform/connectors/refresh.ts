@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { durably } from '../../infra/store/store.ts';
 import { forgetClient } from './catalog.ts';
-import { currentClient } from './clients.ts';
+import { currentClient, METADATA_PATH } from './clients.ts';
 import {
   askToReconnect,
   type Connection,
@@ -12,16 +12,21 @@ import {
 } from './connections.ts';
 import type { Connector } from './definition.ts';
 import type { Dependencies } from './dependencies.ts';
-import { revokeAtProvider } from './disconnect.ts';
 import { fetchThrough, loadOAuthClient, oauthCodeOf, Unanswered } from './oauth-client.ts';
+import { enqueueRevocation } from './revocation.ts';
 
 /** Long, since giving up on a reply that was on its way loses a rotated token. */
 const REFRESH_TIMEOUT_MS = 30_000;
 const POLL_MS = 100;
 /** The pauses between attempts to store new tokens, which exist nowhere else until then. */
 const SAVE_PAUSES_MS = [0, 500, 2_000, 8_000, 30_000];
-const CLIENT_FAULTS = ['invalid_client', 'unauthorized_client'];
-const PASSING_FAULTS = ['temporarily_unavailable', 'too_many_requests', 'slow_down'];
+/** The standard's code, then GitHub's and Slack's. */
+const CLIENT_FAULTS = ['invalid_client', 'incorrect_client_credentials', 'invalid_client_id', 'bad_client_secret'];
+const PASSING_FAULTS = [
+  ...['temporarily_unavailable', 'too_many_requests', 'slow_down'],
+  // Slack's, which come with the status 200.
+  ...['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited'],
+];
 
 /**
  * Refreshes tokens, once for all who meet the same old ones. A provider may revoke the whole grant if a refresh token
@@ -89,7 +94,7 @@ export class Refresher {
   }
 
   async #exchange(connector: Connector, connection: Connection, credentials: OAuthCredentials): Promise<boolean> {
-    const { store, egress, log } = this.#deps;
+    const { store, keyring, egress, log, publicUrl } = this.#deps;
     const { metadata, resource, refreshToken = '' } = credentials;
     const { refreshAuthorization } = await loadOAuthClient();
     let renewed: OAuthCredentials;
@@ -107,14 +112,17 @@ export class Refresher {
       const detail = error instanceof Unanswered ? error.message : (code ?? 'sent a reply that could not be read');
       log.warn({ connector: connector.id, detail }, 'tokens could not be refreshed');
       if (!code || PASSING_FAULTS.includes(code)) return false;
-      // A wrong secret is the operator's to mend, and must not cost every visitor their sign-in.
-      if (CLIENT_FAULTS.includes(code) && connector.clientId === credentials.client.client_id) return false;
-      if (CLIENT_FAULTS.includes(code) && !connector.clientId) await forgetClient(store.db, connector);
+      if (CLIENT_FAULTS.includes(code)) {
+        // A wrong secret, or a metadata document that is out of reach, must not cost every visitor their sign-in.
+        if ([connector.clientId, publicUrl() + METADATA_PATH].includes(credentials.client.client_id)) return false;
+        if (!connector.clientId) await forgetClient(store.db, connector);
+      }
       await askToReconnect(this.#deps, connection, 'expired');
       return true;
     }
     await this.#save(connection, renewed);
-    if (!(await readConnection(store.db, connection.id))) await revokeAtProvider(this.#deps, renewed, connector);
+    if (!(await readConnection(store.db, connection.id)))
+      await enqueueRevocation(store.db, keyring, renewed, connector);
     return true;
   }
 

@@ -2,7 +2,7 @@ import { allowsServerTool } from '../../tools/capabilities.ts';
 import type { RemoteServer } from '../../tools/mcp/index.ts';
 import type { SourceTraits } from '../../tools/traits.ts';
 import type { Credentials } from './connections.ts';
-import { type Connector, OPERATOR } from './definition.ts';
+import { type Connector, OPERATOR, ruleNameOf } from './definition.ts';
 import type { Dependencies } from './dependencies.ts';
 import { CONNECTOR_REACH } from './oauth-client.ts';
 
@@ -24,13 +24,12 @@ export const CUSTOM_TRAITS: SourceTraits = { ...CONNECTOR_TRAITS, unreviewed: tr
 /** How the MCP client treats any connector. It is sent neither the chat's id nor the page. */
 export function connectorServer(
   { settings }: Dependencies,
-  { id, owner, name, url, keyHeader }: Connector,
+  connector: Connector,
 ): Omit<RemoteServer, 'id' | 'scope' | 'headers' | 'keepSession'> {
-  const isCustom = owner !== OPERATOR;
+  const { id, owner, name, url, keyHeader } = connector;
   return {
-    // A tenant chooses a custom connector's name, so no rule may go by that.
-    ruleName: isCustom ? 'custom' : `connector:${id}`,
-    traits: isCustom ? CUSTOM_TRAITS : CONNECTOR_TRAITS,
+    ruleName: ruleNameOf(connector),
+    traits: owner === OPERATOR ? CONNECTOR_TRAITS : CUSTOM_TRAITS,
     name,
     prefix: id,
     url,

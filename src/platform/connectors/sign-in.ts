@@ -19,9 +19,9 @@ import {
 } from './connections.ts';
 import type { Connector } from './definition.ts';
 import type { Dependencies } from './dependencies.ts';
-import { revokeAtProvider } from './disconnect.ts';
 import { discover } from './discovery.ts';
 import { fetchThrough, loadOAuthClient, oauthCodeOf, signInFailed, step } from './oauth-client.ts';
+import { enqueueRevocation } from './revocation.ts';
 import { connectorServer, headersFor } from './server.ts';
 
 export const START_PATH = '/connectors/start';
@@ -106,7 +106,7 @@ export class SignIns {
 
   /** Redeems the code, for the visitor who began and no other. Any attempt spends the sign-in. */
   async finish(visitor: Visitor, { state, code, iss, error }: SignInReply): Promise<Connector> {
-    const { store, egress } = this.#deps;
+    const { store, keyring, egress } = this.#deps;
     const ticket = await signIns.take(store.db, state);
     const isOwn = ticket?.tenantId === visitor.tenantId && ticket.visitor.id === visitor.id;
     const pending = isOwn ? this.#open(state, ticket) : undefined;
@@ -142,7 +142,7 @@ export class SignIns {
     );
     const credentials: OAuthCredentials = { kind: 'oauth', ...provider, scope, ...tokenFields(tokens) };
     await this.#save(visitor, connector, credentials).catch(async (reason) => {
-      await revokeAtProvider(this.#deps, credentials, connector);
+      await enqueueRevocation(store.db, keyring, credentials, connector);
       throw reason;
     });
     return connector;

@@ -5,7 +5,7 @@ import type { Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { earliestId } from '../../util/ids.ts';
 import { DAY_MS, HOUR_MS, steadyNow } from '../../util/time.ts';
-import { APP } from '../outbox/app-deliveries.ts';
+import { HOST } from '../outbox/host-signer.ts';
 import { RUN_PREFIX } from '../tasks/run.ts';
 import { deleteChats } from './delete-chats.ts';
 import { deleteRows, type Scan, scan, type Table } from './scan.ts';
@@ -38,7 +38,7 @@ export class Retention {
 
   /** Ids start with their creation time, so most scans can end at the cutoff with no index of their own. */
   async #sweep({ chatDays, auditDays, runDays, reportDays, usageDays, webhookDays }: RetentionSettings): Promise<void> {
-    await this.#dropNoticesOfErased();
+    await this.#dropUnownedMessages();
     await this.#expire(
       'chats',
       chatDays,
@@ -110,12 +110,12 @@ export class Retention {
     if (count > 0) this.#log.info({ table, count }, 'old records were deleted');
   }
 
-  /** Deletes an erased tenant's last rows: the uninstall notices whose delivery was given up. */
-  async #dropNoticesOfErased(): Promise<void> {
+  /** Deletes what was given up and is no tenant's: an erased one's uninstall notices, and revocations of tokens. */
+  async #dropUnownedMessages(): Promise<void> {
     await this.#store.db
       .deleteFrom('outbox')
       .where('next_attempt_at', 'is', null)
-      .where('recipient', 'like', `${APP}:%`)
+      .where('recipient', '!=', HOST)
       .where(({ not, exists, selectFrom }) =>
         not(exists(selectFrom('tenants').select('tenants.id').whereRef('tenants.id', '=', 'outbox.tenant_id'))),
       )

@@ -4,6 +4,7 @@ import { visitorKey } from '../../protocol/visitor.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { connectionKey } from '../connectors/connections.ts';
 import { connectorKey } from '../connectors/definition.ts';
+import { REVOCATION } from '../connectors/revocation.ts';
 import type { Keyring } from '../identity/keyring.ts';
 import { type Column, scan, type Table, untyped } from './scan.ts';
 
@@ -50,6 +51,9 @@ const SIGN_INS = [
   ),
 ];
 
+/** The outbox's other messages are not encrypted, so no secret opens them and they stay as they are. */
+const REVOCATIONS = sealedIn('outbox', ['id'], 'body', () => REVOCATION);
+
 /** Stops the start if a stored credential would be unusable, as when an old secret is dropped too early. */
 export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void> {
   for (const read of IRREPLACEABLE) {
@@ -67,7 +71,7 @@ export async function requireRightSecret(db: Db, keyring: Keyring): Promise<void
 /** Encrypts anew whatever only the other secret opens, and counts it. */
 export async function reseal(store: Store, keyring: Keyring): Promise<number> {
   let count = 0;
-  for (const read of [...HOST_CREDENTIALS, ...SIGN_INS, ...IRREPLACEABLE]) {
+  for (const read of [...HOST_CREDENTIALS, ...SIGN_INS, REVOCATIONS, ...IRREPLACEABLE]) {
     for await (const values of read(store.db)) {
       const due = values.flatMap((sealed) => {
         const next = keyring.reseal(sealed.value, sealed.owner);

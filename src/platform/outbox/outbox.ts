@@ -15,9 +15,18 @@ const DELIVERIES_PER_RECIPIENT = 8;
 const LONGEST_WAIT_MS = 12 * HOUR_MS;
 const BACKOFF = 3;
 
+/** The tenant of a message that is no webhook, and that the operator is not shown. */
+export const NO_TENANT = '';
+
 export type Message = Pick<Tables['outbox'], 'id' | 'tenant_id' | 'recipient' | 'body'>;
 
-type SignedAddress = Address & { onAttempt?(failure?: string): void };
+interface SignedAddress extends Address {
+  /** Sent in place of the stored body. */
+  body?: string;
+  /** A message that is answered with a 4xx status, other than 429, is not sent again. */
+  refusalIsFinal?: boolean;
+  onAttempt?(failure?: string): void;
+}
 
 /** Addresses and signs a message anew for each attempt. `undefined` drops one that nobody may receive any more. */
 export type WebhookSigner = (message: Message) => SignedAddress | undefined | Promise<SignedAddress | undefined>;
@@ -135,7 +144,7 @@ export class Outbox {
     log.warn({ id, recipient, attempts, failure }, givenUp ? 'a webhook was given up' : 'a webhook will be retried');
   }
 
-  /** Sends a message once. Resolves to the reason if that failed. */
+  /** Sends a message once. Resolves to the reason if it has to be sent again. */
   async #attempt(message: Message): Promise<string | undefined> {
     const { egress, limits, signers, log } = this.#deps;
     const attempt = new AbortController();
@@ -145,9 +154,11 @@ export class Outbox {
       const [kind = ''] = message.recipient.split(':');
       const address = await signers[kind]?.(message);
       if (!address) return undefined;
-      const { failure } = await postJson(egress, address, message.body, attempt.signal);
+      const { status, failure } = await postJson(egress, address, address.body ?? message.body, attempt.signal);
       address.onAttempt?.(failure);
-      return failure;
+      if (!address.refusalIsFinal || status < 400 || status >= 500 || status === 429) return failure;
+      log.warn({ id: message.id, recipient: message.recipient, failure }, 'a message was refused');
+      return undefined;
     } catch (err) {
       log.error({ err, id: message.id }, 'a webhook could not be addressed');
       return 'could not be addressed';

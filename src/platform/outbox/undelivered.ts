@@ -4,6 +4,7 @@ import type { Db } from '../../infra/store/store.ts';
 import type { Page } from '../../protocol/page.ts';
 import { notFound } from '../../util/errors.ts';
 import { rfc3339 } from '../../util/time.ts';
+import { NO_TENANT } from './outbox.ts';
 
 export const undeliveredSchema = z.object({
   id: z.string(),
@@ -19,7 +20,7 @@ export const undeliveredSchema = z.object({
 export type Undelivered = z.output<typeof undeliveredSchema>;
 
 export function listUndelivered(db: Db, page: PageQuery): Promise<Page<Undelivered>> {
-  return readPage(db.selectFrom('outbox').selectAll(), 'id', page, (row) => ({
+  return readPage(db.selectFrom('outbox').selectAll().where('tenant_id', '!=', NO_TENANT), 'id', page, (row) => ({
     ...row,
     body: JSON.parse(row.body),
     next_attempt_at: rfc3339(row.next_attempt_at),

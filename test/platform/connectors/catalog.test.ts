@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { startMcpServer } from '../../support/mcp.ts';
 import { connect } from '../../support/service.ts';
 import { tasksOf } from '../tasks/support.ts';
-import { begin, listOf, READ, read, startConnected, startConnectors, WRITE } from './support.ts';
+import { begin, listOf, READ, read, revokedAt, startConnected, startConnectors, WRITE } from './support.ts';
 
 const idsFor = async (visitor) => (await listOf(visitor)).map(({ id }) => id);
 
@@ -25,10 +25,11 @@ describe("the operator's catalog", () => {
     const changed = await turnpike.host('PUT', '/api/v1/connectors/notes', { ...fields, tenants: ['default'] });
     expect(changed.body).toMatchObject({ has_client_secret: true, connections: 1 });
     expect([await idsFor(southerner), await read(visitor)]).toEqual([[], 'Notes of ada']);
-    expect(service.grants.map(({ revoked }) => revoked)).toEqual([false, true]);
+    await revokedAt(service).toEqual([false, true]);
 
     await turnpike.host('DELETE', '/api/v1/connectors/notes');
-    expect([await idsFor(visitor), service.grants[0].revoked]).toEqual([[], true]);
+    expect(await idsFor(visitor)).toEqual([]);
+    await revokedAt(service).toEqual([true, true]);
   });
 
   it('leaves configured connectors to the configuration, and sends their tokens to no new URL', async () => {
@@ -49,6 +50,19 @@ describe("the operator's catalog", () => {
     const { turnpike } = await startConnectors({ policies });
     expect(await idsFor(await turnpike.visitor({ policy: 'shop' }))).toEqual([]);
     expect(await idsFor(await turnpike.visitor({ policy: 'notes' }))).toEqual(['notes']);
+  });
+
+  const HIDE_ALL = { source: 'connector:*', action: 'hide' };
+  it.each([
+    ['hide all its tools', [{ source: 'connector:notes', tool: 'add_note', action: 'hide' }, HIDE_ALL], false],
+    ['hide some', [{ ...HIDE_ALL, tool: 'add_*' }], true],
+    ['spare one', [{ source: 'connector:notes', tool: 'read_notes', action: 'ask' }, HIDE_ALL], true],
+  ])('offers no connector that is of no use, with rules that %s', async (_, rules, isOffered) => {
+    const { visitor, model } = await startConnectors({ rules });
+    await visitor.say('Hello');
+    expect(await idsFor(visitor)).toEqual(isOffered ? ['notes'] : []);
+    expect(model.requests[0].tools.includes('connect_service')).toBe(isOffered);
+    expect((await begin(visitor)).status).toBe(isOffered ? 200 : 404);
   });
 });
 
@@ -73,7 +87,7 @@ describe('a custom connector', () => {
     for (const who of [staff, stranger]) await connect(who, 'mine');
     expect((await staff.request('DELETE', '/sveda/connectors/mine')).status).toBe(403);
     await owner.request('DELETE', '/sveda/connectors/mine');
-    expect(service.grants.map(({ revoked }) => revoked)).toEqual([true, false]);
+    await revokedAt(service).toEqual([true, false]);
   });
 
   it('needs no sign-in if its server is open, and its definitions hold back a run rule', async () => {

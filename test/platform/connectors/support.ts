@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { connect, startService } from '../../support/service.ts';
 import { startShop } from '../../support/shop.ts';
 import { stepByStep } from '../tasks/support.ts';
@@ -23,6 +24,9 @@ export async function startConnected(options = {}) {
   await connect(started.visitor, 'notes', 'ada');
   return started;
 }
+
+export const eventually = (read) => expect.poll(read, { timeout: 20_000 });
+export const revokedAt = (service) => eventually(() => service.grants.map(({ revoked }) => revoked));
 
 let chats = 0;
 

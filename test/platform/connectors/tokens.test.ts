@@ -1,11 +1,22 @@
 import { describe, expect, it } from 'vitest';
-import { storedTexts } from '../../support/database.ts';
+import { runSql, storedTexts } from '../../support/database.ts';
 import { skipSeconds } from '../../support/oauth.ts';
 import { connect, signInAt } from '../../support/service.ts';
 import { gate } from '../../support/shop.ts';
 import { startTurnpike } from '../../support/turnpike.ts';
 import { tasksOf } from '../tasks/support.ts';
-import { begin, disconnect, finish, listOf, READ, read, startConnected, WRITE } from './support.ts';
+import {
+  begin,
+  disconnect,
+  eventually,
+  finish,
+  listOf,
+  READ,
+  read,
+  revokedAt,
+  startConnected,
+  WRITE,
+} from './support.ts';
 
 /** Holds back the provider's replies to token requests. */
 function holdTokens(service) {
@@ -16,6 +27,10 @@ function holdTokens(service) {
   };
   return { asked: asked.opened, release: released.open };
 }
+
+/** Makes the provider answer token requests with this error. */
+const refusing = (status, error) => (service) =>
+  Object.assign(service, { hasGrace: true, onToken: (_, to) => to.writeHead(status).end(JSON.stringify({ error })) });
 
 describe('a refresh', () => {
   it('is made once for two replicas and a scheduled run', async () => {
@@ -56,8 +71,12 @@ describe('a refresh', () => {
       'answers with a page',
       (service) => Object.assign(service, { hasGrace: true, onToken: (_, to) => to.writeHead(400).end('<p>') }),
     ],
+    ['is overloaded, as Slack says it', refusing(200, 'ratelimited')],
+    ["refuses the client's secret", refusing(401, 'invalid_client')],
+    ["refuses the client's secret, as GitHub says it", refusing(200, 'incorrect_client_credentials')],
+    ["refuses the client's secret, as Slack says it", refusing(200, 'bad_client_secret')],
   ])('loses nothing when the provider %s', async (_, breakIt) => {
-    const { visitor, service } = await startConnected();
+    const { visitor, service } = await startConnected({ connector: { clientId: 'ours', clientSecret: 'hush' } });
     service.expireTokens();
     breakIt(service);
     expect(await read(visitor)).toContain('Try again later');
@@ -93,6 +112,12 @@ describe('a refresh', () => {
     expect(await read(visitor)).toBe('Notes of ada again');
   });
 
+  it('takes unauthorized_client for a dead token, as Atlassian means it', async () => {
+    const { visitor, service } = await startConnected({ connector: { clientId: 'ours' } });
+    refusing(403, 'unauthorized_client')(service).expireTokens();
+    expect(await read(visitor)).toContain('Connect it again');
+  });
+
   it('that meets a disconnect revokes the new tokens', async () => {
     const { visitor, service } = await startConnected();
     service.expireTokens();
@@ -102,7 +127,7 @@ describe('a refresh', () => {
     await disconnect(visitor);
     held.release();
     expect(await reading).toBe('Notes has been disconnected.');
-    expect(service.revocations).toContain(service.grants[0].refresh[0]);
+    await eventually(() => service.revocations).toContain(service.grants[0].refresh[0]);
   });
 });
 
@@ -125,7 +150,7 @@ describe.each([
     });
     const [card] = (await visitor.say(WRITE)).cards;
     expect((await end(started)).status).toBe(204);
-    expect(service.grants.map(({ revoked }) => revoked)).toEqual([true, false]);
+    await revokedAt(service).toEqual([true, false]);
     expect((await turnpike.host('GET', '/api/v1/tenants/default/audit?outcome=waiting')).body.data).toEqual([]);
 
     const back = await turnpike.visitor();
@@ -138,6 +163,38 @@ describe.each([
   });
 });
 
+describe('a revocation at the provider', () => {
+  it('outlasts an outage, an erasure and a new secret, and is shown to nobody', async () => {
+    const [old, next] = ['a', 'b'].map((letter) => letter.repeat(32));
+    const { turnpike, service } = await startConnected({ secret: old, quirks: { revocationStatus: 503 } });
+    await turnpike.host('POST', '/api/v1/tenants/default/erase', { confirm: 'default' });
+    await eventually(() => service.revocations).toHaveLength(2);
+    expect((await turnpike.host('GET', '/api/v1/webhooks')).body.data).toEqual([]);
+    await turnpike.restart({ secret: next, otherSecret: old });
+    await turnpike.host('POST', '/api/v1/secret/reseal');
+    await turnpike.restart({ secret: next });
+    expect((await storedTexts(turnpike.dataDir)).join()).not.toContain(service.grants[0].refresh[0]);
+    service.revocationStatus = undefined;
+    skipSeconds(600);
+    await revokedAt(service).toEqual([true]);
+  });
+
+  it('is not repeated once the provider has refused it', async () => {
+    const { turnpike, visitor, service } = await startConnected({ quirks: { revocationStatus: 400 } });
+    await disconnect(visitor);
+    await eventually(() => runSql(turnpike.dataDir, 'select id from outbox')).toEqual([]);
+    expect(service.revocations).toHaveLength(2);
+  });
+
+  it('is made where only an OpenID document offers it', async () => {
+    const lists = { subject_types_supported: [], id_token_signing_alg_values_supported: [] };
+    const metadata = { ...lists, jwks_uri: 'https://keys.example' };
+    const { visitor, service } = await startConnected({ quirks: { document: 'openid-configuration', metadata } });
+    await disconnect(visitor);
+    await revokedAt(service).toEqual([true]);
+  });
+});
+
 it('keeps no sign-in that a revocation overtook', async () => {
   const { turnpike, visitor, service } = await startConnected();
   const reply = await signInAt((await begin(visitor)).body.url);
@@ -147,7 +204,7 @@ it('keeps no sign-in that a revocation overtook', async () => {
   await turnpike.host('POST', '/api/v1/tenants/default/visitors/visitor/revoke');
   held.release();
   expect((await finishing).status).toBe(401);
-  expect(service.grants.map(({ revoked }) => revoked)).toEqual([true, true]);
+  await revokedAt(service).toEqual([true, true]);
 });
 
 it('stores tokens encrypted, and reseals them', async () => {

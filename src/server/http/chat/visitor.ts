@@ -29,8 +29,7 @@ export function visitorRoutes(app: App, runtime: Runtime): void {
     welcome_message: settings.welcomeMessage,
     appearance: settings.appearance,
     capabilities: visitor.capabilities,
-    connectors:
-      !visitor.onlyApp && (connectors.mayAdd(visitor) || (await connectors.catalog.offeredTo(visitor)).length > 0),
+    connectors: connectors.mayAdd(visitor) || (await connectors.catalog.offeredTo(visitor)).length > 0,
     max_files: settings.limits.files.count,
     visitor: { tenant_id: visitor.tenantId, id: visitor.id, role: visitor.role },
   }));
