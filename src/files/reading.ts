@@ -53,6 +53,8 @@ export function readingOf(parsed: Parsed, { maxChars, keptBytes }: Wanted): Read
     }
     if (truncated) keep(TEXT_PART, storable(whole), 'text');
   }
+  if (gaps.length > MAX_GAPS)
+    gaps.splice(MAX_GAPS, gaps.length, `${gaps.length - MAX_GAPS} more parts were not read in full.`);
   if (tooLarge.size > 0) {
     gaps.push(`Its ${[...tooLarge].join(' and ')} could not be kept whole: the limit is ${sizeText(keptBytes)}.`);
   }
@@ -62,8 +64,6 @@ export function readingOf(parsed: Parsed, { maxChars, keptBytes }: Wanted): Read
   if (JSON.stringify(outlines).length > MAX_OUTLINE_CHARS) {
     throw new FileProblem('too_complex', 'The file has too many sheets or columns. Attach a part of it.');
   }
-  if (gaps.length > MAX_GAPS)
-    gaps.splice(MAX_GAPS, gaps.length, `${gaps.length - MAX_GAPS} more parts were not read in full.`);
   const digest = createHash('sha256').update(JSON.stringify([text, gaps, outlines]));
   for (const bytes of parts.values()) digest.update(bytes);
   const id = `file_${digest.digest('base64url')}`;
