@@ -27,7 +27,7 @@ export const explainSetting: z.core.$ZodErrorMap = (issue) => {
   if (issue.code !== 'invalid_type') return undefined;
   const { expected, input } = issue;
   if (typeof input === 'string') {
-    if (expected === 'number') return `found ${JSON.stringify(input)}; write a whole number, without a unit`;
+    if (expected === 'number') return `found ${JSON.stringify(input)}; write a number, without a unit`;
     if (expected === 'boolean') return `found ${JSON.stringify(input)}; write true or false`;
   }
   if (expected === 'string' && (typeof input === 'number' || typeof input === 'boolean')) {

@@ -9,7 +9,8 @@ export const listOf = (text: string): string[] =>
     .filter(Boolean);
 
 const FROM_TEXT: Record<string, (text: string) => unknown> = {
-  number: (text) => (/^\d+$/.test(text) ? Number(text) : undefined),
+  // "1.000" is left as text, since in much of the world it is a thousand.
+  number: (text) => (/^(?![1-9]\d*\.\d{3}$)\d+(\.\d+)?$/.test(text) ? Number(text) : undefined),
   boolean: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
   array: listOf,
 };
