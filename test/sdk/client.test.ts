@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createClient, isWaiting, textOf, toolsOf } from '../../src/sdk/client/index.ts';
+import { serve } from '../support/mcp.ts';
 import { offline, startRelay } from '../support/relay.ts';
 import { gate, startShop } from '../support/shop.ts';
 
@@ -89,6 +90,12 @@ describe('a turn', () => {
     await chat.retry();
     expect(texts(chat)).toEqual(['Hi', 'Hello.']);
     expect(model.requests).toHaveLength(1);
+  });
+
+  it.each(['', 'Bad Gateway', 'null'])("takes a proxy's 502 that calls %j JSON for a lost connection", async (body) => {
+    const proxy = await serve(({ res }) => res.writeHead(502, { 'content-type': 'application/json' }).end(body));
+    const config = createClient({ origin: proxy.url, token: 'token' }).config();
+    await expect(config).rejects.toMatchObject({ code: 'connection_lost', status: 502 });
   });
 
   it('says how long to wait after a 429', async () => {

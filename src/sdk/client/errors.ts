@@ -42,9 +42,17 @@ export function isPassing(error: unknown): error is ClientError {
   return error.code === 'connection_lost' || error.status === 429 || (error.status ?? 0) >= 500;
 }
 
+function refusalIn(text: string): { code?: ClientErrorCode; message?: string } {
+  try {
+    return JSON.parse(text) ?? {};
+  } catch {
+    return {};
+  }
+}
+
 /** An error response from a proxy has no Turnpike code, so the code is derived from its status. */
 export function errorFromResponse({ status, headers }: Response, text: string): ClientError {
-  const body = headers.get('content-type')?.includes('json') ? JSON.parse(text) : {};
+  const body = refusalIn(text);
   const code = status === 429 ? 'rate_limited' : status > 500 ? 'connection_lost' : 'internal_error';
   return new ClientError(body.code ?? code, body.message ?? `The server answered with status ${status}.`, {
     status,
