@@ -16,10 +16,16 @@ describe.skipIf(!FIREFOX)('the element (in Firefox)', () => {
     const texts = (selector) => () =>
       page.evaluate(
         (wanted) =>
-          [...document.querySelector('turnpike-chat').shadowRoot.querySelectorAll(wanted)].map((it) => it.textContent),
+          [...(document.querySelector('turnpike-chat').shadowRoot?.querySelectorAll(wanted) ?? [])].map(
+            (it) => it.textContent,
+          ),
         selector,
       );
-    const click = (selector) => page.locator(`turnpike-chat >>> ${selector}`).click();
+    async function click(selector) {
+      // Puppeteer waits with a MutationObserver, which misses an element that appears inside a shadow root.
+      await expect.poll(texts(selector)).not.toEqual([]);
+      await page.locator(`turnpike-chat >>> ${selector}`).click();
+    }
     async function say(text) {
       await click('.composer textarea');
       await page.keyboard.type(text);
