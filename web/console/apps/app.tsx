@@ -19,17 +19,16 @@ import { StatusActions } from './status.tsx';
 import type { AppTabProps } from './tab-props.ts';
 import { Webhooks } from './webhooks.tsx';
 
-/** A tab with a form stays mounted while hidden, so that nothing typed is lost. */
-const TABS: Record<string, { render(open: AppTabProps): ComponentChildren; keepMounted?: true }> = {
-  setup: { render: (open) => <Setup {...open} /> },
-  profile: { render: (open) => <Profile {...open} />, keepMounted: true },
-  development: { render: (open) => <Environment {...open} env="development" />, keepMounted: true },
-  production: { render: (open) => <Environment {...open} env="production" />, keepMounted: true },
-  access: { render: (open) => <Access {...open} />, keepMounted: true },
-  playground: { render: (open) => <Playground {...open} /> },
-  calls: { render: (open) => <Calls {...open} /> },
-  webhooks: { render: (open) => <Webhooks {...open} /> },
-  installations: { render: ({ route }) => <AppInstallations route={route} /> },
+const TABS: Record<string, (open: AppTabProps) => ComponentChildren> = {
+  setup: (open) => <Setup {...open} />,
+  profile: (open) => <Profile {...open} />,
+  development: (open) => <Environment {...open} env="development" />,
+  production: (open) => <Environment {...open} env="production" />,
+  access: (open) => <Access {...open} />,
+  playground: (open) => <Playground {...open} />,
+  calls: (open) => <Calls {...open} />,
+  webhooks: (open) => <Webhooks {...open} />,
+  installations: ({ route }) => <AppInstallations route={route} />,
 };
 
 /** `shown`, with what was saved for the fields that `changes` names. */
@@ -68,11 +67,9 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
             <ReviewState app={app} route={route} />
             {liveChange.dialog}
             <Tabs label="App" base={route} names={names} shown={shown} />
-            {Object.entries(TABS).map(([name, { render, keepMounted }]) => (
-              <div key={name} class="stack" hidden={name !== shown}>
-                {(keepMounted || name === shown) && render({ app, route, save })}
-              </div>
-            ))}
+            <div key={shown} class="stack">
+              {TABS[shown]?.({ app, route, save })}
+            </div>
           </>
         )}
       </Loaded>
