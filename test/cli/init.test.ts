@@ -34,6 +34,13 @@ describe('turnpike init', () => {
     });
   });
 
+  it('prints the address that the environment gives the server', async () => {
+    const env = { TURNPIKE_PORT: '9123' };
+    const { stdout } = await runCommand(temporaryFolder(), ['init', '--model', 'openai/any'], { env });
+    expect(stdout).toContain('curl http://127.0.0.1:9123/sveda/embed/token');
+    expect(stdout).toContain('src="http://127.0.0.1:9123/turnpike-chat.js"');
+  });
+
   it('asks, and takes from the document its name, its server and the header for its key', async () => {
     const folder = temporaryFolder();
     mkdirSync(join(folder, 'help pages'));

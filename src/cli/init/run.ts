@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { resolveSettings } from '../../server/config/load.ts';
+import { resolveLocation, resolveSettings } from '../../server/config/load.ts';
 import { readApi } from '../../tools/openapi/api.ts';
+import { boundOrigin } from '../../util/address.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { Input } from '../terminal/input.ts';
 import { Screen } from '../terminal/screen.ts';
@@ -24,6 +25,7 @@ export async function runInit({ force, ...options }: InitOptions): Promise<void>
 
   const written = settingsFor(answers, options.name);
   const settings = resolveSettings({}, {}, written);
+  const { bind, port } = resolveLocation({}, process.env, written);
   const [setting] = settings.apis;
   const api = answers.api && setting && (await readApi(answers.api.document, setting, settings.limits.host));
   if (api?.listing.tools.length === 0) {
@@ -39,7 +41,7 @@ export async function runInit({ force, ...options }: InitOptions): Promise<void>
     screen.line(`Operations that run unasked: ${reads}. That ask first: ${tools.length - reads}. Dropped: ${dropped}.`);
     screen.line(`Requests, with each user's token, go to ${api.origin}${api.basePath}.`);
   }
-  for (const [index, { text, code }] of nextSteps(answers, `http://${settings.bind}:${settings.port}`).entries()) {
+  for (const [index, { text, code }] of nextSteps(answers, boundOrigin(bind, port)).entries()) {
     screen.line();
     screen.line(`${index + 1}. ${text}`, 'bold');
     screen.line();
