@@ -1,3 +1,5 @@
+// No OAuth server library fits. oidc-provider 9 needs Node 22, and @node-oauth/oauth2-server 5 takes no JSON at its
+// token endpoint and lacks discovery, revocation, introspection and token exchange.
 import { z } from 'zod';
 import type { Db } from '../../infra/store/store.ts';
 import { TurnpikeError } from '../../util/errors.ts';
