@@ -1,3 +1,4 @@
+import { groupBy } from '../util/group.ts';
 import { isObject, type Json, type JsonObject } from '../util/json.ts';
 
 export function propertiesOf(schema: JsonObject): JsonObject {
@@ -53,10 +54,11 @@ export function flattenAlternatives(schema: JsonObject): JsonObject {
 }
 
 function mergeProperties(schemas: JsonObject[], merge: (versions: JsonObject[]) => Json): JsonObject {
-  const versions = new Map<string, JsonObject[]>();
-  for (const [name, property] of schemas.flatMap((schema) => Object.entries(propertiesOf(schema)))) {
-    if (!versions.has(name)) versions.set(name, []);
-    if (isObject(property)) versions.get(name)?.push(property);
-  }
-  return Object.fromEntries([...versions].map(([name, list]) => [name, merge(list)]));
+  const byName = groupBy(
+    schemas.flatMap((schema) => Object.entries(propertiesOf(schema))),
+    ([name]) => name,
+  );
+  return Object.fromEntries(
+    [...byName].map(([name, all]) => [name, merge(all.map(([, one]) => one).filter(isObject))]),
+  );
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Log } from '../../infra/log.ts';
 import type { ModelMessage, ModelRequest } from '../../models/model.ts';
 import type { CallOutcome } from '../../tools/source.ts';
-import { untilAborted } from '../../util/abort.ts';
+import { withDeadline } from '../../util/abort.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { isObject, type Json, nestsDeeperThan } from '../../util/json.ts';
 import { oneLine } from '../../util/text.ts';
@@ -10,6 +10,7 @@ import type { Authorization } from '../approvals/authorize.ts';
 import type { Call } from '../calls/call.ts';
 import type { HookCall, HookContext, Hooks, HookTurn } from './types.ts';
 
+const TOO_SLOW = new Error('It took longer than limits.hookTimeoutMs.');
 const VERDICT_CHARS = 500;
 const WITHHELD = 'A check of its result failed, so the result is withheld.';
 
@@ -116,16 +117,13 @@ export class TurnHooks {
   ): Promise<T | undefined> {
     const { visitor, chatId, channel, timeoutMs, log } = this.#scope;
     const { tenantId, id, role } = visitor;
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(new Error('It took longer than limits.hookTimeoutMs.')), timeoutMs);
-    const signal = stopped ? AbortSignal.any([stopped, deadline.signal]) : deadline.signal;
     try {
-      return await untilAborted(work({ visitor: { tenantId, id, role }, chatId, channel, signal }), signal);
+      return await withDeadline({ timeoutMs, tooSlow: TOO_SLOW, stopped }, (signal) =>
+        work({ visitor: { tenantId, id, role }, chatId, channel, signal }),
+      );
     } catch (error) {
       if (!stopped?.aborted) log.error({ err: error, hook }, 'a hook failed');
       return undefined;
-    } finally {
-      clearTimeout(timer);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../util/group.ts';
 import { cut } from '../../util/text.ts';
 import { type Call, wasRun } from '../calls/call.ts';
 
@@ -5,12 +6,8 @@ const MAX_LISTED = 100;
 const ARGUMENT_CHARS = 120;
 
 function countsOf(calls: readonly Call[]): string {
-  const counts = new Map<string, number>();
-  for (const { name, result } of calls) {
-    const key = `${name} ${result?.status}`;
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-  }
-  return [...counts].map(([key, count]) => `${key}: ${count}`).join('; ');
+  const groups = groupBy(calls, ({ name, result }) => `${name} ${result?.status}`);
+  return [...groups].map(([key, { length }]) => `${key}: ${length}`).join('; ');
 }
 
 function listOf(calls: readonly Call[]): string {

@@ -1,6 +1,7 @@
 import { numberCitations, withoutOpenMarker } from '../../protocol/citations.ts';
 import { BATCH_SIZE, byOutcome, type Outcome } from '../../sdk/client/batches.ts';
 import { type ChatState, type Message, type ToolPart, toolsOf } from '../../sdk/client/index.ts';
+import { groupBy } from '../../util/group.ts';
 import { isObject } from '../../util/json.ts';
 import { cut, oneLine } from '../../util/text.ts';
 import { sourceOf } from './card.ts';
@@ -44,11 +45,7 @@ const batchKey = ({ parentCallId, reason }: ToolPart) => parentCallId ?? (reason
 
 /** The calls that are counted and not listed: each script's, by its id, and those of a batch card. */
 function batchesOf(message: Message): Map<string | undefined, ToolPart[]> {
-  const batches = new Map<string | undefined, ToolPart[]>();
-  for (const call of toolsOf(message)) {
-    const key = batchKey(call);
-    if (key && !batches.get(key)?.push(call)) batches.set(key, [call]);
-  }
+  const batches = groupBy(toolsOf(message).filter(batchKey), batchKey);
   if ((batches.get('cards')?.length ?? 0) < BATCH_SIZE) batches.delete('cards');
   return batches;
 }

@@ -2,6 +2,7 @@ import { setImmediate as otherWork } from 'node:timers/promises';
 import { type Kysely, sql } from 'kysely';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
+import { groupBy } from '../../util/group.ts';
 
 export type Table = keyof Tables;
 export type Column<T extends Table> = keyof Tables[T] & string;
@@ -66,12 +67,10 @@ export async function deleteRows<T extends Table>(
   rows: readonly Tables[T][],
 ): Promise<void> {
   const [leading, last] = [key.slice(0, -1), key.at(-1) as Column<T>];
-  const groups = new Map<string, unknown[]>();
-  for (const row of rows) {
-    const group = JSON.stringify(Object.fromEntries(leading.map((column) => [column, row[column]])));
-    groups.set(group, [...(groups.get(group) ?? []), row[last]]);
-  }
-  for (const [group, values] of groups) {
+  const groupOf = (row: Tables[T]) =>
+    JSON.stringify(Object.fromEntries(leading.map((column) => [column, row[column]])));
+  for (const [group, members] of groupBy(rows, groupOf)) {
+    const values = members.map((row) => row[last]);
     await untyped(db)
       .deleteFrom(table as string)
       .where((row) => row.and(JSON.parse(group) as AnyRow))

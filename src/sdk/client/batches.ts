@@ -1,4 +1,5 @@
 import type { ResultView } from '../../protocol/calls.ts';
+import { groupBy } from '../../util/group.ts';
 import { isWaiting, type ToolPart } from './messages.ts';
 
 /** From this many calls on, Turnpike's own interfaces show one card, and then one line. */
@@ -25,12 +26,10 @@ export type SimilarCalls = [ToolPart, ...ToolPart[]];
 
 /** Groups the calls whose cards would differ only in their arguments. */
 export function groupSimilar(calls: readonly ToolPart[]): SimilarCalls[] {
-  const groups = new Map<string, SimilarCalls>();
-  for (const call of calls) {
-    const key = JSON.stringify([call.toolName, call.title, call.source, call.reason, call.untrustedText, call.choices]);
-    if (!groups.get(key)?.push(call)) groups.set(key, [call]);
-  }
-  return [...groups.values()];
+  const groups = groupBy(calls, ({ toolName, title, source, reason, untrustedText, choices }) =>
+    JSON.stringify([toolName, title, source, reason, untrustedText, choices]),
+  );
+  return [...groups.values()] as SimilarCalls[];
 }
 
 /** The name of every argument that any of the calls has. */

@@ -5,10 +5,10 @@ import {
   type SignInReply,
   type SignInStart,
 } from '../../protocol/connectors.ts';
-import { untilAborted } from '../../util/abort.ts';
 import { ClientError, isPassing } from './errors.ts';
 import type { Session } from './session.ts';
 import { openSignInWindow, takeSignInReply } from './sign-in-window.ts';
+import { sleep } from './waiting.ts';
 
 const POLL_MS = 2_000;
 
@@ -40,7 +40,7 @@ export function connectors(session: Session): Connectors {
   /** A popup that was cut off finishes by itself. Only the connector's state is asked for here, never the code. */
   async function untilConnected(id: string, signal: AbortSignal): Promise<undefined> {
     for (const deadline = Date.now() + SIGN_IN_LIFETIME_MS; Date.now() < deadline; ) {
-      await untilAborted(new Promise((resolve) => setTimeout(resolve, POLL_MS)), signal);
+      await sleep(POLL_MS, signal);
       const listed = await list().catch((error) => (isPassing(error) ? undefined : Promise.reject(error)));
       if (listed?.connectors.some((view) => view.id === id && view.connected && !view.reconnect)) return;
     }

@@ -1,6 +1,6 @@
 import type { OpenPage } from '../../protocol/apps.ts';
 import type { ResultView } from '../../protocol/calls.ts';
-import { untilAborted } from '../../util/abort.ts';
+import { withDeadline } from '../../util/abort.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { messageOf } from './errors.ts';
 import type { ToolPart } from './messages.ts';
@@ -36,19 +36,17 @@ export async function runTool(call: ToolPart, tools: readonly FrontendTool[], st
   if (!tool) return failure(call, 'failed', 'The page no longer has this tool.');
   if (stop.aborted) return failure(call, 'failed', 'The user stopped the turn before this call ran.');
 
-  // Node 20 garbage-collects an `AbortSignal.timeout` that only `AbortSignal.any` refers to, so use a timer.
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(new DOMException('Timed out.', 'TimeoutError')), RUN_TIMEOUT_MS);
-  const signal = AbortSignal.any([stop, deadline.signal]);
+  const tooSlow = new DOMException('Timed out.', 'TimeoutError');
   let value: unknown;
   try {
-    value = await untilAborted(Promise.resolve(tool.run(structuredClone(input), { toolCallId, signal })), signal);
+    value = await withDeadline({ timeoutMs: RUN_TIMEOUT_MS, tooSlow, stopped: stop }, (signal) =>
+      tool.run(structuredClone(input), { toolCallId, signal }),
+    );
   } catch (error) {
     if (isOutcomeUnknown(error)) return lostResult(call, messageOf(error));
-    if (!signal.aborted) return failure(call, 'failed', messageOf(error));
-    return lostResult(call, stop.aborted ? 'The user stopped the turn.' : 'The page did not finish in time.');
-  } finally {
-    clearTimeout(timer);
+    if (stop.aborted) return lostResult(call, 'The user stopped the turn.');
+    if (error === tooSlow) return lostResult(call, 'The page did not finish in time.');
+    return failure(call, 'failed', messageOf(error));
   }
   try {
     return { toolCallId, toolName, status: 'ok', output: JSON.parse(JSON.stringify(value ?? { success: true })) };

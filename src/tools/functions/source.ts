@@ -4,7 +4,7 @@ import type { Log } from '../../infra/log.ts';
 import type { Visitor } from '../../platform/identity/visitor.ts';
 import type { Progress } from '../../protocol/sources.ts';
 import type { Role } from '../../protocol/visitor.ts';
-import { untilAborted } from '../../util/abort.ts';
+import { withDeadline } from '../../util/abort.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { type JsonObject, nestsDeeperThan } from '../../util/json.ts';
 import { allowsServerTool } from '../capabilities.ts';
@@ -123,20 +123,14 @@ export function builtinSources(
   const definitionOf = (tool: Tool) =>
     definitions.find(({ name }) => name === tool.originalName) as BuiltinDefinition<unknown>;
 
-  /** With a timer of its own: Node 20 collects an `AbortSignal.timeout` that only `AbortSignal.any` holds. */
-  async function inTime<T>(stopped: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(new DOMException(TOO_SLOW, 'TimeoutError')), limits.callTimeoutMs);
-    const signal = stopped ? AbortSignal.any([stopped, deadline.signal]) : deadline.signal;
-    return untilAborted(work(signal), signal).finally(() => clearTimeout(timer));
-  }
+  const deadline = { timeoutMs: limits.callTimeoutMs, tooSlow: new DOMException(TOO_SLOW, 'TimeoutError') };
 
   return ({ tenantId, id, role }, chatId) => ({
     ...BUILTIN,
     resultChars: limits.resultChars,
     list: async () => listing,
     preview: (tool, input, { signal: stopped, ...card }) =>
-      inTime(stopped, (signal) => {
+      withDeadline({ ...deadline, stopped }, (signal) => {
         const context = { visitor: { tenantId, id, role }, chatId, signal };
         return preview(definitionOf(tool), input, context, card).catch((error) => {
           throw new Error(messageFor(error, tool.name, log));
@@ -144,7 +138,9 @@ export function builtinSources(
       }),
     call(tool, input, { callId, signal: stopped, onProgress }) {
       const context = { visitor: { tenantId, id, role }, chatId, callId, onProgress };
-      const outcome = inTime(stopped, (signal) => run(definitionOf(tool), input, { ...context, signal }, log));
+      const outcome = withDeadline({ ...deadline, stopped }, (signal) =>
+        run(definitionOf(tool), input, { ...context, signal }, log),
+      );
       return outcome.catch(() => ({ kind: 'lost', error: stopped?.aborted ? 'The call was stopped.' : TOO_SLOW }));
     },
   });

@@ -1,4 +1,5 @@
 // Finds what a page's lines and boxes mean: struck text, cell borders, tick boxes and bar charts. Distances are in points.
+import { groupBy } from '../../../util/group.ts';
 import type { Glyph, Span } from './lines.ts';
 
 /** `top` is greater than `bottom`. */
@@ -10,15 +11,6 @@ export interface Box extends Span {
 const RULE_POINTS = 2.5;
 const TICK_BOX = { least: 7, most: 16, checked: 100 };
 
-function grouped<Key>(boxes: Box[], keyOf: (box: Box) => Key): Map<Key, Box[]> {
-  const groups = new Map<Key, Box[]>();
-  for (const box of boxes) {
-    const key = keyOf(box);
-    if (!groups.get(key)?.push(box)) groups.set(key, [box]);
-  }
-  return groups;
-}
-
 type Measure = (box: Box) => number;
 
 const widthOf = ({ left, right }: Span) => right - left;
@@ -27,11 +19,11 @@ const middleOf = ({ left, right }: Span) => (left + right) / 2;
 
 /** Marks the glyphs through which a thin line is drawn, such as those of an old price, and those just after a border. */
 export function markRules(glyphs: Glyph[], boxes: Box[]): void {
-  const level = grouped(
+  const level = groupBy(
     boxes.filter((box) => heightOf(box) <= RULE_POINTS),
     ({ top, bottom }) => Math.round(-(top + bottom) / 2),
   );
-  const upright = grouped(
+  const upright = groupBy(
     boxes.filter((box) => widthOf(box) <= RULE_POINTS),
     (box) => Math.round(middleOf(box)),
   );
@@ -79,7 +71,7 @@ export function barChartArea(boxes: Box[]): number {
     ];
   let area = 0;
   for (const { startOf, thicknessOf, lengthOf, placeOf, fewest } of directions) {
-    for (const bars of grouped(
+    for (const bars of groupBy(
       thick,
       (box) => `${Math.round(startOf(box))} ${Math.round(thicknessOf(box) / 2)}`,
     ).values()) {
