@@ -30,11 +30,6 @@ interface ReaderOptions {
   lastEventId?: number;
 }
 
-/** Calls `listener` if the client leaves before its reply is complete. */
-export function onHangUp(reply: FastifyReply, listener: () => void): void {
-  onClosed(reply, () => reply.raw.writableEnded || listener());
-}
-
 /** Writes a turn to one reader, no faster than it reads. */
 export function streamTurn(
   reply: FastifyReply,

@@ -25,3 +25,8 @@ export function onClosed({ raw, request }: FastifyReply, listener: () => void): 
     socket.setMaxListeners(0).on('close', closed);
   }
 }
+
+/** Calls `listener` if the client leaves before its reply is complete. */
+export function onHangUp(reply: FastifyReply, listener: () => void): void {
+  onClosed(reply, () => reply.raw.writableEnded || listener());
+}

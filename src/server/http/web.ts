@@ -46,9 +46,12 @@ function embedPage(root: string, attributes: z.output<typeof pageQuery>): string
 </html>`;
 }
 
+/** Reads a file of `dist/web`. */
+export const readWebFile = (file: string): Promise<Buffer> =>
+  readFile(join(dirname(createRequire(import.meta.url).resolve('turnpike/element')), file));
+
 async function readScript(file: string) {
-  const folder = dirname(createRequire(import.meta.url).resolve('turnpike/element'));
-  const plain = await readFile(join(folder, file));
+  const plain = await readWebFile(file);
   return { plain, gzipped: await promisify(gzip)(plain, { level: 9 }), etag: `W/"${sha256(plain)}"` };
 }
 

@@ -5,7 +5,7 @@ import type { Citation } from '../../../protocol/citations.ts';
 import type { FinishReason, TokenUsage, TurnEvent } from '../../../protocol/events.ts';
 import type { MessageView } from '../../../protocol/histories.ts';
 import type { Encoding } from '../event-stream.ts';
-import { awaitsPage, closedInClient, isCard, lostWithPage, type ShownCall } from './stored-chat.ts';
+import { awaitsPage, closedInClient, isCard, lostWithPage, type ShownCall } from './steps.ts';
 
 /** A run of text or reasoning. Each delta's frame is `deltaStart`, the delta as JSON, and a closing brace. */
 export interface Block {

@@ -79,17 +79,22 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
     if (files.length > count) {
       throw new TurnpikeError('invalid_request', `The message has ${files.length} files; the limit is ${count}.`);
     }
-    const asker = requesterOf(reply);
+    const requester = requesterOf(reply);
     const { visitor } = reply.request;
     async function readInline(file: SentFile): Promise<NewAttachment> {
       const sent = decodeDataUrl(file.url ?? '');
       if (!sent) return skipOrRefuse(file, 'Files are never fetched from a URL. Send its bytes in the message.');
       const name = fileName(file.name);
       if (formatOf(sent.bytes) === 'image') {
-        const { mediaType, bytes } = await reader.readImage(sent.bytes, asker);
+        const { mediaType, bytes } = await reader.readImage(sent.bytes, requester);
         return { id: sha256(bytes), name, mediaType, bytes: bytes.length, data: bytes.toString('base64') };
       }
-      const reading = await reader.read(sent.bytes, name, { maxChars: chars, keptBytes, charset: sent.charset }, asker);
+      const reading = await reader.read(
+        sent.bytes,
+        name,
+        { maxChars: chars, keptBytes, charset: sent.charset },
+        requester,
+      );
       await saveUpload(db, visitor, reading, keptBytes);
       return documentOf(file, reading.content, reading.id);
     }
@@ -112,7 +117,7 @@ export function attacher(reader: DocumentReader, { db }: Store): Attach {
       for (const file of files) {
         const attachment = await read(file).catch((error) => {
           if (error instanceof FileProblem) return skipOrRefuse(file, error.message, error.code);
-          throw asker.signal.reason ?? error;
+          throw requester.signal.reason ?? error;
         });
         attachments.push(attachment);
       }

@@ -14,7 +14,7 @@ import { visitorKey } from '../../../protocol/visitor.ts';
 import { TurnpikeError } from '../../../util/errors.ts';
 import { orAbsent } from '../../../util/validation.ts';
 import type { App } from '../app.ts';
-import { onHangUp } from '../event-stream.ts';
+import { onHangUp } from '../readers.ts';
 
 const MAX_PARTS = 100;
 
@@ -56,7 +56,7 @@ async function* uploads(parts: AsyncIterable<MultipartFile>) {
 
 async function extract(reader: DocumentReader, db: Db, reply: FastifyReply, query: z.output<typeof querystring>) {
   const { request } = reply;
-  const asker = requesterOf(reply);
+  const requester = requesterOf(reply);
   const { limits } = reader;
   const items: ExtractedItem[] = [];
   const keptBytes = query.keep ? limits.keptBytes : 0;
@@ -71,7 +71,7 @@ async function extract(reader: DocumentReader, db: Db, reply: FastifyReply, quer
         const message = `The files before this one took all ${limits.chars} characters. Send it apart.`;
         throw new FileProblem('quota_exceeded', message);
       }
-      const reading = await reader.read(bytes, filename, { maxChars, keptBytes, charset: query.charset }, asker);
+      const reading = await reader.read(bytes, filename, { maxChars, keptBytes, charset: query.charset }, requester);
       if (query.keep) await saveUpload(db, request.visitor, reading, keptBytes);
       const { text, gaps = [] } = reading.content;
       const truncated = reading.content.truncated || undefined;
@@ -81,7 +81,7 @@ async function extract(reader: DocumentReader, db: Db, reply: FastifyReply, quer
       // Files that are kept share the limit later, in their message.
       if (!query.keep) maxChars = truncated ? 0 : maxChars - text.length;
     } catch (error) {
-      if (!(error instanceof FileProblem)) throw asker.signal.reason ?? error;
+      if (!(error instanceof FileProblem)) throw requester.signal.reason ?? error;
       items.push({ filename, ok: false, code: error.code, error: error.message });
     }
   }

@@ -5,10 +5,10 @@ import { longPageQuerySchema } from '../../../infra/store/paging.ts';
 import { feedbackByMessage } from '../../../platform/conversations/feedback.ts';
 import { notFound } from '../../../util/errors.ts';
 import { oneLine } from '../../../util/text.ts';
-import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
 import { streamJson } from '../json-stream.ts';
+import { idParams } from '../platform/params.ts';
 import { chatParams as params } from './request.ts';
 import { historyFor, historyQuerySchema } from './stored-chat.ts';
 
@@ -46,15 +46,11 @@ export function historyRoutes(app: App, { store }: Runtime): void {
     });
   });
 
-  app.get(
-    '/sveda/artifacts/:id',
-    { schema: { params: z.object({ id: identifier(64) }) } },
-    async ({ visitor, params }, reply) => {
-      const json = await readArtifact(store.db, visitor, params.id);
-      if (!json) throw notFound('artifact');
-      return reply.type('application/json').send(json);
-    },
-  );
+  app.get('/sveda/artifacts/:id', { schema: { params: idParams } }, async ({ visitor, params }, reply) => {
+    const json = await readArtifact(store.db, visitor, params.id);
+    if (!json) throw notFound('artifact');
+    return reply.type('application/json').send(json);
+  });
 
   app.patch(chat, { schema: { params, body: renameBody } }, async (request) => {
     if (!(await renameChat(store, request.visitor, request.params.chatId, request.body))) throw noSuchChat();

@@ -8,7 +8,7 @@ import { isObject, type Json, type JsonObject } from '../../../util/json.ts';
 import { localeSchema, timezoneSchema } from '../../../util/locale.ts';
 import { emptyListAsObject, identifier, orAbsent } from '../../../util/validation.ts';
 import { FREE_BYTES, type Quota } from '../byte-quota.ts';
-import { onHangUp } from '../event-stream.ts';
+import { onHangUp } from '../readers.ts';
 import type { Attach, SentFile } from './attachments.ts';
 
 export const MAX_MESSAGES = 10_000;

@@ -4,9 +4,7 @@ import { markRead, readInbox } from '../../../platform/tasks/inbox.ts';
 import { scopeOf } from '../../../platform/tasks/tasks.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
-import { idSchema } from '../platform/params.ts';
-
-const params = z.object({ id: idSchema });
+import { idSchema, idParams as params } from '../platform/params.ts';
 
 /** A visitor's own tasks, and the inbox of their runs. */
 export function ownTaskRoutes(app: App, { store, tasks }: Runtime): void {

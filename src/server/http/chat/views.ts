@@ -9,6 +9,7 @@ import { type ErrorCode, notFound, TurnpikeError } from '../../../util/errors.ts
 import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
+import { idParams as params } from '../platform/params.ts';
 import { framePathFor } from '../view-frame.ts';
 import { jsonObject } from './request.ts';
 
@@ -16,7 +17,6 @@ import { jsonObject } from './request.ts';
 const CALL_BYTES = 256 * 1024;
 const CONTEXT_CHARS = 16_000;
 
-const params = z.object({ id: identifier(64) });
 const callBody = z.object({ name: identifier(512), arguments: jsonObject.default({}) });
 const decisionBody = z.object({ toolCallId: z.string(), decision: z.string() });
 const contextBody = z.object({ text: z.string().max(CONTEXT_CHARS) });

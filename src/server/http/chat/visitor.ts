@@ -1,12 +1,11 @@
-import { z } from 'zod';
 import { listGrants, revokeGrant } from '../../../agent/approvals/grants.ts';
 import { fileContentReport } from '../../../agent/chats/content-reports.ts';
 import { longPageQuerySchema } from '../../../infra/store/paging.ts';
 import { allowedModels } from '../../../models/choose.ts';
 import { feedbackRequestSchema, giveFeedback } from '../../../platform/conversations/feedback.ts';
-import { identifier } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
+import { idParams } from '../platform/params.ts';
 
 const modelChoice = (models: Runtime['models']) => ({
   default_model: models[0].id,
@@ -39,7 +38,7 @@ export function visitorRoutes(app: App, runtime: Runtime): void {
     return { grants: data, next_cursor: next_cursor ?? undefined };
   });
 
-  app.delete('/sveda/grants/:id', { schema: { params: z.object({ id: identifier(64) }) } }, (request, reply) =>
+  app.delete('/sveda/grants/:id', { schema: { params: idParams } }, (request, reply) =>
     noContentAfter(reply, revokeGrant(store, request.visitor, request.params.id)),
   );
 

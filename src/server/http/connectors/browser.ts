@@ -8,9 +8,9 @@ import { SIGN_IN_LIFETIME_MS, SIGN_IN_MESSAGE, type SignInReply } from '../../..
 import { sha256 } from '../../../util/json.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
+import { cardPage, sendPage, warningPage } from '../card-page.ts';
+import { STYLE_HASH } from '../card-page-style.ts';
 import { type Html, html, policyHash } from '../html.ts';
-import { layout } from '../oauth/consent-page.ts';
-import { STYLE } from '../oauth/consent-style.ts';
 
 /** A cookie holds 4 KB. From a longer address, the browser returns to its path alone. */
 const MAX_RETURN_CHARS = 2_500;
@@ -40,27 +40,18 @@ addEventListener('message', ({ origin, source, data }) => {
   close();
 });`;
 
-const POLICY = `default-src 'none'; script-src '${policyHash(HAND_BACK)}'; style-src '${policyHash(STYLE)}'; img-src data:; base-uri 'none'; frame-ancestors 'none'`;
+const POLICY = `default-src 'none'; script-src '${policyHash(HAND_BACK)}'; style-src '${STYLE_HASH}'; img-src data:; base-uri 'none'; frame-ancestors 'none'`;
 
 const EXPIRED = 'This sign-in has expired, or has been used already.';
 const NOT_BEGUN_HERE = 'This sign-in did not begin in this browser. If someone sent you the link, ignore it.';
 
 const UNKNOWN_ORIGIN = 'If you did choose Connect, the operator has to name that page’s origin in corsOrigins.';
 
-function send(reply: FastifyReply, status: number, title: string, content: Html): FastifyReply {
-  return reply
-    .status(status)
-    .type('text/html; charset=utf-8')
-    .header('content-security-policy', POLICY)
-    .send(layout(title, content).markup);
-}
+const send = (reply: FastifyReply, page: Html) => sendPage(reply.header('content-security-policy', POLICY), page);
 
 function refuse(reply: FastifyReply, reason: string): FastifyReply {
-  const title = 'Nothing was connected';
-  const content = html`<header><div class="icon warning" aria-hidden="true">!</div><h1>${title}</h1></header>
-<p class="note">${reason}</p>
-<p class="muted small">To connect a service, open the assistant and choose Connect.</p>`;
-  return send(reply, 400, title, content);
+  const advice = 'To connect a service, open the assistant and choose Connect.';
+  return send(reply.status(400), warningPage('Nothing was connected', reason, advice));
 }
 
 export function signInPageRoutes(app: App, runtime: Runtime): void {
@@ -126,7 +117,7 @@ export function signInPageRoutes(app: App, runtime: Runtime): void {
       const data = JSON.stringify({ to, reply: query satisfies SignInReply, popup: popup === '1' });
       const content = html`<p class="muted" role="status" data-reply="${data}">Returning to the assistant…</p>
 <script>${{ markup: HAND_BACK }}</script>`;
-      return send(reply, 200, 'Signing in', content);
+      return send(reply, cardPage('Signing in', content));
     });
   }
 }

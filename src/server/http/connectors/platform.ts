@@ -11,10 +11,9 @@ import { notFound } from '../../../util/errors.ts';
 import { ifUnchangedSchema, requireUnchanged } from '../../../util/unchanged.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, noContentAfter, operation } from '../app.ts';
-import { idSchema, TENANT, tenantParams } from '../platform/params.ts';
+import { idParams as params, TENANT, tenantParams } from '../platform/params.ts';
 
 const CONNECTORS = '/api/v1/connectors';
-const params = z.object({ id: idSchema });
 
 /** The operator's catalog, and tenants' custom connectors. No route here can read a visitor's credentials. */
 export function connectorRoutes(app: App, runtime: Runtime): void {

@@ -7,10 +7,9 @@ import { notFound, TurnpikeError } from '../../../util/errors.ts';
 import { bearerTokenSchema } from '../../../util/validation.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContentAfter } from '../app.ts';
-import { idSchema } from '../platform/params.ts';
+import { idParams as params } from '../platform/params.ts';
 import { signInReplySchema } from './browser.ts';
 
-const params = z.object({ id: idSchema });
 const CONNECTOR = '/sveda/connectors/:id';
 
 /** A visitor's own connections, and for an owner the tenant's custom connectors. */

@@ -1,7 +1,5 @@
-import { readFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import type { App } from '../app.ts';
+import { readWebFile } from '../web.ts';
 
 const POLICY = [
   "default-src 'none'",
@@ -52,7 +50,7 @@ export function pageRoutes(app: App): void {
   );
 
   app.get('/console.js', async (_request, reply) => {
-    script ??= await readFile(join(dirname(createRequire(import.meta.url).resolve('turnpike/element')), 'console.js'));
+    script ??= await readWebFile('console.js');
     return reply.type('text/javascript; charset=utf-8').send(script);
   });
 }

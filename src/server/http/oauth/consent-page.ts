@@ -1,6 +1,6 @@
 import type { ConsentView } from '../../../platform/oauth/consent.ts';
+import { cardPage, warningPage } from '../card-page.ts';
 import { type Html, html } from '../html.ts';
-import { STYLE } from './consent-style.ts';
 
 export const OBSTACLES: Record<NonNullable<ConsentView['obstacle']>, string> = {
   not_owner: 'Only an owner can install apps. Ask an owner of this account to install it.',
@@ -17,18 +17,6 @@ interface Form {
   action: string;
   /** The host's words for each scope. */
   words: Record<string, string>;
-}
-
-export function layout(title: string, content: Html): Html {
-  return html`<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title}</title>
-<link rel="icon" href="data:,">
-<style>${{ markup: STYLE }}</style>
-<main>${content}</main>
-</html>`;
 }
 
 /** READ_ORDERS reads "Read orders", unless the host has words for it. */
@@ -59,7 +47,7 @@ export function consentPage(view: ConsentView, { ticket, action, words }: Form):
   const { app, request, tenantName, visitor, env, installed, obstacle } = view;
   const verb = obstacle === 'no_access' ? 'Open' : installed ? 'Update' : 'Install';
   const initial = /[\p{L}\p{N}]/u.exec(app.name)?.[0].toUpperCase();
-  return layout(
+  return cardPage(
     `${verb} ${app.name}`,
     html`<header>
 ${app.icon ? html`<img class="icon" alt="" src="${app.icon}">` : html`<div class="icon" aria-hidden="true">${initial}</div>`}
@@ -82,14 +70,7 @@ ${!obstacle && html`<button name="decision" value="approve" class="primary">${ve
   );
 }
 
-export const waitingPage = (): Html => layout('Signing in', html`<p class="muted" role="status">Signing in…</p>`);
+export const waitingPage = (): Html => cardPage('Signing in', html`<p class="muted" role="status">Signing in…</p>`);
 
-export function refusalPage(reason: string): Html {
-  const title = 'The app cannot be connected';
-  return layout(
-    title,
-    html`<header><div class="icon warning" aria-hidden="true">!</div><h1>${title}</h1></header>
-<p class="note">${reason}</p>
-<p class="muted small">Go back to the app and start again.</p>`,
-  );
-}
+export const refusalPage = (reason: string): Html =>
+  warningPage('The app cannot be connected', reason, 'Go back to the app and start again.');

@@ -1,14 +1,13 @@
-import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { beginConsent } from '../../../platform/oauth/authorize.ts';
 import { CONSENT_PATH, decideConsent, openConsent } from '../../../platform/oauth/consent.ts';
 import { OAuthError } from '../../../platform/oauth/errors.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { App } from '../app.ts';
-import type { Html } from '../html.ts';
+import { sendPage } from '../card-page.ts';
+import { STYLE_HASH } from '../card-page-style.ts';
 import { browserCookies, isFramed } from './browser-cookie.ts';
 import { consentPage, OBSTACLES, refusalPage, waitingPage } from './consent-page.ts';
-import { STYLE_HASH } from './consent-style.ts';
 import { acceptForms, bodyLimit } from './forms.ts';
 import { renderRefusals } from './refusals.ts';
 
@@ -31,15 +30,13 @@ const NOT_IN_A_FRAME =
 const ticketSchema = z.object({ ticket: z.string() });
 const decisionSchema = ticketSchema.extend({ decision: z.enum(['approve', 'deny']) });
 
-const page = (reply: FastifyReply, { markup }: Html) => reply.type('text/html; charset=utf-8').send(markup);
-
 /** The pages that a person passes through to install an app, or to sign in to one. */
 export function consentRoutes(app: App, runtime: Runtime): void {
   const { publicUrl, settings } = runtime;
   const cookies = browserCookies(publicUrl);
 
   acceptForms(app);
-  renderRefusals(app, runtime, ({ message }, reply) => page(reply, refusalPage(message)));
+  renderRefusals(app, runtime, ({ message }, reply) => sendPage(reply, refusalPage(message)));
   app.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS));
 
   // No page may read the reply, whichever origins may chat (OAuth 2.1 §3.1).
@@ -49,7 +46,7 @@ export function consentRoutes(app: App, runtime: Runtime): void {
     const next = await beginConsent(runtime, request.query, { cookie, framed });
     reply.header('set-cookie', header);
     // A frame that an app redirects carries no Lax cookie. One that leaves a page on the host's own site does.
-    return framed ? page(reply.header('refresh', `0; url=${next}`), waitingPage()) : reply.redirect(next, 303);
+    return framed ? sendPage(reply.header('refresh', `0; url=${next}`), waitingPage()) : reply.redirect(next, 303);
   });
 
   app.get(CONSENT_PATH, { schema: { querystring: ticketSchema } }, async (request, reply) => {
@@ -59,7 +56,10 @@ export function consentRoutes(app: App, runtime: Runtime): void {
     if (view.request.framed)
       throw new OAuthError('access_denied', view.obstacle ? OBSTACLES[view.obstacle] : NOT_IN_A_FRAME);
     reply.headers(NEVER_FRAMED);
-    return page(reply, consentPage(view, { ticket, action: publicUrl() + CONSENT_PATH, words: settings.oauth.scopes }));
+    return sendPage(
+      reply,
+      consentPage(view, { ticket, action: publicUrl() + CONSENT_PATH, words: settings.oauth.scopes }),
+    );
   });
 
   app.post(CONSENT_PATH, { bodyLimit, schema: { body: decisionSchema } }, async (request, reply) => {

@@ -9,8 +9,8 @@ import { ifUnchangedSchema } from '../../../util/unchanged.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, noContentAfter, operation } from '../app.ts';
 import { historyFor } from '../chat/stored-chat.ts';
-import { onHangUp } from '../event-stream.ts';
 import { streamJson } from '../json-stream.ts';
+import { onHangUp } from '../readers.ts';
 import { idSchema, TENANT, tenantParams } from './params.ts';
 
 const TASKS = `${TENANT}/tasks`;

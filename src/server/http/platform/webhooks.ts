@@ -1,10 +1,9 @@
-import { z } from 'zod';
 import { pageSchema, pageQuerySchema as querystring } from '../../../infra/store/paging.ts';
 import { listUndelivered, redeliver, undeliveredSchema } from '../../../platform/outbox/undelivered.ts';
 import { eventSchema, postEvent, postedEventSchema } from '../../../platform/webhooks/events.ts';
 import type { Runtime } from '../../runtime.ts';
 import { type App, noContent, operation } from '../app.ts';
-import { idSchema, tenantParams as params, TENANT } from './params.ts';
+import { idParams, tenantParams as params, TENANT } from './params.ts';
 
 export function webhookRoutes(app: App, { store, settings, outbox }: Runtime): void {
   app.post(
@@ -25,7 +24,7 @@ export function webhookRoutes(app: App, { store, settings, outbox }: Runtime): v
 
   app.post(
     '/api/v1/webhooks/:id/retry',
-    operation('Try a webhook again', { params: z.object({ id: idSchema }) }, noContent),
+    operation('Try a webhook again', { params: idParams }, noContent),
     async ({ params }, reply) => {
       await redeliver(store.db, params.id);
       outbox.wake();

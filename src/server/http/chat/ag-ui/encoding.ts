@@ -11,7 +11,7 @@ import {
   type Vocabulary,
   whole,
 } from '../answer-encoding.ts';
-import { callsIn, stepsOf } from '../stored-chat.ts';
+import { callsIn, stepsOf } from '../steps.ts';
 import { callMetadata, interruptOf, resultFields, resultId } from './messages.ts';
 import type { RunInput } from './request.ts';
 

@@ -1,7 +1,8 @@
 import { valueText } from '../../../../agent/calls/result.ts';
 import type { CallView, ResultView } from '../../../../protocol/calls.ts';
 import type { MessagePart } from '../../../../protocol/histories.ts';
-import { afterReload, errorOf, type ShownCall, type ShownStep, type StoredChat, stepsOf } from '../stored-chat.ts';
+import { afterReload, errorOf, type ShownCall, type ShownStep, stepsOf } from '../steps.ts';
+import type { StoredChat } from '../stored-chat.ts';
 
 export function callMetadata({ title, source, target, parentCallId }: CallView): object {
   return { title, source, target, parentCallId };

@@ -4,14 +4,8 @@ import type { App } from '../../app.ts';
 import { streamTurn } from '../../event-stream.ts';
 import { streamJson } from '../../json-stream.ts';
 import { chatParams as params, type StartTurn } from '../request.ts';
-import {
-  callsIn,
-  historyFor,
-  isCard,
-  historyQuerySchema as querystring,
-  readAnswerSoFar,
-  storedChatIn,
-} from '../stored-chat.ts';
+import { callsIn, isCard } from '../steps.ts';
+import { historyFor, historyQuerySchema as querystring, readAnswerSoFar, storedChatIn } from '../stored-chat.ts';
 import { parseTranscripts } from '../transcript-body.ts';
 import { agUiEncoding } from './encoding.ts';
 import { agUiMessages, interruptOf } from './messages.ts';

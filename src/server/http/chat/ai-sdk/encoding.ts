@@ -11,7 +11,7 @@ import {
   type Vocabulary,
   whole,
 } from '../answer-encoding.ts';
-import { awaitsPage, callsIn, errorOf, type ShownStep, stepsOf } from '../stored-chat.ts';
+import { awaitsPage, callsIn, errorOf, type ShownStep, stepsOf } from '../steps.ts';
 import { artifactPart, callFields, carried, descriptorOf, sourcePart, verdictOf } from './messages.ts';
 import type { SentPart } from './request.ts';
 

@@ -3,7 +3,8 @@ import type { CallView, ResultView } from '../../../../protocol/calls.ts';
 import type { Citation } from '../../../../protocol/citations.ts';
 import type { MessagePart, MessageView } from '../../../../protocol/histories.ts';
 import { type Json, MAX_JSON_DEPTH, nestsDeeperThan } from '../../../../util/json.ts';
-import { afterReload, errorOf, isCard, type ShownCall, type StoredChat, stepsOf } from '../stored-chat.ts';
+import { afterReload, errorOf, isCard, type ShownCall, stepsOf } from '../steps.ts';
+import type { StoredChat } from '../stored-chat.ts';
 
 /** The scheme of a file part that names a stored file. No browser would fetch it. */
 export const STORED_FILE = 'turnpike-file:';

@@ -106,20 +106,13 @@ function plain(message: Message): PlainMessage[] {
 
 /** A file part without content is only for display, as from a client that has pasted the file's text into the message. */
 function filesOf(message: Message) {
-  const parts = partsOf(message).filter(({ type }) => type === 'file');
-  const files = parts.map((file) => parseOrRefuse(fileSchema, file)).filter(hasContent);
+  const parts = partsOf(message).flatMap((part) => (part.type === 'file' ? parseOrRefuse(fileSchema, part) : []));
+  const files = parts.filter(hasContent);
   if (parts.length > 0 && files.length === 0 && !textOf(message)) {
     const advice = 'Give it the "text" of a document or a data: "url"; no other URL is fetched.';
     throw new TurnpikeError('invalid_request', `The message has only a "file" part without content. ${advice}`);
   }
-  return files;
-}
-
-function pastedFilesOf(message: Message): string[] {
-  const parts = partsOf(message).filter(({ type }) => type === 'file');
-  return parts
-    .map((file) => parseOrRefuse(fileSchema, file))
-    .flatMap((file) => (hasContent(file) ? [] : fileName(file.name)));
+  return { files, pastedFiles: parts.flatMap((file) => (hasContent(file) ? [] : fileName(file.name))) };
 }
 
 /** The first decision on a call stands. */
@@ -141,8 +134,7 @@ export function readRequest(body: TurnBody): ChatRequest {
   const fromLast = last?.role === 'user';
   const text = fromLast ? textOf(last) : last?.role !== 'tool' && body.prompt?.trim();
   const decisions = decisionsOf(body);
-  const files = fromLast ? filesOf(last) : [];
-  const pastedFiles = fromLast ? pastedFilesOf(last) : [];
+  const { files, pastedFiles } = fromLast ? filesOf(last) : { files: [], pastedFiles: [] };
   const isNew = (text || files.length > 0) && decisions.size === 0;
   return {
     chatId: body.chatId ?? `chat_${randomUUID()}`,

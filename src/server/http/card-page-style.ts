@@ -1,4 +1,4 @@
-import { policyHash } from '../html.ts';
+import { policyHash } from './html.ts';
 
 export const STYLE = `
 :root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --well: #f4f5f7; --border: #e2e4e9; --text: #1a1c22;
