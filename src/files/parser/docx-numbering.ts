@@ -1,7 +1,6 @@
 // Word stores no paragraph's number, only the rules to count by (ECMA-376 Part 1, §17.9).
 import type { Element } from '@xmldom/xmldom';
-import { parse } from './docx-xml.ts';
-import { childrenOf } from './equations.ts';
+import { childrenOf, parse } from './xml.ts';
 
 /** What mammoth reports about a paragraph's position in a list. */
 export interface ListPosition {

@@ -1,6 +1,7 @@
 // Handles the parts of a Word file's XML that mammoth ignores.
-import { DOMParser, type Document, type Element, XMLSerializer } from '@xmldom/xmldom';
-import { childrenOf, latexOf } from './equations.ts';
+import { type Document, type Element, XMLSerializer } from '@xmldom/xmldom';
+import { latexOf } from './equations.ts';
+import { childrenOf, elements, parse } from './xml.ts';
 
 /** Creates an element in the root's namespace, which may be Word's transitional or strict one. */
 function create(document: Document, name: string, ...children: (Element | string)[]): Element {
@@ -13,7 +14,6 @@ function create(document: Document, name: string, ...children: (Element | string
 type Make = (name: string, ...children: (Element | string)[]) => Element;
 type Rewrite = (element: Element, make: Make) => Element[];
 
-const has = (element: Element, name: string) => element.getElementsByTagNameNS('*', name).length > 0;
 const unwrap: Rewrite = (element) => childrenOf(element);
 
 /** In half points. Files that were converted from PDF nudge ordinary text by less. */
@@ -31,7 +31,7 @@ const REWRITES = new Map<string | null, Rewrite>(
     ruby: (ruby) => childrenOf(ruby, 'rubyBase').flatMap((base) => childrenOf(base)),
     cr: (_, make) => [make('br')],
     ptab: (_, make) => [make('tab')],
-    drawing: (drawing, make) => [has(drawing, 'pic') ? drawing : make('t', '[chart or drawing]')],
+    drawing: (drawing, make) => [elements(drawing, 'pic').length > 0 ? drawing : make('t', '[chart or drawing]')],
     // LibreOffice, and Word's "Raised by", shift text in this way instead of with `vertAlign`.
     position: (position, make) => {
       const shift = Number.parseFloat(position.getAttributeNS(position.namespaceURI, 'val') ?? '');
@@ -52,10 +52,6 @@ const REWRITES = new Map<string | null, Rewrite>(
 /** A rewrite parses the part twice, which takes a third more memory. An ordinary picture must not trigger it. */
 const NAMES = [...REWRITES.keys()].filter((name) => name !== 'drawing' && name !== 'position').join('|');
 const NEEDS_REWRITE = new RegExp(`<(\\w+:)?(${NAMES}|position(?! \\w+:val="0")|graphicData(?![^>]*/picture"))[\\s/>]`);
-
-export function parse(xml: string): Document {
-  return new DOMParser({ onError() {} }).parseFromString(xml.replace(/^\ufeff/, ''), 'text/xml');
-}
 
 /** Rewrites a part into elements that mammoth reads. Returns `undefined` if no rewrite is needed. */
 export function withPlainRuns(xml: string): string | undefined {

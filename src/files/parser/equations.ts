@@ -1,8 +1,5 @@
 import type { Element } from '@xmldom/xmldom';
-
-export function childrenOf(parent: Element, name?: string): Element[] {
-  return Array.from(parent.children).filter(({ localName }) => name === undefined || localName === name);
-}
+import { childrenOf } from './xml.ts';
 
 const escaped = (text: string) => text.replace(/[{}$%#]/g, '\\$&');
 

@@ -2,10 +2,7 @@
 import { posix } from 'node:path';
 import type { Element } from '@xmldom/xmldom';
 import type JSZip from 'jszip';
-import { parse } from './docx-xml.ts';
-
-export const elements = (within: Element, name: string): Element[] =>
-  Array.from(within.getElementsByTagNameNS('*', name));
+import { elements, parse } from './xml.ts';
 
 export async function partOf(zip: JSZip, path: string): Promise<Element> {
   return parse((await zip.file(path)?.async('string')) ?? '<none/>').documentElement as Element;

@@ -2,10 +2,11 @@
 import type { Element } from '@xmldom/xmldom';
 import JSZip from 'jszip';
 import { scanned } from '../problem.ts';
-import { childrenOf, latexOf } from './equations.ts';
+import { latexOf } from './equations.ts';
 import type { DocumentJob, Parsed } from './job.ts';
-import { elements, partOf, relationsOf, targetOf } from './package.ts';
+import { partOf, relationsOf, targetOf } from './package.ts';
 import { tableRow } from './table-text.ts';
+import { childrenOf, elements } from './xml.ts';
 
 const PRESENTATION = 'ppt/presentation.xml';
 const UNREAD = /\[(picture|chart or drawing)(: .*)?\]/;

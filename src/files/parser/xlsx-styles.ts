@@ -1,8 +1,7 @@
 // What a cell's style adds to its meaning: a currency, a unit, a percent sign, leading zeros, or a line through it.
 import type { Element } from '@xmldom/xmldom';
-import { childrenOf } from './equations.ts';
 import type { Cell } from './job.ts';
-import { elements } from './package.ts';
+import { childrenOf, elements } from './xml.ts';
 
 const BUILT_IN_FORMATS: Record<string, string> = { 9: '0%', 10: '0.00%' };
 const FORMAT_TOKEN = /"[^"]*"|\[[^\]]*\]|[\\_*].|General|./giu;

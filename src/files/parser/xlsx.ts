@@ -1,12 +1,13 @@
 import JSZip from 'jszip';
 import readWorkbook from 'read-excel-file/node';
+import { DAY_MS, HOUR_MS } from '../../util/time.ts';
 import type { Cell, DocumentJob, Parsed } from './job.ts';
-import { elements, partOf, relationsOf, targetOf } from './package.ts';
+import { partOf, relationsOf, targetOf } from './package.ts';
 import { type Sheet, workbookOf } from './sheets.ts';
 import { applyStyles, columnIndex, stylesOf, withRunsTagged } from './xlsx-styles.ts';
+import { elements } from './xml.ts';
 
 const WORKBOOK = 'xl/workbook.xml';
-const DAY_MS = 86_400_000;
 /** Excel counts days from one of these, so a time without a date falls on that day. */
 const EPOCHS = { usual: Date.UTC(1899, 11, 30), date1904: Date.UTC(1904, 0, 1) };
 const MAX_DURATION_DAYS = 366;
@@ -25,7 +26,7 @@ function cellOf(value: unknown, epoch: number): Cell {
   const iso = new Date(ms).toISOString();
   if (ms < epoch || ms > epoch + MAX_DURATION_DAYS * DAY_MS)
     return iso.slice(0, ms % DAY_MS === 0 ? 10 : 19).replace('T', ' ');
-  return `${String(Math.floor((ms - epoch) / 3_600_000)).padStart(2, '0')}${iso.slice(13, 19)}`;
+  return `${String(Math.floor((ms - epoch) / HOUR_MS)).padStart(2, '0')}${iso.slice(13, 19)}`;
 }
 
 /** A label merged down several rows belongs to each. A figure stays in the first, or sums would count it twice. */

@@ -46,7 +46,8 @@ function textFrom(get: (buffer: number, bytes: number) => number): string {
 
 function glyphAt(text: number, index: number): Glyph {
   const code = api.FPDFText_GetUnicode(text, index);
-  const isUnknown = code === 0 || code > 0x10ffff || api.FPDFText_HasUnicodeMapError(text, index) === 1;
+  const isInvalid = code === 0 || code > 0x10ffff;
+  const isUnknown = isInvalid || api.FPDFText_HasUnicodeMapError(text, index) === 1;
   direct.FPDFText_GetMatrix(text, index, scratch);
   const radians = Math.atan2(float(1), float(0));
   const [cos, sin] = [Math.cos(radians), Math.sin(radians)];
@@ -59,7 +60,7 @@ function glyphAt(text: number, index: number): Glyph {
     [float(1) * sin, float(3) * sin],
   ];
   return {
-    char: code === LINE_END_HYPHEN ? '-' : code === 0 || code > 0x10ffff ? '\ufffd' : String.fromCodePoint(code),
+    char: code === LINE_END_HYPHEN ? '-' : isInvalid ? '\ufffd' : String.fromCodePoint(code),
     isUnknown,
     angle: Math.round((radians * 18) / Math.PI),
     left: Math.min(...xs) + Math.min(...ys),
