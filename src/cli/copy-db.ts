@@ -1,4 +1,5 @@
 import { TurnpikeError } from '../util/errors.ts';
+import { progressOn } from './progress.ts';
 import { configuredStorage, type StorageFlags, secretsNote, storageCommand } from './storage.ts';
 import { printable } from './terminal/printable.ts';
 
@@ -9,7 +10,6 @@ export const copyDbCommand = storageCommand('copy-db')
     if (!databaseUrl) {
       throw new TurnpikeError('invalid_setting', 'TURNPIKE_DATABASE_URL: set it to the database to copy to.');
     }
-    const { progressOn } = await import('../tools/code-index/progress.ts');
     const { copyToPostgres } = await import('../platform/lifecycle/copy.ts');
     const progress = progressOn(process.stderr, 'Copying rows');
     const rows = await copyToPostgres(dataDir, databaseUrl, progress.update).finally(progress.clear);

@@ -1,3 +1,5 @@
+import type { IndexReport } from '../tools/code-index/update.ts';
+import { figure, progressOn } from './progress.ts';
 import { configuredStorage, type StorageFlags, storageCommand } from './storage.ts';
 import { printable } from './terminal/printable.ts';
 
@@ -11,10 +13,9 @@ export const indexCommand = storageCommand('index')
   .option('-v, --verbose', 'name each file that is left out, and why')
   .action(async (folder: string, flags: Flags) => {
     const { indexPath } = await import('../tools/code-index/database.ts');
-    const { progressOn, summaryOf } = await import('../tools/code-index/progress.ts');
     const { updateIndex } = await import('../tools/code-index/update.ts');
     const { dataDir } = await configuredStorage(flags);
-    const progress = progressOn(process.stderr);
+    const progress = progressOn(process.stderr, 'Indexing');
     try {
       const report = updateIndex(folder, dataDir, progress.update);
       progress.clear();
@@ -26,3 +27,16 @@ export const indexCommand = storageCommand('index')
       progress.clear();
     }
   });
+
+function summaryOf({ added, changed, unchanged, removed, omissions }: IndexReport): string[] {
+  const listed = (counts: Record<string, number>) =>
+    Object.entries(counts)
+      .map(([what, count]) => `${figure(count)} ${what}`)
+      .join(', ');
+  const omitted: Record<string, number> = {};
+  for (const { omitted: why } of omissions) omitted[why] = (omitted[why] ?? 0) + 1;
+  return [
+    `Files in the index: ${figure(added + changed + unchanged)} (${listed({ added, changed, unchanged, removed })}).`,
+    ...(omissions.length > 0 ? [`Left out: ${listed(omitted)}. --verbose names them.`] : []),
+  ];
+}

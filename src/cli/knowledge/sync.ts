@@ -1,9 +1,9 @@
 import { createEgress, type Egress } from '../../infra/egress/index.ts';
 import { createHostClient, type HostClient, HostError } from '../../sdk/host/index.ts';
-import { progressOn } from '../../tools/code-index/progress.ts';
 import { digestOf, newArticleSchema } from '../../tools/knowledge/article.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { httpUrlSchema, parseOrRefuse } from '../../util/validation.ts';
+import { progressOn } from '../progress.ts';
 import { serverAndKey } from '../terminal/connect.ts';
 import { printable } from '../terminal/printable.ts';
 import { type ArticleSource, AT_ONCE } from './article-source.ts';

@@ -7,7 +7,6 @@ import { temporaryFolder } from '../../../test/support/turnpike.ts';
 import { connect, indexPath } from './database.ts';
 import { readPlainFile } from './files.ts';
 import { passagesOf } from './passages.ts';
-import { progressOn } from './progress.ts';
 import { queriesOf } from './queries.ts';
 import { updateIndex } from './update.ts';
 
@@ -241,15 +240,4 @@ it('splits any text into passages that add up to it, and that know their place',
     expect(before).toBe(whole);
   });
   fc.assert(property, { seed: 1 });
-});
-
-it.each([
-  [true, '\r\x1b[KIndexing [#####               ] 500 of 2,000\r\x1b[K'],
-  [false, 'Indexing 500 of 2,000\n'],
-])('shows progress where isTTY is %s', (isTTY, expected) => {
-  let written = '';
-  const progress = progressOn({ isTTY, write: (text) => (written += text) });
-  progress.update(500, 2_000);
-  progress.clear();
-  expect(written).toBe(expected);
 });
