@@ -13,8 +13,8 @@ export interface AttemptOptions {
   limits: Pick<Limits, 'modelFirstOutputMs' | 'modelSilenceMs'>;
 }
 
-/** `hasSpoken` means that text of the answer was shown. Reasoning does not count. */
-export type Outcome = { reply: ReadReply } | { error: ModelError; hasSpoken: boolean };
+/** Reasoning does not count for `hasShownText`. */
+export type Outcome = { reply: ReadReply } | { error: ModelError; hasShownText: boolean };
 
 /** One request, which fails if the model is silent for too long, even if the model ignores its signal. */
 export function attempt(model: Model, request: ModelRequest, options: AttemptOptions): Promise<Outcome> {
@@ -26,7 +26,7 @@ export function attempt(model: Model, request: ModelRequest, options: AttemptOpt
     let lastOutputAt: number | undefined;
     let outputChars = 0;
     let wasShown = false;
-    let hasSpoken = false;
+    let hasShownText = false;
     let isSettled = false;
     let timer: NodeJS.Timeout | undefined;
 
@@ -47,7 +47,7 @@ export function attempt(model: Model, request: ModelRequest, options: AttemptOpt
     const fail = (cause: unknown) => {
       if (isSettled) return;
       const error = cause instanceof ModelError ? cause : failedStream(cause);
-      resolve({ error, hasSpoken });
+      resolve({ error, hasShownText });
       abandon(error);
     };
     const cancel = (reason: unknown) => {
@@ -70,7 +70,7 @@ export function attempt(model: Model, request: ModelRequest, options: AttemptOpt
     const leaks = new TemplateLeaks(model, request, (type, delta) => {
       if (isSettled || (type === 'reasoning' && !request.thinking)) return;
       wasShown = true;
-      hasSpoken ||= type === 'text';
+      hasShownText ||= type === 'text';
       try {
         onDelta(type, delta);
       } catch (error) {

@@ -1,5 +1,4 @@
-import type { Env } from '../infra/env.ts';
-import { readVariable } from '../infra/env.ts';
+import { type Env, readVariable } from '../infra/env.ts';
 import { TurnpikeError } from '../util/errors.ts';
 import type { HostedSetting, Provider } from './settings.ts';
 

@@ -9,7 +9,7 @@ import { type Patience, Retries } from './retries.ts';
 import type { ReadReply } from './template-leaks.ts';
 import { NO_USAGE } from './usage.ts';
 
-const GO_ON = '\n[Now go on, or tell the user the outcome.]';
+const NUDGE = '\n[Now go on, or tell the user the outcome.]';
 
 export interface StepOptions extends AttemptOptions {
   onSwitch(from: Model, to: Model): void;
@@ -25,7 +25,7 @@ export interface StepOptions extends AttemptOptions {
 export type StepReply = ReadReply & { model: Model };
 
 /**
- * Runs one step on the first model that answers, and tries again those whose failure may pass. Once text was shown, a
+ * Runs one step on the first model that answers, and tries again those whose failure is transient. Once text was shown, a
  * failure is final: two answers are never joined.
  * Rejects with a `ModelError`, with the signal's reason, or with whatever `onDelta` throws.
  */
@@ -40,7 +40,7 @@ export async function runStep(models: readonly Model[], given: ModelRequest, opt
     for (const model of healthyFirst(round, options)) {
       if (previous && previous !== model && !errors.has(model)) options.onSwitch(previous, model);
       previous = model;
-      const asked = (silentModel && urgedOn(request, options)) || request;
+      const asked = (silentModel && nudged(request, options)) || request;
       const outcome = await attemptWithImages(model, imageFallbacks(model, asked), options);
       if ('reply' in outcome) {
         healthOf(model).answered();
@@ -49,13 +49,13 @@ export async function runStep(models: readonly Model[], given: ModelRequest, opt
       const { error } = outcome;
       options.log.warn({ model: model.id, code: error.code, detail: error.detail }, 'model failed');
       healthOf(model).failed(error);
-      if (outcome.hasSpoken) throw error;
+      if (outcome.hasShownText) throw error;
       errors.set(model, error);
       if (factsOf(error).silent) silentModel = model;
     }
   }
   // After a tool's result, a model may have nothing to add.
-  if (silentModel && urgedOn(request, options))
+  if (silentModel && nudged(request, options))
     return { parts: [], finish: 'stop', usage: NO_USAGE, model: silentModel };
   // Prefer a failure that the caller can fix by changing the request.
   const all = [...errors.values()];
@@ -69,23 +69,23 @@ export async function runStep(models: readonly Model[], given: ModelRequest, opt
 
 function healthyFirst(models: readonly Model[], { patience }: StepOptions): Model[] {
   const now = steadyNow();
-  const isUnwell = (model: Model) => {
+  const isUnhealthy = (model: Model) => {
     const { coolingUntil, limitedUntil } = healthOf(model);
     return Number(coolingUntil > now || (patience !== undefined && limitedUntil > now));
   };
-  return models.toSorted((a, b) => isUnwell(a) - isUnwell(b));
+  return models.toSorted((a, b) => isUnhealthy(a) - isUnhealthy(b));
 }
 
-/** The same request would get the same silence, so a line is added to its last result. Undefined if it ends in none. */
-function urgedOn(request: ModelRequest, { endsInResultFiles }: StepOptions): ModelRequest | undefined {
+/** A model that said nothing would do so again, so this adds a line to the last tool result. Undefined if there is none. */
+function nudged(request: ModelRequest, { endsInResultFiles }: StepOptions): ModelRequest | undefined {
   if (endsInResultFiles) {
-    return { ...request, messages: [...request.messages, { role: 'user', parts: [{ type: 'text', text: GO_ON }] }] };
+    return { ...request, messages: [...request.messages, { role: 'user', parts: [{ type: 'text', text: NUDGE }] }] };
   }
   const last = request.messages.at(-1);
   const call = last?.role === 'assistant' && last.parts.findLast((part) => part.type === 'call');
   if (!call) return undefined;
-  const urged = { ...call, result: { ...call.result, text: call.result.text + GO_ON } };
-  const parts = last.parts.map((part) => (part === call ? urged : part));
+  const withNudge = { ...call, result: { ...call.result, text: call.result.text + NUDGE } };
+  const parts = last.parts.map((part) => (part === call ? withNudge : part));
   return { ...request, messages: request.messages.with(-1, { ...last, parts }) };
 }
 
@@ -96,7 +96,7 @@ async function attemptWithImages(model: Model, [first, ...rest]: Fallbacks, opti
     if (first.notice) options.onImagesLeftOut?.(first.notice);
     return outcome;
   }
-  if (rest.length === 0 || outcome.hasSpoken || !mayBeAboutImages(outcome.error)) return outcome;
+  if (rest.length === 0 || outcome.hasShownText || !mayBeAboutImages(outcome.error)) return outcome;
   options.log.warn({ model: model.id, detail: outcome.error.detail }, 'request sent again with fewer images');
   return attemptWithImages(model, rest as Fallbacks, options);
 }

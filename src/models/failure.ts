@@ -6,7 +6,7 @@ import { ModelError, type Usage } from './model.ts';
 type Headers = Record<string, string | string[] | undefined>;
 
 /** Keys and header values, which a server may echo in its error. */
-type Secrets = string | readonly string[];
+export type Secrets = readonly string[];
 
 const MAX_EXPLANATION_CHARS = 2_000;
 
@@ -79,7 +79,7 @@ function messageFor(code: ModelErrorCode, explanation: string, facts: RetryFacts
   if (BAD_GENERATION.test(explanation)) return UNREADABLE_CALL;
   const { streamStatus, status = streamStatus } = facts;
   if (pointsAtSettings(status)) return MISCONFIGURED;
-  return mayPass(status, code, explanation) ? MESSAGES[code] : REFUSED;
+  return isTransient(status, code, explanation) ? MESSAGES[code] : REFUSED;
 }
 
 /** A wrong base URL, key or model name. */
@@ -136,9 +136,9 @@ export function refusedRequest(status: number, headers: Headers, text: string, s
   if (facts.unbilled && isFiltered(status, code, explanation)) return declinedReply(explanation, facts);
   const retryAfterMs = retryAfterMsOf(headers, text);
   const outage = (status >= 500 || status === 408) && code !== 'context_overflow';
-  const isPassing = mayPass(status, code, explanation) || (status === 402 && retryAfterMs !== undefined);
+  const mayWorkLater = isTransient(status, code, explanation) || (status === 402 && retryAfterMs !== undefined);
   const shouldRetry = headers['x-should-retry'];
-  const retryable = shouldRetry === undefined ? isPassing : shouldRetry === 'true';
+  const retryable = shouldRetry === undefined ? mayWorkLater : shouldRetry === 'true';
   return new ProviderError(code, explanation, {
     ...facts,
     outage,
@@ -156,7 +156,7 @@ export function failedStream(error: unknown, secrets?: Secrets): ProviderError {
   return new ProviderError(code, explanation, {
     streamStatus: status,
     outage: code === 'overloaded',
-    retryAfterMs: mayPass(status, code, explanation) ? 0 : undefined,
+    retryAfterMs: isTransient(status, code, explanation) ? 0 : undefined,
     unbilled: code !== 'llm_error' && code !== 'overloaded',
   });
 }
@@ -166,8 +166,8 @@ function isFiltered(status: number | undefined, code: ModelErrorCode, explanatio
   return code === 'llm_error' && (status ?? 400) < 500 && !pointsAtSettings(status) && FILTER.test(explanation);
 }
 
-/** Whether the same request may succeed later. A failure with no status is taken to pass, unless its cause is known. */
-function mayPass(status: number | undefined, code: ModelErrorCode, explanation: string): boolean {
+/** Whether the same request may succeed later. A failure with no status counts as transient, unless its cause is known. */
+function isTransient(status: number | undefined, code: ModelErrorCode, explanation: string): boolean {
   if (code !== 'llm_error') return code === 'rate_limited' || code === 'overloaded';
   return status === undefined || status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(explanation);
 }
@@ -214,10 +214,11 @@ function errorTextOf(value: unknown, depth = 6): string {
     .join(' ');
 }
 
-function redact(text: string, secrets?: Secrets): string {
-  const withoutKey = [secrets ?? []]
-    .flat()
-    .reduce((rest, secret) => (secret.length >= 4 ? rest.replaceAll(secret, '[key]') : rest), text);
+function redact(text: string, secrets: Secrets = []): string {
+  const withoutKey = secrets.reduce(
+    (rest, secret) => (secret.length >= 4 ? rest.replaceAll(secret, '[key]') : rest),
+    text,
+  );
   const redacted = cut(withoutKey, 2 * MAX_EXPLANATION_CHARS)
     .replace(/\b(sk-|AIza|Bearer )[\w*.~+/=-]+/g, '[key]')
     .replace(/\bhttps?:\/\/[^\s"']+/gi, '[url]')

@@ -8,7 +8,7 @@ const COOL_DOWN_MS = 30_000;
 class Health {
   /** Until then the model is tried last. */
   coolingUntil = 0;
-  /** Until then its provider's rate limit holds, and turns that nobody waits for send it nothing. */
+  /** Until then its provider's rate limit holds, and unattended turns send it nothing. */
   limitedUntil = 0;
   answers = 0;
   /** The size of the largest request that it has answered. */

@@ -1,6 +1,6 @@
 /// <reference lib="es2024.string" />
 import { sha256 } from '../util/json.ts';
-import type { AnsweredCall, CallPart, ModelImage, ModelMessage, ReasoningPart, TextPart } from './model.ts';
+import type { AnsweredCall, CallPart, ModelImage, ModelMessage, ModelReply, ReasoningPart, TextPart } from './model.ts';
 import type { OfferedTool } from './offer.ts';
 
 export type AssistantPart = TextPart | ReasoningPart | AnsweredCall;
@@ -46,6 +46,10 @@ export function historyFor(messages: readonly ModelMessage[], target: HistoryTar
     if (message.role === 'user' && message.texts.length === 0) message.texts.push('(empty message)');
   }
   return history;
+}
+
+export function textOf({ parts }: Pick<ModelReply, 'parts'>): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
 /** True for a tool call or non-blank text, and false for reasoning. */

@@ -6,10 +6,10 @@ import type { Model, ModelError } from './model.ts';
 
 const BACKOFF_MS = [250, 750];
 const LONGEST_ATTENDED_WAIT_MS = 5_000;
-/** The further waits where nobody is waiting, as shares of `Patience.retryMs`. */
+/** The extra waits of an unattended turn, as multiples of `Patience.retryMs`. */
 const PATIENT_BACKOFF = [0.2, 0.5, 1, 2, 4];
 
-/** Given to the steps of a turn that nobody waits for. */
+/** Given to the steps of an unattended turn, such as a scheduled run. */
 export interface Patience {
   retryMs: number;
   /** The most that the turn's waits may add up to. */
@@ -32,7 +32,7 @@ export class Retries {
     this.#backoffMs = patience ? [...BACKOFF_MS, ...PATIENT_BACKOFF.map((n) => n * patience.retryMs)] : BACKOFF_MS;
   }
 
-  /** Where nobody waits, joins the wait that another turn was asked for, unless some model is free of one. */
+  /** An unattended turn waits while other turns have found all of these models rate-limited. */
   async waitForLimit(models: readonly Model[]): Promise<void> {
     if (!this.#patience) return;
     for (;;) {
@@ -65,7 +65,7 @@ export class Retries {
     return ready;
   }
 
-  /** While a limited model answers other turns, this one is only in a queue, and gets its tries back. */
+  /** Whether a rate-limited model has answered other turns since the last try. This turn's tries then start over. */
   #othersGetThrough(limited: Model[]): boolean {
     const before = this.#answersSeen;
     this.#answersSeen = limited.reduce((sum, model) => sum + healthOf(model).answers, 0);

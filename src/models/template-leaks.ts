@@ -1,5 +1,5 @@
 import { looksLikeCall, mayStartCall, mentionsCall, readCallMarkup, startsWithCall } from './call-markup.ts';
-import { hasContent } from './history.ts';
+import { hasContent, textOf } from './history.ts';
 import type { CallPart, DeltaSink, Model, ModelReply, ModelRequest } from './model.ts';
 import { splitAtClosingTag, ThinkTags } from './think-tags.ts';
 
@@ -100,8 +100,4 @@ export class TemplateLeaks {
       parts.flatMap((part) => (part.type === 'call' ? part.result.text : role === 'user' ? part.text : [])),
     );
   }
-}
-
-function textOf({ parts }: Pick<ModelReply, 'parts'>): string {
-  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }

@@ -1,4 +1,5 @@
 import { runStep, type StepOptions } from './failover.ts';
+import { textOf } from './history.ts';
 import type { Model } from './model.ts';
 import { type Spending, spendingOf } from './prices.ts';
 
@@ -8,7 +9,7 @@ export async function writeText(
   { instructions, text, signal }: { instructions: string; text: string; signal: AbortSignal },
   options: Pick<StepOptions, 'limits' | 'log' | 'onFailedReply' | 'prepare'>,
 ): Promise<{ text: string; usage: Spending }> {
-  const { parts, usage, model } = await runStep(
+  const reply = await runStep(
     models,
     {
       instructions,
@@ -20,8 +21,5 @@ export async function writeText(
     },
     { onDelta() {}, onSwitch() {}, ...options },
   );
-  return {
-    text: parts.map((part) => (part.type === 'text' ? part.text : '')).join(''),
-    usage: spendingOf(model, usage),
-  };
+  return { text: textOf(reply), usage: spendingOf(reply.model, reply.usage) };
 }

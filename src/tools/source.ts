@@ -86,10 +86,19 @@ export interface ResultMedia {
 /** Why a call failed, such as "answered HTTP 500". Unlike its error, it quotes nothing, so it holds no customer's data. */
 type Cause = string;
 
-export type CallOutcome = {
-  mark?: ResultMark;
-} /** `omitted` names the kinds of content, such as `audio`, that a note stands in for. `mismatch` says how it departs from `outputSchema`. `view` is what a view is given, in MCP's shape. */ & (
-  | ({ kind: 'ok'; value: Json; omitted?: string[]; mismatch?: string; view?: JsonObject } & ResultMedia)
+interface Success extends ResultMedia {
+  kind: 'ok';
+  value: Json;
+  /** The kinds of content, such as `audio`, that were replaced by a note. */
+  omitted?: string[];
+  /** How the value departs from the tool's `outputSchema`. */
+  mismatch?: string;
+  /** What a view is given, in MCP's shape. */
+  view?: JsonObject;
+}
+
+export type CallOutcome = { mark?: ResultMark } & (
+  | Success
   /** The source reported a failure, refused the call, or never got it. `unserved` unless the tool itself answered. */
   | { kind: 'failed'; error: string; cause?: Cause; unserved?: boolean }
   /** The call may have been carried out, but no usable answer came. */
@@ -118,7 +127,7 @@ export interface Preview {
 
 /** Where tools come from, for one visitor in one turn. */
 export interface Source {
-  /** Stable within a tenant: `host`, `server:<slug>`, `app:<installation>`, `page`, `builtin`, `code` or `search`. */
+  /** Stable within a tenant, such as `host`, `server:<slug>` or `app:<installation>`. */
   readonly id: string;
   readonly traits: SourceTraits;
   /** What an operator's rule calls it, such as `host` or `app:<slug>`. */

@@ -1,4 +1,4 @@
-import { asClientError, isPassing } from '../../src/sdk/client/errors.ts';
+import { asClientError, isTransient } from '../../src/sdk/client/errors.ts';
 import { isImage } from '../../src/sdk/client/files.ts';
 import type { Client, ClientError, FilePart } from '../../src/sdk/client/index.ts';
 import { type Reading, readingsOf } from './encodings.ts';
@@ -90,7 +90,7 @@ export class Attachments {
     if (problem?.kind === 'too_many') return this.count < this.maxFiles;
     if (problem?.kind !== 'error') return false;
     const { code, fileProblem } = problem.error;
-    return code === 'unauthorized' || fileProblem === 'busy' || isPassing(problem.error);
+    return code === 'unauthorized' || fileProblem === 'busy' || isTransient(problem.error);
   }
 
   /** Reads a file, for the first time or again. `charset` is the encoding that the visitor picked. */

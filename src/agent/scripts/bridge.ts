@@ -38,7 +38,7 @@ export class Inbound {
   }
 }
 
-/** A line of JSON that describes the replies, and then their bodies, which so need no second round of escapes. */
+/** A line of JSON that describes the replies, and then their bodies as they are, to avoid escaping them twice. */
 export function* chunksOf(replies: readonly ScriptReply[]): Generator<string, undefined> {
   const bodies = replies.map((reply) => ('json' in reply ? reply.json : 'text' in reply ? reply.text : reply.error));
   const heads = replies.map((reply, index) => ({

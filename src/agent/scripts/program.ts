@@ -122,7 +122,7 @@ const message = (error instanceof Error ? String(error) : 'It threw ' + json(err
 return end({ error: { message, line: line >= 1 && line <= setting.lines ? line : undefined } });
 `;
 
-/** The sandbox's own `console` writes to the server's output, until a text has passed its limit. This one does. */
+/** The sandbox's own `console` writes to the server's output until its one-byte limit is passed. This line passes it. */
 const SILENCE = "console.log('silence');";
 
 /** The script comes first and on the first line, so that an error's line is the script's own. */

@@ -16,8 +16,6 @@ import { type Bridge, type Failure, runInThread } from './thread.ts';
 /** For a chunk with every character escaped. */
 const BRIDGE_BYTES = 8 * CHUNK_CHARS;
 
-export { ScriptError };
-
 /** Answers one round of a script's requests. Undefined pauses the script. */
 type Exchange = (requests: ScriptRequest[]) => Promise<ScriptReply[] | undefined>;
 

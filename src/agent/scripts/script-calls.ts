@@ -6,8 +6,8 @@ import { makeCalls } from '../calls/make-calls.ts';
 import { callsForMessage } from '../calls/repeats.ts';
 import type { CallScope } from '../calls/scope.ts';
 import { type DirectCalls, lastCallEntries } from '../chats/transcript.ts';
+import { ScriptError } from './bridge.ts';
 import type { ScriptRequest } from './program.ts';
-import { ScriptError } from './sandboxes.ts';
 
 /** Saving a call rewrites its entry, so a script's calls are spread over entries of this size. */
 const CALLS_PER_ENTRY = 16;

@@ -8,8 +8,8 @@ import type { LeasedChat } from '../chats/leased-chat.ts';
 import { callsOf, filesIn } from '../chats/transcript.ts';
 import { loadRows, loadText } from '../chats/whole-files.ts';
 import { readWholeValue } from '../chats/whole-values.ts';
+import { ScriptError } from './bridge.ts';
 import type { Reply, ScriptRequest } from './program.ts';
-import { ScriptError } from './sandboxes.ts';
 
 export async function replyWithResult(db: Db, chat: LeasedChat, { id, result }: Call): Promise<Reply> {
   if (result?.status !== 'ok') return { error: result?.error ?? 'It has no result yet.', status: result?.status };
@@ -45,7 +45,7 @@ export async function replyWithStored(db: Db, chat: LeasedChat, { kind, name, ar
   }
 }
 
-/** Loading is asking for data that the model has not seen, so sending it out asks as it would after a call. */
+/** For taint, a load counts as a read-only call, since it too fetches data that the model has not seen. */
 function noteFetched({ memory }: LeasedChat, source: string): void {
   const { read, apps } = memory.taint;
   const load = {

@@ -3,12 +3,11 @@ import type { Log } from '../../infra/log.ts';
 import { untilAborted } from '../../util/abort.ts';
 import { isObject, type JsonObject } from '../../util/json.ts';
 import { LINGER_MS } from '../bounds.ts';
-import { brokenReply, failedStream, refusedRequest, unreachable } from '../failure.ts';
+import { brokenReply, failedStream, refusedRequest, type Secrets, unreachable } from '../failure.ts';
 import { historyFor } from '../history.ts';
 import { type Model, ModelError, type ModelRequest } from '../model.ts';
 import { type OfferedTool, toolOffer } from '../offer.ts';
 import type { ModelTraits, SdkModel } from '../settings.ts';
-import type { Secrets } from './fetch.ts';
 import { negotiator, type Terms } from './negotiate.ts';
 import { encodePrompt } from './prompt.ts';
 import { BlockReader, type StreamPart } from './reply.ts';
@@ -70,7 +69,7 @@ async function open(options: Options, request: ModelRequest, tools: Tools, terms
   const target = { vendor, name, specificationVersion: model.specificationVersion, marksCache: terms.marksCache };
   const definitions = tools.map(({ encoded }) => (vendor.strictByDefault ? { ...encoded, strict: false } : encoded));
   const plain = { prompt: encodePrompt(request.instructions, history, target), tools: definitions };
-  // A caller's own model has no shortcut. Its package may be too old to load tools, and would drop them in silence.
+  // `shortcut` marks a package that we installed. A caller's own may be too old to load tools, and silently drop them.
   const { search } = request;
   const loading = search && shortcut && terms.loadsTools ? vendor.toolLoading?.(name) : undefined;
   const encoded = search && loading ? withLoadedTools(loading, search, history, plain) : plain;
@@ -99,7 +98,7 @@ async function readReply(
   { stream, shortcut, mend }: Opened,
   blocks: BlockReader,
   signal: AbortSignal,
-  secrets: Secrets,
+  secrets?: Secrets,
 ) {
   const source = stream.getReader();
   const read = (part: StreamPart) => {
@@ -147,7 +146,7 @@ function unwrapModelError(error: unknown): ModelError | undefined {
 }
 
 /** An `APICallError`, known by its name because a caller's model may bring its own copy of the class. */
-function readRefusal(error: unknown, secrets: Secrets): ModelError | undefined {
+function readRefusal(error: unknown, secrets?: Secrets): ModelError | undefined {
   if (!isObject(error) || error.name !== 'AI_APICallError') return undefined;
   const { statusCode, responseHeaders, responseBody, message, cause } = error;
   if (typeof statusCode !== 'number') return unreachable(cause);
@@ -156,7 +155,7 @@ function readRefusal(error: unknown, secrets: Secrets): ModelError | undefined {
   return refusedRequest(statusCode, headers, String(responseBody || message), secrets);
 }
 
-function readFailure(error: unknown, secrets: Secrets): ModelError {
+function readFailure(error: unknown, secrets?: Secrets): ModelError {
   // These errors quote the unreadable chunk, which holds part of the answer and must stay out of the log.
   const quotesReply =
     error instanceof Error && /^AI_(TypeValidation|JSONParse|InvalidResponseData)Error$/.test(error.name);

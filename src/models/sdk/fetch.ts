@@ -1,10 +1,8 @@
 import type { Dispatcher } from 'undici';
 import { readStart } from '../../infra/egress/response.ts';
 import { MAX_ERROR_BYTES, MAX_EVENT_CHARS, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
-import { refusedRequest, unreachable } from '../failure.ts';
+import { refusedRequest, type Secrets, unreachable } from '../failure.ts';
 import type { Shortcut } from './shortcut.ts';
-
-export type Secrets = Parameters<typeof refusedRequest>[3];
 
 /** As much of `fetch` as a provider package needs: through our dispatcher, with no redirects and a bounded body. */
 export function fetchThrough(dispatcher: Dispatcher, secrets: Secrets, shortcut?: Shortcut): typeof fetch {
@@ -28,7 +26,7 @@ export function fetchThrough(dispatcher: Dispatcher, secrets: Secrets, shortcut?
       });
     if (statusCode >= 300) {
       // AWS quotes the whole request when it refuses a signature, with the session's token in it.
-      const hidden = [sent['x-amz-security-token'] ?? [], secrets ?? []].flat();
+      const hidden = [sent['x-amz-security-token'] ?? [], secrets].flat();
       throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), hidden);
     }
     const isFramed = pathname.endsWith('/converse-stream');

@@ -5,7 +5,7 @@ import {
   type SignInReply,
   type SignInStart,
 } from '../../protocol/connectors.ts';
-import { ClientError, isPassing } from './errors.ts';
+import { ClientError, isTransient } from './errors.ts';
 import type { Session } from './session.ts';
 import { openSignInWindow, takeSignInReply } from './sign-in-window.ts';
 import { sleep } from './waiting.ts';
@@ -41,7 +41,7 @@ export function connectors(session: Session): Connectors {
   async function untilConnected(id: string, signal: AbortSignal): Promise<undefined> {
     for (const deadline = Date.now() + SIGN_IN_LIFETIME_MS; Date.now() < deadline; ) {
       await sleep(POLL_MS, signal);
-      const listed = await list().catch((error) => (isPassing(error) ? undefined : Promise.reject(error)));
+      const listed = await list().catch((error) => (isTransient(error) ? undefined : Promise.reject(error)));
       if (listed?.connectors.some((view) => view.id === id && view.connected && !view.reconnect)) return;
     }
     throw new ClientError('unknown_sign_in', 'The sign-in took too long. Start again.');

@@ -36,8 +36,8 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export const asClientError = (cause: unknown): ClientError =>
   cause instanceof ClientError ? cause : new ClientError('client_error', messageOf(cause), { cause });
 
-/** Whether the error is transient, so that a retry may succeed. */
-export function isPassing(error: unknown): error is ClientError {
+/** Whether a retry may succeed. */
+export function isTransient(error: unknown): error is ClientError {
   if (!(error instanceof ClientError)) return false;
   return error.code === 'connection_lost' || error.status === 429 || (error.status ?? 0) >= 500;
 }

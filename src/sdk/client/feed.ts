@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import type { Decision } from '../../protocol/approvals.ts';
 import type { ChatDetail } from '../../protocol/histories.ts';
-import { asClientError, ClientError, connectionLost, isPassing } from './errors.ts';
+import { asClientError, ClientError, connectionLost, isTransient } from './errors.ts';
 import type { Reply } from './exchange.ts';
 import { applyEvent, type ChatEvent, fromHistory, withCall } from './messages.ts';
 import type { Session } from './session.ts';
@@ -80,7 +80,7 @@ export class Feed {
     try {
       await this.#session.json(`${streamPath(this.state.chatId)}/stop`, { method: 'POST', signal: this.#signal });
     } catch (error) {
-      if (isPassing(error)) this.update({ stopPending: true });
+      if (isTransient(error)) this.update({ stopPending: true });
       // A chat that is not stored yet is stopped again once its first request has been taken.
       if (asClientError(error).code !== 'not_found') throw error;
     }
@@ -105,7 +105,7 @@ export class Feed {
     }
   }
 
-  /** Catches up after a failure that may pass. Throws any other. */
+  /** Catches up after a transient failure. Throws any other. */
   async reconnect(failure: unknown): Promise<void> {
     await this.#backOff(failure);
     await this.catchUp();
@@ -143,7 +143,7 @@ export class Feed {
 
   async #backOff(error: unknown): Promise<void> {
     const delayMs = (this.#session.options.reconnectDelaysMs ?? RECONNECT_DELAYS_MS)[this.#failures++];
-    if (!isPassing(error) || delayMs === undefined) {
+    if (!isTransient(error) || delayMs === undefined) {
       this.#failures = 0;
       throw error;
     }

@@ -1,7 +1,7 @@
 import type { Role } from '../../protocol/visitor.ts';
 import { untilAborted } from '../../util/abort.ts';
 import type { JsonObject } from '../../util/json.ts';
-import { ClientError, connectionLost, isPassing, messageOf } from './errors.ts';
+import { ClientError, connectionLost, isTransient, messageOf } from './errors.ts';
 import { exchange, type Reply, type RequestOptions, readText } from './exchange.ts';
 import type { FramedPage } from './page-tools.ts';
 
@@ -187,7 +187,7 @@ export class Session {
 
   #isServerDown(): Promise<boolean> {
     const origin = this.#credential?.origin ?? baseUrl(this.options.origin);
-    return this.#readConfig(origin, '').then(() => false, isPassing);
+    return this.#readConfig(origin, '').then(() => false, isTransient);
   }
 
   async #readConfig(origin: string, token: string): Promise<Config> {

@@ -1,4 +1,4 @@
-// A sign-in's way through the browser: out by a popup or this tab, and back by a message or this page's fragment.
+// Sends the visitor to a provider, in a popup or this tab. The reply comes back by `postMessage` or in the URL's fragment.
 import { SIGN_IN_MESSAGE, type SignInReply } from '../../protocol/connectors.ts';
 import { ClientError } from './errors.ts';
 import { withStorage } from './storage.ts';

@@ -1,11 +1,19 @@
 import type { Decision } from '../../protocol/approvals.ts';
 import type { ResultView } from '../../protocol/calls.ts';
 import { appPageTools, openPages } from './app-pages.ts';
-import { asClientError, ClientError, isPassing } from './errors.ts';
+import { asClientError, ClientError, isTransient } from './errors.ts';
 import type { Reply } from './exchange.ts';
 import { Feed, type Observer } from './feed.ts';
-import type { FilePart } from './messages.ts';
-import { type ChatEvent, filesOf, isWaiting, type Message, type ToolPart, textOf, toolsOf } from './messages.ts';
+import {
+  type ChatEvent,
+  type FilePart,
+  filesOf,
+  isWaiting,
+  type Message,
+  type ToolPart,
+  textOf,
+  toolsOf,
+} from './messages.ts';
 import { type FrontendTool, lostResult, runTool } from './page-tools.ts';
 import type { Session } from './session.ts';
 import type { ChatOptions, ChatState } from './state.ts';
@@ -131,9 +139,9 @@ export class Thread {
     if (history.running) return this.#enqueue(() => feed.catchUp());
     const { messages, error, unsentFiles } = feed.state;
     feed.show(history);
-    const isMended =
+    const hasRecovered =
       error?.code === 'connection_lost' && !unsentFiles && feed.state.messages.at(-1) !== messages.at(-1);
-    feed.update({ status: this.#restingStatus, stopPending: undefined, error: isMended ? undefined : error });
+    feed.update({ status: this.#restingStatus, stopPending: undefined, error: hasRecovered ? undefined : error });
   }
 
   get #restingStatus(): ChatState['status'] {
@@ -151,7 +159,7 @@ export class Thread {
   async #askToStop(): Promise<void> {
     const { feed } = this;
     await feed.sendStop().catch((cause) => {
-      if (feed.state.status !== 'reconnecting' || !isPassing(cause)) feed.update({ error: asClientError(cause) });
+      if (feed.state.status !== 'reconnecting' || !isTransient(cause)) feed.update({ error: asClientError(cause) });
     });
   }
 
@@ -224,7 +232,7 @@ export class Thread {
       // A message can arrive though its reply is lost. Sent again, it would be answered again.
       if (!again || !(await arrived())) reply = await this.#post({ message });
     } catch (error) {
-      if (!isPassing(error) || error.status === 429 || !(await arrived().catch(() => false))) {
+      if (!isTransient(error) || error.status === 429 || !(await arrived().catch(() => false))) {
         this.#unsent = message;
         feed.update({
           messages: before,
@@ -290,7 +298,7 @@ export class Thread {
     let awaited = new Set<string>();
     for (let calls = openCalls(); calls.length > 0; calls = openCalls()) {
       feed.update({ status: 'running' });
-      const reply = await this.#ticket.inTurn(signal, async () => {
+      const reply = await this.#ticket.withLock(signal, async () => {
         await this.#runPageCalls(calls, awaited);
         const answered = openCalls().length === 0;
         return answered && !this.#stop.aborted ? this.#post({}) : undefined;
@@ -298,9 +306,9 @@ export class Thread {
       if (reply) await this.#follow(reply);
       else if (this.#stop.aborted) return;
       else {
-        // The calls are another tab's. If it is still there, it holds the turn until its results are in.
+        // The calls are another tab's. If it is still there, it holds the lock until its results are in.
         await sleep(HANDOVER_MS, signal);
-        await this.#ticket.inTurn(signal, async () => {});
+        await this.#ticket.withLock(signal, async () => {});
         awaited = new Set(calls.map((call) => call.toolCallId));
       }
       if (!reply || openCalls().length === 0) await feed.catchUp();

@@ -47,7 +47,7 @@ export class Ticket {
   }
 
   /** Runs `work` under a lock that all tabs share. */
-  inTurn<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
+  withLock<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
     return browser?.navigator.locks?.request(this.#key, { signal }, work) ?? work();
   }
 }

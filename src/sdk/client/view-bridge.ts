@@ -37,7 +37,7 @@ export interface ViewHost {
 /** `util/json.ts` has the same, but loads Node's modules. */
 const isObject = (value: unknown): value is JsonObject => Object(value) === value && !Array.isArray(value);
 
-/** The package sends a list of blocks where the specification shows one. Only text is taken. */
+/** The MCP Apps SDK sends a list of blocks where the specification shows one. Only text is taken. */
 const textsIn = (content: Json | undefined): string[] =>
   [content].flat().flatMap((block) => (isObject(block) && typeof block.text === 'string' ? block.text : []));
 
@@ -143,9 +143,9 @@ export class ViewBridge {
       case 'ping':
         return {};
       case 'tools/call':
-        return this.#inTurn(() => this.#call(params).catch(warnIfLost));
+        return this.#enqueue(() => this.#call(params).catch(warnIfLost));
       case 'resources/read':
-        return this.#inTurn(() => this.#views.readResource(this.#view.id, String(params.uri)));
+        return this.#enqueue(() => this.#views.readResource(this.#view.id, String(params.uri)));
       case 'ui/update-model-context':
         await this.#setContext(params);
         return {};
@@ -188,7 +188,7 @@ export class ViewBridge {
   }
 
   /** A view's requests go one after another, so it has one card at a time. */
-  #inTurn<Result>(request: () => Promise<Result>): Promise<Result> {
+  #enqueue<Result>(request: () => Promise<Result>): Promise<Result> {
     if (this.#waiting >= MAX_WAITING) throw new Error(`${MAX_WAITING} requests of this view are waiting already.`);
     this.#waiting++;
     const result = this.#queue.then(() => {

@@ -25,6 +25,7 @@ type Window = { count: number; unreported: number; expiresAt: number };
 
 /** Gives each key a counter that starts again a minute after its first use. */
 export function minuteWindows(): (key: string) => Window {
+  // `max` would allocate room for every key at once.
   const windows = new LRUCache<string, Window>({ maxSize: MAX_KEYS, sizeCalculation: () => 1 });
   return (key) => {
     const known = windows.get(key);

@@ -22,10 +22,10 @@ export type Embed = (texts: readonly string[], signal: AbortSignal) => Promise<F
 /** Calls an OpenAI-compatible `/embeddings`. Throws `invalid_setting` at once if its key or URL is unusable. */
 export function createEmbed({ id, baseUrl, apiKey }: EmbeddingSetting, env: Env, dispatcher: Dispatcher): Embed {
   const model = modelSettingSchema.parse({ id, baseUrl, apiKey }) as HostedSetting;
-  const { baseUrl: url, apiKey: key } = resolveEndpoint(model, env);
+  const { baseUrl: url, apiKey: key, secrets } = resolveEndpoint(model, env);
   url.pathname = `${url.pathname.replace(/\/embeddings$/, '')}/embeddings`;
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
-  const post = fetchThrough(dispatcher, key);
+  const post = fetchThrough(dispatcher, secrets);
 
   return async (texts, signal) => {
     const body = JSON.stringify({ model: model.name, input: texts.map(truncate), encoding_format: 'float' });

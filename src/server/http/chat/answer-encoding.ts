@@ -14,7 +14,7 @@ export interface Block {
   close: string;
 }
 
-/** What is worth telling, and is no part of the answer. */
+/** The events that a client may show, but that are not part of the answer. */
 type Aside = 'progress' | 'notice' | 'context-usage' | 'max-steps' | 'title' | 'closed-call';
 
 export interface Ending {

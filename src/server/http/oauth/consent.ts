@@ -45,7 +45,7 @@ export function consentRoutes(app: App, runtime: Runtime): void {
     const { cookie, header } = cookies.issue(request, framed);
     const next = await beginConsent(runtime, request.query, { cookie, framed });
     reply.header('set-cookie', header);
-    // A frame that an app redirects carries no Lax cookie. One that leaves a page on the host's own site does.
+    // After a redirect from the app's site, a frame sends no Lax cookie. It does if a page of ours navigates it.
     return framed ? sendPage(reply.header('refresh', `0; url=${next}`), waitingPage()) : reply.redirect(next, 303);
   });
 

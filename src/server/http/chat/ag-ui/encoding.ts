@@ -85,7 +85,7 @@ export function agUiEncoding(
     return (call ? announce(call) : '') + frames({ type: 'TOOL_CALL_RESULT', messageId: id, ...resultFields(view) });
   }
 
-  function retell(message: MessageView): string[] {
+  function replay(message: MessageView): string[] {
     return stepsOf(message).flatMap(({ texts, calls, artifacts, citations = [] }, index) => {
       messageId = `${message.id}-${index + 1}`;
       const said = texts.map(({ type, text }) => (type === 'text' ? whole(textBlock(messageId), text) : ''));
@@ -97,8 +97,8 @@ export function agUiEncoding(
   const words: Vocabulary = {
     start() {
       const started = frames({ type: 'RUN_STARTED', threadId, runId, protocolVersion: '1.0' });
-      const retold = beginsAnswer ? soFar.flatMap(retell).join('') : '';
-      return started + (notice ? words.aside('notice', notice) : '') + retold;
+      const replayed = beginsAnswer ? soFar.flatMap(replay).join('') : '';
+      return started + (notice ? words.aside('notice', notice) : '') + replayed;
     },
     startStep(step) {
       messageId = `${turn.messageId}-${step}`;

@@ -63,7 +63,7 @@ function receipt({ toolCallId, state, output = null, errorText = '', providerExe
   return state === 'output-error' ? frames({ ...received, errorText }) : '';
 }
 
-function lastWords({ status, finishReason, usage, error }: Ending, hasMessage: boolean): string {
+function finalFrames({ status, finishReason, usage, error }: Ending, hasMessage: boolean): string {
   // Metadata would make an empty message out of a turn that said nothing.
   const metadata = hasMessage ? frames({ type: 'message-metadata', messageMetadata: { status, usage } }) : '';
   if (error) return metadata + aside('error', error) + frames({ type: 'error', errorText: error.message });
@@ -84,7 +84,7 @@ export function aiSdkEncoding(
 ): Encoding {
   const sent = new Map(continued?.flatMap((part) => (part.toolCallId ? [[part.toolCallId, part] as const] : [])));
   const inMessage = new Set(sent.keys());
-  /** Frontend calls that have only a place so far. assistant-ui never runs one that it has seen as `providerExecuted`. */
+  /** Frontend calls of which only `tool-input-start` has been sent. assistant-ui never runs one that it has seen as `providerExecuted`. */
   const heldBack = new Map<string, CallView>();
   let hasMessage = false;
   let hasNewStep = false;
@@ -116,7 +116,7 @@ export function aiSdkEncoding(
     return inMessage.has(view.toolCallId) ? output(view) : undefined;
   }
 
-  function retell({ texts, calls, artifacts, citations = [] }: ShownStep): string {
+  function replay({ texts, calls, artifacts, citations = [] }: ShownStep): string {
     const said = texts.map(({ type, text }) => whole(block(type, 0), text));
     const called = calls.map((shown) => call(shown.call) + (shown.result ? result(shown.result) : ''));
     return [
@@ -133,7 +133,7 @@ export function aiSdkEncoding(
     headers: { 'x-vercel-ai-ui-message-stream': 'v1' },
     start() {
       if (continued) return startMessage();
-      return soFar.length > 0 ? startMessage() + soFar.flatMap(stepsOf).map(retell).join('') : '';
+      return soFar.length > 0 ? startMessage() + soFar.flatMap(stepsOf).map(replay).join('') : '';
     },
     startStep() {
       hasNewStep = true;
@@ -152,7 +152,7 @@ export function aiSdkEncoding(
       // A card that was answered and still waits, as when its source is down, is put to the user again.
       const unmoved = ending.cards.filter(({ toolCallId }) => sent.get(toolCallId)?.state === 'approval-responded');
       const receipts = hasNewStep ? [] : [...sent.values()].map(receipt);
-      return `${[...unmoved.map(approvalRequest), ...receipts].join('')}${lastWords(ending, hasMessage)}data: [DONE]\n\n`;
+      return `${[...unmoved.map(approvalRequest), ...receipts].join('')}${finalFrames(ending, hasMessage)}data: [DONE]\n\n`;
     },
   };
   return answerEncoding(turn, words, callsIn(soFar));
