@@ -26,7 +26,8 @@ const KINDS: Record<SourceKind, string> = {
 
 /** The kind comes before the name, because an app chooses its name and could pose as the host. */
 export function sourceOf({ source }: ToolPart): string {
-  return source ? `${KINDS[source.kind]}: ${source.name}` : 'no source';
+  if (!source) return 'no source';
+  return source.kind === 'builtin' ? KINDS.builtin : `${KINDS[source.kind]}: ${source.name}`;
 }
 
 export function showCard(screen: Screen, card: ToolPart): void {
