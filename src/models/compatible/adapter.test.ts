@@ -213,6 +213,17 @@ describe('text', () => {
     const { step } = await start(() => events(say('a'), { choices: [{ finish_reason: 'stop', usage }], usage: null }));
     expect((await step()).usage).toEqual({ promptTokens: 12, completionTokens: 0, cachedTokens: 8 });
   });
+
+  it.each([
+    ['reasoning that is only in the total', { total_tokens: 135 }, { completionTokens: 103 }],
+    ['a total that adds up', { total_tokens: 41 }, {}],
+    ['a write to the cache', { prompt_tokens_details: { cache_write_tokens: 20 } }, { cacheWriteTokens: 20 }],
+    ["a gateway's write to the cache", { cache_creation_input_tokens: 20 }, { cacheWriteTokens: 20 }],
+  ])('has all that is billed counted, given %s', async (_, more, counted) => {
+    const usage = { prompt_tokens: 32, completion_tokens: 9, ...more };
+    const { step } = await start(() => events(say('a'), { choices: [{ finish_reason: 'stop' }], usage }));
+    expect((await step()).usage).toEqual({ promptTokens: 32, completionTokens: 9, cachedTokens: 0, ...counted });
+  });
 });
 
 describe('reasoning', () => {

@@ -169,10 +169,15 @@ export class ReplyReader {
 }
 
 function readUsage(usage: JsonObject): Usage {
-  const cached = isObject(usage.prompt_tokens_details) ? usage.prompt_tokens_details.cached_tokens : undefined;
+  const details = isObject(usage.prompt_tokens_details) ? usage.prompt_tokens_details : {};
+  const promptTokens = tokenCount(usage.prompt_tokens ?? usage.input_tokens);
+  const cacheWriteTokens = tokenCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
+  // xAI and Gemini bill reasoning as output, but count it only in the total.
+  const restOfTotal = promptTokens > 0 ? tokenCount(usage.total_tokens) - promptTokens : 0;
   return {
-    promptTokens: tokenCount(usage.prompt_tokens ?? usage.input_tokens),
-    completionTokens: tokenCount(usage.completion_tokens ?? usage.output_tokens),
-    cachedTokens: tokenCount(cached ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
+    promptTokens,
+    completionTokens: Math.max(tokenCount(usage.completion_tokens ?? usage.output_tokens), restOfTotal),
+    cachedTokens: tokenCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
+    ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
   };
 }
