@@ -5,7 +5,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { startHelp } from '../support/knowledge.ts';
 
 /** The model knows one pair of synonyms. `endpoint.padding` adds dimensions. */
-async function startHybrid() {
+async function startHybrid(options = {}) {
   const endpoint = { texts: [], padding: [], status: 200 };
   const server = createServer(async (request, response) => {
     const { input } = await json(request);
@@ -19,7 +19,7 @@ async function startHybrid() {
   onTestFinished(() => server.close().closeAllConnections());
   const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
   const embeddingModel = { id: 'compatible/small', baseUrl, apiKey: 'the-key', timeoutMs: 20_000 };
-  const help = await startHelp({ embeddingModel });
+  const help = await startHelp({ embeddingModel, ...options });
   return {
     ...help,
     endpoint,
@@ -45,6 +45,15 @@ describe('knowledge with an embedding model', () => {
     expect([await search('money back'), timesEmbedded()]).toEqual([BY_MEANING, 2]);
     endpoint.padding = [1];
     await expect.poll(() => search('money back')).toEqual(BY_MEANING);
+  });
+
+  it('embeds no message that a hook masks, not even to save its chat as a case', async () => {
+    const beforeModel = (prompt) => JSON.parse(JSON.stringify(prompt).replaceAll('bob@example.com', '[email]'));
+    const { visitor, turnpike, endpoint } = await startHybrid({ hooks: { beforeModel } });
+    await visitor.say('Refund bob@example.com');
+    const saved = await turnpike.host('GET', '/api/v1/tenants/north/eval-case?visitor_id=visitor&chat_id=chat');
+    expect(saved.body.yaml).toContain('A refund takes five days.');
+    expect(endpoint.texts.filter((text) => /Refund (bob|\[)/.test(text))).toEqual(['Refund [email]']);
   });
 
   it('answers by keywords while the endpoint fails', async () => {

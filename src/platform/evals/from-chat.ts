@@ -178,7 +178,9 @@ export async function caseFromChat(
       : [],
   );
   if (visitor?.hasKnowledge && asked.text.trim()) {
-    const query = { query: cut(asked.text, QUERY_CHARS), limit: PASSAGES };
+    // The embedding model must not read a message that the hook would have masked.
+    const keywordsOnly = services.settings.hooks?.beforeModel !== undefined;
+    const query = { query: cut(asked.text, QUERY_CHARS), limit: PASSAGES, keywordsOnly };
     passages.push(...(await services.knowledge.search(visitor.tenantId, query, signal)).passages);
   }
   const articles = new Map(

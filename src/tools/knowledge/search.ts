@@ -49,13 +49,13 @@ export class KnowledgeSearch {
 
   async search(
     tenantId: string,
-    { query, limit = DEFAULT_LIMIT }: SearchRequest,
+    { query, limit = DEFAULT_LIMIT, keywordsOnly }: SearchRequest & { keywordsOnly?: boolean },
     signal?: AbortSignal,
   ): Promise<Found> {
     const text = queryText(query);
     const [indexes, vector] = await Promise.all([
       this.#indexes([EVERY_TENANT, tenantId]),
-      text ? this.#deps.embedder?.query(text, signal) : undefined,
+      text && !keywordsOnly ? this.#deps.embedder?.query(text, signal) : undefined,
     ]);
     if (vector) await Promise.all(indexes.map(({ index }) => index.vectors?.fill(vector.length)));
     const meanings = indexes.map(({ index }) => vector && index.vectors?.meaning(vector));
