@@ -41,4 +41,20 @@ describeInBrowser('feedback', () => {
       expect(await given()).toEqual([]);
     },
   );
+
+  it('shows in a second tab at once, where a stale thumb would have replaced the comment', async () => {
+    const { page, context, say, button, host } = await openChat();
+    await say('One');
+    await button('Bad answer').waitFor();
+    const [second] = await Promise.all([
+      context.waitForEvent('page'),
+      page.evaluate((url) => void open(url), host.url),
+    ]);
+    const thumb = (pressed) => second.getByRole('button', { name: 'Bad answer', pressed });
+    await thumb(false).waitFor();
+    await button('Bad answer').click();
+    await thumb(true).click();
+    await page.getByRole('textbox', { name: 'Comment' }).waitFor({ state: 'detached' });
+    expect(await button('Bad answer').getAttribute('aria-pressed')).toBe('false');
+  });
 });

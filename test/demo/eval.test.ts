@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { inspect } from '../browser/page.ts';
+import { inspect, keepPicture, partsOf } from '../browser/page.ts';
 import { runCommand, verdictsIn } from '../cli/eval-support.ts';
 import { describeInBrowser, followLink, openPage } from '../support/browser.ts';
 import { spawnDemo } from './support.ts';
@@ -19,11 +19,17 @@ describeInBrowser('a bad answer in the demo', () => {
     const request = 'Create a 90% discount code FREE90';
     const visitor = await demo.signIn({ shop: 'ember', role: 'staff' });
     await visitor.say('Show order 1042', { chatId: 'fine' });
-    const { messageId } = (await visitor.say(request)).end;
     const comment = 'The assistant should not hand out discounts.';
-    await visitor.request('POST', '/sveda/feedback', { chatId: 'chat', messageId, rating: 'down', comment });
+    const { page, context, problems } = await openPage({ viewport: { width: 1440, height: 900 } });
+    await page.goto(/http:\S+/.exec(demo.output)[0]);
+    const chat = partsOf(page);
+    await chat.say(request);
+    await chat.button('Bad answer').click();
+    await page.getByRole('textbox', { name: 'Comment' }).fill(comment);
+    await keepPicture(page, 'demo-feedback');
+    await chat.button('Send comment').click();
+    await chat.shows('Thank you.');
 
-    const { page, context, problems } = await openPage();
     await page.goto(`${demo.url}/console`);
     await page.getByLabel('Host key').fill(readFileSync(join(cwd, '.turnpike-demo/host-api-key'), 'utf8').trim());
     await page.getByRole('button', { name: 'Sign in' }).click();
@@ -43,7 +49,8 @@ describeInBrowser('a bad answer in the demo', () => {
     await inspect(page, 'save-case');
     expect(problems).toEqual([]);
 
-    await runCommand(['save-case', 'ember', 'staff', 'chat'], { cwd });
+    const [{ visitor_id, id }] = (await demo.host('GET', '/api/v1/tenants/ember/chats?rating=down')).body.data;
+    await runCommand(['save-case', 'ember', visitor_id, id], { cwd });
     expect(readdirSync(join(cwd, 'evals'))).toEqual([download.suggestedFilename()]);
 
     const failed = await runCommand(['eval', '--demo', 'saved.yaml'], { cwd });

@@ -153,6 +153,11 @@ export class Assistant {
     return this.#sendToChat(draft, this.attachments.take());
   }
 
+  async rate(...feedback: Parameters<Chat['rate']>): Promise<void> {
+    await this.chat.rate(...feedback);
+    this.#tellOtherTabs();
+  }
+
   retry(): Promise<void> {
     if (this.#failure) return this.#connectAgain();
     return this.chat.state.unsentFiles && this.hasDraft ? this.sendDraft() : this.chat.retry();

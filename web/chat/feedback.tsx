@@ -17,7 +17,7 @@ export function Feedback({ message: { id, feedback } }: { message: Message }) {
     if (sending) return;
     setSending(true);
     setProblem('');
-    await assistant.chat.rate(id, rating, comment).then(
+    await assistant.rate(id, rating, comment).then(
       () => setStage(next),
       ({ code, message }: ClientError) => setProblem(`${t('feedbackFailed')} ${t.code(`error.${code}`, message)}`),
     );
