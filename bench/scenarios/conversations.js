@@ -20,8 +20,8 @@ const ROWS_AT_ONCE = 2_000;
 const timeOf = (index) => FIRST_CHAT + index * 2000;
 
 /**
- * Of 20,000 tenants, the first has every fifth chat. Every chat has one call, 1 in 19 has failed, and 1 in 47 is rated
- * down. No chat of the first tenant calls `refund_order`, which 1 in 10 of all chats do.
+ * Of 20,000 tenants, the first has every fifth chat. Every chat has one call, 1 in 21 has failed, and 1 in 47 is rated
+ * down. 1 in 10 calls `refund_order`, and none of those has failed or is the first tenant's.
  */
 function rowsOf(index) {
   const [at, key] = [timeOf(index), `'${earliestId('chat', timeOf(index))}${'0'.repeat(20)}'`];
@@ -29,9 +29,10 @@ function rowsOf(index) {
   const who = `${tenant}, 'user-${index % 100_003}', 'chat-${index}'`;
   const cost = index % 1009 ? ((index % 997) + 1) / 10_000 : 2;
   const tool = index % 10 === 1 ? 'refund_order' : index % 4999 ? 'get_order' : 'close_shop';
+  const failed = index % 19 === 0 && tool !== 'refund_order';
   const texts = `'Where is order ${index}?', 'Where is order ${index}?', '{"note":"${'x'.repeat(200)}"}'`;
   return [
-    `(${key}, ${who}, ${texts}, 900, 3, 0, ${at}, ${at}, ${cost}, ${Number(index % 19 === 0)})`,
+    `(${key}, ${who}, ${texts}, 900, 3, 0, ${at}, ${at}, ${cost}, ${Number(failed)})`,
     `(${key}, ${who}, '${earliestId('call', at)}', '${tool}', 'ok', '{}', ${at}, ${at})`,
     index % 47 === 0 && `(${key}, 'msg', ${tenant}, 'down', '{}', ${at})`,
   ];
@@ -87,7 +88,7 @@ const LISTS = [
   ['A quiet tenant', 'tenant_id=shop-1', 50],
   ['One visitor', 'visitor_id=user-7', 10],
   ['Rated down (1 in 47)', 'rating=down', 50],
-  ['Failed (1 in 19)', 'failed=true', 50],
+  ['Failed (1 in 21)', 'failed=true', 50],
   ['A rare tool (1 in 5,000)', 'tool=close_shop', 50],
   ['A tool that no chat has', 'tool=none', 0],
   ['Costly (1 in 1,000)', 'min_cost_usd=1', 50],
@@ -98,7 +99,8 @@ const LISTS = [
     'rating=down&failed=true&tool=get_order&tenant_id=shop-0',
     50,
   ],
-  ['Two common filters that no chat meets together', 'tenant_id=shop-0&tool=refund_order', 0],
+  ['A common tool that the busiest tenant never calls', 'tenant_id=shop-0&tool=refund_order', 0],
+  ['Failed, with a common tool that never fails', 'failed=true&tool=refund_order', 0],
 ];
 
 async function measure(open, { quick, options }) {

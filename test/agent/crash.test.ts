@@ -37,6 +37,20 @@ describe('after the process is killed', { timeout: 90_000 }, () => {
     expect(server.calls).toHaveLength(1);
   });
 
+  it('a chat that was being answered is failed, whether or not its visitor has gone on', async () => {
+    const respond = ({ lastUserText }) => (lastUserText.includes('Hi') ? 'Hello.' : gate().opened);
+    const { model, first, visitor, startSecond } = await serveShop({ respond });
+    await visitor.say('Hi', { chatId: 'answered' });
+    for (const chatId of ['left', 'continued']) visitor.say('Wait', { chatId }).catch(() => {});
+    await expect.poll(() => model.requests).toHaveLength(3);
+    await first.kill('SIGKILL');
+
+    const second = await startSecond();
+    expect((await second.withToken(visitor.token).say('Hi', { chatId: 'continued' })).text).toBe('Hello.');
+    const failed = async () => (await second.host('GET', '/api/v1/tenants/default/chats?failed=true')).body.data;
+    await expect.poll(async () => (await failed()).map(({ id }) => id).sort()).toEqual(['continued', 'left']);
+  });
+
   it('a write in flight has an unknown outcome and is never sent again', async () => {
     const { model, server, first, visitor, another } = await serveShop({ run: () => gate().opened });
     const [card] = (await visitor.say(REFUND)).cards;

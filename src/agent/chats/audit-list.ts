@@ -59,12 +59,15 @@ const LEFT_OPEN: Record<string, string> = {
 };
 
 function toRecord(row: Tables['audit']): AuditRecord {
-  const { call_id, chat_key, tool, body, outcome, created_at, updated_at, ...who } = row;
+  const { call_id, tenant_id, visitor_id, chat_id, client_id, body, outcome, created_at, updated_at } = row;
   const { expiresAt, ...facts } = JSON.parse(body);
   const ended = outcome === 'waiting' && expiresAt <= Date.now() ? outcomeOnExpiry(facts) : outcome;
   return {
     id: call_id,
-    ...who,
+    tenant_id,
+    visitor_id,
+    chat_id,
+    client_id,
     ...facts,
     outcome: ended,
     reason: facts.reason ?? (ended === facts.outcome ? undefined : LEFT_OPEN[facts.outcome]),

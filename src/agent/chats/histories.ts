@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { PageQuery } from '../../infra/store/paging.ts';
 import { type Db, durably, type Store } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
@@ -96,6 +97,26 @@ export async function renameChat(
     .$if(ifStill !== undefined, (update) => update.where('title', '=', ifStill ?? ''))
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0n;
+}
+
+/** An unknown cost makes the chat's unknown too. */
+export async function addChatCost(db: Db, key: string, costUsd: number | null): Promise<void> {
+  await db
+    .updateTable('chats')
+    .set({ cost_usd: sql`cost_usd + ${costUsd}` })
+    .where('key', '=', key)
+    .execute();
+}
+
+/** A process that is killed cannot record that its turns failed, so readers of `failed` call this first. */
+export async function markAbandonedChats(db: Db): Promise<void> {
+  await db
+    .updateTable('chats')
+    .set({ failed: 1 })
+    .where('holder', 'is not', null)
+    .where('held_until', '<=', Date.now())
+    .where('failed', '=', 0)
+    .execute();
 }
 
 /** Changes a chat in which no turn runs. False if there is no such chat. */

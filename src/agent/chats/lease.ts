@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { precompiled } from '../../infra/store/prepared.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import { newId } from '../../util/ids.ts';
@@ -15,12 +16,15 @@ const NEW_MEMORY = memoryJson({ windowStart: 0, found: [], unknownOutcomeTools: 
 
 const RETURNED = ['key', 'title', 'version', 'memory', 'updated_at', 'held_until'] as const;
 
+/** A turn that still holds the chat when another takes it has died. */
+const FAILED_IF_HELD = sql<number>`case when chats.holder is null then chats.failed else 1 end`;
+
 type Claim = { tenantId: string; visitorId: string; chatId: string; holder: string; heldUntil: number; now: number };
 
 const take = precompiled((db, { tenantId, visitorId, chatId, holder, heldUntil, now }: Claim) =>
   db
     .updateTable('chats')
-    .set({ holder, held_until: heldUntil })
+    .set({ holder, held_until: heldUntil, failed: FAILED_IF_HELD })
     .where(ownedBy({ tenantId, id: visitorId }, chatId))
     .where('held_until', '<=', now)
     .returning(RETURNED),
@@ -50,7 +54,7 @@ const createOrTake = precompiled(
       .onConflict((conflict) =>
         conflict
           .columns(['tenant_id', 'visitor_id', 'id'])
-          .doUpdateSet(lease)
+          .doUpdateSet({ ...lease, failed: FAILED_IF_HELD })
           .where('chats.held_until', '<=', claim.now),
       )
       .returning(RETURNED);

@@ -3,7 +3,7 @@ import type { Model } from '../../models/model.ts';
 import type { Spending } from '../../models/prices.ts';
 import { writeText } from '../../models/write-text.ts';
 import { cut, oneLine } from '../../util/text.ts';
-import { renameChat } from '../chats/histories.ts';
+import { addChatCost, renameChat } from '../chats/histories.ts';
 import { TITLE_CHARS } from '../chats/lease.ts';
 import type { Turn } from './turn.ts';
 
@@ -25,14 +25,19 @@ export async function writeTitle(
     text: cut(firstText, 2000),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
-  const count = (usage: Spending) => meter.tokensSpent(visitor, usage);
-  const { text: written, usage } = await writeText([model], request, {
-    limits,
-    log,
-    prepare: hooks?.beforeModel,
-    onFailedReply: count,
-  });
-  count(usage);
-  const title = oneLine(written, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
-  if (title) await renameChat(store, visitor, chat.id, { title, ifStill });
+  const costs: Spending['costUsd'][] = [];
+  function count(usage: Spending): void {
+    meter.tokensSpent(visitor, usage);
+    costs.push(usage.costUsd);
+  }
+  try {
+    const options = { limits, log, prepare: hooks?.beforeModel, onFailedReply: count };
+    const { text, usage } = await writeText([model], request, options);
+    count(usage);
+    const title = oneLine(text, TITLE_CHARS).replace(/^["“'](.*)["”']$/, '$1');
+    if (title) await renameChat(store, visitor, chat.id, { title, ifStill });
+  } finally {
+    // The turn may have ended by now, and its saves with it.
+    for (const cost of costs) await addChatCost(store.db, chat.key, cost);
+  }
 }

@@ -6,6 +6,7 @@ import { setImmediate as otherWork } from 'node:timers/promises';
 import { type RawBuilder, sql } from 'kysely';
 import { z } from 'zod';
 import { auditQuerySchema } from '../../agent/chats/audit-list.ts';
+import { markAbandonedChats } from '../../agent/chats/histories.ts';
 import type { Db } from '../../infra/store/store.ts';
 import type { Tables } from '../../infra/store/tables.ts';
 import type { Page } from '../../protocol/page.ts';
@@ -54,6 +55,8 @@ export const toSummary = (row: SummaryRow): ConversationSummary => ({
 /** A query with the one column `key`. It may name a chat twice, or one that has been deleted. */
 type Keys = RawBuilder<unknown>;
 
+const EVERY_CHAT: Keys = sql`select key from chats`;
+
 /** For an index in another order: its keys, if they are few enough to sort. More are quickly met by another index. */
 async function ifFew(db: Db, keys: Keys): Promise<Keys | undefined> {
   const few = sql`${keys} limit ${sql.lit(LARGEST_BATCH)}`;
@@ -61,32 +64,42 @@ async function ifFew(db: Db, keys: Keys): Promise<Keys | undefined> {
   return Number(rows[0]?.count) < LARGEST_BATCH ? few : undefined;
 }
 
-async function indexesFor(db: Db, search: Search): Promise<Keys[]> {
-  const { tenant_id, visitor_id, rating, failed, tool, min_cost_usd } = search;
-  const indexes = [
-    tenant_id && sql`select key from chats where tenant_id = ${tenant_id}`,
-    visitor_id && sql`select key from chats where visitor_id = ${visitor_id}`,
-    rating && sql`select chat_key as key from ratings where rating = ${rating}`,
-    failed && sql`select key from chats where failed = 1`,
-    tool && sql`select chat_key as key from audit where tool = ${tool}`,
-    min_cost_usd && (await ifFew(db, sql`select key from chats where cost_usd >= ${min_cost_usd} and cost_usd > 0`)),
-  ].flatMap((keys) => keys || []);
-  return indexes.length > 0 ? indexes : [sql`select key from chats`];
+interface Filter {
+  /** Its chats, if an index has them. */
+  keys?: Keys;
+  /** Whether it keeps the chat at `batch.key`. */
+  keeps: RawBuilder<unknown>;
 }
 
-function conditionsOf({ tenant_id, visitor_id, rating, failed, tool, min_cost_usd }: Search): RawBuilder<unknown> {
-  // A scalar subquery, unlike `exists`, is never turned into a scan of all the filter's rows.
-  const has = (rows: RawBuilder<unknown>) => sql`(select 1 from ${rows} and chat_key = batch.key limit 1) = 1`;
-  const conditions = [
-    sql`chats.key = batch.key`,
-    tenant_id && sql`coalesce(tenant_id, '') = ${tenant_id}`,
-    visitor_id && sql`coalesce(visitor_id, '') = ${visitor_id}`,
-    rating && has(sql`ratings where rating = ${rating}`),
-    failed !== undefined && sql`failed + 0 = ${Number(failed)}`,
-    tool && has(sql`audit where tool = ${tool}`),
-    min_cost_usd !== undefined && sql`cost_usd + 0 >= ${min_cost_usd}`,
-  ];
-  return sql.join(conditions.filter(Boolean), sql` and `);
+/** A scalar subquery, unlike `exists`, is never turned into a scan of all the filter's rows. */
+const inOtherTable = (keys: Keys): Filter => ({
+  keys,
+  keeps: sql`(select 1 from (${keys}) as keys where key = batch.key limit 1) = 1`,
+});
+
+/** `coalesce` and `+ 0` keep the databases from choosing a column's index. */
+async function filtersOf(db: Db, search: Search): Promise<Filter[]> {
+  const { tenant_id, visitor_id, rating, failed, tool, min_cost_usd: minCost } = search;
+  const equal = (column: string, value: string): Filter => ({
+    keys: sql`select key from chats where ${sql.ref(column)} = ${value}`,
+    keeps: sql`coalesce(${sql.ref(column)}, '') = ${value}`,
+  });
+  const ofTenant = tenant_id ? sql`and tenant_id = ${tenant_id}` : sql``;
+  const costly = sql`select key from chats where cost_usd >= ${minCost} and cost_usd > 0`;
+  return [
+    tenant_id && equal('tenant_id', tenant_id),
+    visitor_id && equal('visitor_id', visitor_id),
+    rating && inOtherTable(sql`select chat_key as key from ratings where rating = ${rating}`),
+    tool && inOtherTable(sql`select chat_key as key from audit where tool = ${tool} ${ofTenant}`),
+    failed !== undefined && {
+      keys: failed ? sql`select key from chats where failed = 1` : undefined,
+      keeps: sql`failed + 0 = ${Number(failed)}`,
+    },
+    minCost !== undefined && {
+      keys: minCost > 0 ? await ifFew(db, costly) : undefined,
+      keeps: sql`cost_usd + 0 >= ${minCost}`,
+    },
+  ].flatMap((filter) => filter || []);
 }
 
 const countOf = (rating: string) =>
@@ -94,8 +107,8 @@ const countOf = (rating: string) =>
 
 /** The index whose next `size` keys reach furthest back from `before`, and the key at which they end. */
 async function sparsest(db: Db, indexes: Keys[], from: string, before: string, size: number) {
-  let best = { keys: indexes[0] as Keys, end: before };
-  for (const keys of indexes) {
+  let best = { keys: EVERY_CHAT, end: before };
+  for (const keys of indexes.length > 0 ? indexes : [EVERY_CHAT]) {
     const { rows } = await sql<{ key: string }>`
       select key from (${keys}) as keys where key >= ${from} and key < ${before}
       order by key desc limit 1 offset ${size}`.execute(db);
@@ -107,7 +120,9 @@ async function sparsest(db: Db, indexes: Keys[], from: string, before: string, s
 
 export async function listConversations(db: Db, search: Search): Promise<Page<ConversationSummary>> {
   const { limit, cursor, since, until } = search;
-  const indexes = await indexesFor(db, search);
+  await markAbandonedChats(db);
+  const filters = await filtersOf(db, search);
+  const indexes = filters.flatMap(({ keys }) => keys ?? []);
   const from = earliestId('chat', since ? Date.parse(since) : 0);
   const last = earliestId('chat', Date.parse(until ?? '5000-01-01'));
   let before = cursor && cursor < last ? cursor : last;
@@ -115,7 +130,8 @@ export async function listConversations(db: Db, search: Search): Promise<Page<Co
   for (let size = FIRST_BATCH; found.length <= limit && before !== from; size = Math.min(size * 4, LARGEST_BATCH)) {
     if (size > FIRST_BATCH) await otherWork();
     const { keys, end } = await sparsest(db, indexes, from, before, size);
-    // `cross join` and the arithmetic in the conditions keep SQLite to the chosen index.
+    const others = filters.filter((filter) => filter.keys !== keys).map(({ keeps }) => sql`and ${keeps}`);
+    // `cross join` makes SQLite start from the batch.
     const { rows } = await sql<SummaryRow>`
       select found.*, ${countOf('up')} as rated_up, ${countOf('down')} as rated_down from (
         select chats.key, id, tenant_id, visitor_id, title, channel, failed, tokens_used, cost_usd, created_at, updated_at
@@ -123,7 +139,8 @@ export async function listConversations(db: Db, search: Search): Promise<Page<Co
           select distinct key from (${keys}) as keys where key >= ${end} and key < ${before}
           order by key desc limit ${size + 1}
         ) as batch cross join chats
-        where ${conditionsOf(search)} order by batch.key desc limit ${limit + 1 - found.length}
+        where chats.key = batch.key ${sql.join(others, sql` `)}
+        order by batch.key desc limit ${limit + 1 - found.length}
       ) as found order by found.key desc`.execute(db);
     found.push(...rows);
     before = end;

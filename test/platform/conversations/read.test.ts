@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { ASK_REASONS } from '../../../src/protocol/approvals.ts';
-import { getOrder, obey } from '../../support/shop.ts';
+import { startModel } from '../../support/model.ts';
+import { gate, getOrder, obey } from '../../support/shop.ts';
 import { HOST_KEY } from '../../support/turnpike.ts';
 import { browserAt } from '../console/support.ts';
 import { PRICE, startDesk } from './support.ts';
@@ -49,6 +50,16 @@ it('shows the instructions that each step had, and stores them only when they ch
   let stored = '';
   for await (const record of north.exportVisitor('ada')) stored += JSON.stringify(record);
   expect(stored.match(/Be terse/g)).toHaveLength(1);
+});
+
+it("counts a title in its chat's cost, even one that comes after the answer", async () => {
+  const late = gate();
+  const titles = await startModel(() => late.opened);
+  const { ada, read } = await startDesk({ titleModel: { ...titles.setting, price: { input: 0, output: 50_000 } } });
+  await ada.say('Hi');
+  const before = (await read()).cost_usd;
+  late.open('Greetings');
+  await expect.poll(async () => (await read()).cost_usd - before).toBeCloseTo(1, 9);
 });
 
 it('gives no cost for a chat in which a price was unknown', async () => {

@@ -1,6 +1,6 @@
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { findChat, noSuchChat } from '../../../agent/chats/histories.ts';
+import { findChat, markAbandonedChats, noSuchChat } from '../../../agent/chats/histories.ts';
 import { parseMemory } from '../../../agent/chats/stored.ts';
 import { readWholeValue } from '../../../agent/chats/whole-values.ts';
 import { pageSchema } from '../../../infra/store/paging.ts';
@@ -45,6 +45,7 @@ export function logRead(
 }
 
 async function sendConversation(runtime: Runtime, reply: FastifyReply, visitor: VisitorRef, chatId: string) {
+  await markAbandonedChats(runtime.store.db);
   const history = await historyFor(reply, runtime.store, visitor, chatId);
   if (!history) throw noSuchChat();
   const { row, running } = history;
