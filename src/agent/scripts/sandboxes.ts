@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { ScriptLimits } from '../../infra/limits.ts';
-import { untilAborted } from '../../util/abort.ts';
 import { Slots } from '../../util/slots.ts';
 import { chunksOf, Inbound, ScriptError } from './bridge.ts';
 import {
@@ -41,36 +40,31 @@ export class Sandboxes {
     }
   }
 
-  async #takeSlot(tenantId: string, stopped: AbortSignal): Promise<() => void> {
-    stopped.throwIfAborted();
-    let tryToStart = () => {};
-    let timer: NodeJS.Timeout | undefined;
-    const slot = new Promise<() => void>((resolve, reject) => {
-      const busy = new ScriptError('Too many scripts are running. Try again in a moment.');
-      timer = setTimeout(reject, this.#limits.waitMs, busy);
-      tryToStart = () => {
-        if (stopped.aborted || !this.#slots.hasRoomFor(tenantId)) return;
+  /** Resolves to the function that frees the slot. */
+  #takeSlot(tenantId: string, stopped: AbortSignal): Promise<() => void> {
+    return new Promise((resolve, reject) => {
+      stopped.throwIfAborted();
+      const leaveQueue = () => {
+        clearTimeout(timer);
+        stopped.removeEventListener('abort', giveUp);
         this.#waiting.delete(tryToStart);
+      };
+      const giveUp = () => {
+        leaveQueue();
+        reject(stopped.reason ?? new ScriptError('Too many scripts are running. Try again in a moment.'));
+      };
+      const tryToStart = () => {
+        if (!this.#slots.hasRoomFor(tenantId)) return;
+        leaveQueue();
         this.#slots.occupy(tenantId, new Promise((release) => resolve(release)), () => {
           for (const waiter of this.#waiting) waiter();
         });
       };
+      const timer = setTimeout(giveUp, this.#limits.waitMs);
+      stopped.addEventListener('abort', giveUp);
+      this.#waiting.add(tryToStart);
+      tryToStart();
     });
-    this.#waiting.add(tryToStart);
-    tryToStart();
-    try {
-      return await untilAborted(slot, stopped);
-    } catch (error) {
-      // A slot that came at the very moment of a stop is given back.
-      slot.then(
-        (release) => release(),
-        () => {},
-      );
-      throw error;
-    } finally {
-      clearTimeout(timer);
-      this.#waiting.delete(tryToStart);
-    }
   }
 
   async #execute(source: string, exchange: Exchange, stopped: AbortSignal): Promise<ScriptEnding> {
