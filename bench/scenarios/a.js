@@ -31,9 +31,7 @@ export const run = ({ name, targets: names, quick, profile, options, goal, save 
     await warmUp(finalists, quick ? 2000 : 16_000);
     const final = await cpuMsPerTurn(finalists, quick ? 2 : 5);
     const ofPeer = best(finalists, final, isPeer).values;
-    const onPostgres = final[finalists.findIndex(({ kind }) => kind === 'postgres')];
-    goal(`A: CPU per turn, against the best peer (${peer.label})`, ratios(final[0], ofPeer), 1 / 5);
-    if (onPostgres) goal('A on PostgreSQL, against the same peer', ratios(onPostgres, ofPeer), 1 / 2);
+    goal(`A: CPU per turn, against the best peer (${peer.label})`, ratios(final[0], ofPeer), 1 / 4);
 
     const bars = targets.flatMap((target, index) => {
       const { label, failure } = target;

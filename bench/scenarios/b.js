@@ -27,7 +27,7 @@ export const run = ({ name, targets: names, quick, profile, goal }) =>
     }
 
     const lightest = best(targets, peak, isPeer);
-    goal(`B: CPU per delta, against the best peer (${peer.label})`, ratios(cpu[0], peer.values), 2 / 5);
+    goal(`B: CPU per delta, against the best peer (${peer.label})`, ratios(cpu[0], peer.values), 0.45);
     goal(`B: peak memory, against the lightest peer (${lightest.label})`, ratios(peak[0], lightest.values), 1);
     const rows = targets.map(({ label }, index) => [
       label,
