@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { createTurnpike } from '../dist/src/index.js';
 import { CHROMIUM, launchOptions } from '../test/support/chromium.js';
@@ -52,7 +52,8 @@ const model = {
     const text = `${model.text}\n\n${END}`;
     for (const [index, delta] of text.match(/\S+\s*/g).entries()) {
       onDelta('text', delta);
-      if (index % DELTAS_PER_TICK === 0) await sleep(TICK_MS);
+      // Deltas that came together would reach the page as one event.
+      await (index % DELTAS_PER_TICK === 0 ? sleep(TICK_MS) : setImmediate());
     }
     await model.beforeEnd();
     const usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0 };

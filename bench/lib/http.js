@@ -9,6 +9,27 @@ export const EVENT_STREAM = { 'content-type': 'text/event-stream', 'cache-contro
 export const frame = (value) => `data: ${JSON.stringify(value)}\n\n`;
 export const bearerOf = (request) => request.headers.authorization?.slice('Bearer '.length);
 
+/** Starts a stream of text, in which deltas that come together leave as one event, as Turnpike's do. */
+export function textStream(response) {
+  let unsent = '';
+  function flush() {
+    if (unsent) response.write(frame({ type: 'text-delta', delta: unsent }));
+    unsent = '';
+  }
+  response.writeHead(200, EVENT_STREAM);
+  return {
+    write(delta) {
+      if (!delta) return;
+      if (!unsent) process.nextTick(flush);
+      unsent += delta;
+    },
+    end() {
+      flush();
+      response.end();
+    },
+  };
+}
+
 /** Serves JSON requests on loopback. `handle` is given the request, its parsed body and the response. */
 export async function listen(handle) {
   const server = createServer({ keepAliveTimeout: 300_000 }, (request, response) => {

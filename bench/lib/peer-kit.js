@@ -1,4 +1,4 @@
-import { EVENT_STREAM, frame } from './http.js';
+import { textStream } from './http.js';
 
 export const headersFor = (token) => ({ authorization: `Bearer ${token}` });
 
@@ -19,12 +19,9 @@ export function connections(cached, connect) {
 
 /** Straight to the response, which costs a peer less than its own stream format. */
 export async function streamDeltas(response, items, textOf = (item) => item) {
-  response.writeHead(200, EVENT_STREAM);
-  for await (const item of items) {
-    const delta = textOf(item);
-    if (delta) response.write(frame({ type: 'text-delta', delta }));
-  }
-  response.end();
+  const text = textStream(response);
+  for await (const item of items) text.write(textOf(item));
+  text.end();
 }
 
 const PROVIDERS = {

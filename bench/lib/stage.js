@@ -38,7 +38,7 @@ export async function verifiedTurn(send, { owner, tool = 'get_order', offered = 
   let firstTextMs;
   let text = '';
   await send(questionAbout(tool, id), (delta) => {
-    onDelta?.(id);
+    onDelta?.(id, delta);
     firstTextMs ??= performance.now() - startedAt;
     text += delta;
   });

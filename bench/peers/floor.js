@@ -1,4 +1,4 @@
-import { EVENT_STREAM, fetchEvents, fetchJson, frame } from '../lib/http.js';
+import { fetchEvents, fetchJson, textStream } from '../lib/http.js';
 
 /** The least that a Node program must do for the turn: node:http, undici and an SSE parser. */
 export function createHandler({ model, mcpUrl }) {
@@ -25,7 +25,7 @@ export function createHandler({ model, mcpUrl }) {
     if (!toolsByToken.has(mcpToken)) toolsByToken.set(mcpToken, listTools(mcpToken));
     const tools = await toolsByToken.get(mcpToken);
     const messages = [{ role: 'user', content: prompt }];
-    response.writeHead(200, EVENT_STREAM);
+    const text = textStream(response);
 
     let call;
     await askModel(messages, tools, ({ tool_calls: [piece] = [] }) => {
@@ -39,17 +39,7 @@ export function createHandler({ model, mcpUrl }) {
       { role: 'tool', tool_call_id: call.id, content: content[0].text },
     );
 
-    // Deltas that arrive together leave in one write, as Turnpike's do.
-    let unsent = '';
-    const flush = () => {
-      response.write(unsent);
-      unsent = '';
-    };
-    await askModel(messages, tools, ({ content: delta }) => {
-      if (!delta) return;
-      if (!unsent) process.nextTick(flush);
-      unsent += frame({ type: 'text-delta', delta });
-    });
-    process.nextTick(() => response.end());
+    await askModel(messages, tools, ({ content: delta }) => text.write(delta));
+    text.end();
   };
 }

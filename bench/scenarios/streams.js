@@ -24,9 +24,13 @@ export const run = ({ name, quick, profile, goal }) =>
       underWay[id] ??= [];
       underWay[id].push(performance.now());
     };
-    const turn = () => target.turn((id) => lags.push(performance.now() - underWay[id].shift())).catch(() => failures++);
+    // Deltas that Turnpike read together come as one event. Each is a word.
+    const onEvent = (id, text) => {
+      for (const _word of text.split(/(?= )/)) lags.push(performance.now() - underWay[id].shift());
+    };
+    const turn = () => target.turn(onEvent).catch(() => failures++);
     const cpuMs = await cpuMsPer(target, async () => (await openStreams(streams, turn)).length * DELTAS);
-    if (failures === 0) strictEqual(lags.length, streams * DELTAS, 'Each delta is delivered by itself.');
+    if (failures === 0) strictEqual(lags.length, streams * DELTAS, 'Each delta is timed.');
 
     const sorted = Float64Array.from(lags).sort();
     const [p50, p99, worst] = [0.5, 0.99, 1].map((share) => sorted[Math.ceil(share * sorted.length) - 1]);

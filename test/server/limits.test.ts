@@ -129,10 +129,12 @@ describe('turns', () => {
 
 describe('a reader that has stalled', () => {
   it('holds up nothing, keeps its place among the turns, and is dropped', async () => {
-    // Each delta is framed with the chat's id, so this is far more than socket buffers hold.
+    // Reasoning and text alternate, so each is an event that repeats the chat's id: far more than socket buffers hold.
     const chatId = 'c'.repeat(500);
+    const chunk = `data: ${JSON.stringify({ choices: [{ delta: { reasoning: 'x', content: 'x' } }] })}\n\n`;
+    const raw = (response) => response.end(`${chunk.repeat(15_000)}data: [DONE]\n\n`);
     const { turnpike, visitor } = await startShop({
-      respond: (request, index) => (index ? obey(request) : { text: Array(30_000).fill('x') }),
+      respond: (request, index) => (index ? obey(request) : { raw }),
       limits: { turnsPerVisitor: 1, keepAliveMs: 20, stalledReaderMs: 2000 },
     });
     const body = JSON.stringify({ prompt: 'Talk', chatId, resumable: true });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { gate, obey, startShop } from '../support/shop.ts';
 import { startTurnpike } from '../support/turnpike.ts';
@@ -8,7 +9,10 @@ async function startTwo(options = {}) {
   async function* halves() {
     yield 'First half. ';
     await rest.opened;
-    yield 'Second half.';
+    yield 'Second ';
+    // Apart, so that they are two events, which one batch brings to the other replica.
+    await sleep(5);
+    yield 'half.';
   }
   const respond = (request) => (request.lastUserText.startsWith('Tell') ? { text: halves() } : obey(request));
   const shop = await startShop({ respond, ...options });

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { gate, getOrder, obey, startShop } from '../support/shop.ts';
 
 const WORDS = Array.from({ length: 50 }, (_, index) => `w${index} `);
-const TENTH = (event) => event.delta === 'w9 ';
+const TENTH = (event) => event.delta?.endsWith('w9 ');
 
 /** The first answer pauses after ten of its fifty words. */
 async function midAnswer(body = {}, options = {}) {
@@ -25,6 +25,21 @@ it('writes no character that a client may take for the end of a line', async () 
   const turn = await (await startShop({ respond: () => text })).visitor.say(text);
   expect(turn.text).toBe(text);
   expect(turn.raw).not.toMatch(/[\u0085\u2028\u2029]/);
+});
+
+it('sends deltas that come together as one event, and holds none back for a later one', async () => {
+  const rest = gate();
+  const chunks = (...deltas) => deltas.map((delta) => `data: ${JSON.stringify({ choices: [{ delta }] })}\n\n`).join('');
+  async function raw(response) {
+    response.write(chunks({ reasoning: 'Let me ' }, { reasoning: 'see.' }, { content: 'One, ' }, { content: 'two, ' }));
+    await rest.opened;
+    response.end(`${chunks({ content: 'three, ' }, { content: 'four.' })}data: [DONE]\n\n`);
+  }
+  const stream = await (await startShop({ respond: () => ({ raw }) })).visitor.open({ prompt: 'Count' });
+  await stream.until('text.delta');
+  rest.open();
+  const deltas = (await stream.finished()).events.flatMap(({ type, delta }) => (delta ? `${type}: ${delta}` : []));
+  expect(deltas).toEqual(['reasoning.delta: Let me see.', 'text.delta: One, two, ', 'text.delta: three, four.']);
 });
 
 describe('a resumable turn', () => {

@@ -5,6 +5,8 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { newId } from '../../util/ids.ts';
 import { STOPPED } from './loop.ts';
 
+type Delta = Extract<TurnEvent, { delta: string }>;
+
 const MAX_READERS = 16;
 /** Progress is throttled for each call, but a turn can make thousands of calls. */
 const MAX_PROGRESS_EVENTS = 10_000;
@@ -30,6 +32,8 @@ export class LiveTurn {
   #resolveFinished = () => {};
   #onUnused: (() => void) | undefined;
   #waking = false;
+  /** Deltas that arrive together become one event. Readers see it only once it is whole. */
+  #joined: Delta | undefined;
   #progressEvents = 0;
 
   /** `onUnused` is called when the turn has ended and its last reader has left. */
@@ -60,11 +64,24 @@ export class LiveTurn {
   readonly emit: Emit = (event) => {
     if (event.type === 'tool.progress' && ++this.#progressEvents > MAX_PROGRESS_EVENTS) return;
     if (event.type === 'notice') this.onNotice?.(event);
-    this.events.push(event);
-    this.#wake();
+    if (!('delta' in event)) this.publish(event);
+    else if (this.#joined?.type === event.type) this.#joined.delta += event.delta;
+    else {
+      this.#publishJoined();
+      this.#joined = event;
+      this.#wake();
+    }
   };
 
+  /** Adds an event as it is. */
+  protected publish(event: TurnEvent): void {
+    this.#publishJoined();
+    this.events.push(event);
+    this.#wake();
+  }
+
   end(): void {
+    this.#publishJoined();
     this.ended = true;
     this.onNotice = undefined;
     this.#wake();
@@ -93,8 +110,14 @@ export class LiveTurn {
 
   readonly #notify = (): void => {
     this.#waking = false;
+    this.#publishJoined();
     for (const onChange of this.#readers) onChange();
   };
+
+  #publishJoined(): void {
+    if (this.#joined) this.events.push(this.#joined);
+    this.#joined = undefined;
+  }
 
   #releaseIfUnused(): void {
     if (!this.ended || this.#readers.size > 0) return;

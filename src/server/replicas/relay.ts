@@ -111,7 +111,7 @@ export class RemoteTurn extends LiveTurn {
     for (const { body } of rows) {
       const { startedAt, ordinal, events, ended }: Batch = JSON.parse(body);
       Object.assign(this, { startedAt, ordinal });
-      for (const event of events) this.emit(event);
+      for (const event of events) this.publish(event);
       if (ended) this.end();
     }
     this.#seq += rows.length;
