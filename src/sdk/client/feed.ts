@@ -174,11 +174,10 @@ export class Feed {
     let sincePause = 0;
     for await (const chunk of chunks) {
       this.#failures = 0;
+      const before = this.state;
       for (let at = 0; at < chunk.length; at += SLICE_CHARS) {
-        const before = this.state;
         const slice = chunk.slice(at, at + SLICE_CHARS);
         parser.feed(slice);
-        if (this.state !== before) this.update();
         // A rejoined turn arrives all at once, so yield between slices to keep the page responsive.
         sincePause += slice.length;
         if (sincePause >= SLICE_CHARS) {
@@ -187,6 +186,8 @@ export class Feed {
         }
         this.#signal.throwIfAborted();
       }
+      // Showing each slice would draw a rejoined answer over and over as it grows.
+      if (this.state !== before) this.update();
     }
     if (!ended) throw connectionLost();
     this.#lastEventId = undefined;
