@@ -103,8 +103,10 @@ function refuseUnusable(cron: string, minIntervalMs: number): void {
 /** Such as "At 08:00, Monday through Friday". */
 export async function cronInWords(cron: string): Promise<string> {
   const { default: cronstrue } = await import('cronstrue');
+  // Verbose adds "every day", which "At 08:00" needs and "Every 5 minutes" does not.
+  const verbose = !/^\S+\s+\*/.test(cron);
   try {
-    return cronstrue.toString(cron, { use24HourTimeFormat: true, verbose: true });
+    return cronstrue.toString(cron, { use24HourTimeFormat: true, verbose });
   } catch {
     // Croner takes a few forms that cronstrue does not. The card lists the next runs either way.
     return cron;
