@@ -109,6 +109,33 @@ describeInBrowser('a sent message', () => {
   });
 });
 
+describeInBrowser('a chat that fills its panel', () => {
+  it('keeps in view what the visitor unfolds or edits, and follows the next answer', async () => {
+    const hostTools = [{ name: 'get_order', annotations: { readOnlyHint: true } }];
+    const input = Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`field${index}`, index]));
+    const respond = ({ lastUserText, results }) => {
+      if (lastUserText.includes('Order again')) return `${'A line.\n\n'.repeat(40)}The end.`;
+      return results.length > 0 ? 'Done.' : { calls: [{ name: 'get_order', input }] };
+    };
+    const { page, say, button, log } = await openChat({ hostTools, respond });
+    const isInView = async (locator) => {
+      await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
+      const [inner, outer] = [await locator.boundingBox(), await log.boundingBox()];
+      return inner.y >= outer.y && inner.y + inner.height <= outer.y + outer.height;
+    };
+    await say('Order');
+    await button('Answer again').waitFor();
+    await log.locator('summary').click();
+    await log.getByText('Field39').first().waitFor();
+    expect(await isInView(log.locator('summary'))).toBe(true);
+
+    await button('Edit').click();
+    await page.getByRole('textbox', { name: 'Edited text' }).fill('Order again');
+    await button('Send again').click();
+    await expect.poll(() => isInView(log.getByText('The end.'))).toBe(true);
+  });
+});
+
 describeInBrowser('a card', () => {
   const refund = {
     ...refundOrder,

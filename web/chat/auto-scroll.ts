@@ -29,6 +29,7 @@ export function useAutoScroll(
     function updateScroll() {
       if (!box) return;
       const card = firstCard();
+      following ||= !card && isAtEnd();
       if (following && card && card !== skippedCard) {
         box.scrollTop += card.getBoundingClientRect().top - box.getBoundingClientRect().top - CARD_MARGIN_PX;
       } else if (following) box.scrollTop = box.scrollHeight;
@@ -44,9 +45,9 @@ export function useAutoScroll(
       box.classList.toggle('following', following);
       setScrolledAway(!following);
     };
-    // A group unfolds to a long list, whose start should stay in view.
+    // What the visitor unfolds or edits may grow tall, and its start should stay in view.
     box.onclick = ({ target }) => {
-      if ((target as Element).closest('.group > :not([open]) > summary')) following = false;
+      if ((target as Element).closest(':not(.reasoning, [open]) > summary, .own > button')) following = false;
     };
     resume.current = () => {
       following = true;
