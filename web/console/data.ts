@@ -28,10 +28,16 @@ export function useData<Value>(route: string): Loading<Value> {
       wanted = false;
     };
   }, [requestKey]);
+  const reload = () => setReloads((last) => last + 1);
+  useEffect(() => {
+    if (!state.error) return;
+    addEventListener('online', reload);
+    return () => removeEventListener('online', reload);
+  }, [state.error]);
   return {
     ...state,
     busy: state.loadedKey !== requestKey,
-    reload: () => setReloads((last) => last + 1),
+    reload,
     update: (change) => setState((last) => ({ ...last, value: last.value && change(last.value) })),
   };
 }

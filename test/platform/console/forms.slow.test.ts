@@ -99,6 +99,29 @@ describeInBrowser('a form that has been open a while', () => {
     expect(await tenant.get()).toMatchObject({ name: 'North', instructions: 'Theirs.' });
   });
 
+  it('shows what the other person saved once its own text is discarded', SLOW, async () => {
+    const { field, press, shows, change } = await openApp('profile');
+    await field('Tagline').fill('Mine.');
+    await change({ tagline: 'Theirs.' });
+    await field('Tagline').press('Enter');
+    await shows('someone else');
+    await press('Discard');
+    await expect.poll(() => field('Tagline').inputValue()).toBe('Theirs.');
+  });
+
+  it('loads by itself when the network is back', SLOW, async () => {
+    const { client, context, signIn, field, follow, shows } = await openConsole();
+    await client.tenant('north').update({ instructions: 'Be brief.' });
+    await signIn('#/tenants');
+    await shows('north');
+    await context.setOffline(true);
+    await follow('north');
+    await shows('could not be reached');
+    await context.setOffline(false);
+    await follow('Settings');
+    expect(await field('Instructions').inputValue()).toBe('Be brief.');
+  });
+
   it('keeps what was typed while its session ends and the operator signs in again', SLOW, async () => {
     const { page, turnpike, field, press, shows, dialog, read } = await openApp('profile');
     await field('Description').fill('Long in the writing.');

@@ -66,6 +66,15 @@ describeInBrowser("the developer's console", () => {
     await expect.poll(async () => (await stored()).production).toEqual({});
   });
 
+  it('asks for a production URL before it asks for a summary', async () => {
+    const { page, open, press, dialog } = await openApp({});
+    await open('setup');
+    await press('Submit for review');
+    await dialog.getByRole('link', { name: 'Production' }).click();
+    await page.getByRole('region', { name: 'Production URLs' }).waitFor();
+    await expect.poll(() => dialog.count()).toBe(0);
+  });
+
   it("takes a summary to the operator, who must sign in, and the operator's reason back", async () => {
     const { page, url, open, press, field, shows, dialog, linkFor } = await openApp({ production: PRODUCTION });
     await open('setup');

@@ -77,7 +77,7 @@ function Scopes({ chosen }: { chosen: string[] }) {
   );
 }
 
-export function Access({ app, route, save }: AppTabProps) {
+export function Access({ app, route, save, reload }: AppTabProps) {
   const issuer = current.session?.issuer ?? '';
   const read = ({ redirect_uris = '' }, data: FormData) => ({
     redirect_uris: redirect_uris.match(/\S+/g) ?? [],
@@ -95,7 +95,7 @@ export function Access({ app, route, save }: AppTabProps) {
         </div>
       </Section>
       <Section title="OAuth" about="How a tenant’s owner installs the app, and what they agree to.">
-        <EditForm stored={app} read={read} save={save}>
+        <EditForm stored={app} read={read} save={save} reload={reload}>
           <ReviewNote app={app} />
           <Field
             label="Redirect URIs"

@@ -68,7 +68,7 @@ export function AppPage({ id, tab = '' }: { id: string; tab?: string }) {
             {liveChange.dialog}
             <Tabs label="App" base={route} names={names} shown={shown} />
             <div key={shown} class="stack">
-              {TABS[shown]?.({ app, route, save })}
+              {TABS[shown]?.({ app, route, save, reload: data.reload })}
             </div>
           </>
         )}

@@ -12,7 +12,7 @@ const ABOUT = {
   production: 'These serve customers once the app is published. Each must be public https.',
 };
 
-export function Environment({ app, route, save, env }: AppTabProps & { env: AppEnv }) {
+export function Environment({ app, route, save, reload, env }: AppTabProps & { env: AppEnv }) {
   const { mcp_url, webhook_url, app_url } = app[env];
   const tab = useRef<HTMLDivElement>(null);
   const saveUrls = (urls: Values, expected: Values) =>
@@ -20,7 +20,7 @@ export function Environment({ app, route, save, env }: AppTabProps & { env: AppE
   return (
     <div class="stack" ref={tab}>
       <Section title={env === 'production' ? 'Production URLs' : 'Development URLs'} about={ABOUT[env]}>
-        <EditForm stored={app[env]} save={saveUrls}>
+        <EditForm stored={app[env]} save={saveUrls} reload={reload}>
           {env === 'production' && <ReviewNote app={app} />}
           <Field
             label="MCP URL"

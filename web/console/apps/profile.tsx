@@ -5,12 +5,13 @@ import { Field } from '../parts/form.tsx';
 import { Section } from '../parts/page.tsx';
 import { type AppTabProps, isLocked } from './tab-props.ts';
 
-function Ownership({ app, save }: AppTabProps) {
+function Ownership({ app, save, reload }: AppTabProps) {
   return (
     <Section title="Developer" about="Only you can change these.">
       <EditForm
         stored={app}
         save={save}
+        reload={reload}
         read={({ developer_id, test_tenant_id }) => ({
           developer_id: developer_id?.trim() || null,
           test_tenant_id: test_tenant_id?.trim() || null,
@@ -31,13 +32,13 @@ function Ownership({ app, save }: AppTabProps) {
 }
 
 export function Profile(open: AppTabProps) {
-  const { app, route, save } = open;
+  const { app, route, save, reload } = open;
   const locked = isLocked(app);
   const nameHint = locked ? 'Only a draft can be renamed.' : `Its tools keep the prefix ${app.slug}__.`;
   return (
     <>
       <Section title="Profile" about="What people see when they are asked to install the app.">
-        <EditForm stored={app} save={save}>
+        <EditForm stored={app} save={save} reload={reload}>
           <div class="pair">
             <Field label="Name" name="name" value={app.name} required readOnly={locked} hint={nameHint} />
             <Field label="Category" name="category" value={app.category} />

@@ -84,7 +84,7 @@ export function Setup({ app, route }: AppTabProps) {
               <Copyable label="server.mjs" text={SERVER} />
             </details>
             <Copyable label="start command" text={start} />
-            <p>Enter the URL that it prints under {tab('Development')}, and run the check.</p>
+            <p>Save the URL that it prints under {tab('Development')}, and run the check.</p>
           </Step>
           <Step title="Install it for testing" done={installed}>
             <p>One click in the {tab('Playground')} installs it in your test tenant.</p>

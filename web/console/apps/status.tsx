@@ -56,7 +56,7 @@ const TRANSITIONS: Record<'operator' | 'developer', Partial<Record<AppStatus, Tr
   developer: { draft: [SUBMIT], in_review: [WITHDRAW] },
 };
 
-export function StatusActions({ app, route, save, reload }: AppTabProps & { reload(): void }) {
+export function StatusActions({ app, route, save, reload }: AppTabProps) {
   const review = reviewOf(app);
   async function move(status: AppStatus, note = '') {
     if (!isOperator())
@@ -79,30 +79,40 @@ export function StatusActions({ app, route, save, reload }: AppTabProps & { relo
       title={`${label}?`}
       look={to === 'suspended' ? 'danger' : to === 'draft' ? 'plain' : 'primary'}
     >
-      {(close) => (
-        <Form
-          submit={label}
-          look={to === 'suspended' ? 'danger' : 'primary'}
-          onSubmit={(fields) => move(to, fields.note).then(close)}
-          extraActions={
-            <Button autofocus={!note} onClick={close}>
-              Cancel
-            </Button>
-          }
-        >
-          <p>{effect}</p>
-          {(to === 'published' || to === 'in_review') && <Reviewed app={app} />}
-          {note && (
-            <Field
-              {...note}
-              name="note"
-              rows={3}
-              maxLength={2000}
-              value={to === 'in_review' ? app.review_summary : ''}
-            />
-          )}
-        </Form>
-      )}
+      {(close) =>
+        to === 'in_review' && Object.keys(app.production).length === 0 ? (
+          <p>
+            Customers would get nothing from this app yet. First save a URL under{' '}
+            <a href={`#${route}/production`} onClick={close}>
+              Production
+            </a>
+            .
+          </p>
+        ) : (
+          <Form
+            submit={label}
+            look={to === 'suspended' ? 'danger' : 'primary'}
+            onSubmit={(fields) => move(to, fields.note).then(close)}
+            extraActions={
+              <Button autofocus={!note} onClick={close}>
+                Cancel
+              </Button>
+            }
+          >
+            <p>{effect}</p>
+            {(to === 'published' || to === 'in_review') && <Reviewed app={app} />}
+            {note && (
+              <Field
+                {...note}
+                name="note"
+                rows={3}
+                maxLength={2000}
+                value={to === 'in_review' ? app.review_summary : ''}
+              />
+            )}
+          </Form>
+        )
+      }
     </Dialog>
   ));
 }

@@ -7,6 +7,7 @@ export interface AppTabProps {
   app: RegisteredApp;
   route: string;
   save(changes: Values, expected: Values): Promise<void>;
+  reload(): void;
 }
 
 /** Whether the reviewed fields are locked. They are for a developer, once the app is no longer a draft. */

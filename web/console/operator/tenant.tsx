@@ -48,12 +48,13 @@ function Suspend({ tenant: { suspended }, save }: TenantEditProps) {
   );
 }
 
-function Settings({ tenant, save }: TenantEditProps) {
+function Settings({ tenant, save, reload }: TenantEditProps & { reload(): void }) {
   return (
     <Section title="Settings">
       <EditForm
         stored={tenant}
         save={save}
+        reload={reload}
         read={({ name, instructions }) => ({ name: name?.trim() || null, instructions })}
       >
         <Field label="Name" name="name" value={tenant.name} hint="What apps and the consent screen call it." />
@@ -106,7 +107,7 @@ export function TenantPage({ id, tab = '', item }: { id: string; tab?: string; i
               (item ? <Runs key={item} list={`${route}/tasks`} id={item} /> : <Tasks route={route} />)}
             {shown === 'knowledge' && <Knowledge route={route} />}
             {shown === 'usage' && <Usage id={id} route={route} />}
-            {shown === 'settings' && <Settings tenant={tenant} save={save} />}
+            {shown === 'settings' && <Settings tenant={tenant} save={save} reload={data.reload} />}
           </>
         )}
       </Loaded>

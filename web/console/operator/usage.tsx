@@ -79,7 +79,7 @@ function Budgets({ route }: { route: string }) {
             );
           }
           return (
-            <EditForm stored={budget} read={read} save={saveTo(route, data)}>
+            <EditForm stored={budget} read={read} save={saveTo(route, data)} reload={data.reload}>
               <div class="pair">
                 {field('Dollars for the whole tenant', 'tenant_usd')}
                 {field('Dollars for each visitor', 'visitor_usd')}

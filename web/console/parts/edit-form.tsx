@@ -18,6 +18,8 @@ interface EditFormProps {
   read?(fields: Record<string, string>, data: FormData): Values;
   /** Must refuse the changes unless their fields still have the `expected` values. */
   save(changes: Values, expected: Values): Promise<unknown>;
+  /** Reads the record again. */
+  reload(): void;
   children: ComponentChildren;
 }
 
@@ -43,7 +45,7 @@ const contentOf = (form: HTMLFormElement) => JSON.stringify(Array.from(new FormD
  * A form for a stored record. It sends only the edited fields, and replaces nobody's change unless told to.
  * Edits that are not saved are there when the form is opened again.
  */
-export function EditForm({ stored, read = (fields) => fields, save, children }: EditFormProps) {
+export function EditForm({ stored, read = (fields) => fields, save, reload, children }: EditFormProps) {
   /** The record as it was shown when the typing began. The page may have loaded a newer one since. */
   const base = useRef<Values | undefined>(undefined);
   const [theirs, setTheirs] = useState<{ name: string; label: string; value: unknown }[]>([]);
@@ -68,6 +70,7 @@ export function EditForm({ stored, read = (fields) => fields, save, children }: 
   function discard() {
     const form = element.current as HTMLFormElement;
     base.current = undefined;
+    if (theirs.length > 0) reload();
     setTheirs([]);
     form.reset();
     noteEdits(form);
