@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { POSTGRES_URL } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
-import { startModel } from '../support/model.ts';
+import { startModel, WIRES } from '../support/model.ts';
 import { getOrder, obey } from '../support/shop.ts';
 import { spawnTurnpike, temporaryFolder } from '../support/turnpike.ts';
 
@@ -30,3 +30,13 @@ it('loads no package of an unused feature, up to the end of a first turn', async
   expect(Object.keys(manifest.dependencies).filter(isLoaded).sort()).toEqual(NEEDED.toSorted());
   expect(scripts).not.toContain('node:internal/deps/undici/undici');
 }, 60_000);
+
+it.each(WIRES)(
+  'loads what a model of %s needs, which a test in one process may have loaded already',
+  async (wire) => {
+    const model = await startModel(() => 'Hello.', { wire });
+    const visitor = await (await spawnTurnpike(model.env)).visitor();
+    expect((await visitor.say('Hi')).text).toBe('Hello.');
+  },
+  60_000,
+);

@@ -8,6 +8,7 @@ const require = createRequire(import.meta.url);
 export const Agent: typeof undici.Agent = require('undici/lib/dispatcher/agent.js');
 export const buildConnector: typeof undici.buildConnector = require('undici/lib/core/connect.js');
 
+/** Use this and not an agent's own `request`, which it has only once the entry point is loaded. */
 export const request: typeof undici.request = async (url, options) => (await import('undici')).request(url, options);
 
 /** An `import` of this module would read its `WebSocket`, which loads that copy too. */

@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import { request } from '../../infra/egress/clients.ts';
 import { readStart } from '../../infra/egress/response.ts';
 import { MAX_ERROR_BYTES, MAX_EVENT_CHARS, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
 import { refusedRequest, type Secrets, unreachable } from '../failure.ts';
@@ -7,29 +8,26 @@ import type { Shortcut } from './shortcut.ts';
 /** As much of `fetch` as a provider package needs: through our dispatcher, with no redirects and a bounded body. */
 export function fetchThrough(dispatcher: Dispatcher, secrets: Secrets, shortcut?: Shortcut): typeof fetch {
   return async (address, init) => {
-    const { origin, pathname, search } = new URL(String(address));
+    const url = new URL(String(address));
     const sent = init?.headers as Record<string, string>;
-    const { statusCode, headers, body } = await dispatcher
-      .request({
-        origin,
-        path: pathname + search,
-        method: 'POST',
-        headers: sent,
-        body: String(init?.body),
-        signal: init?.signal,
-        // The step's own deadlines apply.
-        headersTimeout: 0,
-        bodyTimeout: 0,
-      })
-      .catch((error) => {
-        throw unreachable(error);
-      });
+    const { statusCode, headers, body } = await request(url, {
+      dispatcher,
+      method: 'POST',
+      headers: sent,
+      body: String(init?.body),
+      signal: init?.signal,
+      // The step's own deadlines apply.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    }).catch((error) => {
+      throw unreachable(error);
+    });
     if (statusCode >= 300) {
       // AWS quotes the whole request when it refuses a signature, with the session's token in it.
       const hidden = [sent['x-amz-security-token'] ?? [], secrets].flat();
       throw refusedRequest(statusCode, headers, await readStart(body, MAX_ERROR_BYTES), hidden);
     }
-    const isFramed = pathname.endsWith('/converse-stream');
+    const isFramed = url.pathname.endsWith('/converse-stream');
     const chunks = bounded(body, isFramed ? frameMeter() : eventMeter());
     return new Response(ReadableStream.from(shortcut ? shortcut.filter(chunks) : chunks));
   };
