@@ -105,6 +105,7 @@ describe('memory', () => {
   it('stays within its limits when cards are approved together', async () => {
     const { visitor } = await withNote({ limits: { notes: { count: 2, chars: 20 } } });
     expect((await visitor.say(remember('x'.repeat(21)))).results).toMatchObject([{ status: 'not_run' }]);
+    expect((await visitor.say(remember('\u200d \u200c'))).results[0].output.error).toContain('must not be blank');
     const asked = await Promise.all(['a', 'b', 'c'].map((chatId) => visitor.say(remember(chatId), { chatId })));
     await Promise.all(asked.map(({ cards: [card] }) => visitor.decide(card, 'approve', { chatId: card.input.note })));
     expect(await notesOf(visitor)).toHaveLength(2);

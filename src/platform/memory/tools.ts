@@ -29,7 +29,7 @@ function rememberTool(store: Store, limits: Limits['notes']): BuiltinDefinition<
     results: 'trusted',
     async card(input, { visitor, untrustedText }) {
       const note = oneLine(input.note.replace(INVISIBLE, ''), limits.chars);
-      if (!note) throw new ToolError('note: must not be blank');
+      if (!/[^\s\p{Join_Control}]/u.test(note)) throw new ToolError('note: must not be blank');
       requireRoom(await readNotes(store.db, visitor), note);
       const warnings = untrustedText.length > 0 ? [`${MAY_BE_PLANTED} ${untrustedText.join('; ')}.`] : [];
       return { input: { note }, details: ['The assistant will read this note in all your chats.', ...warnings] };
