@@ -31,19 +31,24 @@ interface Call {
 export async function outcomeOf(reply: Exchange, call: Call): Promise<CallOutcome> {
   const { sent, status, headers, failure } = reply;
   const { name, isRead, secrets } = call;
+  const problem = <Kind extends 'failed' | 'lost'>(kind: Kind, cause: string) => ({
+    kind,
+    error: `${name} ${cause}.`,
+    cause,
+  });
   const isSuccess = status >= 200 && status < 300;
   const isRefusal = status >= 400 && status < 500 && !TIMEOUT_STATUSES.includes(status);
   if (failure?.code === 'too_large' && isSuccess) {
     const note = `${name} ${failure.message}, so its reply was not read.`;
-    return isRead ? { kind: 'failed', error: `${note} Ask for less.` } : { kind: 'ok', value: { status, body: note } };
+    if (isRead) return { kind: 'failed', error: `${note} Ask for less.`, cause: failure.message };
+    return { kind: 'ok', value: { status, body: note } };
   }
   if (failure && !isRefusal) {
-    const error = `${name} ${failure.message}.`;
-    return sent ? { kind: 'lost', error } : { kind: 'failed', error, unserved: true };
+    return sent ? problem('lost', failure.message) : { ...problem('failed', failure.message), unserved: true };
   }
   if (status >= 300 && status < 400 && status !== 304) {
-    const error = `${name} answered with a redirect (HTTP ${status}), which is never followed.`;
-    return { kind: isRead || RESEND_STATUSES.includes(status) ? 'failed' : 'lost', error };
+    const kind = isRead || RESEND_STATUSES.includes(status) ? 'failed' : 'lost';
+    return problem(kind, `answered with a redirect (HTTP ${status}), which is never followed`);
   }
 
   const text = textOf(reply);
@@ -51,11 +56,12 @@ export async function outcomeOf(reply: Exchange, call: Call): Promise<CallOutcom
   if (status >= 400) {
     const pause = headers['retry-after'] ? ` (Retry-After: ${headers['retry-after']})` : '';
     const said = text?.trim() && !isWebPage ? `: ${text.trim()}` : '.';
-    const error = sanitizeText(`${name} answered HTTP ${status}${pause}${said}`, secrets);
-    return { kind: isRefusal ? 'failed' : 'lost', error };
+    const cause = `answered HTTP ${status}`;
+    const error = sanitizeText(`${name} ${cause}${pause}${said}`, secrets);
+    return { kind: isRefusal ? 'failed' : 'lost', error, cause };
   }
   // A sign-in page, or a front end that answers every path, says 200 without having done anything.
-  if (isWebPage && !isRead) return { kind: 'lost', error: `${name} answered with a web page, and not as an API.` };
+  if (isWebPage && !isRead) return problem('lost', 'answered with a web page, and not as an API');
 
   const { body, ...media } = text === undefined ? await readFile(reply, call) : { body: bodyValue(text, reply) };
   // The headers come before the body, where cutting a long result does not reach them.

@@ -117,7 +117,7 @@ describe('the outcome of a write', () => {
       const [, reply] = replies[url.split('/').at(-1)];
       return typeof reply === 'function' ? reply(response) : reply;
     };
-    const { api, call } = await startWithApi(TICKETS, { answer, limits: { host: { callBytes: 1_000 } } });
+    const { api, call, turnpike } = await startWithApi(TICKETS, { answer, limits: { host: { callBytes: 1_000 } } });
     const outputs = [];
     for (const id of replies.keys()) outputs.push((await call('editTicket', { ...CLOSE, id })).output);
 
@@ -125,6 +125,11 @@ describe('the outcome of a write', () => {
     expect(outputs.map(outcomeOf)).toEqual(replies.map(([outcome]) => outcome));
     expect(outputs[3].error).toBe('Helpdesk answered HTTP 422: {"message":"The state is wrong."}');
     expect(api.requests).toHaveLength(replies.length);
+
+    const { data } = (await turnpike.host('GET', '/api/v1/tenants/default/audit')).body;
+    const causes = data.map(({ cause }) => cause).reverse();
+    expect(causes.map(Boolean)).toEqual(replies.map(([outcome]) => outcome !== 'ok'));
+    expect(causes[3]).toBe('answered HTTP 422');
   });
 
   it('is unknown after a timeout, and failed if no connection was made', async () => {
