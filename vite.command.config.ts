@@ -21,8 +21,12 @@ export default defineConfig({
     outDir: 'dist/command',
     license: { fileName: 'licenses.md' },
     rolldownOptions: {
-      input: { turnpike: 'src/cli/main.ts', worker: 'src/tools/code-index/worker.ts' },
-      // All in one folder, where the code index looks for its worker.
+      input: {
+        turnpike: 'src/cli/main.ts',
+        worker: 'src/tools/code-index/worker.ts',
+        'api-worker': 'src/tools/openapi/api-worker.ts',
+      },
+      // All in one folder, where the code looks for its workers.
       output: { chunkFileNames: '[name]-[hash].js' },
     },
   },

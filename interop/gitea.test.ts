@@ -39,7 +39,7 @@ function respond(request) {
   if (lastUserText.startsWith('List')) {
     const titlesIn = (result) => [...result.matchAll(/"title":"(.*?)"/g)].map(([, title]) => title).sort();
     const answer = (result) => `Yours: ${titlesIn(result).join(', ')}.`;
-    return findAndCall('search issues across repositories', 'issueSearchIssues', { created: true }, answer);
+    return findAndCall('list my issues', 'issueSearchIssues', { created: true }, answer);
   }
   if (lastUserText.startsWith('Read')) {
     const input = { owner: lastUserText.split(/\s/)[1], repo: 'notes', index: 1 };

@@ -7,22 +7,22 @@ import { buildListing } from '../listing.ts';
 import { quote, UnusableTool } from '../schema/findings.ts';
 import type { Listing, Tool, ToolChange } from '../source.ts';
 import { follow, membersOf, serverOf } from './document.ts';
-import { type Endpoint, type IsReserved, JSON_TYPE, readEndpoint } from './endpoint.ts';
+import { type Endpoint, JSON_TYPE, readEndpoint } from './endpoint.ts';
 import { isCoveredBy, type Operation, operationsOf } from './operations.ts';
 import { type Route, shapeOf } from './path.ts';
 import { firstSentence, shortProse } from './prose.ts';
-import { reservedIn } from './reserved.ts';
+import { type Reserved, reservedIn } from './reserved.ts';
 import { outlineOf } from './schema.ts';
+import { searchTextOf } from './search-text.ts';
 import { type ApiSetting, type Selection, selectionSchema } from './settings.ts';
 
 const DESCRIPTION_CHARS = 500;
 const SUMMARY_CHARS = 150;
-const SEARCH_CHARS = 160;
 const DOMAIN_LIST_CHARS = 1_500;
 /** Streams get their turn after this many operations. */
 const OPERATIONS_AT_ONCE = 50;
 
-/** One version of a document, ready to be offered and called. */
+/** One version of a document, ready to be offered and called. It is plain data, which a thread can hand over. */
 export interface Api {
   listing: Listing;
   /** By the tool's `originalName`. */
@@ -31,7 +31,7 @@ export interface Api {
   routes: readonly Route[];
   origin: string;
   basePath: string;
-  isReserved: IsReserved;
+  reserved: Reserved;
   /** The patterns in the configuration that cover no operation. */
   idlePatterns: string[];
 }
@@ -40,7 +40,7 @@ export interface Api {
 export async function readApi(document: JsonObject, setting: ApiSetting, limits: SourceLimits, prefix?: string) {
   const { origin } = new URL(setting.baseUrl);
   const basePath = basePathOf(document, setting.baseUrl);
-  const isReserved = reservedIn(document, [setting.auth.header, ...Object.keys(setting.headers)]);
+  const reserved = reservedIn(document, [setting.auth.header, ...Object.keys(setting.headers)]);
   const dropped: ToolChange[] = [];
   const drop = (tool: string, { reason, message }: UnusableTool) =>
     dropped.push({ tool: oneLine(tool, 200), action: 'dropped', reason, message });
@@ -54,7 +54,7 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
     if (isIn('include') === false || isIn('exclude')) continue;
     try {
       requireSameServer(document, operation);
-      const { endpoint, inputSchema } = readEndpoint(document, operation, isReserved);
+      const { endpoint, inputSchema } = readEndpoint(document, operation, reserved);
       const { replyHeaders, outputSchema } = readReply(document, operation);
       const { _meta, ...definition } = definitionOf(operation, isIn);
       // With the endpoint in the definition, a card or a grant lapses when the request that it stands for changes.
@@ -85,13 +85,10 @@ export async function readApi(document: JsonObject, setting: ApiSetting, limits:
     routes: operations.map(({ method, path }) => ({ method, shape: shapeOf(path) })),
     origin,
     basePath,
-    isReserved,
+    reserved,
     idlePatterns,
   } satisfies Api;
 }
-
-/** The start of the description. The rest is mostly about permissions and limits, and then the reply's shape. */
-const searchTextOf = ({ description }: Tool) => shortProse(description.split('\nReturns {', 1)[0], SEARCH_CHARS);
 
 /** Ids such as `repos/get` are usual, and their new names are plain to see. */
 const isWorthTelling = ({ action, reason }: ToolChange) =>

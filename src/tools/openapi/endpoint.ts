@@ -4,6 +4,7 @@ import { itemsOf } from '../../util/json-schema.ts';
 import { quote, UnusableTool } from '../schema/findings.ts';
 import { follow, membersOf, textOf } from './document.ts';
 import type { Operation } from './operations.ts';
+import { isReserved, type Reserved } from './reserved.ts';
 import { inputSchemaOf, isFile, propertiesIn } from './schema.ts';
 
 export type Style = {
@@ -30,10 +31,9 @@ export type Body = {
 /** All that turns a tool's arguments into a request. */
 export type Endpoint = { method: string; path: string; parameters: Parameter[]; body?: Body };
 
-/** Whether the model is kept from setting a parameter, since it is a credential or decides where a request goes. */
-export type IsReserved = (place: string, name: string) => boolean;
-
 export const PATH_VARIABLE = /\{([^{}]+)\}/g;
+/** A variable as Express or Flask writes it, which is often copied into a document. */
+const ROUTER_VARIABLE = /(?<=\/):(\w+)|<(?:\w+:)?(\w+)>/;
 export const JSON_TYPE = /^[\w*-]+\/([\w.*-]+\+)?json\b|^\*\/\*/i;
 const FORM_TYPE = 'application/x-www-form-urlencoded';
 const BODY_FORMATS = [
@@ -50,11 +50,16 @@ const COLLECTION_STYLES: Record<string, string> = {
 };
 
 /** Throws `UnusableTool`. */
-export function readEndpoint(document: JsonObject, operation: Operation, isReserved: IsReserved) {
+export function readEndpoint(document: JsonObject, operation: Operation, reserved: Reserved) {
   const { method, path } = operation;
   if (!path.startsWith('/')) throw unusable(`Its path ${quote(path)} does not start with "/".`);
+  const routerVariable = ROUTER_VARIABLE.exec(path);
+  if (routerVariable) {
+    const [written, ...names] = routerVariable;
+    throw unusable(`Its path has ${quote(written)}, which would be sent as it stands. Write "{${names.join('')}}".`);
+  }
   const declared = declaredParameters(document, operation).filter(
-    (parameter) => !isReserved(textOf(parameter.in), textOf(parameter.name)),
+    (parameter) => !isReserved(reserved, textOf(parameter.in), textOf(parameter.name)),
   );
   const cookie = declared.find((parameter) => parameter.in === 'cookie' && parameter.required === true);
   if (cookie) throw unusable(`It needs the cookie ${quote(cookie.name)}, and cookies are never sent.`);
@@ -111,9 +116,10 @@ function styleOf(document: JsonObject, parameter: JsonObject): Style {
 }
 
 function readBody(document: JsonObject, { spec, method }: Operation, parameters: JsonObject[]) {
-  const { content, required, description } = document.swagger
-    ? swaggerBody(document, spec, parameters)
-    : follow(document, spec.requestBody);
+  // Documents that are written by hand mix the two versions' ways, whichever version they name.
+  const { content, required, description } = spec.requestBody
+    ? follow(document, spec.requestBody)
+    : swaggerBody(document, spec, parameters);
   const [chosen] = BODY_FORMATS.flatMap(([format, pattern]) =>
     Object.entries(membersOf(content))
       .filter(([mediaType]) => pattern.test(mediaType))

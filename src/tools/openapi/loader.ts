@@ -6,8 +6,12 @@ import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import { SourceError } from '../source.ts';
 import { type Api, readApi } from './api.ts';
+import { readApiInThread } from './api-thread.ts';
 import { DocumentProblem, parseDocument, readDocumentText } from './document.ts';
 import { type ApiSetting, isUrl } from './settings.ts';
+
+/** A smaller document is read in less time than a thread takes to start. */
+const THREAD_FROM_CHARS = 200_000;
 
 export interface ApiDeps {
   egress: Egress;
@@ -98,7 +102,12 @@ export class ApiLoader {
     });
     const digest = sha256(text);
     if (digest !== this.#latest?.digest) {
-      this.#latest = { digest, api: await readApi(await parseDocument(text), this.#setting, limits, this.#prefix) };
+      // A file is read before the first request, but a URL while turns are streaming.
+      const api =
+        isUrl(spec) && text.length > THREAD_FROM_CHARS
+          ? await readApiInThread({ text, setting: this.#setting, limits, prefix: this.#prefix })
+          : await readApi(await parseDocument(text), this.#setting, limits, this.#prefix);
+      this.#latest = { digest, api };
     }
     return this.#latest.api;
   }

@@ -6,6 +6,7 @@ import type { Tool } from '../source.ts';
 import type { Api } from './api.ts';
 import type { Body, Endpoint, Style } from './endpoint.ts';
 import { fillPath } from './path.ts';
+import { isReserved } from './reserved.ts';
 import { type Pair, writeInline, writePairs } from './styles.ts';
 
 export interface ApiRequest {
@@ -33,7 +34,7 @@ export async function buildRequest(api: Api, tool: Tool, input: JsonObject): Pro
   const fixedQuery = new URLSearchParams(/\?([^#{}]*)(#|$)/.exec(endpoint.path)?.[1]);
   // The names of an object's members become names in the query, and the model chooses those.
   for (const name of query.map(([encoded]) => decodeURIComponent(encoded))) {
-    if (api.isReserved('query', name) || fixedQuery.has(name)) throw cannotSet(name);
+    if (isReserved(api.reserved, 'query', name) || fixedQuery.has(name)) throw cannotSet(name);
   }
   const search = [String(fixedQuery), joined(query)].filter(Boolean).join('&');
   const path = api.basePath + fillPath(api.routes, endpoint, input) + (search && `?${search}`);
@@ -65,7 +66,7 @@ async function writeBody(api: Api, { mediaType, format, styles, files }: Body, t
     .filter(([name]) => !files.includes(name))
     .flatMap(([name, value]) => writePairs(name, value, styleFor(name, value)));
   // Frameworks read a form's fields as they do the query's.
-  for (const [name] of pairs) if (api.isReserved('query', name)) throw cannotSet(name);
+  for (const [name] of pairs) if (isReserved(api.reserved, 'query', name)) throw cannotSet(name);
   if (format === 'form') return { mediaType, body: joined(pairs.map((pair) => pair.map(encodeURIComponent))) };
 
   const form = new FormData();

@@ -20,6 +20,8 @@ export interface Corpus {
   /** Either every corpus of a search has it, or none. */
   meaning?: Meaning;
   accept?(id: number): boolean;
+  /** Scales a document's score by keywords. At most 1. */
+  weightOf?(id: number): number;
 }
 
 export interface Hit<Of> {
@@ -51,9 +53,10 @@ export function rank<Of extends Corpus>(corpora: readonly Of[], text: string): H
     corpora.map(({ keywords }) => keywords),
   );
   const hits = corpora.flatMap((corpus) => {
-    const { keywords, meaning, accept } = corpus;
+    const { keywords, meaning, accept, weightOf = () => 1 } = corpus;
     const ids = [...new Set([...keywords.shortlist(query, SHORTLIST, accept), ...(meaning?.nearest ?? [])])];
-    return keywords.similarities(query, ids).map((score, at) => ({ corpus, id: ids[at] as number, score }));
+    const similarities = keywords.similarities(query, ids);
+    return ids.map((id, at) => ({ corpus, id, score: (similarities[at] as number) * weightOf(id) }));
   });
   blendInMeaning(hits);
   return hits.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);

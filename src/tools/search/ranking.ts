@@ -1,15 +1,19 @@
 import { LRUCache } from 'lru-cache';
+import { itemsOf } from '../../util/json-schema.ts';
 import { cut } from '../../util/text.ts';
 import { compareText } from '../naming.ts';
 import type { Listing, Tool } from '../source.ts';
 import type { EmbeddingIndex } from './embedding-index.ts';
-import { type Meaning, meaningAmong, queryText, rank } from './engine.ts';
+import { type Corpus, type Meaning, meaningAmong, queryText, rank } from './engine.ts';
 import { KeywordIndex } from './keyword-index.ts';
 import { inSlices } from './slices.ts';
 
 const INDEXED_DESCRIPTION_CHARS = 1_000;
 const CACHE_BYTES = 128 * 1024 * 1024;
 const EXACT_NAME_SCORE = 2;
+/** The tool for "list my orders" knows whose from the token, so it needs no argument. Other tools match less well. */
+const ASKS_FOR_OWN = /^((list|show|get|find|search|view) (\w+ )?)?my\b/i;
+const OTHER_TOOLS_WEIGHT = 0.5;
 
 interface RankedTool {
   tool: Tool;
@@ -54,7 +58,9 @@ export async function rankTools(listings: readonly Listing[], query: string, sea
     indexes.forceFetch(listings.map((listing) => listing.digest).join(), { context: tools }),
     search.embeddings?.similarities(candidates, text, search.signal),
   ]);
-  const corpus = { keywords, meaning: cosines && meaningOf(cosines, accepted), accept: (id: number) => !!accepted[id] };
+  const corpus: Corpus = { keywords, meaning: cosines && meaningOf(cosines, accepted), accept: (id) => !!accepted[id] };
+  if (ASKS_FOR_OWN.test(text))
+    corpus.weightOf = (id) => (readsWithoutArguments(tools[id] as Tool) ? 1 : OTHER_TOOLS_WEIGHT);
   const scores = new Map(rank([corpus], text).map(({ id, score }) => [tools[id] as Tool, score]));
 
   const wanted = text.toLowerCase();
@@ -66,6 +72,9 @@ export async function rankTools(listings: readonly Listing[], query: string, sea
   hits.sort((a, b) => b.score - a.score || compareText(a.tool.name, b.tool.name));
   return { backend: cosines ? 'hybrid' : 'keyword', hits: hits.slice(0, search.limit) };
 }
+
+const readsWithoutArguments = ({ mode, inputSchema }: Tool) =>
+  mode === 'read' && itemsOf(inputSchema.required).length === 0;
 
 function documentOf({ name, originalName, title, domain, description, searchText = description }: Tool) {
   // Do not index the defaults for a missing title or domain, which add no information.

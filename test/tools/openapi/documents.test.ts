@@ -54,6 +54,15 @@ describe('a document', () => {
   });
 
   it.each([
+    [{ swagger: '2.0' }, { requestBody: jsonBody({ type: 'object' }) }],
+    [{ openapi: '3.0.0' }, { parameters: [{ name: 'pet', in: 'body', schema: { type: 'object' } }] }],
+  ])("that says %o may declare a body in the other version's way", async (version, post) => {
+    const { api, call } = await startWithApi({ ...version, paths: { '/pets': { post } } });
+    await call('post_pets', { body: { name: 'Rex' } });
+    expect(api.requests).toMatchObject([{ body: '{"name":"Rex"}' }]);
+  });
+
+  it.each([
     ['YAML with CRLF', stringify(TICKETS).replaceAll('\n', '\r\n')],
     [
       'YAML with anchors and a bare version',
@@ -73,16 +82,27 @@ describe('a document', () => {
         '/dangling': { post: { requestBody: jsonBody({ $ref: '#/components/schemas/Gone' }) } },
         '/external': { $ref: 'other.yaml' },
         '/cookie': { get: { parameters: [{ name: 'cart', in: 'cookie', required: true }] } },
+        '/express/:id': { get: {} },
+        '/flask/<int:id>': { get: {} },
+        '/jobs/{id}:cancel': { post: {} },
         '/upload': { post: { servers: [{ url: 'https://uploads.invalid' }] } },
       }),
     );
     const { tools } = await offerOf(stage);
-    expect(tools).toEqual(['get_a_by_id', 'long'.repeat(16), 'save_put_a_by_id', 'save_put_b']);
+    expect(tools).toEqual([
+      'get_a_by_id',
+      'long'.repeat(16),
+      'post_jobs_by_id_cancel',
+      'save_put_a_by_id',
+      'save_put_b',
+    ]);
     const dropped = stage.turnpike.logs.filter(({ msg }) => msg === 'an operation was dropped');
     expect(Object.fromEntries(dropped.map(({ tool, detail }) => [tool, detail]))).toEqual({
       post_dangling: expect.stringContaining('leads nowhere'),
       '/external': expect.stringContaining('another file'),
       get_cookie: expect.stringContaining('cookie "cart"'),
+      get_express_id: expect.stringContaining('Write "{id}"'),
+      get_flask_int_id: expect.stringContaining('Write "{id}"'),
       post_upload: expect.stringContaining('server of its own'),
     });
   });
@@ -136,6 +156,20 @@ describe('a document', () => {
     expect(instructions).toContain('things, tickets');
     const { output } = await stage.call('search_agent_tools', { query: 'edit', domains: ['tickets'] });
     expect(output.data.activated_tools[0]).toBe('editTicket');
+  });
+
+  it('is searched by the verbs that people say, and for "my" things by the reads that need no argument', async () => {
+    const many = Array.from({ length: 60 }, (_, at) => [`/things/${at}`, { get: {} }]);
+    const paths = {
+      '/tickets': { get: { operationId: 'searchTickets', summary: 'Search the tickets that the user can see' } },
+      '/tickets/{id}': TICKETS.paths['/tickets/{id}'],
+      '/tickets/{id}/notes': { get: { operationId: 'listTicketNotes', summary: "List a ticket's notes" } },
+    };
+    const { call } = await startWithApi(documentOf({ ...Object.fromEntries(many), ...paths }));
+    const first = async (query) => (await call('search_agent_tools', { query })).output.data.activated_tools[0];
+    expect(await first('list my tickets')).toBe('searchTickets');
+    expect(await first('close my ticket')).toBe('editTicket');
+    expect(await first('update ticket')).toBe('editTicket');
   });
 
   it('keeps its rules and its names to the last of its operations, however many there are', async () => {
