@@ -45,6 +45,21 @@ export async function send(operation: Operation, request: HttpRequest, answer: R
   return exchange;
 }
 
+/** A deadline that passes meanwhile is not the server's fault, so it must start no backoff nor mark the server as hung. */
+async function waitForCredentials<T>(operation: Operation, get: () => T | Promise<T>): Promise<T> {
+  let hasBegun = false;
+  try {
+    return await operation.wait(() => {
+      hasBegun = true;
+      return get();
+    });
+  } catch (error) {
+    if (!(error instanceof Failure)) throw new Failure('no_credentials', 'may no longer be contacted');
+    if (error.code !== 'timeout' || !hasBegun) throw error;
+    throw new Failure('no_credentials', 'could not be given its credentials in time. Try again later');
+  }
+}
+
 /** Sends a request with the credentials and the turn's headers added. Only a refusal of those can make it go again. */
 export async function sendOnce(
   operation: Operation,
@@ -55,11 +70,9 @@ export async function sendOnce(
   const { context, call, secrets } = operation;
   const { server } = context;
   const called = call && request.isCall && request.method === 'POST' ? call : undefined;
-  const credentials = await operation
-    .wait(() => server.headers(called && { name: called.tool.originalName, input: called.arguments }))
-    .catch((error) => {
-      throw error instanceof Failure ? error : new Failure('no_credentials', 'may no longer be contacted');
-    });
+  const credentials = await waitForCredentials(operation, () =>
+    server.headers(called && { name: called.tool.originalName, input: called.arguments }),
+  );
 
   const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries(credentials)) {
@@ -84,7 +97,7 @@ export async function sendOnce(
   // The call did not run, however the wait below ends.
   if (called) operation.unrefusedSends--;
   const challenge = response.headers['www-authenticate']?.toString();
-  const isRenewed = await operation.wait(() => onRefused({ status, challenge, sent: headers, isRetry }));
+  const isRenewed = await waitForCredentials(operation, () => onRefused({ status, challenge, sent: headers, isRetry }));
   if (isRenewed && !isRetry) return sendOnce(operation, request, pageContext, true);
   // The caller judges this reply for itself.
   if (called) operation.unrefusedSends++;

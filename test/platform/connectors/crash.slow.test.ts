@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { startModel } from '../../support/model.ts';
 import { connect, startService } from '../../support/service.ts';
-import { obey } from '../../support/shop.ts';
+import { gate, obey } from '../../support/shop.ts';
 import { spawnTurnpike, temporaryFolder } from '../../support/turnpike.ts';
-import { READ, read } from './support.ts';
+import { READ, read, startConnected } from './support.ts';
 
 it.each([
   ['goes on where the provider still takes the old token', true, 'Notes of ada'],
@@ -35,3 +35,13 @@ it.each([
     expect(service.refreshes()).toHaveLength(2);
   },
 );
+
+it('blames no slow refresh on the server, which is used again as soon as it has ended', async () => {
+  const { visitor, service } = await startConnected({ limits: { host: { listTimeoutMs: 4_000 } } });
+  const { opened, open } = gate();
+  service.expireTokens();
+  service.onToken = () => opened;
+  expect(await read(visitor)).toBe('Notes could not be given its credentials in time. Try again later.');
+  open();
+  expect(await read(visitor)).toBe('Notes of ada');
+}, 60_000);
