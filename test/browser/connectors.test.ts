@@ -3,7 +3,7 @@ import { stepByStep } from '../platform/tasks/support.ts';
 import { describeInBrowser, openPage } from '../support/browser.ts';
 import { listen } from '../support/oauth.ts';
 import { offline } from '../support/relay.ts';
-import { startService } from '../support/service.ts';
+import { connect, startService } from '../support/service.ts';
 import { inspect, LOOKS, openChat, partsOf } from './page.ts';
 
 const SLOW = { timeout: 90_000 };
@@ -60,6 +60,25 @@ describeInBrowser('connecting a service', () => {
     await Promise.all([popup.waitForEvent('close'), follow(popup, 'Allow')]);
     await shows('Done.');
     expect(accounts()).toEqual(['ada']);
+  });
+
+  it('makes no second sign-in from a card that another tab has overtaken', SLOW, async () => {
+    const { turnpike, server, service, say, shows, button } = await openConnectors();
+    await say(ASK);
+    await button('Connect: Notes').waitFor();
+    await connect(await turnpike.visitor({ server, visitor_id: 'ada' }), 'notes', 'ada');
+    // A provider that remembers the consent answers at once.
+    service.signInPage = undefined;
+    await button('Connect: Notes').click();
+    await shows('Done.');
+    expect(service.grants).toHaveLength(1);
+  });
+
+  it('says so when the address that it comes back to is cut short', SLOW, async () => {
+    const { context, host } = await openConnectors();
+    const tab = await context.newPage();
+    await tab.goto(`${host.url}/#turnpike-sign-in=%7B%22sta`);
+    await expect.poll(() => tab.getByRole('alert').textContent(), { timeout: 15_000 }).toContain('Start again');
   });
 
   it('uses this tab on a phone that blocks popups, and comes back to the same place', SLOW, async () => {

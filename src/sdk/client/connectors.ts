@@ -18,7 +18,7 @@ export interface Connectors {
   /**
    * Signs in, in a popup, so call it during a click. If popups are blocked, this tab goes there, and `resume` finishes.
    * A closed popup cannot be told from one that a provider has cut off, so offer a way to abort `signal`.
-   * With `key`, for a connector that takes one, no window opens.
+   * With `key`, for a connector that takes one, no window opens. To change the account, disconnect first.
    */
   connect(id: string, options?: { key?: string; signal?: AbortSignal }): Promise<void>;
   /** Call it as the page loads. Finishes a sign-in that has come back to this page, if one has. */
@@ -36,13 +36,14 @@ export function connectors(session: Session): Connectors {
   const post = <Reply>(path: string, body: object, signal?: AbortSignal) =>
     session.json<Reply>(path, { method: 'POST', body, signal });
   const finish = (reply: SignInReply) => post<ConnectorView>('/sveda/sign-ins', reply);
+  const isReady = async (id: string) =>
+    (await list()).connectors.some((view) => view.id === id && view.connected && !view.reconnect);
 
   /** A popup that was cut off finishes by itself. Only the connector's state is asked for here, never the code. */
   async function untilConnected(id: string, signal: AbortSignal): Promise<undefined> {
     for (const deadline = Date.now() + SIGN_IN_LIFETIME_MS; Date.now() < deadline; ) {
       await sleep(POLL_MS, signal);
-      const listed = await list().catch((error) => (isTransient(error) ? undefined : Promise.reject(error)));
-      if (listed?.connectors.some((view) => view.id === id && view.connected && !view.reconnect)) return;
+      if (await isReady(id).catch((error) => (isTransient(error) ? false : Promise.reject(error)))) return;
     }
     throw new ClientError('unknown_sign_in', 'The sign-in took too long. Start again.');
   }
@@ -56,6 +57,8 @@ export function connectors(session: Session): Connectors {
       const done = new AbortController();
       const waiting = AbortSignal.any([done.signal, signal ?? []].flat());
       try {
+        // Another tab may have connected it. A second sign-in would leave the first one's tokens valid and forgotten.
+        if (await isReady(id)) return;
         const { url, state } = await begin();
         if (!url || !state) return;
         const reply = await Promise.race([window.visit(url, state, waiting), untilConnected(id, waiting)]);

@@ -83,13 +83,21 @@ export function noticeSignInReply(): boolean {
   return arrivedWith !== undefined;
 }
 
+function readReply(fragment: string): SignInReply & { popup: boolean } {
+  try {
+    return { ...JSON.parse(decodeURIComponent(fragment)) };
+  } catch {
+    throw new ClientError('unknown_sign_in', 'The address of this sign-in is incomplete. Start again.');
+  }
+}
+
 /** `leave` closes a popup. In a tab to which the browser gave only its origin, it goes back to the page that began. */
 export function takeSignInReply(): { reply: SignInReply; inPopup: boolean; leave(): void } | undefined {
   const { location } = page;
   const json = noticeSignInReply() && arrivedWith;
   arrivedWith = undefined;
   if (!json || !location) return undefined;
-  const { popup: inPopup, ...reply } = JSON.parse(decodeURIComponent(json));
+  const { popup: inPopup, ...reply } = readReply(json);
   const before = placeBefore();
   withStorage(({ sessionStorage }) => sessionStorage.removeItem(SIGN_IN_MESSAGE));
   return {
