@@ -4,6 +4,7 @@ import { startPlatform } from '../support/apps.ts';
 import { startMcpServer, startRawServer } from '../support/mcp.ts';
 import { connect } from '../support/service.ts';
 import { gate, getOrder, obey, refundOrder } from '../support/shop.ts';
+import { startTurnpike } from '../support/turnpike.ts';
 import { boardOf, pollBoard, viewIn } from '../support/views.ts';
 
 const SHOW = 'show_board {"day":"today"}';
@@ -237,6 +238,27 @@ describe("a view's call", () => {
     await arrived.opened;
     expect([(await visitor.history()).running, (await visitor.rejoin()).status]).toEqual([false, 204]);
     expect((await visitor.say('Hi')).text).toBe('Hello.');
+    expect((await reply).code).toBe('chat_busy');
+  });
+
+  it('is sent once by two replicas, and gives way to a message at the other', async () => {
+    const arrived = gate();
+    const slow = { ...getOrder, name: 'slow', run: () => new Promise(() => arrived.open()) };
+    const { turnpike, visitor, view, turn, server, model } = await start({ tools: [slow] });
+    const second = await startTurnpike({ models: [model.setting], dataDir: turnpike.dataDir });
+    const there = second.withToken(visitor.token);
+    const viewThere = viewIn(there, turn);
+    expect((await viewThere.open()).body.html).toBe('<p>Board</p>');
+
+    const card = await view.call('refund_order', ORDER);
+    const replies = await Promise.all([view, viewThere].map((either) => either.decide(card, 'approve')));
+    expect(replies.map(({ status, code }) => status ?? code).sort()).toEqual(['ok', 'unknown_approval']);
+    expect(namesOf(server)).toEqual(['show_board', 'refund_order']);
+
+    const reply = view.call('slow', ORDER);
+    await arrived.opened;
+    expect([(await there.history()).running, (await there.rejoin()).status]).toEqual([false, 204]);
+    expect((await there.say('Hi')).text).toBe('Hello.');
     expect((await reply).code).toBe('chat_busy');
   });
 

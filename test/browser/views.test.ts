@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
+import { openConsole } from '../platform/console/page.ts';
 import { describeInBrowser } from '../support/browser.ts';
+import { startMcpServer } from '../support/mcp.ts';
 import { listen } from '../support/oauth.ts';
 import { offline } from '../support/relay.ts';
 import { getOrder, refundOrder } from '../support/shop.ts';
@@ -203,6 +205,34 @@ describeInBrowser('a view', () => {
         .map((frame) => frame.evaluate('[origin, document.referrer]')),
     );
     expect(known).toEqual(Array(2).fill(['null', '']));
+  });
+
+  it("runs in the console's playground, and leaves its traces in the timeline", { timeout: 90_000 }, async () => {
+    const server = await startMcpServer({ tools: [boardOf(PAGE), pollBoard] });
+    const { page, client, signIn, press, follow, shows } = await openConsole();
+    const { client_id } = await client.apps.create({ name: 'Stock', development: { mcp_url: server.url } });
+    await signIn(`#/apps/${client_id}/playground`);
+    await press('Install for testing');
+    const chat = partsOf(page);
+    await chat.say('stock__show_board {}');
+    await press('Approve');
+    await viewOn(page).getByText('2 orders').waitFor();
+    const frame = page.frames().at(-1);
+    await frame.evaluate(`ask('ui/update-model-context', { content: { text: 'Row 2 is chosen.' } })`);
+    const polled = frame.evaluate(`ask('tools/call', { name: 'poll-board' })`);
+    await press('Approve');
+    expect(await polled).toMatchObject({ content: [{ text: 'Three orders.' }] });
+    await chat.say('Hi');
+    await chat.shows('Hello.');
+
+    await follow('Conversations');
+    await page.locator('tbody a').first().click();
+    await page.getByText('From views').click();
+    await shows('Row 2 is chosen.');
+    await inspect(page, 'view-timeline');
+    await follow('the audit record');
+    await page.getByRole('button', { name: /poll.board/ }).click();
+    await shows('Made by view');
   });
 
   it('says when it cannot be loaded, comes back with the network, and goes with its chat', async () => {

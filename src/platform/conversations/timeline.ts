@@ -27,15 +27,16 @@ function toCall(call: Call): TimelineCall {
       ? { result: result.value, cut_from: result.cutFrom, whole_kept: result.shape ? true : undefined }
       : { error: result?.error }),
     artifacts: call.artifacts,
+    view_id: result?.status === 'ok' ? result.screen?.view?.id : undefined,
   };
 }
 
 function toItem(entry: Entry, instructions: string | null): TimelineItem {
   if (entry.kind === 'user') {
-    const { id, text, attachments = [], setting, pageContext, record } = entry;
+    const { id, text, attachments = [], setting, pageContext, fromViews, record } = entry;
     const files = attachments.map(viewFile).map(({ name, mediaType }) => ({ name, media_type: mediaType }));
     const created_at = rfc3339(record?.at ?? null);
-    return { type: 'message', id, text, files, setting, page_context: pageContext, created_at };
+    return { type: 'message', id, text, files, setting, page_context: pageContext, from_views: fromViews, created_at };
   }
   const shared = { message_id: entry.messageId, calls: callsOf(entry).map(toCall) };
   if (entry.kind === 'calls') return { type: 'calls', parent_call_id: entry.parentCallId, ...shared };

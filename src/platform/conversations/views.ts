@@ -49,6 +49,10 @@ const callSchema = auditRecordSchema
     cut_from: z.int().optional().describe('The length of the whole result, if `result` is only its start.'),
     whole_kept: z.boolean().optional().describe("The whole result was stored under the call's id."),
     artifacts: z.array(z.object({ id: z.string(), kind: z.string(), title: z.string() })).optional(),
+    view_id: z
+      .string()
+      .optional()
+      .describe("The view that showed its result. A view's own calls are in the audit record."),
   });
 
 const messageSchema = z.object({
@@ -58,6 +62,7 @@ const messageSchema = z.object({
   files: z.array(z.object({ name: z.string(), media_type: z.string() })),
   setting: z.string().optional().describe("What the model was told of the visitor's time and language."),
   page_context: z.string().optional().describe('JSON, on each message with which it changed.'),
+  from_views: z.array(z.string()).optional().describe('What views told the model along with it.'),
   created_at: time.nullable(),
 });
 

@@ -7,6 +7,7 @@ import { Value } from '../../ui/value.tsx';
 import { Verbatim } from '../../ui/verbatim.tsx';
 import { path, urlOf } from '../api.ts';
 import { count, duration, humanize } from '../format.ts';
+import { auditHref } from '../operator/links.ts';
 import { Code, DefinitionList, Status, statusLabel } from '../parts/facts.tsx';
 
 /** A script can make a thousand calls. */
@@ -74,6 +75,12 @@ function Call({ chat, call, isLinked }: { chat: Conversation; call: TimelineCall
           <strong>Asked because: </strong>
           {humanize(call.asked_because ?? '')}. Its card said “<Verbatim text={call.explanation} />”
           {call.decision && ` The visitor chose ${statusLabel(call.decision)}.`}
+        </p>
+      )}
+      {call.view_id && (
+        <p class="why">
+          It showed a view, whose own calls are in{' '}
+          <a href={auditHref({ tenant_id: chat.tenant_id, visitor_id: chat.visitor_id })}>the audit record</a>.
         </p>
       )}
       {call.error && call.decision !== 'deny' && (

@@ -48,6 +48,7 @@ function Message({ message }: { message: Item<'message'> }) {
         </p>
       ))}
       <Folded label="Page" text={message.page_context} />
+      <Folded label="From views" text={message.from_views?.join('\n\n')} />
     </>
   );
 }

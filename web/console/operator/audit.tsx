@@ -45,6 +45,7 @@ function Details({ record }: { record: AuditRecord }) {
             Clearance: labelOf(record.clearance),
             Visitor: <Verbatim text={`${record.visitor_id} (${record.role})`} />,
             Channel: humanize(record.channel),
+            'Made by view': record.view_id && <Code text={record.view_id} />,
             Conversation: (
               <a href={conversationHref(record, record.id)}>
                 <Code text={record.chat_id} />
