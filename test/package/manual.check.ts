@@ -33,8 +33,10 @@ it('has scripts that fit the types, and tables of events that match them', () =>
 
 it('names only commands and options that there are', async () => {
   const typed = samplesIn('sh').flatMap(({ code }) => found(code, /(?:^|=\S+ |--no )turnpike ([a-z].*)/gm));
-  for (const command of new Set(typed.map((line) => line.split(' ')[0]))) {
-    const help = await run(project, 'npx', ['--no', 'turnpike', 'help', command]);
+  const commandOf = (line) => /^(knowledge )?\S+/.exec(line)[0];
+  for (const command of new Set(typed.map(commandOf))) {
+    const help = await run(project, 'npx', ['--no', '--', 'turnpike', ...command.split(' '), '--help']);
+    expect(help).toContain(`Usage: turnpike ${command}`);
     const options = typed.filter((line) => line.startsWith(command)).flatMap((line) => found(line, / (--[\w-]+)/g));
     expect(found(help, / (--[\w-]+)/g), command).toEqual(expect.arrayContaining(options));
   }

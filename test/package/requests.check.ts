@@ -10,6 +10,7 @@ import { sample } from '../files/support.ts';
 import { startPlatform } from '../support/apps.ts';
 import { startAskingServer } from '../support/asking.ts';
 import { found, samplesAt, samplesIn } from '../support/manual.ts';
+import { startModel } from '../support/model.ts';
 import { listen, startOAuth } from '../support/oauth.ts';
 import { obey, startShop } from '../support/shop.ts';
 import { HOST_KEY, temporaryFolder } from '../support/turnpike.ts';
@@ -91,7 +92,12 @@ it.each([
   samplesIn('js').find(({ page }) => page === 'docs/console.md').place,
 ])("runs the host's script in %s", async (place) => {
   const network = { resolve: () => Promise.reject(new Error('The names in samples lead nowhere.')) };
-  const { turnpike, client } = await startPlatform({ network, mint: { tenant_id: 'north', visitor_id: 'ada' } });
+  const models = [{ ...(await startModel(obey)).setting, price: { input: 2, output: 10 } }];
+  const { turnpike, client } = await startPlatform({
+    models,
+    network,
+    mint: { tenant_id: 'north', visitor_id: 'ada' },
+  });
   const running = evaluate(samplesAt(place)[0].replace('http://127.0.0.1:8787', turnpike.url), {
     createHostClient,
     turnpike: client,

@@ -23,6 +23,9 @@ const EVERYWHERE = `
 
 const ON_PAGE = {
   'docs/mcp.md': 'declare const server: any, inputSchema: any, getStock: any, review: string;',
+  'docs/approvals.md': `import { z } from 'zod'; declare const server: any, refund: any;`,
+  'docs/connectors.md': 'declare const button: any;',
+  'docs/knowledge.md': 'declare const markdown: string;',
   'docs/conversations.md': 'declare const helpdesk: any;',
   'docs/views.md': 'declare const server: any, orders: any, html: string, id: string, frame: any, showCard: any;',
   'docs/scripts.md': 'declare const show: any;',
