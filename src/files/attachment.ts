@@ -23,6 +23,8 @@ export interface DocumentContent {
   truncated?: boolean;
   /** Sentences for both the model and the visitor, on what was not read. The cut of `text` is not among them. */
   gaps?: string[];
+  /** A limit of storage was reached, so no script can read all of it. */
+  partlyStored?: boolean;
   tables?: TableOutline[];
   /** Pages that the model is shown as pictures. Each has the document's id, and a name such as "page 3". */
   pages?: AttachedImage[];

@@ -49,9 +49,7 @@ export function fitDocuments(files: Attachment[], { chars, contextTokens }: Docu
  * thousands. Other sheets of its workbook stay as they are.
  */
 export function sampleRows(file: Attachment): Attachment {
-  if (isImage(file) || !file.truncated || !file.tables) return file;
-  // A note that a file's or a chat's limit was reached says what was not "kept". No script can read those rows.
-  if (file.gaps?.some((gap) => gap.includes('kept'))) return file;
+  if (isImage(file) || !file.truncated || !file.tables || file.partlyStored) return file;
   const sheets = file.text.split(/\n\n(?=\[Sheet: )/);
   const sampled = sheets.map((sheet) => {
     const lines = sheet.split('\n');

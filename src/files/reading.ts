@@ -75,5 +75,6 @@ export function readingOf(parsed: Parsed, { maxChars, keptBytes }: Wanted): Read
   }));
   const unlessEmpty = <Item>(list: Item[]) => (list.length > 0 ? list : undefined);
   const details = { gaps: unlessEmpty(gaps), tables: unlessEmpty(outlines), pages: unlessEmpty(pages) };
-  return { id, content: { text, truncated: truncated || undefined, ...details }, parts };
+  const flags = { truncated: truncated || undefined, partlyStored: tooLarge.size > 0 || undefined };
+  return { id, content: { text, ...flags, ...details }, parts };
 }

@@ -38,7 +38,7 @@ async function store(db: Db, { data, ...file }: NewAttachment, to: Destination):
   if (isImage(file) || !isDocumentId(file.id)) return file;
   if (await keepDocument(db, visitor, { chatKey, id: file.id, keptBytes })) return file;
   const full = `This chat's files are at their limit of ${sizeText(keptBytes)}, so no rows, scanned pages or further text of this one were kept. Attach it in a new chat.`;
-  return { ...file, pages: undefined, gaps: [...new Set(file.gaps).add(full)] };
+  return { ...file, pages: undefined, partlyStored: true, gaps: [...new Set(file.gaps).add(full)] };
 }
 
 /** Stores a message's files with its chat, and tells the visitor what the model will not get. */
