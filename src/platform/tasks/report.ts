@@ -29,9 +29,7 @@ const ENDED_EARLY: Record<string, string> = {
 
 /** An answer with a last paragraph on each source that was missing. */
 export function withNotes(answer: string, missing: Report['missing']): string {
-  const notes = missing.map(
-    ({ source, title, message }) => `This result may be incomplete without ${title ?? source}. ${message}`,
-  );
+  const notes = missing.map(({ source, message }) => `This result may be incomplete without ${source}. ${message}`);
   return [answer.trim(), ...notes].filter(Boolean).join('\n\n');
 }
 

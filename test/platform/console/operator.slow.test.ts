@@ -46,17 +46,21 @@ describeInBrowser("the operator's console", () => {
   });
 
   it('runs a task and deletes it', SLOW, async () => {
-    const { client, signIn, confirm, shows } = await openConsole();
+    const { page, client, signIn, confirm, shows } = await openConsole();
     const { tasks } = client.tenant('default');
     const { id } = await tasks.create({
       visitor_id: 'visitor',
       prompt: 'Report',
+      tools: ['send_mail'],
       run_at: '2999-01-01T09:00',
       timezone: 'UTC',
     });
     await signIn(`#/tenants/default/tasks/${id}`);
     await confirm('Run now');
     await shows('Hello.');
+    await page.getByRole('table').getByRole('button').click();
+    await shows('send_mail: The task relies on this tool');
+    await page.keyboard.press('Escape');
     await confirm('Delete');
     await shows('no scheduled task');
     expect((await tasks.list()).data).toEqual([]);

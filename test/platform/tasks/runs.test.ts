@@ -27,7 +27,7 @@ describe('a run', () => {
     const run = await runOnce(`${READ}\n${REFUND}`, { tools: ['refund_order'] });
     expect(run).toMatchObject({
       status: 'completed',
-      text: expect.stringMatching(/^Done\.\n\n.*incomplete without Refund an order/),
+      text: expect.stringMatching(/^Done\.\n\n.*incomplete without refund_order/),
       pending_approvals: [],
       withheld: [{ tool: 'refund_order', reason: 'needs_approval' }],
       failed_calls: [{ tool: 'refund_order', status: 'not_run' }],

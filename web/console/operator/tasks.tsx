@@ -51,7 +51,7 @@ function RunReport({ run }: { run: Run }) {
             Status: outcomeOf(run),
             Error: run.error && <Verbatim text={run.error.message} />,
             Answer: run.text && <Verbatim text={run.text} />,
-            Missing: lines(run.missing.map(({ message }) => message)),
+            Missing: lines(run.missing.map(({ source, message }) => `${source}: ${message}`)),
             Withheld: lines(run.withheld.map(({ tool, reason }) => `${tool}: ${reason}`)),
             'Failed calls': lines(run.failed_calls.map(({ tool, status }) => `${tool}: ${status}`)),
             'Waiting for': lines(run.pending_approvals.map(({ toolName }) => toolName)),
