@@ -42,7 +42,7 @@ export async function registerApps(turnpike: HostClient, origin: string, apps: D
   );
 }
 
-/** What the shop can install, and what it has installed. Turnpike alone records both. */
+/** What the shop can install and has installed, oldest first. Turnpike alone records both. */
 export async function viewApps(turnpike: HostClient, listings: Listing[], shop: string) {
   const installations = new Map<string, Installation>();
   for await (const installation of turnpike.tenant(shop).installations()) {
@@ -58,7 +58,7 @@ export async function viewApps(turnpike: HostClient, listings: Listing[], shop: 
       prompt,
     } = listings.find(({ clientId }) => clientId === client_id)?.app ?? {};
     if (installation || status === 'published') {
-      apps.push({ slug, name, description, warning, prompt, installed: installation !== undefined });
+      apps.unshift({ slug, name, description, warning, prompt, installed: installation !== undefined });
     }
     const url = installation && registered[installation.env].app_url;
     if (url && status !== 'suspended') pages.push({ id: installation.id, client_id, name, url });

@@ -77,12 +77,14 @@ export async function startDemo(port: number): Promise<{ welcome: string; close(
   const turnpike = createHostClient({ url: origin, hostKey: runtime.hostApiKey });
   await publishHelp(turnpike, origin);
   const listings = await registerApps(turnpike, origin, [warehouseApp(DATA_DIR), shadyReviewsApp]);
+  const shops = new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops());
+  await Promise.all(Object.entries(shops.read()).map(([id, { name }]) => turnpike.tenant(id).update({ name })));
   const site = await createSite({
     origin,
     turnpike,
     listings,
     standIn: !models,
-    shops: new JsonFile(join(DATA_DIR, 'shops.json'), sampleShops()),
+    shops,
     tokens: new ShopTokens(new JsonFile(join(DATA_DIR, 'shop-secret.json'), randomUUID()).read()),
   });
   const sites = [site, await supplierSite(origin, DATA_DIR)];

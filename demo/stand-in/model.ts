@@ -18,7 +18,7 @@ const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).len
 function describeFailure({ to, ifRejected = '' }: Call, account: string): string {
   const detail = escapeMarkdown(untrustedIn(account) ?? account);
   if (account.startsWith('Error: the outcome')) return `I tried to ${to}, and **cannot tell if it worked**. ${detail}`;
-  if (account.startsWith('The user rejected')) return `You denied that, so I did not ${to}. ${ifRejected}`.trim();
+  if (account.startsWith('The user rejected')) return `You rejected that, so I did not ${to}. ${ifRejected}`.trim();
   return `I could not ${to}. ${detail}`;
 }
 

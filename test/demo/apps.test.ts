@@ -74,3 +74,9 @@ it("lists a developer's app in the shop that installed it, where it can be unins
   expect((await demo.request('DELETE', '/api/apps/notes', { shop: 'ember' })).status).toBe(200);
   expect(await listed('ember')).toEqual([]);
 });
+
+it('names its shops, and lists the well-behaved app first', async () => {
+  const demo = await openDemo();
+  expect((await demo.host('GET', '/api/v1/tenants/ember')).body.name).toBe('Ember Coffee');
+  expect((await demo.dashboard()).apps.map(({ name }) => name)).toEqual(['Warehouse', 'Shady Reviews']);
+});

@@ -130,7 +130,7 @@ describe("the demo's stand-in", () => {
     await staff.say('Where is order 1044?');
     const [ship] = (await staff.say('ok ship it')).cards;
     expect(ship.input).toEqual({ order: 1044 });
-    expect((await staff.decide(ship, 'deny')).text).toContain('You denied that, so I did not ship order #1044');
+    expect((await staff.decide(ship, 'deny')).text).toContain('You rejected that, so I did not ship order #1044');
 
     const [tooMuch] = (await staff.say('refund $900 on this order', { context: { selected_order: 1041 } })).cards;
     expect((await staff.decide(tooMuch)).text).toContain('Order #1041 has only $114.00 left to refund');
