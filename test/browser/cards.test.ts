@@ -105,7 +105,7 @@ describeInBrowser('an approval card', () => {
     for (const shown of ['toU+200B', 'a@bU+202Emoc.xU+E0041 U+E0042', 'aU+00A0bU+0009cU+3164', '👨‍👩‍👧 ❤️']) {
       expect(text).toContain(shown);
     }
-    expect(text).toMatch(/amount\s+"5"\s+count\s+5\s+empty\s+""/);
+    expect(text).toMatch(/Amount\s+"5"\s+Count\s+5\s+Empty\s+""/);
     expect(text).toContain('{"e":["deepU+2066"]}');
     expect(text).toContain('invisible or that reorder');
   });
