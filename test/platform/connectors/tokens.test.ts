@@ -3,7 +3,7 @@ import { runSql, storedTexts } from '../../support/database.ts';
 import { skipSeconds } from '../../support/oauth.ts';
 import { connect, signInAt } from '../../support/service.ts';
 import { gate } from '../../support/shop.ts';
-import { startTurnpike } from '../../support/turnpike.ts';
+import { HOST_KEY, startTurnpike } from '../../support/turnpike.ts';
 import { tasksOf } from '../tasks/support.ts';
 import {
   begin,
@@ -17,6 +17,9 @@ import {
   startConnected,
   WRITE,
 } from './support.ts';
+
+/** The service's tokens, client secrets and codes. */
+const ANY_SECRET = /(access|refresh|secret|code)-[\da-f]{8}-/;
 
 /** Holds back the provider's replies to token requests. */
 function holdTokens(service) {
@@ -218,5 +221,27 @@ it('stores tokens encrypted, and reseals them', async () => {
   await begin(visitor);
   expect(service.registrations).toHaveLength(1);
   await turnpike.close();
-  expect((await storedTexts(turnpike.dataDir)).join()).not.toMatch(/(access|refresh|secret|code)-[\da-f]{8}-/);
+  expect((await storedTexts(turnpike.dataDir)).join()).not.toMatch(ANY_SECRET);
+});
+
+it('shows no token in a log, a reply, an export or a prompt, though the provider repeats them', async () => {
+  const { turnpike, visitor, service, model } = await startConnected({ logLevel: 'debug', quirks: { hasGrace: true } });
+  const replies = [];
+  for (const [status, reply] of [
+    [200, (sent) => ({ access_token: [sent] })],
+    [400, (sent) => ({ error: sent })],
+    [400, (sent) => ({ error: 'invalid_grant', error_description: sent })],
+  ]) {
+    service.expireTokens();
+    service.onToken = (form, to) => to.writeHead(status).end(JSON.stringify(reply(form.refresh_token ?? form.code)));
+    replies.push(await read(visitor), (await connect(visitor, 'notes')).body);
+  }
+  await begin(visitor);
+  for (const path of ['connectors', 'tenants/default/export', 'tenants/default/audit']) {
+    const reply = await fetch(`${turnpike.url}/api/v1/${path}`, { headers: { authorization: `Bearer ${HOST_KEY}` } });
+    expect(reply.status).toBe(200);
+    replies.push(await reply.text());
+  }
+  expect(JSON.stringify(replies)).toContain('invalid_grant');
+  expect(JSON.stringify([replies, turnpike.logs, model.requests])).not.toMatch(ANY_SECRET);
 });
