@@ -15,19 +15,18 @@ const CHOICES: Record<Decision, { label: string; words: string[] }> = {
   always_allow: { label: 'Always allow', words: ['always', 'always allow'] },
 };
 
-const KINDS: Record<SourceKind, string> = {
-  host: 'host',
-  server: 'connected server',
-  app: 'third-party app',
-  connector: 'connected service',
-  page: 'page',
-  builtin: 'built in',
+/** The kind comes before the name, because an app chooses its name and could pose as the host. */
+const LABELS: Record<SourceKind, (name: string) => string> = {
+  host: (name) => `host: ${name}`,
+  server: (name) => `connected server: ${name}`,
+  app: (name) => `third-party app: ${name}`,
+  connector: (name) => `connected service: ${name}`,
+  page: (name) => `page: ${name}`,
+  builtin: () => 'built in',
 };
 
-/** The kind comes before the name, because an app chooses its name and could pose as the host. */
 export function sourceOf({ source }: ToolPart): string {
-  if (!source) return 'no source';
-  return source.kind === 'builtin' ? KINDS.builtin : `${KINDS[source.kind]}: ${source.name}`;
+  return source ? LABELS[source.kind](source.name) : 'no source';
 }
 
 export function showCard(screen: Screen, card: ToolPart): void {
