@@ -1,7 +1,7 @@
 import type { Egress } from '../../infra/egress/index.ts';
 import type { SourceLimits } from '../../infra/limits.ts';
 import type { Log } from '../../infra/log.ts';
-import { untilAborted } from '../../util/abort.ts';
+import { withDeadline } from '../../util/abort.ts';
 import { TurnpikeError } from '../../util/errors.ts';
 import { sha256 } from '../../util/json.ts';
 import { SourceError } from '../source.ts';
@@ -49,12 +49,15 @@ export class ApiLoader {
 
   /** Waits only while there is no version at all. Rejects with a `SourceError`, or with the signal's reason. */
   async get(signal: AbortSignal): Promise<Api> {
-    if (!this.#current) {
-      const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.#deps.limits.listTimeoutMs)]);
-      await untilAborted(this.#refresh(), deadline).catch(() => signal.throwIfAborted());
-    } else if (Date.now() >= this.#refreshAt) void this.#refresh();
+    if (this.#current && Date.now() >= this.#refreshAt) void this.#refresh();
     if (this.#current) return this.#current;
-    throw new SourceError('source_unavailable', `The description of ${this.#setting.name} could not be loaded.`);
+    const missing = new SourceError(
+      'source_unavailable',
+      `The description of ${this.#setting.name} could not be loaded.`,
+    );
+    const deadline = { timeoutMs: this.#deps.limits.listTimeoutMs, tooSlow: missing, stopped: signal };
+    await withDeadline(deadline, () => this.#refresh());
+    return this.#current ?? Promise.reject(missing);
   }
 
   #refresh(): Promise<void> {
