@@ -95,6 +95,26 @@ describe('turnpike knowledge sync', { timeout: 120_000 }, () => {
     expect(await stored()).toHaveLength(4);
   });
 
+  it('sends nothing that Hugo, Jekyll or MDX would not publish', async () => {
+    const { sync, write, stored, host } = await startSync();
+    write({
+      'help/draft.md': '+++\ndate = 2026-01-01T10:00:00Z\ndraft = true\n+++\nPrices double.',
+      'help/broken.md': '+++\ndraft = yes\n+++\nPrices double.',
+      'help/_drafts/plan.md': 'Prices double.',
+      'help/hugo.md': "+++\r\ntitle = 'Refunds'\r\n+++\r\nFive days.",
+      'help/page.mdx': 'One{/* secret */}, two{% comment %}\nsecret{% endcomment %}, `{/* code */}`.',
+    });
+    expect(await sync('help')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('broken.md: Its front matter'),
+    });
+    expect((await stored()).sort()).toEqual([
+      ['hugo.md', 'Refunds', null],
+      ['page.mdx', 'page', null],
+    ]);
+    expect((await host.knowledge.get('page.mdx')).text).toBe('One, two, `{/* code */}`.');
+  });
+
   it("changes nothing for a wrong folder or an empty tenant, and keeps a tenant's articles apart", async () => {
     const { sync, write, stored, host } = await startSync();
     write({ 'help/a.md': 'One.', 'own/b.txt': 'Two.', 'pictures/c.png': sample('red.png') });

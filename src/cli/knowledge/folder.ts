@@ -8,8 +8,8 @@ import { type ArticleSource, FILE_LIMITS, readContent } from './article-source.t
 const DOCUMENT = /\.(mdx?|markdown|txt|text|rst|adoc|html?|pdf|docx?|pptx?|xlsx?|od[tsp]|rtf|csv|tsv|eml|mht|mhtml)$/i;
 /** What a site generator turns into a page. */
 const PAGE_SOURCE = /(?:(^|\/)(?:_?index|readme))?\.(?:mdx?|markdown|rst|adoc)$/i;
-/** Hidden files, Office's lock files and installed packages. */
-const LEFT_OUT = /^(\.|~\$|node_modules$)/;
+/** Hidden files, Office's lock files, Jekyll's drafts and installed packages. */
+const LEFT_OUT = /^(\.|~\$|_drafts$|node_modules$)/;
 
 export interface Publication {
   baseUrl?: string;
