@@ -81,7 +81,7 @@ describeInBrowser('a run whose write was not allowed', () => {
     await field.waitFor();
     await tasksOf(turnpike, 'ada').runOnce('Refund what is due');
     await page.getByRole('button', { name: /^Inbox/ }).click();
-    expect(await page.locator('.run').innerText()).toMatch(/Incomplete.*Refused or failed: Refund order.*All done/s);
+    expect(await page.locator('.run').innerText()).toMatch(/Incomplete.*Refused or failed: Refund an order.*All done/s);
     await inspect(page, 'warnings-incomplete');
   });
 });
