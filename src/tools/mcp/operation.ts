@@ -38,7 +38,8 @@ export class Operation {
   #progressCount = 0;
   #progressAt = 0;
   #failure?: Failure;
-  #interrupt?: (failure: Failure) => void;
+  /** Not a closure: V8 makes one that is assigned to a property old at once, and the whole turn would age with it. */
+  #waiting?: { reject(failure: Failure): void; cancel?(): void };
 
   constructor(
     context: ServerContext,
@@ -93,10 +94,7 @@ export class Operation {
   wait<T>(start: () => T | Promise<T>, cancel?: () => void): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#failure) throw this.#failure;
-      this.#interrupt = (failure) => {
-        reject(failure);
-        cancel?.();
-      };
+      this.#waiting = { reject, cancel };
       Promise.resolve(start()).then(resolve, reject);
     });
   }
@@ -111,7 +109,8 @@ export class Operation {
   /** Interrupts what is under way, and lets nothing more start. */
   fail(failure: Failure): void {
     this.#failure ??= failure;
-    this.#interrupt?.(this.#failure);
+    this.#waiting?.reject(this.#failure);
+    this.#waiting?.cancel?.();
   }
 
   readonly #stop = () => this.fail(new Failure('stopped', 'had not answered when the turn was stopped'));

@@ -1,4 +1,4 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
 import { startMcpServer, startRawServer } from '../../../test/support/mcp.ts';
@@ -56,6 +56,23 @@ describe.each([
     }
     const turn = await runTurn();
     await expect.poll(() => collectGarbage() ?? Boolean(turn.deref()), { interval: 100 }).toBe(false);
+  });
+
+  it('leaves what a call could reach to the next minor collection', async () => {
+    const shop = startMcpClient().sourceFor(await startMcpServer({ sdk, tools }));
+    async function call() {
+      const turn = Array(2 ** 17).fill(0);
+      await shop.call('add', { a: 1, b: 2 }, { onProgress: () => turn });
+    }
+    await call();
+    collectGarbage();
+    const before = getHeapStatistics().used_heap_size;
+    for (let count = 0; count < 20; count++) {
+      await call();
+      collectGarbage({ type: 'minor' });
+    }
+    // Each call's turn takes a megabyte.
+    expect(getHeapStatistics().used_heap_size - before).toBeLessThan(10 * 2 ** 20);
   });
 
   it('gives each of many calls at once its own answer', async () => {
