@@ -56,8 +56,8 @@ export async function interleave(targets, rounds, measure) {
 }
 
 /**
- * Lets the compiler settle. Each target gets the same CPU time for that, a second at a time: V8 shrinks the heap and
- * drops compiled code in a process that has been idle for eight, and it then costs a third more for many seconds.
+ * Lets the compiler settle. Each target gets the same CPU time for that, a second at a time: V8 shrinks the heap of a
+ * process that has been idle for eight, which then collects garbage far more often for thousands of turns.
  */
 export function warmUp(targets, cpuMs) {
   const slices = Math.ceil(cpuMs / SLICE_MS);

@@ -23,24 +23,22 @@ export const run = ({ name, targets: names, quick, profile, options, goal, save 
     await warmUp(targets.filter(isContender), quick ? 1000 : 5000);
     const cpu = await cpuMsPerTurn(targets, quick ? 2 : 3);
 
-    // Among so many, each is idle too long to reach its best. So the goals are decided in a final of three.
+    // Among so many, each has been idle, which slows it for a long while. So new processes decide the goal in a final.
     const peer = best(targets, cpu, isPeer);
-    const finalists = targets.filter(
-      ({ kind, label }) => kind === 'turnpike' || kind === 'postgres' || label === peer.label,
-    );
-    await warmUp(finalists, quick ? 2000 : 16_000);
+    const inFinal = names.filter((_, index) => index === 0 || targets[index].label === peer.label);
+    const finalists = await startTargets(keep, inFinal, mocks, 200, options);
+    await warmUp(finalists, quick ? 4000 : 25_000);
     const final = await cpuMsPerTurn(finalists, quick ? 2 : 5);
     const ofPeer = best(finalists, final, isPeer).values;
     goal(`A: CPU per turn, against the best peer (${peer.label})`, ratios(final[0], ofPeer), 1 / 4);
 
-    const bars = targets.flatMap((target, index) => {
-      const { label, failure } = target;
-      const value = median(final[finalists.indexOf(target)] ?? cpu[index]);
+    const bars = targets.flatMap(({ label, failure }, index) => {
+      const value = median(final[finalists.findIndex((finalist) => finalist.label === label)] ?? cpu[index]);
       return failure ? [] : { label, value, stressed: label.startsWith('Turnpike') };
     });
     save('cpu-per-turn.svg', barChart('CPU milliseconds per turn; less is better', bars));
 
-    const profiled = profile ? await profileOf(targets[0], name, () => load(targets[0], { seconds: 5 })) : '';
+    const profiled = profile ? await profileOf(finalists[0], name, () => load(finalists[0], { seconds: 5 })) : '';
     const firstText = await firstTextTable(targets, mocks.shop, { quick, goal });
     const tables = [cpuTable('The final', finalists, final), cpuTable('All targets', targets, cpu)];
     return [...tables, firstText].join('\n\n') + profiled;
