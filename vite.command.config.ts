@@ -3,7 +3,8 @@ import { defineConfig } from 'vite';
 
 /**
  * Links the command into a few files, since finding and reading its modules one by one was a quarter of its start.
- * Of the packages only Kysely, which has 280 of them, goes in: whatever reads from a network stays where npm can patch it.
+ * Of the packages only Kysely and zod go in, which have hundreds of modules and no dependencies. Whatever parses bytes
+ * from a network stays where npm can patch it.
  */
 export default defineConfig({
   logLevel: 'warn',
@@ -14,7 +15,7 @@ export default defineConfig({
       { find: /^turnpike\/(\w+)$/, replacement: resolve('src/sdk/$1/index.ts') },
     ],
   },
-  ssr: { noExternal: ['kysely'] },
+  ssr: { noExternal: ['kysely', 'zod'] },
   build: {
     ssr: true,
     target: 'node20.19',

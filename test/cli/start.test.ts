@@ -6,11 +6,11 @@ import { POSTGRES_URL } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp.ts';
 import { startModel, WIRES } from '../support/model.ts';
 import { getOrder, obey } from '../support/shop.ts';
-import { spawnTurnpike, temporaryFolder } from '../support/turnpike.ts';
+import { spawnTurnpike, startTurnpike, temporaryFolder } from '../support/turnpike.ts';
 
 const NEEDED = [
   ...['@fastify/cors', '@fastify/multipart', 'fastify', 'commander', 'pino', 'undici', 'eventsource-parser'],
-  ...['ajv', 'zod', 'jose', 'canonicalize', 'croner', 'fastest-levenshtein', 'ipaddr.js', 'lru-cache', 'stemmer'],
+  ...['ajv', 'jose', 'canonicalize', 'croner', 'fastest-levenshtein', 'ipaddr.js', 'lru-cache', 'stemmer'],
   POSTGRES_URL ? 'pg' : '@photostructure/sqlite',
 ];
 
@@ -40,3 +40,14 @@ it.each(WIRES)(
   },
   60_000,
 );
+
+it('describes its API and words its refusals as the library does, though it has its own copy of zod', async () => {
+  const model = await startModel(obey);
+  async function replies(turnpike) {
+    const refusal = await (await turnpike.visitor()).request('POST', '/sveda/stream', { chatId: [], messages: 7 });
+    return [await (await fetch(`${turnpike.url}/api/v1/openapi.json`)).json(), refusal.body];
+  }
+  const ofLibrary = await replies(await startTurnpike({ models: [model.setting] }));
+  expect(await replies(await spawnTurnpike(model.env))).toEqual(ofLibrary);
+  expect(ofLibrary[1].message).toContain('expected');
+});
