@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
 import { ResponseStream, ResponseTooLarge } from '../../infra/egress/response.ts';
 import { LINGER_MS, MAX_ERROR_BYTES, MAX_RESPONSE_BYTES, oversized } from '../bounds.ts';
@@ -25,7 +24,7 @@ export function exchange(
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const decoder = new StringDecoder();
+    const decoder = new TextDecoder();
     const parser = new ChunkParser((chunk) => reader.read(chunk));
     const response = new ResponseStream(MAX_RESPONSE_BYTES, { onData, onEnd });
     const onAbort = () => fail(signal.reason);
@@ -38,11 +37,11 @@ export function exchange(
 
     function onData(data: Buffer): void {
       if (response.status >= 300) {
-        errorText += decoder.write(data);
+        errorText += decoder.decode(data, { stream: true });
         if (response.bytes > MAX_ERROR_BYTES) response.abort();
       } else if (!parser.isDone) {
         try {
-          parser.feed(decoder.write(data));
+          parser.feed(decoder.decode(data, { stream: true }));
         } catch (error) {
           fail(error);
         }

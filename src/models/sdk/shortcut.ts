@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as endOfTick } from 'node:timers/promises';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, parseJson } from '../../util/json.ts';
@@ -36,12 +35,12 @@ export class Shortcut {
 
   /** The response without the events that bypass the package. */
   async *filter(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    const decoder = new StringDecoder();
+    const decoder = new TextDecoder();
     const events: EventSourceMessage[] = [];
     const parser = createParser({ onEvent: (event) => events.push(event) });
     let run: { block: string; write?(delta: string): void } | undefined;
     for await (const chunk of chunks) {
-      parser.feed(decoder.write(chunk));
+      parser.feed(decoder.decode(chunk, { stream: true }));
       let forPackage = '';
       for (const event of events.splice(0)) {
         const value = parseJson(event.data);
