@@ -26,6 +26,7 @@ it.each(readdirSync(FOLDER).filter((name) => name.endsWith('.jsonl')))(
     vi.useFakeTimers({ toFake: ['Date'], now: madeAt, shouldAdvanceTime: true });
     onTestFinished(() => void vi.useRealTimers());
     const stage = await startStage();
+    stage.service.grants.push(...(facts.serviceGrants ?? []));
     await expectUsable(stage, await stage.start({ dataDir }), facts);
   },
   90_000,

@@ -124,5 +124,5 @@ export async function populate(stage, options = {}) {
   await turnpike.client.tenant('north').updateBudget({ tenant_tokens: null });
   await turnpike.client.tenant('north').usage();
   const { keys } = (await turnpike.host('GET', '/api/v1/oauth/jwks')).body;
-  return { turnpike, second, facts: { app, ada, keys } };
+  return { turnpike, second, facts: { app, ada, keys, serviceGrants: stage.service.grants } };
 }

@@ -67,5 +67,5 @@ export async function startStage() {
     });
     return { ...turnpike, service, client: createHostClient({ url: turnpike.url, hostKey: HOST_KEY }) };
   }
-  return Object.assign(stage, { model, server, appServer, hooks, start });
+  return Object.assign(stage, { model, server, appServer, service, hooks, start });
 }

@@ -19,6 +19,15 @@ export async function expectAppCredentials(stage, turnpike, { app, keys }, visit
   expect(headers['x-salesive-hmac-sha256']).toBe(createHmac('sha256', app.webhook_secret).update(raw).digest('base64'));
 }
 
+/** What format 11 had no place for. */
+async function expectNewerData(tenant, visitor) {
+  const [card] = (await visitor.say('notes__read_notes {}', { chatId: 'notes' })).cards;
+  const { results } = await visitor.decide(card, 'approve', { chatId: 'notes' });
+  expect(results).toMatchObject([{ output: 'Notes of ada' }]);
+  expect((await tenant.knowledge.list()).data).toMatchObject([{ title: 'Opening hours' }]);
+  expect(JSON.stringify(await visitor.history())).toContain('No use to ada');
+}
+
 /** Goes on with all that `populate` began, as its users would. */
 export async function expectUsable(stage, turnpike, facts) {
   const { app, ada } = facts;
@@ -53,4 +62,5 @@ export async function expectUsable(stage, turnpike, facts) {
   expect(await askForTokens(turnpike, app, refresh)).toMatchObject({ shop: 'north' });
   expect((await play(turnpike, app)).text).toBe('Hello.');
   await expectAppCredentials(stage, turnpike, facts, visitor);
+  if (facts.serviceGrants) await expectNewerData(north, visitor);
 }
