@@ -1,3 +1,4 @@
+import { indexPath } from '../tools/code-index/location.ts';
 import type { IndexReport } from '../tools/code-index/update.ts';
 import { figure, progressOn } from './progress.ts';
 import { configuredStorage, type StorageFlags, storageCommand } from './storage.ts';
@@ -12,7 +13,6 @@ export const indexCommand = storageCommand('index')
   .argument('<dir>', 'the folder; it takes the place of whatever was indexed before')
   .option('-v, --verbose', 'name each file that is left out, and why')
   .action(async (folder: string, flags: Flags) => {
-    const { indexPath } = await import('../tools/code-index/database.ts');
     const { updateIndex } = await import('../tools/code-index/update.ts');
     const { dataDir } = await configuredStorage(flags);
     const progress = progressOn(process.stderr, 'Indexing');

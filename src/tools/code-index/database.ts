@@ -1,9 +1,5 @@
-import { join, resolve } from 'node:path';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { separateUnspacedLetters, splitCamelCase } from '../search/words.ts';
-
-/** A folder of its own, so that it can be copied or removed together with SQLite's side files. */
-export const indexPath = (dataDir: string): string => join(resolve(dataDir), 'code', 'index.db');
 
 /** The passages of a file add up to its text, so the server never opens the indexed folder. */
 export const SCHEMA = `

@@ -8,7 +8,7 @@ import { ToolError } from '../functions/errors.ts';
 import { builtinSources, defineTool, FUNCTION_TRAITS } from '../functions/source.ts';
 import type { SourceProvider } from '../sources.ts';
 import type { SourceTraits } from '../traits.ts';
-import { indexPath } from './database.ts';
+import { indexPath } from './location.ts';
 import { indexReader } from './reader.ts';
 
 const QUERY_CHARS = 500;
