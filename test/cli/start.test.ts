@@ -28,7 +28,8 @@ it('loads no package of an unused feature, up to the end of a first turn', async
     .map(({ url }) => url);
   const isLoaded = (name) => scripts.some((url) => url.includes(`/node_modules/${name}/`));
   expect(Object.keys(manifest.dependencies).filter(isLoaded).sort()).toEqual(NEEDED.toSorted());
-  expect(scripts).not.toContain('node:internal/deps/undici/undici');
+  // On Node 20, which has no `navigator`, pg makes a `Response` to learn where it runs.
+  if (!POSTGRES_URL) expect(scripts).not.toContain('node:internal/deps/undici/undici');
 }, 60_000);
 
 it.each(WIRES)(

@@ -99,8 +99,10 @@ describe('turnpike copy-db', () => {
   it('leaves the target empty when it fails half way', async ({ skip }) => {
     skip(!POSTGRES_URL, NEEDS);
     const { restored } = await restoredFrom(await (await startStage()).start(ON_SQLITE));
-    const spoil = `new (require('@photostructure/sqlite').DatabaseSync)(process.argv[1]).exec("insert into budgets values ('north', 'many', 1)")`;
-    await new Promise((done) => execFile(process.execPath, ['-e', spoil, join(restored, 'turnpike.db')], done));
+    const source = new DatabaseSync(join(restored, 'turnpike.db'));
+    // SQLite takes text in a number's column, and PostgreSQL does not.
+    source.exec("insert into budgets (tenant_id, tenant_tokens) values ('north', 'many')");
+    source.close();
     const target = temporaryFolder();
     expect(await copy(restored, target)).toMatchObject({
       code: 1,
