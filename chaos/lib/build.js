@@ -13,7 +13,7 @@ export const BREAKAGES = {
     finding: 'duplicate write',
   },
   'takes a rejection for an approval': {
-    from: /if \(decision === "deny"\)/g,
+    from: /(?<=of decided\) )if \(decision === "deny"\)/g,
     to: 'if (false)',
     fault: 'duplicate decisions',
     finding: 'unapproved write',
