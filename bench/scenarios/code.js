@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
 import { limitsSchema } from '../../dist/src/infra/limits.js';
-import { indexPath } from '../../dist/src/tools/code-index/database.js';
+import { indexPath } from '../../dist/src/tools/code-index/location.js';
 import { createCodeTools } from '../../dist/src/tools/code-index/source.js';
 import { figure, median, table } from '../lib/report.js';
 import { withStage } from '../lib/stage.js';
