@@ -18,16 +18,20 @@ const insertRun = prepared((db, run: NewRun) => {
   const place = sql<number>`coalesce((
     select max(place) + ${sql.lit(SPACING_MS)} from task_runs where tenant_id = ${run.tenant_id} and place is not null
   ), ${run.created_at})`;
+  const due_at = sql<number | null>`case when excluded.due_at is not null then task_runs.due_at end`;
   return db
     .insertInto('task_runs')
     .values({ ...run, status: 'queued', place, attempts: 0, unread: 0 })
     .onConflict((conflict) =>
-      conflict.column('task_id').where('status', '=', sql.lit('queued')).doUpdateSet({ status: 'queued' }),
+      conflict.column('task_id').where('status', '=', sql.lit('queued')).doUpdateSet({ due_at }),
     )
     .returningAll();
 });
 
-/** A task has at most one queued run, which then stands for every time that it is asked for meanwhile. */
+/**
+ * A task has at most one queued run, which then stands for every time that it is asked for meanwhile. Once it is asked
+ * for by hand it has no due time, so that a pause leaves it in the queue.
+ */
 export async function queueRun(
   db: Db,
   task: Tables['tasks'],

@@ -69,6 +69,31 @@ describe('a schedule', () => {
     expect((await ended(waiting)).status).toBe('completed');
   });
 
+  it.each([
+    ['drops a waiting run that only fell due', ['due'], 1],
+    ['keeps one that fell due and was then asked for by hand', ['due', 'hand'], 2],
+    ['keeps one that was asked for by hand and then fell due', ['hand', 'due'], 2],
+  ])('when paused, %s', async (_name, causes, runs) => {
+    const moveTo = clockAt('2030-01-01T00:00Z');
+    const { open, opened } = gate();
+    const { create, tasks, runsOf, model } = await startTasks({ respond: () => opened });
+    const task = await create('Hi', { cron: '1 0 * * *' });
+    moveTo('2030-01-01T00:00:59Z');
+    await tasks.runNow(task.id);
+    await expect.poll(() => model.requests).toHaveLength(1);
+    for (const cause of causes) {
+      if (cause === 'hand') await tasks.runNow(task.id);
+      else {
+        moveTo('2030-01-01T00:01Z');
+        await expect.poll(async () => (await tasks.get(task.id)).next_run_at).toContain('2030-01-02');
+      }
+    }
+    expect(statuses(await runsOf(task))).toEqual(['running', 'queued']);
+    await tasks.update(task.id, { paused: true });
+    open('Done.');
+    await expect.poll(async () => statuses(await runsOf(task))).toEqual(Array(runs).fill('completed'));
+  });
+
   it("lets a tenant's run pass another's backlog", async () => {
     // A place in the queue is a time, so a slow machine would put the small tenant further back.
     stopClock();
